@@ -1,0 +1,93 @@
+"""Starts `mcp-census lab fleet`, probes it, and checks the rows against what each endpoint is."""
+
+import contextlib
+import json
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import harness
+from harness import Argument, Finished, Row, ScriptError
+
+# By the first segment of an endpoint's path.
+EXPECTED: dict[str, Row] = {
+    "legacy": {"state": "RESPONDED", "era": "legacy", "tools_complete": True},
+    "modern": {"state": "RESPONDED", "era": "modern", "tools_complete": True},
+    "auth": {"state": "AUTH_REQUIRED"},
+    "gone": {"state": "NOT_MCP"},
+}
+PROBE_TIMEOUT_S = 2 * 3600
+
+
+def kind_of(endpoint: str) -> str:
+    return urlsplit(endpoint).path.split("/")[1]
+
+
+@dataclass(frozen=True)
+class Fleet:
+    """A fleet that is serving."""
+
+    binary: Path
+    folder: Path
+    process: subprocess.Popen[bytes]
+    dns_server: str
+    endpoints: int
+
+    @property
+    def url_list(self) -> Path:
+        return self.folder / "urls.txt"
+
+    @property
+    def ca_certificate(self) -> Path:
+        return self.folder / "ca.pem"
+
+    def busiest_host_requests(self) -> int:
+        """The most requests that any one host has had since the fleet started."""
+        assert self.process.stdin is not None
+        self.process.stdin.write(b"\n")
+        self.process.stdin.flush()
+        return int(_read_report(self.process)["busiest_host_requests"])
+
+    def probe(self, run_folder: Path, host_interval: str, *, open_files: int | None = None) -> Finished:
+        """Take a census of the fleet; return what `probe` alone cost, provided that every row is right."""
+        harness.frame_and_plan(self.binary, run_folder, self.url_list)
+        limit = [] if open_files is None else ["prlimit", f"--nofile={open_files}:{open_files}"]
+        lab: list[Argument] = ["--allow-net", "127.0.0.0/8", "--dns-server", self.dns_server]
+        lab += ["--ca-cert", self.ca_certificate]
+        command = [*limit, self.binary, "probe", run_folder, *lab, "--host-interval", host_interval]
+        finished = harness.run(command, timeout_s=PROBE_TIMEOUT_S)
+        self._check_rows(run_folder)
+        return finished
+
+    def _check_rows(self, run_folder: Path) -> None:
+        # Sums of hashes stand in for sets, which would swell this process and so the next child's peak memory.
+        count = hash_sum = 0
+        for row in harness.result_rows(run_folder):
+            expected = EXPECTED[kind_of(row["endpoint"])]
+            if any(row.get(key) != value for key, value in expected.items()):
+                raise ScriptError(f"expected {json.dumps(expected)}, got {json.dumps(row)}")
+            count += 1
+            hash_sum += hash(row["endpoint"])
+        with self.url_list.open() as urls:
+            if hash_sum != sum(hash(url.strip()) for url in urls):
+                raise ScriptError(f"the {count:,} rows are not one for each of the {self.endpoints:,} endpoints")
+
+
+@contextlib.contextmanager
+def serving(binary: Path, folder: Path, flags: Sequence[Argument]) -> Iterator[Fleet]:
+    """Keep a fleet up for the length of a `with` block."""
+    folder.mkdir(parents=True)
+    command = [binary, "lab", "fleet", "--dir", folder, *flags]
+    with harness.background(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        ready = _read_report(process)
+        yield Fleet(binary, folder, process, ready["dns_server"], ready["endpoints"])
+
+
+def _read_report(process: subprocess.Popen[bytes]) -> dict[str, Any]:
+    assert process.stdout is not None
+    if not (line := process.stdout.readline()):
+        raise ScriptError(f"the fleet exited with {process.wait()}")
+    return dict(json.loads(line))
