@@ -1,0 +1,28 @@
+//! Servers to run a census against without leaving the machine.
+//!
+//! - [`Corpus`]: one server for each way of behaving on the wire, each with the row that it should give.
+//! - [`Registry`]: the official registry's list API, with faults on demand.
+//! - [`Fleet`]: hundreds of thousands of cheap hosts, for benchmarks and tests of the scheduler.
+//!
+//! Everything listens on 127.0.0.1 and needs no privileges. Hosts are made-up names under `.test`, which the lab's
+//! own name server resolves. The crate uses no other part of the census, so that the two cannot share a mistake.
+
+mod corpus;
+mod fleet;
+mod mcp;
+mod registry;
+mod specimens;
+mod wire;
+
+pub use corpus::specimen::Specimen;
+pub use corpus::{Corpus, Running};
+pub use fleet::{Fleet, FleetShape, Network};
+pub use registry::{PageFault, Registry, registry_rows};
+pub use specimens::specimens;
+pub use wire::request::Seen;
+
+/// What specimens put in cookies, redirects and listed URLs. It must never appear in a run folder.
+pub const SECRET: &str = "lab-secret-4be1d07a92c3";
+
+/// The session id that lab servers issue. It must never appear in a run folder.
+pub const SESSION_ID: &str = "lab-session-90d3a6f15e28";

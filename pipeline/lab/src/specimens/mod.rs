@@ -1,0 +1,68 @@
+//! The specimens, one file for each group.
+
+/// The JSON text of an expected row.
+macro_rules! row {
+    ($($field:literal: $value:tt),*) => { stringify!({$($field: $value),*}) };
+}
+
+/// The row of an endpoint that ends in `state` for `reason`.
+macro_rules! ends {
+    ($state:literal, $reason:literal $(, $field:literal: $value:tt)*) => {
+        row!("state": $state, "reason": $reason $(, $field: $value)*)
+    };
+}
+
+/// The row of a server whose whole list was read: the usual three tools, unless a count comes first.
+macro_rules! listed {
+    ($($field:literal: $value:tt),*) => { listed!(3 tools $(, $field: $value)*) };
+    ($count:literal tools $(, $field:literal: $value:tt)*) => {
+        row!(
+            "state": "RESPONDED", "reason": null, "tools_list_status": "ok", "tools_complete": true, "n_tools": $count
+            $(, $field: $value)*
+        )
+    };
+}
+
+/// The row of a server that responded but whose list was not read to the end.
+macro_rules! unlisted {
+    ($status:literal, $count:tt) => {
+        row!("state": "RESPONDED", "tools_list_status": $status, "tools_complete": false, "n_tools": $count)
+    };
+}
+
+mod encodings;
+mod eras;
+mod framing;
+mod http_sse;
+mod limits;
+mod network;
+mod not_mcp;
+mod redirects;
+mod refusals;
+mod robots;
+mod tool_lists;
+
+use std::sync::LazyLock;
+
+use crate::corpus::specimen::Specimen;
+
+/// Every specimen, group by group.
+pub fn specimens() -> &'static [Specimen] {
+    static ALL: LazyLock<Vec<Specimen>> = LazyLock::new(|| {
+        let groups = [
+            eras::all(),
+            http_sse::all(),
+            framing::all(),
+            encodings::all(),
+            tool_lists::all(),
+            limits::all(),
+            refusals::all(),
+            not_mcp::all(),
+            redirects::all(),
+            robots::all(),
+            network::all(),
+        ];
+        groups.into_iter().flatten().collect()
+    });
+    &ALL
+}

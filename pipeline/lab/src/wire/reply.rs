@@ -1,0 +1,112 @@
+//! What a server does about a request, as data. `server` plays it onto the socket.
+
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use serde_json::Value;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+pub(crate) const JSON: &str = "application/json";
+pub(crate) const EVENT_STREAM: &str = "text/event-stream";
+pub(crate) const HTML: &str = "text/html; charset=utf-8";
+pub(crate) const TEXT: &str = "text/plain";
+
+pub(crate) struct Reply {
+    pub status: u16,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: Vec<u8>,
+    pub delivery: Delivery,
+}
+
+/// How a reply reaches the client, or fails to.
+pub(crate) enum Delivery {
+    /// In one write with a `Content-Length`; the connection stays open.
+    Whole,
+    /// The same, but the connection then closes with no `Connection: close` to warn of it.
+    WholeThenClose,
+    /// The connection closes halfway through the promised length.
+    Cut,
+    /// One chunk for each byte of the body.
+    ByteByByte,
+    /// The body as a first chunk, with nothing after it.
+    LeftOpen,
+    /// The body as a first chunk, then `filler` after every `pause`.
+    Endless { filler: Vec<u8>, pause: Duration },
+    /// The body as a first chunk, then whatever comes through the channel.
+    Relay(UnboundedReceiver<Vec<u8>>),
+    /// The body with no HTTP around it; the connection then closes.
+    Bare,
+    /// Nothing, until the client gives up.
+    Never,
+}
+
+impl Reply {
+    pub fn empty(status: u16) -> Reply {
+        Reply { status, headers: Vec::new(), body: Vec::new(), delivery: Delivery::Whole }
+    }
+
+    pub fn new(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> Reply {
+        Reply { body: body.into(), ..Reply::empty(status) }.header("content-type", content_type)
+    }
+
+    pub fn json(status: u16, body: &Value) -> Reply {
+        Reply::new(status, JSON, body.to_string())
+    }
+
+    pub fn redirect(status: u16, location: impl Into<String>) -> Reply {
+        Reply::empty(status).header("location", location)
+    }
+
+    pub fn bare(bytes: &[u8]) -> Reply {
+        Reply { body: bytes.to_vec(), ..Reply::empty(0) }.delivered(Delivery::Bare)
+    }
+
+    pub fn hang_up() -> Reply {
+        Reply::bare(b"")
+    }
+
+    pub fn silence() -> Reply {
+        Reply::empty(0).delivered(Delivery::Never)
+    }
+
+    /// Sets a header, replacing any earlier value.
+    pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Reply {
+        self.headers.retain(|(key, _)| *key != name);
+        self.headers.push((name, value.into()));
+        self
+    }
+
+    pub fn delivered(self, delivery: Delivery) -> Reply {
+        Reply { delivery, ..self }
+    }
+
+    /// Applies `change` to a 200 with a body. Refusals and acknowledgements pass unchanged.
+    pub fn if_answer(self, change: impl FnOnce(Reply) -> Reply) -> Reply {
+        if self.status == 200 && !self.body.is_empty() { change(self) } else { self }
+    }
+
+    /// Rewrites the text of an answer, and sends it under `content_type`.
+    pub fn reframed(self, content_type: &str, frame: impl FnOnce(&str) -> String) -> Reply {
+        self.if_answer(|reply| {
+            let body = frame(&String::from_utf8_lossy(&reply.body)).into_bytes();
+            Reply { body, ..reply }.header("content-type", content_type)
+        })
+    }
+
+    /// The status line and headers, with room for the body to follow in the same write.
+    pub fn head(&self, framing: &str) -> Vec<u8> {
+        let phrase = StatusCode::from_u16(self.status).ok().and_then(|status| status.canonical_reason());
+        let mut head = String::with_capacity(256 + self.body.len());
+        head.extend(["HTTP/1.1 ", &self.status.to_string(), " ", phrase.unwrap_or("Unknown"), "\r\n"]);
+        for (name, value) in &self.headers {
+            head.extend([name, ": ", value, "\r\n"]);
+        }
+        head.extend([framing, "\r\n\r\n"]);
+        head.into_bytes()
+    }
+}
+
+/// One JSON-RPC message as a server-sent event.
+pub(crate) fn event(message: &str) -> String {
+    format!("event: message\ndata: {message}\n\n")
+}
