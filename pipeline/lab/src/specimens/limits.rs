@@ -6,6 +6,7 @@ use std::time::Duration;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use crate::corpus::call::Call;
 use crate::corpus::peers::{legacy_except, listing};
 use crate::corpus::specimen::Specimen;
 use crate::mcp;
@@ -27,6 +28,13 @@ fn gzip_bomb() -> io::Result<Reply> {
     Ok(Reply::new(200, JSON, body).header("content-encoding", "gzip"))
 }
 
+fn huge_list(call: &Call<'_>) -> Reply {
+    let description = "Reads the wind, the swell and the tide at a buoy. ".repeat(50);
+    let rest = format!(r#""description":"{description}","inputSchema":{{"type":"object"}}"#);
+    let tools: Vec<_> = (0..800).map(|number| format!(r#"{{"name":"buoy_{number}",{rest}}}"#)).collect();
+    mcp::result(call, &format!(r#"{{"tools":[{}]}}"#, tools.join(","))).reframed(EVENT_STREAM, event)
+}
+
 fn flood(content_type: &str, opening: &str) -> Reply {
     let delivery = Delivery::Endless { filler: vec![b'a'; MEBIBYTE], pause: Duration::ZERO };
     Reply::new(200, content_type, opening).delivered(delivery)
@@ -34,16 +42,12 @@ fn flood(content_type: &str, opening: &str) -> Reply {
 
 pub(super) fn all() -> Vec<Specimen> {
     vec![
-        Specimen::new("huge-list", "Lists 800 tools, 2 MB in all, on one line of an event.", listed!(800 tools), |call| {
-            listing(call, |call| {
-                let description = "Reads the wind, the swell and the tide at a buoy. ".repeat(50);
-                let entry = |number| {
-                    format!(r#"{{"name":"buoy_{number}","description":"{description}","inputSchema":{{"type":"object"}}}}"#)
-                };
-                let tools: Vec<_> = (0..800).map(entry).collect();
-                mcp::result(call, &format!(r#"{{"tools":[{}]}}"#, tools.join(","))).reframed(EVENT_STREAM, event)
-            })
-        })
+        Specimen::new(
+            "huge-list",
+            "Lists 800 tools, 2 MB in all, on one line of an event.",
+            listed!(800 tools),
+            |call| listing(call, huge_list),
+        )
         .heavy(),
         Specimen::new(
             "gzip-bomb",
