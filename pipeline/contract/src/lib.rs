@@ -1,0 +1,67 @@
+//! What a list of tools comes to: its names, its cost in tokens, and the hashes of its contract.
+
+mod normal;
+mod tokens;
+
+use census_model::{Digest, Hasher, json::Json, row::ContractHashes};
+pub use tokens::TOKENIZER;
+
+/// One entry of a `tools/list` result that has a string `name`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tool {
+    name: String,
+    json: String,
+}
+
+impl Tool {
+    /// `None` if the entry has no string name. It must have passed [`Json::check_depth`].
+    pub fn read(entry: Json<'_>) -> Option<Self> {
+        Some(Self { name: entry.string("name")?.into_owned(), json: entry.text().to_owned() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn json(&self) -> Json<'_> {
+        Json::parse(&self.json).expect("the text was JSON when it was read")
+    }
+}
+
+/// The hash of the names, sorted by their UTF-8 bytes and joined by newlines.
+pub fn names_sha256(tools: &[Tool]) -> Digest {
+    let mut names: Vec<_> = tools.iter().map(Tool::name).collect();
+    names.sort_unstable();
+    Digest::of(names.join("\n"))
+}
+
+/// The tokens that a client spends on showing the tools to a model; `None` if the tokenizer gives up.
+pub fn token_cost(tools: &[Tool]) -> Option<u32> {
+    tokens::count(tools.iter().map(Tool::json))
+}
+
+/// For each surface, the hash of a line for each tool: its quoted name, a space and that surface's hash.
+pub fn contract_hashes(tools: &[Tool]) -> ContractHashes {
+    let mut lines: Vec<_> = tools.iter().map(|tool| normal::surfaces(tool.json())).collect();
+    lines.sort_unstable();
+    let mut overall = Hasher::default();
+    let [input, output, text, annotations] = [0, 1, 2, 3].map(|surface| {
+        let mut hasher = Hasher::default();
+        for (name, surfaces) in &lines {
+            hasher.update(format!("{name} {}\n", surfaces[surface]));
+        }
+        let digest = hasher.finish();
+        overall.update(format!("{digest}\n"));
+        Some(digest)
+    });
+    ContractHashes {
+        contract_sha256: Some(overall.finish()),
+        input_schemas_sha256: input,
+        output_schemas_sha256: output,
+        descriptions_sha256: text,
+        annotations_sha256: annotations,
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,147 @@
+//! What makes two listed URLs one endpoint, and who operates it.
+
+use url::{Host, Url};
+
+/// The release of the `psl` crate, and so of the public suffix list, that decides operators.
+pub const SUFFIX_LIST: &str = "psl 2.1.281";
+
+/// Longer URLs are refused. The longest in the official registry has 903 characters.
+pub const MAX_URL_BYTES: usize = 8192;
+
+/// A listed URL, reduced to what identifies it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Identity {
+    pub endpoint: String,
+    /// `None` if the URL still has a template outside its query.
+    pub host: Option<String>,
+    pub had_query: bool,
+}
+
+/// Reduces a listed URL to its endpoint, or says why it is not a URL that could be probed.
+pub fn identify(listed: &str) -> Result<Identity, &'static str> {
+    let listed = listed.trim();
+    if listed.is_empty() {
+        return Err("there is no URL");
+    }
+    if listed.len() > MAX_URL_BYTES {
+        return Err("the URL is longer than 8,192 bytes");
+    }
+    if listed.contains(char::is_control) {
+        return Err("the URL holds a control character");
+    }
+    let parts = UrlParts::of(listed);
+    let (bare, had_query) = ([parts.scheme, parts.location].concat(), parts.query.is_some_and(|q| !q.is_empty()));
+    let is_http = ["http://", "https://"].iter().any(|scheme| parts.scheme.eq_ignore_ascii_case(scheme));
+    if has_template(&bare) && (is_http || (bare.starts_with('{') && !bare.contains([' ', '"']))) {
+        return Ok(Identity { endpoint: bare, host: None, had_query });
+    }
+    if !is_http {
+        return Err("it is not an http or https URL");
+    }
+    if bare.contains(char::is_whitespace) {
+        return Err("the URL holds white space");
+    }
+    let url = Url::parse(&bare).map_err(|_| "the URL has no valid host and port")?;
+    let host = host_of(&url).filter(|_| url.username().is_empty()).ok_or("the URL has no valid host and port")?;
+    let mut endpoint = String::from(url);
+    // The parser adds a slash to an empty path, and the path is kept as listed.
+    if !parts.location.contains(['/', '\\']) {
+        endpoint.pop();
+    }
+    Ok(Identity { endpoint, host: Some(host), had_query })
+}
+
+/// Whether the text has a `{variable}`.
+pub fn has_template(text: &str) -> bool {
+    text.find('{').is_some_and(|open| text[open..].contains('}'))
+}
+
+/// The host as manners count it: whatever the port, and with no final dot.
+pub fn host_of(url: &Url) -> Option<String> {
+    Some(url.host_str()?.trim_end_matches('.').to_owned()).filter(|host| !host.is_empty())
+}
+
+/// The registrable domain. An address, a bare name or a public suffix is its own operator.
+pub fn operator_of(host: &str) -> &str {
+    match Host::parse(host) {
+        Ok(Host::Domain(_)) => psl::domain_str(host).unwrap_or(host),
+        _ => host,
+    }
+}
+
+/// Whether `host` is `domain` or lies under it.
+pub fn is_within(host: &str, domain: &str) -> bool {
+    host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+}
+
+/// A URL cut at its delimiters without being parsed, since templates and relative URLs do not parse.
+pub(crate) struct UrlParts<'a> {
+    /// With its `://`; empty for a relative URL.
+    pub scheme: &'a str,
+    pub userinfo: Option<&'a str>,
+    /// Host, port and path.
+    pub location: &'a str,
+    pub query: Option<&'a str>,
+    pub fragment: Option<&'a str>,
+}
+
+impl<'a> UrlParts<'a> {
+    pub fn of(url: &'a str) -> Self {
+        let cut = |text: &'a str, at| text.split_once(at).map_or((text, None), |(before, after)| (before, Some(after)));
+        let (url, fragment) = cut(url, '#');
+        let (url, query) = cut(url, '?');
+        let Some(slashes) = url.find("//").filter(|at| url.find('/') == Some(*at)) else {
+            return Self { scheme: "", userinfo: None, location: url, query, fragment };
+        };
+        let (scheme, rest) = url.split_at(slashes + 2);
+        let authority = rest.split(['/', '\\']).next().unwrap_or(rest);
+        let at = authority.rfind('@');
+        let (userinfo, location) = (at.map(|at| &rest[..at]), &rest[at.map_or(0, |at| at + 1)..]);
+        Self { scheme, userinfo, location, query, fragment }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn identity_drops_what_does_not_identify() {
+        for (listed, endpoint, had_query) in [
+            ("HTTPS://User:p@ss@A.Example:443/Mcp/?key=1#top", "https://a.example/Mcp/", true),
+            ("https://a.example?token={T}", "https://a.example", true),
+            ("https://a.example/?", "https://a.example/", false),
+            ("http://a.example:8080/@owner/name/mcp", "http://a.example:8080/@owner/name/mcp", false),
+            ("http://0x7f.1/mcp", "http://127.0.0.1/mcp", false),
+            ("https://under_score.example/mcp", "https://under_score.example/mcp", false),
+        ] {
+            let identity = identify(listed).unwrap();
+            assert_eq!((identity.endpoint.as_str(), identity.had_query), (endpoint, had_query));
+            assert!(identity.host.is_some());
+        }
+    }
+
+    #[test]
+    fn a_template_outside_the_query_leaves_no_host() {
+        for listed in ["https://{FQDN}:{PORT}/mcp", "https://a.example/{token}", "{baseUrl}/mcp"] {
+            assert_eq!(identify(listed).unwrap().host, None);
+        }
+    }
+
+    #[test]
+    fn other_text_is_refused() {
+        for listed in ["a.example/mcp", "ftp://a.example", "https://", "https://a b/", "https://a/\u{1b}", "{\"a\": 1}"]
+        {
+            assert!(identify(listed).is_err(), "{listed}");
+        }
+    }
+
+    #[test]
+    fn operators_follow_the_suffix_list_with_its_private_section() {
+        let hosts = ["mcp.a.co.uk", "x.team.workers.dev", "127.0.0.1", "[::1]", "localhost", "workers.dev"];
+        assert_eq!(
+            hosts.map(operator_of),
+            ["a.co.uk", "team.workers.dev", "127.0.0.1", "[::1]", "localhost", "workers.dev"]
+        );
+    }
+}

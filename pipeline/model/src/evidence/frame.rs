@@ -1,0 +1,64 @@
+//! The evidence behind a frame: one file of events for each source.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Exchange, Format};
+use crate::{Digest, frame::SourceFormat};
+
+/// A line of a file under `evidence/frame/`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum FrameEvent {
+    Format(Format),
+    Walk(Walk),
+    Page(Box<Page>),
+    File(FileRead),
+    Item(Item),
+}
+
+/// A walk over a catalogue's pages begins, or goes on after a stop.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Walk {
+    pub source: String,
+    pub base_url: String,
+    pub user_agent: String,
+    pub allowed_networks: Vec<String>,
+}
+
+/// One request for a page, whether or not it worked. Listed URLs in the body are masked.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Page {
+    pub exchange: Exchange,
+    /// The hash of the body before masking.
+    pub original_sha256: Digest,
+}
+
+/// A file that the publisher brought. Its items follow.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FileRead {
+    pub source: String,
+    pub format: SourceFormat,
+    /// The hash of the file as it was brought.
+    pub original_sha256: Digest,
+    pub bytes: u64,
+    /// The file is a page that names a next one, or it stops being JSON before its end.
+    pub is_cut_short: bool,
+}
+
+/// One line, table cell, registry row or configured server of a file, masked.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Item {
+    /// Where in the file, such as `line 7`.
+    pub place: String,
+    /// The name and the transport that a table or a config gives beside the URL.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub transport: Option<String>,
+    /// The names of the headers that a config sets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<String>,
+    /// A URL, or a registry row as JSON. Null for a configured server that has no URL.
+    pub text: Option<String>,
+}

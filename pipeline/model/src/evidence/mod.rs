@@ -1,0 +1,28 @@
+//! Everything that was observed. Each published row and figure is a pure function of these events.
+
+mod exchange;
+mod frame;
+mod probe;
+
+pub use exchange::{Body, Ending, Exchange, Headers, Lookup, Method, Peer, Received, Request, Resolution};
+pub use frame::{FileRead, FrameEvent, Item, Page, Walk};
+pub use probe::{Attempt, Cause, Interruption, Limits, Observation, ProbeEvent, RobotsKey, RobotsRead, Shard, Sitting};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Kind, schema_tag};
+
+schema_tag!(EvidenceSchema = "mcp-census.evidence/1");
+
+/// The first event of every evidence file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Format {
+    pub schema: EvidenceSchema,
+    pub kind: Kind,
+}
+
+impl Format {
+    pub fn of(kind: Kind) -> Self {
+        Self { schema: EvidenceSchema::V1, kind }
+    }
+}

@@ -1,0 +1,158 @@
+//! The figures that a probe's rows add up to.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Digest, Kind, ReadState, Timestamp,
+    evidence::{Limits, Shard},
+    files::Manifest,
+    row::{Era, ListStatus, Quirk, Reason, Skip, State, Transport},
+    schema_tag, vocabulary,
+};
+
+schema_tag!(ProbeSchema = "mcp-census.probe/1");
+
+/// From the start of the first measurement to the end of the last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Window {
+    pub started: Timestamp,
+    pub finished: Timestamp,
+}
+
+/// How the probe went. `states` and `reasons` count attempted endpoints.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ProbeFigures {
+    /// `EXHAUSTED` only if every planned endpoint was attempted.
+    pub read_state: ReadState,
+    /// Null if no endpoint was attempted.
+    pub window: Option<Window>,
+    pub planned: u64,
+    pub attempted: u64,
+    pub states: BTreeMap<State, u64>,
+    pub reasons: BTreeMap<Reason, u64>,
+    pub not_attempted: BTreeMap<Skip, u64>,
+    /// Attempted endpoints that did not respond and were asked without a query that a listing has.
+    pub failed_without_query: u64,
+    pub conditions: Conditions,
+}
+
+impl ProbeFigures {
+    /// Endpoints left out by a spent budget or a fault of the prober's.
+    pub fn cut_short(&self) -> u64 {
+        [Skip::BudgetSpent, Skip::ProberFault].iter().filter_map(|reason| self.not_attempted.get(reason)).sum()
+    }
+
+    pub fn in_state(&self, state: State) -> u64 {
+        self.states.get(&state).copied().unwrap_or(0)
+    }
+}
+
+/// The settings that were in force, over all sittings.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Conditions {
+    pub sittings: u64,
+    pub limits: Vec<Limits>,
+    pub fixed_limits: BTreeMap<String, u64>,
+    pub user_agents: Vec<String>,
+    /// Ranges that the address guard was told to pass.
+    pub allowed_networks: Vec<String>,
+    /// The hashes of the files of extra root certificates.
+    pub extra_roots: Vec<Digest>,
+    /// Reasons whose rows the publisher probed again.
+    pub redone: Vec<String>,
+}
+
+/// Nearest-rank percentiles of `n` values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Percentiles {
+    pub n: u64,
+    pub min: u64,
+    pub p25: u64,
+    pub median: u64,
+    pub p75: u64,
+    pub p90: u64,
+    pub max: u64,
+}
+
+/// One measure in three views. A host or an operator is represented by its best-ranked endpoint that has it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Spread {
+    pub per_endpoint: Option<Percentiles>,
+    pub per_host: Option<Percentiles>,
+    pub per_operator: Option<Percentiles>,
+}
+
+/// The tool lists of endpoints that responded. Spreads cover only lists that were read whole.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ToolFigures {
+    pub list_statuses: BTreeMap<ListStatus, u64>,
+    pub complete_lists: u64,
+    pub distinct_name_sets: u64,
+    pub tools: Spread,
+    pub tokens: Spread,
+    pub tokenizer: String,
+}
+
+/// How many endpoints answered one request for a version with one version.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Negotiation {
+    pub offered: Vec<String>,
+    pub negotiated: Option<String>,
+    pub endpoints: u64,
+}
+
+/// How the endpoints that responded spoke.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ProtocolFigures {
+    pub eras: BTreeMap<Era, u64>,
+    pub transports: BTreeMap<Transport, u64>,
+    pub versions: Vec<Negotiation>,
+    pub quirks: BTreeMap<Quirk, u64>,
+}
+
+vocabulary! {
+    /// A pattern that can mislead a reader of the per-endpoint figures.
+    AnomalyRule {
+        IdenticalToolSets = "identical_tool_sets": "at least 10 endpoints, and 1% of complete lists, have the same tool names",
+        OperatorWeight = "operator_weight": "one operator has at least 10 endpoints, and 5% of those attempted",
+        UnresolvedNames = "unresolved_names": "attempted endpoints are listed at names that do not exist",
+    }
+}
+
+/// One finding of an [`AnomalyRule`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Anomaly {
+    pub rule: AnomalyRule,
+    /// The operator, or the hash of the tool names.
+    pub subject: Option<String>,
+    pub endpoints: u64,
+    /// The denominator of `endpoints`.
+    pub of: u64,
+}
+
+/// Everything that is counted from a probe's rows.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Measurements {
+    pub probe: ProbeFigures,
+    pub tools: ToolFigures,
+    pub protocol: ProtocolFigures,
+    pub anomalies: Vec<Anomaly>,
+}
+
+/// `probe/summary.json`
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ProbeSummary {
+    pub schema: ProbeSchema,
+    pub kind: Kind,
+    pub method_version: u32,
+    /// The hash of `plan/summary.json`.
+    pub plan_sha256: Digest,
+    /// Set if the rows cover one shard of the plan, and so must be merged before publishing.
+    pub shard: Option<Shard>,
+    #[serde(flatten)]
+    pub measured: Measurements,
+    pub files: Manifest,
+}

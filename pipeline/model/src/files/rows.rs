@@ -1,0 +1,159 @@
+//! Gzipped JSON Lines, written reproducibly and read in bounded memory.
+
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, BufWriter, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{At, FileEntry, FileError, Hashed, Result, make_parent, open};
+use crate::Hasher;
+
+/// The longest line of a frame, plan or probe file.
+pub const MAX_ROW_BYTES: u64 = 64 << 20;
+/// The longest line of evidence: the 64 MiB that one attempt may keep, escaped.
+pub const MAX_EVENT_BYTES: u64 = 160 << 20;
+const MAX_ROWS: u64 = 5_000_000;
+/// A file may unpack to this, or to [`MAX_RATIO`] times its size if that is more.
+const UNPACKED_ALLOWANCE: u64 = 1 << 30;
+const MAX_RATIO: u64 = 100;
+/// The compressor's output depends on the size of each write, so every write has this size.
+const BLOCK_BYTES: usize = 1 << 16;
+
+/// Writes one row a line, with no time or name in the gzip header.
+pub struct RowWriter {
+    path: PathBuf,
+    packer: GzEncoder<Hashed<BufWriter<File>>>,
+    pending: Vec<u8>,
+    content: Hasher,
+    rows: u64,
+}
+
+impl RowWriter {
+    pub fn create(path: &Path) -> Result<Self> {
+        make_parent(path)?;
+        let packer = GzEncoder::new(Hashed::new(BufWriter::new(File::create(path).at(path)?)), Compression::new(5));
+        Ok(Self { path: path.to_owned(), packer, pending: Vec::new(), content: Hasher::default(), rows: 0 })
+    }
+
+    pub fn push(&mut self, row: &impl Serialize) -> Result<()> {
+        serde_json::to_writer(&mut self.pending, row).map_err(|why| FileError::invalid(&self.path, why))?;
+        self.pending.push(b'\n');
+        self.rows += 1;
+        self.pack(self.pending.len() / BLOCK_BYTES * BLOCK_BYTES)
+    }
+
+    fn pack(&mut self, bytes: usize) -> Result<()> {
+        self.content.update(&self.pending[..bytes]);
+        self.pending[..bytes].chunks(BLOCK_BYTES).try_for_each(|block| self.packer.write_all(block)).at(&self.path)?;
+        self.pending.drain(..bytes);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<FileEntry> {
+        self.pack(self.pending.len())?;
+        let (mut file, stored) = self.packer.finish().at(&self.path)?.finish();
+        file.flush().and_then(|()| file.get_ref().sync_all()).at(&self.path)?;
+        Ok(FileEntry { rows: Some(self.rows), content_sha256: Some(self.content.finish()), ..stored })
+    }
+}
+
+pub fn write_rows<T: Serialize>(path: &Path, rows: impl IntoIterator<Item = T>) -> Result<FileEntry> {
+    let mut writer = RowWriter::create(path)?;
+    rows.into_iter().try_for_each(|row| writer.push(&row))?;
+    writer.finish()
+}
+
+/// Reads the lines of a gzip file one at a time, within the limits that keep a bomb harmless.
+pub struct Lines {
+    path: PathBuf,
+    reader: BufReader<MultiGzDecoder<File>>,
+    line: Vec<u8>,
+    max_line: u64,
+    bytes_left: u64,
+    number: u64,
+}
+
+impl Lines {
+    pub fn open(path: &Path, max_line: u64) -> Result<Self> {
+        let file = open(path)?;
+        let bytes_left = file.metadata().at(path)?.len().saturating_mul(MAX_RATIO).max(UNPACKED_ALLOWANCE);
+        let reader = BufReader::with_capacity(BLOCK_BYTES, MultiGzDecoder::new(file));
+        Ok(Self { path: path.to_owned(), reader, line: Vec::new(), max_line, bytes_left, number: 0 })
+    }
+
+    fn advance(&mut self) -> Result<bool> {
+        self.line.clear();
+        let read = (&mut self.reader).take(self.max_line + 1).read_until(b'\n', &mut self.line);
+        let length = read.map_err(|why| FileError::invalid(&self.path, format!("it is not whole gzip: {why}")))? as u64;
+        if length == 0 {
+            return Ok(false);
+        }
+        self.number += 1;
+        if length > self.max_line {
+            return Err(self.fault(format!("it is longer than the limit of {} MiB", self.max_line >> 20)));
+        }
+        if length > self.bytes_left || self.number > MAX_ROWS {
+            return Err(self.fault("the file unpacks to more than the limit"));
+        }
+        self.bytes_left -= length;
+        Ok(true)
+    }
+
+    pub fn next_row<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
+        if !self.advance()? {
+            return Ok(None);
+        }
+        serde_json::from_slice(&self.line).map(Some).map_err(|why| self.fault(why))
+    }
+
+    /// An error about the line that was read last.
+    pub fn fault(&self, why: impl std::fmt::Display) -> FileError {
+        FileError::invalid(&self.path, format!("line {}: {why}", self.number))
+    }
+
+    /// Adds the number of lines and the hash of the unpacked bytes to a file's entry.
+    pub fn measure(mut self, stored: FileEntry) -> Result<FileEntry> {
+        let mut content = Hasher::default();
+        while self.advance()? {
+            content.update(&self.line);
+        }
+        Ok(FileEntry { rows: Some(self.number), content_sha256: Some(content.finish()), ..stored })
+    }
+}
+
+/// The rows of a frame, plan or probe file.
+pub fn read_rows<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item = Result<T>> + use<T>> {
+    let mut lines = Lines::open(path, MAX_ROW_BYTES)?;
+    Ok(std::iter::from_fn(move || lines.next_row().transpose()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_written_measures_and_reads_the_same() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("rows.jsonl.gz");
+        let written = write_rows(&path, 0..50_000).unwrap();
+        let measured = Lines::open(&path, 64).unwrap().measure(FileEntry::of_stored(&path).unwrap()).unwrap();
+        assert_eq!(written, measured);
+        assert!(read_rows::<u32>(&path).unwrap().map(Result::unwrap).eq(0..50_000));
+        assert_eq!(std::fs::read(&path).unwrap()[3..8], [0; 5], "no name and no time in the header");
+    }
+
+    #[test]
+    fn a_long_line_and_a_cut_file_are_errors() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("rows.jsonl.gz");
+        write_rows(&path, ["x".repeat(100)]).unwrap();
+        assert!(Lines::open(&path, 64).unwrap().next_row::<String>().unwrap_err().to_string().contains("longer"));
+        let bytes = std::fs::read(&path).unwrap();
+        std::fs::write(&path, &bytes[..bytes.len() - 4]).unwrap();
+        assert!(read_rows::<String>(&path).unwrap().any(|row| row.is_err()));
+    }
+}

@@ -1,0 +1,151 @@
+//! The plan: which endpoints are probed, and in what order.
+
+use std::{collections::BTreeMap, fmt, str::FromStr};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Kind, files::Manifest, schema_tag, vocabulary};
+
+schema_tag!(PlanSchema = "mcp-census.plan/1");
+
+vocabulary! {
+    /// What gave an endpoint its place in the plan.
+    RankedBy {
+        SeededHash = "seeded_hash": "the SHA-256 of the seed, a newline and the endpoint, lowest first",
+    }
+}
+
+vocabulary! {
+    /// Why a framed endpoint is not in the plan.
+    Exclusion {
+        UrlTemplate = "url_template": "its URL has a template with no default",
+        Deleted = "deleted": "every listing of it is marked deleted",
+        BeyondTop = "beyond_top": "it ranks below the plan's cut",
+    }
+}
+
+/// An endpoint to probe.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Planned {
+    /// From 1.
+    pub rank: u32,
+    pub ranked_by: RankedBy,
+    pub endpoint: String,
+    pub host: String,
+    pub operator: String,
+    pub had_query: bool,
+    /// Every listing says `sse`, so the conversation starts on that transport.
+    pub listed_as_sse: bool,
+}
+
+/// A framed endpoint that is not probed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Excluded {
+    pub endpoint: String,
+    pub reason: Exclusion,
+}
+
+/// How many endpoints a plan takes, written `500` or `12.5%`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Top {
+    Count(u32),
+    /// In ten-thousandths of a percent, so that no rounding can differ between machines.
+    Share(u32),
+}
+
+impl Top {
+    const WHOLE: u32 = 1_000_000;
+
+    /// A share is rounded up.
+    pub fn of(self, candidates: usize) -> usize {
+        match self {
+            Self::Count(count) => candidates.min(count as usize),
+            Self::Share(share) => (candidates * share as usize).div_ceil(Self::WHOLE as usize),
+        }
+    }
+}
+
+impl FromStr for Top {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let share = |percent: &str| {
+            let (whole, decimals) = percent.split_once('.').unwrap_or((percent, ""));
+            let share = format!("{whole}{decimals:0<4}").parse().ok()?;
+            (decimals.len() <= 4 && (1..=Self::WHOLE).contains(&share)).then_some(Self::Share(share))
+        };
+        let top = text.strip_suffix('%').map_or_else(|| text.parse().ok().filter(|n| *n > 0).map(Self::Count), share);
+        top.ok_or("give a count from 1, such as 500, or a share above 0% and up to 100%, such as 12.5%")
+    }
+}
+
+impl fmt::Display for Top {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Count(count) => write!(f, "{count}"),
+            Self::Share(share) => {
+                let percent = format!("{}.{:04}", share / 10_000, share % 10_000);
+                write!(f, "{}%", percent.trim_end_matches('0').trim_end_matches('.'))
+            }
+        }
+    }
+}
+
+crate::stored_as_string!(Top, "pattern": "^[0-9]+(\\.[0-9]+)?%?$");
+
+/// Everything needed to draw the plan again from the frame.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Rule {
+    pub seed: String,
+    /// Null for every candidate.
+    pub top: Option<Top>,
+}
+
+/// The host with the most planned endpoints, which sets the least time that the probe can take.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct BusiestHost {
+    pub host: String,
+    pub endpoints: u64,
+}
+
+/// What was planned.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PlanFigures {
+    pub rule: Rule,
+    /// Framed endpoints that could have been planned.
+    pub candidates: u64,
+    pub planned: u64,
+    pub tiers: BTreeMap<RankedBy, u64>,
+    pub excluded: BTreeMap<Exclusion, u64>,
+    pub hosts: u64,
+    pub operators: u64,
+    pub busiest_host: Option<BusiestHost>,
+}
+
+/// `plan/summary.json`
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PlanSummary {
+    pub schema: PlanSchema,
+    pub kind: Kind,
+    /// The hash of `frame/summary.json`.
+    pub frame_sha256: Digest,
+    pub plan: PlanFigures,
+    pub files: Manifest,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_top_is_exact_and_rounds_up() {
+        for (text, of_21_880) in [("20%", 4376), ("0.001%", 1), ("12.5%", 2735), ("100%", 21_880), ("50", 50)] {
+            let top: Top = text.parse().unwrap();
+            assert_eq!((top.of(21_880), top.to_string().as_str()), (of_21_880, text));
+        }
+        for text in ["0", "0%", "101%", "-1", "1.5", "%", "0.00001%"] {
+            assert!(text.parse::<Top>().is_err(), "{text}");
+        }
+    }
+}

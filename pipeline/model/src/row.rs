@@ -1,0 +1,270 @@
+//! The public rows of a remote census. They hold no text that a server wrote.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Timestamp, plan::RankedBy, vocabulary};
+
+vocabulary! {
+    /// What an endpoint did when asked to speak MCP.
+    State {
+        Responded = "RESPONDED": "discovery or the handshake gave an MCP result",
+        AuthRequired = "AUTH_REQUIRED": "refused for want of a credential",
+        McpError = "MCP_ERROR": "a JSON-RPC error came in place of that result",
+        SseEndpointOnly = "SSE_ENDPOINT_ONLY": "an endpoint event came, but no conversation could be held through it",
+        NotMcp = "NOT_MCP": "answered with something other than MCP",
+        Unreachable = "UNREACHABLE": "no usable answer from this vantage point",
+        Timeout = "TIMEOUT": "no whole answer in time",
+    }
+}
+
+vocabulary! {
+    /// Why an endpoint is in a state other than `RESPONDED`.
+    Reason {
+        Unauthorized = "unauthorized": "HTTP 401",
+        PaymentRequired = "payment_required": "HTTP 402",
+        Forbidden = "forbidden": "HTTP 403",
+        ProxyAuthRequired = "proxy_auth_required": "HTTP 407",
+        LoginRedirect = "login_redirect": "a redirect to a sign-in page, or one with an authentication challenge",
+        CredentialRequested = "credential_requested": "a JSON error that asks for a key, a token or a login",
+        NoSharedVersion = "no_shared_version": "the server accepts no protocol version that the census speaks",
+        HeaderMismatch = "header_mismatch": "error -32020: the server found the headers at odds with the body",
+        MissingCapability = "missing_capability": "error -32021: the server needs a client capability",
+        RpcError = "rpc_error": "any other JSON-RPC error",
+        PostUrlRefused = "post_url_refused": "the endpoint event names another origin, or a URL that may not be asked",
+        PostRejected = "post_rejected": "the URL in the endpoint event did not accept a message",
+        NoAnswerOnStream = "no_answer_on_stream": "a message was accepted, but no answer came on the stream",
+        HttpError = "http_error": "an HTTP 4xx with no JSON-RPC answer",
+        Html = "html": "a web page",
+        NotJsonRpc = "not_json_rpc": "a body that holds no JSON-RPC answer",
+        NotMcpResult = "not_mcp_result": "a JSON-RPC result that is not MCP's",
+        TooManyRedirects = "too_many_redirects": "a fourth redirect",
+        BadRedirect = "bad_redirect": "a redirect that cannot be followed with the same method",
+        TooLarge = "too_large": "an answer to the handshake that is past the size limit",
+        Dns = "dns": "the name does not exist, or has no address",
+        DnsNoAnswer = "dns_no_answer": "the name's DNS servers failed or were silent, while other names resolved",
+        Tls = "tls": "the TLS handshake failed, or the certificate is not trusted",
+        ConnectionRefused = "connection_refused": "nothing listens on the port",
+        HostUnreachable = "host_unreachable": "the network reported that it cannot reach the address",
+        ConnectionLost = "connection_lost": "the connection ended before the answer did",
+        NotHttp = "not_http": "bytes that are not HTTP",
+        Undecodable = "undecodable": "a body that its content encoding does not decode",
+        ServerError = "server_error": "an HTTP 5xx with no JSON-RPC answer",
+        BotChallenge = "bot_challenge": "a challenge that only a browser can pass",
+        RateLimited = "rate_limited": "HTTP 429 twice, or with a wait of more than a minute",
+        RedirectRefused = "redirect_refused": "a redirect to a place that the census may not ask",
+        ConnectTimeout = "connect_timeout": "no connection in time",
+        ReadTimeout = "read_timeout": "no whole answer in time",
+    }
+}
+
+impl Reason {
+    /// Each reason belongs to one state.
+    pub const fn state(self) -> State {
+        use Reason::*;
+        match self {
+            Unauthorized | PaymentRequired | Forbidden | ProxyAuthRequired | LoginRedirect | CredentialRequested => {
+                State::AuthRequired
+            }
+            NoSharedVersion | HeaderMismatch | MissingCapability | RpcError => State::McpError,
+            PostUrlRefused | PostRejected | NoAnswerOnStream => State::SseEndpointOnly,
+            HttpError | Html | NotJsonRpc | NotMcpResult | TooManyRedirects | BadRedirect | TooLarge => State::NotMcp,
+            Dns | DnsNoAnswer | Tls | ConnectionRefused | HostUnreachable | ConnectionLost | NotHttp | Undecodable
+            | ServerError | BotChallenge | RateLimited | RedirectRefused => State::Unreachable,
+            ConnectTimeout | ReadTimeout => State::Timeout,
+        }
+    }
+}
+
+vocabulary! {
+    /// Why a planned endpoint was not measured. None of these says that it is dead.
+    Skip {
+        NonPublicAddress = "non_public_address": "its host is, or resolves to, an address that is not public",
+        OptedOut = "opted_out": "the publisher's exclusions name it",
+        HfSpace = "hf_space": "it is a Hugging Face Space, which a request could wake",
+        RobotsDisallow = "robots_disallow": "robots.txt forbids its path to mcp-census",
+        RobotsUnavailable = "robots_unavailable": "robots.txt answered 5xx or 429",
+        NoAddressFamily = "no_address_family": "it has only IPv6 addresses and the prober has no IPv6, or the reverse",
+        HostRateLimited = "host_rate_limited": "its host had told the prober to stop",
+        BudgetSpent = "budget_spent": "the probe's time ran out",
+        ProberFault = "prober_fault": "something failed on the prober's side",
+        NotObserved = "not_observed": "a regrade would need a request that was never sent",
+    }
+}
+
+impl Skip {
+    /// Whether running the probe again takes the endpoint up.
+    pub const fn is_pending(self) -> bool {
+        matches!(self, Self::HostRateLimited | Self::BudgetSpent | Self::ProberFault)
+    }
+}
+
+vocabulary! {
+    /// How messages travelled.
+    Transport {
+        StreamableHttp = "streamable-http": "Streamable HTTP",
+        Sse = "sse": "the HTTP+SSE transport of revision 2024-11-05",
+    }
+}
+
+vocabulary! {
+    /// Which kind of opening the server understood.
+    Era {
+        Modern = "modern": "server/discover, as in revision 2026-07-28",
+        Legacy = "legacy": "the initialize handshake of earlier revisions",
+    }
+}
+
+vocabulary! {
+    /// How reading the tool list ended.
+    ListStatus {
+        Ok = "ok": "read to its last page",
+        PageLimit = "page_limit": "stopped after 50 pages; the count covers those",
+        RepeatedCursor = "repeated_cursor": "a cursor came twice; the count covers the pages before",
+        Error = "error": "a JSON-RPC or HTTP error",
+        AuthRequired = "auth_required": "refused for want of a credential",
+        TooLarge = "too_large": "past the size or nesting limit",
+        Timeout = "timeout": "no whole answer in time",
+        Unreachable = "unreachable": "the connection failed",
+        RateLimited = "rate_limited": "the host told the prober to stop",
+        Malformed = "malformed": "an answer with no list of tools",
+        NotObserved = "not_observed": "a regrade would need a request that was never sent",
+    }
+}
+
+vocabulary! {
+    /// A departure from the specification that did not stop the conversation.
+    Quirk {
+        BatchOfOne = "batch_of_one": "an answer came inside a JSON array",
+        ByteOrderMark = "byte_order_mark": "a body began with a byte-order mark",
+        DuplicateTools = "duplicate_tools": "a tool name came more than once",
+        EmptyCursor = "empty_cursor": "an empty nextCursor stood for the end of the list",
+        IdAsString = "id_as_string": "a numeric id was echoed as a string",
+        InvalidUtf8 = "invalid_utf8": "a body held bytes that are not UTF-8",
+        LoneSurrogate = "lone_surrogate": "a string held half of a surrogate pair",
+        NamelessTools = "nameless_tools": "the list had entries with no string name, which are not counted",
+        NoJsonRpcMember = "no_jsonrpc_member": "an answer lacked the member jsonrpc with the value 2.0",
+        NotificationRefused = "notification_refused": "notifications/initialized did not get a 2xx",
+        OddProtocolVersion = "odd_protocol_version": "the protocol version is not a short token, so the row omits it",
+        Redirected = "redirected": "the listed URL redirects",
+        ResultUnderErrorStatus = "result_under_error_status": "a result came with a status other than 2xx",
+        UnrequestedEncoding = "unrequested_encoding": "a gzip body came with no Content-Encoding",
+        UnterminatedEvent = "unterminated_event": "the stream ended with no blank line after the answer",
+        WrongContentType = "wrong_content_type": "the content type did not match the body",
+    }
+}
+
+vocabulary! {
+    /// One separate reading of an endpoint.
+    Reading {
+        Yes = "yes": "observed",
+        No = "no": "observed not to be so",
+        Unknown = "unknown": "the probe could not tell",
+    }
+}
+
+/// The hashes of a whole tool list in normal form: one for each surface, and one over all of them.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ContractHashes {
+    pub contract_sha256: Option<Digest>,
+    pub input_schemas_sha256: Option<Digest>,
+    pub output_schemas_sha256: Option<Digest>,
+    pub descriptions_sha256: Option<Digest>,
+    pub annotations_sha256: Option<Digest>,
+}
+
+/// One measured endpoint: a line of `probe/results.public.jsonl.gz`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Row {
+    /// The endpoint's place in the plan, from 1.
+    pub rank: u32,
+    pub ranked_by: RankedBy,
+    pub endpoint: String,
+    pub host: String,
+    /// The host's registrable domain.
+    pub operator: String,
+    /// A listing has a query that was not sent, and that the server may need.
+    pub had_query: bool,
+    pub state: State,
+    pub reason: Option<Reason>,
+    /// The status of the answer that decided the state.
+    pub http_status: Option<u16>,
+    /// Whether the endpoint gave an HTTP answer of its own.
+    pub reachable: Reading,
+    /// Whether a protocol version was agreed.
+    pub negotiated: Reading,
+    /// Whether a credential is needed to open a conversation or to list tools.
+    pub auth: Reading,
+    /// Whether the whole tool list was read.
+    pub contract_read: Reading,
+    pub transport: Option<Transport>,
+    pub era: Option<Era>,
+    /// The versions that the prober sent, in order.
+    pub protocol_versions_offered: Vec<String>,
+    /// The last of them.
+    pub protocol_version_requested: Option<String>,
+    /// The version agreed. It answers what was requested, and is not all that the server supports.
+    pub protocol_version: Option<String>,
+    pub tools_list_status: Option<ListStatus>,
+    pub tools_complete: bool,
+    pub n_tools: Option<u32>,
+    /// The hash of the tool names, sorted by their UTF-8 bytes and joined by newlines.
+    pub tool_names_sha256: Option<Digest>,
+    /// o200k_base tokens in the tools' names, descriptions and input schemas, as compact JSON.
+    pub tool_tokens: Option<u32>,
+    #[serde(flatten)]
+    pub contract: ContractHashes,
+    pub quirks: Vec<Quirk>,
+    /// How long the request that opened the conversation took.
+    pub handshake_ms: Option<u32>,
+    pub started: Timestamp,
+    pub finished: Timestamp,
+}
+
+/// One planned endpoint that was not measured: a line of `probe/not_attempted.jsonl.gz`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct NotAttempted {
+    pub rank: u32,
+    pub endpoint: String,
+    pub host: String,
+    pub reason: Skip,
+}
+
+/// What became of a planned endpoint.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub enum Outcome {
+    Measured(Box<Row>),
+    NotAttempted(NotAttempted),
+}
+
+impl Outcome {
+    pub fn rank(&self) -> u32 {
+        match self {
+            Self::Measured(row) => row.rank,
+            Self::NotAttempted(row) => row.rank,
+        }
+    }
+
+    pub fn endpoint(&self) -> &str {
+        match self {
+            Self::Measured(row) => &row.endpoint,
+            Self::NotAttempted(row) => &row.endpoint,
+        }
+    }
+
+    /// The row's `reason`, from either vocabulary.
+    pub fn reason(&self) -> Option<&'static str> {
+        match self {
+            Self::Measured(row) => row.reason.map(Reason::as_str),
+            Self::NotAttempted(row) => Some(row.reason.as_str()),
+        }
+    }
+
+    pub fn skip(&self) -> Option<Skip> {
+        match self {
+            Self::Measured(_) => None,
+            Self::NotAttempted(row) => Some(row.reason),
+        }
+    }
+}

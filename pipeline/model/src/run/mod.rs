@@ -1,0 +1,133 @@
+//! A run folder: one writer at a time, and stages that refuse stale inputs.
+
+mod staging;
+
+use std::{
+    fs::{self, File, TryLockError},
+    path::{Path, PathBuf},
+};
+
+use serde::de::DeserializeOwned;
+pub use staging::{Previous, Staging};
+
+use crate::{
+    Digest,
+    figures::ProbeSummary,
+    files::{self, At, FileEntry, FileError, Manifest},
+    frame::FrameSummary,
+    plan::PlanSummary,
+    vocabulary,
+};
+
+vocabulary! {
+    /// A step of a census. Each has a folder, and a command, of this name.
+    Stage {
+        Frame = "frame": "reads the catalogues",
+        Plan = "plan": "chooses and orders the endpoints",
+        Probe = "probe": "asks each endpoint",
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error("{0} is in use by another mcp-census process; wait for it to end, or use another folder")]
+    Busy(PathBuf),
+    #[error("{run} has no {stage} yet; run `mcp-census {stage} {run}` first")]
+    Missing { run: PathBuf, stage: Stage },
+    #[error("the {stage} in {run} is stale: its input has changed since; run `mcp-census {stage} {run}` again")]
+    Stale { run: PathBuf, stage: Stage },
+    #[error(
+        "{cause}. The {stage} is damaged, or from a newer mcp-census; restore it, or run `mcp-census {stage}` again"
+    )]
+    Damaged { stage: Stage, cause: FileError },
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+/// A stage's summary, and the hash by which the next stage names it.
+#[derive(Debug, Clone)]
+pub struct Finished<T> {
+    pub summary: T,
+    pub sha256: Digest,
+}
+
+/// A run folder that this process holds. The system releases the lock when the process ends, however it ends.
+#[derive(Debug)]
+pub struct Run {
+    root: PathBuf,
+    _lock: File,
+}
+
+impl Run {
+    pub fn create(root: &Path) -> Result<Self, RunError> {
+        fs::create_dir_all(root).at(root)?;
+        Self::open(root)
+    }
+
+    pub fn open(root: &Path) -> Result<Self, RunError> {
+        if !root.is_dir() {
+            return Err(RunError::Missing { run: root.to_owned(), stage: Stage::Frame });
+        }
+        // Locking the folder itself leaves no file behind, and works on one that is read-only.
+        let lock = File::open(root).at(root)?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Self { root: root.to_owned(), _lock: lock }),
+            Err(TryLockError::WouldBlock) => Err(RunError::Busy(root.to_owned())),
+            Err(TryLockError::Error(cause)) => Err(FileError { path: root.to_owned(), cause }.into()),
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    pub fn has(&self, stage: Stage) -> bool {
+        self.summary_path(stage).exists()
+    }
+
+    /// The frame, with its files unchanged.
+    pub fn frame(&self) -> Result<Finished<FrameSummary>, RunError> {
+        self.finished(Stage::Frame, |frame: &FrameSummary| &frame.files)
+    }
+
+    /// The plan, if it was drawn from the present frame.
+    pub fn plan(&self) -> Result<Finished<PlanSummary>, RunError> {
+        let frame = self.frame()?;
+        let plan = self.finished(Stage::Plan, |plan: &PlanSummary| &plan.files)?;
+        (plan.summary.frame_sha256 == frame.sha256).then_some(plan).ok_or_else(|| self.stale(Stage::Plan))
+    }
+
+    /// The probe, if it followed the present plan.
+    pub fn probe(&self) -> Result<Finished<ProbeSummary>, RunError> {
+        let plan = self.plan()?;
+        let probe = self.finished(Stage::Probe, |probe: &ProbeSummary| &probe.files)?;
+        (probe.summary.plan_sha256 == plan.sha256).then_some(probe).ok_or_else(|| self.stale(Stage::Probe))
+    }
+
+    fn stale(&self, stage: Stage) -> RunError {
+        RunError::Stale { run: self.root.clone(), stage }
+    }
+
+    fn summary_path(&self, stage: Stage) -> PathBuf {
+        self.root.join(stage.as_str()).join("summary.json")
+    }
+
+    fn finished<T: DeserializeOwned>(&self, stage: Stage, files: fn(&T) -> &Manifest) -> Result<Finished<T>, RunError> {
+        if !self.has(stage) {
+            return Err(RunError::Missing { run: self.root.clone(), stage });
+        }
+        let damaged = |cause| RunError::Damaged { stage, cause };
+        let (summary, sha256) = files::read_json(&self.summary_path(stage)).map_err(damaged)?;
+        for (name, stated) in files(&summary) {
+            let path = name.under(&self.root);
+            if !FileEntry::of_stored(&path).map_err(damaged)?.same_bytes(stated) {
+                return Err(damaged(FileError::invalid(&path, "it has changed since it was written")));
+            }
+        }
+        Ok(Finished { summary, sha256 })
+    }
+}

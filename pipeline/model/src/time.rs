@@ -1,0 +1,61 @@
+//! Moments in UTC, to the millisecond.
+
+use std::{fmt, str::FromStr, time::Duration};
+
+/// A moment, written as RFC 3339 in UTC with three decimals, so that text order is time order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(jiff::Timestamp);
+
+impl Timestamp {
+    pub const EPOCH: Self = Self(jiff::Timestamp::UNIX_EPOCH);
+
+    pub fn now() -> Self {
+        Self::from_millis(jiff::Timestamp::now().as_millisecond())
+    }
+
+    /// Saturates outside the years 1970 to 9999.
+    pub fn from_millis(since_epoch: i64) -> Self {
+        let last = jiff::Timestamp::MAX.as_millisecond();
+        Self(jiff::Timestamp::from_millisecond(since_epoch.clamp(0, last)).unwrap_or(jiff::Timestamp::MAX))
+    }
+
+    pub fn millis(self) -> i64 {
+        self.0.as_millisecond()
+    }
+
+    pub fn plus(self, duration: Duration) -> Self {
+        Self::from_millis(self.millis().saturating_add(i64::try_from(duration.as_millis()).unwrap_or(i64::MAX)))
+    }
+
+    /// Zero if `earlier` is in fact later.
+    pub fn since(self, earlier: Self) -> Duration {
+        Duration::from_millis(u64::try_from(self.millis() - earlier.millis()).unwrap_or(0))
+    }
+
+    /// `2026-09-25`
+    pub fn date(self) -> String {
+        self.0.strftime("%Y-%m-%d").to_string()
+    }
+
+    /// `2026-09-25T07:07:20Z`
+    pub fn to_the_second(self) -> String {
+        format!("{:.0}", self.0)
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.3}", self.0)
+    }
+}
+
+impl FromStr for Timestamp {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let moment: jiff::Timestamp = text.parse().map_err(|_| "a time is written like 2026-09-25T07:07:20Z")?;
+        Ok(Self::from_millis(moment.as_millisecond()))
+    }
+}
+
+crate::stored_as_string!(Timestamp, "format": "date-time");
