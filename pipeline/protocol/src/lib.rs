@@ -1,0 +1,29 @@
+//! The census's side of the conversation with a server, as state machines with no socket and no clock.
+//!
+//! A [`Machine`] says what it needs and is told what came of it. The live prober answers from the
+//! network and the verifier from evidence, so both reach the same verdict by construction.
+
+mod ask;
+mod conversation;
+mod gate;
+pub mod guard;
+pub mod limits;
+mod machine;
+mod redirect;
+mod refusal;
+mod reply;
+mod robots;
+mod stream;
+mod visit;
+
+pub use ask::Ask;
+pub use conversation::{Finding, ToolList};
+pub use gate::{Gate, OptOuts};
+pub use machine::{Input, Machine, Need, Step};
+pub use refusal::retry_after;
+pub use robots::{Robots, RobotsFetch};
+pub use stream::{Awaited, Watch, mask_endpoint_events};
+pub use visit::{Conclusion, Verdict, Visit};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,92 @@
+//! From what a conversation found to a public row.
+
+use census_contract::{contract_hashes, names_sha256, token_cost};
+use census_model::{
+    evidence::Attempt,
+    plan::Planned,
+    row::{ListStatus, NotAttempted, Outcome, Reading, Reason, Row, State},
+};
+use census_protocol::{Conclusion, Finding};
+
+pub(super) fn outcome(planned: &Planned, attempt: &Attempt, conclusion: Conclusion) -> Outcome {
+    match conclusion {
+        Conclusion::Measured(finding) => Outcome::Measured(Box::new(row(planned, attempt, finding))),
+        Conclusion::Skipped(reason) => {
+            let (endpoint, host) = (planned.endpoint.clone(), planned.host.clone());
+            Outcome::NotAttempted(NotAttempted { rank: planned.rank, endpoint, host, reason })
+        }
+    }
+}
+
+fn row(planned: &Planned, attempt: &Attempt, finding: Finding) -> Row {
+    let state = finding.reason.map_or(State::Responded, Reason::state);
+    let list_status = finding.tools.as_ref().map(|list| list.status);
+    let tools = finding.tools.and_then(|list| list.tools);
+    let whole_list = tools.as_deref().filter(|_| list_status == Some(ListStatus::Ok));
+    Row {
+        rank: planned.rank,
+        ranked_by: planned.ranked_by,
+        endpoint: planned.endpoint.clone(),
+        host: planned.host.clone(),
+        operator: planned.operator.clone(),
+        had_query: planned.had_query,
+        state,
+        reason: finding.reason,
+        http_status: finding.http_status,
+        reachable: reachable(state, finding.reason),
+        negotiated: negotiated(state, finding.reason),
+        auth: auth(state, list_status, tools.is_some()),
+        contract_read: contract_read(list_status),
+        transport: finding.transport,
+        era: finding.era,
+        protocol_version_requested: finding.versions_offered.last().map(|version| version.to_string()),
+        protocol_versions_offered: finding.versions_offered.into_iter().map(String::from).collect(),
+        protocol_version: finding.version,
+        tools_list_status: list_status,
+        tools_complete: whole_list.is_some(),
+        n_tools: tools.as_ref().and_then(|tools| tools.len().try_into().ok()),
+        tool_names_sha256: tools.as_deref().map(names_sha256),
+        tool_tokens: tools.as_deref().and_then(token_cost),
+        contract: whole_list.map(contract_hashes).unwrap_or_default(),
+        quirks: finding.quirks.into_iter().collect(),
+        handshake_ms: finding.handshake_ms,
+        started: attempt.started,
+        finished: attempt.finished,
+    }
+}
+
+fn reachable(state: State, reason: Option<Reason>) -> Reading {
+    match (state, reason) {
+        (_, Some(Reason::BotChallenge | Reason::RateLimited | Reason::RedirectRefused | Reason::DnsNoAnswer))
+        | (State::Timeout, _) => Reading::Unknown,
+        (State::Unreachable, _) => Reading::No,
+        _ => Reading::Yes,
+    }
+}
+
+fn negotiated(state: State, reason: Option<Reason>) -> Reading {
+    match (state, reason) {
+        (State::Responded, _) => Reading::Yes,
+        (_, Some(Reason::TooLarge | Reason::TooManyRedirects)) => Reading::Unknown,
+        (State::McpError | State::NotMcp, _) => Reading::No,
+        _ => Reading::Unknown,
+    }
+}
+
+fn auth(state: State, list_status: Option<ListStatus>, has_tools: bool) -> Reading {
+    if state == State::AuthRequired || list_status == Some(ListStatus::AuthRequired) {
+        return Reading::Yes;
+    }
+    if has_tools { Reading::No } else { Reading::Unknown }
+}
+
+/// A list that our limits or the network cut off may well be readable.
+fn contract_read(list_status: Option<ListStatus>) -> Reading {
+    match list_status {
+        Some(ListStatus::Ok) => Reading::Yes,
+        Some(ListStatus::Error | ListStatus::AuthRequired | ListStatus::Malformed | ListStatus::RepeatedCursor) => {
+            Reading::No
+        }
+        _ => Reading::Unknown,
+    }
+}

@@ -1,0 +1,171 @@
+//! Drives the conversation from evidence in place of the network.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use census_model::{
+    endpoint::host_of,
+    evidence::{Attempt, Exchange, Interruption, Observation, RobotsKey, RobotsRead, Sitting},
+    plan::Planned,
+    row::{Outcome, Skip},
+};
+use census_protocol::{Conclusion, Gate, Input, Machine, Need, Robots, RobotsFetch, Step, Visit, limits, retry_after};
+
+use super::grade;
+
+/// The evidence does not hold together.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ReplayError(pub(super) String);
+
+impl From<&str> for ReplayError {
+    fn from(why: &str) -> Self {
+        Self(why.to_owned())
+    }
+}
+
+/// How closely the evidence must follow the conversation of this version.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fidelity {
+    /// Request for request, with nothing missing and nothing over.
+    Exact,
+    /// As far as it goes. For a regrade, in which the method may ask for what was never sent.
+    AsFarAsItGoes,
+}
+
+/// The sittings of a probe, each with its policy.
+#[derive(Default, Clone)]
+pub struct Sittings(HashMap<String, (Sitting, Gate)>);
+
+impl Sittings {
+    pub fn add(&mut self, sitting: Sitting) {
+        let gate = Gate::of(&sitting);
+        self.0.insert(sitting.id.clone(), (sitting, gate));
+    }
+
+    /// Oldest first.
+    pub fn all(&self) -> Vec<&Sitting> {
+        let mut all: Vec<_> = self.0.values().map(|(sitting, _)| sitting).collect();
+        all.sort_by_key(|sitting| (sitting.started, &sitting.id));
+        all
+    }
+
+    pub fn get(&self, id: &str) -> Result<&(Sitting, Gate), ReplayError> {
+        self.0.get(id).ok_or_else(|| "it names a sitting that the evidence lacks".into())
+    }
+}
+
+/// What one attempt comes to.
+#[derive(Debug, Clone)]
+pub struct Graded {
+    pub outcome: Outcome,
+    /// Set if it deserves a second try, to the wait that the server asked for.
+    pub second_try: Option<Duration>,
+}
+
+/// Grades attempts against the readings of robots.txt that it has been given.
+pub struct Replayer<'a> {
+    sittings: &'a Sittings,
+    fidelity: Fidelity,
+    reads: HashMap<RobotsKey, (Arc<RobotsRead>, OnceLock<Robots>)>,
+}
+
+impl<'a> Replayer<'a> {
+    pub fn new(sittings: &'a Sittings, fidelity: Fidelity) -> Self {
+        Self { sittings, fidelity, reads: HashMap::new() }
+    }
+
+    pub fn learn(&mut self, read: Arc<RobotsRead>) {
+        self.reads.entry(read.key.clone()).or_insert((read, OnceLock::new()));
+    }
+
+    pub fn forget_robots(&mut self) {
+        self.reads.clear();
+    }
+
+    pub fn grade(&self, planned: &Planned, attempt: &Attempt) -> Result<Graded, ReplayError> {
+        let (_, gate) = self.sittings.get(&attempt.sitting)?;
+        if attempt.endpoint != planned.endpoint {
+            return Err("the plan has another endpoint at its rank".into());
+        }
+        let (conclusion, second_try) = match attempt.set_aside {
+            Some(Interruption::BudgetSpent) => (Conclusion::Skipped(Skip::BudgetSpent), None),
+            Some(Interruption::ProberFault(_)) => (Conclusion::Skipped(Skip::ProberFault), None),
+            None => {
+                let visit = Visit::new(planned, gate).map_err(|_| "its endpoint is not a URL")?;
+                let verdict = self.drive(visit, &attempt.observations, &attempt.sitting)?;
+                (verdict.conclusion, verdict.second_try)
+            }
+        };
+        Ok(Graded { outcome: grade::outcome(planned, attempt, conclusion), second_try })
+    }
+
+    /// What a reading of robots.txt came to, under the policy of the sitting that made it.
+    pub fn ruling(&self, read: &RobotsRead) -> Result<Robots, ReplayError> {
+        let origin = read.key.origin.parse().map_err(|_| "its robots.txt has no origin")?;
+        let fetch = RobotsFetch::new(&origin, &self.sittings.get(&read.sitting)?.1);
+        self.drive(fetch, &read.observations, &read.sitting)
+    }
+
+    fn robots(&self, key: &RobotsKey) -> Result<&Robots, ReplayError> {
+        let (read, ruling) = self.reads.get(key).ok_or("it relies on a robots.txt that the evidence lacks")?;
+        if let Some(robots) = ruling.get() {
+            return Ok(robots);
+        }
+        let robots = self.ruling(read)?;
+        Ok(ruling.get_or_init(|| robots))
+    }
+
+    fn drive<M: Machine>(
+        &self,
+        mut machine: M,
+        seen: &[Observation],
+        sitting: &str,
+    ) -> Result<M::Outcome, ReplayError> {
+        let tool_version = &self.sittings.get(sitting)?.0.tool_version;
+        let is_exact = self.fidelity == Fidelity::Exact;
+        let (mut step, mut left) = (machine.start(), seen);
+        loop {
+            let need = match step {
+                Step::Done(_) if is_exact && !left.is_empty() => return Err("it goes on after its verdict".into()),
+                Step::Done(outcome) => return Ok(outcome),
+                Step::Need(need) => need,
+            };
+            let mut candidates = left.iter().take(if is_exact { 1 } else { left.len() });
+            let Some(index) = candidates.position(|observation| answers(observation, &need, tool_version)) else {
+                if is_exact {
+                    let number = seen.len() - left.len() + 1;
+                    return Err(ReplayError(format!(
+                        "observation {number} is not what the conversation asks for there"
+                    )));
+                }
+                return Ok(machine.abandon());
+            };
+            step = machine.advance(match &left[index] {
+                Observation::Robots(key) => Input::Robots(self.robots(key)?),
+                other => Input::of(other).ok_or("an observation is of no known kind")?,
+            });
+            left = &left[index + 1..];
+        }
+    }
+}
+
+fn answers(observation: &Observation, need: &Need, tool_version: &str) -> bool {
+    match (need, observation) {
+        (Need::Lookup(url), Observation::Lookup(lookup)) => host_of(url).is_some_and(|host| host == lookup.host),
+        (Need::Lookup(url), Observation::HostStopped(cause)) => host_of(url).is_some_and(|host| stops(cause, &host)),
+        (Need::Robots(url), Observation::Robots(key)) => url.origin().ascii_serialization() == key.origin,
+        (Need::Send(ask), Observation::Exchange(exchange)) => ask.request(tool_version) == exchange.request,
+        (Need::Listen(_), Observation::Stream(_)) => true,
+        _ => false,
+    }
+}
+
+/// Whether an exchange is of the kind that ends the turn of `host`.
+fn stops(cause: &Exchange, host: &str) -> bool {
+    let is_there = cause.request.url.parse().ok().and_then(|url| host_of(&url)).is_some_and(|there| there == host);
+    is_there && retry_after(cause).is_some_and(|wait| cause.status == Some(429) || wait > limits::LONGEST_WAIT)
+}

@@ -1,0 +1,129 @@
+//! The checks that come before any request to a URL, listed or redirected to.
+
+use std::collections::BTreeSet;
+
+use census_model::{
+    endpoint::{host_of, identify, is_within},
+    evidence::{Lookup, Resolution, Sitting},
+    row::{Reason, Skip},
+};
+use ipnet::IpNet;
+use url::{Host, Position, Url};
+
+use crate::guard;
+
+/// Domains and endpoints whose operators asked to be left alone.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct OptOuts(BTreeSet<String>);
+
+impl OptOuts {
+    /// Adds a domain (`example.com`, `*.example.com`) or a URL. A URL with no path stands for its host.
+    pub fn add(&mut self, entry: &str) -> Result<(), &'static str> {
+        let name = entry.trim_start_matches("*.").trim_matches('.');
+        if let Ok(host) = Host::parse(name).or_else(|_| Host::parse(&format!("[{name}]"))) {
+            let host = host.to_string();
+            let is_plain = host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_[]:".contains(&byte));
+            self.0.insert(Some(host).filter(|_| is_plain).ok_or("it is neither a domain nor a URL")?);
+            return Ok(());
+        }
+        let with_scheme = if entry.contains("://") { entry.to_owned() } else { format!("https://{entry}") };
+        let identity = identify(&with_scheme).map_err(|_| "it is neither a domain nor a URL")?;
+        let url = Url::parse(&identity.endpoint).ok().filter(|_| identity.host.is_some()).ok_or("it has a template")?;
+        self.0.insert(if url.path() == "/" { host_of(&url).unwrap_or_default() } else { place(&url) });
+        Ok(())
+    }
+
+    /// The entries as evidence states them: a domain, or a host, port and path.
+    pub fn entries(&self) -> Vec<String> {
+        self.0.iter().cloned().collect()
+    }
+
+    fn covers(&self, url: &Url, host: &str) -> bool {
+        let mut domains = std::iter::successors(Some(host), |domain| Some(domain.split_once('.')?.1));
+        !self.0.is_empty() && (domains.any(|domain| self.0.contains(domain)) || self.0.contains(&place(url)))
+    }
+}
+
+/// An operator who names a URL means it under either scheme, and with or without a final slash.
+fn place(url: &Url) -> String {
+    let host = host_of(url).unwrap_or_default();
+    format!("{host}{}", url[Position::AfterHost..Position::AfterPath].trim_end_matches('/'))
+}
+
+/// Why a host cannot be asked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Barred {
+    /// We must not, or cannot, ask.
+    Skip(Skip),
+    /// We tried, and the failure is the verdict.
+    Failed(Reason),
+}
+
+/// The policy of one sitting.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Gate {
+    allowed_networks: Vec<IpNet>,
+    opt_outs: OptOuts,
+}
+
+impl Gate {
+    pub fn of(sitting: &Sitting) -> Self {
+        let opt_outs = OptOuts(sitting.exclusions.iter().cloned().collect());
+        Self { allowed_networks: sitting.allowed_networks.clone(), opt_outs }
+    }
+
+    /// Why this URL is not even looked up, if it is not.
+    pub fn refuses(&self, url: &Url) -> Option<Skip> {
+        let host = host_of(url).unwrap_or_default();
+        if self.opt_outs.covers(url, &host) {
+            return Some(Skip::OptedOut);
+        }
+        is_within(&host, "hf.space").then_some(Skip::HfSpace)
+    }
+
+    /// One forbidden address bars the host: a name that mixes them is trying something.
+    pub(crate) fn judge(&self, lookup: &Lookup) -> Result<(), Barred> {
+        if !lookup.addresses.iter().all(|address| guard::passes(*address, &self.allowed_networks)) {
+            return Err(Barred::Skip(Skip::NonPublicAddress));
+        }
+        match lookup.resolution {
+            Resolution::Found if !lookup.addresses.is_empty() => Ok(()),
+            Resolution::Found | Resolution::NoSuchName => Err(Barred::Failed(Reason::Dns)),
+            Resolution::NoAnswer => Err(Barred::Failed(Reason::DnsNoAnswer)),
+            Resolution::NoRoute => Err(Barred::Skip(Skip::NoAddressFamily)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_opt_out_covers_its_url_or_everything_under_its_domain() {
+        let mut gate = Gate::default();
+        for entry in ["*.Quiet.Example.", "https://a.example/mcp/?k=v", "b.example:8443/sse", "https://whole.example/"]
+        {
+            gate.opt_outs.add(entry).unwrap();
+        }
+        let refusal = |url: &str| gate.refuses(&url.parse().unwrap());
+        let out = "http://quiet.example:81/x https://x.y.quiet.example./ http://a.example/mcp https://b.example:8443/sse/ \
+                   https://whole.example/any";
+        for url in out.split_whitespace() {
+            assert_eq!(refusal(url), Some(Skip::OptedOut), "{url}");
+        }
+        for url in
+            ["https://unquiet.example/", "https://a.example/mcp2", "https://b.example/sse", "https://nothf.space/"]
+        {
+            assert_eq!(refusal(url), None, "{url}");
+        }
+        assert_eq!(refusal("https://ann-demo.HF.space./mcp"), Some(Skip::HfSpace));
+    }
+
+    #[test]
+    fn a_line_that_names_nothing_is_an_error() {
+        for entry in ["two words", "a.example,b.example", "ftp://a.example/x", "https://{host}/mcp"] {
+            assert!(OptOuts::default().add(entry).is_err(), "{entry}");
+        }
+    }
+}

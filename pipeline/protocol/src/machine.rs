@@ -1,0 +1,61 @@
+//! What a machine can need, and what it can be told.
+
+use census_model::evidence::{Exchange, Lookup, Observation, Received};
+use url::Url;
+
+use crate::{Ask, Awaited, Robots};
+
+/// Something that only the outside world can supply.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Need {
+    /// The addresses of this URL's host. Answered by [`Input::Lookup`] or [`Input::HostStopped`].
+    Lookup(Url),
+    /// The rules of this URL's origin. Answered by [`Input::Robots`].
+    Robots(Url),
+    /// Answered by [`Input::Exchange`].
+    Send(Ask),
+    /// More of the event stream that an earlier request opened. Answered by [`Input::Stream`].
+    Listen(Awaited),
+}
+
+/// The answer to a [`Need`].
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    Lookup(&'a Lookup),
+    /// The host had ended its turn with this exchange.
+    HostStopped(&'a Exchange),
+    Robots(&'a Robots),
+    Exchange(&'a Exchange),
+    Stream(&'a Received),
+}
+
+impl<'a> Input<'a> {
+    /// `None` for robots.txt, which an observation only cites.
+    pub fn of(observation: &'a Observation) -> Option<Self> {
+        Some(match observation {
+            Observation::Lookup(lookup) => Self::Lookup(lookup),
+            Observation::HostStopped(cause) => Self::HostStopped(cause),
+            Observation::Exchange(exchange) => Self::Exchange(exchange),
+            Observation::Stream(received) => Self::Stream(received),
+            Observation::Robots(_) => return None,
+        })
+    }
+}
+
+#[derive(Debug)]
+pub enum Step<Outcome> {
+    Need(Need),
+    Done(Outcome),
+}
+
+/// Takes an answer and returns the next need, or its outcome. It always ends, whatever it is told.
+pub trait Machine {
+    type Outcome;
+
+    fn start(&mut self) -> Step<Self::Outcome>;
+
+    fn advance(&mut self, input: Input<'_>) -> Step<Self::Outcome>;
+
+    /// The outcome when a need can no longer be met, as when old evidence is graded by a new method.
+    fn abandon(&mut self) -> Self::Outcome;
+}

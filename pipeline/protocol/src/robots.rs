@@ -1,0 +1,139 @@
+//! Fetching an origin's robots.txt, and what it permits (RFC 9309).
+
+use std::time::Duration;
+
+use census_model::{
+    evidence::Exchange,
+    row::{Reason, Skip},
+};
+use texting_robots::Robot;
+use url::Url;
+
+use crate::{
+    Ask, Gate, Input, Machine, Need, Step,
+    gate::Barred,
+    limits, redirect,
+    refusal::{Manners, Patience, retry_after},
+    reply,
+    stream::{BYTE_ORDER_MARK, Shape},
+};
+
+const PRODUCT_TOKEN: &str = "mcp-census";
+
+/// What came of asking an origin for its rules.
+#[derive(Debug)]
+pub struct Robots(Ruling);
+
+#[derive(Debug)]
+enum Ruling {
+    NoRules,
+    Rules(Robot),
+    /// With the wait that the server asked for.
+    Unavailable(Duration),
+    Failed(Reason),
+    NotObserved,
+}
+
+impl Robots {
+    /// Whether this answer serves for the rest of the run.
+    pub fn is_settled(&self) -> bool {
+        matches!(self.0, Ruling::NoRules | Ruling::Rules(_))
+    }
+
+    /// The least wait before asking again, if the answer is not settled.
+    pub(crate) fn wait(&self) -> Option<Duration> {
+        match self.0 {
+            Ruling::Unavailable(wait) => Some(wait),
+            Ruling::Failed(_) => Some(Duration::ZERO),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn permits(&self, url: &Url) -> Result<(), Barred> {
+        match &self.0 {
+            Ruling::Rules(rules) if !rules.allowed(url.as_str()) => Err(Barred::Skip(Skip::RobotsDisallow)),
+            Ruling::NoRules | Ruling::Rules(_) => Ok(()),
+            Ruling::Unavailable(_) => Err(Barred::Skip(Skip::RobotsUnavailable)),
+            Ruling::Failed(reason) => Err(Barred::Failed(*reason)),
+            Ruling::NotObserved => Err(Barred::Skip(Skip::NotObserved)),
+        }
+    }
+}
+
+/// Reads the robots.txt of an origin whose host has passed the gate.
+pub struct RobotsFetch<'a> {
+    gate: &'a Gate,
+    origin: url::Origin,
+    ask: Ask,
+    redirects: u8,
+    patience: Patience,
+}
+
+impl<'a> RobotsFetch<'a> {
+    pub fn new(url: &Url, gate: &'a Gate) -> Self {
+        Self { gate, origin: url.origin(), ask: Ask::robots(url), redirects: 0, patience: Patience::default() }
+    }
+
+    fn after(&mut self, exchange: &Exchange) -> Step<Robots> {
+        if self.patience.judge(exchange) == Manners::Retry {
+            return self.start();
+        }
+        match redirect::target(&self.ask.url, exchange) {
+            Some(Ok(to)) if self.redirects < limits::ROBOTS_REDIRECTS && self.gate.refuses(&to).is_none() => {
+                self.redirects += 1;
+                self.ask.url = to.clone();
+                Step::Need(Need::Lookup(to))
+            }
+            Some(_) => Step::Done(Robots(Ruling::NoRules)),
+            None => Step::Done(Robots(self.ruling(exchange))),
+        }
+    }
+
+    fn ruling(&self, exchange: &Exchange) -> Ruling {
+        let body = exchange.received.body.text();
+        let is_something_else =
+            exchange.has_content_type("text/event-stream") || Shape::of(body.as_bytes()) == Some(Shape::Markup);
+        match (exchange.status, reply::failure(exchange.received.ending)) {
+            (Some(429 | 500..), _) => Ruling::Unavailable(retry_after(exchange).unwrap_or_default()),
+            (Some(300..), _) => Ruling::NoRules,
+            _ if is_something_else => Ruling::NoRules,
+            (_, Some(Reason::Undecodable | Reason::TooLarge)) => Ruling::Unavailable(Duration::ZERO),
+            (_, Some(reason)) if self.ask.url.origin() == self.origin => Ruling::Failed(reason),
+            (_, Some(_)) => Ruling::NoRules,
+            (_, None) => Robot::new(PRODUCT_TOKEN, without_versions(&body).as_bytes())
+                .map_or(Ruling::Unavailable(Duration::ZERO), Ruling::Rules),
+        }
+    }
+}
+
+/// Operators copy `mcp-census/0.1` from their logs, and mean us.
+fn without_versions(rules: &str) -> String {
+    let lines = rules.trim_start_matches(BYTE_ORDER_MARK).split(['\r', '\n']).map(|line| {
+        let agent = line.split_once(':').filter(|(field, _)| field.trim().eq_ignore_ascii_case("user-agent"));
+        agent.and_then(|_| line.split('/').next()).unwrap_or(line)
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+impl Machine for RobotsFetch<'_> {
+    type Outcome = Robots;
+
+    fn start(&mut self) -> Step<Robots> {
+        Step::Need(Need::Send(self.ask.clone()))
+    }
+
+    fn advance(&mut self, input: Input<'_>) -> Step<Robots> {
+        match input {
+            Input::Exchange(exchange) => self.after(exchange),
+            Input::Lookup(lookup) if self.gate.judge(lookup).is_ok() => self.start(),
+            Input::HostStopped(cause) => {
+                Step::Done(Robots(Ruling::Unavailable(retry_after(cause).unwrap_or_default())))
+            }
+            _ => Step::Done(Robots(Ruling::NoRules)),
+        }
+    }
+
+    fn abandon(&mut self) -> Robots {
+        Robots(Ruling::NotObserved)
+    }
+}

@@ -1,0 +1,188 @@
+//! The visit against scripted answers. The lab's corpus tests the same rules over real sockets.
+
+use std::time::Duration;
+
+use census_model::{
+    Timestamp,
+    evidence::{Ending, Exchange, Lookup, Received, Resolution},
+    plan::{Planned, RankedBy},
+    row::{ListStatus, Reason, Skip, Transport},
+};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use super::*;
+
+/// A status, headers, a body in which `ID` stands for the request's id, and an ending.
+type Answer = (Option<u16>, &'static [(&'static str, &'static str)], &'static str, Ending);
+
+const fn json(status: u16, body: &'static str) -> Answer {
+    (Some(status), &[("content-type", "application/json")], body, Ending::Complete)
+}
+
+const fn headed(status: u16, headers: &'static [(&'static str, &'static str)]) -> Answer {
+    (Some(status), headers, "", Ending::Complete)
+}
+
+const fn stream(body: &'static str) -> Answer {
+    (Some(200), &[("content-type", "text/event-stream")], body, Ending::Enough)
+}
+
+const DISCOVERED: Answer = json(200, r#"{"jsonrpc":"2.0","id":ID,"result":{"supportedVersions":["2026-07-28"]}}"#);
+const GREETING: &str = r#"{"jsonrpc":"2.0","id":ID,"result":{"protocolVersion":"2025-06-18"}}"#;
+const SESSION: Answer = (Some(200), &[("mcp-session-id", "MASKED-1")], GREETING, Ending::Complete);
+const TOOLS: Answer = json(200, r#"{"jsonrpc":"2.0","id":ID,"result":{"tools":[{"name":"a"},{"name":"a"}]}}"#);
+const ENDPOINT: Answer = stream("event: endpoint\ndata: /messages?s=MASKED-1\n\n");
+const SILENCE: Answer = (None, &[], "", Ending::ReadTimeout);
+const NOT_FOUND: Answer = headed(404, &[]);
+
+const ANSWERS: [Answer; 24] = [
+    DISCOVERED,
+    SESSION,
+    TOOLS,
+    ENDPOINT,
+    SILENCE,
+    NOT_FOUND,
+    json(200, r#"{"jsonrpc":"2.0","id":ID,"result":{"tools":[{"name":"tID"}],"nextCursor":"ID"}}"#),
+    json(200, r#"{"jsonrpc":"2.0","id":ID,"result":{"tools":[],"nextCursor":""}}"#),
+    json(400, r#"{"jsonrpc":"2.0","id":ID,"error":{"code":-32022,"data":{"supported":["2026-07-28","2024-11-05"]}}}"#),
+    json(405, r#"{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"no"}}"#),
+    json(200, r#"[{"id":"ID","result":null,"jsonrpc":"2.0"}]"#),
+    json(200, "{\"cut\":"),
+    stream("data: {\"jsonrpc\":\"2.0\",\"id\":ID,\"result\":{\"protocolVersion\":\"\\u0000\"}}\n\n"),
+    stream("event: endpoint\ndata: http://[\n\n"),
+    headed(202, &[]),
+    headed(401, &[]),
+    headed(429, &[("retry-after", "1")]),
+    headed(503, &[]),
+    headed(503, &[("retry-after", "1e999")]),
+    headed(307, &[("location", "/elsewhere")]),
+    headed(308, &[("location", "http://other.test/mcp")]),
+    headed(302, &[("location", "mailto:x")]),
+    (None, &[], "", Ending::ConnectionRefused),
+    (Some(200), &[], "{", Ending::TooLarge),
+];
+
+fn received((_, _, body, ending): Answer, awaited: Awaited) -> Received {
+    let id = if let Awaited::Answer(id) = awaited { id } else { 0 };
+    let body = body.replace("ID", &id.to_string()).into_bytes().into();
+    Received { started: Timestamp::EPOCH, ms: 1, body, ending, unlabelled_gzip: false, detail: None }
+}
+
+fn exchange(ask: &Ask, answer: Answer) -> Exchange {
+    let headers = answer.1.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+    Exchange {
+        request: ask.request("0"),
+        peer: None,
+        status: answer.0,
+        headers,
+        received: received(answer, ask.awaited()),
+    }
+}
+
+fn robots(rules: Answer) -> Robots {
+    let (gate, url) = (Gate::default(), "http://a.test/".parse().unwrap());
+    let Step::Done(robots) =
+        RobotsFetch::new(&url, &gate).advance(Input::Exchange(&exchange(&Ask::robots(&url), rules)))
+    else {
+        panic!("robots.txt was asked for twice")
+    };
+    robots
+}
+
+/// The verdict, and every request that was sent.
+fn visit(listed_as_sse: bool, rules: Answer, answers: impl IntoIterator<Item = Answer>) -> (Verdict, Vec<Ask>) {
+    let (endpoint, host) = ("http://a.test/mcp".to_owned(), "a.test".to_owned());
+    let ranked_by = RankedBy::SeededHash;
+    let planned =
+        Planned { rank: 1, ranked_by, endpoint, operator: host.clone(), host, had_query: false, listed_as_sse };
+    let (gate, mut answers, mut sent) = (Gate::default(), answers.into_iter(), Vec::new());
+    let addresses = vec![[1, 1, 1, 1].into()];
+    let lookup = Lookup { host: String::new(), at: Timestamp::EPOCH, resolution: Resolution::Found, addresses };
+    let mut machine = Visit::new(&planned, &gate).unwrap();
+    let mut step = machine.start();
+    for _ in 0..400 {
+        step = match step {
+            Step::Done(verdict) => return (verdict, sent),
+            Step::Need(Need::Lookup(_)) => machine.advance(Input::Lookup(&lookup)),
+            Step::Need(Need::Robots(_)) => machine.advance(Input::Robots(&robots(rules))),
+            Step::Need(Need::Listen(awaited)) => {
+                machine.advance(Input::Stream(&received(answers.next().unwrap(), awaited)))
+            }
+            Step::Need(Need::Send(ask)) => {
+                sent.push(ask.clone());
+                machine.advance(Input::Exchange(&exchange(&ask, answers.next().unwrap())))
+            }
+        };
+    }
+    panic!("the visit did not end")
+}
+
+fn finding(verdict: Verdict) -> Finding {
+    let Conclusion::Measured(finding) = verdict.conclusion else { panic!("{verdict:?}") };
+    finding
+}
+
+#[test]
+fn a_name_twice_on_one_page_is_two_tools() {
+    let list = finding(visit(false, NOT_FOUND, [DISCOVERED, TOOLS]).0).tools.unwrap();
+    assert_eq!((list.status, list.tools.unwrap().len()), (ListStatus::Ok, 2));
+}
+
+#[test]
+fn a_session_never_follows_a_redirect_to_another_origin() {
+    let moved = headed(308, &[("location", "http://other.test/mcp")]);
+    let (_, sent) = visit(false, NOT_FOUND, [NOT_FOUND, SESSION, headed(202, &[]), moved, TOOLS]);
+    let sessions: Vec<_> = sent.iter().map(|ask| ask.request("0").headers.contains_key("mcp-session-id")).collect();
+    assert_eq!(sessions, [false, false, true, true, false]);
+}
+
+#[test]
+fn a_refusal_on_the_stream_outranks_a_post_that_went_nowhere() {
+    let by_fallback = visit(false, NOT_FOUND, [NOT_FOUND, NOT_FOUND, headed(401, &[])]).0;
+    let by_listing = visit(true, NOT_FOUND, [headed(401, &[]), NOT_FOUND, NOT_FOUND]).0;
+    assert_eq!([by_fallback, by_listing].map(|verdict| finding(verdict).reason), [Some(Reason::Unauthorized); 2]);
+}
+
+#[test]
+fn robots_rules_cover_the_url_of_an_endpoint_event() {
+    let rules = (Some(200), &[][..], "User-agent: mcp-census/0.1\nDisallow: /messages", Ending::Complete);
+    let (verdict, sent) = visit(true, rules, [ENDPOINT]);
+    let found = finding(verdict);
+    assert_eq!((found.reason, found.transport, sent.len()), (Some(Reason::PostUrlRefused), Some(Transport::Sse), 1));
+}
+
+#[test]
+fn second_tries_go_to_what_may_pass() {
+    let second_try = |answers: &[Answer]| visit(false, NOT_FOUND, answers.iter().copied()).0.second_try;
+    let limited =
+        headed(429, &[("retry-after", "Thu, 01 Jan 1970 00:00:30 GMT"), ("date", "Thu, 01 Jan 1970 00:00:10 GMT")]);
+    assert_eq!(second_try(&[SILENCE, SILENCE]), Some(Duration::ZERO));
+    assert_eq!(second_try(&[DISCOVERED, SILENCE]), Some(Duration::ZERO));
+    assert_eq!(second_try(&[limited, limited]), Some(Duration::from_secs(20)));
+    assert_eq!(second_try(&[headed(429, &[("retry-after", "61")])]), None);
+    assert_eq!(second_try(&[SILENCE, headed(401, &[])]), None);
+    assert_eq!(second_try(&[SILENCE, json(200, GREETING), headed(202, &[]), TOOLS]), None);
+}
+
+#[test]
+fn a_failing_robots_file_is_no_verdict_on_the_server() {
+    let (verdict, sent) = visit(false, headed(500, &[]), []);
+    assert_eq!((verdict.conclusion, sent.len()), (Conclusion::Skipped(Skip::RobotsUnavailable), 0));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(3), ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_answers_end_in_a_verdict(
+        listed_as_sse: bool,
+        opening in prop::collection::vec(prop::sample::select(&ANSWERS[..]), 0..8),
+        for_ever in prop::collection::vec(prop::sample::select(&ANSWERS[..]), 1..4),
+    ) {
+        let (verdict, sent) = visit(listed_as_sse, NOT_FOUND, opening.into_iter().chain(for_ever.into_iter().cycle()));
+        prop_assert!(sent.len() <= 2 * (limits::TOOL_PAGES + 8));
+        let found = finding(verdict);
+        prop_assert_eq!(found.reason.is_none(), found.tools.is_some());
+        prop_assert!(found.reason.is_some() || (found.era.is_some() && found.transport.is_some()));
+    }
+}
