@@ -1,0 +1,51 @@
+//! An MCP client's configuration. Its `env`, its `args` and the values of its `headers` are never read.
+
+use census_model::{evidence::Item, frame::SourceFormat, json::Json};
+
+use super::Contents;
+
+pub(super) fn read(text: &str) -> Option<Contents<'static>> {
+    let strict = without_comments_and_trailing_commas(text);
+    let items: Vec<_> =
+        servers(Json::parse(&strict).ok()?)?.members().map(|(name, server)| item(&name, server)).collect();
+    Some(Contents { format: SourceFormat::ClientConfig, is_cut_short: false, items: Box::new(items.into_iter()) })
+}
+
+/// The object of servers by name. Editors nest it under `mcp`.
+pub(super) fn servers(config: Json<'_>) -> Option<Json<'_>> {
+    let [named, plain, nested] = config.pick(["mcpServers", "servers", "mcp"]);
+    [named, plain, nested.and_then(|mcp| mcp.get("servers"))].into_iter().flatten().find(|servers| servers.is_object())
+}
+
+fn item(name: &str, server: Json<'_>) -> Item {
+    let first = |keys: &[&str]| keys.iter().find_map(|key| Some(server.string(key)?.trim().to_owned()));
+    Item {
+        place: format!("server {name}"),
+        name: Some(name.to_owned()),
+        transport: first(&["type", "transport"]),
+        headers: server.get("headers").into_iter().flat_map(Json::members).map(|(name, _)| name.into_owned()).collect(),
+        text: first(&["url", "serverUrl", "httpUrl"]),
+    }
+}
+
+/// Editors' settings files allow both.
+fn without_comments_and_trailing_commas(mut rest: &str) -> String {
+    let mut strict = String::new();
+    while let Some(next) = rest.chars().next() {
+        let length = if rest.starts_with("//") {
+            rest.find('\n').unwrap_or(rest.len())
+        } else if rest.starts_with("/*") {
+            rest.find("*/").map_or(rest.len(), |end| end + 2)
+        } else {
+            let string = (next == '"').then(|| Json::parse_prefix(rest).ok()).flatten();
+            let length = string.map_or(next.len_utf8(), |(string, _)| string.text().len());
+            if matches!(next, '}' | ']') && strict.trim_end().ends_with(',') {
+                strict.truncate(strict.trim_end().len() - 1);
+            }
+            strict.push_str(&rest[..length]);
+            length
+        };
+        rest = &rest[length..];
+    }
+    strict
+}

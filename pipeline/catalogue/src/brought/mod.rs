@@ -1,0 +1,74 @@
+//! Files that people bring to `--from`. The content decides the format, and only masked items are kept.
+
+mod client_config;
+mod dump;
+mod table;
+
+use census_model::{
+    evidence::{FileRead, FrameEvent, Item},
+    frame::SourceFormat,
+    mask::Masker,
+};
+
+use crate::{
+    registry,
+    text::{TextFile, listed_lines},
+};
+
+/// An unusable line is kept only this long, in bytes.
+const MAX_LINE_BYTES: usize = 16 << 10;
+
+/// What a file holds, before masking.
+struct Contents<'a> {
+    format: SourceFormat,
+    is_cut_short: bool,
+    items: Box<dyn Iterator<Item = Item> + 'a>,
+}
+
+/// The evidence of one file, or why it cannot be read at all.
+pub fn events<'a>(source: &str, file: &'a TextFile) -> Result<impl Iterator<Item = FrameEvent> + use<'a>, String> {
+    let Contents { format, is_cut_short, items } = contents(&file.text)?;
+    let read =
+        FileRead { source: source.to_owned(), format, original_sha256: file.sha256, bytes: file.bytes, is_cut_short };
+    let mut masker = Masker::default();
+    let masked = items.map(move |item| {
+        let text = item.text.map(|text| match format {
+            SourceFormat::RegistryDump => registry::mask_urls(&text, &mut masker),
+            _ => masker.listed_url(&text[..text.floor_char_boundary(MAX_LINE_BYTES)]),
+        });
+        FrameEvent::Item(Item { text, ..item })
+    });
+    Ok(std::iter::once(FrameEvent::File(read)).chain(masked))
+}
+
+fn contents(text: &str) -> Result<Contents<'_>, String> {
+    let first = listed_lines(text).next().map_or("", |(_, line)| line);
+    if first.starts_with(['{', '[']) || first.starts_with("/*") {
+        match dump::read(text).or_else(|why| client_config::read(text).ok_or(why)) {
+            Err(_) if listed_lines(text).any(|(_, line)| looks_like_url(line)) && !text.contains('"') => {}
+            read => return read,
+        }
+    }
+    if let Some(table) = table::read(text)? {
+        return Ok(table);
+    }
+    let header =
+        listed_lines(text).take_while(|(_, line)| !looks_like_url(line)).position(|(_, line)| table::names_urls(line));
+    let items = listed_lines(text)
+        .skip(header.map_or(0, |at| at + 1))
+        .map(|(number, line)| item(format!("line {number}"), line));
+    Ok(Contents { format: SourceFormat::UrlList, is_cut_short: false, items: Box::new(items) })
+}
+
+fn item(place: String, text: &str) -> Item {
+    Item { place, name: None, transport: None, headers: Vec::new(), text: Some(text.to_owned()) }
+}
+
+fn looks_like_url(text: &str) -> bool {
+    ["http://", "https://"]
+        .iter()
+        .any(|scheme| text.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme)))
+}
+
+#[cfg(test)]
+mod tests;

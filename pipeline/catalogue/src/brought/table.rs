@@ -1,0 +1,115 @@
+//! A CSV or TSV file with a column of URLs.
+
+use census_model::{evidence::Item, frame::SourceFormat};
+
+use super::{Contents, looks_like_url};
+use crate::text::{bare, is_comment};
+
+const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];
+/// The header and the first URLs are looked for in this many records.
+const SAMPLE_RECORDS: usize = 200;
+
+struct Record {
+    line: usize,
+    cells: Vec<String>,
+}
+
+struct Layout {
+    separator: u8,
+    /// Records before the data: titles and the header.
+    skipped: usize,
+    url: usize,
+    name: Option<usize>,
+    transport: Option<usize>,
+}
+
+/// `None` if the text has only one column.
+pub(super) fn read(text: &str) -> Result<Option<Contents<'_>>, String> {
+    let samples =
+        SEPARATORS.map(|separator| (separator, records(text, separator).take(SAMPLE_RECORDS).collect::<Vec<_>>()));
+    let mut layouts = samples.iter().filter_map(|(separator, sample)| by_header(*separator, sample));
+    let layout =
+        layouts.next().or_else(|| samples.iter().find_map(|(separator, sample)| by_content(*separator, sample)));
+    let Some(layout) = layout.transpose()? else { return Ok(None) };
+    let items = records(text, layout.separator).skip(layout.skipped).map(move |record| {
+        let cell = |column: Option<usize>| record.cells.get(column?).filter(|cell| !cell.is_empty()).cloned();
+        Item {
+            place: format!("line {}", record.line),
+            name: cell(layout.name).filter(|name| !name.contains("://")),
+            transport: cell(layout.transport).map(|transport| transport.to_lowercase()),
+            headers: Vec::new(),
+            text: Some(cell(Some(layout.url)).unwrap_or_default()),
+        }
+    });
+    Ok(Some(Contents { format: SourceFormat::Table, is_cut_short: false, items: Box::new(items) }))
+}
+
+fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
+    let reader =
+        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    reader.into_records().map_while(Result::ok).filter_map(move |record| {
+        // The reader counts from before any blank lines that it passed over.
+        let position = record.position()?;
+        let blank = text.as_bytes()[position.byte() as usize..].iter().take_while(|byte| **byte == b'\n').count();
+        let cells: Vec<_> = record.iter().map(|cell| bare(cell).to_owned()).collect();
+        let is_remark = cells.first().is_some_and(|first| is_comment(first) && first != "#");
+        let says_something = !is_remark && cells.iter().any(|cell| !cell.is_empty() && cell != "#");
+        says_something.then_some(Record { line: position.line() as usize + blank, cells })
+    })
+}
+
+fn squeezed(heading: &str) -> String {
+    heading.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_ascii_lowercase()
+}
+
+/// How surely a heading names the endpoint's URL, 0 being surest.
+fn url_heading_rank(heading: &str) -> Option<usize> {
+    const HEADINGS: [&[&str]; 3] = [
+        &["endpoint", "endpoints", "endpointurl", "mcpurl", "mcpendpoint", "remoteurl", "serverurl"],
+        &["url", "urls", "uri"],
+        &["link", "address", "remote"],
+    ];
+    HEADINGS.iter().position(|names| names.contains(&squeezed(heading).as_str()))
+}
+
+pub(super) fn names_urls(heading: &str) -> bool {
+    url_heading_rank(heading).is_some()
+}
+
+fn url_columns(records: &[Record]) -> Vec<usize> {
+    let width = records.iter().map(|record| record.cells.len()).max().unwrap_or(0);
+    let has_url = |column: &usize| {
+        records.iter().any(|record| record.cells.get(*column).is_some_and(|cell| looks_like_url(cell)))
+    };
+    (0..width).filter(has_url).collect()
+}
+
+fn by_header(separator: u8, sample: &[Record]) -> Option<Result<Layout, String>> {
+    let with_urls = url_columns(sample);
+    sample.iter().enumerate().filter(|(_, record)| record.cells.len() > 1).find_map(|(index, header)| {
+        let ranked =
+            with_urls.iter().filter_map(|column| Some((url_heading_rank(header.cells.get(*column)?)?, *column)));
+        let column = |names: &[&str]| header.cells.iter().position(|cell| names.contains(&squeezed(cell).as_str()));
+        let (name, transport) = (column(&["name", "servername", "server"]), column(&["transport", "type"]));
+        Some(Ok(Layout { separator, skipped: index + 1, url: ranked.min()?.1, name, transport }))
+    })
+}
+
+/// For a table with no header that we know. A list whose URLs hold commas must not pass for one.
+fn by_content(separator: u8, sample: &[Record]) -> Option<Result<Layout, String>> {
+    let has_url = |record: &&Record| record.cells.iter().any(|cell| looks_like_url(cell));
+    let could_be_one_url = |record: &&Record| {
+        let first = &record.cells[0];
+        record.cells.len() == 1
+            || (separator != b'\t' && looks_like_url(first) && (first.contains('?') || sample.len() == 1))
+    };
+    let (whole, divided): (Vec<_>, Vec<_>) = sample.iter().filter(has_url).partition(could_be_one_url);
+    if divided.len() <= whole.len() {
+        return None;
+    }
+    let skipped = sample.iter().position(|record| has_url(&record))?;
+    Some(match url_columns(sample)[..] {
+        [url] => Ok(Layout { separator, skipped, url, name: None, transport: None }),
+        _ => Err("several columns hold URLs; head the one with the MCP endpoints \"url\"".to_owned()),
+    })
+}

@@ -1,0 +1,106 @@
+use std::io::Write;
+
+use census_model::{ReadState, evidence::FrameEvent};
+
+use crate::{Frame, SourceReader, text::TextFile};
+
+const BOTH: [&str; 2] = ["https://a.example/mcp", "https://b.example/sse"];
+
+fn events(bytes: &[u8]) -> Result<Vec<FrameEvent>, String> {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(bytes).unwrap();
+    let text = TextFile::read(file.path()).map_err(|why| why.to_string())?;
+    Ok(super::events("file", &text)?.collect())
+}
+
+fn frame(bytes: impl AsRef<[u8]>) -> Frame {
+    let mut reader = SourceReader::default();
+    events(bytes.as_ref()).unwrap().iter().for_each(|event| reader.take(event).unwrap());
+    Frame::of(vec![reader.finish().unwrap()])
+}
+
+fn endpoints(frame: &Frame) -> Vec<&str> {
+    frame.endpoints.iter().map(|framed| framed.endpoint.as_str()).collect()
+}
+
+#[test]
+fn every_format_in_every_encoding_gives_the_same_endpoints() {
+    let files = [
+        "https://a.example/mcp?tools=a,b\nhttps://b.example/sse?tools=c,d\n",
+        "# mine\n\n  \"https://a.example/mcp\"  # first\nHTTPS://B.example:443/sse;\n",
+        "My servers\nURL\nhttps://a.example/mcp\nhttps://b.example/sse",
+        "name,homepage,url\nä,https://home.example,https://a.example/mcp\n\"b,\n2\",,https://b.example/sse\n",
+        "sep=;\nServers, 2026;;\n;;\n#;Name;Endpoint URL\n1;a; https://a.example/mcp\n\n2;b;https://b.example/sse\n",
+        "a\thttps://a.example/mcp\nb\thttps://b.example/sse\n",
+        "Dienst,Adresse\na,https://a.example/mcp\nb,https://b.example/sse\n",
+        "https://a.example/mcp,first\nhttps://b.example/sse,second\n",
+        r#"["https://a.example/mcp", "https://b.example/sse"]"#,
+        r#"{"mcpServers":{"a":{"url":"https://a.example/mcp"},"b":{"serverUrl":"https://b.example/sse"},"c":{"command":"x"}}}"#,
+        "// mine\n{\"servers\":{\"a\":{\"url\":\"https://a.example/mcp\",}, /* } */\n\"b\":{\"url\":\"https://b.example/sse\"},},}",
+        r#"{"servers":[{"server":{"name":"x/a","remotes":[{"url":"https://a.example/mcp"},{"url":"https://b.example/sse"}]}}]}"#,
+        "{\"name\":\"x/a\",\"remotes\":[{\"url\":\"https://a.example/mcp\"}]}\n\n{\"name\":\"x/b\",\"remotes\":[{\"url\":\"https://b.example/sse\"}]}",
+    ];
+    for text in files {
+        let crlf = text.replace('\n', "\r\n");
+        let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        gzip.write_all(text.as_bytes()).unwrap();
+        for saved in [
+            text.into(),
+            format!("\u{feff}{crlf}").into_bytes(),
+            text.replace('\n', "\r").into_bytes(),
+            format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            encoding_rs::WINDOWS_1252.encode(text).0.into_owned(),
+            gzip.finish().unwrap(),
+        ] {
+            let frame = frame(saved);
+            assert_eq!((endpoints(&frame), frame.rejected.len()), (BOTH.to_vec(), 0), "{text}");
+        }
+    }
+}
+
+#[test]
+fn an_unusable_line_is_kept_with_its_place_and_reason() {
+    let list = frame("https://a.example/mcp\n\nb.example/mcp\nhttps://c.example/x and more\n");
+    let table = frame("name,url\na,https://a.example/mcp\n\nb,\n");
+    let rejected: Vec<_> =
+        list.rejected.iter().chain(&table.rejected).map(|r| format!("{}: {}", r.place, r.reason)).collect();
+    assert_eq!(
+        rejected,
+        ["line 3: it is not an http or https URL", "line 4: the URL holds white space", "line 4: there is no URL"]
+    );
+}
+
+#[test]
+fn no_secret_reaches_the_evidence() {
+    for text in [
+        "https://me:SECRET@a.example/mcp?key=SECRET#SECRET\nnot a URL?key=SECRET",
+        "url,notes\nhttps://a.example/mcp?SECRET,SECRET",
+        r#"{"mcpServers":{"a":{"url":"https://a.example/?k=SECRET","headers":{"A":"SECRET"},"env":{"K":"SECRET"},"args":["SECRET"]}}}"#,
+        "{\"name\":\"a\",\"remotes\":[{\"u\\u0072l\" : \"https:\\/\\/a.example?k=SECRET\"}]}\n{\"remotes\":[{\"url\":\"https://a?k=SECRET",
+    ] {
+        let kept = format!("{:?}", events(text.as_bytes()).unwrap());
+        assert!(kept.contains("MASKED-1") && !kept.contains("SECRET"), "{kept}");
+    }
+}
+
+#[test]
+fn a_dump_that_goes_on_elsewhere_has_no_total() {
+    let row = r#"{"name":"a","remotes":[{"url":"https://a.example/mcp"}]}"#;
+    for text in [format!(r#"{{"servers":[{row}],"metadata":{{"nextCursor":"a:1"}}}}"#), format!("{row}\n{{\"name\":")] {
+        let figures = frame(text).figures;
+        assert_eq!((figures.read_state, figures.endpoints, figures.total_endpoints), (ReadState::Partial, 1, None));
+    }
+}
+
+#[test]
+fn what_cannot_be_read_says_why() {
+    for (bytes, cause) in [
+        (&b"[\n{\"name\":\"a\"},\n{\"na"[..], "ends in the middle of its JSON on line 3"),
+        (b"PK\x03\x04", "spreadsheet"),
+        (b"\x7fELF\x02\0\0\0", "not text"),
+        (b"a,https://a.example,https://b.example\n", "several columns"),
+    ] {
+        assert!(events(bytes).unwrap_err().contains(cause), "{cause}");
+    }
+}

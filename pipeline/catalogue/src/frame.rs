@@ -1,0 +1,76 @@
+//! Joins the entries of all sources into endpoints.
+
+use std::collections::{BTreeMap, HashSet};
+
+use census_model::{
+    ReadState,
+    endpoint::{SUFFIX_LIST, identify, operator_of},
+    frame::{Entry, FrameFigures, FramedEndpoint, Listing, Rejected},
+};
+
+use crate::Source;
+
+/// The rows of a frame, each list in its published order.
+pub struct Frame {
+    pub figures: FrameFigures,
+    pub entries: Vec<Entry>,
+    pub endpoints: Vec<FramedEndpoint>,
+    pub rejected: Vec<Rejected>,
+}
+
+impl Frame {
+    pub fn of(mut sources: Vec<Source>) -> Self {
+        sources.sort_by(|a, b| a.figures.name.cmp(&b.figures.name));
+        let (mut entries, mut rejected, mut figures) = (Vec::new(), Vec::new(), Vec::new());
+        for source in sources {
+            if entries.is_empty() {
+                entries = source.entries;
+            } else {
+                entries.extend(source.entries);
+            }
+            rejected.extend(source.rejected);
+            figures.push(source.figures);
+        }
+        let all = |state| figures.iter().all(|source| source.read_state == state);
+        let read_state = [ReadState::Failed, ReadState::Exhausted]
+            .into_iter()
+            .find(|state| all(*state))
+            .unwrap_or(ReadState::Partial);
+        let endpoints = join(&entries);
+        let distinct = |part: fn(&FramedEndpoint) -> Option<&String>| {
+            endpoints.iter().filter_map(part).collect::<HashSet<_>>().len() as u64
+        };
+        let figures = FrameFigures {
+            read_state,
+            sources: figures,
+            entries: entries.len() as u64,
+            endpoints: endpoints.len() as u64,
+            hosts: distinct(|framed| framed.host.as_ref()),
+            operators: distinct(|framed| framed.operator.as_ref()),
+            total_endpoints: (read_state == ReadState::Exhausted).then_some(endpoints.len() as u64),
+            suffix_list: SUFFIX_LIST.to_owned(),
+        };
+        Self { figures, entries, endpoints, rejected }
+    }
+}
+
+fn join(entries: &[Entry]) -> Vec<FramedEndpoint> {
+    let mut mentions: BTreeMap<&str, (bool, Vec<Listing>)> = BTreeMap::new();
+    for entry in entries {
+        for remote in &entry.remotes {
+            let Some(endpoint) = &remote.endpoint else { continue };
+            let (had_query, listings) = mentions.entry(endpoint).or_insert_with(|| (false, Vec::with_capacity(1)));
+            *had_query |= remote.had_query;
+            let (source, name) = (entry.source.clone(), entry.name.clone());
+            listings.push(Listing { source, name, transport: remote.transport.clone(), status: entry.status.clone() });
+        }
+    }
+    let framed = mentions.into_iter().map(|(endpoint, (had_query, mut listings))| {
+        listings.sort();
+        listings.dedup();
+        let host = identify(endpoint).ok().and_then(|identity| identity.host);
+        let operator = host.as_deref().map(|host| operator_of(host).to_owned());
+        FramedEndpoint { endpoint: endpoint.to_owned(), host, operator, had_query, listings }
+    });
+    framed.collect()
+}

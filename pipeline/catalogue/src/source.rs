@@ -1,0 +1,195 @@
+//! Derives one source's entries from its evidence, live or in replay.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet, btree_map},
+    path::Path,
+};
+
+use census_model::{
+    ReadState,
+    endpoint::{has_template, identify},
+    evidence::{FileRead, FrameEvent, Item, Walk},
+    files::{FileError, Lines, MAX_EVENT_BYTES},
+    frame::{DeclaredHeader, Entry, Rejected, Remote, SourceFigures, SourceFormat},
+    json::Json,
+};
+
+use crate::registry::{RegistryWalk, Version};
+
+/// What one source came to. Entries are sorted by name.
+pub struct Source {
+    pub figures: SourceFigures,
+    pub entries: Vec<Entry>,
+    pub rejected: Vec<Rejected>,
+}
+
+impl Source {
+    /// Derives a source from its evidence file.
+    pub fn replay(path: &Path) -> Result<Self, FileError> {
+        let (mut lines, mut reader) = (Lines::open(path, MAX_EVENT_BYTES)?, SourceReader::default());
+        while let Some(event) = lines.next_row()? {
+            reader.take(&event).map_err(|why| lines.fault(why))?;
+        }
+        reader.finish().map_err(|why| lines.fault(why))
+    }
+
+    /// Counts what rows can show. How the read went, which only evidence can show, is taken from `stated`.
+    pub fn counted(stated: SourceFigures, entries: Vec<Entry>, rejected: Vec<Rejected>) -> Self {
+        let remotes = || entries.iter().flat_map(|entry| &entry.remotes);
+        let urls: HashSet<_> = remotes().map(|remote| remote.url.as_str()).collect();
+        let servers = entries.len() as u64;
+        let figures = SourceFigures {
+            rejected: rejected.len() as u64,
+            servers,
+            total: (stated.read_state == ReadState::Exhausted).then_some(servers),
+            listed_urls: stated.listed_urls.map(|_| urls.len() as u64),
+            templated_urls: stated.listed_urls.map(|_| urls.iter().filter(|url| has_template(url)).count() as u64),
+            endpoints: remotes().filter_map(|remote| remote.endpoint.as_ref()).collect::<HashSet<_>>().len() as u64,
+            ..stated
+        };
+        Self { figures, entries, rejected }
+    }
+}
+
+enum Origin {
+    File(FileRead),
+    Registry { start: Walk, walk: Box<RegistryWalk>, sittings: u32, allowed_networks: BTreeSet<String> },
+}
+
+/// Takes a source's events in order.
+#[derive(Default)]
+pub struct SourceReader {
+    origin: Option<Origin>,
+    rows: u64,
+    servers: BTreeMap<String, Version>,
+    rejected: Vec<Rejected>,
+}
+
+impl SourceReader {
+    /// Fails if the event cannot follow those before it.
+    pub fn take(&mut self, event: &FrameEvent) -> Result<(), String> {
+        match (event, &mut self.origin) {
+            (FrameEvent::Format(_), None) => {}
+            (FrameEvent::File(file), None) => self.origin = Some(Origin::File(file.clone())),
+            (FrameEvent::Item(item), Some(Origin::File(file))) => match file.format {
+                SourceFormat::RegistryDump => self.add_row(&item.place, item.text.as_deref().unwrap_or_default()),
+                _ => self.add_url(item),
+            },
+            (FrameEvent::Walk(start), None) => {
+                let (walk, allowed_networks) =
+                    (RegistryWalk::new(&start.base_url)?.into(), start.allowed_networks.iter().cloned().collect());
+                self.origin = Some(Origin::Registry { start: start.clone(), walk, sittings: 1, allowed_networks });
+            }
+            (FrameEvent::Walk(again), Some(Origin::Registry { start, sittings, allowed_networks, .. }))
+                if again.base_url == start.base_url =>
+            {
+                *sittings += 1;
+                allowed_networks.extend(again.allowed_networks.iter().cloned());
+            }
+            (FrameEvent::Page(page), Some(Origin::Registry { walk, .. })) => {
+                let body = page.exchange.received.body.text();
+                for row in walk.take(&page.exchange, &body)? {
+                    self.add_row(&format!("row {}", self.rows + 1), row.text());
+                }
+            }
+            _ => return Err("this event does not belong here".to_owned()),
+        }
+        Ok(())
+    }
+
+    /// The state of the walk, if this source is a registry.
+    pub fn walk(&self) -> Option<&RegistryWalk> {
+        match &self.origin {
+            Some(Origin::Registry { walk, .. }) => Some(walk),
+            _ => None,
+        }
+    }
+
+    fn reject(&mut self, place: &str, text: &str, reason: &str) {
+        let (place, text, reason) = (place.to_owned(), text.chars().take(200).collect(), reason.to_owned());
+        self.rejected.push(Rejected { source: String::new(), place, text, reason });
+    }
+
+    fn add_row(&mut self, place: &str, row: &str) {
+        self.rows += 1;
+        let version = match Json::parse(row).map_err(|_| "it is not JSON").and_then(Version::read) {
+            Ok(version) => version,
+            Err(reason) => return self.reject(place, row, reason),
+        };
+        match self.servers.entry(version.entry.name.clone()) {
+            btree_map::Entry::Occupied(known) if known.get().recency > version.recency => {}
+            slot => _ = slot.insert_entry(version),
+        }
+    }
+
+    fn add_url(&mut self, item: &Item) {
+        self.rows += 1;
+        let headers =
+            item.headers.iter().map(|name| DeclaredHeader { name: name.clone(), required: None, secret: None });
+        let remote = item.text.as_ref().map(|url| remote(url, item.transport.clone(), headers.collect()));
+        if let Some(unusable) = remote.as_ref().filter(|remote| remote.endpoint.is_none()) {
+            return self.reject(&item.place, &unusable.url, fault_of(unusable));
+        }
+        let name = item.name.clone().or_else(|| remote.as_ref()?.endpoint.clone()).unwrap_or_default();
+        let fresh = || Version { entry: Entry { name: name.clone(), ..Entry::default() }, recency: (true, None) };
+        let known = self.servers.entry(name.clone()).or_insert_with(fresh);
+        known.entry.remotes.reserve_exact(usize::from(known.entry.remotes.is_empty()));
+        known.entry.remotes.extend(remote);
+    }
+
+    pub fn finish(mut self) -> Result<Source, String> {
+        let stated = self.how_it_went()?;
+        let versions = std::mem::take(&mut self.servers).into_values();
+        let entries: Vec<_> = versions.map(|version| Entry { source: stated.name.clone(), ..version.entry }).collect();
+        for entry in &entries {
+            for unusable in entry.remotes.iter().filter(|remote| remote.endpoint.is_none()) {
+                self.reject(&format!("a remote of {}", entry.name), &unusable.url, fault_of(unusable));
+            }
+        }
+        self.rejected.iter_mut().for_each(|rejected| rejected.source.clone_from(&stated.name));
+        Ok(Source::counted(stated, entries, self.rejected))
+    }
+
+    fn how_it_went(&self) -> Result<SourceFigures, String> {
+        let figures = |name: &String, format, (read_state, shortfall)| SourceFigures {
+            name: name.clone(),
+            format,
+            url: None,
+            read_state,
+            shortfall,
+            pages: None,
+            rows: self.rows,
+            rejected: 0,
+            servers: 0,
+            total: None,
+            listed_urls: Some(0),
+            templated_urls: None,
+            endpoints: 0,
+            allowed_networks: Vec::new(),
+        };
+        Ok(match self.origin.as_ref().ok_or("the evidence names no source")? {
+            Origin::File(file) if file.is_cut_short => {
+                let why = "the file names a next page, or has a line that is not JSON".to_owned();
+                figures(&file.source, file.format, (ReadState::Partial, Some(why)))
+            }
+            Origin::File(file) => figures(&file.source, file.format, (ReadState::Exhausted, None)),
+            Origin::Registry { start, walk, sittings, allowed_networks } => SourceFigures {
+                url: Some(start.base_url.clone()),
+                pages: Some(walk.pages()),
+                listed_urls: (*sittings == 1).then_some(0),
+                allowed_networks: allowed_networks.iter().cloned().collect(),
+                ..figures(&start.source, SourceFormat::RegistryApi, walk.read_state())
+            },
+        })
+    }
+}
+
+pub(crate) fn remote(url: &str, transport: Option<String>, headers: Vec<DeclaredHeader>) -> Remote {
+    let identity = identify(url).ok();
+    let had_query = identity.as_ref().is_some_and(|identity| identity.had_query);
+    Remote { url: url.to_owned(), endpoint: identity.map(|identity| identity.endpoint), had_query, transport, headers }
+}
+
+fn fault_of(unusable: &Remote) -> &'static str {
+    identify(&unusable.url).err().unwrap_or("its variables' defaults do not make a URL")
+}
