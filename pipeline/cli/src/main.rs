@@ -1,1 +1,45 @@
-fn main(){}
+//! The `mcp-census` command. It reads settings, calls the libraries and prints; the logic lives there.
+
+mod commands;
+mod config;
+mod options;
+mod output;
+mod progress;
+mod render;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::Parser;
+use commands::{Command, Outcome};
+use config::Config;
+
+/// Measures the public Model Context Protocol ecosystem, and publishes releases that anyone can re-derive.
+///
+/// Start with `mcp-census demo`. Exit status: 0 done, 1 a finding such as a failed verification,
+/// 2 bad usage, bad input or an I/O failure, 130 interrupted.
+#[derive(Parser)]
+#[command(name = "mcp-census", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Settings file [default: ./census.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match Config::load(cli.config.as_deref()).and_then(|config| cli.command.run(&config)) {
+        Ok(Outcome::Done) => ExitCode::SUCCESS,
+        Ok(Outcome::Finding) => ExitCode::from(1),
+        Err(error) => {
+            output::complain(&format!("error: {error:#}"));
+            ExitCode::from(if matches!(error.downcast_ref(), Some(census_collect::Error::Interrupted)) {
+                130
+            } else {
+                2
+            })
+        }
+    }
+}

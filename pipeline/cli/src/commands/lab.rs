@@ -1,0 +1,142 @@
+use std::{
+    io::stdin,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context as _, Result};
+use census_catalogue::text::{TextFile, listed_lines};
+use census_lab::{Corpus, Fleet, FleetShape};
+use census_model::files::{self, At};
+use serde_json::{Value, json};
+use tokio::runtime::Runtime;
+
+use crate::{
+    options::Written,
+    output::{self, Format},
+    render,
+};
+
+/// Serve the lab's servers on loopback, to test any MCP client against
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Lab {
+    #[command(subcommand)]
+    other: Option<Other>,
+    /// Write the lab's root certificate to this file
+    #[arg(long, value_name = "PEM")]
+    ca_out: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Other {
+    Fleet(ServeFleet),
+}
+
+impl Lab {
+    pub fn run(self) -> Result<()> {
+        let runtime = Runtime::new()?;
+        match self.other {
+            Some(Other::Fleet(fleet)) => fleet.run(&runtime),
+            None => self.serve_corpus(&runtime),
+        }
+    }
+
+    fn serve_corpus(&self, runtime: &Runtime) -> Result<()> {
+        let corpus = runtime.block_on(Corpus::start()).context("could not start the lab")?;
+        if let Some(path) = &self.ca_out {
+            files::replace(path, corpus.ca_pem().as_bytes())?;
+        }
+        let specimens = corpus.servers().iter().map(|server| {
+            let (specimen, expected) = (server.specimen, serde_json::from_str::<Value>(server.specimen.expected).ok());
+            json!({"name": specimen.name, "about": specimen.about, "listed_as": specimen.listed_as,
+                   "url": server.url, "direct_url": server.direct_url, "expected": expected})
+        });
+        let listing = json!({"dns_server": corpus.dns_server(), "ca_pem": corpus.ca_pem(), "specimens": specimens.collect::<Vec<_>>()});
+        self.format.print(&listing, |_| {
+            let rows = corpus.servers().iter().map(|server| {
+                [server.specimen.name, server.direct_url.as_ref().unwrap_or(&server.url)].map(String::from)
+            });
+            format!("{}\nNames under .test resolve at {}. Stop with Ctrl-C.", render::table(rows), corpus.dns_server())
+        })?;
+        Ok(runtime.block_on(tokio::signal::ctrl_c())?)
+    }
+}
+
+/// Serve many plain hosts, for benchmarks, until standard input ends
+///
+/// Prints a line of JSON when it is ready, and for each line of input the requests that the busiest host has had.
+#[derive(clap::Args)]
+struct ServeFleet {
+    /// Where to write urls.txt and ca.pem
+    #[arg(long)]
+    dir: PathBuf,
+    /// Lines of `endpoints on a host,hosts`, repeated until there are enough [default: one endpoint on each host]
+    #[arg(long, value_name = "CSV")]
+    shape: Option<PathBuf>,
+    /// How many endpoints to serve
+    #[arg(long, value_name = "N")]
+    endpoints: usize,
+    /// Delay before each answer
+    #[arg(long, value_name = "TIME", default_value = "0s")]
+    latency: Written<Duration>,
+    /// Serve HTTP without TLS
+    #[arg(long)]
+    plain: bool,
+    /// Port of the name server [default: any free one]
+    #[arg(long, value_name = "PORT")]
+    dns_port: Option<u16>,
+    /// Folder of folders of tools/list results, to serve in turn
+    #[arg(long, value_name = "DIR")]
+    tool_lists: Option<PathBuf>,
+}
+
+impl ServeFleet {
+    fn run(self, runtime: &Runtime) -> Result<()> {
+        let sizes = self.shape.as_deref().map_or(Ok(vec![1]), read_shape)?;
+        let mut left = self.endpoints;
+        let take = |size: usize| {
+            let taken = size.min(left);
+            left -= taken;
+            Some(taken).filter(|taken| *taken > 0)
+        };
+        let shape = FleetShape {
+            endpoints_per_host: sizes.into_iter().cycle().map_while(take).collect(),
+            latency: self.latency.0,
+            tls: !self.plain,
+            tool_lists: self.tool_lists.as_deref().map(read_tool_lists).transpose()?.unwrap_or_default(),
+            dns_port: self.dns_port.unwrap_or(0),
+            keep_requests: false,
+        };
+        let hosts = shape.endpoints_per_host.len();
+        let fleet = runtime.block_on(Fleet::start(shape)).context("could not start the fleet")?;
+        files::replace(&self.dir.join("urls.txt"), fleet.urls().join("\n").as_bytes())?;
+        files::replace(&self.dir.join("ca.pem"), fleet.ca_pem().as_bytes())?;
+        output::say(
+            &json!({"dns_server": fleet.dns_server(), "endpoints": self.endpoints, "hosts": hosts}).to_string(),
+        )?;
+        stdin()
+            .lines()
+            .try_for_each(|_| output::say(&json!({"busiest_host_requests": fleet.busiest_host_requests()}).to_string()))
+    }
+}
+
+fn read_shape(path: &Path) -> Result<Vec<usize>> {
+    let file = TextFile::read(path)?;
+    let pairs = listed_lines(&file.text).filter_map(|(_, line)| line.split_once(','));
+    let counts = pairs.filter_map(|(size, hosts)| Some(std::iter::repeat_n(size.parse().ok()?, hosts.parse().ok()?)));
+    let sizes: Vec<usize> = counts.flatten().filter(|size| *size > 0).collect();
+    anyhow::ensure!(!sizes.is_empty(), "{}: it has no line like `2,347`", path.display());
+    Ok(sizes)
+}
+
+fn read_tool_lists(folder: &Path) -> Result<Vec<Value>> {
+    let mut paths = Vec::new();
+    for server in folder.read_dir().at(folder)?.flatten().filter(|entry| entry.path().is_dir()) {
+        paths.extend(server.path().read_dir().at(folder)?.flatten().map(|version| version.path()));
+    }
+    paths.sort();
+    paths.iter().map(|path| Ok(files::read_json(path)?.0)).collect()
+}

@@ -1,0 +1,96 @@
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::{Result, ensure};
+use census_collect::probe::{DEFAULT_CONCURRENCY, Settings, read_opt_outs};
+use census_model::{
+    evidence::{Limits, Shard},
+    figures::ProbeSummary,
+    row::{Reason, Skip},
+    run::Run,
+};
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::block_on;
+use crate::{
+    config::Config,
+    options::{NetworkOptions, ProbeOptions, either},
+    output::Format,
+    progress::Progress,
+    render,
+};
+
+/// Ask each planned endpoint, going on from where an earlier probe stopped
+#[derive(clap::Args)]
+pub struct Probe {
+    /// A run folder that has a plan
+    run: PathBuf,
+    /// Probe only part I of N, counting from 1. All of an operator's hosts fall in one part
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Probe the rows with this reason again (repeatable). The record says so
+    #[arg(long, value_name = "REASON", value_parser = known_reason)]
+    redo: Vec<String>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    options: ProbeOptions,
+    #[command(flatten)]
+    network: NetworkOptions,
+}
+
+impl Probe {
+    pub fn run(self, config: &Config) -> Result<()> {
+        let settings =
+            Settings { shard: self.shard, redo: self.redo, ..settings(&self.options, &self.network, config)? };
+        let summary = probe(&Run::open(&self.run)?, &settings)?;
+        self.format.print(&summary, render::probe_summary)
+    }
+}
+
+pub fn probe(run: &Run, settings: &Settings) -> Result<ProbeSummary> {
+    block_on(async {
+        let (mut ctrl_c, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let interrupt = async {
+            tokio::select! {
+                _ = ctrl_c.recv() => {}
+                _ = terminate.recv() => {}
+            }
+        };
+        anyhow::Ok(census_collect::probe::probe(run, settings, &Progress::default(), interrupt).await?)
+    })
+}
+
+pub fn host_interval(flags: &ProbeOptions, config: &Config) -> Duration {
+    either(flags.host_interval, config.probe.host_interval).unwrap_or(Duration::from_secs(1))
+}
+
+pub fn settings(flags: &ProbeOptions, network: &NetworkOptions, config: &Config) -> Result<Settings> {
+    let (keys, millis) = (&config.probe, |duration: Duration| duration.as_millis() as u32);
+    let limits = Limits {
+        host_interval_ms: millis(host_interval(flags, config)),
+        connect_timeout_ms: either(flags.connect_timeout, keys.connect_timeout).map_or(10_000, millis),
+        read_timeout_ms: either(flags.read_timeout, keys.read_timeout).map_or(15_000, millis),
+        concurrency: flags.concurrency.or(keys.concurrency).map_or(DEFAULT_CONCURRENCY, u32::from),
+        budget_ms: either(flags.budget, keys.budget).map(|budget| millis(budget).into()),
+    };
+    ensure!(
+        limits.connect_timeout_ms > 0 && limits.read_timeout_ms > 0,
+        "a timeout of zero would mark every server TIMEOUT; give 1ms or more"
+    );
+    let exclusions = flags.exclusions.as_ref().or(keys.exclusions.as_ref());
+    Ok(Settings {
+        network: network.settings(config),
+        limits,
+        opt_outs: exclusions.map(|path| read_opt_outs(path)).transpose()?.unwrap_or_default(),
+        shard: None,
+        redo: Vec::new(),
+        outage_wait: either(flags.outage_wait, keys.outage_wait).unwrap_or(limits.second_try_delay()),
+    })
+}
+
+fn known_reason(word: &str) -> Result<String, String> {
+    match (word.parse::<Reason>(), word.parse::<Skip>()) {
+        (Err(measured), Err(skipped)) => Err(format!("{measured}; or, for rows not attempted, {skipped}")),
+        _ => Ok(word.to_owned()),
+    }
+}

@@ -1,0 +1,210 @@
+//! Settings that can be a flag or a key of `census.toml`. Each is absent until one of the two gives it.
+
+use std::{
+    net::{IpAddr, SocketAddr},
+    num::NonZeroU32,
+    path::PathBuf,
+    str::FromStr,
+    time::Duration,
+};
+
+use census_model::plan::Top;
+use census_net::NetworkSettings;
+use clap::Args;
+use ipnet::IpNet;
+use serde::Deserialize;
+use url::Url;
+
+use crate::config::Config;
+
+/// A value that reads the same from a flag and from the file, where it may also be a bare number.
+#[derive(Debug, Clone, Copy)]
+pub struct Written<T>(pub T);
+
+pub trait Parse: Sized {
+    fn parse(text: &str) -> Result<Self, &'static str>;
+}
+
+impl<T: Parse> FromStr for Written<T> {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        T::parse(text.trim()).map(Self)
+    }
+}
+
+impl<'de, T: Parse> Deserialize<'de> for Written<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = toml::Value::deserialize(deserializer)?;
+        value.as_str().map_or_else(|| value.to_string(), str::to_owned).parse().map_err(serde::de::Error::custom)
+    }
+}
+
+impl Parse for Duration {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        let duration = humantime::parse_duration(text).map_err(|_| "write a duration like 250ms, 15s or 2h")?;
+        let is_in_range =
+            duration <= Self::from_secs(30 * 24 * 3600) && duration.subsec_nanos().is_multiple_of(1_000_000);
+        is_in_range.then_some(duration).ok_or("write a duration in whole milliseconds, of up to 30 days")
+    }
+}
+
+impl Parse for IpNet {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        text.parse().or_else(|_| text.parse::<IpAddr>().map(Self::from)).map_err(|_| "write a range like 10.20.0.0/16")
+    }
+}
+
+impl Parse for SocketAddr {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        text.parse()
+            .or_else(|_| text.parse().map(|ip| Self::new(ip, 53)))
+            .map_err(|_| "write an IP address, with or without :PORT")
+    }
+}
+
+impl Parse for Top {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        text.parse()
+    }
+}
+
+/// The flag if it was given, and otherwise the key.
+pub fn either<T: Copy>(flag: Option<Written<T>>, key: Option<Written<T>>) -> Option<T> {
+    flag.or(key).map(|written| written.0)
+}
+
+/// The repeated flag if it was given at all, and otherwise the key.
+pub fn either_list<'a, T>(flags: &'a [T], key: &'a [T]) -> &'a [T] {
+    if flags.is_empty() { key } else { flags }
+}
+
+#[derive(Args, Deserialize, Default, Clone)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Network")]
+pub struct NetworkOptions {
+    /// Let the address guard pass this range, for an intranet or the lab (repeatable). Records state it
+    #[arg(long, value_name = "CIDR")]
+    pub allow_net: Vec<Written<IpNet>>,
+    /// Also trust the root certificates in this file (repeatable)
+    #[arg(long, value_name = "PEM")]
+    pub ca_cert: Vec<PathBuf>,
+    /// Ask this DNS server in place of the system's
+    #[arg(long, value_name = "IP[:PORT]")]
+    pub dns_server: Option<Written<SocketAddr>>,
+}
+
+impl NetworkOptions {
+    pub fn settings(&self, config: &Config) -> NetworkSettings {
+        NetworkSettings {
+            allowed_networks: either_list(&self.allow_net, &config.network.allow_net).iter().map(|net| net.0).collect(),
+            ca_certs: either_list(&self.ca_cert, &config.network.ca_cert).to_vec(),
+            dns_server: either(self.dns_server, config.network.dns_server),
+            contact: config.publisher.contact.clone(),
+        }
+    }
+
+    /// For requests to services, as opposed to the servers that are measured.
+    pub fn open(&self, config: &Config) -> anyhow::Result<std::sync::Arc<census_net::Network>> {
+        Ok(census_net::Network::new(&self.settings(config), Duration::from_secs(10))?.into())
+    }
+}
+
+#[derive(clap::ValueEnum, Deserialize, Clone, Copy, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Catalogue {
+    /// The official MCP registry, or whichever --registry-url names
+    McpRegistry,
+}
+
+#[derive(Args, Deserialize, Default, Clone)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Frame")]
+pub struct FrameOptions {
+    /// Read this catalogue (repeatable) [default: mcp-registry, unless --from is given]
+    #[arg(long, value_name = "NAME")]
+    pub source: Vec<Catalogue>,
+    /// Read this file: a URL list, a table, a registry dump or a client's config (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub from: Vec<PathBuf>,
+    /// Where the MCP registry is, for a mirror or another registry with its API
+    #[arg(long, value_name = "URL")]
+    pub registry_url: Option<String>,
+    /// Pause between a catalogue's pages [default: 1s]
+    #[arg(long, value_name = "TIME")]
+    pub page_interval: Option<Written<Duration>>,
+}
+
+#[derive(Args, Deserialize, Default, Clone)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Plan")]
+pub struct PlanOptions {
+    /// Plan only the first N endpoints, or P percent of them [default: all]
+    #[arg(long, value_name = "N|P%")]
+    pub top: Option<Written<Top>>,
+    /// Seed of the hash that orders the endpoints [default: mcp-census]
+    #[arg(long)]
+    pub seed: Option<String>,
+}
+
+#[derive(Args, Deserialize, Default, Clone)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Probe")]
+pub struct ProbeOptions {
+    /// Least time between the starts of two requests to one host [default: 1s]
+    #[arg(long, value_name = "TIME")]
+    pub host_interval: Option<Written<Duration>>,
+    /// Time allowed for a connection with its TLS handshake [default: 10s]
+    #[arg(long, value_name = "TIME")]
+    pub connect_timeout: Option<Written<Duration>>,
+    /// Time allowed for a whole answer [default: 15s]
+    #[arg(long, value_name = "TIME")]
+    pub read_timeout: Option<Written<Duration>>,
+    /// Hosts in progress at once [default: 384]
+    #[arg(long, value_name = "N")]
+    pub concurrency: Option<NonZeroU32>,
+    /// Stop after this long. What is left is budget_spent, and the next probe takes it up
+    #[arg(long, value_name = "TIME")]
+    pub budget: Option<Written<Duration>>,
+    /// How long to wait for our own network to come back [default: 60 host intervals]
+    #[arg(long, value_name = "TIME")]
+    pub outage_wait: Option<Written<Duration>>,
+    /// File of domains and URLs whose operators have opted out, one on each line
+    #[arg(long, value_name = "FILE")]
+    pub exclusions: Option<PathBuf>,
+}
+
+#[derive(Args, Deserialize, Default, Clone)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Publish")]
+pub struct PublishOptions {
+    /// The signing key, with its did.json beside it [default: the PEM text in $MCP_CENSUS_SIGNING_KEY]
+    #[arg(long, value_name = "PEM")]
+    pub key: Option<PathBuf>,
+    /// Publish the evidence too, so that anyone can derive every row again
+    #[arg(long)]
+    pub with_evidence: bool,
+    /// Withhold the evidence although census.toml says to publish it
+    #[arg(long, conflicts_with = "with_evidence")]
+    #[serde(skip)]
+    pub without_evidence: bool,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields)]
+pub struct TimestampOptions {
+    pub calendar: Vec<Url>,
+    pub min_calendars: Option<NonZeroU32>,
+    pub explorer: Vec<Url>,
+}
+
+#[derive(Args, Deserialize, Default)]
+#[serde(default, deny_unknown_fields)]
+pub struct HubOptions {
+    /// The dataset that holds the series
+    #[arg(long, value_name = "OWNER/NAME")]
+    pub repo: Option<String>,
+    /// Where the hub is [default: https://huggingface.co]
+    #[arg(long, value_name = "URL")]
+    pub hub_url: Option<Url>,
+}

@@ -1,0 +1,21 @@
+//! Why a stage stopped. A server that is broken is a row, and never one of these.
+
+use census_model::{files::FileError, run::RunError};
+use census_net::SetupError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Run(#[from] RunError),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+    /// The input cannot be used; the text says why, and what to do.
+    #[error("{0}")]
+    Input(String),
+    #[error("stopped, because {0}. No server was blamed for it; mend that, and the same command will go on from here")]
+    OurFault(String),
+    #[error("interrupted. What had finished is kept, and the same command will go on from here")]
+    Interrupted,
+}

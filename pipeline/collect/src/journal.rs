@@ -1,0 +1,178 @@
+//! An append-only file of events that survives a kill.
+//!
+//! Each event is a gzip member of its own, so the whole is ordinary gzipped JSON Lines, a torn last write
+//! shows, and evidence files can be put together from members without packing anything again.
+
+use std::{
+    cell::RefCell,
+    fs::{File, OpenOptions},
+    io::{self, BufRead, BufReader, Read, Seek},
+    os::unix::fs::FileExt as _,
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
+
+use census_model::files::{self, At, FileError, MAX_EVENT_BYTES, Result};
+use flate2::{Compress, Compression, FlushCompress, Status, bufread::GzDecoder};
+use serde::{Serialize, de::DeserializeOwned};
+
+/// Where an event lies in its journal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Place {
+    offset: u64,
+    packed: u32,
+    pub unpacked: u32,
+}
+
+pub(crate) struct Journal {
+    path: PathBuf,
+    file: File,
+    end: Mutex<u64>,
+}
+
+impl Journal {
+    /// Opens or creates the journal, and gives `each` the events in it. What follows the last whole event is cut off.
+    pub fn open<E: DeserializeOwned>(path: &Path, mut each: impl FnMut(&Self, E, Place) -> Result<()>) -> Result<Self> {
+        files::make_parent(path)?;
+        let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path).at(path)?;
+        let journal = Self { path: path.to_owned(), file, end: Mutex::new(0) };
+        let (mut reader, mut offset, mut line) = (BufReader::with_capacity(1 << 16, &journal.file), 0, Vec::new());
+        while !reader.fill_buf().at(path)?.is_empty() {
+            line.clear();
+            if let Err(torn) = GzDecoder::new(&mut reader).take(MAX_EVENT_BYTES).read_to_end(&mut line) {
+                journal.cut_at(offset, &torn)?;
+                break;
+            }
+            let end = reader.stream_position().at(path)?;
+            each(
+                &journal,
+                journal.parse(&line)?,
+                Place { offset, packed: (end - offset) as u32, unpacked: line.len() as u32 },
+            )?;
+            offset = end;
+        }
+        Ok(Self { end: Mutex::new(offset), ..journal })
+    }
+
+    /// A write that a kill cut short is dropped. Damage of any other kind may hide whole events, so it is kept.
+    fn cut_at(&self, offset: u64, cause: &io::Error) -> Result<()> {
+        if cause.raw_os_error().is_some() {
+            return Err(FileError::invalid(&self.path, cause));
+        }
+        if cause.kind() != io::ErrorKind::UnexpectedEof {
+            let copy = self.path.with_extension(format!("damaged-at-{offset}"));
+            std::fs::copy(&self.path, &copy).at(&copy)?;
+        }
+        self.file.set_len(offset).at(&self.path)
+    }
+
+    fn parse<E: DeserializeOwned>(&self, line: &[u8]) -> Result<E> {
+        serde_json::from_slice(line).map_err(|why| self.fault(format!("{why}; a newer mcp-census may have written it")))
+    }
+
+    pub fn fault(&self, why: impl ToString) -> FileError {
+        FileError::invalid(&self.path, why)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self.end.lock().unwrap_or_else(PoisonError::into_inner) == 0
+    }
+
+    pub fn append(&self, event: &impl Serialize) -> Result<Place> {
+        let (member, unpacked) = pack(event).at(&self.path)?;
+        let mut end = self.end.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Err(failed) = self.file.write_all_at(&member, *end) {
+            // If this fails too, the next `open` cuts the torn member off.
+            let _ = self.file.set_len(*end);
+            return Err(failed).at(&self.path);
+        }
+        let place = Place { offset: *end, packed: member.len() as u32, unpacked };
+        *end += member.len() as u64;
+        Ok(place)
+    }
+
+    pub fn member(&self, place: Place) -> Result<Vec<u8>> {
+        let mut member = vec![0; place.packed as usize];
+        self.file.read_exact_at(&mut member, place.offset).at(&self.path)?;
+        Ok(member)
+    }
+
+    pub fn load<E: DeserializeOwned>(&self, place: Place) -> Result<E> {
+        let mut line = Vec::with_capacity(place.unpacked as usize);
+        GzDecoder::new(&*self.member(place)?).read_to_end(&mut line).at(&self.path)?;
+        self.parse(&line)
+    }
+
+    /// Makes what was appended survive a power cut too.
+    pub fn sync(&self) -> Result<()> {
+        self.file.sync_data().at(&self.path)
+    }
+}
+
+/// One line of JSON as a gzip member, and the length of the line.
+pub(crate) fn pack(event: &impl Serialize) -> io::Result<(Vec<u8>, u32)> {
+    const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
+    thread_local! {
+        // Setting a compressor up costs more than packing a typical event.
+        static PACKER: RefCell<Compress> = RefCell::new(Compress::new(Compression::new(3), false));
+    }
+    let mut line = serde_json::to_vec(event)?;
+    line.push(b'\n');
+    let mut member = HEADER.to_vec();
+    PACKER.with_borrow_mut(|packer| {
+        packer.reset();
+        loop {
+            member.reserve(line.len() / 4 + 256);
+            let rest = &line[packer.total_in() as usize..];
+            if packer.compress_vec(rest, &mut member, FlushCompress::Finish)? == Status::StreamEnd {
+                return io::Result::Ok(());
+            }
+        }
+    })?;
+    let mut checksum = flate2::Crc::new();
+    checksum.update(&line);
+    member.extend([checksum.sum(), checksum.amount()].map(u32::to_le_bytes).as_flattened());
+    Ok((member, checksum.amount()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reopen(path: &Path) -> (Journal, Vec<String>) {
+        let mut events = Vec::new();
+        let journal = Journal::open(path, |_, event, _| {
+            events.push(event);
+            Ok(())
+        });
+        (journal.unwrap(), events)
+    }
+
+    #[test]
+    fn a_kill_at_any_byte_loses_only_the_torn_event() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("journal.gz");
+        let (journal, _) = reopen(&path);
+        let [first, second] = ["first", "second"].map(|event| journal.append(&event).unwrap());
+        assert_eq!(journal.load::<String>(second).unwrap(), "second");
+        let whole = std::fs::read(&path).unwrap();
+        for length in first.packed as usize..whole.len() {
+            std::fs::write(&path, &whole[..length]).unwrap();
+            reopen(&path).0.append(&"third").unwrap();
+            assert_eq!(reopen(&path).1, ["first", "third"]);
+        }
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    fn damage_in_the_middle_is_kept_for_a_person_to_look_at() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("journal.gz");
+        let (journal, _) = reopen(&path);
+        let [_, second, _] = ["first", "second", "third"].map(|event| journal.append(&event).unwrap());
+        journal.file.write_all_at(b"xx", second.offset).unwrap();
+        let damaged = std::fs::read(&path).unwrap();
+        assert_eq!(reopen(&path).1, ["first"]);
+        assert_eq!(std::fs::read(path.with_extension(format!("damaged-at-{}", second.offset))).unwrap(), damaged);
+    }
+}

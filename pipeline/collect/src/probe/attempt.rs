@@ -1,0 +1,279 @@
+//! Drives one attempt: meets each need of the machine from the network, and keeps what it observed.
+
+use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use census_kinds::remote::{Fidelity, Replayer, Sittings};
+use census_model::{
+    endpoint::host_of,
+    evidence::{
+        Attempt, Cause, Exchange, Interruption, Lookup, Observation, ProbeEvent, RobotsKey, RobotsRead, Sitting,
+    },
+    files::FileError,
+    plan::Planned,
+};
+use census_net::{Fault, Lease, MemoryBudget, Network, Recorder, Timing};
+use census_protocol::{Ask, Gate, Input, Machine, Need, RobotsFetch, Step, Verdict, Visit, limits, retry_after};
+use futures_util::FutureExt as _;
+use tokio::{sync::mpsc, time::Instant};
+use url::Url;
+
+use super::{
+    ledger::{Job, load_robots},
+    scheduler::Lane,
+    sentinel::{self, Doubt},
+    turn::{HostState, KnownOrigin, Rules, Serves, Turn, TurnNote},
+};
+use crate::journal::{Journal, Place};
+
+/// What every task of a sitting shares.
+pub(super) struct Context {
+    pub network: Arc<Network>,
+    pub journal: Arc<Journal>,
+    pub plan: Arc<[Planned]>,
+    pub sittings: Arc<Sittings>,
+    pub sitting: Sitting,
+    pub gate: Gate,
+    pub timing: Timing,
+    pub memory: MemoryBudget,
+    pub good_robots: HashMap<String, Place>,
+    pub turns: mpsc::UnboundedSender<TurnNote>,
+}
+
+impl Context {
+    /// Whether a host's next request is far enough off to give its slot to another.
+    pub fn is_long_wait(&self, until: Instant) -> bool {
+        until.saturating_duration_since(Instant::now()) > self.timing.interval + Duration::from_millis(100)
+    }
+
+    /// An attempt with nothing observed.
+    pub fn blank(&self, job: Job) -> Attempt {
+        let (planned, now) = (&self.plan[job.index], self.network.clock().now());
+        Attempt {
+            rank: planned.rank,
+            endpoint: planned.endpoint.clone(),
+            sitting: self.sitting.id.clone(),
+            cause: job.cause,
+            started: now,
+            finished: now,
+            observations: Vec::new(),
+            set_aside: None,
+        }
+    }
+}
+
+/// An attempt that has ended and is not yet in the journal.
+pub(super) struct Draft {
+    pub attempt: Attempt,
+    pub cited: Vec<Arc<Rules>>,
+    pub fault: Option<Fault>,
+    pub lease: Option<Lease>,
+}
+
+impl Draft {
+    pub fn doubt(&self) -> Option<Doubt> {
+        let is_offline = matches!(self.fault, Some(Fault::Offline(_)));
+        let offline = is_offline.then_some(Doubt {
+            at: self.attempt.finished,
+            is_about_dns: false,
+            is_silence: true,
+            is_local: true,
+        });
+        let seen = self.cited.iter().map(|rules| &rules.read.observations).chain([&self.attempt.observations]);
+        seen.filter_map(|observations| sentinel::last_failure(observations)).chain(offline).reduce(Doubt::and)
+    }
+}
+
+/// Why an attempt could not go on.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Halt {
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    #[error(transparent)]
+    Journal(#[from] FileError),
+}
+
+/// Fails only if the journal does, which ends the sitting.
+pub(super) async fn attempt(context: Arc<Context>, job: Job, turn: Turn) -> Result<Draft, FileError> {
+    let (mut attempt, planned) = (context.blank(job), &context.plan[job.index]);
+    let mut caller = Caller::new(&context, job.cause, Some((planned.host.clone(), turn)));
+    let ended = AssertUnwindSafe(caller.visit(planned, &mut attempt.observations)).catch_unwind().await;
+    attempt.finished = context.network.clock().now();
+    let fault = match ended {
+        Ok(Ok(verdict)) => {
+            caller.note_stop(&verdict, &attempt);
+            None
+        }
+        Ok(Err(Halt::Journal(error))) => return Err(error),
+        Ok(Err(Halt::Fault(fault))) => Some(fault),
+        Err(_) => Some(Fault::Bug("a conversation panicked".to_owned())),
+    };
+    attempt.set_aside = fault.as_ref().map(|fault| Interruption::ProberFault(fault.to_string()));
+    Ok(Draft { attempt, cited: caller.cited, fault, lease: Some(caller.recorder.finish()) })
+}
+
+/// Moves from host to host as a machine's needs lead, holding one turn at a time.
+pub(super) struct Caller<'a> {
+    context: &'a Context,
+    cause: Cause,
+    turn: Option<(String, Turn)>,
+    recorder: Recorder<'a>,
+    /// What each host resolved to. Requests go only to these addresses.
+    lookups: Vec<Lookup>,
+    cited: Vec<Arc<Rules>>,
+}
+
+impl<'a> Caller<'a> {
+    pub fn new(context: &'a Context, cause: Cause, turn: Option<(String, Turn)>) -> Self {
+        let recorder = Recorder::new(&context.network, context.timing, context.memory.lease());
+        Self { context, cause, turn, recorder, lookups: Vec::new(), cited: Vec::new() }
+    }
+
+    async fn visit(&mut self, planned: &Planned, seen: &mut Vec<Observation>) -> Result<Verdict, Halt> {
+        #[cfg(test)]
+        assert!(!planned.endpoint.ends_with("/panic"), "a test asked for this");
+        let mut visit = Visit::new(planned, &self.context.gate).map_err(|why| Fault::Bug(why.to_string()))?;
+        let mut step = visit.start();
+        loop {
+            step = match step {
+                Step::Done(verdict) => return Ok(verdict),
+                Step::Need(Need::Robots(url)) => {
+                    let rules = self.rules(&url).await?;
+                    seen.push(Observation::Robots(rules.read.key.clone()));
+                    self.cited.push(rules.clone());
+                    visit.advance(Input::Robots(&rules.robots))
+                }
+                Step::Need(need) => self.meet(&mut visit, need, seen).await?,
+            };
+        }
+    }
+
+    async fn meet<M: Machine>(
+        &mut self,
+        machine: &mut M,
+        need: Need,
+        seen: &mut Vec<Observation>,
+    ) -> Result<Step<M::Outcome>, Halt> {
+        let observation = match need {
+            Need::Lookup(url) => self.lookup(&url).await?,
+            Need::Send(ask) => Observation::Exchange(Box::new(self.send(&ask).await?)),
+            Need::Listen(awaited) => Observation::Stream(self.recorder.listen(awaited).await),
+            Need::Robots(_) => return Err(Fault::Bug("robots.txt needed a robots.txt".to_owned()).into()),
+        };
+        let step = Input::of(&observation).map(|input| machine.advance(input));
+        seen.push(observation);
+        Ok(step.unwrap_or_else(|| Step::Done(machine.abandon())))
+    }
+
+    async fn enter(&mut self, url: &Url) -> &mut HostState {
+        let host = host_of(url).unwrap_or_default();
+        let mut held = self.turn.take();
+        let is_here = held.as_ref().is_some_and(|(name, _)| *name == host);
+        let must_rest =
+            held.as_mut().is_some_and(|(_, turn)| self.context.is_long_wait(turn.state().line.next_start()));
+        let turn = match held {
+            Some((_, turn)) if is_here && !must_rest => turn,
+            held => {
+                self.recorder.lease().end_overdraft();
+                let lane = if is_here { Lane::Resuming } else { Lane::Visiting };
+                Turn::swap(held.map(|(_, turn)| turn), &host, lane, &self.context.turns).await
+            }
+        };
+        self.turn.insert((host, turn)).1.state()
+    }
+
+    pub async fn lookup(&mut self, url: &Url) -> Result<Observation, Fault> {
+        let context = self.context;
+        let state = self.enter(url).await;
+        let now = context.network.clock().now();
+        if let Some((cause, _)) = state.stop.as_deref().filter(|(_, until)| until.is_none_or(|until| now < until)) {
+            return Ok(Observation::HostStopped(Box::new(cause.clone())));
+        }
+        // Kept for less than the wait before a second try, which must ask DNS again.
+        let lookup =
+            match state.lookup.take().filter(|kept| now.since(kept.at) < context.sitting.limits.second_try_delay()) {
+                Some(kept) => kept,
+                None => Box::new(context.network.lookup(&host_of(url).unwrap_or_default()).await?),
+            };
+        let lookup = Lookup::clone(state.lookup.insert(lookup));
+        self.lookups.push(lookup.clone());
+        Ok(Observation::Lookup(lookup))
+    }
+
+    pub async fn send(&mut self, ask: &Ask) -> Result<Exchange, Fault> {
+        self.enter(ask.url()).await;
+        let unresolved = || Fault::Bug("a request came before its lookup".to_owned());
+        let (host, turn) = self.turn.as_mut().ok_or_else(unresolved)?;
+        let lookup = self.lookups.iter().rfind(|lookup| lookup.host == *host).ok_or_else(unresolved)?;
+        self.recorder.exchange(&mut turn.state().line, lookup, ask).await
+    }
+
+    /// The rules of `url`'s origin: as they were read before, if that reading serves, or else read now.
+    async fn rules(&mut self, url: &Url) -> Result<Arc<Rules>, Halt> {
+        let (context, is_second_try) = (self.context, self.cause == Cause::SecondTry);
+        let origin = url.origin().ascii_serialization();
+        let state = self.enter(url).await;
+        let known = state
+            .origins
+            .iter()
+            .find(|known| *known.origin == origin && !(is_second_try && known.serves == Serves::FirstTries));
+        if let Some(loaded) = known.and_then(|known| known.loaded.clone()) {
+            return Ok(loaded);
+        }
+        let stored = known
+            .map(|known| (known.place, known.serves))
+            .or_else(|| Some((*context.good_robots.get(&origin)?, Serves::TheRun)));
+        let (rules, serves) = match stored {
+            Some((place, serves)) => {
+                let read = load_robots(&context.journal, place)?;
+                let ruling = Replayer::new(&context.sittings, Fidelity::Exact).ruling(&read);
+                (Rules { robots: ruling.map_err(|why| Fault::Bug(why.to_string()))?, read, place }, serves)
+            }
+            None => self.read_rules(url, &origin).await?,
+        };
+        let (rules, state) = (Arc::new(rules), self.enter(url).await);
+        state.origins.retain(|known| *known.origin != origin);
+        state.origins.push(KnownOrigin {
+            origin: origin.into(),
+            place: rules.place,
+            serves,
+            loaded: Some(rules.clone()),
+        });
+        Ok(rules)
+    }
+
+    async fn read_rules(&mut self, url: &Url, origin: &str) -> Result<(Rules, Serves), Halt> {
+        let context = self.context;
+        let (mut fetch, mut observations) = (RobotsFetch::new(url, &context.gate), Vec::with_capacity(1));
+        let mut step = fetch.start();
+        let robots = loop {
+            match step {
+                Step::Done(robots) => break robots,
+                Step::Need(need) => step = self.meet(&mut fetch, need, &mut observations).await?,
+            }
+        };
+        let serves = match (robots.is_settled(), sentinel::last_failure(&observations)) {
+            (true, None) => Serves::TheRun,
+            (false, _) if self.cause != Cause::SecondTry => Serves::FirstTries,
+            _ => Serves::UntilAnOutage,
+        };
+        let key = RobotsKey { origin: origin.to_owned(), read_at: context.network.clock().now() };
+        let read = Arc::new(RobotsRead { key, sitting: context.sitting.id.clone(), observations });
+        let place = context.journal.append(&ProbeEvent::Robots(read.clone()))?;
+        Ok((Rules { read, robots, place }, serves))
+    }
+
+    /// If the last answer ended the host's turn, those behind it in the queue must find that out.
+    fn note_stop(&mut self, verdict: &Verdict, attempt: &Attempt) {
+        if let (true, Some(Observation::Exchange(last)), Some((_, turn))) =
+            (verdict.stops_host, attempt.observations.last(), &mut self.turn)
+        {
+            let wait = retry_after(last).filter(|wait| *wait <= limits::LONGEST_WAIT);
+            let until =
+                wait.map(|wait| attempt.finished.plus(wait.max(self.context.sitting.limits.second_try_delay())));
+            let mut cause = Exchange::clone(last);
+            cause.received.body = Default::default();
+            turn.state().stop = Some(Box::new((cause, until)));
+            turn.state().line.end_rest(self.context.timing.interval);
+        }
+    }
+}

@@ -1,0 +1,394 @@
+//! The loop of one sitting: hands out turns, and routes finished attempts past the sentinel into the journal.
+
+use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
+
+use census_model::{
+    Timestamp,
+    evidence::{Cause, Interruption, ProbeEvent, Sitting},
+    row::Skip,
+    text::counted,
+};
+use census_net::{Clock, Fault, Line, MemoryBudget, Network, Timing};
+use census_protocol::Gate;
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::JoinSet,
+    time::{Instant, sleep_until},
+};
+
+use super::{
+    attempt::{self, Context, Draft},
+    control::{self, Checked},
+    grader::{self, Entered, Grader},
+    ledger::{Job, Ledger},
+    scheduler::{HostId, Lane, Scheduler},
+    sentinel::{Check, Sentinel},
+    turn::{HostState, Turn, TurnNote},
+};
+use crate::{Error, Progress};
+
+/// For the bodies of all attempts in flight.
+const MEMORY_BYTES: usize = 64 << 20;
+/// No new attempt begins while this many wait to be graded.
+const MOST_UNGRADED: usize = 512;
+/// An endpoint that meets a fault of ours this often is left for the next sitting.
+const MOST_FAULTS: u8 = 3;
+
+pub(super) enum End {
+    Finished,
+    BudgetSpent,
+    OurFault(String),
+    Interrupted,
+}
+
+enum Ticket {
+    Start(Job),
+    Continue(oneshot::Sender<Turn>),
+}
+
+struct Outage {
+    cause: String,
+    check: Check,
+    check_at: Timestamp,
+    give_up_at: Timestamp,
+}
+
+pub(super) struct Engine<'a> {
+    ledger: &'a mut Ledger,
+    progress: &'a dyn Progress,
+    context: Arc<Context>,
+    clock: Clock,
+    /// An earlier sitting may have been killed a moment ago, in the middle of any host's pause.
+    first_start: Instant,
+    scheduler: Scheduler<Ticket>,
+    hosts: Vec<Option<Box<HostState>>>,
+    turn_notes: mpsc::UnboundedReceiver<TurnNote>,
+    /// Jobs whose turn came while no new attempt could begin.
+    postponed: Vec<(HostId, Job)>,
+    attempts: JoinSet<Result<Draft, census_model::files::FileError>>,
+    grader: Grader,
+    sentinel: Sentinel<Draft>,
+    checks: JoinSet<(Check, Checked)>,
+    outage: Option<Outage>,
+    outage_wait: Duration,
+    outages: u32,
+    /// Failures in attempts that began before this may be the last outage's.
+    trusted_from: Timestamp,
+    faults: HashMap<usize, u8>,
+    /// Endpoints that this sitting has yet to settle.
+    open: usize,
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(
+        ledger: &'a mut Ledger,
+        network: Arc<Network>,
+        sitting: Sitting,
+        outage_wait: Duration,
+        progress: &'a dyn Progress,
+    ) -> Self {
+        let (limits, clock, (turns, turn_notes)) = (sitting.limits, network.clock(), mpsc::unbounded_channel());
+        let [connect, read] =
+            [limits.connect_timeout_ms, limits.read_timeout_ms].map(|ms| Duration::from_millis(ms.into()));
+        let context = Arc::new(Context {
+            network,
+            journal: ledger.journal.clone(),
+            plan: ledger.plan.clone(),
+            sittings: ledger.sittings.clone(),
+            gate: Gate::of(&sitting),
+            sitting,
+            timing: Timing { interval: limits.host_interval(), connect, read },
+            memory: MemoryBudget::new(MEMORY_BYTES),
+            good_robots: std::mem::take(&mut ledger.good_robots),
+            turns,
+        });
+        Self {
+            first_start: Instant::now() + limits.host_interval() * u32::from(ledger.sittings.all().len() > 1),
+            sentinel: Sentinel::new(ledger.witnesses.clone()),
+            grader: Grader::start(&context),
+            ledger,
+            progress,
+            context,
+            clock,
+            scheduler: Scheduler::new(limits.concurrency as usize),
+            hosts: Vec::new(),
+            turn_notes,
+            postponed: Vec::new(),
+            attempts: JoinSet::new(),
+            checks: JoinSet::new(),
+            outage: None,
+            outage_wait,
+            outages: 0,
+            trusted_from: Timestamp::EPOCH,
+            faults: HashMap::new(),
+            open: 0,
+        }
+    }
+
+    pub async fn run(mut self, jobs: Vec<Job>, interrupt: impl Future<Output = ()>) -> Result<End, Error> {
+        self.open = jobs.len();
+        jobs.iter().for_each(|job| self.schedule(*job, Timestamp::EPOCH));
+        let end = self.work(jobs.len(), interrupt).await;
+        self.attempts.shutdown().await;
+        self.checks.shutdown().await;
+        let interruption = match &end {
+            Ok(End::BudgetSpent) => Some(Interruption::BudgetSpent),
+            Ok(End::OurFault(cause)) => Some(Interruption::ProberFault(cause.clone())),
+            _ => None,
+        };
+        for (draft, _) in self.sentinel.release_held_by(self.clock.now()) {
+            if let Some(why) = &interruption {
+                self.set_aside(draft, why.clone());
+            }
+        }
+        while let Some(entered) = self.grader.next().await {
+            self.enter(entered?);
+        }
+        if let Some(interruption) = interruption {
+            self.account_for(&jobs, &interruption)?;
+        }
+        end
+    }
+
+    async fn work(&mut self, total: usize, interrupt: impl Future<Output = ()>) -> Result<End, Error> {
+        let spent_at = self.context.sitting.limits.budget_ms.map(|ms| self.clock.now().plus(Duration::from_millis(ms)));
+        let (mut interrupt, mut alarm) = (pin!(interrupt), pin!(sleep_until(Instant::now())));
+        while self.open > 0 {
+            let now = self.clock.now();
+            if spent_at.is_some_and(|at| now >= at) {
+                return Ok(End::BudgetSpent);
+            }
+            self.hand_out_turns(now);
+            let check_at = self.start_check_if_due(now);
+            let wake_at = [spent_at, check_at, self.scheduler.next_timer()]
+                .into_iter()
+                .flatten()
+                .min()
+                .map(|at| self.clock.instant(at));
+            if let Some(wake_at) = wake_at.filter(|at| *at != alarm.deadline()) {
+                alarm.as_mut().reset(wake_at);
+            }
+            let end = tokio::select! {
+                biased;
+                () = &mut interrupt => Some(End::Interrupted),
+                Some(note) = self.turn_notes.recv() => self.take_turn_note(note),
+                Some(entered) = self.grader.next() => self.after_grading(entered?),
+                Some(ended) = self.attempts.join_next() => self.after_attempt(ended.map_err(|why| Error::OurFault(why.to_string()))??),
+                Some(ended) = self.checks.join_next() => self.after_check(ended.map_err(|why| Error::OurFault(why.to_string()))?)?,
+                () = &mut alarm, if wake_at.is_some() => None,
+            };
+            self.progress.advance("endpoints", (total - self.open) as u64, Some(total as u64));
+            if let Some(end) = end {
+                return Ok(end);
+            }
+        }
+        Ok(End::Finished)
+    }
+
+    fn schedule(&mut self, job: Job, not_before: Timestamp) {
+        let host = self.scheduler.host(&self.ledger.plan[job.index].host);
+        match self.ledger.second_try_at(job.index).unwrap_or(Timestamp::EPOCH).max(not_before) {
+            at if at == Timestamp::EPOCH => self.scheduler.enqueue(host, Lane::Listed, Ticket::Start(job)),
+            at => self.scheduler.enqueue_at(at, host, Ticket::Start(job)),
+        }
+    }
+
+    fn hand_out_turns(&mut self, now: Timestamp) {
+        while let Ok(note) = self.turn_notes.try_recv() {
+            self.take_turn_note(note);
+        }
+        // Graders catch up by themselves. An outage ends only through checks, which need turns too.
+        if self.grader.backlog() >= MOST_UNGRADED {
+            return;
+        }
+        let is_paused = self.outage.is_some() || self.sentinel.is_full();
+        if !is_paused {
+            self.postponed.drain(..).for_each(|(id, job)| self.scheduler.enqueue(id, Lane::Listed, Ticket::Start(job)));
+        }
+        while let Some((id, ticket)) = self.scheduler.grant(now) {
+            match ticket {
+                Ticket::Start(job) if is_paused => {
+                    self.postponed.push((id, job));
+                    self.scheduler.release(id, None);
+                    self.hosts.get_mut(id).into_iter().flatten().for_each(|state| state.go_idle());
+                }
+                Ticket::Start(job) => {
+                    let turn = self.turn(id);
+                    self.attempts.spawn(attempt::attempt(self.context.clone(), job, turn));
+                }
+                Ticket::Continue(task) => drop(task.send(self.turn(id))),
+            }
+        }
+    }
+
+    fn turn(&mut self, id: HostId) -> Turn {
+        self.hosts.resize_with(self.hosts.len().max(id + 1), || None);
+        let mut state = self.hosts[id].take().unwrap_or_else(|| Box::new(HostState::new(Line::new(self.first_start))));
+        if std::mem::replace(&mut state.outages, self.outages) != self.outages || self.outage.is_some() {
+            state.forget_failures();
+        }
+        Turn::new(id, state, self.context.turns.clone())
+    }
+
+    fn take_turn_note(&mut self, note: TurnNote) -> Option<End> {
+        match note {
+            TurnNote::Wanted { host, lane, reply } => {
+                let id = self.scheduler.host(&host);
+                self.scheduler.enqueue(id, lane, Ticket::Continue(reply));
+            }
+            TurnNote::Over { id, mut host } => {
+                let rest_until = Some(host.line.next_start()).filter(|until| self.context.is_long_wait(*until));
+                if !self.scheduler.release(id, rest_until.map(|until| self.clock.timestamp(until))) {
+                    host.go_idle();
+                }
+                self.hosts[id] = Some(host);
+            }
+        }
+        None
+    }
+
+    fn after_attempt(&mut self, mut draft: Draft) -> Option<End> {
+        draft.cited.iter().for_each(|rules| self.sentinel.witnesses.hear(&rules.read.observations));
+        self.sentinel.witnesses.hear(&draft.attempt.observations);
+        match draft.doubt() {
+            None => self.grader.submit(draft),
+            Some(_) if self.outage.is_some() || draft.attempt.started < self.trusted_from => {
+                self.set_aside(
+                    draft,
+                    Interruption::ProberFault("it overlapped an outage of the prober's network".to_owned()),
+                );
+            }
+            Some(doubt) => {
+                draft.lease.iter_mut().for_each(census_net::Lease::end_overdraft);
+                let host = &self.context.plan[draft.attempt.rank as usize - 1].host;
+                self.sentinel.hold(draft, host, doubt, self.clock.now());
+            }
+        }
+        self.sentinel.release_dispelled().into_iter().for_each(|draft| self.grader.submit(draft));
+        None
+    }
+
+    /// The attempt is kept as evidence, says nothing of its endpoint, and does not count against it.
+    fn set_aside(&mut self, mut draft: Draft, why: Interruption) {
+        (draft.attempt.set_aside, draft.fault) = (Some(why), None);
+        self.grader.submit(draft);
+    }
+
+    /// Starts a check of our own network, or says when one will be due.
+    fn start_check_if_due(&mut self, now: Timestamp) -> Option<Timestamp> {
+        let due = match &self.outage {
+            _ if !self.checks.is_empty() => return None,
+            Some(outage) => outage.check_at,
+            None => {
+                self.sentinel.check_due(!self.attempts.is_empty() || self.grader.backlog() > 0, self.check_pause())?
+            }
+        };
+        if due > now {
+            return Some(due);
+        }
+        let check = self.outage.as_ref().map_or_else(|| self.sentinel.check(), |outage| outage.check.clone());
+        let context = self.context.clone();
+        self.checks.spawn(async move { (check.clone(), control::check(context, check).await) });
+        None
+    }
+
+    fn check_pause(&self) -> Duration {
+        (self.context.timing.interval * 5).max(Duration::from_millis(100))
+    }
+
+    fn after_check(&mut self, (check, checked): (Check, Checked)) -> Result<Option<End>, Error> {
+        let now = self.clock.now();
+        if let Some(proof) = checked.proof {
+            self.ledger.general.push(self.context.journal.append(&ProbeEvent::Control(Box::new(proof)))?);
+        }
+        let Some(cause) = checked.outage else {
+            if self.outage.take().is_some() {
+                (self.outages, self.trusted_from) = (self.outages + 1, now);
+                self.progress.notice("the network is back; going on");
+            }
+            for (mut draft, doubt) in self.sentinel.release_held_by(checked.started) {
+                if doubt.is_about_dns && checked.is_resolver_down {
+                    let fault = draft.fault.insert(Fault::Offline("its DNS resolver does not answer".to_owned()));
+                    draft.attempt.set_aside = Some(Interruption::ProberFault(fault.to_string()));
+                }
+                self.grader.submit(draft);
+            }
+            return Ok(None);
+        };
+        for (draft, _) in self.sentinel.release_held_by(now) {
+            self.set_aside(draft, Interruption::ProberFault(cause.clone()));
+        }
+        // A network that never worked will not start to by itself.
+        let give_up_at = self
+            .outage
+            .as_ref()
+            .map_or(now.plus(self.outage_wait * u32::from(!check.hosts.is_empty())), |outage| outage.give_up_at);
+        if now >= give_up_at {
+            return Ok(Some(End::OurFault(self.outage.take().map_or(cause, |outage| outage.cause))));
+        }
+        if self.outage.is_none() {
+            self.progress.notice(&format!("{cause}; pausing for up to {:?}", self.outage_wait));
+        }
+        self.outage = Some(Outage { cause, check, check_at: now.plus(self.check_pause()).min(give_up_at), give_up_at });
+        Ok(None)
+    }
+
+    fn enter(&mut self, entered: Entered) -> (usize, Option<Fault>) {
+        self.ledger.enter(&entered.attempt, entered.graded, &self.context.sitting, entered.places);
+        (entered.attempt.rank as usize - 1, entered.fault)
+    }
+
+    fn after_grading(&mut self, entered: Entered) -> Option<End> {
+        let (index, fault) = self.enter(entered);
+        let mut not_before = Timestamp::EPOCH;
+        if let Some(fault) = fault {
+            not_before = self.clock.now().plus(self.check_pause());
+            let count = self.faults.entry(index).or_default();
+            match fault {
+                Fault::Exhausted(_) if self.scheduler.slots > 1 => {
+                    self.scheduler.slots = (self.scheduler.slots * 15 / 16).max(1)
+                }
+                _ if *count + 1 < MOST_FAULTS => *count += 1,
+                Fault::Exhausted(_) => return Some(End::OurFault(format!("{fault} (see `ulimit -n`)"))),
+                _ => {
+                    self.progress.notice(&format!(
+                        "{} is left as prober_fault, because {fault}",
+                        self.ledger.plan[index].endpoint
+                    ));
+                    self.open -= 1;
+                    return None;
+                }
+            }
+        }
+        match self.ledger.due(index, &self.context.sitting.id) {
+            Some(job) => self.schedule(job, not_before),
+            None => self.open -= 1,
+        }
+        None
+    }
+
+    /// Makes the books balance: each endpoint that was not reached gets an attempt that says why.
+    fn account_for(&mut self, jobs: &[Job], interruption: &Interruption) -> Result<(), Error> {
+        let says_so = if *interruption == Interruption::BudgetSpent { Skip::BudgetSpent } else { Skip::ProberFault };
+        let mut left = 0;
+        for job in jobs {
+            // A row that was to be done again stays as it is.
+            let Some(job) = self.ledger.due(job.index, &self.context.sitting.id).filter(|job| job.cause != Cause::Redo)
+            else {
+                continue;
+            };
+            left += 1;
+            if self.ledger.standings[job.index].as_ref().is_none_or(|standing| standing.outcome.skip() != Some(says_so))
+            {
+                let mut attempt = self.context.blank(job);
+                attempt.set_aside = Some(interruption.clone());
+                self.enter(grader::enter(
+                    &self.context,
+                    Draft { attempt, cited: Vec::new(), fault: None, lease: None },
+                )?);
+            }
+        }
+        self.progress.notice(&format!("stopping with {} still to do", counted(left, "endpoint")));
+        Ok(())
+    }
+}

@@ -1,0 +1,210 @@
+//! What the journal holds, by endpoint. It is rebuilt by replay, so the journal is all that a resume needs.
+
+use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
+
+use census_kinds::remote::{Fidelity, Graded, Replayer, Sittings, Standing};
+use census_model::{
+    Kind, Timestamp,
+    evidence::{Attempt, Cause, Format, ProbeEvent, RobotsKey, RobotsRead, Shard, Sitting},
+    files::{self, FileError},
+    layout,
+    plan::{PlanSummary, Planned},
+    run::{Finished, Run, Stage},
+};
+
+use super::sentinel::{self, Witnesses};
+use crate::{
+    Error, Progress,
+    journal::{Journal, Place},
+};
+
+pub(super) const JOURNAL: &str = "journal/probe.jsonl.gz";
+/// RFC 9309 lets a robots.txt be kept for a day.
+const ROBOTS_LIFETIME: Duration = Duration::from_secs(24 * 3600);
+
+/// An attempt that is due. `index` is the endpoint's place in the plan, from 0.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Job {
+    pub index: usize,
+    pub cause: Cause,
+}
+
+/// One event of an endpoint's evidence.
+#[derive(Clone, Copy)]
+pub(super) struct Filed {
+    pub index: u32,
+    pub place: Place,
+}
+
+pub(super) struct Ledger {
+    pub journal: Arc<Journal>,
+    pub plan: Arc<[Planned]>,
+    pub sittings: Arc<Sittings>,
+    pub standings: Vec<Option<Standing>>,
+    /// Attempts, each after the readings of robots.txt that it cites.
+    pub filed: Vec<Filed>,
+    /// Sittings and controls.
+    pub general: Vec<Place>,
+    /// For each origin, a robots.txt that an earlier sitting read and that still serves.
+    pub good_robots: HashMap<String, Place>,
+    pub witnesses: Witnesses,
+}
+
+/// The parts of a ledger that are gathered while its journal is being read.
+#[derive(Default)]
+struct Gathered {
+    sittings: Sittings,
+    standings: Vec<Option<Standing>>,
+    filed: Vec<Filed>,
+    general: Vec<Place>,
+    robots: HashMap<RobotsKey, Place>,
+    good_robots: HashMap<String, Place>,
+    witnesses: Witnesses,
+    is_foreign: bool,
+}
+
+impl Ledger {
+    /// A journal of another plan is moved under `superseded/`.
+    pub fn open(run: &Run, plan: &Finished<PlanSummary>, progress: &dyn Progress) -> Result<Self, Error> {
+        if let Some(ledger) = Self::read(&run.path(JOURNAL), run, plan, progress)? {
+            return Ok(ledger);
+        }
+        progress.notice("the plan has changed, so the earlier probe moves to superseded/ and a new one begins");
+        run.supersede(Stage::Probe, &[JOURNAL])?;
+        Self::open(run, plan, progress)
+    }
+
+    /// `None` if the journal follows another plan.
+    pub fn read(
+        path: &Path,
+        run: &Run,
+        finished: &Finished<PlanSummary>,
+        progress: &dyn Progress,
+    ) -> Result<Option<Self>, Error> {
+        let plan: Arc<[Planned]> = files::read_rows(&run.path(layout::PLAN))?.collect::<Result<_, _>>()?;
+        let mut found = Gathered { standings: vec![None; plan.len()], ..Gathered::default() };
+        let mut attempts = 0;
+        let journal = Journal::open(path, |journal, event, place| {
+            found.is_foreign |=
+                matches!(&event, ProbeEvent::Sitting(sitting) if sitting.plan_sha256 != finished.sha256);
+            if matches!(event, ProbeEvent::Attempt(_)) {
+                attempts += 1;
+                progress.advance("attempts read from the journal", attempts, None);
+            }
+            if found.is_foreign { Ok(()) } else { found.take(journal, &plan, event, place) }
+        })?;
+        let Gathered { sittings, standings, filed, general, good_robots, witnesses, is_foreign, .. } = found;
+        let (journal, sittings) = (Arc::new(journal), Arc::new(sittings));
+        Ok((!is_foreign).then_some(Self { journal, plan, sittings, standings, filed, general, good_robots, witnesses }))
+    }
+
+    /// The attempts that `sitting` is to make. It is journaled only if there are any.
+    pub fn begin(&mut self, sitting: &Sitting) -> Result<Vec<Job>, FileError> {
+        let mut sittings = Sittings::clone(&self.sittings);
+        sittings.add(sitting.clone());
+        let before = std::mem::replace(&mut self.sittings, Arc::new(sittings));
+        let jobs: Vec<_> = self.indices(sitting.shard).filter_map(|index| self.due(index, &sitting.id)).collect();
+        if jobs.is_empty() && !before.all().is_empty() {
+            self.sittings = before;
+            return Ok(jobs);
+        }
+        if self.journal.is_empty() {
+            self.journal.append(&ProbeEvent::Format(Format::of(Kind::Remote)))?;
+        }
+        self.general.push(self.journal.append(&ProbeEvent::Sitting(sitting.clone()))?);
+        Ok(jobs)
+    }
+
+    /// The places in the plan that a shard covers.
+    pub fn indices(&self, shard: Option<Shard>) -> impl Iterator<Item = usize> {
+        (0..self.plan.len()).filter(move |index| shard.is_none_or(|shard| shard.holds(&self.plan[*index].operator)))
+    }
+
+    pub fn due(&self, index: usize, sitting: &str) -> Option<Job> {
+        let cause = match &self.standings[index] {
+            None => Cause::Planned,
+            Some(standing) => standing.next_cause(&self.plan[index], sitting, &self.sittings).ok()??,
+        };
+        Some(Job { index, cause })
+    }
+
+    pub fn second_try_at(&self, index: usize) -> Option<Timestamp> {
+        self.standings[index].as_ref()?.second_try_at
+    }
+
+    /// Enters an attempt that is in the journal. `places` ends with its own.
+    pub fn enter(&mut self, attempt: &Attempt, graded: Graded, sitting: &Sitting, places: Vec<Place>) {
+        enter(&mut self.standings, &mut self.filed, attempt, graded, sitting, places);
+    }
+}
+
+fn enter(
+    standings: &mut [Option<Standing>],
+    filed: &mut Vec<Filed>,
+    attempt: &Attempt,
+    graded: Graded,
+    sitting: &Sitting,
+    places: Vec<Place>,
+) {
+    let index = attempt.rank - 1;
+    let standing = &mut standings[index as usize];
+    *standing = Some(Standing::after(standing.as_ref(), attempt, graded, sitting));
+    filed.extend(places.into_iter().map(|place| Filed { index, place }));
+}
+
+pub(super) fn load_robots(journal: &Journal, place: Place) -> Result<Arc<RobotsRead>, FileError> {
+    match journal.load(place)? {
+        ProbeEvent::Robots(read) => Ok(read),
+        _ => Err(journal.fault("it has changed while it was in use")),
+    }
+}
+
+impl Gathered {
+    fn take(&mut self, journal: &Journal, plan: &[Planned], event: ProbeEvent, place: Place) -> Result<(), FileError> {
+        match event {
+            ProbeEvent::Format(_) => {}
+            ProbeEvent::Control(_) => self.general.push(place),
+            ProbeEvent::Sitting(sitting) => {
+                self.general.push(place);
+                self.sittings.add(sitting);
+            }
+            ProbeEvent::Robots(read) => {
+                let ruling = Replayer::new(&self.sittings, Fidelity::AsFarAsItGoes)
+                    .ruling(&read)
+                    .map_err(|why| journal.fault(why))?;
+                let is_fresh = Timestamp::now().since(read.key.read_at) < ROBOTS_LIFETIME;
+                if is_fresh && ruling.is_settled() && sentinel::last_failure(&read.observations).is_none() {
+                    self.good_robots.insert(read.key.origin.clone(), place);
+                }
+                self.robots.insert(read.key.clone(), place);
+            }
+            ProbeEvent::Attempt(attempt) => self.take_attempt(journal, plan, &attempt, place)?,
+        }
+        Ok(())
+    }
+
+    fn take_attempt(
+        &mut self,
+        journal: &Journal,
+        plan: &[Planned],
+        attempt: &Attempt,
+        place: Place,
+    ) -> Result<(), FileError> {
+        let fault = |why: &dyn std::fmt::Display| {
+            journal.fault(format!("{}: {why}; finish this probe with the mcp-census that began it", attempt.endpoint))
+        };
+        let planned =
+            plan.get((attempt.rank as usize).wrapping_sub(1)).ok_or_else(|| fault(&"it is not in the plan"))?;
+        let mut replayer = Replayer::new(&self.sittings, Fidelity::Exact);
+        let mut places: Vec<_> = attempt.cited_robots().filter_map(|key| self.robots.get(key).copied()).collect();
+        for cited in &places {
+            replayer.learn(load_robots(journal, *cited)?);
+        }
+        let graded = replayer.grade(planned, attempt).map_err(|why| fault(&why))?;
+        let (sitting, _) = self.sittings.get(&attempt.sitting).map_err(|why| fault(&why))?;
+        places.push(place);
+        enter(&mut self.standings, &mut self.filed, attempt, graded, sitting, places);
+        self.witnesses.hear(&attempt.observations);
+        Ok(())
+    }
+}

@@ -1,0 +1,131 @@
+//! The `probe` stage: schedules attempts, journals them, and seals the journal into rows and evidence.
+
+mod attempt;
+mod control;
+mod engine;
+mod grader;
+mod ledger;
+mod merge;
+mod scheduler;
+mod seal;
+mod sentinel;
+mod turn;
+
+use std::{path::Path, sync::Arc, time::Duration};
+
+use census_catalogue::text::{TextFile, listed_lines};
+use census_model::{
+    Digest, TOOL_VERSION,
+    evidence::{Limits, Shard, Sitting},
+    figures::ProbeSummary,
+    files::FileError,
+    run::Run,
+    text::one_line,
+};
+use census_net::{Network, NetworkSettings};
+use census_protocol::OptOuts;
+use engine::{End, Engine};
+use ledger::Ledger;
+pub use merge::merge;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use crate::{Error, Progress};
+
+/// Fits within 1,024 open files.
+pub const DEFAULT_CONCURRENCY: u32 = 384;
+/// Kept free for the journal, the runtime and the standard streams.
+const RESERVED_FILES: u64 = 32;
+
+pub struct Settings {
+    pub network: NetworkSettings,
+    pub limits: Limits,
+    pub opt_outs: OptOuts,
+    pub shard: Option<Shard>,
+    /// Reasons whose rows are probed again.
+    pub redo: Vec<String>,
+    /// How long to wait for our own network to come back.
+    pub outage_wait: Duration,
+}
+
+/// Reads an exclusions file. One line that names nothing stops the run, since it may be somebody's opt-out.
+pub fn read_opt_outs(path: &Path) -> Result<OptOuts, FileError> {
+    let mut opt_outs = OptOuts::default();
+    for (number, line) in listed_lines(&TextFile::read(path)?.text) {
+        opt_outs.add(line).map_err(|why| {
+            let way_out = "write one domain or URL on each line, and start comments with #";
+            FileError::invalid(path, format!("line {number} (\"{}\"): {why}; {way_out}", one_line(line, 60)))
+        })?;
+    }
+    Ok(opt_outs)
+}
+
+/// Probes what is left of the plan, until it is done, the budget is spent or `interrupt` resolves.
+pub async fn probe(
+    run: &Run,
+    settings: &Settings,
+    progress: &dyn Progress,
+    interrupt: impl Future<Output = ()>,
+) -> Result<ProbeSummary, Error> {
+    let plan = run.plan()?;
+    let network =
+        Arc::new(Network::new(&settings.network, Duration::from_millis(settings.limits.connect_timeout_ms.into()))?);
+    let mut ledger = Ledger::open(run, &plan, progress)?;
+    if let Some(shard) = settings.shard
+        && let Some(other) = ledger.sittings.all().iter().find(|sitting| sitting.shard != Some(shard))
+    {
+        let held = other.shard.map_or("the whole plan".to_owned(), |shard| format!("shard {shard}"));
+        let way_out = "give each shard its own copy of the planned folder";
+        return Err(Error::Input(format!(
+            "{} holds a probe of {held}, not of shard {shard}; {way_out}",
+            run.root().display()
+        )));
+    }
+    let started = network.clock().now();
+    let sitting = Sitting {
+        id: Digest::of(format!("{started} {:?} {}", settings.shard, ledger.sittings.all().len())).short(),
+        started,
+        plan_sha256: plan.sha256,
+        tool_version: TOOL_VERSION.to_owned(),
+        user_agent: network.user_agent().to_owned(),
+        limits: Limits { concurrency: affordable(settings.limits.concurrency, progress), ..settings.limits },
+        allowed_networks: network.allowed_networks().to_vec(),
+        extra_roots: network.extra_roots().to_vec(),
+        exclusions: settings.opt_outs.entries(),
+        shard: settings.shard,
+        redo: settings.redo.clone(),
+    };
+    let jobs = ledger.begin(&sitting)?;
+    let mut end = End::Finished;
+    if !jobs.is_empty() {
+        end = Engine::new(&mut ledger, network, sitting, settings.outage_wait, progress).run(jobs, interrupt).await?;
+    }
+    ledger.journal.sync()?;
+    let seal = || seal::seal(run, &ledger, &plan, settings.shard);
+    match end {
+        End::Finished | End::BudgetSpent => seal(),
+        End::OurFault(cause) => seal().and(Err(Error::OurFault(cause))),
+        End::Interrupted => Err(Error::Interrupted),
+    }
+}
+
+/// The concurrency that the limit on open files allows, once it is raised as far as it may be.
+fn affordable(wanted: u32, progress: &dyn Progress) -> u32 {
+    // A host can have two sockets open, and a closed one takes a moment to be released.
+    let needed = u64::from(wanted) * 5 / 2 + RESERVED_FILES;
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let raised = maximum.unwrap_or(u64::MAX).min(needed * 4);
+    let files = match current {
+        Some(current)
+            if current >= raised || setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum }).is_err() =>
+        {
+            current
+        }
+        _ => raised,
+    };
+    if files >= needed {
+        return wanted;
+    }
+    let fewer = (files.saturating_sub(RESERVED_FILES) * 2 / 5).max(1) as u32;
+    progress.notice(&format!("the limit of {files} open files allows {fewer} hosts at once, not {wanted}"));
+    fewer
+}

@@ -1,0 +1,98 @@
+//! A response body, decoded as it arrives and never further than it is read.
+
+use std::{io, pin::Pin};
+
+use async_compression::tokio::bufread::{BrotliDecoder, DeflateDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder};
+use census_model::evidence::Ending;
+use futures_util::StreamExt as _;
+use tokio::io::{AsyncBufRead, AsyncBufReadExt as _, BufReader};
+use tokio_util::io::StreamReader;
+
+use crate::failure::{self, Failure};
+
+const MAX_CODINGS: usize = 3;
+/// The most that one read adds to a body.
+const STEP_BYTES: usize = 64 << 10;
+
+type Reader = Pin<Box<dyn AsyncBufRead + Send + Sync>>;
+
+pub(crate) struct BodyReader {
+    reader: Reader,
+    /// The content codings that are still to be undone, outermost last.
+    codings: Vec<String>,
+    pub is_unlabelled_gzip: bool,
+}
+
+impl BodyReader {
+    /// Gives the bytes as they were sent.
+    pub fn raw(response: reqwest::Response) -> Self {
+        let ends_by_closing =
+            response.content_length().is_none() && !response.headers().contains_key("transfer-encoding");
+        let chunks = response.bytes_stream().scan((), move |(), chunk| {
+            let has_ended = ends_by_closing && chunk.as_ref().is_err_and(failure::is_abrupt_end);
+            std::future::ready((!has_ended).then(|| chunk.map_err(|error| io::Error::other(failure::lost(&error)))))
+        });
+        Self { reader: Box::pin(StreamReader::new(chunks)), codings: Vec::new(), is_unlabelled_gzip: false }
+    }
+
+    /// Undoes the content encoding, whether or not it was asked for.
+    pub fn decoding(response: reqwest::Response) -> Self {
+        let stated = response.headers().get_all("content-encoding").iter().filter_map(|value| value.to_str().ok());
+        let codings = stated.flat_map(|list| list.split(',')).map(|coding| coding.trim().to_ascii_lowercase());
+        let mut codings: Vec<_> = codings.take(MAX_CODINGS).collect();
+        if codings.is_empty() {
+            codings.push(String::new());
+        }
+        Self { codings, ..Self::raw(response) }
+    }
+
+    /// Appends the next piece to `body`, and tells whether there was one. It may be cancelled at any point.
+    pub async fn read_into(&mut self, body: &mut Vec<u8>) -> Result<bool, Failure> {
+        loop {
+            let piece = match self.reader.fill_buf().await {
+                Ok(piece) => piece,
+                Err(error) => return ending(error).map_or(Ok(false), Err),
+            };
+            let Some(&first) = piece.first() else { return Ok(false) };
+            if let Some(coding) = self.codings.pop() {
+                self.undo(&coding, first);
+                continue;
+            }
+            let length = piece.len().min(STEP_BYTES);
+            body.extend_from_slice(&piece[..length]);
+            self.reader.consume(length);
+            return Ok(true);
+        }
+    }
+
+    /// The first byte settles what labels leave open: `deflate` is sent with and without a zlib header.
+    fn undo(&mut self, coding: &str, first: u8) {
+        let inner = std::mem::replace(&mut self.reader, Box::pin(tokio::io::empty()));
+        self.reader = match (coding, first) {
+            ("br", _) => Box::pin(BufReader::new(BrotliDecoder::new(inner))),
+            ("zstd", _) => {
+                let mut frames = ZstdDecoder::new(inner);
+                frames.multiple_members(true);
+                Box::pin(BufReader::new(frames))
+            }
+            ("deflate", _) if first & 0x0f == 8 => Box::pin(BufReader::new(ZlibDecoder::new(inner))),
+            ("deflate", _) => Box::pin(BufReader::new(DeflateDecoder::new(inner))),
+            (_, 0x1f) => {
+                self.is_unlabelled_gzip = !coding.ends_with("gzip");
+                let mut members = GzipDecoder::new(inner);
+                members.multiple_members(true);
+                Box::pin(BufReader::new(members))
+            }
+            _ => inner,
+        };
+    }
+}
+
+/// `None` for a compressed stream that merely lacks its trailer, which JavaScript clients accept.
+fn ending(error: io::Error) -> Option<Failure> {
+    match error.downcast::<Failure>() {
+        Ok(failure) => Some(failure),
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => None,
+        Err(error) => Some(Failure { ending: Ending::Undecodable, detail: Some(error.to_string()) }),
+    }
+}

@@ -1,0 +1,91 @@
+//! Tells a failure that a server caused from one of our own.
+
+use std::{error::Error, io, net::IpAddr};
+
+use census_model::evidence::Ending;
+use rustix::io::Errno;
+
+use crate::resolve::routable;
+
+/// Something failed on our side. It says nothing about any server.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("this machine ran out of sockets or memory: {0}")]
+    Exhausted(String),
+    #[error("this machine's network is down: {0}")]
+    Offline(String),
+    #[error("the prober failed: {0}")]
+    Bug(String),
+}
+
+impl Fault {
+    pub(crate) fn no_route() -> Self {
+        Self::Offline("there is no route".to_owned())
+    }
+
+    pub(crate) fn if_exhausted(error: &io::Error) -> Option<Self> {
+        let is_exhausted =
+            matches!(Errno::from_io_error(error)?, Errno::MFILE | Errno::NFILE | Errno::NOBUFS | Errno::NOMEM);
+        is_exhausted.then(|| Self::Exhausted(error.to_string()))
+    }
+}
+
+/// A request that failed, through no fault that we can see on our side.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{}", ending.meaning())]
+pub(crate) struct Failure {
+    pub ending: Ending,
+    pub detail: Option<String>,
+}
+
+impl From<Ending> for Failure {
+    fn from(ending: Ending) -> Self {
+        Self { ending, detail: None }
+    }
+}
+
+/// The error and all that it wraps. An `io::Error` hides its inner error from `source`.
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>().and_then(io::Error::get_ref) {
+        Some(inner) => Some(inner),
+        None => error.source(),
+    })
+}
+
+/// Whether the peer closed the connection without the farewell that TLS asks for.
+pub(crate) fn is_abrupt_end(error: &reqwest::Error) -> bool {
+    causes(error)
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
+}
+
+pub(crate) fn lost(error: &reqwest::Error) -> Failure {
+    // The outermost message would hold the URL, secrets and all.
+    let detail = causes(error).skip(1).last().map(|cause| cause.to_string().chars().take(200).collect());
+    Failure { ending: Ending::ConnectionLost, detail }
+}
+
+pub(crate) fn classify(error: &reqwest::Error, is_tls: bool, addresses: &[IpAddr]) -> Result<Failure, Fault> {
+    let system = causes(error)
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .find(|cause| cause.raw_os_error().is_some());
+    if let Some(fault) = system.and_then(Fault::if_exhausted) {
+        return Err(fault);
+    }
+    let ending = match system.and_then(Errno::from_io_error) {
+        Some(errno @ (Errno::NETDOWN | Errno::ADDRNOTAVAIL | Errno::PERM | Errno::ACCESS)) => {
+            return Err(Fault::Offline(errno.to_string()));
+        }
+        Some(Errno::NETUNREACH | Errno::HOSTUNREACH) if routable(addresses)?.is_empty() => {
+            return Err(Fault::no_route());
+        }
+        Some(Errno::NETUNREACH | Errno::HOSTUNREACH) => Ending::HostUnreachable,
+        Some(Errno::CONNREFUSED) => Ending::ConnectionRefused,
+        _ if error.is_builder() => return Err(Fault::Bug("a request could not be built".to_owned())),
+        _ if error.is_connect() && error.is_timeout() => Ending::ConnectTimeout,
+        _ if (error.is_connect() && is_tls) || causes(error).any(|cause| cause.is::<rustls::Error>()) => Ending::Tls,
+        _ if causes(error).filter_map(|cause| cause.downcast_ref()).any(hyper::Error::is_parse) => Ending::NotHttp,
+        _ => Ending::ConnectionLost,
+    };
+    Ok(Failure { ending, ..lost(error) })
+}

@@ -1,0 +1,194 @@
+//! Makes the requests of one attempt and records them as evidence. Real secrets never leave this file.
+
+use std::time::Duration;
+
+use census_model::{
+    Digest, TOOL_VERSION,
+    endpoint::MAX_URL_BYTES,
+    evidence::{Ending, Exchange, Headers, Lookup, Peer, Received},
+    mask::Masker,
+};
+use census_protocol::{Ask, Awaited, Watch, limits, mask_endpoint_events, retry_after};
+use tokio::time::{Instant, timeout, timeout_at};
+
+use crate::{
+    Fault, Lease, Line, Network, Timing,
+    body::BodyReader,
+    failure::Failure,
+    line::{Sent, Wire},
+};
+
+const KEPT_HEADERS: [&str; 14] = [
+    "allow",
+    "cf-mitigated",
+    "content-encoding",
+    "content-type",
+    "date",
+    "location",
+    "mcp-protocol-version",
+    "mcp-session-id",
+    "retry-after",
+    "server",
+    "set-cookie",
+    "www-authenticate",
+    "x-amzn-waf-action",
+    "x-vercel-mitigated",
+];
+/// How long to wait for a stream to end after its answer. If it does, the connection can be used again.
+const LINGER: Duration = Duration::from_millis(10);
+
+/// A body that is being read, with what has been read past the last stop.
+struct Open {
+    reader: BodyReader,
+    is_labelled_stream: bool,
+    unread: Vec<u8>,
+}
+
+pub struct Recorder<'a> {
+    network: &'a Network,
+    timing: Timing,
+    masker: Masker,
+    lease: Lease,
+    kept_bytes: usize,
+    /// The event stream of the old SSE transport.
+    stream: Option<Open>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(network: &'a Network, timing: Timing, lease: Lease) -> Self {
+        Self { network, timing, masker: Masker::default(), lease, kept_bytes: 0, stream: None }
+    }
+
+    pub fn lease(&mut self) -> &mut Lease {
+        &mut self.lease
+    }
+
+    /// Closes any open stream. The lease must live as long as the recorded bodies do.
+    pub fn finish(self) -> Lease {
+        self.lease
+    }
+
+    pub async fn exchange(&mut self, line: &mut Line, lookup: &Lookup, ask: &Ask) -> Result<Exchange, Fault> {
+        let request = ask.request(TOOL_VERSION);
+        let mut url = ask.url().clone();
+        url.set_query(ask.url().query().map(|query| self.masker.reveal_query(query)).as_deref());
+        let mut headers = request.headers.clone();
+        headers.entry("mcp-session-id".into()).and_modify(|session| *session = self.masker.reveal(session).to_owned());
+        headers.insert("accept-encoding".into(), "gzip, deflate, br, zstd".into());
+        let wire =
+            Wire { method: request.method, url: &url, headers: &headers, body: request.body.clone().map(Into::into) };
+        let Sent { started, deadline, response } = line.send(self.network, self.timing, lookup, wire).await?;
+        let response = match response {
+            Ok(response) => response,
+            Err(failure) => {
+                let received = self.received(started, started.elapsed(), Vec::new(), failure);
+                return Ok(Exchange { request, peer: None, status: None, headers: Headers::new(), received });
+            }
+        };
+        let (status, peer) = (response.status(), peer(&response));
+        let headers = kept_headers(&response, &mut self.masker);
+        let is_labelled_stream = headers
+            .get("content-type")
+            .is_some_and(|stated| stated.to_ascii_lowercase().starts_with("text/event-stream"));
+        let mut open = Open { reader: BodyReader::decoding(response), is_labelled_stream, unread: Vec::new() };
+        let received = if status.is_redirection() {
+            // The body of a redirect repeats its Location, unmasked.
+            self.received(started, started.elapsed(), Vec::new(), Ending::Enough.into())
+        } else {
+            self.read(&mut open, ask.awaited(), started, deadline).await
+        };
+        if ask.awaited() == Awaited::Endpoint && status.is_success() && received.ending.is_whole() {
+            self.stream = Some(open);
+        } else if received.ending == Ending::Enough {
+            let _ = timeout(LINGER, async {
+                while open.unread.len() < limits::SAMPLE_BYTES
+                    && matches!(open.reader.read_into(&mut open.unread).await, Ok(true))
+                {}
+            })
+            .await;
+        }
+        let exchange = Exchange { request, peer, status: Some(status.as_u16()), headers, received };
+        line.rest(retry_after(&exchange).filter(|wait| *wait <= limits::LONGEST_WAIT).unwrap_or_default());
+        Ok(exchange)
+    }
+
+    /// Reads on in the stream that an earlier exchange opened.
+    pub async fn listen(&mut self, awaited: Awaited) -> Received {
+        let started = Instant::now();
+        let Some(mut open) = self.stream.take() else {
+            return self.received(started, Duration::ZERO, Vec::new(), Ending::Complete.into());
+        };
+        let received = self.read(&mut open, awaited, started, started + self.timing.read).await;
+        self.stream = Some(open).filter(|_| received.ending == Ending::Enough);
+        received
+    }
+
+    async fn read(&mut self, open: &mut Open, awaited: Awaited, started: Instant, deadline: Instant) -> Received {
+        let limit =
+            limits::ANSWER_BYTES.min(limits::ATTEMPT_BYTES.saturating_sub(self.kept_bytes).max(limits::SAMPLE_BYTES));
+        let (mut watch, mut body) = (Watch::new(awaited, open.is_labelled_stream), std::mem::take(&mut open.unread));
+        let mut queued = Duration::ZERO;
+        let end: Failure = loop {
+            if let Some(enough) = watch.enough(&body).filter(|enough| *enough <= limit) {
+                open.unread = body.split_off(enough);
+                break Ending::Enough.into();
+            }
+            if body.len() > limit {
+                break Ending::TooLarge.into();
+            }
+            if !self.lease.covers(self.kept_bytes + body.len()) {
+                let since = Instant::now();
+                self.lease.grow_to(self.kept_bytes + body.len()).await;
+                queued += since.elapsed();
+            }
+            // A body that is always ready would otherwise never let the timer, or any other host, have a turn.
+            tokio::task::consume_budget().await;
+            match timeout_at(deadline + queued, open.reader.read_into(&mut body)).await {
+                Ok(Ok(true)) => {}
+                Ok(Ok(false)) => break Ending::Complete.into(),
+                Ok(Err(failure)) => break failure,
+                Err(_) => break Ending::ReadTimeout.into(),
+            }
+        };
+        if !end.ending.is_whole() {
+            body.truncate(limits::SAMPLE_BYTES);
+        }
+        let received = self.received(started, started.elapsed().saturating_sub(queued), body, end);
+        Received { unlabelled_gzip: open.reader.is_unlabelled_gzip, ..received }
+    }
+
+    fn received(&mut self, started: Instant, took: Duration, body: Vec<u8>, end: Failure) -> Received {
+        let mut body = mask_endpoint_events(body, &mut self.masker);
+        body.shrink_to_fit();
+        self.kept_bytes += body.len();
+        received(self.network, started, took, body, end)
+    }
+}
+
+pub(crate) fn received(network: &Network, started: Instant, took: Duration, body: Vec<u8>, end: Failure) -> Received {
+    let (started, ms) = (network.clock().timestamp(started), took.as_millis().try_into().unwrap_or(u32::MAX));
+    Received { started, ms, body: body.into(), ending: end.ending, unlabelled_gzip: false, detail: end.detail }
+}
+
+pub(crate) fn peer(response: &reqwest::Response) -> Option<Peer> {
+    let certificate = response.extensions().get().and_then(reqwest::tls::TlsInfo::peer_certificate);
+    Some(Peer { address: response.remote_addr()?.ip(), certificate_sha256: certificate.map(Digest::of) })
+}
+
+pub(crate) fn kept_headers(response: &reqwest::Response, masker: &mut Masker) -> Headers {
+    let kept = KEPT_HEADERS.into_iter().filter_map(|name| {
+        let values = response.headers().get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
+        let mut masked = values.filter(|value| !value.is_empty()).map(|value| match name {
+            "location" => masker.url(&value),
+            "mcp-session-id" | "set-cookie" => masker.value(&value),
+            _ => value.into_owned(),
+        });
+        let first = masked.next()?;
+        let is_list = matches!(name, "allow" | "content-encoding" | "set-cookie" | "www-authenticate");
+        let mut value = if is_list { masked.fold(first, |all, next| all + ", " + &next) } else { first };
+        // Just past the longest URL that is followed, so that a cut Location is still too long.
+        value.truncate(value.floor_char_boundary(MAX_URL_BYTES + 8));
+        Some((name.to_owned(), value))
+    });
+    kept.collect()
+}
