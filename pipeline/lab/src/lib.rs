@@ -3,21 +3,31 @@
 //! - [`Corpus`]: one server for each way of behaving on the wire, each with the row that it should give.
 //! - [`Registry`]: the official registry's list API, with faults on demand.
 //! - [`Fleet`]: hundreds of thousands of cheap hosts, for benchmarks and tests of the scheduler.
+//! - [`Calendar`], [`Explorer`], [`Site`] and [`Hub`]: what a release is timestamped by, checked against and
+//!   published on.
 //!
 //! Everything listens on 127.0.0.1 and needs no privileges. Hosts are made-up names under `.test`, which the lab's
 //! own name server resolves. The crate uses no other part of the census, so that the two cannot share a mistake.
 
+mod calendar;
 mod corpus;
+mod explorer;
 mod fleet;
+mod hub;
 mod mcp;
 mod registry;
+mod site;
 mod specimens;
 mod wire;
 
+pub use calendar::{Calendar, CalendarFault};
 pub use corpus::specimen::Specimen;
 pub use corpus::{Corpus, Running};
+pub use explorer::Explorer;
 pub use fleet::{Fleet, FleetShape, Network};
+pub use hub::{Hub, HubFault};
 pub use registry::{PageFault, Registry, registry_rows};
+pub use site::Site;
 pub use specimens::specimens;
 pub use wire::request::Seen;
 

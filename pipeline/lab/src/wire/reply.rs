@@ -10,6 +10,7 @@ pub(crate) const JSON: &str = "application/json";
 pub(crate) const EVENT_STREAM: &str = "text/event-stream";
 pub(crate) const HTML: &str = "text/html; charset=utf-8";
 pub(crate) const TEXT: &str = "text/plain";
+pub(crate) const BINARY: &str = "application/octet-stream";
 
 pub(crate) struct Reply {
     pub status: u16,
@@ -24,6 +25,8 @@ pub(crate) enum Delivery {
     Whole,
     /// The same, but the connection then closes with no `Connection: close` to warn of it.
     WholeThenClose,
+    /// The length of the body but not the body, as HEAD asks.
+    HeadOnly,
     /// The connection closes halfway through the promised length.
     Cut,
     /// One chunk for each byte of the body.
@@ -78,6 +81,16 @@ impl Reply {
 
     pub fn delivered(self, delivery: Delivery) -> Reply {
         Reply { delivery, ..self }
+    }
+
+    /// Ends the connection after this reply, and says so.
+    pub fn closing(self) -> Reply {
+        self.header("connection", "close").delivered(Delivery::WholeThenClose)
+    }
+
+    /// Leaves the body out if `method` is HEAD.
+    pub fn suited_to(self, method: &str) -> Reply {
+        if method == "HEAD" { self.delivered(Delivery::HeadOnly) } else { self }
     }
 
     /// Applies `change` to a 200 with a body. Refusals and acknowledgements pass unchanged.

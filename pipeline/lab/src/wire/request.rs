@@ -3,11 +3,10 @@
 use std::io;
 use std::time::Instant;
 
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt};
-
-const MAX_REQUEST_BYTES: usize = 1 << 20;
 
 /// One request that a lab server received.
 #[derive(Clone, Debug)]
@@ -33,6 +32,15 @@ impl Seen {
 
     pub(crate) fn path(&self) -> &str {
         self.target.split_once('?').map_or(&self.target, |(path, _)| path)
+    }
+
+    pub(crate) fn decoded_path(&self) -> String {
+        percent_decode_str(self.path()).decode_utf8_lossy().into_owned()
+    }
+
+    /// Bodies are read by `Content-Length` only, so the body of such a request is still on the connection.
+    pub(crate) fn is_chunked(&self) -> bool {
+        self.header("transfer-encoding").is_some()
     }
 
     pub(crate) fn query(&self) -> Option<&str> {
@@ -72,6 +80,15 @@ impl Request {
         Request { seen, id, body }
     }
 
+    /// A request as a client would send it. `line` is the method and the target.
+    #[cfg(test)]
+    pub fn made_up(line: &str, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> Request {
+        let ((method, target), body) = (line.split_once(' ').unwrap(), body.into());
+        let mut headers: Vec<_> = headers.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+        headers.push(("content-length".to_owned(), body.len().to_string()));
+        Request::new(method.to_owned(), target.to_owned(), headers, body)
+    }
+
     /// The JSON-RPC `params`, parsed on demand because most answers do not depend on them.
     pub fn params(&self) -> Value {
         let message = serde_json::from_slice::<Value>(&self.body).ok();
@@ -79,12 +96,16 @@ impl Request {
     }
 
     /// Reads the next request. `buffer` carries bytes over from one request to the next.
-    pub async fn read(stream: &mut (impl AsyncRead + Unpin), buffer: &mut Vec<u8>) -> io::Result<Request> {
+    pub async fn read(
+        stream: &mut (impl AsyncRead + Unpin),
+        buffer: &mut Vec<u8>,
+        max_bytes: usize,
+    ) -> io::Result<Request> {
         loop {
             if let Some(request) = Request::take_from(buffer)? {
                 return Ok(request);
             }
-            if buffer.len() > MAX_REQUEST_BYTES {
+            if buffer.len() > max_bytes {
                 return Err(io::Error::other("the request is too large"));
             }
             buffer.reserve(1024);

@@ -27,6 +27,10 @@ pub(crate) trait Site: Send + Sync + 'static {
     fn latency(&self) -> Duration {
         Duration::ZERO
     }
+
+    fn max_request_bytes(&self) -> usize {
+        1 << 20
+    }
 }
 
 /// What becomes of a new connection, before any TLS.
@@ -81,7 +85,7 @@ enum Connection {
 async fn converse(mut stream: impl Stream, site: &impl Site) -> io::Result<()> {
     let mut buffer = Vec::new();
     loop {
-        let request = Request::read(&mut stream, &mut buffer).await?;
+        let request = Request::read(&mut stream, &mut buffer, site.max_request_bytes()).await?;
         let reply = site.answer(&request);
         if !site.latency().is_zero() {
             tokio::time::sleep(site.latency()).await;
@@ -96,6 +100,10 @@ async fn deliver(stream: &mut impl Stream, reply: Reply) -> io::Result<Connectio
     match reply.delivery {
         Delivery::Whole => {
             send(stream, &with_length(&reply, &reply.body)).await?;
+            return Ok(Connection::Open);
+        }
+        Delivery::HeadOnly => {
+            send(stream, &with_length(&reply, b"")).await?;
             return Ok(Connection::Open);
         }
         Delivery::ByteByByte => {

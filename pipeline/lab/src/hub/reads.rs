@@ -1,0 +1,101 @@
+//! What anyone may ask of a repository: its description, its listing and its files.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+use url::form_urlencoded;
+
+use super::HubFault;
+use super::repo::{Commit, File, blob_id};
+use super::state::{Answer, Refusal, State};
+use crate::wire::reply::{BINARY, Reply};
+use crate::wire::request::{Request, Seen};
+
+/// The query with which a redirect carries [`HubFault::ReadBackCorrupt`] over to storage.
+pub(super) const ALTERED: &str = "altered";
+
+pub(super) fn info(repo: &str, commit: &Commit) -> Answer {
+    let siblings: Vec<_> = commit.files.keys().map(|path| json!({"rfilename": path})).collect();
+    Ok(Reply::json(200, &json!({"id": repo, "sha": commit.sha, "private": false, "siblings": siblings})))
+}
+
+pub(super) fn tree(commit: &Commit, seen: &Seen, folder: &str) -> Answer {
+    let mut query = form_urlencoded::parse(seen.query().unwrap_or_default().as_bytes());
+    let is_recursive = query.any(|(key, value)| key == "recursive" && matches!(&*value, "true" | "True" | "1"));
+    let prefix = if folder.is_empty() { String::new() } else { format!("{}/", folder.trim_end_matches('/')) };
+    let is_listed = |path: &str| path.strip_prefix(&prefix).is_some_and(|rest| is_recursive || !rest.contains('/'));
+    let listed: Vec<_> = entries(commit).into_iter().filter(|(path, _)| is_listed(path)).map(|entry| entry.1).collect();
+    if listed.is_empty() && !folder.is_empty() {
+        return Err(Refusal::Missing("EntryNotFound"));
+    }
+    Ok(Reply::json(200, &listed.into()))
+}
+
+pub(super) fn paths_info(commit: &Commit, request: &Request) -> Answer {
+    let entries = entries(commit);
+    let paths = form_urlencoded::parse(&request.body).filter(|(key, _)| key == "paths");
+    Ok(Reply::json(200, &paths.filter_map(|(_, path)| entries.get(&*path).cloned()).collect()))
+}
+
+/// Every file and folder, by path.
+fn entries(commit: &Commit) -> BTreeMap<&str, Value> {
+    let mut entries = BTreeMap::new();
+    for (path, file) in &commit.files {
+        for folder in path.match_indices('/').map(|(end, _)| &path[..end]) {
+            let oid = blob_id(format!("{} {folder}", commit.sha).as_bytes());
+            entries.insert(folder, json!({"type": "directory", "path": folder, "oid": oid, "size": 0}));
+        }
+        entries.insert(path, file_entry(path, file));
+    }
+    entries
+}
+
+fn file_entry(path: &str, file: &File) -> Value {
+    let mut entry = json!({"type": "file", "path": path, "oid": file.oid, "size": file.bytes.len()});
+    if file.is_lfs {
+        let pointer = file.pointer();
+        entry["oid"] = blob_id(pointer.as_bytes()).into();
+        entry["lfs"] = json!({"oid": file.oid, "size": file.bytes.len(), "pointerSize": pointer.len()});
+    }
+    entry
+}
+
+pub(super) fn resolve(state: &mut State, seen: &Seen, repo: &str, revision: &str, path: &str) -> Answer {
+    let commit = state.revision(repo, revision)?;
+    let sha = commit.sha.clone();
+    let Some(file) = commit.files.get(path).cloned() else {
+        return Ok(state.refuse(seen, Refusal::Missing("EntryNotFound")).header("x-repo-commit", sha));
+    };
+    let is_altered = seen.method == "GET" && state.strikes_what_came_at(HubFault::ReadBackCorrupt, file.committed_at);
+    let etag = format!("\"{}\"", file.oid);
+    let reply = if file.is_lfs {
+        let query = if is_altered { format!("?{ALTERED}") } else { String::new() };
+        Reply::redirect(302, format!("{}/objects/{}{query}", state.storage_url, file.oid))
+            .header("x-linked-etag", etag)
+            .header("x-linked-size", file.bytes.len().to_string())
+    } else {
+        download(seen, &file.bytes, is_altered).header("etag", etag)
+    };
+    Ok(reply.header("x-repo-commit", sha))
+}
+
+/// The bytes of a file, or the range of them that was asked for, as Parquet readers do.
+pub(super) fn download(seen: &Seen, bytes: &[u8], is_altered: bool) -> Reply {
+    let mut bytes = bytes.to_vec();
+    if is_altered {
+        // The length is kept where it can be, so that only a hash shows the change.
+        let last = bytes.pop().unwrap_or_default();
+        bytes.push(last ^ 1);
+    }
+    match seen.header("range").and_then(|range| first_and_last(range, bytes.len())) {
+        Some((first, last)) => Reply::new(206, BINARY, &bytes[first..=last])
+            .header("content-range", format!("bytes {first}-{last}/{}", bytes.len())),
+        None => Reply::new(200, BINARY, bytes),
+    }
+}
+
+fn first_and_last(range: &str, length: usize) -> Option<(usize, usize)> {
+    let (first, last) = range.strip_prefix("bytes=")?.split_once('-')?;
+    let (first, last) = (first.parse().ok()?, last.parse().unwrap_or(usize::MAX).min(length.checked_sub(1)?));
+    (first <= last).then_some((first, last))
+}
