@@ -36,21 +36,33 @@ impl Frame {
             .into_iter()
             .find(|state| all(*state))
             .unwrap_or(ReadState::Partial);
-        let endpoints = join(&entries);
-        let distinct = |part: fn(&FramedEndpoint) -> Option<&String>| {
-            endpoints.iter().filter_map(part).collect::<HashSet<_>>().len() as u64
-        };
         let figures = FrameFigures {
             read_state,
             sources: figures,
             entries: entries.len() as u64,
-            endpoints: endpoints.len() as u64,
-            hosts: distinct(|framed| framed.host.as_ref()),
-            operators: distinct(|framed| framed.operator.as_ref()),
-            total_endpoints: (read_state == ReadState::Exhausted).then_some(endpoints.len() as u64),
-            suffix_list: SUFFIX_LIST.to_owned(),
+            endpoints: 0,
+            hosts: 0,
+            operators: 0,
+            total_endpoints: None,
+            suffix_list: String::new(),
         };
-        Self { figures, entries, endpoints, rejected }
+        let mut frame = Self { figures, endpoints: Vec::new(), entries, rejected };
+        frame.recount_with(join(&frame.entries), SUFFIX_LIST);
+        frame
+    }
+
+    /// Takes these endpoints, whose operators follow `suffix_list`, in place of its own.
+    pub fn recount_with(&mut self, endpoints: Vec<FramedEndpoint>, suffix_list: &str) {
+        let distinct = |part: fn(&FramedEndpoint) -> Option<&String>| {
+            endpoints.iter().filter_map(part).collect::<HashSet<_>>().len() as u64
+        };
+        let figures = &mut self.figures;
+        figures.endpoints = endpoints.len() as u64;
+        figures.hosts = distinct(|framed| framed.host.as_ref());
+        figures.operators = distinct(|framed| framed.operator.as_ref());
+        figures.total_endpoints = (figures.read_state == ReadState::Exhausted).then_some(figures.endpoints);
+        figures.suffix_list = suffix_list.to_owned();
+        self.endpoints = endpoints;
     }
 }
 

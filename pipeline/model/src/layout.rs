@@ -13,6 +13,8 @@ pub const RESULTS: &str = "probe/results.public.jsonl.gz";
 pub const NOT_ATTEMPTED: &str = "probe/not_attempted.jsonl.gz";
 pub const PROBE_SUMMARY: &str = "probe/summary.json";
 
+pub const PROBE_JOURNAL: &str = "journal/probe.jsonl.gz";
+
 pub const EVIDENCE: &str = "evidence/";
 pub const FRAME_EVIDENCE: &str = "evidence/frame/";
 pub const SITTINGS: &str = "evidence/probe/sittings.jsonl.gz";

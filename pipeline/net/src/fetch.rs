@@ -39,6 +39,10 @@ impl Outgoing {
         Self { method, url, headers: Headers::new(), body: None, limit }
     }
 
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
     /// Headers are dropped at a redirect to another origin, so a token goes only where it was meant to.
     pub fn header(mut self, name: &str, value: impl Into<String>) -> Self {
         self.headers.insert(name.to_ascii_lowercase(), value.into());

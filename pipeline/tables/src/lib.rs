@@ -1,0 +1,187 @@
+//! The rows of a census as Parquet, with typed and nullable columns. This is the only user of polars.
+
+mod columns;
+
+use std::{
+    fs::File,
+    io::{self, BufWriter, Write},
+    path::Path,
+};
+
+use census_model::{
+    files::{self, At, FileEntry, FileError, Hashed, read_rows},
+    layout,
+};
+pub use columns::ColumnType;
+use columns::{Column, NOT_ATTEMPTED, RESULTS};
+use polars_core::prelude::{DataFrame, PolarsError};
+use polars_io::{
+    SerReader as _,
+    prelude::{ParquetReader, ParquetWriter},
+};
+use serde::de::DeserializeOwned;
+
+/// Rows in one row group, and in memory at once.
+const BATCH_ROWS: usize = 20_000;
+
+/// One of a release's tables.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Table {
+    Results,
+    NotAttempted,
+}
+
+impl Table {
+    pub const ALL: [Self; 2] = [Self::Results, Self::NotAttempted];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Results => "results",
+            Self::NotAttempted => "not_attempted",
+        }
+    }
+
+    /// The names of the Parquet file, and of the file of rows that it repeats.
+    pub fn files(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Results => (layout::RESULTS_TABLE, layout::RESULTS),
+            Self::NotAttempted => (layout::NOT_ATTEMPTED_TABLE, layout::NOT_ATTEMPTED),
+        }
+    }
+
+    pub fn columns(self) -> Vec<(&'static str, ColumnType)> {
+        match self {
+            Self::Results => RESULTS.iter().map(Column::describe).collect(),
+            Self::NotAttempted => NOT_ATTEMPTED.iter().map(Column::describe).collect(),
+        }
+    }
+
+    /// Writes the table of the file `rows` to `path`.
+    pub fn write(self, rows: &Path, path: &Path) -> files::Result<FileEntry> {
+        files::make_parent(path)?;
+        let (mut file, entry) = self.encode(rows, BufWriter::new(File::create(path).at(path)?), path)?;
+        file.flush().and_then(|()| file.get_ref().sync_all()).at(path)?;
+        Ok(entry)
+    }
+
+    /// What [`Self::write`] would write. A file with these bytes needs no reading.
+    pub fn entry(self, rows: &Path) -> files::Result<FileEntry> {
+        Ok(self.encode(rows, io::sink(), rows)?.1)
+    }
+
+    /// Reads the Parquet file at `path`, and fails unless it holds just the rows of the file `rows`.
+    ///
+    /// A crafted file can make polars panic or abort, so call this for a stranger's file in a process of its own.
+    pub fn compare(self, rows: &Path, path: &Path) -> files::Result<()> {
+        let mut compared = 0;
+        self.each_batch(rows, path, &mut |expected| {
+            let slice = Some((compared, expected.height().max(1)));
+            let found = ParquetReader::new(files::open(path)?).with_slice(slice).finish().map_err(blame(path))?;
+            if found.get_column_names() != expected.get_column_names() {
+                return Err(FileError::invalid(path, "its columns are not those of the rows"));
+            }
+            let mut pairs = found.columns().iter().zip(expected.columns());
+            if let Some((column, _)) = pairs.find(|(a, b)| a.dtype() != b.dtype() || !a.equals_missing(b)) {
+                return Err(FileError::invalid(path, format!("its column {} differs from the rows", column.name())));
+            }
+            compared += expected.height();
+            Ok(())
+        })?;
+        let stated = ParquetReader::new(files::open(path)?).num_rows().map_err(blame(path))?;
+        (stated == compared)
+            .then_some(())
+            .ok_or_else(|| FileError::invalid(path, format!("it has {stated} rows, not {compared}")))
+    }
+
+    fn encode<W: Write>(self, rows: &Path, out: W, path: &Path) -> files::Result<(W, FileEntry)> {
+        let mut hashed = Hashed::new(out);
+        let (mut unopened, mut writer) = (Some(ParquetWriter::new(&mut hashed).set_parallel(false)), None);
+        self.each_batch(rows, path, &mut |batch| {
+            if let Some(unopened) = unopened.take() {
+                writer = Some(unopened.batched(batch.schema()).map_err(blame(path))?);
+            }
+            writer.iter_mut().try_for_each(|writer| writer.write_batch(&batch)).map_err(blame(path))
+        })?;
+        writer.map(|writer| writer.finish()).transpose().map_err(blame(path))?;
+        Ok(hashed.finish())
+    }
+
+    fn each_batch(
+        self,
+        rows: &Path,
+        path: &Path,
+        each: &mut dyn FnMut(DataFrame) -> files::Result<()>,
+    ) -> files::Result<()> {
+        match self {
+            Self::Results => each_batch(RESULTS, rows, path, each),
+            Self::NotAttempted => each_batch(NOT_ATTEMPTED, rows, path, each),
+        }
+    }
+}
+
+/// There is always a first batch, even of no rows, since it carries the schema.
+fn each_batch<R: DeserializeOwned>(
+    columns: &[Column<R>],
+    rows: &Path,
+    path: &Path,
+    each: &mut dyn FnMut(DataFrame) -> files::Result<()>,
+) -> files::Result<()> {
+    let mut rows = read_rows::<R>(rows)?.peekable();
+    loop {
+        let batch: Vec<R> = rows.by_ref().take(BATCH_ROWS).collect::<Result<_, _>>()?;
+        each(
+            DataFrame::new(batch.len(), columns.iter().map(|column| column.of(&batch)).collect())
+                .map_err(blame(path))?,
+        )?;
+        if rows.peek().is_none() {
+            return Ok(());
+        }
+    }
+}
+
+fn blame(path: &Path) -> impl Fn(PolarsError) -> FileError {
+    move |error| match error {
+        PolarsError::IO { error, .. } => {
+            FileError { path: path.to_owned(), cause: io::Error::new(error.kind(), error) }
+        }
+        other => FileError::invalid(path, other),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use census_model::row::{NotAttempted, Row, Skip};
+
+    use super::*;
+
+    #[test]
+    fn the_columns_are_the_fields_of_a_row() {
+        for (table, schema) in
+            [(Table::Results, schemars::schema_for!(Row)), (Table::NotAttempted, schemars::schema_for!(NotAttempted))]
+        {
+            let mut names: Vec<_> = table.columns().into_iter().map(|(name, _)| name).collect();
+            names.sort_unstable();
+            assert!(schema.get("properties").unwrap().as_object().unwrap().keys().eq(names));
+        }
+    }
+
+    #[test]
+    fn a_table_matches_its_own_rows_and_no_others() {
+        let folder = tempfile::tempdir().unwrap();
+        let (rows, path) = (folder.path().join("rows.gz"), folder.path().join("table.parquet"));
+        let write_rows = |count: u32, last| {
+            let reason = |rank| if rank == count { last } else { Skip::OptedOut };
+            let row = |rank| NotAttempted { rank, endpoint: "e".into(), host: "h".into(), reason: reason(rank) };
+            files::write_rows(&rows, (1..=count).map(row)).unwrap();
+        };
+        for count in [0, BATCH_ROWS as u32 + 2] {
+            write_rows(count, Skip::OptedOut);
+            assert_eq!(Table::NotAttempted.write(&rows, &path).unwrap(), Table::NotAttempted.entry(&rows).unwrap());
+            Table::NotAttempted.compare(&rows, &path).unwrap();
+        }
+        write_rows(BATCH_ROWS as u32 + 2, Skip::HfSpace);
+        assert!(Table::NotAttempted.compare(&rows, &path).unwrap_err().to_string().contains("column reason differs"));
+        write_rows(5, Skip::OptedOut);
+        assert!(Table::NotAttempted.compare(&rows, &path).unwrap_err().to_string().contains("20002 rows, not 5"));
+    }
+}

@@ -18,7 +18,6 @@ use crate::{
     journal::{Journal, Place},
 };
 
-pub(super) const JOURNAL: &str = "journal/probe.jsonl.gz";
 /// RFC 9309 lets a robots.txt be kept for a day.
 const ROBOTS_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 
@@ -66,11 +65,11 @@ struct Gathered {
 impl Ledger {
     /// A journal of another plan is moved under `superseded/`.
     pub fn open(run: &Run, plan: &Finished<PlanSummary>, progress: &dyn Progress) -> Result<Self, Error> {
-        if let Some(ledger) = Self::read(&run.path(JOURNAL), run, plan, progress)? {
+        if let Some(ledger) = Self::read(&run.path(layout::PROBE_JOURNAL), run, plan, progress)? {
             return Ok(ledger);
         }
         progress.notice("the plan has changed, so the earlier probe moves to superseded/ and a new one begins");
-        run.supersede(Stage::Probe, &[JOURNAL])?;
+        run.supersede(Stage::Probe, &[layout::PROBE_JOURNAL])?;
         Self::open(run, plan, progress)
     }
 

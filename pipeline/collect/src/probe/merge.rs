@@ -16,10 +16,7 @@ use census_model::{
     run::{Finished, Previous, Run, Stage},
 };
 
-use super::{
-    ledger::{JOURNAL, Ledger},
-    seal::seal,
-};
+use super::{ledger::Ledger, seal::seal};
 use crate::{Error, Progress};
 
 /// `run` may be new, or the planned folder that the shards were copied from, or one of the shards.
@@ -99,13 +96,13 @@ fn join_journals(
     plan: &Finished<PlanSummary>,
     progress: &dyn Progress,
 ) -> Result<Ledger, Error> {
-    let (joined, journal) = (run.path("journal/merging.jsonl.gz"), run.path(JOURNAL));
+    let (joined, journal) = (run.path("journal/merging.jsonl.gz"), run.path(layout::PROBE_JOURNAL));
     let ledger =
         concatenate(shards, &joined).map_err(Error::from).and_then(|()| Ledger::read(&joined, run, plan, progress));
     let ledger = ledger.and_then(|ledger| finished(ledger, shards)).inspect_err(|_| drop(fs::remove_file(&joined)))?;
     if journal.exists() && FileEntry::of_stored(&journal)? != FileEntry::of_stored(&joined)? {
         progress.notice(&format!("the earlier probe in {} moves to superseded/", run.root().display()));
-        run.supersede(Stage::Probe, &[JOURNAL])?;
+        run.supersede(Stage::Probe, &[layout::PROBE_JOURNAL])?;
     }
     fs::rename(&joined, &journal).at(&journal)?;
     Ok(ledger)
@@ -115,7 +112,7 @@ fn concatenate(shards: &[&Run], joined: &Path) -> files::Result<()> {
     files::make_parent(joined)?;
     let mut out = File::create(joined).at(joined)?;
     for shard in shards {
-        io::copy(&mut files::open(&shard.path(JOURNAL))?, &mut out).at(joined)?;
+        io::copy(&mut files::open(&shard.path(layout::PROBE_JOURNAL))?, &mut out).at(joined)?;
     }
     out.sync_all().at(joined)
 }

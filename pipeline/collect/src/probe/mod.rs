@@ -112,20 +112,22 @@ pub async fn probe(
 fn affordable(wanted: u32, progress: &dyn Progress) -> u32 {
     // A host can have two sockets open, and a closed one takes a moment to be released.
     let needed = u64::from(wanted) * 5 / 2 + RESERVED_FILES;
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let raised = maximum.unwrap_or(u64::MAX).min(needed * 4);
-    let files = match current {
-        Some(current)
-            if current >= raised || setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum }).is_err() =>
-        {
-            current
-        }
-        _ => raised,
-    };
+    let files = raise_file_limit(needed * 4);
     if files >= needed {
         return wanted;
     }
     let fewer = (files.saturating_sub(RESERVED_FILES) * 2 / 5).max(1) as u32;
     progress.notice(&format!("the limit of {files} open files allows {fewer} hosts at once, not {wanted}"));
     fewer
+}
+
+/// Raises the limit on open files to `wanted`, or as far as it may go, and returns the limit.
+pub fn raise_file_limit(wanted: u64) -> u64 {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let (current, raised) = (current.unwrap_or(u64::MAX), maximum.unwrap_or(u64::MAX).min(wanted));
+    if current < raised && setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum }).is_ok() {
+        raised
+    } else {
+        current
+    }
 }

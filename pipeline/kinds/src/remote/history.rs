@@ -96,11 +96,12 @@ impl<'a> History<'a> {
     }
 
     /// Gives `found` the outcome of each endpoint in one file of attempts. `plan` is in rank order.
+    /// `found` tells whether the endpoint is new to it, since an endpoint's attempts must stand together.
     pub fn replay_file(
         &mut self,
         path: &Path,
         plan: &[Planned],
-        mut found: impl FnMut(Outcome),
+        mut found: impl FnMut(Outcome) -> bool,
     ) -> Result<(), FileError> {
         let mut file = Evidence::open(path)?;
         let (mut current, mut host): (Option<Standing>, &str) = (None, "");
@@ -111,7 +112,9 @@ impl<'a> History<'a> {
                 if last.second_try_at.is_some() && last.outcome.skip().is_none() && self.fidelity == Fidelity::Exact {
                     return Err(file.0.fault(format!("{}: it never got its second try", last.outcome.endpoint())));
                 }
-                found(last.outcome);
+                if !found(last.outcome) {
+                    return Err(file.0.fault("the endpoint before it has attempts elsewhere too"));
+                }
             }
             let Some((attempt, reads)) = next else { return Ok(()) };
             let planned = plan.get((attempt.rank as usize).wrapping_sub(1));

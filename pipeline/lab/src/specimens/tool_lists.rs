@@ -54,7 +54,7 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "empty-cursor-continues",
             "Keeps its second page behind an empty cursor.",
-            listed!(4 tools, "quirks": ["empty_cursor"]),
+            listed!(4 tools, "quirks": []),
             |call| match cursor(call) {
                 Some(_) => only_page(call, [tool("get_swell", "Gives the height of the swell.")]),
                 None => listing(call, |call| usual_page_with_cursor(call, "")),

@@ -51,7 +51,18 @@ pub struct Finished<T> {
     pub sha256: Digest,
 }
 
-/// A run folder that this process holds. The system releases the lock when the process ends, however it ends.
+/// Makes this process the only writer of a folder. The system releases the lock when the process ends, however it
+/// ends. Locking the folder itself leaves no file behind, and works on one that is read-only.
+pub fn lock(folder: &Path) -> Result<File, RunError> {
+    let lock = File::open(folder).at(folder)?;
+    match lock.try_lock() {
+        Ok(()) => Ok(lock),
+        Err(TryLockError::WouldBlock) => Err(RunError::Busy(folder.to_owned())),
+        Err(TryLockError::Error(cause)) => Err(FileError { path: folder.to_owned(), cause }.into()),
+    }
+}
+
+/// A run folder that this process holds.
 #[derive(Debug)]
 pub struct Run {
     root: PathBuf,
@@ -68,13 +79,7 @@ impl Run {
         if !root.is_dir() {
             return Err(RunError::Missing { run: root.to_owned(), stage: Stage::Frame });
         }
-        // Locking the folder itself leaves no file behind, and works on one that is read-only.
-        let lock = File::open(root).at(root)?;
-        match lock.try_lock() {
-            Ok(()) => Ok(Self { root: root.to_owned(), _lock: lock }),
-            Err(TryLockError::WouldBlock) => Err(RunError::Busy(root.to_owned())),
-            Err(TryLockError::Error(cause)) => Err(FileError { path: root.to_owned(), cause }.into()),
-        }
+        Ok(Self { root: root.to_owned(), _lock: lock(root)? })
     }
 
     pub fn root(&self) -> &Path {

@@ -1,0 +1,106 @@
+//! Everything that a release says about one endpoint.
+
+use std::{path::Path, sync::Arc};
+
+use census_kinds::remote::Evidence;
+use census_model::{
+    endpoint::identify,
+    evidence::{Attempt, RobotsRead},
+    files::{self, read_rows},
+    frame::{FramedEndpoint, Listing},
+    layout,
+    plan::{Excluded, Exclusion},
+    row::Outcome,
+    text::one_line,
+};
+use serde::Serialize;
+
+use crate::{
+    Chain, Error,
+    derive::{Archive, outcomes},
+    error::refuse,
+    readers,
+};
+
+#[derive(Serialize)]
+pub struct Explanation {
+    pub endpoint: String,
+    pub listings: Vec<Listing>,
+    /// Null if the plan left the endpoint out.
+    pub row: Option<Outcome>,
+    pub excluded: Option<Exclusion>,
+    /// Oldest first; the last decides. Empty without the evidence.
+    pub attempts: Vec<Attempt>,
+    /// The readings of robots.txt that the attempts cite.
+    pub robots: Vec<Arc<RobotsRead>>,
+    pub citation: String,
+}
+
+pub fn explain(chain: &Chain, url: &str, disclosed: Option<&Path>) -> Result<Explanation, Error> {
+    let (root, record) = (&chain.root, &chain.newest().record);
+    let FramedEndpoint { endpoint, listings, .. } = find_endpoint(root, url)?;
+    let row = find(outcomes(root, record)?, |outcome| outcome.endpoint() == endpoint)?;
+    let excluded =
+        find(read_rows::<Excluded>(&root.join(layout::EXCLUDED))?, |excluded| excluded.endpoint == endpoint)?;
+    let citation = format!("{} Endpoint {endpoint}.", readers::citation(chain.newest()));
+    let mut explanation = Explanation {
+        endpoint,
+        listings,
+        row,
+        excluded: excluded.map(|row| row.reason),
+        attempts: Vec::new(),
+        robots: Vec::new(),
+        citation,
+    };
+    let files = Archive { root, disclosed, record }.files(layout::ATTEMPTS);
+    for path in files.iter().filter(|path| path.exists() && explanation.row.is_some()).collect::<Vec<_>>() {
+        if explanation.attempts.is_empty() {
+            gather_attempts(path, &mut explanation)?;
+        }
+    }
+    Ok(explanation)
+}
+
+fn find<T>(
+    mut rows: impl Iterator<Item = files::Result<T>>,
+    is_wanted: impl Fn(&T) -> bool,
+) -> files::Result<Option<T>> {
+    rows.find(|row| row.as_ref().map_or(true, &is_wanted)).transpose()
+}
+
+fn find_endpoint(root: &Path, url: &str) -> Result<FramedEndpoint, Error> {
+    let with_scheme = if url.contains("://") { url.to_owned() } else { format!("https://{url}") };
+    let wanted = identify(&with_scheme).or_else(|why| refuse(format!("{}: {why}", one_line(url, 100))))?;
+    let mut neighbours = Vec::new();
+    for framed in read_rows::<FramedEndpoint>(&root.join(layout::ENDPOINTS))? {
+        let framed = framed?;
+        if framed.endpoint == wanted.endpoint {
+            return Ok(framed);
+        }
+        neighbours.extend((framed.host == wanted.host && neighbours.len() < 10).then_some(framed.endpoint));
+    }
+    let hint = if neighbours.is_empty() {
+        "no source listed its host".to_owned()
+    } else {
+        format!("on that host it has:\n  {}", neighbours.join("\n  "))
+    };
+    refuse(format!("this release does not have {}; {hint}", wanted.endpoint))
+}
+
+fn gather_attempts(path: &Path, explanation: &mut Explanation) -> files::Result<()> {
+    let host_of = |url: &str| identify(url).ok().and_then(|identity| identity.host);
+    let (mut file, host, mut of_host) = (Evidence::open(path)?, host_of(&explanation.endpoint), Vec::new());
+    while let Some((attempt, reads)) = file.next_attempt()? {
+        if !reads.is_empty() && host_of(&attempt.endpoint) == host {
+            of_host.extend(reads);
+        }
+        if attempt.endpoint == explanation.endpoint {
+            explanation.attempts.push(attempt);
+        } else if !explanation.attempts.is_empty() {
+            break;
+        }
+    }
+    of_host.retain(|read| explanation.attempts.iter().flat_map(Attempt::cited_robots).any(|key| *key == read.key));
+    explanation.robots = of_host;
+    Ok(())
+}

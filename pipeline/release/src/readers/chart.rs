@@ -1,0 +1,85 @@
+//! Bar charts of a record's figures, as SVG that reads on a light page and on a dark one.
+
+use census_model::{
+    figures::Spread,
+    record::Record,
+    text::{percent, thousands},
+};
+
+pub(super) struct Chart {
+    pub path: String,
+    pub title: String,
+    pub svg: String,
+}
+
+struct Bar {
+    label: String,
+    value: u64,
+    note: String,
+    is_muted: bool,
+}
+
+pub(super) fn all(record: &Record) -> Vec<Chart> {
+    let probe = &record.measured.probe;
+    let states = probe.states.iter().map(|(state, &value)| Bar {
+        label: state.to_string(),
+        value,
+        note: format!("{} ({})", thousands(value), percent(value, probe.attempted)),
+        is_muted: false,
+    });
+    let left = probe.planned.saturating_sub(probe.attempted);
+    let left = Bar { label: "not attempted".to_owned(), value: left, note: thousands(left), is_muted: true };
+    let states = Some((
+        "states",
+        format!("States of {} attempted endpoints", thousands(probe.attempted)),
+        states.chain([left]).collect(),
+    ));
+    let tools = &record.measured.tools;
+    let charts =
+        [states, percentiles("tools", &tools.tools), percentiles("tokens", &tools.tokens)].into_iter().flatten();
+    charts
+        .map(|(name, title, bars)| Chart {
+            path: format!("{}charts/{name}.svg", record.rows_under),
+            svg: draw(&title, &bars),
+            title,
+        })
+        .collect()
+}
+
+fn percentiles(name: &'static str, spread: &Spread) -> Option<(&'static str, String, Vec<Bar>)> {
+    let found = spread.per_endpoint?;
+    let points = [
+        ("25th percentile", found.p25),
+        ("median", found.median),
+        ("75th percentile", found.p75),
+        ("90th percentile", found.p90),
+    ];
+    let bars =
+        points.map(|(label, value)| Bar { label: label.to_owned(), value, note: thousands(value), is_muted: false });
+    Some((name, format!("Size of {} whole tool lists, in {name}", thousands(found.n)), bars.into()))
+}
+
+/// Every string here is ours, from a closed vocabulary or a number, so none needs escaping.
+fn draw(title: &str, bars: &[Bar]) -> String {
+    const LEFT: u64 = 170;
+    const SPAN: u64 = 340;
+    let (most, height) = (bars.iter().map(|bar| bar.value).max().unwrap_or(0).max(1), 56 + 28 * bars.len());
+    let rows = bars.iter().enumerate().map(|(index, Bar { label, value, note, is_muted })| {
+        let (top, width) = (46 + 28 * index, (u128::from(*value) * u128::from(SPAN)).div_ceil(most.into()) as u64);
+        let (colour, baseline) = (if *is_muted { "#9aa3ad" } else { "#2a6fb0" }, top + 15);
+        format!(
+            "<text x=\"{}\" y=\"{baseline}\" text-anchor=\"end\">{label}</text>\
+             <rect x=\"{LEFT}\" y=\"{top}\" width=\"{width}\" height=\"20\" rx=\"2\" fill=\"{colour}\"/>\
+             <text x=\"{}\" y=\"{baseline}\">{note}</text>\n",
+            LEFT - 10,
+            LEFT + width + 8
+        )
+    });
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"640\" height=\"{height}\" viewBox=\"0 0 640 {height}\" role=\"img\" \
+         font-family=\"system-ui, sans-serif\" font-size=\"13\" fill=\"#1f2328\">\n<title>{title}</title>\n\
+         <rect width=\"640\" height=\"{height}\" rx=\"6\" fill=\"#ffffff\"/>\n\
+         <text x=\"16\" y=\"28\" font-size=\"15\" font-weight=\"600\">{title}</text>\n{}</svg>\n",
+        rows.collect::<String>()
+    )
+}

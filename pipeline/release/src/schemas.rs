@@ -1,0 +1,40 @@
+//! The JSON Schema of every published file, generated from the types that write it.
+
+use census_model::{
+    evidence::{FrameEvent, ProbeEvent},
+    figures::ProbeSummary,
+    frame::{Entry, FrameSummary, FramedEndpoint, Rejected},
+    plan::{Excluded, PlanSummary, Planned},
+    record::Record,
+    row::{NotAttempted, Row},
+};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings};
+
+use crate::{envelope::Envelope, series::Index, timestamp::StampNote};
+
+/// Each schema by name. Its `x-paths` is a pattern for the files whose content, or whose lines, it describes.
+pub fn all() -> Vec<(&'static str, Schema)> {
+    fn of<T: JsonSchema>(name: &'static str, paths: &str) -> (&'static str, Schema) {
+        let mut schema = SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>();
+        schema.insert("x-paths".to_owned(), paths.into());
+        (name, schema)
+    }
+    vec![
+        of::<Record>("record", r"^record(\.v[0-9.]+)?\.json$"),
+        of::<Envelope>("signature", r"\.signed\.json$"),
+        of::<StampNote>("stamp-note", r"\.ots\.json$"),
+        of::<Index>("index", r"^index\.json$"),
+        of::<FrameSummary>("frame-summary", r"^frame/summary\.json$"),
+        of::<Entry>("entry", r"^frame/entries\.jsonl\.gz$"),
+        of::<FramedEndpoint>("endpoint", r"^frame/endpoints\.jsonl\.gz$"),
+        of::<Rejected>("rejected", r"^frame/rejected\.jsonl\.gz$"),
+        of::<PlanSummary>("plan-summary", r"^plan/summary\.json$"),
+        of::<Planned>("planned", r"^plan/plan\.jsonl\.gz$"),
+        of::<Excluded>("excluded", r"^plan/excluded\.jsonl\.gz$"),
+        of::<ProbeSummary>("probe-summary", r"^(v[0-9.]+/)?probe/summary\.json$"),
+        of::<Row>("result", r"probe/results\.public\.jsonl\.gz$"),
+        of::<NotAttempted>("not-attempted", r"probe/not_attempted\.jsonl\.gz$"),
+        of::<FrameEvent>("frame-evidence", r"^evidence/frame/"),
+        of::<ProbeEvent>("probe-evidence", r"^evidence/probe/"),
+    ]
+}

@@ -1,0 +1,194 @@
+//! Step 4: every figure in the record, counted again from the rows; and the tables, compared with them.
+
+use std::{collections::BTreeMap, path::Path};
+
+use census_catalogue::{Frame, Source, plan};
+use census_kinds::remote::Tally;
+use census_model::{
+    Digest, METHOD_VERSION,
+    figures::ProbeSummary,
+    files::{FileError, Manifest, read_json, read_rows},
+    frame::{Entry, FrameSummary, FramedEndpoint, Rejected},
+    layout,
+    plan::{PlanSummary, Planned},
+    record::Record,
+    row::Outcome,
+    text::counted,
+};
+use census_tables::Table;
+
+use super::{Check, CompareTable, expect_rows, expect_same};
+use crate::derive::{OwnTally, all_rows, outcomes, row_file};
+
+const FROM_ROWS: &str = "the rows give";
+
+/// What later steps need of the rows.
+pub(super) struct Rows {
+    pub plan: Vec<Planned>,
+    /// One for each planned endpoint.
+    pub fingerprints: Vec<Digest>,
+}
+
+pub(super) fn fingerprint(outcome: &Outcome) -> Digest {
+    Digest::of(serde_json::to_vec(outcome).unwrap_or_default())
+}
+
+/// It is an error if the rows cannot be read or do not balance; a wrong figure is a failed check.
+pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -> Result<(Check, Rows), FileError> {
+    let file = record.record_version.record_path().under(root);
+    expect_listed(record).map_err(|why| FileError::invalid(&file, why))?;
+    let frame = check_frame(root, record, &file);
+    let plan: Vec<Planned> = all_rows(&root.join(layout::PLAN))?;
+    let counted_plan = plan::count(record.plan.rule.clone(), &plan, &all_rows(&root.join(layout::EXCLUDED))?);
+
+    let (mut tally, mut fingerprints) = (Tally::default(), Vec::with_capacity(plan.len()));
+    let mut own = OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?;
+    let unbalanced =
+        |why: String| FileError::invalid(&row_file(root, record, layout::RESULTS).unwrap_or_default(), why);
+    for outcome in outcomes(root, record)? {
+        let outcome = outcome?;
+        if !plan
+            .get(fingerprints.len())
+            .is_some_and(|planned| planned.rank as usize == fingerprints.len() + 1 && is_row_of(&outcome, planned))
+        {
+            return Err(unbalanced(format!(
+                "with not_attempted, it does not hold the plan's rank {} in its place",
+                fingerprints.len() + 1
+            )));
+        }
+        tally.add(&outcome);
+        own.add(&outcome);
+        fingerprints.push(fingerprint(&outcome));
+    }
+    if let Some(absent) = plan.get(fingerprints.len()) {
+        return Err(unbalanced(format!("neither it nor not_attempted has a row for {}", absent.endpoint)));
+    }
+    // Only the evidence can show the conditions, and step 6 checks them there.
+    let mut measured = tally.finish(record.measured.probe.conditions.clone());
+    if record.method_version != METHOD_VERSION {
+        measured.tools.tokenizer.clone_from(&record.measured.tools.tokenizer);
+    }
+    let results = [
+        frame,
+        expect_same(&file, "/plan", &record.plan, &counted_plan, FROM_ROWS),
+        expect_same(&file, "", &record.measured, &measured, FROM_ROWS),
+        expect_same(&file, "/own_entries", &record.own_entries, &own.finish(), FROM_ROWS),
+        check_summaries(root, record),
+    ];
+    let tables = Table::ALL.map(|table| check_table(root, record, table, compare_table));
+    let passed = Check::passed(format!(
+        "every figure follows from the {}, and the tables hold them",
+        counted(plan.len() as u64, "row")
+    ));
+    Ok((
+        passed.unless(results.into_iter().chain(tables).filter_map(Result::err).collect()),
+        Rows { plan, fingerprints },
+    ))
+}
+
+/// Otherwise figures would be counted from files that no signature covers.
+fn expect_listed(record: &Record) -> Result<(), String> {
+    use layout::*;
+    let fixed = [ENTRIES, ENDPOINTS, REJECTED, FRAME_SUMMARY, PLAN, EXCLUDED, PLAN_SUMMARY].map(str::parse);
+    let regraded =
+        [RESULTS, NOT_ATTEMPTED, PROBE_SUMMARY, RESULTS_TABLE, NOT_ATTEMPTED_TABLE].map(|name| record.row_file(name));
+    for name in fixed.into_iter().chain(regraded) {
+        let name: census_model::files::RelativePath = name?;
+        record.published_files.contains_key(&name).then_some(()).ok_or(format!("it does not list {name}"))?;
+    }
+    let misfiled = record
+        .withheld_files
+        .keys()
+        .find(|name| !name.as_str().starts_with(EVIDENCE) || record.published_files.contains_key(*name));
+    misfiled.map_or(Ok(()), |name| Err(format!("it cannot withhold {name}")))
+}
+
+fn is_row_of(outcome: &Outcome, planned: &Planned) -> bool {
+    let (host, has_its_details) = match outcome {
+        Outcome::Measured(row) => (
+            &row.host,
+            (row.ranked_by, &row.operator, row.had_query) == (planned.ranked_by, &planned.operator, planned.had_query),
+        ),
+        Outcome::NotAttempted(row) => (&row.host, true),
+    };
+    has_its_details && (outcome.rank(), outcome.endpoint(), host) == (planned.rank, &planned.endpoint, &planned.host)
+}
+
+fn check_frame(root: &Path, record: &Record, file: &Path) -> Result<(), FileError> {
+    let mut rows: BTreeMap<&str, (Vec<Entry>, Vec<Rejected>)> =
+        record.frame.sources.iter().map(|source| (source.name.as_str(), Default::default())).collect();
+    let stray = |name: &str| {
+        FileError::invalid(
+            &root.join(name),
+            "a row is out of order, comes twice, or has a source that the record lacks",
+        )
+    };
+    for entry in read_rows::<Entry>(&root.join(layout::ENTRIES))? {
+        let entry = entry?;
+        let of_source = rows
+            .get_mut(entry.source.as_str())
+            .filter(|(entries, _)| entries.last().is_none_or(|last| last.name < entry.name));
+        of_source.ok_or_else(|| stray(layout::ENTRIES))?.0.push(entry);
+    }
+    for rejected in read_rows::<Rejected>(&root.join(layout::REJECTED))? {
+        let rejected = rejected?;
+        rows.get_mut(rejected.source.as_str()).ok_or_else(|| stray(layout::REJECTED))?.1.push(rejected);
+    }
+    let sources = record.frame.sources.iter().filter_map(|stated| {
+        let (entries, rejected) = rows.remove(stated.name.as_str())?;
+        Some(Source::counted(stated.clone(), entries, rejected))
+    });
+    let mut frame = Frame::of(sources.collect());
+    if record.method_version == METHOD_VERSION {
+        expect_rows(&root.join(layout::ENDPOINTS), &frame.endpoints, "the entries give")?;
+    } else {
+        // Another method may have had another suffix list, so its operators are taken as they are.
+        frame.recount_with(all_rows::<FramedEndpoint>(&root.join(layout::ENDPOINTS))?, &record.frame.suffix_list);
+    }
+    expect_same(file, "/frame", &record.frame, &frame.figures, FROM_ROWS)
+}
+
+/// The summaries repeat the record's figures, and chain the stages by hash.
+fn check_summaries(root: &Path, record: &Record) -> Result<(), FileError> {
+    const FROM_RECORD: &str = "the record has";
+    let paths = [
+        root.join(layout::FRAME_SUMMARY),
+        root.join(layout::PLAN_SUMMARY),
+        row_file(root, record, layout::PROBE_SUMMARY)?,
+    ];
+    let ((frame, frame_sha256), (plan, plan_sha256)): ((FrameSummary, _), (PlanSummary, _)) =
+        (read_json(&paths[0])?, read_json(&paths[1])?);
+    let (probe, _): (ProbeSummary, _) = read_json(&paths[2])?;
+    expect_same(&paths[0], "/frame", &frame.frame, &record.frame, FROM_RECORD)?;
+    expect_same(&paths[1], "/plan", &plan.plan, &record.plan, FROM_RECORD)?;
+    expect_same(&paths[2], "", &probe.measured, &record.measured, FROM_RECORD)?;
+    expect_same(&paths[2], "/method_version", &probe.method_version, &record.method_version, FROM_RECORD)?;
+    expect_same(&paths[1], "/frame_sha256", &plan.frame_sha256, &frame_sha256, "the frame's summary has the hash")?;
+    expect_same(&paths[2], "/plan_sha256", &probe.plan_sha256, &plan_sha256, "the plan's summary has the hash")?;
+    let manifests: [&Manifest; 3] = [&frame.files, &plan.files, &probe.files];
+    for (path, (name, entry)) in
+        paths.iter().zip(manifests).flat_map(|(path, files)| files.iter().map(move |file| (path, file)))
+    {
+        let signed = record.published_files.get(name).or_else(|| record.withheld_files.get(name));
+        expect_same(
+            path,
+            &format!("the content of {name}"),
+            &entry.content_sha256,
+            &signed.and_then(|signed| signed.content_sha256),
+            FROM_RECORD,
+        )?;
+    }
+    Ok(())
+}
+
+fn check_table(root: &Path, record: &Record, table: Table, compare_table: CompareTable) -> Result<(), FileError> {
+    let (name, rows) = table.files();
+    let stated = record.row_file(name).ok().and_then(|name| record.published_files.get(&name));
+    let rows = row_file(root, record, rows)?;
+    let ours = table.entry(&rows)?;
+    if stated.is_some_and(|stated| stated.same_bytes(&ours)) {
+        Ok(())
+    } else {
+        compare_table(table, &rows, &row_file(root, record, name)?)
+    }
+}

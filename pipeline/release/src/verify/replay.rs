@@ -1,0 +1,84 @@
+//! Step 6: the frame and every row, derived again from the evidence.
+
+use census_catalogue::{Frame, Source};
+use census_kinds::remote::Fidelity;
+use census_model::{
+    METHOD_VERSION,
+    files::{FileEntry, FileError},
+    layout,
+    text::{counted, one_line},
+};
+
+use super::{
+    Check, expect_rows, expect_same,
+    figures::{Rows, fingerprint},
+};
+use crate::derive::{Archive, changed_fields, outcomes, row_file};
+
+const ROWS_NAMED: usize = 5;
+const FROM_EVIDENCE: &str = "the evidence gives";
+
+pub(super) fn check(archive: Archive<'_>, rows: &Rows) -> Result<Check, FileError> {
+    let Archive { root, record, .. } = archive;
+    if record.method_version != METHOD_VERSION {
+        let (method, tool) = (record.method_version, one_line(&record.tool_version, 40));
+        return Ok(Check::not_checked(format!(
+            "its method version is {method}, and this tool's is {METHOD_VERSION}; mcp-census {tool} can check it"
+        )));
+    }
+    if !archive.is_at_hand() {
+        let state = if record.withheld_files.is_empty() { "missing" } else { "withheld" };
+        return Ok(Check::not_checked(format!(
+            "the evidence is {state}; with the publisher's copy, pass --evidence DIR"
+        )));
+    }
+    let file = record.record_version.record_path().under(root);
+    check_frame(archive, &file)?;
+    let sittings = archive.sittings()?;
+    expect_same(&file, "/probe/conditions", &record.measured.probe.conditions, &sittings.conditions(), FROM_EVIDENCE)?;
+    let plan_sha256 = FileEntry::of_stored(&root.join(layout::PLAN_SUMMARY))?.sha256;
+    if sittings.all().iter().any(|sitting| sitting.plan_sha256 != plan_sha256) {
+        return Err(FileError::invalid(&root.join(layout::SITTINGS), "a sitting followed another plan"));
+    }
+    let fidelity = if record.rows_under.is_empty() { Fidelity::Exact } else { Fidelity::AsFarAsItGoes };
+    let differing = archive.replay(&rows.plan, &sittings, fidelity, |outcome| {
+        (fingerprint(&outcome) != rows.fingerprints[outcome.rank() as usize - 1]).then(|| Box::new(outcome))
+    })?;
+    let count = differing.iter().flatten().count() as u64;
+    if count == 0 {
+        return Ok(Check::passed(format!(
+            "the frame and all {} follow from the evidence",
+            counted(rows.plan.len() as u64, "row")
+        )));
+    }
+    let mut problems = vec![format!(
+        "{}: the evidence contradicts {}",
+        row_file(root, record, layout::RESULTS)?.display(),
+        counted(count, "row")
+    )];
+    for (stated, derived) in
+        outcomes(root, record)?.zip(differing).filter_map(|(stated, derived)| Some((stated, derived?))).take(ROWS_NAMED)
+    {
+        let stated = stated?;
+        let values = [&stated, &*derived].map(|row| serde_json::to_value(row).unwrap_or_default());
+        let shown = |side: usize, field: &str| one_line(&values[side][field].to_string(), 24);
+        let mut fields = changed_fields(&stated, &derived);
+        fields.sort_by_key(|field| (field != "state", field.ends_with("sha256")));
+        let fields: Vec<_> = fields
+            .iter()
+            .take(3)
+            .map(|field| format!("{field} is {}, not {}", shown(1, field), shown(0, field)))
+            .collect();
+        problems.push(format!("rank {}, {}: {}", stated.rank(), stated.endpoint(), fields.join("; ")));
+    }
+    Ok(Check::failed(problems))
+}
+
+fn check_frame(archive: Archive<'_>, file: &std::path::Path) -> Result<(), FileError> {
+    let sources =
+        archive.files(layout::FRAME_EVIDENCE).iter().map(|path| Source::replay(path)).collect::<Result<_, _>>()?;
+    let frame = Frame::of(sources);
+    expect_rows(&archive.root.join(layout::ENTRIES), &frame.entries, FROM_EVIDENCE)?;
+    expect_rows(&archive.root.join(layout::REJECTED), &frame.rejected, FROM_EVIDENCE)?;
+    expect_same(file, "/frame", &archive.record.frame, &frame.figures, FROM_EVIDENCE)
+}

@@ -1,0 +1,106 @@
+//! Each table's columns, and how each is read from a row.
+
+use census_model::{
+    Timestamp,
+    row::{NotAttempted, Row},
+};
+use polars_core::prelude::{
+    BooleanChunked, Int64Chunked, IntoColumn as _, ListBuilderTrait as _, ListStringChunkedBuilder,
+    NewChunkedArray as _, StringChunked, TimeUnit, TimeZone,
+};
+
+/// What a column holds. Text and integers may be null.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ColumnType {
+    Text,
+    Integer,
+    Flag,
+    /// In UTC, to the millisecond.
+    Time,
+    TextList,
+}
+
+pub(crate) enum Column<R> {
+    Text(&'static str, fn(&R) -> Option<String>),
+    Integer(&'static str, fn(&R) -> Option<i64>),
+    Flag(&'static str, fn(&R) -> bool),
+    Time(&'static str, fn(&R) -> Timestamp),
+    TextList(&'static str, fn(&R) -> Vec<&str>),
+}
+
+impl<R> Column<R> {
+    pub fn describe(&self) -> (&'static str, ColumnType) {
+        match self {
+            Self::Text(name, _) => (name, ColumnType::Text),
+            Self::Integer(name, _) => (name, ColumnType::Integer),
+            Self::Flag(name, _) => (name, ColumnType::Flag),
+            Self::Time(name, _) => (name, ColumnType::Time),
+            Self::TextList(name, _) => (name, ColumnType::TextList),
+        }
+    }
+
+    pub fn of(&self, rows: &[R]) -> polars_core::prelude::Column {
+        let (name, rows) = (self.describe().0.into(), rows.iter());
+        match self {
+            Self::Text(_, get) => StringChunked::from_iter_options(name, rows.map(get)).into_column(),
+            Self::Integer(_, get) => Int64Chunked::from_iter_options(name, rows.map(get)).into_column(),
+            Self::Flag(_, get) => BooleanChunked::from_iter_values(name, rows.map(get)).into_column(),
+            Self::Time(_, get) => Int64Chunked::from_iter_values(name, rows.map(|row| get(row).millis()))
+                .into_datetime(TimeUnit::Milliseconds, Some(TimeZone::UTC))
+                .into_column(),
+            Self::TextList(_, get) => {
+                let mut lists = ListStringChunkedBuilder::new(name, rows.len(), rows.len());
+                rows.for_each(|row| lists.append_values_iter(get(row).into_iter()));
+                lists.finish().into_column()
+            }
+        }
+    }
+}
+
+fn text(value: impl ToString) -> Option<String> {
+    Some(value.to_string())
+}
+
+pub(crate) const RESULTS: &[Column<Row>] = &[
+    Column::Integer("rank", |row| Some(row.rank.into())),
+    Column::Text("ranked_by", |row| text(row.ranked_by)),
+    Column::Text("endpoint", |row| text(&row.endpoint)),
+    Column::Text("host", |row| text(&row.host)),
+    Column::Text("operator", |row| text(&row.operator)),
+    Column::Flag("had_query", |row| row.had_query),
+    Column::Text("state", |row| text(row.state)),
+    Column::Text("reason", |row| text(row.reason?)),
+    Column::Integer("http_status", |row| row.http_status.map(i64::from)),
+    Column::Text("reachable", |row| text(row.reachable)),
+    Column::Text("negotiated", |row| text(row.negotiated)),
+    Column::Text("auth", |row| text(row.auth)),
+    Column::Text("contract_read", |row| text(row.contract_read)),
+    Column::Text("transport", |row| text(row.transport?)),
+    Column::Text("era", |row| text(row.era?)),
+    Column::TextList("protocol_versions_offered", |row| {
+        row.protocol_versions_offered.iter().map(String::as_str).collect()
+    }),
+    Column::Text("protocol_version_requested", |row| row.protocol_version_requested.clone()),
+    Column::Text("protocol_version", |row| row.protocol_version.clone()),
+    Column::Text("tools_list_status", |row| text(row.tools_list_status?)),
+    Column::Flag("tools_complete", |row| row.tools_complete),
+    Column::Integer("n_tools", |row| row.n_tools.map(i64::from)),
+    Column::Text("tool_names_sha256", |row| text(row.tool_names_sha256?)),
+    Column::Integer("tool_tokens", |row| row.tool_tokens.map(i64::from)),
+    Column::Text("contract_sha256", |row| text(row.contract.contract_sha256?)),
+    Column::Text("input_schemas_sha256", |row| text(row.contract.input_schemas_sha256?)),
+    Column::Text("output_schemas_sha256", |row| text(row.contract.output_schemas_sha256?)),
+    Column::Text("descriptions_sha256", |row| text(row.contract.descriptions_sha256?)),
+    Column::Text("annotations_sha256", |row| text(row.contract.annotations_sha256?)),
+    Column::TextList("quirks", |row| row.quirks.iter().map(|quirk| quirk.as_str()).collect()),
+    Column::Integer("handshake_ms", |row| row.handshake_ms.map(i64::from)),
+    Column::Time("started", |row| row.started),
+    Column::Time("finished", |row| row.finished),
+];
+
+pub(crate) const NOT_ATTEMPTED: &[Column<NotAttempted>] = &[
+    Column::Integer("rank", |row| Some(row.rank.into())),
+    Column::Text("endpoint", |row| text(&row.endpoint)),
+    Column::Text("host", |row| text(&row.host)),
+    Column::Text("reason", |row| text(row.reason)),
+];
