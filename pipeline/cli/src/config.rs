@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use census_catalogue::text::TextFile;
 use census_model::files;
+use census_release::Publisher;
 use serde::Deserialize;
 
 use crate::options::{
@@ -27,18 +28,6 @@ pub struct Config {
     pub publish: PublishOptions,
     pub timestamps: TimestampOptions,
     pub hub: HubOptions,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(default, deny_unknown_fields)]
-pub struct Publisher {
-    pub name: Option<String>,
-    pub contact: Option<String>,
-    pub vantage_point: Option<String>,
-    pub home: Option<url::Url>,
-    pub own_domains: Vec<String>,
-    pub own_namespaces: Vec<String>,
-    pub lab_data: bool,
 }
 
 impl Config {

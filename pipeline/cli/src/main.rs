@@ -6,6 +6,7 @@ mod options;
 mod output;
 mod progress;
 mod render;
+mod signing;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -30,16 +31,16 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    match Config::load(cli.config.as_deref()).and_then(|config| cli.command.run(&config)) {
+    match cli.command.run(|| Config::load(cli.config.as_deref())) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Finding) => ExitCode::from(1),
         Err(error) => {
             output::complain(&format!("error: {error:#}"));
-            ExitCode::from(if matches!(error.downcast_ref(), Some(census_collect::Error::Interrupted)) {
-                130
-            } else {
-                2
-            })
+            match (error.downcast_ref(), error.downcast_ref()) {
+                (Some(census_collect::Error::Interrupted), _) => ExitCode::from(130),
+                (_, Some(census_publish::Error::Unverified(_))) => ExitCode::from(1),
+                _ => ExitCode::from(2),
+            }
         }
     }
 }

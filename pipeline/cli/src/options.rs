@@ -79,6 +79,14 @@ pub fn either_list<'a, T>(flags: &'a [T], key: &'a [T]) -> &'a [T] {
     if flags.is_empty() { key } else { flags }
 }
 
+/// The same for URLs of services, which have defaults.
+pub fn urls_or(flags: &[Url], key: &[Url], defaults: &[&str]) -> Vec<Url> {
+    match either_list(flags, key) {
+        [] => defaults.iter().filter_map(|url| url.parse().ok()).collect(),
+        given => given.to_vec(),
+    }
+}
+
 #[derive(Args, Deserialize, Default, Clone)]
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Network")]
@@ -107,6 +115,10 @@ impl NetworkOptions {
     /// For requests to services, as opposed to the servers that are measured.
     pub fn open(&self, config: &Config) -> anyhow::Result<std::sync::Arc<census_net::Network>> {
         Ok(census_net::Network::new(&self.settings(config), Duration::from_secs(10))?.into())
+    }
+
+    pub fn client(&self, config: &Config, timeout: Duration) -> anyhow::Result<census_publish::Client> {
+        Ok(census_publish::Client::new(self.open(config)?, timeout)?)
     }
 }
 
@@ -174,20 +186,11 @@ pub struct ProbeOptions {
     pub exclusions: Option<PathBuf>,
 }
 
-#[derive(Args, Deserialize, Default, Clone)]
+#[derive(Deserialize, Default)]
 #[serde(default, deny_unknown_fields)]
-#[command(next_help_heading = "Publish")]
 pub struct PublishOptions {
-    /// The signing key, with its did.json beside it [default: the PEM text in $MCP_CENSUS_SIGNING_KEY]
-    #[arg(long, value_name = "PEM")]
     pub key: Option<PathBuf>,
-    /// Publish the evidence too, so that anyone can derive every row again
-    #[arg(long)]
     pub with_evidence: bool,
-    /// Withhold the evidence although census.toml says to publish it
-    #[arg(long, conflicts_with = "with_evidence")]
-    #[serde(skip)]
-    pub without_evidence: bool,
 }
 
 #[derive(Deserialize, Default)]

@@ -6,7 +6,7 @@ use std::{
 
 use anyhow::{Context as _, Result};
 use census_catalogue::text::{TextFile, listed_lines};
-use census_lab::{Corpus, Fleet, FleetShape};
+use census_lab::{Calendar, Corpus, Fleet, FleetShape, Hub};
 use census_model::files::{self, At};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
@@ -33,6 +33,10 @@ pub struct Lab {
 #[derive(clap::Subcommand)]
 enum Other {
     Fleet(ServeFleet),
+    /// Serve two timestamp calendars and a data hub, until standard input ends
+    ///
+    /// Prints their URLs as a line of JSON. Each line of input makes the calendars reach that made-up block height.
+    Services,
 }
 
 impl Lab {
@@ -40,6 +44,7 @@ impl Lab {
         let runtime = Runtime::new()?;
         match self.other {
             Some(Other::Fleet(fleet)) => fleet.run(&runtime),
+            Some(Other::Services) => serve_services(&runtime),
             None => self.serve_corpus(&runtime),
         }
     }
@@ -63,6 +68,22 @@ impl Lab {
         })?;
         Ok(runtime.block_on(tokio::signal::ctrl_c())?)
     }
+}
+
+fn serve_services(runtime: &Runtime) -> Result<()> {
+    let start =
+        async { std::io::Result::Ok(([Calendar::start().await?, Calendar::start().await?], Hub::start().await?)) };
+    let (calendars, hub) = runtime.block_on(start).context("could not start the lab")?;
+    output::say(
+        &json!({"calendars": calendars.each_ref().map(Calendar::url), "hub": hub.url(), "hub_token": Hub::TOKEN})
+            .to_string(),
+    )?;
+    for line in stdin().lines() {
+        let height = line?.trim().parse().context("a line of input is a block height")?;
+        calendars.iter().for_each(|calendar| calendar.mine(height));
+        output::say(&json!({"height": height, "hub_violations": hub.violations()}).to_string())?;
+    }
+    Ok(())
 }
 
 /// Serve many plain hosts, for benchmarks, until standard input ends
@@ -138,5 +159,10 @@ fn read_tool_lists(folder: &Path) -> Result<Vec<Value>> {
         paths.extend(server.path().read_dir().at(folder)?.flatten().map(|version| version.path()));
     }
     paths.sort();
-    paths.iter().map(|path| Ok(files::read_json(path)?.0)).collect()
+    let mut lists = paths.iter().map(|path| Ok(files::read_json(path)?.0)).collect::<Result<Vec<Value>>>()?;
+    // The official clients refuse a list with a hollow schema, and they must be able to read the same fleet.
+    lists.retain(|list| {
+        list["tools"].as_array().is_some_and(|tools| tools.iter().all(|tool| tool["inputSchema"]["type"] == "object"))
+    });
+    Ok(lists)
 }

@@ -1,10 +1,22 @@
 //! One file for each command.
 
+mod compare_table;
+mod correct;
+mod demo;
 mod frame;
+mod init;
+mod keygen;
 mod lab;
 mod merge;
 mod plan;
 mod probe;
+mod publish;
+mod run;
+mod show;
+mod stamp;
+mod upgrade;
+mod upload;
+mod verify;
 
 use anyhow::Result;
 
@@ -19,21 +31,47 @@ pub enum Outcome {
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Demo(demo::Demo),
+    Init(init::Init),
+    Keygen(keygen::Keygen),
+    Run(Box<run::RunAll>),
     Frame(frame::Frame),
     Plan(plan::Plan),
     Probe(probe::Probe),
     Merge(merge::Merge),
+    Publish(publish::Publish),
+    Stamp(stamp::Stamp),
+    Upgrade(upgrade::Upgrade),
+    Correct(correct::Correct),
+    Upload(upload::Upload),
+    Verify(verify::Verify),
+    Show(show::Show),
     Lab(lab::Lab),
+    #[command(hide = true)]
+    CompareTable(compare_table::CompareTable),
 }
 
 impl Command {
-    pub fn run(self, config: &Config) -> Result<Outcome> {
+    /// Only commands that have settings call `config`, so a broken file cannot stop the others.
+    pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<Outcome> {
         match self {
-            Self::Frame(command) => command.run(config),
-            Self::Plan(command) => command.run(config),
-            Self::Probe(command) => command.run(config),
+            Self::Demo(command) => return command.run(),
+            Self::Verify(command) => return command.run(config),
+            Self::Init(command) => command.run(),
+            Self::Keygen(command) => command.run(),
+            Self::Run(command) => command.run(&config()?),
+            Self::Frame(command) => command.run(&config()?),
+            Self::Plan(command) => command.run(&config()?),
+            Self::Probe(command) => command.run(&config()?),
             Self::Merge(command) => command.run(),
+            Self::Publish(command) => command.run(&config()?),
+            Self::Stamp(command) => command.run(&config()?),
+            Self::Upgrade(command) => command.run(&config()?),
+            Self::Correct(command) => command.run(&config()?),
+            Self::Upload(command) => command.run(&config()?),
+            Self::Show(command) => command.run(),
             Self::Lab(command) => command.run(),
+            Self::CompareTable(command) => command.run(),
         }
         .map(|()| Outcome::Done)
     }

@@ -1,7 +1,11 @@
 //! Results as text for a terminal.
 
+mod explanation;
+mod release;
 mod stages;
 
+pub use explanation::explanation;
+pub use release::{proofs, published, release, report, standing, uploaded};
 pub use stages::{frame, least_time, measurements, plan, probe_summary};
 
 /// Indented columns. One in which every cell starts with a digit is set to the right.

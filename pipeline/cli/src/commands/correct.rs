@@ -1,0 +1,81 @@
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+
+use anyhow::{Context as _, Result};
+use census_model::correction::Scope;
+use census_release::correct::{Citation, Request, correct};
+use url::Url;
+
+use super::publish;
+use crate::{
+    config::Config,
+    options::NetworkOptions,
+    output::Format,
+    signing::{Signing, signed_at},
+};
+
+/// Add a record that supersedes a release's newest one. Nothing that was signed is changed
+#[derive(clap::Args)]
+pub struct Correct {
+    /// The release's folder
+    release: PathBuf,
+    /// wording (prose only), regrade (rows derived again from the same evidence) or withdrawn
+    #[arg(long)]
+    scope: Scope,
+    /// What was wrong
+    #[arg(long, value_name = "TEXT")]
+    wrong: String,
+    /// What is right
+    #[arg(long, value_name = "TEXT")]
+    right: String,
+    /// A passage of the old record that was wrong, word for word (repeatable)
+    #[arg(long, value_name = "TEXT")]
+    quote: Vec<String>,
+    /// Put NEW in place of OLD in the record's wording (repeatable)
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"])]
+    replace: Vec<String>,
+    /// Fetch and keep a primary source, and check that it says QUOTE (repeatable)
+    #[arg(long, num_args = 2, value_names = ["URL", "QUOTE"])]
+    cite: Vec<String>,
+    /// For a regrade, evidence that the release withholds
+    #[arg(long, value_name = "DIR")]
+    evidence: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    signing: Signing,
+    #[command(flatten)]
+    network: NetworkOptions,
+}
+
+impl Correct {
+    pub fn run(self, config: &Config) -> Result<()> {
+        let signer = self.signing.signer(config)?;
+        let request = Request {
+            citations: self.citations(config)?,
+            scope: self.scope,
+            what_was_wrong: self.wrong,
+            what_is_right: self.right,
+            quotes: self.quote,
+            replacements: self.replace.as_chunks().0.iter().map(|[old, new]| (old.clone(), new.clone())).collect(),
+            evidence: self.evidence,
+            signer: &signer,
+            signed_at: signed_at()?,
+        };
+        publish::report(&correct(&self.release, request)?, self.format, "")
+    }
+
+    /// Each source is fetched once, however often it is quoted.
+    fn citations(&self, config: &Config) -> Result<Vec<Citation>> {
+        let mut quotes: BTreeMap<Url, Vec<String>> = BTreeMap::new();
+        for [url, quote] in self.cite.as_chunks().0 {
+            quotes
+                .entry(url.parse().context("--cite takes a URL and then a quotation")?)
+                .or_default()
+                .push(quote.clone());
+        }
+        quotes
+            .into_iter()
+            .map(|(url, quotes)| Ok(self.network.client(config, Duration::from_secs(60))?.cite(&url, quotes)?))
+            .collect()
+    }
+}

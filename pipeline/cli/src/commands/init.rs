@@ -1,0 +1,42 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use census_model::{files, layout};
+use census_release::identity::{self, Signer};
+
+use super::keygen::describe;
+use crate::{config, output::say};
+
+/// Start a census: write a signing key and a commented census.toml
+#[derive(clap::Args)]
+pub struct Init {
+    /// Where to write them
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// Sign as this domain, which must then serve did.json [default: a did:key, which needs no server]
+    #[arg(long, value_name = "DOMAIN")]
+    did_web: Option<String>,
+}
+
+impl Init {
+    pub fn run(self) -> Result<()> {
+        let [settings, key, ignore] =
+            [config::FILE_NAME, layout::SIGNING_KEY, ".gitignore"].map(|name| self.dir.join(name));
+        ensure!(
+            !settings.exists(),
+            "{} exists, and is never replaced; edit it, or choose another folder",
+            settings.display()
+        );
+        if key.exists() && self.did_web.is_none() {
+            Signer::load(&key)?;
+        } else {
+            identity::generate(&self.dir, self.did_web.as_deref())?;
+        }
+        files::create(&settings, config::TEMPLATE.as_bytes())?;
+        if !ignore.exists() {
+            files::create(&ignore, b"signing-key*.pem\n")?;
+        }
+        describe(&self.dir)?;
+        say(&format!("Next, put your name, contact and vantage point in {}.", settings.display()))
+    }
+}

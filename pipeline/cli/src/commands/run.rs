@@ -1,0 +1,93 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use census_collect::frame::has_unfinished_walk;
+use census_model::{
+    run::{Run, Stage},
+    text::counted,
+};
+
+use super::{frame, plan, probe, publish};
+use crate::{
+    config::Config,
+    options::{FrameOptions, NetworkOptions, PlanOptions, ProbeOptions},
+    output::{Format, complain},
+    render,
+    signing::signed_at,
+};
+
+/// Frame, plan, probe and publish, going on from where an earlier run stopped
+#[derive(clap::Args)]
+pub struct RunAll {
+    /// The run folder, which is created if need be
+    run: PathBuf,
+    /// Sign even if the walk over a catalogue, or the probe, was cut short
+    #[arg(long)]
+    allow_partial: bool,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    release: publish::ReleaseOptions,
+    #[command(flatten)]
+    frame: FrameOptions,
+    #[command(flatten)]
+    plan: PlanOptions,
+    #[command(flatten)]
+    probe: ProbeOptions,
+    #[command(flatten)]
+    network: NetworkOptions,
+}
+
+impl RunAll {
+    pub fn run(self, config: &Config) -> Result<()> {
+        // All that can be wrong with the command shows before hours are spent.
+        let (signer, settings) =
+            (self.release.signing.signer(config)?, probe::settings(&self.probe, &self.network, config)?);
+        let mut publication = self.release.publication(&signer, config)?;
+        census_release::check_vacant(&self.release.out)?;
+
+        let run = Run::create(&self.run)?;
+        let framed = if self.keeps_frame(&run, config) {
+            run.frame()?.summary
+        } else {
+            frame::frame(&run, &self.frame, &self.network, config)?
+        };
+        complain(&render::frame(&framed.frame));
+        let is_cut_short = has_unfinished_walk(&run) && run.plan().is_err();
+        ensure!(
+            self.allow_partial || !is_cut_short,
+            "the registry was read only in part; run this again to go on, or pass --allow-partial"
+        );
+
+        let names_a_rule = [&self.plan, &config.plan].iter().any(|rule| rule.top.is_some() || rule.seed.is_some());
+        let planned = match run.plan() {
+            Ok(plan) if !names_a_rule => plan.summary,
+            _ => census_collect::plan::plan(&run, plan::rule(&self.plan, config))?,
+        };
+        complain(&(render::plan(&planned.plan) + &render::least_time(&planned.plan, settings.limits.host_interval())));
+
+        let probed = probe::probe(&run, &settings)?;
+        let left = probed.measured.probe.cut_short();
+        ensure!(
+            self.allow_partial || left == 0,
+            "the probe was cut short with {} left; run this again to go on, or pass --allow-partial",
+            counted(left, "endpoint")
+        );
+        publication.signed_at = signed_at()?;
+        publish::report(
+            &census_release::publish(&run, &self.release.out, &publication)?,
+            self.format,
+            &render::measurements(&probed.measured),
+        )
+    }
+
+    /// Files are read again, which changes nothing unless they have changed. A registry never reads the same twice.
+    fn keeps_frame(&self, run: &Run, config: &Config) -> bool {
+        let Ok(existing) = run.frame() else { return false };
+        let names_no_source =
+            [&self.frame, &config.frame].iter().all(|named| named.source.is_empty() && named.from.is_empty());
+        let (_, reads_registry) = frame::chosen_sources(&self.frame, config);
+        let has_registry = existing.summary.frame.sources.iter().any(|source| source.url.is_some());
+        (names_no_source || (reads_registry && has_registry)) && (run.has(Stage::Plan) || !has_unfinished_walk(run))
+    }
+}

@@ -1,0 +1,44 @@
+use std::{num::NonZeroU32, path::PathBuf, time::Duration};
+
+use anyhow::Result;
+use census_publish::calendar::{DEFAULT_CALENDARS, stamp};
+use url::Url;
+
+use crate::{
+    config::Config,
+    options::{NetworkOptions, urls_or},
+    output::Format,
+    render,
+};
+
+pub const CALENDAR_TIMEOUT: Duration = Duration::from_secs(15);
+pub const DEFAULT_ACCEPTANCES: usize = 2;
+
+/// Timestamp a release's records, or a run's plan before it is probed, with OpenTimestamps
+#[derive(clap::Args)]
+pub struct Stamp {
+    /// A release, or a planned run
+    dir: PathBuf,
+    /// Use this calendar in place of the public ones (repeatable)
+    #[arg(long, value_name = "URL")]
+    calendar: Vec<Url>,
+    /// How many calendars must accept [default: 2]
+    #[arg(long, value_name = "N")]
+    min_calendars: Option<NonZeroU32>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    network: NetworkOptions,
+}
+
+impl Stamp {
+    pub fn run(self, config: &Config) -> Result<()> {
+        let calendars = urls_or(&self.calendar, &config.timestamps.calendar, &DEFAULT_CALENDARS);
+        let needed = self
+            .min_calendars
+            .or(config.timestamps.min_calendars)
+            .map_or(DEFAULT_ACCEPTANCES, |needed| needed.get() as usize);
+        let stamped = stamp(&self.dir, &calendars, needed, &self.network.client(config, CALENDAR_TIMEOUT)?)?;
+        self.format.print(&stamped, |stamped| render::proofs(stamped))
+    }
+}

@@ -1,0 +1,38 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use census_publish::calendar::{Trusted, upgrade};
+use url::Url;
+
+use super::stamp::CALENDAR_TIMEOUT;
+use crate::{
+    config::Config,
+    options::{NetworkOptions, either_list},
+    output::Format,
+    render,
+};
+
+/// Fetch the Bitcoin proofs of what was stamped, as new files. Calendars need some hours
+#[derive(clap::Args)]
+pub struct Upgrade {
+    /// A release or a run that has been stamped
+    dir: PathBuf,
+    /// Ask only this calendar (repeatable) [default: the public ones, and those in census.toml]
+    #[arg(long, value_name = "URL")]
+    calendar: Vec<Url>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    network: NetworkOptions,
+}
+
+impl Upgrade {
+    pub fn run(self, config: &Config) -> Result<()> {
+        let trusted = Trusted {
+            named: either_list(&self.calendar, &config.timestamps.calendar).to_vec(),
+            public_ones_too: self.calendar.is_empty(),
+        };
+        let upgraded = upgrade(&self.dir, &trusted, &self.network.client(config, CALENDAR_TIMEOUT)?)?;
+        self.format.print(&upgraded, |upgraded| render::proofs(upgraded))
+    }
+}

@@ -1,0 +1,105 @@
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context as _, Result, anyhow};
+use census_catalogue::text::TextFile;
+use census_publish::{DEFAULT_EXPLORERS, Lookups};
+use census_release::{
+    identity::DidDocument,
+    timestamp::Headers,
+    verify::{Online, Options, verify},
+};
+use url::Url;
+
+use super::{Outcome, compare_table};
+use crate::{
+    config::Config,
+    options::{NetworkOptions, urls_or},
+    output::{Format, complain},
+    render,
+};
+
+/// Check a release's signature, files, figures and timestamps, and derive its rows again
+///
+/// Offline unless --online or a URL is given. VERIFY.md has the steps. Exits with 1 if one fails.
+#[derive(clap::Args)]
+pub struct Verify {
+    /// A release's folder or URL, a *.signed.json or a *.ots
+    path: PathBuf,
+    /// The publisher's DID document, from a source that you trust
+    #[arg(long, value_name = "FILE")]
+    did: Option<PathBuf>,
+    /// The DID that must have signed
+    #[arg(long, value_name = "DID")]
+    signer: Option<String>,
+    /// Bitcoin block headers, as lines of HEIGHT HEX
+    #[arg(long, value_name = "FILE")]
+    headers: Option<PathBuf>,
+    /// Fetch the did:web document, block headers, and the series' index of corrections
+    #[arg(long)]
+    online: bool,
+    /// An Esplora API to ask for headers (repeatable; two or more, which must agree)
+    #[arg(long, value_name = "URL")]
+    explorer: Vec<Url>,
+    /// Evidence that the release withholds: the run folder, or its evidence folder
+    #[arg(long, value_name = "DIR")]
+    evidence: Option<PathBuf>,
+    /// Do not fail on files that are missing. Altered ones still fail
+    #[arg(long)]
+    allow_missing: bool,
+    /// Fail if any step could not be checked
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    network: NetworkOptions,
+}
+
+impl Verify {
+    pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<Outcome> {
+        let url = self.path.to_str().filter(|path| path.starts_with("https://") || path.starts_with("http://"));
+        let url = url.map(Url::parse).transpose().context("the release's URL")?;
+        let options = Options {
+            trusted: self.did.as_deref().map(DidDocument::read).transpose()?,
+            signer: self.signer.clone(),
+            headers: self.headers.as_deref().map(read_headers).transpose()?.unwrap_or_default(),
+            evidence: self.evidence.clone(),
+            allow_missing: self.allow_missing,
+            strict: self.strict,
+            compare_table: Some(compare_table::apart),
+            ..Options::default()
+        };
+        let report = if self.online || url.is_some() {
+            // A stranger's release may be the working folder, and must not get to choose its own checkers.
+            let config = if Path::new(census_model::layout::RECORD).exists() { Config::default() } else { config()? };
+            let client = self.network.client(&config, Duration::from_secs(if url.is_some() { 600 } else { 30 }))?;
+            let lookups = Lookups {
+                client: &client,
+                explorers: urls_or(&self.explorer, &config.timestamps.explorer, &DEFAULT_EXPLORERS),
+            };
+            let downloaded = tempfile::tempdir().context("a folder for the download")?;
+            if let Some(url) = &url {
+                complain("downloading the release");
+                census_publish::download(url, downloaded.path(), &client)?;
+            }
+            verify(
+                if url.is_some() { downloaded.path() } else { &self.path },
+                &Options { online: Some(&lookups as &dyn Online), ..options },
+            )?
+        } else {
+            verify(&self.path, &options)?
+        };
+        self.format.print(&report, render::report)?;
+        Ok(if report.ok { Outcome::Done } else { Outcome::Finding })
+    }
+}
+
+fn read_headers(path: &Path) -> Result<Headers> {
+    TextFile::read(path)?
+        .text
+        .parse()
+        .map_err(|why| anyhow!("{}: {why}; write one HEIGHT HEX on each line", path.display()))
+}

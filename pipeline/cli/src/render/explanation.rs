@@ -1,0 +1,129 @@
+//! One endpoint's row, with the exchanges that explain it.
+
+use census_model::{
+    evidence::{Attempt, Ending, Exchange, Interruption, Observation, Received},
+    json::Json,
+    row::{Outcome, Row},
+    text::{counted, one_line},
+};
+use census_release::explain::Explanation;
+
+use super::table;
+
+const BODY_CHARACTERS: usize = 200;
+
+pub fn explanation(found: &Explanation) -> String {
+    let mut facts = match (&found.row, found.excluded) {
+        (Some(Outcome::Measured(row)), _) => facts(row),
+        (Some(Outcome::NotAttempted(row)), _) => vec![[
+            "not attempted".into(),
+            format!("{}: {}. This does not say that it is down", row.reason, row.reason.meaning()),
+        ]],
+        (None, excluded) => excluded
+            .map(|reason| ["not planned".into(), format!("{reason}: {}", reason.meaning())])
+            .into_iter()
+            .collect(),
+    };
+    facts.extend(
+        found
+            .listings
+            .iter()
+            .take(5)
+            .map(|listing| ["listed".into(), format!("as {} in {}", listing.name, listing.source)]),
+    );
+    let attempts = found.attempts.iter().enumerate().map(|(index, one)| attempt(index + 1, one, found));
+    let absent = found.row.is_some() && found.attempts.is_empty();
+    let absent = if absent {
+        "\nThe exchange is in evidence that this copy lacks; with the publisher's, pass --evidence DIR.\n"
+    } else {
+        ""
+    };
+    format!(
+        "{}\n{}{}{absent}\nCite as: {}\n",
+        found.endpoint,
+        table(facts),
+        attempts.collect::<String>(),
+        found.citation
+    )
+}
+
+fn facts(row: &Row) -> Vec<[String; 2]> {
+    let status = row.http_status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
+    let protocol = row.era.zip(row.transport).map(|(era, transport)| {
+        format!("{}, {era} era, over {transport}", row.protocol_version.as_deref().unwrap_or("no version"))
+    });
+    let size = row
+        .n_tools
+        .map(|tools| counted(tools.into(), "tool"))
+        .into_iter()
+        .chain(row.tool_tokens.map(|tokens| counted(tokens.into(), "token")));
+    let tools =
+        row.tools_list_status.map(|status| size.chain([status.meaning().to_owned()]).collect::<Vec<_>>().join(", "));
+    let readings = format!(
+        "reachable {}, negotiated {}, auth {}, contract read {}",
+        row.reachable, row.negotiated, row.auth, row.contract_read
+    );
+    let fixed = [
+        ("state", Some(format!("{}{status}: {}", row.state, row.state.meaning()))),
+        ("reason", row.reason.map(|reason| format!("{reason}: {}", reason.meaning()))),
+        ("protocol", protocol),
+        ("tools", tools),
+        ("readings", Some(readings)),
+        (
+            "query",
+            row.had_query.then(|| "its listing has a query, which was not sent and which it may need".to_owned()),
+        ),
+    ];
+    let quirks = row.quirks.iter().map(|quirk| ("quirk", Some(format!("{quirk}: {}", quirk.meaning()))));
+    fixed.into_iter().chain(quirks).filter_map(|(name, value)| Some([name.to_owned(), value?])).collect()
+}
+
+fn attempt(number: usize, attempt: &Attempt, found: &Explanation) -> String {
+    let aside = match &attempt.set_aside {
+        Some(Interruption::BudgetSpent) => "  Set aside: the probe's time ran out.\n".to_owned(),
+        Some(Interruption::ProberFault(why)) => format!("  Set aside, because {}.\n", one_line(why, 200)),
+        None => String::new(),
+    };
+    let steps: String = attempt.observations.iter().map(|seen| observation(seen, found)).collect();
+    format!("\nAttempt {number} at {} ({})\n{steps}{aside}", attempt.started.to_the_second(), attempt.cause)
+}
+
+fn observation(seen: &Observation, found: &Explanation) -> String {
+    match seen {
+        Observation::Lookup(lookup) => {
+            let addresses: Vec<_> = lookup.addresses.iter().take(4).map(ToString::to_string).collect();
+            let result =
+                if addresses.is_empty() { lookup.resolution.meaning().to_owned() } else { addresses.join(", ") };
+            format!("  DNS {}: {result}\n", one_line(&lookup.host, 255))
+        }
+        Observation::HostStopped(cause) => {
+            format!("  The host had stopped the prober with this answer:\n{}", exchange(cause))
+        }
+        Observation::Robots(key) => {
+            let steps = found.robots.iter().filter(|read| read.key == *key).flat_map(|read| &read.observations);
+            steps.filter(|step| !matches!(step, Observation::Robots(_))).map(|step| observation(step, found)).collect()
+        }
+        Observation::Exchange(one) => exchange(one),
+        Observation::Stream(received) => format!("    < on the stream{}", reading(received)),
+    }
+}
+
+fn exchange(Exchange { request, status, headers, received, .. }: &Exchange) -> String {
+    let method = request.body.as_deref().and_then(|body| Json::parse(body).ok()?.string("method"));
+    let telling = ["content-type", "location", "www-authenticate", "retry-after", "cf-mitigated"];
+    let headers = telling.iter().filter_map(|name| Some(format!(", {name}: {}", headers.get(*name)?)));
+    let head = status.map_or("no answer".to_owned(), |status| format!("{status}{}", headers.collect::<String>()));
+    let sent = one_line(format!("{} {} {}", request.method, request.url, method.unwrap_or_default()).trim_end(), 300);
+    format!("  {sent}\n    < {}{}", one_line(&head, 300), reading(received))
+}
+
+fn reading(received: &Received) -> String {
+    let detail = received.detail.as_ref().map(|detail| format!(" ({})", one_line(detail, 200))).unwrap_or_default();
+    let ending = if matches!(received.ending, Ending::Complete | Ending::Enough) {
+        String::new()
+    } else {
+        format!(": {}{detail}", received.ending.meaning())
+    };
+    let body = one_line(received.body.text().trim(), BODY_CHARACTERS);
+    format!(", {} ms{ending}\n{}", received.ms, if body.is_empty() { body } else { format!("    < {body}\n") })
+}

@@ -1,0 +1,35 @@
+//! Shards split by operator, and merge into what one machine would have found.
+
+use std::collections::BTreeSet;
+
+use crate::harness::Scratch;
+
+#[test]
+fn merged_shards_give_the_rows_of_one_machine() {
+    let (scratch, _fleet) = Scratch::with_fleet(&[3; 12], 0);
+    for (folder, shard) in [("a", "1/3"), ("b", "2/3"), ("c", "3/3"), ("half", "1/2")] {
+        scratch.copy("run", folder);
+        scratch.ok(&format!("probe {folder} --shard {shard}"));
+    }
+    let hosts = |run| scratch.outcomes(run).values().map(|row| row["host"].to_string()).collect::<BTreeSet<_>>().len();
+    assert_eq!(["a", "b", "c"].map(hosts).iter().sum::<usize>(), 12);
+    scratch.copy("b", "b2");
+    scratch.copy("run", "other");
+    scratch.ok("plan other --seed other");
+    scratch.ok("probe other --shard 3/3");
+
+    scratch.run("probe a --shard 2/3").ends(2, "holds a probe of shard 1/3");
+    scratch.run("merge all a c").ends(2, "missing shard 2/3");
+    scratch.run("merge all a b b2 c").ends(2, "b2 doubles b");
+    scratch.run("merge all a b b c").ends(2, "b doubles b");
+    scratch.run("merge all a b other").ends(2, "other is foreign");
+    scratch.run("merge all a b half").ends(2, "half is foreign");
+    assert!(scratch.files("all").is_empty());
+
+    scratch.run("merge all c a b").ends(0, "Probe EXHAUSTED: 36 of 36");
+    scratch.ok("probe run");
+    assert_eq!(scratch.verdicts("all"), scratch.verdicts("run"));
+    scratch.run("merge again run").ends(2, "is not a shard");
+    scratch.ok("merge a a b c");
+    assert_eq!(scratch.outcomes("a"), scratch.outcomes("all"));
+}
