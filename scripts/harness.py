@@ -102,6 +102,12 @@ def install_pip(folder: Path, pins: Sequence[str]) -> Path:
     return install_once(folder, [create, [folder / "bin/python", "-m", "pip", "install", *flags, *pins]])
 
 
+def install_conda(folder: Path, pins: Sequence[str]) -> Path:
+    """Install programs from conda-forge, and from no other channel; return `folder`."""
+    flags = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
+    return install_once(folder, [["micromamba", "create", "--prefix", folder, *flags, *pins]])
+
+
 def beside_node_modules(program: Path, folder: Path) -> Path:
     """Copy an ES module into an npm folder, since Node looks for its imports from where the file lies."""
     return Path(shutil.copy(program, folder))
@@ -258,6 +264,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
     for cells in (header, ["-" * width for width in widths], *body):
         print("| " + " | ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True)) + " |")
+
+
+def report_check(name: str, passed: bool, detail: object = "") -> bool:
+    """Print one check's line, with the detail only if it failed; return `passed`."""
+    print(f"ok    {name}" if passed else f"FAIL  {name}: {detail}", flush=True)
+    return passed
 
 
 def report_tally(outcomes: Sequence[bool]) -> int:

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from harness import install_npm, install_pip
+from harness import install_conda, install_npm, install_pip
 
 
 @dataclass(frozen=True)
 class Package:
     folder_name: str
-    client: Literal["npm", "pip"]
+    client: Literal["conda", "npm", "pip"]
     pins: tuple[str, ...]
 
     def install(self, tools: Path) -> Path:
         """Install under `tools` unless already there; return the folder."""
-        installer = install_npm if self.client == "npm" else install_pip
+        installer = {"conda": install_conda, "npm": install_npm, "pip": install_pip}[self.client]
         return installer(tools / self.folder_name, self.pins)
 
 
@@ -41,3 +41,20 @@ MCP_PROXY = Package("mcp-proxy", "pip", ("mcp-proxy==0.13.0", "mcp==1.30.0"))
 GRADIO = Package("gradio", "pip", ("gradio[mcp]==6.34.0",))
 SUPERGATEWAY = Package("supergateway", "npm", ("supergateway@4.0.0",))
 CONFORMANCE = Package("conformance", "npm", ("@modelcontextprotocol/conformance@0.2.0-alpha.12",))
+
+# Two of their dependencies are published only as source, so those alone are built on the way in.
+READERS = Package(
+    "dataset-readers",
+    "pip",
+    (
+        "huggingface_hub==2.8.0",
+        "datasets==5.2.0",
+        "mlcroissant==1.1.1",
+        "opentimestamps-client==0.7.2",
+        "--no-binary=jsonpath-rw",
+    ),
+)
+CFFCONVERT = Package("cffconvert", "pip", ("cffconvert==2.0.0", "--no-binary=docopt"))
+CRYPTOGRAPHY = Package("cryptography", "pip", ("cryptography==51.0.1",))
+ZIZMOR = Package("zizmor", "pip", ("zizmor==1.33.1",))
+ACTIONLINT = Package("actionlint", "conda", ("actionlint=1.7.12", "shellcheck"))

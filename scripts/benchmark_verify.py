@@ -1,0 +1,111 @@
+#!/usr/bin/env python3
+"""Measures `verify`, with full replay, on releases of the lab fleet. Exits 1 if a figure misses its target."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import harness
+from benchmark_probe import Figure, at_most, count, cpu_model, memory_under, start_fleet
+from harness import Argument, Finished, ScriptError
+
+MOST_SECONDS = 30
+# Twelve times as long for ten times the endpoints.
+MOST_GROWTH_PER_ENDPOINT = 1.2
+MEMORY_LIMIT_MIB = 1024
+TIMEOUT_S = 3600
+
+SETTINGS = """version = 1
+[publisher]
+name = "The mcp-census lab"
+vantage_point = "loopback"
+lab_data = true
+[publish]
+key = "signing-key.pem"
+"""
+
+
+def finished_run(options: argparse.Namespace, folder: Path, endpoints: int) -> Path:
+    """Find the run of this size under `--runs`, or else probe a fleet."""
+    if options.runs is None:
+        with start_fleet(options, folder, endpoints) as fleet:
+            fleet.probe(folder / "run", "0s")
+        return folder / "run"
+    run = Path(options.runs, "scale", str(endpoints), "run")
+    if not (run / "probe/summary.json").is_file():
+        raise ScriptError(f"{run} is not a finished run: make it with `benchmark_probe.py scale --keep DIR`")
+    return run
+
+
+def publish_and_verify(binary: Path, run: Path, folder: Path) -> Finished:
+    """Publish `run` as `folder`/release; return what `verify` cost, provided that it replayed."""
+    harness.run([binary, "init", folder])
+    (folder / "census.toml").write_text(SETTINGS)
+    publish: list[Argument] = [
+        binary,
+        "publish",
+        run,
+        "--out",
+        "release",
+        "--with-evidence",
+        "--key",
+        "signing-key.pem",
+    ]
+    harness.run(publish, cwd=folder, timeout_s=TIMEOUT_S)
+    verify = harness.run([binary, "verify", "release", "--did", "did.json", "--json"], cwd=folder, timeout_s=TIMEOUT_S)
+    replay = next(step for step in json.loads(verify.stdout)["steps"] if step["step"] == 6)
+    if replay["status"] != "passed":
+        raise ScriptError(f"the release was not replayed: {replay['detail']}")
+    return verify
+
+
+def measure(options: argparse.Namespace, work: Path) -> Iterator[Figure]:
+    times_s: list[float] = []
+    for name, endpoints in (("smaller", options.endpoints), ("larger", options.large_endpoints)):
+        harness.progress(f"measuring {endpoints:,} endpoints")
+        folder = work / name
+        verify = publish_and_verify(options.binary, finished_run(options, folder, endpoints), folder)
+        size = sum(path.stat().st_size for path in (folder / "release").rglob("*") if path.is_file())
+        yield Figure(f"Release with evidence, {endpoints:,} endpoints", f"{size / 2**20:.1f} MiB")
+        target = () if times_s else (f"at most {MOST_SECONDS} s", verify.wall_s <= MOST_SECONDS)
+        yield Figure(f"Wall time, {endpoints:,} endpoints", f"{verify.wall_s:.1f} s", *target)
+        yield memory_under(f"Peak RSS, {endpoints:,} endpoints", verify.peak_rss_mib, MEMORY_LIMIT_MIB)
+        times_s.append(verify.wall_s)
+    limit = round(MOST_GROWTH_PER_ENDPOINT * options.large_endpoints / options.endpoints, 3)
+    yield at_most("Wall time, larger release over smaller", times_s[1] / times_s[0], limit)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    harness.add_common_arguments(parser, "release")
+    add, path = parser.add_argument, harness.absolute_path
+    add("--shape", type=path, metavar="CSV", help="how many hosts have how many endpoints")
+    add("--tool-lists", type=path, metavar="FOLDER", help="the tool lists that the fleet serves")
+    add("--runs", type=path, metavar="DIR", help="take the runs that `benchmark_probe.py scale --keep DIR` left")
+    add("--keep", type=path, metavar="DIR", help="leave the releases here")
+    add("--endpoints", type=count, default=35_000, help="of the smaller release (default: %(default)s)")
+    add("--large-endpoints", type=count, default=350_000, help="of the larger release (default: %(default)s)")
+    options = parser.parse_args()
+    if options.runs is None and None in (options.shape, options.tool_lists):
+        parser.error("give --shape and --tool-lists, or --runs")
+    return options
+
+
+def main() -> int:
+    options = parse_options()
+    harness.require_binary(options.binary)
+    harness.enter_loopback_namespace()
+    with harness.work_folder(options.keep) as folder:
+        figures = list(measure(options, folder))
+    table = [[figure.name, figure.measured, figure.target + ("" if figure.met else " (MISSED)")] for figure in figures]
+    harness.print_table(["figure", "measured", "target"], table)
+    print(f"\nCPU: {cpu_model()}, {len(os.sched_getaffinity(0))} cores")
+    return 0 if all(figure.met for figure in figures) else 1
+
+
+if __name__ == "__main__":
+    with harness.exit_on_script_error():
+        sys.exit(main())

@@ -1,0 +1,284 @@
+#!/usr/bin/env python3
+"""A second verifier, written from VERIFY.md alone. Needs `cryptography`. Exits 0, 1 if a step fails, 2 on bad usage."""
+
+import argparse
+import base64
+import gzip
+import hashlib
+import json
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+Json = dict[str, Any]
+SEGMENT = r"[A-Za-z0-9_][A-Za-z0-9._-]*"
+BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
+REGRADED = ("probe", "tools", "protocol", "anomalies", "method_version", "tool_version")
+
+
+class Failed(Exception):
+    """The release breaks a rule."""
+
+
+class NotChecked(Exception):
+    """The step has nothing to go on."""
+
+
+def need(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise Failed(otherwise)
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def canonical(value: object) -> bytes:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
+
+
+def parse(data: bytes) -> Json:
+    def unique(pairs: list[tuple[str, Any]]) -> Json:
+        if len(members := dict(pairs)) != len(pairs):
+            raise ValueError("a key is twice in one object")
+        return members
+
+    return {**json.loads(data.decode(), object_pairs_hook=unique)}
+
+
+def key_entry(document: Json, signer: str) -> Json | None:
+    entries = [entry for entry in document["verificationMethod"] if entry["id"] == signer]
+    listed = document["id"] == signer.partition("#")[0] and signer in list(document["assertionMethod"])
+    return entries[0] if listed and len(entries) == 1 else None
+
+
+def check_signed(envelope: Json, entry: Json, name: str) -> None:
+    jwk = entry["publicKeyJwk"]
+    need((jwk["kty"], jwk["crv"]) == ("OKP", "Ed25519"), f"{name}: the key is not Ed25519")
+    key = base64.urlsafe_b64decode(jwk["x"] + "=")
+    if (did := entry["id"].partition("#")[0]).startswith("did:key:"):
+        spelled = sum(BASE58.index(digit) * 58**at for at, digit in enumerate(did.removeprefix("did:key:z")[::-1]))
+        need(spelled == int.from_bytes(b"\xed\x01" + key), f"{name}: the did:key spells another key")
+    signature = bytes.fromhex(envelope["signature"]["sig_ed25519"])
+    try:
+        Ed25519PublicKey.from_public_bytes(key).verify(signature, canonical(envelope["payload"]))
+    except InvalidSignature:
+        raise Failed(f"{name}: the signature does not verify") from None
+
+
+class Release:
+    """Each step is a method that returns only if the step passes."""
+
+    def __init__(self, root: Path, trusted: Json | None) -> None:
+        self.root, self.trusted, self.last_read = root, trusted, ""
+        self.names = ["record.json"]
+        while (root / (name := f"record.v1.0.{len(self.names)}.json")).exists():
+            self.names.append(name)
+        self.envelopes = [name.removesuffix("json") + "signed.json" for name in self.names]
+        self.records: list[Json] = []
+        self.keys: list[Json] = []
+
+    def read(self, path: str) -> bytes:
+        need(re.fullmatch(f"{SEGMENT}(/{SEGMENT})*", path), f"{path!r} is not a path inside the release")
+        need((self.root / path).is_file(), f"{path} is missing")
+        self.last_read = path
+        return (self.root / path).read_bytes()
+
+    def rows(self, path: str) -> list[Json]:
+        need(path in self.records[-1]["published_files"], f"{path} is not in published_files")
+        return [parse(line) for line in gzip.decompress(self.read(path)).splitlines()]
+
+    def standing(self) -> Json:
+        if (self.records[-1]["correction"] or {}).get("scope") == "withdrawn":
+            raise NotChecked("the release is withdrawn")
+        return self.records[-1]
+
+    def signature(self) -> None:
+        copies = [name.replace("record", "did") for name in reversed(self.names)]
+        for name, envelope_name in zip(self.names, self.envelopes, strict=True):
+            data, envelope = self.read(name), parse(self.read(envelope_name))
+            payload, signature, signer = envelope["payload"], envelope["signature"], envelope["payload"]["signer"]
+            artifact = payload["artifact"]
+            need((artifact["path"], artifact["sha256"]) == (name, sha256(data)), f"{name} is not what was signed")
+            need(signature["payload_sha256"] == sha256(canonical(payload)), f"{envelope_name}: wrong payload_sha256")
+            need((signature["did"], signature["alg"]) == (signer, "Ed25519"), f"{envelope_name}: wrong did or alg")
+            entry = key_entry(self.trusted, signer) if self.trusted else None
+            for copy in copies:
+                if entry is None and (self.root / copy).exists():
+                    entry = key_entry(parse(self.read(copy)), signer)
+            if entry is None:
+                raise Failed(f"{envelope_name}: no DID document has the key {signer}")
+            check_signed(envelope, entry, envelope_name)
+            record = parse(self.read(name))
+            need(canonical(record) == data, f"{name} is not canonical")
+            need(record["schema"] == "mcp-census.record/1", f"{name} has another schema")
+            self.records.append(record)
+            self.keys.append(entry)
+
+    def identity(self) -> None:
+        for key in self.keys:
+            need(key.get("revoked") is None, f"{key['id']} is revoked, and this verifier reads no proofs")
+            need(self.trusted is None or key_entry(self.trusted, key["id"]), f"{key['id']} is not a trusted key")
+        if self.trusted is None:
+            raise NotChecked("no --did was given")
+
+    def files(self) -> None:
+        for record in self.records:
+            withheld = {path: it for path, it in record["withheld_files"].items() if (self.root / path).exists()}
+            for path, stated in {**withheld, **record["published_files"]}.items():
+                data = self.read(path)
+                if path in record["published_files"] or not path.endswith(".gz"):
+                    need((len(data), sha256(data)) == (stated["bytes"], stated["sha256"]), f"{path} was altered")
+                if path.endswith(".gz"):
+                    content = gzip.decompress(data)
+                    found = (content.count(b"\n"), sha256(content))
+                    need(found == (stated["rows"], stated["content_sha256"]), f"{path} has other content")
+            for source in (record["correction"] or {}).get("sources", []):
+                need(sha256(self.read(source["path"])) == source["sha256"], f"{source['path']} was altered")
+
+    def figures(self) -> None:
+        record, plan = self.standing(), self.rows("plan/plan.jsonl.gz")
+        results = self.rows(record["rows_under"] + "probe/results.public.jsonl.gz")
+        skipped = self.rows(record["rows_under"] + "probe/not_attempted.jsonl.gz")
+        complete = [row for row in results if row["tools_complete"]]
+        counted = {
+            "frame.entries": len(self.rows("frame/entries.jsonl.gz")),
+            "frame.endpoints": len(self.rows("frame/endpoints.jsonl.gz")),
+            "plan.planned": len(plan),
+            "plan.excluded": Counter(row["reason"] for row in self.rows("plan/excluded.jsonl.gz")),
+            "probe.planned": len(plan),
+            "probe.attempted": len(results),
+            "probe.states": Counter(row["state"] for row in results),
+            "probe.reasons": Counter(row["reason"] for row in results if row["reason"] is not None),
+            "probe.not_attempted": Counter(row["reason"] for row in skipped),
+            "probe.read_state": "PARTIAL" if skipped else "EXHAUSTED",
+            "tools.complete_lists": len(complete),
+            "tools.tools.per_endpoint": spread([row["n_tools"] for row in complete]),
+            "tools.tokens.per_endpoint": spread([row["tool_tokens"] for row in complete]),
+        }
+        for figure, value in counted.items():
+            stated: Any = record
+            for key in figure.split("."):
+                stated = stated[key]
+            if figure == "probe.states":
+                stated = {state: count for state, count in stated.items() if count != 0}
+            need(canonical(stated) == canonical(value), f"{figure} is stated as {stated}, but the rows give {value}")
+        need([row["rank"] for row in plan] == list(range(1, len(plan) + 1)), "the plan's ranks do not run from 1")
+        planned, booked = ([(row["rank"], row["endpoint"]) for row in rows] for rows in (plan, results + skipped))
+        need(planned == sorted(booked), "the rows are not one for each line of the plan")
+
+    def plan(self) -> None:
+        rule, excluded, kept = self.standing()["plan"]["rule"], [], []
+        for row in self.rows("frame/endpoints.jsonl.gz"):
+            if row["host"] is None or all(listing["status"] == "deleted" for listing in row["listings"]):
+                excluded.append((row["endpoint"], "url_template" if row["host"] is None else "deleted"))
+            else:
+                kept.append(row["endpoint"])
+        kept.sort(key=lambda endpoint: sha256(f"{rule['seed']}\n{endpoint}".encode()))
+        top = "100%" if rule["top"] is None else str(rule["top"])
+        count = -(-len(kept) * int(top[:-1]) // 100) if top.endswith("%") else int(top)
+        excluded += [(endpoint, "beyond_top") for endpoint in kept[count:]]
+        need(
+            [row["endpoint"] for row in self.rows("plan/plan.jsonl.gz")] == kept[:count], "the rule gives another plan"
+        )
+        stated = [(row["endpoint"], row["reason"]) for row in self.rows("plan/excluded.jsonl.gz")]
+        need(sorted(stated) == sorted(excluded), "the rule excludes other endpoints")
+
+    def corrections(self) -> None:
+        for path in self.root.glob("record.v*.json"):
+            need(path.name.replace(".ots.json", ".json") in self.names + self.envelopes, f"{path.name} is a fork")
+        need(self.records[0]["correction"] is None, "record.json has a correction")
+        for at, (name, record) in enumerate(zip(self.names, self.records, strict=True)):
+            need(record["record_version"] == f"1.0.{at}", f"{name} states another version")
+            need(record["did"] == self.keys[at]["id"].partition("#")[0], f"{name} was signed by another DID")
+            if at > 0:
+                self._correction(at, name, self.records[at - 1], record)
+
+    def _correction(self, at: int, name: str, old: Json, new: Json) -> None:
+        correction, before = new["correction"], self.read(self.names[at - 1])
+        need((old["correction"] or {}).get("scope") != "withdrawn", f"{name} follows a withdrawal")
+        need({self.names[at - 1], self.envelopes[at - 1]} <= set(correction["supersedes"]), f"{name} pins too little")
+        for path, digest in correction["supersedes"].items():
+            need(sha256(self.read(path)) == digest, f"{name} supersedes another {path}")
+        for quote in correction["quotes"]:
+            need(quote.encode() in before or canonical(quote)[1:-1] in before, f"{name} misquotes: {quote!r}")
+        for source in correction["sources"]:
+            need(all(quote.encode() in self.read(source["path"]) for quote in source["quotes"]), f"{name} misquotes")
+        free = {"wording": ("wording",), "regrade": REGRADED, "withdrawn": ()}[correction["scope"]]
+        allowed = old | {key: new[key] for key in ("record_version", "correction", *free)}
+        if correction["scope"] == "regrade":
+            allowed["rows_under"] = folder = f"v1.0.{at}/"
+            gained = {path: it for path, it in new["published_files"].items() if path.startswith(folder)}
+            allowed["published_files"] = gained | old["published_files"]
+            if old["own_entries"]:
+                allowed["own_entries"] = old["own_entries"] | {"states": new["own_entries"]["states"]}
+            was, now = self._rows_by_key(old), self._rows_by_key(new)
+            changed = [(key, differing(was.get(key, {}), row)) for key, row in now.items() if was.get(key) != row]
+            stated = [((row["rank"], row["endpoint"]), row["fields"]) for row in correction["changed_rows"]]
+            need(sorted(stated) == sorted(changed), f"{name}: changed_rows is not the rows that differ")
+        need(canonical(allowed) == canonical(new), f"{name} changes {differing(allowed, new)}, beyond its scope")
+
+    def _rows_by_key(self, record: Json) -> dict[tuple[int, str], Json]:
+        paths = [f"{record['rows_under']}probe/{name}.jsonl.gz" for name in ("results.public", "not_attempted")]
+        return {(row["rank"], row["endpoint"]): row for path in paths for row in self.rows(path)}
+
+    def replay(self) -> None:
+        raise NotChecked("it needs the prober itself")
+
+    def timestamps(self) -> None:
+        raise NotChecked("this verifier reads no proofs")
+
+
+def differing(one: Json, other: Json) -> list[str]:
+    return sorted(key for key in one | other if one.get(key) != other.get(key))
+
+
+def spread(values: list[int | None]) -> dict[str, int] | None:
+    if not (ordered := sorted(value for value in values if value is not None)):
+        return None
+    shares = {"p25": 25, "median": 50, "p75": 75, "p90": 90, "max": 100}
+    ranked = {name: ordered[-(-len(ordered) * share // 100) - 1] for name, share in shares.items()}
+    return {"n": len(ordered), "min": ordered[0], **ranked}
+
+
+def outcome(release: Release, step: str) -> Json:
+    try:
+        if step != "signature" and len(release.records) < len(release.names):
+            raise NotChecked("the signature failed")
+        getattr(release, step)()
+    except (Failed, NotChecked) as error:
+        return {"status": "failed" if isinstance(error, Failed) else "not_checked", "detail": str(error)}
+    except Exception as error:  # Garbled input can raise nearly anything, and none of it may pass.
+        return {"status": "failed", "detail": f"malformed input at or after {release.last_read}: {error!r:.200}"}
+    return {"status": "passed", "detail": "the main counts; not the summaries or Parquet" if step == "figures" else ""}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("release", type=Path, help="the release's folder")
+    parser.add_argument("--did", type=Path, metavar="FILE", help="the publisher's DID document, from a trusted source")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    options = parser.parse_args()
+    try:
+        next(options.release.iterdir(), None)
+        release = Release(options.release, parse(options.did.read_bytes()) if options.did else None)
+    except (OSError, ValueError, TypeError, RecursionError) as error:
+        parser.error(f"cannot read the release or the DID document: {error}")
+    names = ("signature", "identity", "files", "figures", "plan", "replay", "corrections", "timestamps")
+    steps = [{"step": number, "name": name, **outcome(release, name)} for number, name in enumerate(names, 1)]
+    ok = all(step["status"] != "failed" for step in steps)
+    lines = ["{step}  {name:12} {status:12} {detail}".format(**step).rstrip() for step in steps]
+    lines.append("Verified, but for the steps not checked." if ok else "FAILED.")
+    # A release's own text reaches the details, so control characters are escaped.
+    text = "\n".join(line.encode("unicode_escape").decode() for line in lines)
+    print(json.dumps({"ok": ok, "steps": steps}) if options.json else text)
+    return 0 if ok else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
