@@ -9,6 +9,7 @@ import json
 import re
 import sys
 from collections import Counter
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -181,7 +182,7 @@ class Release:
                 kept.append(row["endpoint"])
         kept.sort(key=lambda endpoint: sha256(f"{rule['seed']}\n{endpoint}".encode()))
         top = "100%" if rule["top"] is None else str(rule["top"])
-        count = -(-len(kept) * int(top[:-1]) // 100) if top.endswith("%") else int(top)
+        count = -(-len(kept) * Fraction(top[:-1]) // 100) if top.endswith("%") else int(top)
         excluded += [(endpoint, "beyond_top") for endpoint in kept[count:]]
         need(
             [row["endpoint"] for row in self.rows("plan/plan.jsonl.gz")] == kept[:count], "the rule gives another plan"
