@@ -166,10 +166,15 @@ vocabulary! {
 /// The hashes of a whole tool list in normal form: one for each surface, and one over all of them.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ContractHashes {
+    /// The hash of a whole tool list in normal form, over the four hashes that follow.
     pub contract_sha256: Option<Digest>,
+    /// The hash of the tools' input schemas.
     pub input_schemas_sha256: Option<Digest>,
+    /// The hash of their output schemas.
     pub output_schemas_sha256: Option<Digest>,
+    /// The hash of their titles, descriptions and other text.
     pub descriptions_sha256: Option<Digest>,
+    /// The hash of their hints.
     pub annotations_sha256: Option<Digest>,
 }
 
@@ -179,7 +184,9 @@ pub struct Row {
     /// The endpoint's place in the plan, from 1.
     pub rank: u32,
     pub ranked_by: RankedBy,
+    /// The listed URL, without userinfo, query or fragment.
     pub endpoint: String,
+    /// The endpoint's host, without its port.
     pub host: String,
     /// The host's registrable domain.
     pub operator: String,
@@ -201,12 +208,14 @@ pub struct Row {
     pub era: Option<Era>,
     /// The versions that the prober sent, in order.
     pub protocol_versions_offered: Vec<String>,
-    /// The last of them.
+    /// The last of the versions offered.
     pub protocol_version_requested: Option<String>,
     /// The version agreed. It answers what was requested, and is not all that the server supports.
     pub protocol_version: Option<String>,
     pub tools_list_status: Option<ListStatus>,
+    /// Whether the list was read to its last page.
     pub tools_complete: bool,
+    /// Entries of the list that have a string name.
     pub n_tools: Option<u32>,
     /// The hash of the tool names, sorted by their UTF-8 bytes and joined by newlines.
     pub tool_names_sha256: Option<Digest>,
@@ -217,7 +226,9 @@ pub struct Row {
     pub quirks: Vec<Quirk>,
     /// How long the request that opened the conversation took.
     pub handshake_ms: Option<u32>,
+    /// When the attempt that decided began.
     pub started: Timestamp,
+    /// When it ended.
     pub finished: Timestamp,
 }
 

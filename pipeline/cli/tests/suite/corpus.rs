@@ -34,6 +34,10 @@ fn every_specimen_gets_its_row() {
         assert_eq!(scratch.holding("run", secret), [""; 0]);
         assert!(!probe.out.contains(secret) && !probe.err.contains(secret));
     }
+    scratch.ok("keygen keys");
+    scratch.ok("publish run --out release --with-evidence --key keys/signing-key.pem");
+    assert_eq!(crate::forgery::steps(&scratch.verify("release")), "ppppppp-", "replay gives what the live probe did");
+
     let readings = |name: &str| {
         let row = rows.iter().find(|(endpoint, _)| endpoint.contains(&format!("//mcp.{name}.test"))).unwrap().1;
         ["reachable", "negotiated", "auth", "contract_read"].map(|reading| row[reading].as_str().unwrap()).join(" ")

@@ -2,11 +2,21 @@
 #![allow(clippy::unwrap_used)]
 
 mod corpus;
+mod corrections;
+mod forgery;
 mod framing;
+mod generated;
 mod harness;
+mod hostile;
+mod hub;
+mod keys;
 mod manners;
 mod our_faults;
+mod publishing;
 mod real_data;
 mod resuming;
 mod shards;
 mod stages;
+mod stored;
+mod timestamps;
+mod vectors;

@@ -4,11 +4,15 @@
 use std::path::PathBuf;
 
 use census_contract::{Tool, names_sha256, token_cost};
-use census_lab::Registry;
+use census_lab::{Explorer, Registry};
 use census_model::{canonical, json::Json};
+use census_release::timestamp::{Attestation, Header, Proof, Tree};
 use serde_json::{Value, json};
 
-use crate::harness::{Scratch, serve, unpack};
+use crate::{
+    forgery::steps,
+    harness::{Scratch, serve, unpack},
+};
 
 pub fn data(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("MCP_CENSUS_DATA").expect("MCP_CENSUS_DATA names the data folder")).join(name)
@@ -68,4 +72,62 @@ fn canonical_json_matches_the_rfc_8785_vectors() {
         let value = canonical::parse(&read(&format!("jcs/input/{name}.json"))).unwrap();
         assert!(canonical::to_bytes(&value).unwrap() == read(&format!("jcs/output/{name}.json")), "{name}");
     }
+}
+
+#[test]
+#[ignore = "needs MCP_CENSUS_DATA"]
+fn another_publishers_record_verifies_as_far_as_its_files_go() {
+    let (scratch, folder) = (Scratch::new(), data("signed-census").display().to_string());
+    let verify = format!("verify --json {folder}/record.signed.json --did {folder}/did.json");
+    assert_eq!(steps(&scratch.run(&verify)), "ppF-----");
+    assert_eq!(steps(&scratch.ok(&format!("{verify} --allow-missing"))), "pp------");
+}
+
+#[test]
+#[ignore = "needs MCP_CENSUS_DATA"]
+fn every_real_proof_gets_its_state_and_is_written_back_byte_for_byte() {
+    let (scratch, folder) = (Scratch::new(), data("timestamps"));
+    let mut seen = 0;
+    for name in folder
+        .read_dir()
+        .unwrap()
+        .filter_map(|entry| entry.unwrap().file_name().to_str()?.strip_suffix(".ots").map(String::from))
+    {
+        let (code, text) = match name.as_str() {
+            "hello-world.txt" => (0, "BITCOIN_ATTESTED: existed by 2015-05-28T15:41:18Z, block 358391"),
+            "bad-stamp.txt" => (1, "another Merkle root"),
+            "empty" => (0, "BITCOIN_CLAIMED: block 129405"),
+            "different-blockchains.txt" => (0, "BITCOIN_CLAIMED: block 455605"),
+            "bitcoin.pdf" => (0, "BITCOIN_CLAIMED: block 465751"),
+            "gdp2q25-2nd.pdf" => (0, "BITCOIN_CLAIMED: block 912095"),
+            "unknown-notary.txt" => (1, "unsupported attestation"),
+            _ => (0, "PENDING_CALENDAR_COMMITMENT"),
+        };
+        scratch
+            .run(&format!("verify {0}/{name}.ots --headers {0}/headers.txt --allow-missing", folder.display()))
+            .ends(code, text);
+        let bytes = read(&format!("timestamps/{name}.ots"));
+        assert!(Proof::parse(&bytes).unwrap().to_bytes() == bytes, "{name}");
+        seen += 1;
+    }
+    assert_eq!(seen, 13);
+
+    let [posted, promise, anchor] = ["post-digest.request", "post-digest.response", "get-timestamp.response"]
+        .map(|name| read(&format!("timestamps/calendar-replies/{name}.bin")));
+    let commitment = Tree::parse(&promise, &posted).unwrap().attestations(&posted).remove(0).0;
+    assert!(matches!(
+        Tree::parse(&anchor, &commitment).unwrap().attestations(&commitment)[..],
+        [(_, Attestation::Bitcoin(_))]
+    ));
+    let [a, b] = [(); 2].map(|()| {
+        serve(Explorer::start(vec![(
+            358_391,
+            String::from_utf8(read("timestamps/headers.txt")).unwrap()[7..].parse::<Header>().unwrap().0,
+        )]))
+    });
+    let online = format!("--online --allow-net 127.0.0.1 --explorer {} --explorer {}", a.url(), b.url());
+    scratch
+        .run(&format!("verify {}/hello-world.txt.ots --strict {online}", folder.display()))
+        .ends(0, "BITCOIN_ATTESTED")
+        .ends(0, &b.url());
 }

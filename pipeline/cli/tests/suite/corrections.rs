@@ -1,0 +1,113 @@
+//! Corrections add files, stay within their scope, and quote truly.
+
+use census_lab::Site;
+use serde_json::json;
+
+use crate::{
+    forgery::{ATTEMPTS, KEY, RESULTS, REWORD, published, steps},
+    harness::{Scratch, serve},
+};
+
+fn card(scratch: &Scratch) -> String {
+    String::from_utf8(scratch.read("release/README.md")).unwrap()
+}
+
+#[test]
+fn a_correction_of_wording_keeps_its_source_and_changes_no_signed_byte() {
+    let (scratch, _fleet) = published();
+    scratch.write("www/note.html", "<p>It ran on one machine.</p>");
+    let (site, before) = (serve(Site::start(scratch.path("www"))), scratch.files("release"));
+    let correct = |more: &str| {
+        scratch.run(&format!(
+            "correct release {REWORD} {KEY} {}",
+            more.replace("URL", &format!("{}/note.html?k=secret", site.url()))
+        ))
+    };
+    correct("--cite URL on~two~machines").ends(2, "does not say \"on two machines\"");
+    correct("--cite URL one~machine --quote every~vantage~point").ends(2, "record.json does not say");
+    correct("--cite URL one~machine --replace RESPONDED ALIVE").ends(2, "is not in the record's `wording`");
+    scratch.ok("keygen other");
+    scratch
+        .run(&format!("correct release {REWORD} --key other/signing-key.pem"))
+        .ends(2, "must come from did:web:census.example");
+    assert!(scratch.files("release") == before);
+
+    correct("--cite URL one~machine").ends(0, "record.v1.0.1.json");
+    let after = scratch.files("release");
+    let changed: Vec<_> =
+        before.iter().filter(|(name, content)| after[*name] != **content).map(|(name, _)| name).collect();
+    assert_eq!(changed, ["CITATION.cff", "README.md", "croissant.json"]);
+    assert_eq!(
+        steps(&scratch.verify("release/record.signed.json").ends(0, "record.v1.0.1.json supersedes")),
+        "ppppppp-"
+    );
+    scratch.run("show release").ends(0, "Corrected (wording) by record.v1.0.1.json");
+    assert!(
+        card(&scratch).contains("**Corrected.**")
+            && card(&scratch).contains("from loopback")
+            && scratch.holding("release", "secret").is_empty()
+    );
+
+    scratch.sign_again("release/record.v1.0.1.json", "keys", |record| {
+        record["correction"]["sources"][0]["quotes"] = json!(["two machines"])
+    });
+    assert_eq!(steps(&scratch.verify("release")), "ppppppF-");
+}
+
+#[test]
+fn a_regrade_derives_new_rows_lists_each_change_and_leaves_the_unasked_null() {
+    let (scratch, _fleet) = published();
+    let regrade = format!("correct release --scope regrade --wrong A~miscount. --right Counted~again. {KEY}");
+    scratch.run(&regrade).ends(2, "nothing to regrade");
+
+    // An earlier method that miscounted one list, and never asked modern servers for theirs.
+    scratch.edit_rows(&format!("release/{RESULTS}"), |rows| {
+        rows.iter_mut().find(|row| row["era"] == "legacy").unwrap()["n_tools"] = 99.into()
+    });
+    scratch.edit_rows(&format!("release/{ATTEMPTS}"), |events| {
+        let modern = events
+            .iter_mut()
+            .filter(|event| event["endpoint"].as_str().is_some_and(|endpoint| endpoint.contains("/modern/")));
+        modern.for_each(|attempt| drop(attempt["observations"].as_array_mut().unwrap().pop()));
+    });
+    scratch.forge("release", |record| record["method_version"] = 0.into());
+    scratch.verify("release").ends(1, "");
+
+    scratch.ok(&regrade);
+    assert_eq!(steps(&scratch.verify("release")), "ppppppp-");
+    let (rows, record) =
+        (scratch.rows(&format!("release/v1.0.1/{RESULTS}")), scratch.json("release/record.v1.0.1.json"));
+    let unasked: Vec<_> = rows.iter().filter(|row| row["era"] == "modern").collect();
+    assert!(
+        !unasked.is_empty()
+            && unasked.iter().all(|row| row["n_tools"].is_null() && row["tools_list_status"] == "not_observed")
+    );
+    let changed = record["correction"]["changed_rows"].as_array().unwrap();
+    assert!(changed.len() == 1 + unasked.len() && changed.iter().any(|row| row["fields"] == json!(["n_tools"])));
+    assert!(card(&scratch).contains("v1.0.1/data/results.parquet"));
+    crate::generated::assert_fits_the_schemas(&scratch, "release");
+
+    scratch.sign_again("release/record.v1.0.1.json", "keys", |record| {
+        drop(record["correction"]["changed_rows"].as_array_mut().unwrap().pop())
+    });
+    scratch.verify("release").ends(1, "changed_rows");
+}
+
+#[test]
+fn a_withdrawal_is_final_and_a_fork_fails() {
+    let (scratch, _fleet) = published();
+    scratch.copy("release", "fork");
+    scratch.ok(&format!("correct release {REWORD} {KEY}"));
+    scratch.ok(&format!("correct release --scope withdrawn --wrong Bad~vantage. --right Nothing. {KEY}"));
+    scratch.run("verify release").ends(0, "WITHDRAWN");
+    assert!(card(&scratch).contains("**Withdrawn.** Bad vantage."));
+    scratch.run(&format!("correct release {REWORD} {KEY}")).ends(2, "final");
+
+    scratch.ok(&format!("correct fork --scope wording --wrong Other. --right Other. {KEY}"));
+    for name in ["record.v1.0.2.json", "record.v1.0.2.signed.json"] {
+        scratch.write(&format!("fork/{name}"), scratch.read(&format!("release/{name}")));
+    }
+    scratch.verify("fork").ends(1, "it pins record.v1.0.1.json, which is missing or has another hash");
+    scratch.write("release/record.v1.0.1-b.json", "{}");
+    scratch.verify("release").ends(1, "forks the chain");
+}

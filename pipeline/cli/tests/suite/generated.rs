@@ -1,0 +1,97 @@
+//! Files that are generated from the code stay current. `UPDATE_GOLDEN=1 cargo test` writes them anew.
+
+use std::fs;
+
+use census_model::{
+    files::pretty_json,
+    row::{ListStatus, Quirk, Reason, Skip, State},
+};
+use serde_json::{Value, json};
+
+use crate::harness::{Scratch, repository};
+
+fn assert_current(name: &str, content: &[u8]) {
+    let path = repository().join(name);
+    if std::env::var_os("UPDATE_GOLDEN").is_some() {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+    }
+    assert!(
+        fs::read(path).is_ok_and(|stored| stored == content),
+        "{name} is stale; run the tests with UPDATE_GOLDEN=1"
+    );
+}
+
+/// Every JSON file and line under `folder`, but for those in other people's formats, fits one schema.
+pub fn assert_fits_the_schemas(scratch: &Scratch, folder: &str) {
+    let schemas = census_release::schemas::all().into_iter().map(|(_, schema)| {
+        let paths = jsonschema::validator_for(&json!({"pattern": schema.get("x-paths")})).unwrap();
+        (paths, jsonschema::options().should_validate_formats(true).build(schema.as_value()).unwrap())
+    });
+    let schemas: Vec<_> = schemas.collect();
+    let is_ours = |name: &String| {
+        name.contains(".json") && !name.ends_with(".ots") && !name.starts_with("did.") && name != "croissant.json"
+    };
+    for name in scratch.files(folder).into_keys().filter(is_ours) {
+        let fitting: Vec<_> = schemas.iter().filter(|(paths, _)| paths.is_valid(&json!(name))).collect();
+        assert_eq!(fitting.len(), 1, "{name}");
+        let path = format!("{folder}/{name}");
+        for value in if name.ends_with(".gz") { scratch.rows(&path) } else { vec![scratch.json(&path)] } {
+            assert_eq!(fitting[0].1.validate(&value).map_err(|why| why.to_string()), Ok(()), "{name}");
+        }
+        assert!(!fitting[0].1.is_valid(&json!({})));
+    }
+}
+
+#[test]
+fn the_schemas_are_current() {
+    let all = census_release::schemas::all();
+    all.iter().for_each(|(name, schema)| assert_current(&format!("schemas/{name}.schema.json"), &pretty_json(schema)));
+    assert_eq!(repository().join("schemas").read_dir().unwrap().count(), all.len());
+}
+
+#[test]
+fn the_page_of_commands_is_current() {
+    let scratch = Scratch::new();
+    let top = scratch.ok("-h").out;
+    let listed = top.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let names = listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help");
+    let sections: String =
+        names.map(|name| format!("\n## {name}\n\n```text\n{}```\n", scratch.ok(&format!("{name} -h")).out)).collect();
+    let opening = "# Commands\n\nThis page is the output of `-h`. Exit status: 0 done; 1 a finding, such as a failed verification; 2 bad usage, bad \
+                   input\nor an I/O failure; 130 interrupted. Results go to stdout, and progress to stderr.\n";
+    assert_current("docs/commands.md", format!("{opening}\n```text\n{top}```\n{sections}").as_bytes());
+}
+
+#[test]
+fn the_data_dictionary_is_current() {
+    let (_, schema) = census_release::schemas::all().into_iter().find(|(name, _)| *name == "result").unwrap();
+    let about = |field: &Value| {
+        let target = field.pointer("/$ref").or(field.pointer("/anyOf/0/$ref")).or(field.pointer("/items/$ref"));
+        let named = target.and_then(|target| schema.pointer(&format!("{}/description", &target.as_str()?[1..])));
+        field.get("description").or(named).and_then(Value::as_str).unwrap().replace('\n', " ")
+    };
+    let columns = census_tables::Table::Results.columns().into_iter();
+    let fields: String = columns
+        .map(|(name, kind)| format!("| `{name}` | {kind:?} | {} |\n", about(&schema.as_value()["properties"][name])))
+        .collect();
+    let words = |heading: &str, rows: Vec<(String, &str)>| {
+        let rows: String = rows.iter().map(|(word, meaning)| format!("| {word} | {meaning} |\n")).collect();
+        format!("\n## {heading}\n\n| word | meaning |\n|---|---|\n{rows}")
+    };
+    let mut reasons = Reason::ALL.to_vec();
+    reasons.sort_by_key(|reason| reason.state());
+    let page = [
+        "# Data dictionary\n\nGenerated from the code. `schemas/` describes every other file. Null means unknown or not applicable, never zero.\n".to_owned(),
+        format!("\n## A row of results\n\nIn `probe/results.public.jsonl.gz` and `data/results.parquet`.\n\n| field | type | meaning |\n|---|---|---|\n{fields}"),
+        words("state", State::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
+        words("reason", reasons.iter().map(|word| (format!("`{word}` ({})", word.state()), word.meaning())).collect()),
+        words("tools_list_status", ListStatus::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
+        words("quirks", Quirk::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
+        words("reason, in a row of not_attempted", Skip::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
+    ];
+    assert_current("docs/data-dictionary.md", page.concat().as_bytes());
+}

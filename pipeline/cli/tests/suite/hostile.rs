@@ -1,0 +1,99 @@
+//! `verify` on releases made to hurt it: each fails clearly, and none crashes it.
+
+use std::{fs, os::unix::fs::symlink, process::Command};
+
+use census_model::Digest;
+use serde_json::json;
+
+use crate::{
+    forgery::{RESULTS, pack, published, steps},
+    harness::Scratch,
+};
+
+fn replace_with_link(scratch: &Scratch, name: &str, target: &str) {
+    fs::remove_file(scratch.path(name)).unwrap();
+    symlink(scratch.path(target), scratch.path(name)).unwrap();
+}
+
+#[test]
+fn any_file_cut_short_or_removed_is_named() {
+    let (scratch, _fleet) = published();
+    let listed = scratch.json("release/record.json")["published_files"].as_object().unwrap().clone();
+    for name in listed.keys().map(String::as_str).chain(["record.json", "record.signed.json"]) {
+        let (path, whole) = (format!("release/{name}"), scratch.read(&format!("release/{name}")));
+        scratch.write(&path, &whole[..whole.len() / 2]);
+        scratch.verify("release --allow-missing").ends(1, &format!("{name}: it is"));
+        fs::remove_file(scratch.path(&path)).unwrap();
+        scratch.verify("release").ends(1, &format!("{name}: it is missing"));
+        scratch.write(&path, whole);
+    }
+    fs::remove_file(scratch.path(&format!("release/{RESULTS}"))).unwrap();
+    assert_eq!(steps(&scratch.verify("release --allow-missing")), "pp----p-");
+}
+
+#[test]
+fn links_are_read_as_files_but_devices_pipes_and_pointers_are_not() {
+    let (scratch, _fleet) = published();
+    let results = format!("release/{RESULTS}");
+    scratch.write("cache/blob", scratch.read(&results));
+    replace_with_link(&scratch, &results, "cache/blob");
+    scratch.write("release/notes.txt", "");
+    assert!(
+        scratch.verify("release").ends(0, "").json()["uncovered"].as_array().unwrap().contains(&json!("notes.txt"))
+    );
+    scratch.write("cache/blob", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n");
+    scratch.verify("release").ends(1, "Git LFS pointer");
+
+    assert!(Command::new("mkfifo").arg(scratch.path("pipe")).status().unwrap().success());
+    for name in [results.as_str(), "release/record.json", "release/record.signed.json"] {
+        for target in ["/dev/zero", "pipe"] {
+            replace_with_link(&scratch, name, target);
+            scratch.verify("release").ends(1, "not a regular file");
+        }
+    }
+}
+
+#[test]
+fn a_signed_record_cannot_be_read_two_ways_or_carry_unchecked_figures() {
+    let (scratch, _fleet) = published();
+    let record = String::from_utf8(scratch.read("release/record.json")).unwrap();
+    for (forged, complaint) in [
+        (record.replace(r#""RESPONDED":"#, r#""RESPONDED":99,"RESPONDED":"#), "comes twice"),
+        (record.replace(r#""attempted":"#, r#""alive":99,"attempted":"#), "/probe/alive is not part of the format"),
+        (format!("{record}\n"), "not canonical"),
+        ("[".repeat(100_000), "recursion limit"),
+    ] {
+        scratch.write("release/record.json", forged);
+        scratch.sign_bytes("release/record.json", "keys");
+        scratch.verify("release").ends(1, complaint);
+    }
+    scratch.write("release/record.json", &record);
+    scratch.sign_again("release/record.json", "keys", |record| {
+        drop(record["published_files"].as_object_mut().unwrap().remove(RESULTS))
+    });
+    scratch.verify("release").ends(1, "it does not list probe/results");
+}
+
+#[test]
+fn signed_bombs_and_garbled_tables_and_proofs_fail() {
+    let (scratch, _fleet) = published();
+    scratch.copy("release", "bomb");
+    let bomb = pack(&vec![b' '; 1 << 20]).repeat(4096);
+    scratch.write(&format!("bomb/{RESULTS}"), &bomb);
+    scratch.sign_again("bomb/record.json", "keys", |record| {
+        let entry = &mut record["published_files"][RESULTS];
+        (entry["sha256"], entry["bytes"]) = (json!(Digest::of(&bomb)), json!(bomb.len()));
+    });
+    scratch.verify("bomb").ends(1, "longer than the limit");
+
+    let table = scratch.read("release/data/results.parquet");
+    for start in [4, 40, 1000, table.len() - 2000, table.len() - 300] {
+        let mut garbled = table.clone();
+        garbled[start..table.len().min(start + 600) - 4].fill(0xff);
+        scratch.write("release/data/results.parquet", garbled);
+        scratch.forge("release", |_| {});
+        assert!(!scratch.verify("release").ends(1, "data/results.parquet").err.contains("panicked"));
+    }
+    scratch.write("release/record.json.ots", "not a proof");
+    scratch.verify("release").ends(1, "record.json.ots: it is not an OpenTimestamps proof");
+}

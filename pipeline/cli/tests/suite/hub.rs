@@ -1,0 +1,105 @@
+//! Uploading a series to the lab's strict hub.
+
+use census_lab::{Calendar, Fleet, Hub, HubFault};
+
+use crate::{
+    forgery::{KEY, REWORD, published, steps},
+    harness::{Ran, Scratch, serve},
+};
+
+const REPO: &str = "lab/census";
+
+/// Releases `a` and `b`, whose home is the hub. Their did:key needs no look-up.
+fn series() -> (Scratch, Hub, Fleet) {
+    let ((scratch, fleet), hub) = (published(), serve(Hub::start()));
+    let home = format!("{}/datasets/{REPO}/resolve/main", hub.url());
+    scratch.configure(
+        fleet.dns_server(),
+        &format!("[publisher]\nhome = '{home}'\n[hub]\nrepo = '{REPO}'\nhub_url = '{}'\n", hub.url()),
+    );
+    std::fs::remove_dir_all(scratch.path("keys")).unwrap();
+    scratch.ok("keygen keys");
+    for id in ["a", "b"] {
+        scratch.ok(&format!("publish run --out {id} --id {id} --with-evidence {KEY}"));
+    }
+    (scratch, hub, fleet)
+}
+
+fn upload(scratch: &Scratch, arguments: &str) -> Ran {
+    scratch.command(&format!("upload {arguments}")).env("HF_TOKEN", Hub::TOKEN).output().unwrap().into()
+}
+
+#[test]
+fn only_the_index_and_the_root_card_are_ever_replaced_and_an_old_copy_learns_of_a_correction() {
+    let (scratch, hub, _fleet) = series();
+    let calendar = serve(Calendar::start());
+    scratch.ok(&format!("stamp a --min-calendars 1 --calendar {}", calendar.url()));
+    scratch.write("a/private-notes.txt", "");
+    scratch.run(&format!("upload a {KEY}")).ends(2, "HF_TOKEN");
+    upload(&scratch, &format!("a --dry-run {KEY}")).ends(0, "Would send");
+    upload(&scratch, "a").ends(2, "must be signed again");
+    assert!(hub.files(REPO).is_empty());
+
+    upload(&scratch, &format!("a {KEY}")).ends(0, "Sent and read back");
+    let (first, commits) = (hub.files(REPO), hub.commits(REPO));
+    upload(&scratch, &format!("a {KEY}")).ends(0, "read back 0 files");
+    assert!(hub.commits(REPO) == commits && !first.keys().any(|path| path.contains("private")));
+    scratch.copy("a", "old");
+    assert_eq!(steps(&scratch.verify("old --online").ends(0, "has no later one")), "ppppppp-");
+
+    upload(&scratch, &format!("b {KEY}")).ends(0, "");
+    scratch.ok(&format!("correct a {REWORD} {KEY}"));
+    upload(&scratch, &format!("a {KEY}")).ends(0, "stays as it was first published");
+    scratch.verify("old").ends(0, "");
+    scratch.verify("old --online").ends(1, "superseded by record 1.0.1 (wording)");
+    scratch
+        .verify(&format!("{}/datasets/{REPO}/tree/main/releases/a", hub.url()))
+        .ends(0, "record.v1.0.1.json supersedes");
+
+    calendar.mine(1);
+    scratch.ok(&format!("upgrade a --calendar {}", calendar.url()));
+    upload(&scratch, "a").ends(0, "read back 2 files");
+    upload(&scratch, &format!("old {KEY}")).ends(0, "read back 0 files");
+    let last = hub.files(REPO);
+    let replaced: Vec<_> =
+        first.iter().filter(|(path, content)| last[*path] != **content).map(|(path, _)| path).collect();
+    assert_eq!(replaced, ["README.md", "index.json", "index.signed.json"]);
+    assert_eq!(hub.violations(), [""; 0]);
+    ["index.json", "index.signed.json"].iter().for_each(|name| scratch.write(&format!("top/{name}"), &last[*name]));
+    crate::generated::assert_fits_the_schemas(&scratch, "top");
+
+    hub.put(REPO, "index.json", first["index.json"].clone());
+    scratch.verify("old --online").ends(1, "is not the publisher's");
+}
+
+#[test]
+fn an_upload_is_safe_to_repeat_after_any_failure() {
+    use HubFault::*;
+    let (scratch, ..) = series();
+    for fault in [Commit500, CommitLandsThenDrops, StoragePut500, LfsObjectError, ReadBackCorrupt, CreateForbidden] {
+        let hub = serve(Hub::start());
+        let command = format!("a --hub-url {} {KEY}", hub.url());
+        hub.fail(fault, 1);
+        upload(&scratch, &command).ends(2, "");
+        assert!(!hub.files(REPO).keys().any(|path| path.contains("record.") || path.contains("index.")));
+        hub.fail(CreateConflictInProgress, 1);
+        upload(&scratch, &command).ends(0, "");
+        let there = hub.files(REPO);
+        assert!(scratch.files("a").iter().all(|(name, content)| there[&format!("releases/a/{name}")] == *content));
+    }
+}
+
+#[test]
+fn a_large_file_goes_in_parts_and_a_signed_file_is_never_replaced() {
+    let (scratch, hub, _fleet) = series();
+    let noise = (0..6000_u32).map(|n| format!("https://{{{}}}.example/\n", census_model::Digest::of(n.to_le_bytes())));
+    scratch.write("noise.txt", noise.collect::<String>());
+    scratch.ok(&format!("run large --from urls.txt --from noise.txt --out twin --id a {KEY}"));
+    upload(&scratch, &format!("twin {KEY}")).ends(0, "");
+    let there = hub.files(REPO);
+    assert!(there["releases/a/frame/entries.jsonl.gz"].len() > 128 << 10 && hub.violations().is_empty());
+    upload(&scratch, &format!("a {KEY}")).ends(2, "never replaced");
+    scratch.write("b/plan/summary.json", "{}");
+    upload(&scratch, &format!("b {KEY}")).ends(1, "does not verify");
+    assert!(hub.files(REPO) == there);
+}

@@ -1,0 +1,134 @@
+//! From a run to a release that a stranger can check.
+
+use serde_json::json;
+
+use crate::{
+    forgery::{ATTEMPTS, KEY, RESULTS, published, steps},
+    harness::Scratch,
+};
+
+#[test]
+fn the_demo_ends_in_a_verified_release_of_lab_data_in_every_state() {
+    let scratch = Scratch::new();
+    let demo = scratch.run("demo").ends(0, "Verified. Not checked: timestamps.");
+    let record = scratch.json("census-demo/release/record.json");
+    assert_eq!((&record["lab_data"], &record["own_entries"]["planned"]), (&json!(true), &json!(1)));
+    assert!(record["probe"]["states"].as_object().unwrap().values().all(|count| *count != 0));
+    crate::generated::assert_fits_the_schemas(&scratch, "census-demo/release");
+
+    let suggested = demo.out.lines().last().unwrap().trim().strip_prefix("mcp-census ").unwrap();
+    scratch
+        .run(suggested)
+        .ends(0, "reason    unauthorized: HTTP 401")
+        .ends(0, "initialize\n    < 401")
+        .ends(0, "Cite as: The mcp-census lab");
+    scratch.run("show census-demo/release mcp.unauthorized.test/other").ends(2, "on that host it has");
+    scratch.run("demo census-demo").ends(2, "is not empty");
+}
+
+#[test]
+fn the_same_run_gives_the_same_bytes_and_nothing_is_overwritten() {
+    let (scratch, _fleet) = published();
+    for (out, zone) in [("a", "UTC"), ("b", "Asia/Tokyo")] {
+        let mut command = scratch.command(&format!("publish run --out {out} {KEY}"));
+        assert!(command.env("SOURCE_DATE_EPOCH", "1800000000").env("TZ", zone).output().unwrap().status.success());
+    }
+    assert!(scratch.files("a") == scratch.files("b"));
+    assert_eq!(scratch.json("a/record.signed.json")["payload"]["signed_at"], "2027-01-15T08:00:00Z");
+    scratch.run(&format!("publish run --out a {KEY}")).ends(2, "holds a release");
+    scratch.run_after("trap '' XFSZ; ulimit -f 8", &format!("publish run --out full {KEY}")).ends(2, "free some space");
+    assert!(scratch.files("a") == scratch.files("b") && !scratch.path("full").exists());
+    assert!(!scratch.files(".").keys().any(|path| path.contains(".publishing-")));
+}
+
+#[test]
+fn withheld_evidence_leaks_no_server_text_and_can_be_disclosed_later() {
+    let (scratch, _fleet) = published();
+    scratch.ok(&format!("publish run --out bare {KEY}"));
+    assert_eq!((scratch.holding("release", "inputSchema").len(), scratch.holding("bare", "inputSchema").len()), (1, 0));
+    assert_eq!(steps(&scratch.verify("bare").ends(0, "withheld")), "ppppp-p-");
+    scratch.verify("bare --strict").ends(1, "withheld");
+    for disclosed in ["run", "run/evidence"] {
+        assert_eq!(steps(&scratch.verify(&format!("bare --evidence {disclosed}"))), "ppppppp-");
+    }
+    scratch.edit_rows(&format!("run/{ATTEMPTS}"), |events| drop(events.pop()));
+    assert_eq!(steps(&scratch.verify("bare --evidence run").ends(1, ATTEMPTS)), "ppF---p-");
+}
+
+#[test]
+fn a_failed_replay_names_the_first_rows_that_differ() {
+    let (scratch, fleet) = published();
+    let text = String::from_utf8(crate::harness::unpack(&scratch.read(&format!("release/{ATTEMPTS}")))).unwrap();
+    scratch.write(
+        &format!("release/{ATTEMPTS}"),
+        crate::forgery::pack(text.replace(r#""status":401"#, r#""status":403"#).as_bytes()),
+    );
+    scratch.forge("release", |_| {});
+    let refused = fleet.urls().into_iter().find(|url| url.contains("/auth/")).unwrap();
+    scratch.run("verify release").ends(1, &format!("{refused}: http_status is 403, not 401")).ends(1, RESULTS);
+}
+
+#[test]
+fn replay_refuses_an_attempt_that_nothing_called_for() {
+    let (scratch, _fleet) = published();
+    for (cause, complaint) in [
+        ("planned", "claims the cause planned"),
+        ("second_try", "claims the cause second_try"),
+        ("redo", "claims the cause redo"),
+    ] {
+        scratch.copy("release", "x");
+        scratch.edit_rows(&format!("x/{ATTEMPTS}"), |events| {
+            let mut again = events.last().unwrap().clone();
+            again["cause"] = cause.into();
+            events.push(again);
+        });
+        scratch.forge("x", |_| {});
+        assert_eq!(steps(&scratch.verify("x").ends(1, complaint)), "pppppFp-");
+    }
+}
+
+#[test]
+fn another_method_version_is_not_checked_and_names_the_tool_that_can() {
+    let (scratch, _fleet) = published();
+    scratch.edit_json("release/probe/summary.json", |summary| summary["method_version"] = 99.into());
+    scratch.forge("release", |record| (record["method_version"], record["tool_version"]) = (99.into(), "7.0.0".into()));
+    assert_eq!(steps(&scratch.verify("release").ends(0, "mcp-census 7.0.0 can check it")), "ppppp-p-");
+}
+
+#[test]
+fn run_goes_on_where_it_stopped_and_signs_a_part_only_when_told_to() {
+    let (scratch, fleet) = Scratch::with_fleet(&[30], 0);
+    scratch.run("run whole --from urls.txt --out release").ends(2, "there is no signing key");
+    scratch.ok("init keys");
+    let slowly = format!("run whole --from urls.txt --host-interval 50ms --budget 1500ms {KEY}");
+    scratch.run(&format!("{slowly} --out release")).ends(2, "--allow-partial");
+    scratch.run(&format!("{slowly} --out part --allow-partial")).ends(0, "Probe PARTIAL");
+    scratch.run(&format!("run whole --out release --previous part --with-evidence {KEY}")).ends(0, "Probe EXHAUSTED");
+    assert!(crate::harness::count_rpc(&fleet, "server/discover") <= 32);
+    assert_eq!(
+        scratch.json("release/record.json")["previous"],
+        scratch.json("part/record.signed.json")["payload"]["artifact"]["sha256"]
+    );
+    assert_eq!(steps(&scratch.verify("release")), "ppppppp-");
+}
+
+#[test]
+fn a_stale_probe_and_a_lone_shard_are_not_signed() {
+    let (scratch, _fleet) = published();
+    scratch.ok("plan run --top 5");
+    scratch.run(&format!("publish run --out other {KEY}")).ends(2, "the probe in run is stale");
+    scratch.ok("probe run --shard 1/1");
+    scratch.run(&format!("publish run --out other {KEY}")).ends(2, "merge");
+    scratch.ok("merge whole run");
+    scratch.ok(&format!("publish whole --out other {KEY}"));
+}
+
+#[test]
+fn a_publishers_words_stay_text_in_the_card_and_on_the_terminal() {
+    let (scratch, fleet) = published();
+    scratch.configure(fleet.dns_server(), "[publisher]\nname = \"<script>[x](javascript:a)\\n---\\u001b[2J\"\n");
+    scratch.ok(&format!("publish run --out odd {KEY}"));
+    let card = String::from_utf8(scratch.read("odd/README.md")).unwrap();
+    assert!(!card.contains("<script") && !card.contains("[x](") && card.matches("\n---").count() == 1);
+    assert!(!scratch.run("show odd").ends(0, r"\u{1b}[2J").out.contains('\u{1b}'));
+}
