@@ -130,18 +130,20 @@ def enter_loopback_namespace(*, private_mounts: bool = False) -> None:
         environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         sys.stdout.flush()
         os.execvpe("unshare", [*command, *sys.orig_argv], {**environment, _ISOLATED: str(os.getpid())})
-    _bring_loopback_up()
+    set_loopback(up=True)
     _, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard_limit, hard_limit))
 
 
-def _bring_loopback_up() -> None:
-    """Do what `ip link set lo up` does, without needing iproute2."""
+def set_loopback(*, up: bool) -> None:
+    """Do what `ip link set lo up` or `down` does, without needing iproute2."""
+    if os.environ.get(_ISOLATED) != str(os.getpid()):
+        raise ScriptError("loopback is changed only inside a namespace of our own")
     siocgifflags, siocsifflags, iff_up = 0x8913, 0x8914, 0x1
     ifreq = struct.Struct("16sH22x")
     with socket.socket(type=socket.SOCK_DGRAM) as handle:
         name, flags = ifreq.unpack(fcntl.ioctl(handle, siocgifflags, ifreq.pack(b"lo", 0)))
-        fcntl.ioctl(handle, siocsifflags, ifreq.pack(name, flags | iff_up))
+        fcntl.ioctl(handle, siocsifflags, ifreq.pack(name, flags | iff_up if up else flags & ~iff_up))
 
 
 @dataclass(frozen=True)

@@ -58,3 +58,4 @@ CFFCONVERT = Package("cffconvert", "pip", ("cffconvert==2.0.0", "--no-binary=doc
 CRYPTOGRAPHY = Package("cryptography", "pip", ("cryptography==51.0.1",))
 ZIZMOR = Package("zizmor", "pip", ("zizmor==1.33.1",))
 ACTIONLINT = Package("actionlint", "conda", ("actionlint=1.7.12", "shellcheck"))
+LINTERS = Package("linters", "pip", ("ruff==0.17.8", "mypy==2.5.0", "cryptography==51.0.1"))

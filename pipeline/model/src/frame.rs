@@ -9,6 +9,7 @@ schema_tag!(FrameSchema = "mcp-census.frame/1");
 
 /// One server in one source, at its latest version.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Entry {
     pub source: String,
     pub name: String,
@@ -22,6 +23,7 @@ pub struct Entry {
 
 /// A URL at which an entry says that it can be reached.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Remote {
     /// As listed, with secrets masked.
     pub url: String,
@@ -35,6 +37,7 @@ pub struct Remote {
 
 /// A header that a listing asks clients to send. Its value is never kept.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct DeclaredHeader {
     pub name: String,
     pub required: Option<bool>,
@@ -43,6 +46,7 @@ pub struct DeclaredHeader {
 
 /// A package from which an entry says that it can be installed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Package {
     pub registry_type: Option<String>,
     pub identifier: Option<String>,
@@ -51,6 +55,7 @@ pub struct Package {
 
 /// One endpoint, with every listing that names it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct FramedEndpoint {
     pub endpoint: String,
     /// Null while the URL has an unfilled template.
@@ -63,6 +68,7 @@ pub struct FramedEndpoint {
 
 /// One entry's mention of an endpoint.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Listing {
     pub source: String,
     pub name: String,
@@ -72,6 +78,7 @@ pub struct Listing {
 
 /// A line or row of a source that could not be used.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Rejected {
     pub source: String,
     /// Where in the source, such as `line 7` or `row 12`.

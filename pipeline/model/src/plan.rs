@@ -27,6 +27,7 @@ vocabulary! {
 
 /// An endpoint to probe.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Planned {
     /// From 1.
     pub rank: u32,
@@ -41,6 +42,7 @@ pub struct Planned {
 
 /// A framed endpoint that is not probed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Excluded {
     pub endpoint: String,
     pub reason: Exclusion,

@@ -180,6 +180,7 @@ pub struct ContractHashes {
 
 /// One measured endpoint: a line of `probe/results.public.jsonl.gz`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Row {
     /// The endpoint's place in the plan, from 1.
     pub rank: u32,
@@ -234,6 +235,7 @@ pub struct Row {
 
 /// One planned endpoint that was not measured: a line of `probe/not_attempted.jsonl.gz`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct NotAttempted {
     pub rank: u32,
     pub endpoint: String,

@@ -4,13 +4,15 @@ use std::{io, pin::Pin};
 
 use async_compression::tokio::bufread::{BrotliDecoder, DeflateDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder};
 use census_model::evidence::Ending;
+use census_protocol::limits::ANSWER_BYTES;
 use futures_util::StreamExt as _;
-use tokio::io::{AsyncBufRead, AsyncBufReadExt as _, BufReader};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt as _, AsyncReadExt as _, BufReader};
 use tokio_util::io::StreamReader;
 
 use crate::failure::{self, Failure};
 
 const MAX_CODINGS: usize = 3;
+const BROTLI_WINDOW_BYTES: usize = 16 << 20;
 /// The most that one read adds to a body.
 const STEP_BYTES: usize = 64 << 10;
 
@@ -20,6 +22,7 @@ pub(crate) struct BodyReader {
     reader: Reader,
     /// The content codings that are still to be undone, outermost last.
     codings: Vec<String>,
+    has_given: bool,
     pub is_unlabelled_gzip: bool,
 }
 
@@ -32,7 +35,12 @@ impl BodyReader {
             let has_ended = ends_by_closing && chunk.as_ref().is_err_and(failure::is_abrupt_end);
             std::future::ready((!has_ended).then(|| chunk.map_err(|error| io::Error::other(failure::lost(&error)))))
         });
-        Self { reader: Box::pin(StreamReader::new(chunks)), codings: Vec::new(), is_unlabelled_gzip: false }
+        Self {
+            reader: Box::pin(StreamReader::new(chunks)),
+            codings: Vec::new(),
+            has_given: false,
+            is_unlabelled_gzip: false,
+        }
     }
 
     /// Undoes the content encoding, whether or not it was asked for.
@@ -46,12 +54,17 @@ impl BodyReader {
         Self { codings, ..Self::raw(response) }
     }
 
+    /// The memory that decoders may take before they give a byte: Brotli fills its whole window at once.
+    pub fn window_bytes(&self) -> usize {
+        self.codings.iter().filter(|coding| *coding == "br").count() * BROTLI_WINDOW_BYTES
+    }
+
     /// Appends the next piece to `body`, and tells whether there was one. It may be cancelled at any point.
     pub async fn read_into(&mut self, body: &mut Vec<u8>) -> Result<bool, Failure> {
         loop {
             let piece = match self.reader.fill_buf().await {
                 Ok(piece) => piece,
-                Err(error) => return ending(error).map_or(Ok(false), Err),
+                Err(error) => return ending(error, self.has_given).map_or(Ok(false), Err),
             };
             let Some(&first) = piece.first() else { return Ok(false) };
             if let Some(coding) = self.codings.pop() {
@@ -61,13 +74,16 @@ impl BodyReader {
             let length = piece.len().min(STEP_BYTES);
             body.extend_from_slice(&piece[..length]);
             self.reader.consume(length);
+            self.has_given = true;
             return Ok(true);
         }
     }
 
     /// The first byte settles what labels leave open: `deflate` is sent with and without a zlib header.
     fn undo(&mut self, coding: &str, first: u8) {
-        let inner = std::mem::replace(&mut self.reader, Box::pin(tokio::io::empty()));
+        // A decoder that puts nothing out never yields, so what a decoder under it may feed it is bounded.
+        let inner =
+            Box::pin(std::mem::replace(&mut self.reader, Box::pin(tokio::io::empty())).take(2 * ANSWER_BYTES as u64));
         self.reader = match (coding, first) {
             ("br", _) => Box::pin(BufReader::new(BrotliDecoder::new(inner))),
             ("zstd", _) => {
@@ -88,11 +104,12 @@ impl BodyReader {
     }
 }
 
-/// `None` for a compressed stream that merely lacks its trailer, which JavaScript clients accept.
-fn ending(error: io::Error) -> Option<Failure> {
+/// `None` for a compressed stream that merely lacks its trailer or is padded, which JavaScript clients accept.
+fn ending(error: io::Error, has_given: bool) -> Option<Failure> {
     match error.downcast::<Failure>() {
         Ok(failure) => Some(failure),
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => None,
+        Err(error) if has_given && error.to_string().contains("gzip header") => None,
         Err(error) => Some(Failure { ending: Ending::Undecodable, detail: Some(error.to_string()) }),
     }
 }

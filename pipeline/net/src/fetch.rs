@@ -178,6 +178,10 @@ impl Fetcher {
             .unwrap_or(Ok(Ending::ReadTimeout))
             .map_or_else(|failed| failed, Failure::from);
         let received = received(&self.network, sent.started, sent.started.elapsed(), Vec::new(), end);
-        Answer { exchange: Exchange { request, peer, status, headers, received }, body, etag }
+        Answer {
+            exchange: Exchange { request, sent_twice: sent.is_repeat, peer, status, headers, received },
+            body,
+            etag,
+        }
     }
 }

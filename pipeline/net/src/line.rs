@@ -23,6 +23,9 @@ use crate::{
     resolve::routable,
 };
 
+const TIMER_SLACK: Duration = Duration::from_millis(3);
+const LONG_QUEUE_REQUESTS: u32 = 32;
+
 /// The pace of a line, and its patience.
 #[derive(Debug, Clone, Copy)]
 pub struct Timing {
@@ -45,18 +48,21 @@ pub(crate) struct Sent {
     pub started: Instant,
     /// When the whole answer is due.
     pub deadline: Instant,
+    /// It went out once before, on a reused connection that closed.
+    pub is_repeat: bool,
     pub response: Result<reqwest::Response, Failure>,
 }
 
 /// Whoever holds a host's line is the only one who talks to that host.
 pub struct Line {
     next_start: Instant,
+    requests: u32,
     link: Option<Box<Link>>,
 }
 
 impl Line {
     pub fn new(first_start: Instant) -> Self {
-        Self { next_start: first_start, link: None }
+        Self { next_start: first_start, requests: 0, link: None }
     }
 
     /// The earliest start of the next request.
@@ -78,6 +84,20 @@ impl Line {
         self.link = None;
     }
 
+    /// Timers fire up to two milliseconds late. On a long queue that adds up, so there a thread sleeps the last bit.
+    async fn wait_for_next_start(&mut self) {
+        self.requests = self.requests.saturating_add(1);
+        let (start, margin) =
+            (self.next_start, if self.requests > LONG_QUEUE_REQUESTS { TIMER_SLACK } else { Duration::ZERO });
+        if Instant::now() + margin < start {
+            sleep_until(start - margin).await;
+        }
+        if Instant::now() < start {
+            let rest = move || std::thread::sleep(start.saturating_duration_since(Instant::now()));
+            tokio::task::spawn_blocking(rest).await.unwrap_or_else(|_| rest());
+        }
+    }
+
     pub(crate) async fn send(
         &mut self,
         network: &Network,
@@ -91,14 +111,13 @@ impl Line {
         if !is_cleared {
             return Err(Fault::Bug("a request was about to go to an address that had not passed the guard".to_owned()));
         }
+        let mut is_repeat = false;
         loop {
             let link = match self.link.take().filter(|link| link.addresses == lookup.addresses) {
                 Some(link) => link,
                 None => Box::new(Link::new(network, timing.connect, &lookup.addresses)?),
             };
-            if self.next_start > Instant::now() {
-                sleep_until(self.next_start).await;
-            }
+            self.wait_for_next_start().await;
             let (sent, dial) = link.send(timing, &wire).await?;
             // The host sees a request only once it is connected, so the pause counts from then.
             self.next_start = dial.began_at(sent.started) + timing.interval;
@@ -106,8 +125,9 @@ impl Line {
             let was_stale = sent.response.as_ref().is_err_and(|failure| failure.ending == Ending::ConnectionLost);
             if !(was_stale && dial == Dial::None) {
                 self.link = Some(link);
-                return Ok(sent);
+                return Ok(Sent { is_repeat, ..sent });
             }
+            is_repeat = true;
         }
     }
 }
@@ -190,10 +210,10 @@ impl Link {
 
     async fn send(&self, timing: Timing, wire: &Wire<'_>) -> Result<(Sent, Dial), Fault> {
         let method = wire.method.as_str().parse().unwrap_or_default();
-        let request = wire
-            .headers
-            .iter()
-            .fold(self.client.request(method, wire.url.clone()), |request, (name, value)| request.header(name, value));
+        let request =
+            wire.headers.iter().fold(self.client.request(method, wire.url.clone()), |request, (name, value)| {
+                request.header(name, value.chars().map(|latin1| latin1 as u8).collect::<Vec<_>>())
+            });
         let request = wire.body.iter().cloned().fold(request, reqwest::RequestBuilder::body);
         self.dial.set(Dial::None);
         let (started, mut pending) = (Instant::now(), pin!(request.send()));
@@ -209,6 +229,6 @@ impl Link {
                 Err(_) => break Err(Ending::ReadTimeout.into()),
             }
         };
-        Ok((Sent { started, deadline: deadline(), response }, self.dial.get()))
+        Ok((Sent { started, deadline: deadline(), is_repeat: false, response }, self.dial.get()))
     }
 }

@@ -74,15 +74,24 @@ impl<'a> Recorder<'a> {
         url.set_query(ask.url().query().map(|query| self.masker.reveal_query(query)).as_deref());
         let mut headers = request.headers.clone();
         headers.entry("mcp-session-id".into()).and_modify(|session| *session = self.masker.reveal(session).to_owned());
-        headers.insert("accept-encoding".into(), "gzip, deflate, br, zstd".into());
+        // Brotli and zstd are read if they come, but their windows are too costly to ask for.
+        headers.insert("accept-encoding".into(), "gzip, deflate".into());
         let wire =
             Wire { method: request.method, url: &url, headers: &headers, body: request.body.clone().map(Into::into) };
-        let Sent { started, deadline, response } = line.send(self.network, self.timing, lookup, wire).await?;
+        let Sent { started, deadline, is_repeat: sent_twice, response } =
+            line.send(self.network, self.timing, lookup, wire).await?;
         let response = match response {
             Ok(response) => response,
             Err(failure) => {
                 let received = self.received(started, started.elapsed(), Vec::new(), failure);
-                return Ok(Exchange { request, peer: None, status: None, headers: Headers::new(), received });
+                return Ok(Exchange {
+                    request,
+                    sent_twice,
+                    peer: None,
+                    status: None,
+                    headers: Headers::new(),
+                    received,
+                });
             }
         };
         let (status, peer) = (response.status(), peer(&response));
@@ -107,7 +116,7 @@ impl<'a> Recorder<'a> {
             })
             .await;
         }
-        let exchange = Exchange { request, peer, status: Some(status.as_u16()), headers, received };
+        let exchange = Exchange { request, sent_twice, peer, status: Some(status.as_u16()), headers, received };
         line.rest(retry_after(&exchange).filter(|wait| *wait <= limits::LONGEST_WAIT).unwrap_or_default());
         Ok(exchange)
     }
@@ -127,7 +136,7 @@ impl<'a> Recorder<'a> {
         let limit =
             limits::ANSWER_BYTES.min(limits::ATTEMPT_BYTES.saturating_sub(self.kept_bytes).max(limits::SAMPLE_BYTES));
         let (mut watch, mut body) = (Watch::new(awaited, open.is_labelled_stream), std::mem::take(&mut open.unread));
-        let mut queued = Duration::ZERO;
+        let (mut queued, window) = (Duration::ZERO, open.reader.window_bytes());
         let end: Failure = loop {
             if let Some(enough) = watch.enough(&body).filter(|enough| *enough <= limit) {
                 open.unread = body.split_off(enough);
@@ -136,9 +145,9 @@ impl<'a> Recorder<'a> {
             if body.len() > limit {
                 break Ending::TooLarge.into();
             }
-            if !self.lease.covers(self.kept_bytes + body.len()) {
+            if !self.lease.covers(self.kept_bytes + window + body.len()) {
                 let since = Instant::now();
-                self.lease.grow_to(self.kept_bytes + body.len()).await;
+                self.lease.grow_to(self.kept_bytes + window + body.len()).await;
                 queued += since.elapsed();
             }
             // A body that is always ready would otherwise never let the timer, or any other host, have a turn.
@@ -177,7 +186,11 @@ pub(crate) fn peer(response: &reqwest::Response) -> Option<Peer> {
 
 pub(crate) fn kept_headers(response: &reqwest::Response, masker: &mut Masker) -> Headers {
     let kept = KEPT_HEADERS.into_iter().filter_map(|name| {
-        let values = response.headers().get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
+        let values = response.headers().get_all(name).iter().map(|value| match name {
+            // It must go back byte for byte, so each byte becomes one character.
+            "mcp-session-id" => value.as_bytes().iter().copied().map(char::from).collect(),
+            _ => String::from_utf8_lossy(value.as_bytes()),
+        });
         let mut masked = values.filter(|value| !value.is_empty()).map(|value| match name {
             "location" => masker.url(&value),
             "mcp-session-id" | "set-cookie" => masker.value(&value),

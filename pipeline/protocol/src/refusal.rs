@@ -68,11 +68,17 @@ pub(crate) fn asks_for_credential(text: &str) -> bool {
     mentions(&text.replace(['_', '-'], " "), &PHRASES)
 }
 
+/// Whether an error is about what we did not send, as opposed to a server's trouble with its own credentials.
+pub(crate) fn is_a_demand(text: &str) -> bool {
+    mentions(text, &["required", "missing", "unauthori", "please"])
+}
+
 /// Whether a JSON body that is not JSON-RPC is an error that asks for a credential.
 pub(crate) fn is_plain_error_about_credentials(exchange: &Exchange) -> bool {
     let text = exchange.received.body.text();
     let Ok(json) = Json::parse(text.trim_start_matches(BYTE_ORDER_MARK)) else { return false };
-    let members = json.pick(["error", "error_description", "message", "detail"]);
+    let mut members = json.pick(["error", "error_description", "message", "detail"]);
+    members[0] = members[0].or_else(|| json.get("errors")?.items().next());
     let has_error = members[0].is_some_and(|error| !error.is_null() && error.as_bool() != Some(false));
     let mut texts =
         members.into_iter().flatten().filter_map(|member| member.as_str().or_else(|| member.string("message")));

@@ -59,7 +59,13 @@ impl Reply {
         let mut reply = Self::ended(Reason::NotJsonRpc, None);
         (reply.ms, reply.is_transient) = (received.ms, received.ending.is_network_failure());
         match failure(received.ending) {
-            Some(reason) => reply.reason = reason,
+            Some(reason) => {
+                // An error about an unknown request does not end a stream, yet says more than the silence after it.
+                reply.read_body(received, awaited);
+                if reason != Reason::ReadTimeout || !matches!(reply.content, Content::Error(_)) {
+                    (reply.content, reply.reason, reply.quirks) = (Content::Nothing, reason, BTreeSet::new());
+                }
+            }
             None => reply.read_body(received, awaited),
         }
         reply
@@ -215,6 +221,7 @@ impl RpcError {
     pub const MISSING_CAPABILITY: i64 = -32021;
     pub const HEADER_MISMATCH: i64 = -32020;
     const METHOD_NOT_FOUND: i64 = -32601;
+    const INTERNAL_ERROR: i64 = -32603;
     const PARSE_ERROR: i64 = -32700;
 
     fn read(error: Json<'_>, is_addressed: bool) -> Self {
@@ -224,7 +231,9 @@ impl RpcError {
         // A parser's "invalid token" is no request for one.
         let asks_for_credential = !matches!(code, Self::PARSE_ERROR | Self::METHOD_NOT_FOUND)
             && (code == 401
-                || message.unwrap_or(error).as_str().is_some_and(|text| refusal::asks_for_credential(&text)));
+                || message.unwrap_or(error).as_str().is_some_and(|text| {
+                    refusal::asks_for_credential(&text) && (code != Self::INTERNAL_ERROR || refusal::is_a_demand(&text))
+                }));
         let supported = listed.filter_map(|version| Some(version.as_str()?.into_owned())).take(64).collect();
         Self { code, supported, is_addressed, asks_for_credential }
     }

@@ -51,7 +51,9 @@ impl Robots {
 
     pub(crate) fn permits(&self, url: &Url) -> Result<(), Barred> {
         match &self.0 {
-            Ruling::Rules(rules) if !rules.allowed(url.as_str()) => Err(Barred::Skip(Skip::RobotsDisallow)),
+            Ruling::Rules(rules) if !rules.allowed(&without_needless_escapes(url.as_str())) => {
+                Err(Barred::Skip(Skip::RobotsDisallow))
+            }
             Ruling::NoRules | Ruling::Rules(_) => Ok(()),
             Ruling::Unavailable(_) => Err(Barred::Skip(Skip::RobotsUnavailable)),
             Ruling::Failed(reason) => Err(Barred::Failed(*reason)),
@@ -97,22 +99,41 @@ impl<'a> RobotsFetch<'a> {
             (Some(429 | 500..), _) => Ruling::Unavailable(retry_after(exchange).unwrap_or_default()),
             (Some(300..), _) => Ruling::NoRules,
             _ if is_something_else => Ruling::NoRules,
+            (_, Some(_)) if exchange.has_content_type("text/html") => Ruling::NoRules,
             (_, Some(Reason::Undecodable | Reason::TooLarge)) => Ruling::Unavailable(Duration::ZERO),
             (_, Some(reason)) if self.ask.url.origin() == self.origin => Ruling::Failed(reason),
             (_, Some(_)) => Ruling::NoRules,
-            (_, None) => Robot::new(PRODUCT_TOKEN, without_versions(&body).as_bytes())
+            (_, None) => Robot::new(PRODUCT_TOKEN, as_the_rfc_reads(&body).as_bytes())
                 .map_or(Ruling::Unavailable(Duration::ZERO), Ruling::Rules),
         }
     }
 }
 
-/// Operators copy `mcp-census/0.1` from their logs, and mean us.
-fn without_versions(rules: &str) -> String {
-    let lines = rules.trim_start_matches(BYTE_ORDER_MARK).split(['\r', '\n']).map(|line| {
-        let agent = line.split_once(':').filter(|(field, _)| field.trim().eq_ignore_ascii_case("user-agent"));
-        agent.and_then(|_| line.split('/').next()).unwrap_or(line)
-    });
-    lines.collect::<Vec<_>>().join("\n")
+/// Mends what the parser reads otherwise than RFC 9309 does.
+fn as_the_rfc_reads(rules: &str) -> String {
+    let is_agent =
+        |line: &str| line.split_once(':').is_some_and(|(field, _)| field.trim().eq_ignore_ascii_case("user-agent"));
+    let in_groups = rules.trim_start_matches(BYTE_ORDER_MARK).split(['\r', '\n']).skip_while(|line| !is_agent(line));
+    // Operators copy `mcp-census/0.1` from their logs, and mean us.
+    let lines = in_groups.map(|line| if is_agent(line) { line.split('/').next().unwrap_or(line) } else { line });
+    without_needless_escapes(&lines.collect::<Vec<_>>().join("\n"))
+}
+
+/// `%6D` and `m` are one path, and so are `%2f` and `%2F`.
+fn without_needless_escapes(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let digits = piece.get(..2).filter(|digits| digits.bytes().all(|digit| digit.is_ascii_hexdigit()));
+        plain += &match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => {
+                format!("{}{}", char::from(byte), &piece[2..])
+            }
+            Some(byte) => format!("%{byte:02X}{}", &piece[2..]),
+            None => format!("%{piece}"),
+        };
+    }
+    plain
 }
 
 impl Machine for RobotsFetch<'_> {

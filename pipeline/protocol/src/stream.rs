@@ -2,12 +2,14 @@
 
 use std::num::NonZeroUsize;
 
-use census_model::mask::Masker;
+use census_model::{endpoint::MAX_URL_BYTES, mask::Masker};
 use sse_core::{MessageEvent, SseDecoder, SseEvent};
 
 use crate::{limits, reply};
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+const MOST_ENDPOINT_LINES: usize = 4;
 
 /// What the reader of a body is waiting for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -121,6 +123,7 @@ pub fn mask_endpoint_events(body: Vec<u8>, masker: &mut Masker) -> Vec<u8> {
     }
     let start = if body.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK.len() } else { 0 };
     let (mut masked, mut rest) = (body[..start].to_vec(), &body[start..]);
+    let mut allowance = 0..MOST_ENDPOINT_LINES;
     while !rest.is_empty() {
         let length = lines(rest).take_while(|(line, _)| !line.is_empty()).map(|(line, end)| line.len() + end.len());
         let event;
@@ -130,8 +133,14 @@ pub fn mask_endpoint_events(body: Vec<u8>, masker: &mut Masker) -> Vec<u8> {
         for (line, end) in lines(event) {
             match line.strip_prefix(b"data:").filter(|_| is_endpoint).map(String::from_utf8_lossy) {
                 Some(data) => {
-                    let hidden = if is_first { masker.url(data.trim()) } else { masker.value(data.trim()) };
-                    masked.extend(format!("data: {hidden}").bytes());
+                    // Placeholders can be longer than what they hide, so only so much is masked and the rest dropped.
+                    let hidden = match allowance.next().filter(|_| data.len() <= MAX_URL_BYTES) {
+                        Some(_) if is_first => masker.url(data.trim()),
+                        Some(_) => masker.value(data.trim()),
+                        None if data.len() > MAX_URL_BYTES => "about:too-long".to_owned(),
+                        None => String::new(),
+                    };
+                    masked.extend(["data:", if hidden.is_empty() { "" } else { " " }, &hidden].concat().bytes());
                     is_first = false;
                 }
                 None => masked.extend(line),
@@ -187,6 +196,14 @@ mod tests {
                 let (last, is_terminated) = events(&body[..end]).last().unwrap();
                 prop_assert!(is_terminated && reply::is_answer(&last.data, 7));
             }
+        }
+    }
+
+    #[test]
+    fn masking_cannot_make_a_body_much_larger() {
+        let event = |parameters| format!("event: endpoint\ndata: /?{}\n\n", "a&".repeat(parameters));
+        for body in [event(100_000), event(1000).repeat(100)] {
+            assert!(mask_endpoint_events(body.clone().into(), &mut Masker::default()).len() < body.len());
         }
     }
 

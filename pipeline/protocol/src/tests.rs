@@ -72,6 +72,7 @@ fn exchange(ask: &Ask, answer: Answer) -> Exchange {
     let headers = answer.1.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
     Exchange {
         request: ask.request("0"),
+        sent_twice: false,
         peer: None,
         status: answer.0,
         headers,
@@ -168,6 +169,48 @@ fn second_tries_go_to_what_may_pass() {
 fn a_failing_robots_file_is_no_verdict_on_the_server() {
     let (verdict, sent) = visit(false, headed(500, &[]), []);
     assert_eq!((verdict.conclusion, sent.len()), (Conclusion::Skipped(Skip::RobotsUnavailable), 0));
+}
+
+#[test]
+fn robots_rules_are_read_as_the_rfc_says() {
+    let permits = |rules| {
+        robots((Some(200), &[], rules, Ending::Complete)).permits(&"http://a.test/mcp".parse().unwrap()).is_ok()
+    };
+    assert!(!permits("User-agent: *\nDisallow: /%6Dcp"));
+    assert!(permits("Disallow: /\n") && permits("User-agent: *\nDisallow: /%2fmcp"));
+    assert!(robots((Some(200), &[("content-type", "text/html")], "", Ending::ReadTimeout)).is_settled());
+}
+
+#[test]
+fn any_refusal_of_an_empty_cursor_completes_the_list() {
+    let page = json(200, r#"{"jsonrpc":"2.0","id":ID,"result":{"tools":[{"name":"a"}],"nextCursor":""}}"#);
+    for refusal in
+        [headed(500, &[]), json(200, r#"{"jsonrpc":"2.0","id":ID,"error":{"code":-32602,"message":"Invalid token"}}"#)]
+    {
+        assert_eq!(
+            finding(visit(false, NOT_FOUND, [DISCOVERED, page, refusal]).0).tools.unwrap().status,
+            ListStatus::Ok
+        );
+    }
+}
+
+#[test]
+fn an_error_asks_for_a_credential_only_if_it_is_ours_that_is_wanted() {
+    let held_open =
+        "data: {\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":-32000,\"message\":\"Missing API key\"}}\n\n";
+    for (answer, reason) in [
+        (json(200, r#"{"errors":[{"message":"API key required"}]}"#), Reason::CredentialRequested),
+        ((Some(200), &[], held_open, Ending::ReadTimeout), Reason::CredentialRequested),
+        (
+            json(
+                200,
+                r#"{"jsonrpc":"2.0","id":ID,"error":{"code":-32603,"message":"database authentication failed"}}"#,
+            ),
+            Reason::RpcError,
+        ),
+    ] {
+        assert_eq!(finding(visit(false, NOT_FOUND, [NOT_FOUND, answer]).0).reason, Some(reason));
+    }
 }
 
 proptest! {

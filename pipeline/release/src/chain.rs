@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use census_kinds::remote::Fidelity;
 use census_model::{
-    Digest, canonical,
+    Digest, METHOD_VERSION, canonical,
     correction::Scope,
     files::{self, At, FileError, RelativePath},
     layout,
@@ -32,7 +33,9 @@ impl Link {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let value = canonical::parse(bytes).map_err(|why| why.to_string())?;
         canonical::check_portable(&value)?;
-        let link = Self::of(Record::deserialize(&value).map_err(|why| one_line(&why.to_string(), 300))?);
+        let link = Self::of(Record::deserialize(&value).map_err(|why| {
+            format!("{}; it is malformed, or needs a newer mcp-census", one_line(&why.to_string(), 300))
+        })?);
         if link.bytes == bytes {
             return Ok(link);
         }
@@ -87,6 +90,11 @@ impl Chain {
     /// The record that stands.
     pub fn newest(&self) -> &Link {
         &self.links[self.links.len() - 1]
+    }
+
+    /// Evidence can be held to the present conversation request for request only if it was gathered by that one.
+    pub(crate) fn fidelity(&self) -> Fidelity {
+        if self.links[0].record.method_version == METHOD_VERSION { Fidelity::Exact } else { Fidelity::AsFarAsItGoes }
     }
 
     pub fn is_withdrawn(&self) -> bool {

@@ -107,7 +107,11 @@ pub fn correct(root: &Path, request: Request<'_>) -> Result<Chain, Error> {
         Scope::Withdrawn => {}
         Scope::Regrade => {
             added.0.push(root.join(format!("v{version}")));
-            regrade(Archive { root, disclosed: request.evidence.as_deref(), record: &old.record }, &mut record)?;
+            regrade(
+                Archive { root, disclosed: request.evidence.as_deref(), record: &old.record },
+                chain.fidelity(),
+                &mut record,
+            )?;
             correction.changed_rows = changed_rows(root, &old.record, &record)?;
             if correction.changed_rows.is_empty() && record.measured == old.record.measured {
                 return refuse(
@@ -223,13 +227,12 @@ fn reworded(wording: &Wording, replacements: &[(String, String)]) -> Result<Word
 }
 
 /// Derives the rows again into the folder of the new version, and states them in `record`.
-fn regrade(archive: Archive<'_>, record: &mut Record) -> Result<(), Error> {
+fn regrade(archive: Archive<'_>, fidelity: Fidelity, record: &mut Record) -> Result<(), Error> {
     if !archive.is_at_hand() {
         return refuse("a regrade needs the evidence; pass the run folder with --evidence DIR");
     }
     let (root, sittings) = (archive.root, archive.sittings()?);
-    let rows =
-        archive.replay(&all_rows(&root.join(layout::PLAN))?, &sittings, Fidelity::AsFarAsItGoes, |outcome| outcome)?;
+    let rows = archive.replay(&all_rows(&root.join(layout::PLAN))?, &sittings, fidelity, |outcome| outcome)?;
     let (mut tally, mut own) =
         (Tally::default(), OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?);
     for row in &rows {

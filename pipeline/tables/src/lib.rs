@@ -6,6 +6,7 @@ use std::{
     fs::File,
     io::{self, BufWriter, Write},
     path::Path,
+    sync::PoisonError,
 };
 
 use census_model::{
@@ -14,10 +15,10 @@ use census_model::{
 };
 pub use columns::ColumnType;
 use columns::{Column, NOT_ATTEMPTED, RESULTS};
-use polars_core::prelude::{DataFrame, PolarsError};
+use polars_core::prelude::{DataFrame, DataType, PolarsError};
 use polars_io::{
     SerReader as _,
-    prelude::{ParquetReader, ParquetWriter},
+    prelude::{BatchedWriter, ParquetReader, ParquetWriter},
 };
 use serde::de::DeserializeOwned;
 
@@ -81,7 +82,9 @@ impl Table {
                 return Err(FileError::invalid(path, "its columns are not those of the rows"));
             }
             let mut pairs = found.columns().iter().zip(expected.columns());
-            if let Some((column, _)) = pairs.find(|(a, b)| a.dtype() != b.dtype() || !a.equals_missing(b)) {
+            if let Some((column, _)) = pairs.find(|(a, b)| {
+                !is_same_type(a.dtype(), b.dtype()) || !a.to_physical_repr().equals_missing(&b.to_physical_repr())
+            }) {
                 return Err(FileError::invalid(path, format!("its column {} differs from the rows", column.name())));
             }
             compared += expected.height();
@@ -102,7 +105,11 @@ impl Table {
             }
             writer.iter_mut().try_for_each(|writer| writer.write_batch(&batch)).map_err(blame(path))
         })?;
-        writer.map(|writer| writer.finish()).transpose().map_err(blame(path))?;
+        // Polars' own footer embeds an Arrow schema with string views, which pandas cannot read.
+        let end = |writer: BatchedWriter<_>| {
+            writer.get_writer().lock().unwrap_or_else(PoisonError::into_inner).end(Some(Vec::new()))
+        };
+        writer.map(end).transpose().map_err(blame(path))?;
         Ok(hashed.finish())
     }
 
@@ -137,6 +144,11 @@ fn each_batch<R: DeserializeOwned>(
             return Ok(());
         }
     }
+}
+
+/// Parquet says only that a time is in UTC, and readers spell that zone in several ways.
+fn is_same_type(a: &DataType, b: &DataType) -> bool {
+    a == b || matches!((a, b), (DataType::Datetime(a, Some(_)), DataType::Datetime(b, Some(_))) if a == b)
 }
 
 fn blame(path: &Path) -> impl Fn(PolarsError) -> FileError {

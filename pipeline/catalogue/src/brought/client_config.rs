@@ -6,15 +6,19 @@ use super::Contents;
 
 pub(super) fn read(text: &str) -> Option<Contents<'static>> {
     let strict = without_comments_and_trailing_commas(text);
-    let items: Vec<_> =
-        servers(Json::parse(&strict).ok()?)?.members().map(|(name, server)| item(&name, server)).collect();
+    let items: Vec<_> = groups(Json::parse(&strict).ok()?)?
+        .into_iter()
+        .flat_map(Json::members)
+        .map(|(name, server)| item(&name, server))
+        .collect();
     Some(Contents { format: SourceFormat::ClientConfig, is_cut_short: false, items: Box::new(items.into_iter()) })
 }
 
-/// The object of servers by name. Editors nest it under `mcp`.
-pub(super) fn servers(config: Json<'_>) -> Option<Json<'_>> {
+/// The objects of servers by name, if there are any. Editors nest theirs under `mcp`.
+pub(super) fn groups(config: Json<'_>) -> Option<Vec<Json<'_>>> {
     let [named, plain, nested] = config.pick(["mcpServers", "servers", "mcp"]);
-    [named, plain, nested.and_then(|mcp| mcp.get("servers"))].into_iter().flatten().find(|servers| servers.is_object())
+    let found = [named, plain, nested.and_then(|mcp| mcp.get("servers"))].into_iter().flatten();
+    Some(found.filter(|servers| servers.is_object()).collect()).filter(|groups: &Vec<_>| !groups.is_empty())
 }
 
 fn item(name: &str, server: Json<'_>) -> Item {

@@ -8,7 +8,7 @@ use crate::{registry, text::is_comment};
 pub(super) fn read(text: &str) -> Result<Contents<'_>, String> {
     let values = values(text)?;
     if let [Ok(only)] = values[..] {
-        if super::client_config::servers(only).is_some() {
+        if super::client_config::groups(only).is_some() {
             return Err("it is a client's configuration".to_owned());
         }
         if only.items().next().is_some() && only.items().all(Json::is_string) {

@@ -14,6 +14,7 @@ struct Record {
     cells: Vec<String>,
 }
 
+#[derive(Clone, Copy)]
 struct Layout {
     separator: u8,
     /// Records before the data: titles and the header.
@@ -31,14 +32,25 @@ pub(super) fn read(text: &str) -> Result<Option<Contents<'_>>, String> {
     let layout =
         layouts.next().or_else(|| samples.iter().find_map(|(separator, sample)| by_content(*separator, sample)));
     let Some(layout) = layout.transpose()? else { return Ok(None) };
-    let items = records(text, layout.separator).skip(layout.skipped).map(move |record| {
+    if let Some(record) = records(text, layout.separator).find(|record| swallows_rows(record, layout.separator)) {
+        return Err(format!(
+            "line {}: a quote is not closed, and takes in the rows after it; close it, or remove it",
+            record.line
+        ));
+    }
+    let has_url = move |record: &Record| record.cells.get(layout.url).is_some_and(|cell| looks_like_url(cell));
+    let kept = records(text, layout.separator)
+        .enumerate()
+        .filter(move |(index, record)| *index >= layout.skipped || has_url(record));
+    let items = kept.map(move |(index, record)| {
+        let remark = if index < layout.skipped { "above the header: " } else { "" };
         let cell = |column: Option<usize>| record.cells.get(column?).filter(|cell| !cell.is_empty()).cloned();
         Item {
             place: format!("line {}", record.line),
             name: cell(layout.name).filter(|name| !name.contains("://")),
             transport: cell(layout.transport).map(|transport| transport.to_lowercase()),
             headers: Vec::new(),
-            text: Some(cell(Some(layout.url)).unwrap_or_default()),
+            text: Some(format!("{remark}{}", cell(Some(layout.url)).unwrap_or_default())),
         }
     });
     Ok(Some(Contents { format: SourceFormat::Table, is_cut_short: false, items: Box::new(items) }))
@@ -52,10 +64,22 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
         let position = record.position()?;
         let blank = text.as_bytes()[position.byte() as usize..].iter().take_while(|byte| **byte == b'\n').count();
         let cells: Vec<_> = record.iter().map(|cell| bare(cell).to_owned()).collect();
-        let is_remark = cells.first().is_some_and(|first| is_comment(first) && first != "#");
+        // Tables also use the sign to number their rows.
+        let is_number = |cell: &str| {
+            cell.strip_prefix('#').is_some_and(|rest| rest.chars().next().is_none_or(|c| c.is_ascii_digit()))
+        };
+        let is_remark = cells.first().is_some_and(|first| is_comment(first) && !is_number(first));
         let says_something = !is_remark && cells.iter().any(|cell| !cell.is_empty() && cell != "#");
         says_something.then_some(Record { line: position.line() as usize + blank, cells })
     })
+}
+
+/// Whether a later line of some cell looks like a row of its own.
+fn swallows_rows(record: &Record, separator: u8) -> bool {
+    let is_row = |line: &str| {
+        line.contains(char::from(separator)) && line.split(char::from(separator)).map(bare).any(looks_like_url)
+    };
+    record.cells.iter().any(|cell| cell.lines().skip(1).any(is_row))
 }
 
 fn squeezed(heading: &str) -> String {
@@ -101,7 +125,7 @@ fn by_content(separator: u8, sample: &[Record]) -> Option<Result<Layout, String>
     let could_be_one_url = |record: &&Record| {
         let first = &record.cells[0];
         record.cells.len() == 1
-            || (separator != b'\t' && looks_like_url(first) && (first.contains('?') || sample.len() == 1))
+            || (separator != b'\t' && looks_like_url(first) && (first.contains('?') || record.cells[1].contains('=')))
     };
     let (whole, divided): (Vec<_>, Vec<_>) = sample.iter().filter(has_url).partition(could_be_one_url);
     if divided.len() <= whole.len() {

@@ -31,6 +31,8 @@ fn every_format_in_every_encoding_gives_the_same_endpoints() {
         "My servers\nURL\nhttps://a.example/mcp\nhttps://b.example/sse",
         "name,homepage,url\nä,https://home.example,https://a.example/mcp\n\"b,\n2\",,https://b.example/sse\n",
         "sep=;\nServers, 2026;;\n;;\n#;Name;Endpoint URL\n1;a; https://a.example/mcp\n\n2;b;https://b.example/sse\n",
+        "name,url\n#1,https://a.example/mcp\n# c,https://c.example\n#2,https://b.example/sse\n",
+        r#"{"mcpServers":{"a":{"url":"https://a.example/mcp"}},"servers":{"b":{"url":"https://b.example/sse"}}}"#,
         "a\thttps://a.example/mcp\nb\thttps://b.example/sse\n",
         "Dienst,Adresse\na,https://a.example/mcp\nb,https://b.example/sse\n",
         "https://a.example/mcp,first\nhttps://b.example/sse,second\n",
@@ -97,10 +99,18 @@ fn a_dump_that_goes_on_elsewhere_has_no_total() {
 fn what_cannot_be_read_says_why() {
     for (bytes, cause) in [
         (&b"[\n{\"name\":\"a\"},\n{\"na"[..], "ends in the middle of its JSON on line 3"),
+        (b"url,note\nhttps://a.example,\"5 inch\nhttps://b.example,b\n", "line 2: a quote is not closed"),
+        (b"https://a.example/mcp,https://b.example/mcp", "several columns"),
         (b"PK\x03\x04", "spreadsheet"),
         (b"\x7fELF\x02\0\0\0", "not text"),
         (b"a,https://a.example,https://b.example\n", "several columns"),
     ] {
         assert!(events(bytes).unwrap_err().contains(cause), "{cause}");
     }
+}
+
+#[test]
+fn a_url_above_the_header_is_reported_and_not_probed() {
+    let frame = frame("Exported from,https://list.example\nname,url\na,https://a.example/mcp\n");
+    assert_eq!((endpoints(&frame), frame.rejected[0].place.as_str()), (vec![BOTH[0]], "line 1"));
 }

@@ -87,6 +87,10 @@ fn signed_bombs_and_garbled_tables_and_proofs_fail() {
     scratch.verify("bomb").ends(1, "longer than the limit");
 
     let table = scratch.read("release/data/results.parquet");
+    let name = table.windows(6).rposition(|window| window == b"Polars").unwrap();
+    scratch.write("release/data/results.parquet", [&table[..name], b"Others", &table[name + 6..]].concat());
+    scratch.forge("release", |_| {});
+    assert_eq!(steps(&scratch.verify("release")), "ppppppp-", "another writer's bytes for the same rows are read");
     for start in [4, 40, 1000, table.len() - 2000, table.len() - 300] {
         let mut garbled = table.clone();
         garbled[start..table.len().min(start + 600) - 4].fill(0xff);
@@ -96,4 +100,25 @@ fn signed_bombs_and_garbled_tables_and_proofs_fail() {
     }
     scratch.write("release/record.json.ots", "not a proof");
     scratch.verify("release").ends(1, "record.json.ots: it is not an OpenTimestamps proof");
+}
+
+#[test]
+fn a_key_holder_cannot_switch_a_check_off_or_add_to_a_row() {
+    let (scratch, _fleet) = published();
+    let forged = |edit: &dyn Fn(&mut serde_json::Value)| {
+        scratch.forge("x", edit);
+        let report = scratch.verify("x");
+        scratch.copy("release", "x");
+        report
+    };
+    scratch.copy("release", "x");
+    forged(&|record| record["schema"] = "mcp-census.record/2".into()).ends(1, "needs a newer mcp-census");
+    forged(&|record| record["withheld_files"]["evidence/x"] = record["published_files"]["probe/summary.json"].clone())
+        .ends(1, "cannot withhold");
+    scratch.edit_rows(&format!("x/{RESULTS}"), |rows| rows[0]["certified_safe"] = true.into());
+    forged(&|_| {}).ends(1, "certified_safe");
+    scratch.edit_json("x/probe/summary.json", |summary| summary["alive"] = 99.into());
+    forged(&|_| {}).ends(1, "/alive is 99");
+    scratch.edit_rows("x/frame/endpoints.jsonl.gz", |rows| drop(rows.pop()));
+    forged(&|record| record["method_version"] = 99.into()).ends(1, "the entries give");
 }

@@ -81,3 +81,14 @@ fn a_host_that_stops_us_is_left_alone() {
     let probe = &scratch.ok("probe run --json").json()["probe"];
     assert_eq!(probe["not_attempted"]["host_rate_limited"], 1, "the next sitting takes up those that waited");
 }
+
+#[test]
+fn robots_is_read_once_though_it_redirects_and_any_long_wait_ends_the_turn() {
+    let corpus = serve(Corpus::start_only(|specimen| ["robots-elsewhere", "goodbye-429"].contains(&specimen.name)));
+    let urls: Vec<_> =
+        corpus.servers().iter().flat_map(|server| (0..5).map(|n| format!("{}/{n}", server.url))).collect();
+    let probe = &Scratch::planned(&urls, corpus.dns_server()).ok("probe run --json").json()["probe"];
+    assert_eq!((&probe["states"]["RESPONDED"], &probe["not_attempted"]["host_rate_limited"]), (&6.into(), &4.into()));
+    let redirecting = corpus.servers().iter().find(|server| server.specimen.name == "robots-elsewhere").unwrap();
+    assert_eq!(redirecting.requests().iter().filter(|seen| seen.target == "/robots.txt").count(), 2);
+}

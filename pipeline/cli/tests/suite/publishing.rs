@@ -84,13 +84,13 @@ fn replay_refuses_an_attempt_that_nothing_called_for() {
         });
         scratch.forge("x", |_| {});
         assert_eq!(steps(&scratch.verify("x").ends(1, complaint)), "pppppFp-");
+        scratch.run(&format!("correct x --scope regrade --wrong No. --right Yes. {KEY}")).ends(2, complaint);
     }
 }
 
 #[test]
 fn another_method_version_is_not_checked_and_names_the_tool_that_can() {
     let (scratch, _fleet) = published();
-    scratch.edit_json("release/probe/summary.json", |summary| summary["method_version"] = 99.into());
     scratch.forge("release", |record| (record["method_version"], record["tool_version"]) = (99.into(), "7.0.0".into()));
     assert_eq!(steps(&scratch.verify("release").ends(0, "mcp-census 7.0.0 can check it")), "ppppp-p-");
 }

@@ -8,8 +8,8 @@ use crate::{
 };
 
 const EXAMPLE: &str = "records/lab-example";
-const EXAMPLE_SIGNER: &str = "SIGNER";
-const EXAMPLE_RECORD: &str = "RECORD";
+const EXAMPLE_SIGNER: &str = "did:key:z6MkhpPHV2HokPZ1EZeoePp9W9kLMsuEnF55d7PTxxbBPPC6";
+const EXAMPLE_RECORD: &str = "0cd1522e8ec31008dc93fbaa4d985b4f8b1c78fe0c14e8c6b12a3f1fc43d8893";
 
 #[test]
 fn the_example_release_verifies_for_ever() {

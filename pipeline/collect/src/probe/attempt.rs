@@ -14,7 +14,10 @@ use census_model::{
 use census_net::{Fault, Lease, MemoryBudget, Network, Recorder, Timing};
 use census_protocol::{Ask, Gate, Input, Machine, Need, RobotsFetch, Step, Verdict, Visit, limits, retry_after};
 use futures_util::FutureExt as _;
-use tokio::{sync::mpsc, time::Instant};
+use tokio::{
+    sync::{mpsc, watch},
+    time::Instant,
+};
 use url::Url;
 
 use super::{
@@ -182,10 +185,13 @@ impl<'a> Caller<'a> {
     }
 
     pub async fn lookup(&mut self, url: &Url) -> Result<Observation, Fault> {
-        let context = self.context;
+        let (context, is_first_try) = (self.context, self.cause != Cause::SecondTry);
         let state = self.enter(url).await;
+        // An origin whose own robots.txt gave the stop is asked nothing more, and has a better reason.
+        let is_own_robots = |cause: &Exchange| is_first_try && cause.request.url == Ask::robots(url).url().as_str();
+        let stop = state.stop.as_deref().filter(|(cause, _)| !is_own_robots(cause));
         let now = context.network.clock().now();
-        if let Some((cause, _)) = state.stop.as_deref().filter(|(_, until)| until.is_none_or(|until| now < until)) {
+        if let Some((cause, _)) = stop.filter(|(_, until)| until.is_none_or(|until| now < until)) {
             return Ok(Observation::HostStopped(Box::new(cause.clone())));
         }
         // Kept for less than the wait before a second try, which must ask DNS again.
@@ -204,13 +210,19 @@ impl<'a> Caller<'a> {
         let unresolved = || Fault::Bug("a request came before its lookup".to_owned());
         let (host, turn) = self.turn.as_mut().ok_or_else(unresolved)?;
         let lookup = self.lookups.iter().rfind(|lookup| lookup.host == *host).ok_or_else(unresolved)?;
-        self.recorder.exchange(&mut turn.state().line, lookup, ask).await
+        let exchange = self.recorder.exchange(&mut turn.state().line, lookup, ask).await?;
+        // Whatever was asked, robots.txt and DELETE included.
+        if retry_after(&exchange).is_some_and(|wait| wait > limits::LONGEST_WAIT) {
+            turn.state().stop_for(&exchange, None);
+        }
+        Ok(exchange)
     }
 
     /// The rules of `url`'s origin: as they were read before, if that reading serves, or else read now.
     async fn rules(&mut self, url: &Url) -> Result<Arc<Rules>, Halt> {
         let (context, is_second_try) = (self.context, self.cause == Cause::SecondTry);
         let origin = url.origin().ascii_serialization();
+        self.wait_for_other_reader(url, &origin).await;
         let state = self.enter(url).await;
         let known = state
             .origins
@@ -222,15 +234,22 @@ impl<'a> Caller<'a> {
         let stored = known
             .map(|known| (known.place, known.serves))
             .or_else(|| Some((*context.good_robots.get(&origin)?, Serves::TheRun)));
+        let (_reading, done) = watch::channel(());
         let (rules, serves) = match stored {
             Some((place, serves)) => {
                 let read = load_robots(&context.journal, place)?;
                 let ruling = Replayer::new(&context.sittings, Fidelity::Exact).ruling(&read);
                 (Rules { robots: ruling.map_err(|why| Fault::Bug(why.to_string()))?, read, place }, serves)
             }
-            None => self.read_rules(url, &origin).await?,
+            None => {
+                state.being_read.push((origin.clone(), done));
+                self.read_rules(url, &origin).await?
+            }
         };
         let (rules, state) = (Arc::new(rules), self.enter(url).await);
+        state.being_read =
+            std::mem::take(&mut state.being_read).into_iter().filter(|(other, _)| *other != origin).collect();
+        state.being_read.shrink_to_fit();
         state.origins.retain(|known| *known.origin != origin);
         state.origins.push(KnownOrigin {
             origin: origin.into(),
@@ -239,6 +258,17 @@ impl<'a> Caller<'a> {
             loaded: Some(rules.clone()),
         });
         Ok(rules)
+    }
+
+    /// Waits without the turn, which the reader needs to come back.
+    async fn wait_for_other_reader(&mut self, url: &Url, origin: &str) {
+        let is_open = |(other, done): &&(String, watch::Receiver<()>)| other == origin && done.has_changed().is_ok();
+        while let Some((_, mut done)) = self.enter(url).await.being_read.iter().find(is_open).cloned() {
+            self.turn = None;
+            self.recorder.lease().end_overdraft();
+            // Nothing is ever sent: the reader drops its end when it is done, or when it fails.
+            let _ = done.changed().await;
+        }
     }
 
     async fn read_rules(&mut self, url: &Url, origin: &str) -> Result<(Rules, Serves), Halt> {
@@ -270,9 +300,7 @@ impl<'a> Caller<'a> {
             let wait = retry_after(last).filter(|wait| *wait <= limits::LONGEST_WAIT);
             let until =
                 wait.map(|wait| attempt.finished.plus(wait.max(self.context.sitting.limits.second_try_delay())));
-            let mut cause = Exchange::clone(last);
-            cause.received.body = Default::default();
-            turn.state().stop = Some(Box::new((cause, until)));
+            turn.state().stop_for(last, until);
             turn.state().line.end_rest(self.context.timing.interval);
         }
     }

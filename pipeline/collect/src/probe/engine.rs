@@ -12,7 +12,7 @@ use census_net::{Clock, Fault, Line, MemoryBudget, Network, Timing};
 use census_protocol::Gate;
 use tokio::{
     sync::{mpsc, oneshot},
-    task::JoinSet,
+    task::{JoinSet, yield_now},
     time::{Instant, sleep_until},
 };
 
@@ -158,13 +158,11 @@ impl<'a> Engine<'a> {
             if spent_at.is_some_and(|at| now >= at) {
                 return Ok(End::BudgetSpent);
             }
-            self.hand_out_turns(now);
+            let may_have_more = self.hand_out_turns(now);
             let check_at = self.start_check_if_due(now);
-            let wake_at = [spent_at, check_at, self.scheduler.next_timer()]
-                .into_iter()
-                .flatten()
-                .min()
-                .map(|at| self.clock.instant(at));
+            let next_turn_at = self.scheduler.next_timer().filter(|_| self.grader.backlog() < MOST_UNGRADED);
+            let wake_at =
+                [spent_at, check_at, next_turn_at].into_iter().flatten().min().map(|at| self.clock.instant(at));
             if let Some(wake_at) = wake_at.filter(|at| *at != alarm.deadline()) {
                 alarm.as_mut().reset(wake_at);
             }
@@ -176,6 +174,7 @@ impl<'a> Engine<'a> {
                 Some(ended) = self.attempts.join_next() => self.after_attempt(ended.map_err(|why| Error::OurFault(why.to_string()))??),
                 Some(ended) = self.checks.join_next() => self.after_check(ended.map_err(|why| Error::OurFault(why.to_string()))?)?,
                 () = &mut alarm, if wake_at.is_some() => None,
+                () = yield_now(), if may_have_more => None,
             };
             self.progress.advance("endpoints", (total - self.open) as u64, Some(total as u64));
             if let Some(end) = end {
@@ -193,13 +192,15 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn hand_out_turns(&mut self, now: Timestamp) {
+    /// Begins one attempt at most, and tells whether it stopped for that reason. Work under way then gets its
+    /// turn first, so that a flood of handshakes cannot delay the busiest host.
+    fn hand_out_turns(&mut self, now: Timestamp) -> bool {
         while let Ok(note) = self.turn_notes.try_recv() {
             self.take_turn_note(note);
         }
         // Graders catch up by themselves. An outage ends only through checks, which need turns too.
         if self.grader.backlog() >= MOST_UNGRADED {
-            return;
+            return false;
         }
         let is_paused = self.outage.is_some() || self.sentinel.is_full();
         if !is_paused {
@@ -215,10 +216,12 @@ impl<'a> Engine<'a> {
                 Ticket::Start(job) => {
                     let turn = self.turn(id);
                     self.attempts.spawn(attempt::attempt(self.context.clone(), job, turn));
+                    return true;
                 }
                 Ticket::Continue(task) => drop(task.send(self.turn(id))),
             }
         }
+        false
     }
 
     fn turn(&mut self, id: HostId) -> Turn {

@@ -44,6 +44,9 @@ impl Grader {
         for number in 0..thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS) {
             let (context, queue, report) = (context.clone(), queue.clone(), report.clone());
             thread::spawn(move || {
+                // On Linux this lowers only the thread, so that requests keep their pace on a busy machine.
+                #[cfg(target_os = "linux")]
+                let _ = rustix::process::nice(5);
                 let mut synced = Instant::now();
                 let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv();
                 while let Ok(draft) = next() {

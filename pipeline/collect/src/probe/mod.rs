@@ -131,3 +131,6 @@ pub fn raise_file_limit(wanted: u64) -> u64 {
         current
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -8,7 +8,7 @@ use census_model::{
 };
 use census_net::Line;
 use census_protocol::Robots;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use super::scheduler::{HostId, Lane};
 use crate::journal::Place;
@@ -47,6 +47,8 @@ pub(super) struct HostState {
     pub line: Line,
     pub lookup: Option<Box<Lookup>>,
     pub origins: Vec<KnownOrigin>,
+    /// Origins whose robots.txt is being read by an attempt that a redirect may have taken elsewhere.
+    pub being_read: Vec<(String, watch::Receiver<()>)>,
     /// The answer that ended the host's turn, and when it may be asked again, if ever.
     pub stop: Option<Box<(Exchange, Option<Timestamp>)>>,
     /// How many outages there had been when it was last used.
@@ -55,7 +57,13 @@ pub(super) struct HostState {
 
 impl HostState {
     pub fn new(line: Line) -> Self {
-        Self { line, lookup: None, origins: Vec::with_capacity(1), stop: None, outages: 0 }
+        Self { line, lookup: None, origins: Vec::with_capacity(1), being_read: Vec::new(), stop: None, outages: 0 }
+    }
+
+    pub fn stop_for(&mut self, cause: &Exchange, until: Option<Timestamp>) {
+        let mut cause = cause.clone();
+        cause.received.body = Default::default();
+        self.stop = Some(Box::new((cause, until)));
     }
 
     pub fn go_idle(&mut self) {

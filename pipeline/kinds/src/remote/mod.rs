@@ -10,3 +10,6 @@ pub use history::{Evidence, History, Standing};
 pub use replay::{Fidelity, Graded, ReplayError, Replayer, Sittings};
 pub use summary::Tally;
 pub use wording::wording;
+
+#[cfg(test)]
+mod tests;

@@ -1,4 +1,4 @@
-//! Compressed answers.
+//! Compressed answers, and other bytes that are not plain text.
 
 use std::io::Read;
 
@@ -6,7 +6,7 @@ use flate2::Compression;
 use flate2::read::{DeflateEncoder, GzEncoder, ZlibEncoder};
 
 use crate::corpus::call::Call;
-use crate::corpus::peers::legacy;
+use crate::corpus::peers::{Legacy, legacy, usual_list};
 use crate::corpus::specimen::Specimen;
 use crate::wire::reply::{EVENT_STREAM, JSON, Reply, event};
 
@@ -62,6 +62,9 @@ pub(super) fn all() -> Vec<Specimen> {
             Coding::RawDeflate.serve(call)
         }),
         Specimen::new("brotli", "Compresses its answers with Brotli.", listed!(), |call| Coding::Brotli.serve(call)),
+        Specimen::new("session-not-ascii", "Issues a session id with bytes outside ASCII.", listed!(), |call| {
+            Legacy { session: Some("marée-7"), ..Legacy::USUAL }.answer(call, usual_list)
+        }),
         Specimen::new("zstd", "Compresses its answers with zstd.", listed!(), |call| Coding::Zstd.serve(call)),
         Specimen::new("gzip-event-stream", "Compresses an event stream with gzip.", listed!(), |call| {
             Coding::Gzip.compress_and_label(legacy(call).reframed(EVENT_STREAM, event))
@@ -72,6 +75,17 @@ pub(super) fn all() -> Vec<Specimen> {
             listed!("quirks": ["unrequested_encoding"]),
             |call| legacy(call).if_answer(|reply| Coding::Gzip.compress(reply)),
         ),
+        Specimen::new("gzip-padded", "Sends zero bytes after its gzip stream.", listed!(), |call| {
+            Coding::Gzip.serve(call).if_answer(|mut reply| {
+                reply.body.extend([0; 32]);
+                reply
+            })
+        }),
+        Specimen::new("gzip-twice", "Applies gzip twice, and says so.", listed!(), |call| {
+            legacy(call).if_answer(|reply| {
+                Coding::Gzip.compress(Coding::Gzip.compress(reply)).header("content-encoding", "gzip, gzip")
+            })
+        }),
         Specimen::new(
             "gzip-corrupt",
             "Sends a gzip header followed by bytes that do not inflate.",

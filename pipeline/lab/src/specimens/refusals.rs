@@ -4,13 +4,19 @@ use serde_json::json;
 
 use crate::SECRET;
 use crate::corpus::conduct::{count, exactly, never_initializes, never_visits, require, waits_a_second_after};
-use crate::corpus::peers::modern;
+use crate::corpus::peers::{legacy_except, modern};
 use crate::corpus::specimen::Specimen;
 use crate::mcp;
 use crate::wire::reply::{HTML, Reply, TEXT};
 
 pub(super) fn all() -> Vec<Specimen> {
     vec![
+        Specimen::new(
+            "goodbye-429",
+            "Answers the DELETE of its session with 429 and an hour's wait.",
+            listed!(),
+            |call| legacy_except(call, "DELETE", Reply::empty(429).header("retry-after", "3600")),
+        ),
         Specimen::new(
             "unauthorized",
             "Answers 401 with a bearer challenge and a cookie.",

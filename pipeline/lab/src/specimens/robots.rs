@@ -2,7 +2,8 @@
 
 use crate::corpus::conduct::{never_visits, reads_only_robots};
 use crate::corpus::peers::{legacy, modern};
-use crate::corpus::specimen::Specimen;
+use crate::corpus::specimen::{Specimen, on_second_host};
+use crate::wire::dns::Lookup;
 use crate::wire::reply::{Delivery, EVENT_STREAM, HTML, Reply, TEXT};
 
 pub(super) const FORBID_ALL: &str = "User-agent: *\nDisallow: /\n";
@@ -43,6 +44,15 @@ pub(super) fn all() -> Vec<Specimen> {
         )
         .robots(|_| Reply::redirect(301, "/rules/1"))
         .conduct(|requests| never_visits(requests, "/mcp")),
+        Specimen::new("robots-elsewhere", "Redirects robots.txt to a second host, which has none.", listed!(), modern)
+            .robots(|call| {
+                if on_second_host(&call.seen) {
+                    Reply::empty(404)
+                } else {
+                    Reply::redirect(301, format!("{}/robots.txt", call.second_origin()))
+                }
+            })
+            .with_second_host(Lookup::LOOPBACK),
         Specimen::new("robots-loops", "Redirects robots.txt to itself, which means no rules.", listed!(), modern)
             .robots(|_| Reply::redirect(302, "/robots.txt")),
         Specimen::new("robots-html", "Serves a web page that quotes rules as robots.txt.", listed!(), modern)

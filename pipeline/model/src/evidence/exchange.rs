@@ -154,6 +154,9 @@ pub struct Peer {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Exchange {
     pub request: Request,
+    /// The request first went out on a reused connection, which closed with no answer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sent_twice: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub peer: Option<Peer>,
     /// Null if no status line came.

@@ -13,13 +13,13 @@ use super::{At, FileEntry, FileError, Hashed, Result, make_parent, open};
 use crate::Hasher;
 
 /// The longest line of a frame, plan or probe file.
-pub const MAX_ROW_BYTES: u64 = 64 << 20;
+pub const MAX_ROW_BYTES: u64 = 16 << 20;
 /// The longest line of evidence: the 64 MiB that one attempt may keep, escaped.
 pub const MAX_EVENT_BYTES: u64 = 160 << 20;
 const MAX_ROWS: u64 = 5_000_000;
-/// A file may unpack to this, or to [`MAX_RATIO`] times its size if that is more.
-const UNPACKED_ALLOWANCE: u64 = 1 << 30;
-const MAX_RATIO: u64 = 100;
+/// A file may unpack to this many of its longest lines, or to [`MAX_RATIO`] times its size if that is more.
+const LONGEST_LINES: u64 = 8;
+const MAX_RATIO: u64 = 50;
 /// The compressor's output depends on the size of each write, so every write has this size.
 const BLOCK_BYTES: usize = 1 << 16;
 
@@ -80,7 +80,7 @@ pub struct Lines {
 impl Lines {
     pub fn open(path: &Path, max_line: u64) -> Result<Self> {
         let file = open(path)?;
-        let bytes_left = file.metadata().at(path)?.len().saturating_mul(MAX_RATIO).max(UNPACKED_ALLOWANCE);
+        let bytes_left = file.metadata().at(path)?.len().saturating_mul(MAX_RATIO).max(max_line * LONGEST_LINES);
         let reader = BufReader::with_capacity(BLOCK_BYTES, MultiGzDecoder::new(file));
         Ok(Self { path: path.to_owned(), reader, line: Vec::new(), max_line, bytes_left, number: 0 })
     }

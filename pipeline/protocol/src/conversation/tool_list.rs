@@ -8,7 +8,10 @@ use census_model::{
     row::{ListStatus, Quirk, Reason, State},
 };
 
-use crate::{limits, reply::Reply};
+use crate::{
+    limits,
+    reply::{Content, Reply},
+};
 
 const EMPTY_CURSOR: &str = r#""""#;
 
@@ -40,7 +43,8 @@ impl Pages {
         let follows_empty_cursor = self.cursors.last().is_some_and(|cursor| cursor == EMPTY_CURSOR);
         let [entries, cursor] = reply.result().map_or([None; 2], |result| result.pick(["tools", "nextCursor"]));
         let Some(entries) = entries.filter(|entries| entries.is_array()) else {
-            let is_refused = matches!(reply.reason, Reason::RpcError | Reason::HttpError);
+            let has_error_status = matches!(reply.status, Some(400..)) && reply.reason != Reason::BotChallenge;
+            let is_refused = has_error_status || matches!(reply.content, Content::Error(_));
             if follows_empty_cursor && is_refused {
                 quirks.insert(Quirk::EmptyCursor);
                 return Err(self.finish(ListStatus::Ok));

@@ -60,7 +60,7 @@ pub fn upload(
 ) -> Result<Uploaded, Error> {
     let mut api = Api::new(destination, client)?;
     let _only_writer = census_model::run::lock(root)?;
-    if let Some(problem) = verify::verify(root, options)?.first_problem() {
+    if let Some(problem) = verify::verify(root, options)?.first_damage() {
         return Err(Error::Unverified(problem));
     }
     let chain = Chain::open(root)?;

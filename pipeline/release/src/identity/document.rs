@@ -39,8 +39,9 @@ pub fn did_web(domain: &str) -> String {
 /// Where a did:web keeps its document.
 pub fn did_web_url(did: &str) -> Option<Url> {
     let name = did.strip_prefix("did:web:")?.replace(':', "/").replace("%3A", ":").replace("%3a", ":");
-    let is_plain =
-        name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_:/".contains(&byte)) && !name.contains("..");
+    let is_plain = !name.is_empty()
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_:/".contains(&byte))
+        && !name.contains("..");
     let folder = if name.contains('/') { "" } else { "/.well-known" };
     Url::parse(&format!("https://{name}{folder}/did.json"))
         .ok()

@@ -52,13 +52,19 @@ fn field(table: Table, path: &str, (name, kind): (&str, ColumnType)) -> Value {
     field
 }
 
+/// The whole context of Croissant 1.0: validators warn of one that has only the terms in use.
 fn context() -> Value {
+    const TERMS: &str = "citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes \
+        isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate \
+        separator source subField transform";
     let mut context = json!({
         "@language": "en", "@vocab": "https://schema.org/", "sc": "https://schema.org/",
-        "cr": "http://mlcommons.org/croissant/", "dct": "http://purl.org/dc/terms/",
-        "conformsTo": "dct:conformsTo", "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+        "cr": "http://mlcommons.org/croissant/", "rai": "http://mlcommons.org/croissant/RAI/",
+        "dct": "http://purl.org/dc/terms/", "conformsTo": "dct:conformsTo",
+        "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+        "data": {"@id": "cr:data", "@type": "@json"}, "examples": {"@id": "cr:examples", "@type": "@json"},
     });
-    for term in ["citeAs", "column", "extract", "field", "fileObject", "recordSet", "repeated", "source"] {
+    for term in TERMS.split_whitespace() {
         context[term] = format!("cr:{term}").into();
     }
     context

@@ -77,7 +77,8 @@ pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -
     ];
     let tables = Table::ALL.map(|table| check_table(root, record, table, compare_table));
     let passed = Check::passed(format!(
-        "every figure follows from the {}, and the tables hold them",
+        "every figure of {} follows from the {}, and the tables hold them",
+        record.record_version.record_path(),
         counted(plan.len() as u64, "row")
     ));
     Ok((
@@ -96,10 +97,9 @@ fn expect_listed(record: &Record) -> Result<(), String> {
         let name: census_model::files::RelativePath = name?;
         record.published_files.contains_key(&name).then_some(()).ok_or(format!("it does not list {name}"))?;
     }
-    let misfiled = record
-        .withheld_files
-        .keys()
-        .find(|name| !name.as_str().starts_with(EVIDENCE) || record.published_files.contains_key(*name));
+    // One absent file stops the replay, so evidence is withheld as a whole or not at all.
+    let publishes_evidence = record.published_files.keys().any(|name| name.as_str().starts_with(EVIDENCE));
+    let misfiled = record.withheld_files.keys().find(|name| publishes_evidence || !name.as_str().starts_with(EVIDENCE));
     misfiled.map_or(Ok(()), |name| Err(format!("it cannot withhold {name}")))
 }
 
@@ -139,13 +139,24 @@ fn check_frame(root: &Path, record: &Record, file: &Path) -> Result<(), FileErro
         Some(Source::counted(stated.clone(), entries, rejected))
     });
     let mut frame = Frame::of(sources.collect());
-    if record.method_version == METHOD_VERSION {
-        expect_rows(&root.join(layout::ENDPOINTS), &frame.endpoints, "the entries give")?;
-    } else {
+    let endpoints = root.join(layout::ENDPOINTS);
+    if record.method_version != METHOD_VERSION {
         // Another method may have had another suffix list, so its operators are taken as they are.
-        frame.recount_with(all_rows::<FramedEndpoint>(&root.join(layout::ENDPOINTS))?, &record.frame.suffix_list);
+        let mut joined = std::mem::take(&mut frame.endpoints);
+        for (framed, stated) in joined.iter_mut().zip(read_rows::<FramedEndpoint>(&endpoints)?) {
+            framed.operator = stated?.operator;
+        }
+        frame.recount_with(joined, &record.frame.suffix_list);
     }
+    expect_rows(&endpoints, &frame.endpoints, "the entries give")?;
     expect_same(file, "/frame", &record.frame, &frame.figures, FROM_ROWS)
+}
+
+/// Fails if the file has a member that its format lacks, since nothing would check it.
+fn read_exactly<T: serde::Serialize + serde::de::DeserializeOwned>(path: &Path) -> Result<(T, Digest), FileError> {
+    let ((summary, sha256), (stated, _)) = (read_json::<T>(path)?, read_json::<serde_json::Value>(path)?);
+    expect_same(path, "", &stated, &serde_json::to_value(&summary).unwrap_or_default(), "its format has")?;
+    Ok((summary, sha256))
 }
 
 /// The summaries repeat the record's figures, and chain the stages by hash.
@@ -157,12 +168,12 @@ fn check_summaries(root: &Path, record: &Record) -> Result<(), FileError> {
         row_file(root, record, layout::PROBE_SUMMARY)?,
     ];
     let ((frame, frame_sha256), (plan, plan_sha256)): ((FrameSummary, _), (PlanSummary, _)) =
-        (read_json(&paths[0])?, read_json(&paths[1])?);
-    let (probe, _): (ProbeSummary, _) = read_json(&paths[2])?;
+        (read_exactly(&paths[0])?, read_exactly(&paths[1])?);
+    let (probe, _): (ProbeSummary, _) = read_exactly(&paths[2])?;
     expect_same(&paths[0], "/frame", &frame.frame, &record.frame, FROM_RECORD)?;
     expect_same(&paths[1], "/plan", &plan.plan, &record.plan, FROM_RECORD)?;
     expect_same(&paths[2], "", &probe.measured, &record.measured, FROM_RECORD)?;
-    expect_same(&paths[2], "/method_version", &probe.method_version, &record.method_version, FROM_RECORD)?;
+
     expect_same(&paths[1], "/frame_sha256", &plan.frame_sha256, &frame_sha256, "the frame's summary has the hash")?;
     expect_same(&paths[2], "/plan_sha256", &probe.plan_sha256, &plan_sha256, "the plan's summary has the hash")?;
     let manifests: [&Manifest; 3] = [&frame.files, &plan.files, &probe.files];

@@ -87,15 +87,15 @@ fn list(root: &Path, signed: &[Signed], options: &Options<'_>) -> Result<Vec<Lis
     let mut listed = BTreeSet::new();
     for one in signed {
         let record = one.value()?;
-        let Listing { mut published_files, withheld_files } =
+        let Listing { published_files, withheld_files } =
             Listing::deserialize(&record).map_err(|why| one.fault(why))?;
         let cited = record["correction"]["sources"].as_array().filter(|_| one.envelope.is_ours);
-        for source in cited.into_iter().flatten() {
-            let entry =
-                RelativePath::deserialize(&source["path"]).and_then(|name| Ok((name, Stated::deserialize(source)?)));
-            published_files.extend([entry.map_err(|why| one.fault(why))?]);
-        }
-        for (is_withheld, files) in [(false, published_files), (true, withheld_files)] {
+        let entry = |source: &serde_json::Value| {
+            Ok((RelativePath::deserialize(&source["path"])?, Stated::deserialize(source)?))
+        };
+        let cited: serde_json::Result<Vec<_>> = cited.into_iter().flatten().map(entry).collect();
+        let published: Vec<_> = published_files.into_iter().chain(cited.map_err(|why| one.fault(why))?).collect();
+        for (is_withheld, files) in [(false, published), (true, withheld_files.into_iter().collect())] {
             for (name, stated) in files {
                 if one.envelope.is_ours
                     && name.as_str().ends_with(".gz")

@@ -136,23 +136,23 @@ fn verify_signed(root: &Path, envelope: &str, options: &Options<'_>) -> Report {
         return report.stop_at(Step::Files, hashes.check, why);
     }
     report.add(Step::Files, hashes.check);
-    derive_again(
-        Archive { root, disclosed: options.evidence.as_deref(), record: &chain.newest().record },
-        options,
-        report,
-    )
+    derive_again(&chain, options, report)
 }
 
 /// Steps 4 to 6, on the record that stands.
-fn derive_again(archive: Archive<'_>, options: &Options<'_>, mut report: Report) -> Report {
-    let Archive { root, record, .. } = archive;
+fn derive_again(chain: &Chain, options: &Options<'_>, mut report: Report) -> Report {
+    let (root, record) = (chain.root.as_path(), &chain.newest().record);
+    let archive = Archive { root, disclosed: options.evidence.as_deref(), record };
     let (counted, rows) = match figures::check(root, record, options.compare_table.unwrap_or(Table::compare)) {
         Ok(counted) => counted,
         Err(problem) => return report.stop_at(Step::Figures, Check::failed([problem]), "the rows cannot be read"),
     };
     report.add(Step::Figures, counted);
     report.add(Step::Plan, plan::check(root, record, &rows.plan).unwrap_or_else(|problem| Check::failed([problem])));
-    report.add(Step::Replay, replay::check(archive, &rows).unwrap_or_else(|problem| Check::failed([problem])));
+    report.add(
+        Step::Replay,
+        replay::check(archive, &rows, chain.fidelity()).unwrap_or_else(|problem| Check::failed([problem])),
+    );
     report
 }
 

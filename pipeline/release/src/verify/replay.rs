@@ -18,7 +18,7 @@ use crate::derive::{Archive, changed_fields, outcomes, row_file};
 const ROWS_NAMED: usize = 5;
 const FROM_EVIDENCE: &str = "the evidence gives";
 
-pub(super) fn check(archive: Archive<'_>, rows: &Rows) -> Result<Check, FileError> {
+pub(super) fn check(archive: Archive<'_>, rows: &Rows, fidelity: Fidelity) -> Result<Check, FileError> {
     let Archive { root, record, .. } = archive;
     if record.method_version != METHOD_VERSION {
         let (method, tool) = (record.method_version, one_line(&record.tool_version, 40));
@@ -40,14 +40,18 @@ pub(super) fn check(archive: Archive<'_>, rows: &Rows) -> Result<Check, FileErro
     if sittings.all().iter().any(|sitting| sitting.plan_sha256 != plan_sha256) {
         return Err(FileError::invalid(&root.join(layout::SITTINGS), "a sitting followed another plan"));
     }
-    let fidelity = if record.rows_under.is_empty() { Fidelity::Exact } else { Fidelity::AsFarAsItGoes };
     let differing = archive.replay(&rows.plan, &sittings, fidelity, |outcome| {
         (fingerprint(&outcome) != rows.fingerprints[outcome.rank() as usize - 1]).then(|| Box::new(outcome))
     })?;
     let count = differing.iter().flatten().count() as u64;
     if count == 0 {
+        let caveat = if fidelity == Fidelity::Exact {
+            ""
+        } else {
+            "; another method gathered it, so its retries were not checked"
+        };
         return Ok(Check::passed(format!(
-            "the frame and all {} follow from the evidence",
+            "the frame and all {} follow from the evidence{caveat}",
             counted(rows.plan.len() as u64, "row")
         )));
     }

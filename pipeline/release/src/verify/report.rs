@@ -171,7 +171,7 @@ impl Report {
         self.with(Status::Failed).next().map(Numbered::first_line)
     }
 
-    /// The same, but for a revoked key: such a release must still be correctable, if only to withdraw it.
+    /// The same, but for a revoked key: such a release must still take a withdrawal, and that must reach its readers.
     pub fn first_damage(&self) -> Option<String> {
         self.with(Status::Failed).find(|step| step.name != Step::Identity).map(Numbered::first_line)
     }

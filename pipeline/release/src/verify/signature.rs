@@ -47,11 +47,11 @@ impl Signed {
         Ok(Self { root: root.to_owned(), envelope_name: envelope_name.to_owned(), envelope, name, bytes })
     }
 
-    /// A record that cannot even be parsed counts as ours under our envelope, so that it fails and is not passed over.
+    /// Either our envelope or our schema makes it ours, so that changing one cannot switch the later steps off.
     pub fn is_our_record(&self) -> bool {
         let schema = str::from_utf8(&self.bytes).ok().and_then(|text| Json::parse(text).ok()?.get("schema"));
-        let is_known = schema.map(|schema| serde_json::from_str::<RecordSchema>(schema.text()).is_ok());
-        self.name.as_str().starts_with("record.") && is_known.unwrap_or(self.envelope.is_ours)
+        let has_our_schema = schema.is_some_and(|schema| serde_json::from_str::<RecordSchema>(schema.text()).is_ok());
+        self.name.as_str().starts_with("record.") && (self.envelope.is_ours || has_our_schema)
     }
 
     pub fn value(&self) -> Result<Value, FileError> {

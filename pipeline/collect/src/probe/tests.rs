@@ -1,0 +1,36 @@
+use census_lab::{Fleet, FleetShape};
+use census_model::{plan::Rule, row::Skip};
+
+use super::*;
+use crate::frame::{Sources, frame};
+
+#[tokio::test]
+async fn a_panic_in_one_conversation_is_our_fault_and_costs_no_other_row() {
+    let fleet = Fleet::start(FleetShape { endpoints_per_host: vec![2], ..FleetShape::default() }).await.unwrap();
+    let (folder, urls) = (tempfile::tempdir().unwrap(), fleet.urls());
+    let (list, run) = (folder.path().join("urls.txt"), Run::create(&folder.path().join("run")).unwrap());
+    std::fs::write(&list, format!("{}\n{}/panic", urls.join("\n"), urls[0])).unwrap();
+    frame(&run, &Sources { registry: None, files: vec![list] }, &()).await.unwrap();
+    crate::plan::plan(&run, Rule { seed: String::new(), top: None }).unwrap();
+    let allowed_networks = vec!["127.0.0.1/32".parse().unwrap()];
+    let settings = Settings {
+        network: NetworkSettings {
+            allowed_networks,
+            dns_server: Some(fleet.dns_server()),
+            ..NetworkSettings::default()
+        },
+        limits: Limits {
+            host_interval_ms: 1,
+            connect_timeout_ms: 10_000,
+            read_timeout_ms: 10_000,
+            concurrency: 2,
+            budget_ms: None,
+        },
+        opt_outs: OptOuts::default(),
+        shard: None,
+        redo: Vec::new(),
+        outage_wait: Duration::ZERO,
+    };
+    let probed = probe(&run, &settings, &(), std::future::pending()).await.unwrap().measured.probe;
+    assert_eq!((probed.attempted, probed.not_attempted), (2, [(Skip::ProberFault, 1)].into()));
+}
