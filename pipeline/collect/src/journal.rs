@@ -16,6 +16,8 @@ use census_model::files::{self, At, FileError, MAX_EVENT_BYTES, Result};
 use flate2::{Compress, Compression, FlushCompress, Status, bufread::GzDecoder};
 use serde::{Serialize, de::DeserializeOwned};
 
+const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
+
 /// Where an event lies in its journal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Place {
@@ -54,12 +56,17 @@ impl Journal {
         Ok(Self { end: Mutex::new(offset), ..journal })
     }
 
-    /// A write that a kill cut short is dropped. Damage of any other kind may hide whole events, so it is kept.
+    /// A write that a kill cut short is dropped. Damage with whole events after it is kept in a copy.
     fn cut_at(&self, offset: u64, cause: &io::Error) -> Result<()> {
         if cause.raw_os_error().is_some() {
             return Err(FileError::invalid(&self.path, cause));
         }
-        if cause.kind() != io::ErrorKind::UnexpectedEof {
+        let mut rest = Vec::new();
+        (&self.file)
+            .seek(io::SeekFrom::Start(offset + 1))
+            .and_then(|_| (&self.file).read_to_end(&mut rest))
+            .at(&self.path)?;
+        if rest.windows(HEADER.len()).any(|window| window == HEADER) {
             let copy = self.path.with_extension(format!("damaged-at-{offset}"));
             std::fs::copy(&self.path, &copy).at(&copy)?;
         }
@@ -111,7 +118,6 @@ impl Journal {
 
 /// One line of JSON as a gzip member, and the length of the line.
 pub(crate) fn pack(event: &impl Serialize) -> io::Result<(Vec<u8>, u32)> {
-    const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
     thread_local! {
         // Setting a compressor up costs more than packing a typical event.
         static PACKER: RefCell<Compress> = RefCell::new(Compress::new(Compression::new(3), false));

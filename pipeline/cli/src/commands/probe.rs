@@ -24,7 +24,7 @@ use crate::{
 pub struct Probe {
     /// A run folder that has a plan
     run: PathBuf,
-    /// Probe only part I of N, counting from 1. All of an operator's hosts fall in one part
+    /// Probe only part I of N, counting from 1 or from 0. All of an operator's hosts fall in one part
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Probe the rows with this reason again (repeatable). The record says so

@@ -7,7 +7,7 @@ use crate::harness::Scratch;
 #[test]
 fn merged_shards_give_the_rows_of_one_machine() {
     let (scratch, _fleet) = Scratch::with_fleet(&[3; 12], 0);
-    for (folder, shard) in [("a", "1/3"), ("b", "2/3"), ("c", "3/3"), ("half", "1/2")] {
+    for (folder, shard) in [("a", "1/3"), ("b", "2/3"), ("c", "0/3"), ("half", "1/2")] {
         scratch.copy("run", folder);
         scratch.ok(&format!("probe {folder} --shard {shard}"));
     }

@@ -64,7 +64,7 @@ impl Limits {
     }
 }
 
-/// One machine's part of a plan, written `I/N` with I from 1.
+/// One machine's part of a plan, written `I/N` with I from 1. Job arrays may count from 0, so 0 is read as N.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shard {
     pub index: u32,
@@ -85,10 +85,10 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed =
-            text.split_once('/').and_then(|(i, n)| Some(Self { index: i.parse().ok()?, count: n.parse().ok()? }));
+        let parsed = text.split_once('/').and_then(|(index, count)| index.parse::<u32>().ok().zip(count.parse().ok()));
         parsed
-            .filter(|shard| (1..=shard.count).contains(&shard.index) && shard.count <= Self::MAX_COUNT)
+            .filter(|(index, count)| index <= count && (1..=Self::MAX_COUNT).contains(count))
+            .map(|(index, count)| Self { index: if index == 0 { count } else { index }, count })
             .ok_or("write I/N with I from 1 to N and N up to 10000, such as 2/4")
     }
 }

@@ -13,6 +13,14 @@ use census_protocol::limits::HOSTS_PER_OPERATOR;
 
 pub(super) type HostId = usize;
 
+/// Which hosts may be given a turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Admit {
+    Any,
+    /// Only one that goes straight on with its queue, or that a conversation is waiting for.
+    UnderWay,
+}
+
 /// Where a ticket joins its host's queue.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Lane {
@@ -50,6 +58,9 @@ struct Operator {
 
 /// Greater goes first; among equals, the host that became known first.
 type Claim = (usize, Reverse<HostId>);
+
+const GOING_ON: usize = usize::MAX;
+const VISITED: usize = GOING_ON - 1;
 
 enum Timer<T> {
     Wake(HostId),
@@ -119,7 +130,7 @@ impl<T> Scheduler<T> {
     }
 
     /// The next ticket that may have its host, if any may now.
-    pub fn grant(&mut self, now: Timestamp) -> Option<(HostId, T)> {
+    pub fn grant(&mut self, now: Timestamp, admit: Admit) -> Option<(HostId, T)> {
         while let Some(due) = self.timers.first_entry().filter(|timer| timer.key().0 <= now) {
             match due.remove() {
                 Timer::Wake(id) => self.wake(id),
@@ -130,9 +141,9 @@ impl<T> Scheduler<T> {
             let (host, operator) = (&self.hosts[id], &self.operators[self.hosts[id].operator]);
             // The longest queue sets the least time that the probe can take, be it a host's or an operator's.
             let weight = host.queue.len().max(operator.queued.div_ceil(HOSTS_PER_OPERATOR));
-            self.ready.push((if host.in_progress > 0 { usize::MAX - 1 } else { weight }, Reverse(id)));
+            self.ready.push((if host.in_progress > 0 { VISITED } else { weight }, Reverse(id)));
         }
-        while self.held < self.slots {
+        while self.held < self.slots && (admit == Admit::Any || self.ready.peek()?.0 >= VISITED) {
             let claim @ (_, Reverse(id)) = self.ready.pop()?;
             let host = &mut self.hosts[id];
             let operator = &mut self.operators[host.operator];
@@ -161,7 +172,7 @@ impl<T> Scheduler<T> {
             None if host.queue.is_empty() => host.status = Status::Idle,
             None => {
                 host.status = Status::Waiting;
-                self.ready.push((usize::MAX, Reverse(id)));
+                self.ready.push((GOING_ON, Reverse(id)));
                 return self.held < self.slots;
             }
         }

@@ -43,7 +43,7 @@ proptest! {
         let (mut now, mut finished) = (0, HashSet::new());
         while finished.len() < homes.len() {
             let big_held = |held: &BTreeMap<_, _>| held.range(..12).count();
-            while let Some((host, ticket)) = scheduler.grant(Timestamp::from_millis(now)) {
+            while let Some((host, ticket)) = scheduler.grant(Timestamp::from_millis(now), Admit::Any) {
                 let (wanted, not_before) = waiting.remove(&ticket).unwrap();
                 prop_assert!(host == wanted && now >= not_before);
                 prop_assert!(paused.remove(&host).is_none_or(|(owner, until)| owner == ticket && now >= until));
@@ -86,7 +86,7 @@ fn the_longest_queue_starts_first_though_it_is_listed_last() {
         scheduler.enqueue(id, Lane::Listed, host);
     }
     let order = std::iter::from_fn(|| {
-        let (id, host) = scheduler.grant(Timestamp::EPOCH)?;
+        let (id, host) = scheduler.grant(Timestamp::EPOCH, Admit::Any)?;
         scheduler.release(id, None);
         Some(&host[..1])
     });

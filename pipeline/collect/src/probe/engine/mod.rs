@@ -1,15 +1,18 @@
 //! The loop of one sitting: hands out turns, and routes finished attempts past the sentinel into the journal.
 
+mod outage;
+
 use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
 
 use census_model::{
     Timestamp,
-    evidence::{Cause, Interruption, ProbeEvent, Sitting},
+    evidence::{Cause, Interruption, Sitting},
     row::Skip,
     text::counted,
 };
 use census_net::{Clock, Fault, Line, MemoryBudget, Network, Timing};
 use census_protocol::Gate;
+use outage::Outage;
 use tokio::{
     sync::{mpsc, oneshot},
     task::{JoinSet, yield_now},
@@ -18,10 +21,10 @@ use tokio::{
 
 use super::{
     attempt::{self, Context, Draft},
-    control::{self, Checked},
+    control::Checked,
     grader::{self, Entered, Grader},
     ledger::{Job, Ledger},
-    scheduler::{HostId, Lane, Scheduler},
+    scheduler::{Admit, HostId, Lane, Scheduler},
     sentinel::{Check, Sentinel},
     turn::{HostState, Turn, TurnNote},
 };
@@ -46,13 +49,6 @@ enum Ticket {
     Continue(oneshot::Sender<Turn>),
 }
 
-struct Outage {
-    cause: String,
-    check: Check,
-    check_at: Timestamp,
-    give_up_at: Timestamp,
-}
-
 pub(super) struct Engine<'a> {
     ledger: &'a mut Ledger,
     progress: &'a dyn Progress,
@@ -66,6 +62,9 @@ pub(super) struct Engine<'a> {
     /// Jobs whose turn came while no new attempt could begin.
     postponed: Vec<(HostId, Job)>,
     attempts: JoinSet<Result<Draft, census_model::files::FileError>>,
+    /// Ends once every task that is ready has run. Only then is another host taken on, so that when the processor
+    /// is the limit, a flood of handshakes cannot hold up the busiest host.
+    rounds: JoinSet<()>,
     grader: Grader,
     sentinel: Sentinel<Draft>,
     checks: JoinSet<(Check, Checked)>,
@@ -115,6 +114,7 @@ impl<'a> Engine<'a> {
             turn_notes,
             postponed: Vec::new(),
             attempts: JoinSet::new(),
+            rounds: JoinSet::new(),
             checks: JoinSet::new(),
             outage: None,
             outage_wait,
@@ -158,7 +158,7 @@ impl<'a> Engine<'a> {
             if spent_at.is_some_and(|at| now >= at) {
                 return Ok(End::BudgetSpent);
             }
-            let may_have_more = self.hand_out_turns(now);
+            self.hand_out_turns(now);
             let check_at = self.start_check_if_due(now);
             let next_turn_at = self.scheduler.next_timer().filter(|_| self.grader.backlog() < MOST_UNGRADED);
             let wake_at =
@@ -174,7 +174,7 @@ impl<'a> Engine<'a> {
                 Some(ended) = self.attempts.join_next() => self.after_attempt(ended.map_err(|why| Error::OurFault(why.to_string()))??),
                 Some(ended) = self.checks.join_next() => self.after_check(ended.map_err(|why| Error::OurFault(why.to_string()))?)?,
                 () = &mut alarm, if wake_at.is_some() => None,
-                () = yield_now(), if may_have_more => None,
+                Some(_) = self.rounds.join_next() => None,
             };
             self.progress.advance("endpoints", (total - self.open) as u64, Some(total as u64));
             if let Some(end) = end {
@@ -192,21 +192,21 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// Begins one attempt at most, and tells whether it stopped for that reason. Work under way then gets its
-    /// turn first, so that a flood of handshakes cannot delay the busiest host.
-    fn hand_out_turns(&mut self, now: Timestamp) -> bool {
+    fn hand_out_turns(&mut self, now: Timestamp) {
         while let Ok(note) = self.turn_notes.try_recv() {
             self.take_turn_note(note);
         }
         // Graders catch up by themselves. An outage ends only through checks, which need turns too.
         if self.grader.backlog() >= MOST_UNGRADED {
-            return false;
+            return;
         }
         let is_paused = self.outage.is_some() || self.sentinel.is_full();
         if !is_paused {
             self.postponed.drain(..).for_each(|(id, job)| self.scheduler.enqueue(id, Lane::Listed, Ticket::Start(job)));
         }
-        while let Some((id, ticket)) = self.scheduler.grant(now) {
+        while let Some((id, ticket)) =
+            self.scheduler.grant(now, if self.rounds.is_empty() { Admit::Any } else { Admit::UnderWay })
+        {
             match ticket {
                 Ticket::Start(job) if is_paused => {
                     self.postponed.push((id, job));
@@ -216,12 +216,13 @@ impl<'a> Engine<'a> {
                 Ticket::Start(job) => {
                     let turn = self.turn(id);
                     self.attempts.spawn(attempt::attempt(self.context.clone(), job, turn));
-                    return true;
+                    if self.rounds.is_empty() {
+                        self.rounds.spawn(yield_now());
+                    }
                 }
                 Ticket::Continue(task) => drop(task.send(self.turn(id))),
             }
         }
-        false
     }
 
     fn turn(&mut self, id: HostId) -> Turn {
@@ -248,92 +249,6 @@ impl<'a> Engine<'a> {
             }
         }
         None
-    }
-
-    fn after_attempt(&mut self, mut draft: Draft) -> Option<End> {
-        draft.cited.iter().for_each(|rules| self.sentinel.witnesses.hear(&rules.read.observations));
-        self.sentinel.witnesses.hear(&draft.attempt.observations);
-        match draft.doubt() {
-            None => self.grader.submit(draft),
-            Some(_) if self.outage.is_some() || draft.attempt.started < self.trusted_from => {
-                self.set_aside(
-                    draft,
-                    Interruption::ProberFault("it overlapped an outage of the prober's network".to_owned()),
-                );
-            }
-            Some(doubt) => {
-                draft.lease.iter_mut().for_each(census_net::Lease::end_overdraft);
-                let host = &self.context.plan[draft.attempt.rank as usize - 1].host;
-                self.sentinel.hold(draft, host, doubt, self.clock.now());
-            }
-        }
-        self.sentinel.release_dispelled().into_iter().for_each(|draft| self.grader.submit(draft));
-        None
-    }
-
-    /// The attempt is kept as evidence, says nothing of its endpoint, and does not count against it.
-    fn set_aside(&mut self, mut draft: Draft, why: Interruption) {
-        (draft.attempt.set_aside, draft.fault) = (Some(why), None);
-        self.grader.submit(draft);
-    }
-
-    /// Starts a check of our own network, or says when one will be due.
-    fn start_check_if_due(&mut self, now: Timestamp) -> Option<Timestamp> {
-        let due = match &self.outage {
-            _ if !self.checks.is_empty() => return None,
-            Some(outage) => outage.check_at,
-            None => {
-                self.sentinel.check_due(!self.attempts.is_empty() || self.grader.backlog() > 0, self.check_pause())?
-            }
-        };
-        if due > now {
-            return Some(due);
-        }
-        let check = self.outage.as_ref().map_or_else(|| self.sentinel.check(), |outage| outage.check.clone());
-        let context = self.context.clone();
-        self.checks.spawn(async move { (check.clone(), control::check(context, check).await) });
-        None
-    }
-
-    fn check_pause(&self) -> Duration {
-        (self.context.timing.interval * 5).max(Duration::from_millis(100))
-    }
-
-    fn after_check(&mut self, (check, checked): (Check, Checked)) -> Result<Option<End>, Error> {
-        let now = self.clock.now();
-        if let Some(proof) = checked.proof {
-            self.ledger.general.push(self.context.journal.append(&ProbeEvent::Control(Box::new(proof)))?);
-        }
-        let Some(cause) = checked.outage else {
-            if self.outage.take().is_some() {
-                (self.outages, self.trusted_from) = (self.outages + 1, now);
-                self.progress.notice("the network is back; going on");
-            }
-            for (mut draft, doubt) in self.sentinel.release_held_by(checked.started) {
-                if doubt.is_about_dns && checked.is_resolver_down {
-                    let fault = draft.fault.insert(Fault::Offline("its DNS resolver does not answer".to_owned()));
-                    draft.attempt.set_aside = Some(Interruption::ProberFault(fault.to_string()));
-                }
-                self.grader.submit(draft);
-            }
-            return Ok(None);
-        };
-        for (draft, _) in self.sentinel.release_held_by(now) {
-            self.set_aside(draft, Interruption::ProberFault(cause.clone()));
-        }
-        // A network that never worked will not start to by itself.
-        let give_up_at = self
-            .outage
-            .as_ref()
-            .map_or(now.plus(self.outage_wait * u32::from(!check.hosts.is_empty())), |outage| outage.give_up_at);
-        if now >= give_up_at {
-            return Ok(Some(End::OurFault(self.outage.take().map_or(cause, |outage| outage.cause))));
-        }
-        if self.outage.is_none() {
-            self.progress.notice(&format!("{cause}; pausing for up to {:?}", self.outage_wait));
-        }
-        self.outage = Some(Outage { cause, check, check_at: now.plus(self.check_pause()).min(give_up_at), give_up_at });
-        Ok(None)
     }
 
     fn enter(&mut self, entered: Entered) -> (usize, Option<Fault>) {
