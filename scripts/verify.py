@@ -19,7 +19,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 Json = dict[str, Any]
 SEGMENT = r"[A-Za-z0-9_][A-Za-z0-9._-]*"
 BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
-REGRADED = ("probe", "tools", "protocol", "anomalies", "method_version", "tool_version")
+REGRADED = ("probe", "tools", "protocol", "anomalies", "estimates", "method_version", "tool_version")
 
 
 class Failed(Exception):
@@ -181,9 +181,9 @@ class Release:
             else:
                 kept.append(row["endpoint"])
         kept.sort(key=lambda endpoint: sha256(f"{rule['seed']}\n{endpoint}".encode()))
-        top = "100%" if rule["top"] is None else str(rule["top"])
+        top = str(rule.get("sample") or rule["top"] or "100%")
         count = -(-len(kept) * Fraction(top[:-1]) // 100) if top.endswith("%") else int(top)
-        excluded += [(endpoint, "beyond_top") for endpoint in kept[count:]]
+        excluded += [(endpoint, "not_sampled" if "sample" in rule else "beyond_top") for endpoint in kept[count:]]
         need(
             [row["endpoint"] for row in self.rows("plan/plan.jsonl.gz")] == kept[:count], "the rule gives another plan"
         )
@@ -211,7 +211,7 @@ class Release:
         for source in correction["sources"]:
             need(all(quote.encode() in self.read(source["path"]) for quote in source["quotes"]), f"{name} misquotes")
         free = {"wording": ("wording",), "regrade": REGRADED, "withdrawn": ()}[correction["scope"]]
-        allowed = old | {key: new[key] for key in ("record_version", "correction", *free)}
+        allowed = old | {key: new[key] for key in ("record_version", "correction", *free) if key in new}
         if correction["scope"] == "regrade":
             allowed["rows_under"] = folder = f"v1.0.{at}/"
             gained = {path: it for path, it in new["published_files"].items() if path.startswith(folder)}

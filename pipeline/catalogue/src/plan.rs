@@ -9,7 +9,7 @@ use std::{
 use census_model::{
     Digest,
     frame::FramedEndpoint,
-    plan::{BusiestHost, Excluded, Exclusion, PlanFigures, Planned, RankedBy, Rule},
+    plan::{BusiestHost, Excluded, Exclusion, PlanFigures, Planned, RankedBy, Rule, Top},
 };
 
 pub const DEFAULT_SEED: &str = "mcp-census";
@@ -31,10 +31,12 @@ impl Plan {
             }
         }
         planned.sort_by_cached_key(|candidate| Digest::of(format!("{}\n{}", rule.seed, candidate.endpoint)));
-        let cut = rule.top.map_or(planned.len(), |top| top.of(planned.len()));
-        excluded.extend(
-            planned.drain(cut..).map(|left| Excluded { endpoint: left.endpoint, reason: Exclusion::BeyondTop }),
-        );
+        let (size, reason) = match rule.sample {
+            Some(sample) => (Some(Top::Count(sample.get())), Exclusion::NotSampled),
+            None => (rule.top, Exclusion::BeyondTop),
+        };
+        let cut = size.map_or(planned.len(), |size| size.of(planned.len()));
+        excluded.extend(planned.drain(cut..).map(|left| Excluded { endpoint: left.endpoint, reason }));
         excluded.sort_by(|a, b| a.endpoint.cmp(&b.endpoint));
         planned.iter_mut().zip(1..).for_each(|(row, rank)| row.rank = rank);
         Self { figures: count(rule, &planned, &excluded), planned, excluded }
@@ -65,7 +67,8 @@ pub fn count(rule: Rule, planned: &[Planned], excluded: &[Excluded]) -> PlanFigu
     let busiest = hosts.iter().min_by_key(|(_, endpoints)| Reverse(**endpoints));
     PlanFigures {
         rule,
-        candidates: planned.len() as u64 + excluded.get(&Exclusion::BeyondTop).unwrap_or(&0),
+        candidates: planned.len() as u64
+            + [Exclusion::BeyondTop, Exclusion::NotSampled].iter().filter_map(|cut| excluded.get(cut)).sum::<u64>(),
         planned: planned.len() as u64,
         tiers: tally(planned.iter().map(|row| row.ranked_by)),
         excluded,
@@ -114,7 +117,7 @@ mod tests {
             framed("d", &[("sse", "deleted")]),
             framed("{e}", &[("sse", "active")]),
         ];
-        let plan = Plan::draw(frame, Rule { seed: "s".into(), top: Some("50%".parse().unwrap()) });
+        let plan = Plan::draw(frame, Rule { seed: "s".into(), top: Some("50%".parse().unwrap()), sample: None });
         let mut by_hash = ["a", "b", "c"];
         by_hash.sort_by_key(|endpoint| Digest::of(format!("s\n{endpoint}")));
         let planned: Vec<_> =

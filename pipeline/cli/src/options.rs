@@ -154,6 +154,9 @@ pub struct PlanOptions {
     /// Plan only the first N endpoints, or P percent of them [default: all]
     #[arg(long, value_name = "N|P%")]
     pub top: Option<Written<Top>>,
+    /// Plan a probability sample of N endpoints, whose shares the record gives with 95% intervals. Needs a seed
+    #[arg(long, value_name = "N", conflicts_with = "top")]
+    pub sample: Option<NonZeroU32>,
     /// Seed of the hash that orders the endpoints [default: mcp-census]
     #[arg(long)]
     pub seed: Option<String>,

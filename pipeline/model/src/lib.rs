@@ -4,6 +4,7 @@ pub mod canonical;
 pub mod correction;
 mod digest;
 pub mod endpoint;
+pub mod estimate;
 pub mod evidence;
 pub mod figures;
 pub mod files;

@@ -22,6 +22,7 @@ vocabulary! {
         UrlTemplate = "url_template": "its URL has a template with no default",
         Deleted = "deleted": "every listing of it is marked deleted",
         BeyondTop = "beyond_top": "it ranks below the plan's cut",
+        NotSampled = "not_sampled": "the sample did not draw it",
     }
 }
 
@@ -102,6 +103,9 @@ pub struct Rule {
     pub seed: String,
     /// Null for every candidate.
     pub top: Option<Top>,
+    /// In place of `top`: the size of a probability sample, whose shares the record then estimates.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample: Option<std::num::NonZeroU32>,
 }
 
 /// The host with the most planned endpoints, which sets the least time that the probe can take.

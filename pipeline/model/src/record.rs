@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Digest, Kind,
     correction::Correction,
+    estimate::Estimates,
     figures::{AnomalyRule, Measurements},
     files::{Manifest, RelativePath},
     frame::FrameFigures,
@@ -42,6 +43,9 @@ pub struct Record {
     pub plan: PlanFigures,
     #[serde(flatten)]
     pub measured: Measurements,
+    /// Only for a probability sample that was probed to its end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimates: Option<Estimates>,
     pub own_entries: OwnEntries,
     pub published_files: Manifest,
     /// Evidence that is not in the release, pinned so that it can be disclosed later.

@@ -5,6 +5,7 @@ use std::{fs, os::unix::fs::PermissionsExt as _, path::Path};
 use census_kinds::remote;
 use census_model::{
     Digest, TOOL_VERSION, Timestamp,
+    estimate::Estimates,
     files::{self, At, FileEntry, Manifest, RelativePath},
     layout,
     record::{Record, RecordSchema, RecordVersion, ReleaseId, Wording},
@@ -140,6 +141,7 @@ fn record(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<Reco
             vantage_point: publisher.vantage_point,
             ..remote::wording(&date, publisher.lab_data)
         },
+        estimates: Estimates::of(&plan.plan, &probe.summary.measured.probe),
         frame: frame.frame,
         plan: plan.plan,
         measured: probe.summary.measured,

@@ -9,6 +9,7 @@ use census_kinds::remote::{Fidelity, Tally};
 use census_model::{
     Digest, METHOD_VERSION, TOOL_VERSION, Timestamp,
     correction::{ChangedRow, CitedSource, Correction, Scope},
+    estimate::Estimates,
     figures::ProbeSummary,
     files::{self, FileEntry, FileError, RelativePath},
     json, layout,
@@ -240,6 +241,7 @@ fn regrade(archive: Archive<'_>, fidelity: Fidelity, record: &mut Record) -> Res
         own.add(row);
     }
     (record.measured, record.own_entries) = (tally.finish(sittings.conditions()), own.finish());
+    record.estimates = Estimates::of(&record.plan, &record.measured.probe);
     (record.method_version, record.tool_version) = (METHOD_VERSION, TOOL_VERSION.to_owned());
     record.rows_under = format!("v{}/", record.record_version);
 

@@ -46,7 +46,8 @@ impl Lab {
         let (dns_server, registry, [first, second]) =
             (self.corpus.dns_server(), self.registry.url(), self.calendars.each_ref().map(Calendar::url));
         let settings = format!(
-            "version = 1\n\n[publisher]\nname = \"The mcp-census lab\"\nvantage_point = \"loopback\"\nlab_data = true\nown_domains = [\"https.test\"]\n\n\
+            "version = 1\n\n[publisher]\nname = \"The mcp-census lab\"\nvantage_point = \"loopback\"\nlab_data = true\n\
+             own_domains = [\"https.test\"]\n\n\
              [network]\nallow_net = [\"127.0.0.1/32\"]\nca_cert = [\"lab-ca.pem\"]\ndns_server = \"{dns_server}\"\n\n\
              [frame]\nregistry_url = \"{registry}\"\npage_interval = \"10ms\"\n\n\
              [probe]\nhost_interval = \"10ms\"\nconnect_timeout = \"1s\"\nread_timeout = \"1s\"\n\n\
@@ -85,7 +86,7 @@ impl Demo {
 
         let run = Run::create(&dir.join("run"))?;
         say(&render::frame(&frame::frame(&run, &FrameOptions::default(), &network, &config)?.frame))?;
-        say(&render::plan(&census_collect::plan::plan(&run, plan::rule(&PlanOptions::default(), &config))?.plan))?;
+        say(&render::plan(&census_collect::plan::plan(&run, plan::rule(&PlanOptions::default(), &config)?)?.plan))?;
         drop(run);
         stamp(&dir.join("run"))?;
         let run = Run::open(&dir.join("run"))?;

@@ -59,7 +59,8 @@ impl Lab {
             json!({"name": specimen.name, "about": specimen.about, "listed_as": specimen.listed_as,
                    "url": server.url, "direct_url": server.direct_url, "expected": expected})
         });
-        let listing = json!({"dns_server": corpus.dns_server(), "ca_pem": corpus.ca_pem(), "specimens": specimens.collect::<Vec<_>>()});
+        let specimens: Vec<_> = specimens.collect();
+        let listing = json!({"dns_server": corpus.dns_server(), "ca_pem": corpus.ca_pem(), "specimens": specimens});
         self.format.print(&listing, |_| {
             let rows = corpus.servers().iter().map(|server| {
                 [server.specimen.name, server.direct_url.as_ref().unwrap_or(&server.url)].map(String::from)

@@ -72,6 +72,7 @@ impl Publish {
 /// `preface` goes before the text, and is left out of the JSON.
 pub fn report(chain: &Chain, format: Format, preface: &str) -> Result<()> {
     let (newest, record) = (chain.newest(), &chain.newest().record);
-    let result = json!({"release": chain.root.to_string_lossy(), "id": record.id, "record": newest.path(), "sha256": newest.sha256, "did": record.did});
+    let result = json!({"release": chain.root.to_string_lossy(), "id": record.id, "record": newest.path(),
+                        "sha256": newest.sha256, "did": record.did});
     format.print(&result, |_| format!("{preface}{}", render::published(chain)))
 }

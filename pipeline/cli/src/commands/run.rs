@@ -44,6 +44,7 @@ impl RunAll {
         let (signer, settings) =
             (self.release.signing.signer(config)?, probe::settings(&self.probe, &self.network, config)?);
         let mut publication = self.release.publication(&signer, config)?;
+        let rule = plan::rule(&self.plan, config)?;
         census_release::check_vacant(&self.release.out)?;
 
         let run = Run::create(&self.run)?;
@@ -59,10 +60,12 @@ impl RunAll {
             "the registry was read only in part; run this again to go on, or pass --allow-partial"
         );
 
-        let names_a_rule = [&self.plan, &config.plan].iter().any(|rule| rule.top.is_some() || rule.seed.is_some());
+        let names_a_rule = [&self.plan, &config.plan]
+            .iter()
+            .any(|rule| rule.top.is_some() || rule.sample.is_some() || rule.seed.is_some());
         let planned = match run.plan() {
             Ok(plan) if !names_a_rule => plan.summary,
-            _ => census_collect::plan::plan(&run, plan::rule(&self.plan, config))?,
+            _ => census_collect::plan::plan(&run, rule)?,
         };
         complain(&(render::plan(&planned.plan) + &render::least_time(&planned.plan, settings.limits.host_interval())));
 

@@ -52,7 +52,13 @@ pub fn standing(chain: &Chain) -> String {
 
 pub fn release(chain: &Chain) -> String {
     let record = &chain.newest().record;
-    let figures = [frame(&record.frame), plan(&record.plan), measurements(&record.measured)].concat();
+    let estimates = record.estimates.as_ref().map(|estimates| {
+        let population = counted(estimates.population, "candidate");
+        format!("Shares of the sample, with 95% intervals for the {population}:\n{}", table(estimates.in_words()))
+    });
+    let figures =
+        [frame(&record.frame), plan(&record.plan), measurements(&record.measured), estimates.unwrap_or_default()]
+            .concat();
     format!("{}{figures}\nCite as: {}\n", standing(chain), readers::citation(chain.newest()))
 }
 

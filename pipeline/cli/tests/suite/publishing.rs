@@ -132,3 +132,24 @@ fn a_publishers_words_stay_text_in_the_card_and_on_the_terminal() {
     assert!(!card.contains("<script") && !card.contains("[x](") && card.matches("\n---").count() == 1);
     assert!(!scratch.run("show odd").ends(0, r"\u{1b}[2J").out.contains('\u{1b}'));
 }
+
+#[test]
+fn a_sample_is_the_lowest_hashes_and_its_intervals_are_counted_again() {
+    let (scratch, fleet) = Scratch::with_fleet(&[1; 40], 0);
+    scratch.ok("keygen keys");
+    scratch.run("plan run --sample 10").ends(2, "needs --seed");
+    scratch.ok(&format!("run run --sample 10 --seed s --with-evidence --out release {KEY}"));
+    let mut lowest = fleet.urls();
+    lowest.sort_by_key(|url| census_model::Digest::of(format!("s\n{url}")));
+    assert!(
+        scratch
+            .rows("release/plan/plan.jsonl.gz")
+            .iter()
+            .map(|row| row["endpoint"].as_str().unwrap())
+            .eq(&lowest[..10])
+    );
+    scratch.run("show release").ends(0, "95% intervals for the 40 candidates");
+    crate::generated::assert_fits_the_schemas(&scratch, "release");
+    scratch.forge("release", |record| record["estimates"]["states"]["RESPONDED"]["low_per_million"] = 999_999.into());
+    scratch.verify("release").ends(1, "/estimates/states/RESPONDED/low_per_million");
+}

@@ -22,7 +22,7 @@ pub(super) fn card(chain: &Chain, charts: &[Chart]) -> String {
     let sections = [
         ("Frame", frame(record)),
         ("Plan", plan(record)),
-        ("States", states_chart.iter().map(image).collect::<String>() + &states(record)),
+        ("States", states_chart.iter().map(image).collect::<String>() + &states(record) + &estimates(record)),
         ("Tool surface", tools(record) + &tool_charts.iter().map(image).collect::<String>()),
         ("Protocol versions", versions(record)),
         ("Anomalies", anomalies(record)),
@@ -142,6 +142,17 @@ fn states(record: &Record) -> String {
     .concat()
 }
 
+fn estimates(record: &Record) -> String {
+    let Some(estimates) = &record.estimates else { return String::new() };
+    format!(
+        "The plan is a probability sample of {} from {}. These are shares of the whole sample, with 95% Wilson intervals for \
+         the candidates, corrected for their finite number.\n\n{}",
+        thousands(estimates.sample),
+        counted(estimates.population, "candidate"),
+        table("outcome|share:|95% interval", estimates.in_words())
+    )
+}
+
 fn tools(record: &Record) -> String {
     let tools = &record.measured.tools;
     let views = |(measure, spread): (&'static str, &Spread)| {
@@ -242,7 +253,8 @@ fn corrections(chain: &Chain) -> String {
             sources.collect::<String>(),
         ))
     });
-    let none = "There were none when this card was written. A later one is a file `record.v1.0.N.json` beside it, and `verify` reports it.\n\n";
+    let none = "There were none when this card was written. A later one is a file \
+                `record.v1.0.N.json` beside it, and `verify` reports it.\n\n";
     Some(sections.collect::<String>()).filter(|all| !all.is_empty()).unwrap_or(none.to_owned())
 }
 
@@ -255,7 +267,7 @@ fn how_to_verify(record: &Record) -> String {
         "The evidence is withheld but pinned by hash. With the publisher's copy, `--evidence DIR` derives every row again."
     };
     format!(
-        "```sh\nmcp-census verify . --signer {did}{online}\n```\n\nGet the signer's name from the publisher, and not from this card, which is not \
-         signed. {evidence} [VERIFY.md](VERIFY.md) has each step.\n\n"
+        "```sh\nmcp-census verify . --signer {did}{online}\n```\n\nGet the signer's name from the publisher, \
+         and not from this card, which is not signed. {evidence} [VERIFY.md](VERIFY.md) has each step.\n\n"
     )
 }

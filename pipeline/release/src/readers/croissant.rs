@@ -12,7 +12,8 @@ pub(super) fn croissant(link: &Link) -> Vec<u8> {
     let tables = Table::ALL.into_iter().filter_map(|table| {
         let (path, entry) = record.published_files.get_key_value(&record.row_file(table.files().0).ok()?)?;
         let file = json!({"@type": "cr:FileObject", "@id": path, "name": path, "contentUrl": path,
-                          "encodingFormat": "application/x-parquet", "contentSize": format!("{} B", entry.bytes), "sha256": entry.sha256});
+                          "encodingFormat": "application/x-parquet", "contentSize": format!("{} B", entry.bytes),
+                          "sha256": entry.sha256});
         let fields: Vec<_> = table.columns().into_iter().map(|column| field(table, path.as_str(), column)).collect();
         Some((file, json!({"@type": "cr:RecordSet", "@id": table.name(), "name": table.name(), "field": fields})))
     });

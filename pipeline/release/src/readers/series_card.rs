@@ -29,10 +29,12 @@ pub fn series_card(index: &Index) -> String {
         ])
     });
     format!(
-        "{}# {TITLE}\n\nWhat listed Model Context Protocol servers answered, as dated releases signed by {}. Each release is a config, \
-         and `latest` is the default. A release's own card shows it as first published; the record in this table is the one that stands.\n\n{}\
-         ## How to verify\n\nDownload a folder under `releases/` and run `mcp-census verify FOLDER --online`. That also reads the signed \
-         `index.json` here, and so tells you if your copy has been corrected. Each release's `VERIFY.md` has the steps.\n",
+        "{}# {TITLE}\n\nWhat listed Model Context Protocol servers answered, as dated releases signed by {}. Each \
+         release is a config, and `latest` is the default. A release's own card shows it as first published; the \
+         record in this table is the one that stands.\n\n{}\
+         ## How to verify\n\nDownload a folder under `releases/` and run `mcp-census verify FOLDER --online`. That \
+         also reads the signed `index.json` here, and so tells you if your copy has been corrected. Each release's \
+         `VERIFY.md` has the steps.\n",
         front_matter(TITLE, &latest.into_iter().chain(each).collect::<Vec<_>>()),
         text(&index.did),
         table("release|date|read state|responded:|attempted:|not attempted:|record", rows),

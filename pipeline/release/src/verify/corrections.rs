@@ -92,6 +92,7 @@ fn allowed(old: &Record, new: &Record, correction: &Correction) -> Record {
             allowed.rows_under = format!("v{}/", new.record_version);
             let added = new.published_files.iter().filter(|(name, _)| name.as_str().starts_with(&allowed.rows_under));
             allowed.published_files.extend(added.map(|(name, entry)| (name.clone(), entry.clone())));
+            allowed.estimates = new.estimates.clone();
             (allowed.method_version, allowed.tool_version) = (new.method_version, new.tool_version.clone());
             (allowed.measured, allowed.own_entries.states) = (new.measured.clone(), new.own_entries.states.clone());
         }

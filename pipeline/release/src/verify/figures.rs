@@ -6,6 +6,7 @@ use census_catalogue::{Frame, Source, plan};
 use census_kinds::remote::Tally;
 use census_model::{
     Digest, METHOD_VERSION,
+    estimate::Estimates,
     figures::ProbeSummary,
     files::{FileError, Manifest, read_json, read_rows},
     frame::{Entry, FrameSummary, FramedEndpoint, Rejected},
@@ -73,6 +74,7 @@ pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -
         expect_same(&file, "/plan", &record.plan, &counted_plan, FROM_ROWS),
         expect_same(&file, "", &record.measured, &measured, FROM_ROWS),
         expect_same(&file, "/own_entries", &record.own_entries, &own.finish(), FROM_ROWS),
+        expect_same(&file, "/estimates", &record.estimates, &Estimates::of(&counted_plan, &measured.probe), FROM_ROWS),
         check_summaries(root, record),
     ];
     let tables = Table::ALL.map(|table| check_table(root, record, table, compare_table));

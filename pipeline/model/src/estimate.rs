@@ -1,0 +1,109 @@
+//! What a probability sample says about the frame that it was drawn from.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{figures::ProbeFigures, plan::PlanFigures, row::State};
+
+/// Shares are whole numbers of millionths, since a record holds no fractions.
+pub const MILLION: u64 = 1_000_000;
+/// The 97.5th percentile of the normal distribution.
+const Z: f64 = 1.959_963_984_540_054;
+
+/// A share of the sample, with a 95% Wilson interval for the same share of the population.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Estimate {
+    pub endpoints: u64,
+    pub low_per_million: u64,
+    pub high_per_million: u64,
+}
+
+impl Estimate {
+    /// The finite-population correction enters as an effective sample size. The bounds are rounded outwards.
+    /// Only operations that IEEE 754 fixes exactly are used, so every machine gets the same integers.
+    fn of(endpoints: u64, sample: u64, population: u64) -> Self {
+        let exact = |rounded: fn(u64, u64) -> u64| rounded(endpoints.saturating_mul(MILLION), sample);
+        if sample >= population {
+            return Self { endpoints, low_per_million: exact(|a, b| a / b), high_per_million: exact(u64::div_ceil) };
+        }
+        let share = endpoints as f64 / sample as f64;
+        let effective = sample as f64 * (population - 1) as f64 / (population - sample) as f64;
+        let pull = Z * Z / effective;
+        let (centre, spread) = (share + pull / 2.0, (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt());
+        let [low, high] = [centre - spread, centre + spread].map(|bound| bound / (1.0 + pull) * MILLION as f64);
+        Self { endpoints, low_per_million: low.floor() as u64, high_per_million: (high.ceil() as u64).min(MILLION) }
+    }
+}
+
+/// Shares of all sampled endpoints, attempted or not, so that those left out cannot bias the others.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Estimates {
+    /// The plan's candidates. The intervals speak of these, and of no wider ecosystem.
+    pub population: u64,
+    pub sample: u64,
+    pub states: BTreeMap<State, Estimate>,
+    pub not_attempted: Estimate,
+}
+
+impl Estimates {
+    /// `None` unless the plan is a sample. Also if the probe was cut short: what it reached first is not random.
+    pub fn of(plan: &PlanFigures, probe: &ProbeFigures) -> Option<Self> {
+        let (population, sample) = (plan.candidates, probe.planned);
+        let estimate = |endpoints| Estimate::of(endpoints, sample, population);
+        (plan.rule.sample.is_some() && probe.cut_short() == 0 && sample > 0).then(|| Self {
+            population,
+            sample,
+            states: probe.states.iter().map(|(state, endpoints)| (*state, estimate(*endpoints))).collect(),
+            not_attempted: estimate(sample.saturating_sub(probe.attempted)),
+        })
+    }
+
+    /// For each outcome: its name, its share of the sample, and its interval, as reports show them.
+    pub fn in_words(&self) -> impl Iterator<Item = [String; 3]> {
+        let states = self.states.iter().map(|(state, estimate)| (state.as_str(), estimate));
+        states.chain([("not attempted", &self.not_attempted)]).map(|(name, estimate)| {
+            let tenths = [estimate.low_per_million / 1000, estimate.high_per_million.div_ceil(1000)];
+            let [low, high] = tenths.map(|tenths| crate::text::percent(tenths, 1000));
+            [name.to_owned(), crate::text::percent(estimate.endpoints, self.sample), format!("{low} to {high}")]
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Digest;
+
+    fn bounds(endpoints: u64, sample: u64, population: u64) -> (u64, u64) {
+        let estimate = Estimate::of(endpoints, sample, population);
+        (estimate.low_per_million, estimate.high_per_million)
+    }
+
+    #[test]
+    fn a_vast_population_gives_the_plain_wilson_interval_and_a_whole_one_gives_a_point() {
+        assert_eq!(bounds(50, 100, 1 << 50), (403_831, 596_169));
+        assert_eq!(bounds(0, 10, 1 << 50), (0, 277_533));
+        assert_eq!(bounds(1, 3, 3), (333_333, 333_334));
+    }
+
+    #[test]
+    fn over_many_seeds_the_intervals_cover_the_true_share_95_times_in_100() {
+        const POPULATION: u64 = 600;
+        const DRAWS: u64 = 5000;
+        let mut covered = BTreeMap::new();
+        for seed in 0..DRAWS {
+            let mut order: Vec<_> = (0..POPULATION).collect();
+            order.sort_by_cached_key(|n| Digest::of(format!("{seed}\nhttps://h{n}.example/mcp")));
+            // A sample of half the frame would be covered 99 times in 100 without the correction.
+            for (sample, alive) in [(100, 280), (300, 280), (150, 90)] {
+                let seen = order[..sample].iter().filter(|n| **n < alive).count() as u64;
+                let (low, high) = bounds(seen, sample as u64, POPULATION);
+                *covered.entry((sample, alive)).or_insert(0) +=
+                    u64::from((low..=high).contains(&(alive * MILLION / POPULATION)));
+            }
+        }
+        assert!(covered.values().all(|hits| (93 * DRAWS..=97 * DRAWS).contains(&(hits * 100))), "{covered:?}");
+    }
+}
