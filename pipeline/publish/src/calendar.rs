@@ -92,7 +92,8 @@ pub fn stamp(root: &Path, calendars: &[Url], needed: usize, client: &Client) -> 
         if !run.path(layout::PLAN_PROOF).exists()
             && (run.probe().is_ok() || (run.path(layout::PROBE_JOURNAL).exists() && !run.has(Stage::Probe)))
         {
-            return Err(Error::Refused("probing has begun, so a proof could no longer show that the plan came first; stamp the release instead".to_owned()));
+            let why = "probing has begun, so a proof could no longer show that the plan came first";
+            return Err(Error::Refused(format!("{why}; stamp the release instead")));
         }
         return stamp_all(&[RelativePath::known(layout::PLAN_SUMMARY)]);
     }

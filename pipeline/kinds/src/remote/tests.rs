@@ -138,16 +138,19 @@ proptest! {
     #[test]
     fn replay_equals_live_and_needs_every_observation(listed_as_sse: bool, answers in answers()) {
         let (endpoint, host, at) = ("http://a.test/mcp".to_owned(), "a.test".to_owned(), Timestamp::EPOCH);
-        let planned = Planned { rank: 1, ranked_by: RankedBy::SeededHash, endpoint: endpoint.clone(), operator: host.clone(), host, had_query: false, listed_as_sse };
+        let planned = Planned { rank: 1, ranked_by: RankedBy::SeededHash, endpoint: endpoint.clone(),
+                                operator: host.clone(), host, had_query: false, listed_as_sse };
         let (gate, sittings) = (Gate::default(), sittings());
         let mut live = Live { gate: &gate, answers: answers.into_iter().cycle(), reads: Vec::new() };
         let (verdict, observations) = live.drive(Visit::new(&planned, &gate).unwrap());
-        let mut attempt = Attempt { rank: 1, endpoint, sitting: "s".into(), cause: Cause::Planned, started: at, finished: at, observations, set_aside: None };
+        let mut attempt = Attempt { rank: 1, endpoint, sitting: "s".into(), cause: Cause::Planned,
+                                    started: at, finished: at, observations, set_aside: None };
 
         let mut replayer = Replayer::new(&sittings, Fidelity::Exact);
         live.reads.iter().for_each(|read| replayer.learn(stored(read)));
         let replayed = replayer.grade(&planned, &stored(&attempt)).unwrap();
-        prop_assert_eq!((replayed.outcome, replayed.second_try), (grade::outcome(&planned, &attempt, verdict.conclusion), verdict.second_try));
+        prop_assert_eq!(replayed.second_try, verdict.second_try);
+        prop_assert_eq!(replayed.outcome, grade::outcome(&planned, &attempt, verdict.conclusion));
         attempt.observations.pop();
         prop_assert!(replayer.grade(&planned, &attempt).is_err());
     }

@@ -154,8 +154,10 @@ impl<'a> Api<'a> {
         let large = self.large_files(files)?;
         lfs::store(self, files.iter().filter(|file| large.contains(&file.path)))?;
         let operations = files.iter().map(|NewFile { path, bytes }| match large.contains(path) {
-            true => json!({"key": "lfsFile", "value": {"path": path, "algo": "sha256", "oid": Digest::of(bytes), "size": bytes.len()}}),
-            false => json!({"key": "file", "value": {"path": path, "encoding": "base64", "content": BASE64_STANDARD.encode(bytes)}}),
+            true => json!({"key": "lfsFile", "value":
+                {"path": path, "algo": "sha256", "oid": Digest::of(bytes), "size": bytes.len()}}),
+            false => json!({"key": "file", "value":
+                {"path": path, "encoding": "base64", "content": BASE64_STANDARD.encode(bytes)}}),
         });
         let header =
             json!({"key": "header", "value": {"summary": summary, "description": "", "parentCommit": self.head}});
@@ -177,7 +179,10 @@ impl<'a> Api<'a> {
 
     /// The paths that the hub wants stored through Git LFS.
     fn large_files(&self, files: &[NewFile]) -> Result<HashSet<String>, Error> {
-        let described = files.iter().map(|NewFile { path, bytes }| json!({"path": path, "size": bytes.len(), "sample": BASE64_STANDARD.encode(&bytes[..bytes.len().min(512)])}));
+        let described = files.iter().map(|NewFile { path, bytes }| {
+            let sample = BASE64_STANDARD.encode(&bytes[..bytes.len().min(512)]);
+            json!({"path": path, "size": bytes.len(), "sample": sample})
+        });
         let body = json!({"files": described.collect::<Vec<_>>()}).to_string();
         let answer: Value =
             self.call(self.post(self.url("api/datasets/{}/preupload/main"), "application/json", body))?;

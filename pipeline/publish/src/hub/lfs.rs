@@ -46,7 +46,8 @@ pub(super) fn store<'a>(api: &Api<'_>, files: impl Iterator<Item = &'a NewFile>)
     }
     let describe = |oid: &Digest, file: &NewFile| json!({"oid": oid, "size": file.bytes.len()});
     let objects: Vec<_> = by_oid.iter().map(|(oid, file)| describe(oid, file)).collect();
-    let body = json!({"operation": "upload", "transfers": ["basic", "multipart"], "hash_algo": "sha256", "ref": {"name": "main"}, "objects": objects});
+    let body = json!({"operation": "upload", "transfers": ["basic", "multipart"], "hash_algo": "sha256",
+                      "ref": {"name": "main"}, "objects": objects});
     let batch: Batch = api.call(
         api.post(api.url("datasets/{}.git/info/lfs/objects/batch"), MEDIA_TYPE, body.to_string())
             .header("accept", MEDIA_TYPE),

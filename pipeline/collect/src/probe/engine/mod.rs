@@ -15,7 +15,7 @@ use census_protocol::Gate;
 use outage::Outage;
 use tokio::{
     sync::{mpsc, oneshot},
-    task::{JoinSet, yield_now},
+    task::{JoinError, JoinSet, yield_now},
     time::{Instant, sleep_until},
 };
 
@@ -171,8 +171,8 @@ impl<'a> Engine<'a> {
                 () = &mut interrupt => Some(End::Interrupted),
                 Some(note) = self.turn_notes.recv() => self.take_turn_note(note),
                 Some(entered) = self.grader.next() => self.after_grading(entered?),
-                Some(ended) = self.attempts.join_next() => self.after_attempt(ended.map_err(|why| Error::OurFault(why.to_string()))??),
-                Some(ended) = self.checks.join_next() => self.after_check(ended.map_err(|why| Error::OurFault(why.to_string()))?)?,
+                Some(ended) = self.attempts.join_next() => self.after_attempt(ended.map_err(crashed)??),
+                Some(ended) = self.checks.join_next() => self.after_check(ended.map_err(crashed)?)?,
                 () = &mut alarm, if wake_at.is_some() => None,
                 Some(_) = self.rounds.join_next() => None,
             };
@@ -204,9 +204,7 @@ impl<'a> Engine<'a> {
         if !is_paused {
             self.postponed.drain(..).for_each(|(id, job)| self.scheduler.enqueue(id, Lane::Listed, Ticket::Start(job)));
         }
-        while let Some((id, ticket)) =
-            self.scheduler.grant(now, if self.rounds.is_empty() { Admit::Any } else { Admit::UnderWay })
-        {
+        while let Some((id, ticket)) = self.scheduler.grant(now, self.admit()) {
             match ticket {
                 Ticket::Start(job) if is_paused => {
                     self.postponed.push((id, job));
@@ -223,6 +221,10 @@ impl<'a> Engine<'a> {
                 Ticket::Continue(task) => drop(task.send(self.turn(id))),
             }
         }
+    }
+
+    fn admit(&self) -> Admit {
+        if self.rounds.is_empty() { Admit::Any } else { Admit::UnderWay }
     }
 
     fn turn(&mut self, id: HostId) -> Turn {
@@ -309,4 +311,8 @@ impl<'a> Engine<'a> {
         self.progress.notice(&format!("stopping with {} still to do", counted(left, "endpoint")));
         Ok(())
     }
+}
+
+fn crashed(task: JoinError) -> Error {
+    Error::OurFault(task.to_string())
 }

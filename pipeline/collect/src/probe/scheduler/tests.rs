@@ -32,7 +32,11 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 150, rng_seed: RngSeed::Fixed(4), ..ProptestConfig::default() })]
 
     #[test]
-    fn manners_hold_and_no_free_host_waits(slots in 1..16_usize, homes in prop::collection::vec(0..20_usize, 1..80), mut deeds in deeds()) {
+    fn manners_hold_and_no_free_host_waits(
+        slots in 1..16_usize,
+        homes in prop::collection::vec(0..20_usize, 1..80),
+        mut deeds in deeds(),
+    ) {
         let mut scheduler = Scheduler::new(slots);
         let ids: Vec<_> = (0..20).map(|host| scheduler.host(&name(host))).collect();
         // For each unfinished ticket that waits: its host, and when it may go.
