@@ -2,7 +2,7 @@
 
 use census_catalogue::plan::Plan;
 use census_model::{
-    files::read_rows,
+    files::all_rows,
     layout,
     plan::{PlanSchema, PlanSummary, Rule},
     run::{Previous, Run, Stage},
@@ -12,8 +12,7 @@ use crate::Error;
 
 pub fn plan(run: &Run, rule: Rule) -> Result<PlanSummary, Error> {
     let frame = run.frame()?;
-    let endpoints: Vec<_> = read_rows(&run.path(layout::ENDPOINTS))?.collect::<Result<_, _>>()?;
-    let plan = Plan::draw(endpoints, rule);
+    let plan = Plan::draw(all_rows(&run.path(layout::ENDPOINTS))?, rule);
     if plan.planned.is_empty() {
         let why: Vec<_> = plan.figures.excluded.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
         let way_out = "fill in the templates, or frame another source";

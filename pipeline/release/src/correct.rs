@@ -11,7 +11,7 @@ use census_model::{
     correction::{ChangedRow, CitedSource, Correction, Scope},
     estimate::Estimates,
     figures::ProbeSummary,
-    files::{self, FileEntry, FileError, RelativePath},
+    files::{self, FileEntry, FileError, RelativePath, all_rows},
     json, layout,
     record::{Record, Wording},
     row::Outcome,
@@ -23,7 +23,7 @@ use serde_json::Value;
 use crate::{
     Chain, Error, Link,
     chain::document_path,
-    derive::{Archive, OwnTally, all_rows, changed_fields, outcomes, row_file},
+    derive::{Archive, OwnTally, changed_fields, outcomes, row_file},
     envelope,
     error::refuse,
     identity::{DidDocument, Signer},

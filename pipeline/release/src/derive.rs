@@ -40,10 +40,6 @@ pub(crate) fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R 
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-pub(crate) fn all_rows<T: serde::de::DeserializeOwned>(path: &Path) -> files::Result<Vec<T>> {
-    read_rows(path)?.collect()
-}
-
 /// Where a record keeps a file of `probe/` or `data/`.
 pub(crate) fn row_file(root: &Path, record: &Record, name: &str) -> files::Result<PathBuf> {
     record

@@ -247,8 +247,7 @@ impl<'a> Caller<'a> {
             }
         };
         let (rules, state) = (Arc::new(rules), self.enter(url).await);
-        state.being_read =
-            std::mem::take(&mut state.being_read).into_iter().filter(|(other, _)| *other != origin).collect();
+        state.being_read.retain(|(other, _)| *other != origin);
         state.being_read.shrink_to_fit();
         state.origins.retain(|known| *known.origin != origin);
         state.origins.push(KnownOrigin {

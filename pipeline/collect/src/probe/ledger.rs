@@ -80,7 +80,7 @@ impl Ledger {
         finished: &Finished<PlanSummary>,
         progress: &dyn Progress,
     ) -> Result<Option<Self>, Error> {
-        let plan: Arc<[Planned]> = files::read_rows(&run.path(layout::PLAN))?.collect::<Result<_, _>>()?;
+        let plan: Arc<[Planned]> = files::all_rows(&run.path(layout::PLAN))?.into();
         let mut found = Gathered { standings: vec![None; plan.len()], ..Gathered::default() };
         let mut attempts = 0;
         let journal = Journal::open(path, |journal, event, place| {

@@ -11,7 +11,7 @@ use std::{
 };
 
 pub use path::RelativePath;
-pub use rows::{Lines, MAX_EVENT_BYTES, MAX_ROW_BYTES, RowWriter, read_rows, write_rows};
+pub use rows::{Lines, MAX_EVENT_BYTES, MAX_ROW_BYTES, RowWriter, all_rows, read_rows, write_rows};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 

@@ -131,6 +131,11 @@ pub fn read_rows<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item 
     Ok(std::iter::from_fn(move || lines.next_row().transpose()))
 }
 
+/// The same, all in memory.
+pub fn all_rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    read_rows(path)?.collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,7 +8,7 @@ use census_model::{
     Digest, METHOD_VERSION,
     estimate::Estimates,
     figures::ProbeSummary,
-    files::{FileError, Manifest, read_json, read_rows},
+    files::{FileError, Manifest, all_rows, read_json, read_rows},
     frame::{Entry, FrameSummary, FramedEndpoint, Rejected},
     layout,
     plan::{PlanSummary, Planned},
@@ -19,7 +19,7 @@ use census_model::{
 use census_tables::Table;
 
 use super::{Check, CompareTable, expect_rows, expect_same};
-use crate::derive::{OwnTally, all_rows, outcomes, row_file};
+use crate::derive::{OwnTally, outcomes, row_file};
 
 const FROM_ROWS: &str = "the rows give";
 

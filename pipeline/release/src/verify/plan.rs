@@ -3,10 +3,14 @@
 use std::path::Path;
 
 use census_catalogue::plan::Plan;
-use census_model::{files::FileError, layout, plan::Planned, record::Record};
+use census_model::{
+    files::{FileError, all_rows},
+    layout,
+    plan::Planned,
+    record::Record,
+};
 
 use super::{Check, expect_rows, expect_same};
-use crate::derive::all_rows;
 
 pub(super) fn check(root: &Path, record: &Record, stated: &[Planned]) -> Result<Check, FileError> {
     const SOURCE: &str = "the rule gives";

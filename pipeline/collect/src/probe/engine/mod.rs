@@ -169,9 +169,15 @@ impl<'a> Engine<'a> {
             let end = tokio::select! {
                 biased;
                 () = &mut interrupt => Some(End::Interrupted),
-                Some(note) = self.turn_notes.recv() => self.take_turn_note(note),
+                Some(note) = self.turn_notes.recv() => {
+                    self.take_turn_note(note);
+                    None
+                }
                 Some(entered) = self.grader.next() => self.after_grading(entered?),
-                Some(ended) = self.attempts.join_next() => self.after_attempt(ended.map_err(crashed)??),
+                Some(ended) = self.attempts.join_next() => {
+                    self.after_attempt(ended.map_err(crashed)??);
+                    None
+                }
                 Some(ended) = self.checks.join_next() => self.after_check(ended.map_err(crashed)?)?,
                 () = &mut alarm, if wake_at.is_some() => None,
                 Some(_) = self.rounds.join_next() => None,
@@ -236,7 +242,7 @@ impl<'a> Engine<'a> {
         Turn::new(id, state, self.context.turns.clone())
     }
 
-    fn take_turn_note(&mut self, note: TurnNote) -> Option<End> {
+    fn take_turn_note(&mut self, note: TurnNote) {
         match note {
             TurnNote::Wanted { host, lane, reply } => {
                 let id = self.scheduler.host(&host);
@@ -250,7 +256,6 @@ impl<'a> Engine<'a> {
                 self.hosts[id] = Some(host);
             }
         }
-        None
     }
 
     fn enter(&mut self, entered: Entered) -> (usize, Option<Fault>) {

@@ -26,7 +26,7 @@ pub(super) struct Outage {
 }
 
 impl Engine<'_> {
-    pub(super) fn after_attempt(&mut self, mut draft: Draft) -> Option<End> {
+    pub(super) fn after_attempt(&mut self, mut draft: Draft) {
         draft.cited.iter().for_each(|rules| self.sentinel.witnesses.hear(&rules.read.observations));
         self.sentinel.witnesses.hear(&draft.attempt.observations);
         match draft.doubt() {
@@ -44,7 +44,6 @@ impl Engine<'_> {
             }
         }
         self.sentinel.release_dispelled().into_iter().for_each(|draft| self.grader.submit(draft));
-        None
     }
 
     /// The attempt is kept as evidence, says nothing of its endpoint, and does not count against it.
