@@ -2,6 +2,7 @@
 //!
 //! - [`Corpus`]: one server for each way of behaving on the wire, each with the row that it should give.
 //! - [`Registry`]: the official registry's list API, with faults on demand.
+//! - [`Providers`]: the other catalogues, and the APIs that give reach signals.
 //! - [`Fleet`]: hundreds of thousands of cheap hosts, for benchmarks and tests of the scheduler.
 //! - [`Calendar`], [`Explorer`], [`Site`] and [`Hub`]: what a release is timestamped by, checked against and
 //!   published on.
@@ -15,6 +16,8 @@ mod explorer;
 mod fleet;
 mod hub;
 mod mcp;
+mod projects;
+mod providers;
 mod registry;
 mod site;
 mod specimens;
@@ -26,6 +29,7 @@ pub use corpus::{Corpus, Running};
 pub use explorer::Explorer;
 pub use fleet::{Fleet, FleetShape, Network};
 pub use hub::{Hub, HubFault};
+pub use providers::{Holdings, Provider, ProviderFault, Providers};
 pub use registry::{PageFault, Registry, registry_rows};
 pub use site::Site;
 pub use specimens::specimens;

@@ -1,9 +1,12 @@
-//! The three kinds of lab server, over real sockets.
+//! The lab's servers, over real sockets.
 
 use std::io;
 use std::time::Duration;
 
-use mcp_census_lab::{Corpus, Fleet, FleetShape, Network, PageFault, Registry, registry_rows};
+use mcp_census_lab::{
+    Corpus, Fleet, FleetShape, Holdings, Network, PageFault, Provider, ProviderFault, Providers, Registry,
+    registry_rows,
+};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use url::{Position, Url};
@@ -87,4 +90,15 @@ async fn the_fleet_counts_requests_by_host_and_can_lose_its_network() {
     assert_eq!(get(&urls[0]).await.unwrap_or_default(), "");
     fleet.set_network(Network::Up);
     assert!(get(&urls[0]).await.unwrap().starts_with("HTTP/1.1"));
+}
+
+#[tokio::test]
+async fn each_provider_has_an_origin_and_a_fault_of_its_own() {
+    let providers = Providers::start(Holdings::default()).await.unwrap();
+    providers.fail(Provider::Smithery, 0, 1, ProviderFault::Status500);
+    for provider in Provider::ALL {
+        let answer = get(&format!("{}/nowhere", providers.url(provider))).await.unwrap();
+        assert_eq!(&answer[9..12], if provider == Provider::Smithery { "500" } else { "404" }, "{}", provider.name());
+        assert_eq!(providers.requests(provider).len(), 1);
+    }
 }

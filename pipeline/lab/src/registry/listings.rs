@@ -3,17 +3,23 @@
 use serde_json::{Value, json};
 
 use crate::Corpus;
+use crate::projects::{PROJECTS, Project};
 
 /// Two full pages of 100 and a part of a third.
 const LATEST_ROWS: usize = 250;
 
+/// How many specimens are given a project. The other projects go to package-only entries.
+const HOSTED_PROJECTS: usize = 4;
+
 /// Rows for [`Registry`](crate::Registry): `test.<name>/mcp` for each running specimen, and what else a real
 /// registry holds. That is an older version of the first specimen's entry, a second entry with its URL, a
-/// templated URL with no default, and package-only entries that bring the latest versions to 250.
+/// templated URL with no default, and package-only entries that bring the latest versions to 250. Eight
+/// entries name a repository and a package, whose figures are in [`Holdings::of`](crate::Holdings::of).
 pub fn registry_rows(corpus: &Corpus) -> Vec<Value> {
     let remote = |transport: &str, url: &str| json!([{"type": transport, "url": url}]);
     let mut rows = Vec::new();
     let mut superseded = None;
+    let mut projects = PROJECTS.iter();
     for (index, server) in corpus.servers().iter().enumerate() {
         let name = format!("test.{}/mcp", server.specimen.name);
         let remotes = remote(server.specimen.listed_as, &server.url);
@@ -22,7 +28,8 @@ pub fn registry_rows(corpus: &Corpus) -> Vec<Value> {
             let retired = remote("streamable-http", "https://retired.lab.test/mcp");
             superseded = Some(row(&name, Age::Superseded, "remotes", &retired));
         }
-        rows.push(row(&name, Age::Latest, "remotes", &remotes));
+        let project = if index < HOSTED_PROJECTS { projects.next() } else { None };
+        rows.push(built_from(project, row(&name, Age::Latest, "remotes", &remotes)));
     }
 
     let mut templated = remote("streamable-http", "https://{tenant}.lab.test/mcp");
@@ -33,10 +40,19 @@ pub fn registry_rows(corpus: &Corpus) -> Vec<Value> {
         // An image under .test, because a made-up name in a public registry could be claimed by anyone.
         let image = format!("images.lab.test/local-{number:03}:1.0.0");
         let packages = json!([{"registryType": "oci", "identifier": image, "transport": {"type": "stdio"}}]);
-        rows.push(row(&format!("test.lab/local-{number:03}"), Age::Latest, "packages", &packages));
+        let name = format!("test.lab/local-{number:03}");
+        rows.push(built_from(projects.next(), row(&name, Age::Latest, "packages", &packages)));
     }
     rows.extend(superseded);
     rows
+}
+
+fn built_from(project: Option<&Project>, mut row: Value) -> Value {
+    if let Some(project) = project {
+        row["server"]["repository"] = json!({"url": project.repository_url(), "source": "github"});
+        row["server"]["packages"] = json!([project.package()]);
+    }
+    row
 }
 
 #[derive(PartialEq)]
