@@ -45,6 +45,9 @@ impl Frame {
             operators: 0,
             total_endpoints: None,
             suffix_list: String::new(),
+            overlap: None,
+            repositories: None,
+            second_reads: Vec::new(),
         };
         let mut frame = Self { figures, endpoints: Vec::new(), entries, rejected };
         frame.recount_with(join(&frame.entries), SUFFIX_LIST);

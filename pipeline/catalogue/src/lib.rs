@@ -4,8 +4,12 @@ pub mod brought;
 mod frame;
 pub mod plan;
 pub mod registry;
+pub mod repository;
+mod service;
+pub mod smithery;
 mod source;
 pub mod text;
 
 pub use frame::Frame;
+pub use service::Service;
 pub use source::{Source, SourceReader};

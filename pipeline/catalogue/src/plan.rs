@@ -52,7 +52,17 @@ fn candidate(framed: FramedEndpoint) -> Result<Planned, Excluded> {
         return Err(Excluded { endpoint, reason: Exclusion::Deleted });
     }
     let listed_as_sse = listings.iter().all(|listing| listing.transport.as_deref() == Some("sse"));
-    Ok(Planned { rank: 0, ranked_by: RankedBy::SeededHash, endpoint, host, operator, had_query, listed_as_sse })
+    Ok(Planned {
+        rank: 0,
+        ranked_by: RankedBy::SeededHash,
+        endpoint,
+        host,
+        operator,
+        had_query,
+        listed_as_sse,
+        reach: None,
+        cohort: None,
+    })
 }
 
 /// The figures of a plan's rows.
@@ -75,6 +85,9 @@ pub fn count(rule: Rule, planned: &[Planned], excluded: &[Excluded]) -> PlanFigu
         hosts: hosts.len() as u64,
         operators: planned.iter().map(|row| &row.operator).collect::<HashSet<_>>().len() as u64,
         busiest_host: busiest.map(|(host, &endpoints)| BusiestHost { host: host.to_string(), endpoints }),
+        mix: None,
+        lookups: BTreeMap::new(),
+        cohorts: BTreeMap::new(),
     }
 }
 
@@ -117,7 +130,7 @@ mod tests {
             framed("d", &[("sse", "deleted")]),
             framed("{e}", &[("sse", "active")]),
         ];
-        let plan = Plan::draw(frame, Rule { seed: "s".into(), top: Some("50%".parse().unwrap()), sample: None });
+        let plan = Plan::draw(frame, Rule { seed: "s".into(), top: Some("50%".parse().unwrap()), ..Rule::default() });
         let mut by_hash = ["a", "b", "c"];
         by_hash.sort_by_key(|endpoint| Digest::of(format!("s\n{endpoint}")));
         let planned: Vec<_> =

@@ -1,9 +1,12 @@
 //! `census.toml`. Its tables are the commands' own options, so a flag and its key cannot drift apart.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Result, anyhow, ensure};
-use census_catalogue::text::TextFile;
+use census_catalogue::{Service, text::TextFile};
 use census_model::files;
 use census_release::Publisher;
 use serde::Deserialize;
@@ -22,6 +25,7 @@ pub struct Config {
     version: Option<u32>,
     pub publisher: Publisher,
     pub network: NetworkOptions,
+    pub services: BTreeMap<Service, String>,
     pub frame: FrameOptions,
     pub plan: PlanOptions,
     pub probe: ProbeOptions,

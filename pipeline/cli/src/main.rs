@@ -6,6 +6,7 @@ mod options;
 mod output;
 mod progress;
 mod render;
+mod services;
 mod signing;
 
 use std::{path::PathBuf, process::ExitCode};

@@ -140,6 +140,16 @@ pub struct Measurements {
     pub tools: ToolFigures,
     pub protocol: ProtocolFigures,
     pub anomalies: Vec<Anomaly>,
+    /// The same figures for the control cohort. All others are of the current one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub control: Option<Box<Measurements>>,
+}
+
+impl Measurements {
+    /// The figures of each cohort, the current one first.
+    pub fn cohorts(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.control.as_deref())
+    }
 }
 
 /// `probe/summary.json`

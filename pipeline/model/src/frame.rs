@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Kind, ReadState, files::Manifest, schema_tag, vocabulary};
+use crate::{Digest, Kind, ReadState, Timestamp, files::Manifest, schema_tag, vocabulary};
 
 schema_tag!(FrameSchema = "mcp-census.frame/1");
 
@@ -19,6 +19,26 @@ pub struct Entry {
     pub repository: Option<String>,
     pub remotes: Vec<Remote>,
     pub packages: Vec<Package>,
+    /// Smithery's count of uses.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub use_count: Option<u64>,
+    /// Joined by the repository's URL. Absent if no source tells of that repository.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository_state: Option<Box<RepositoryState>>,
+}
+
+/// What a source says of a repository. Null is unknown.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RepositoryState {
+    /// The source that says so.
+    pub source: String,
+    pub exists: Option<bool>,
+    pub stars: Option<u64>,
+    /// An SPDX id, as GitHub detects it.
+    pub licence: Option<String>,
+    pub archived: Option<bool>,
+    pub pushed_at: Option<Timestamp>,
 }
 
 /// A URL at which an entry says that it can be reached.
@@ -96,6 +116,13 @@ vocabulary! {
         UrlList = "url_list": "a file with a URL on each line",
         Table = "table": "a CSV or TSV file with a URL column",
         ClientConfig = "client_config": "an MCP client's configuration file",
+        SpacesApi = "spaces_api": "pages of the Hugging Face Hub's list of Spaces",
+        A2aApi = "a2a_api": "pages of a2aregistry's list of agents",
+        DockerRepository = "docker_repository": "one commit of the Docker MCP registry, read from GitHub",
+        DockerArchive = "docker_archive": "a tar file of the Docker MCP registry",
+        SmitheryApi = "smithery_api": "pages of Smithery's list of servers",
+        GithubSearch = "github_search": "pages of GitHub's search for the topic mcp-server",
+        RepositoryTable = "repository_table": "a CSV or TSV file with the stars and state of repositories",
     }
 }
 
@@ -139,6 +166,78 @@ pub struct FrameFigures {
     /// `endpoints` if every source is `EXHAUSTED`, and otherwise null.
     pub total_endpoints: Option<u64>,
     pub suffix_list: String,
+    /// The pairs of sources that share anything. Absent for a single source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overlap: Option<Vec<Overlap>>,
+    /// Absent if no entry has a `repository_state`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repositories: Option<RepositoryFigures>,
+    /// Other reads of the same catalogues. Nothing of theirs is in the figures above.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub second_reads: Vec<SecondRead>,
+}
+
+impl FrameFigures {
+    /// Without the optional figures that `stated` leaves out, so that the two can be compared.
+    pub fn limited_to(self, stated: &Self) -> Self {
+        Self { overlap: self.overlap.filter(|_| stated.overlap.is_some()), ..self }
+    }
+
+    /// Rows read, every version of a server included. A table of repositories lists no servers, and is left out.
+    pub fn rows(&self) -> u64 {
+        let listing = self.sources.iter().filter(|source| source.format != SourceFormat::RepositoryTable);
+        listing.fold(0, |rows, source| rows.saturating_add(source.rows))
+    }
+}
+
+/// How many distinct things two sources both name.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Overlap {
+    pub sources: [String; 2],
+    pub endpoints: u64,
+    pub repositories: u64,
+    pub packages: u64,
+    /// Smithery lists no URLs, so its servers are matched by the name in a Smithery-hosted URL.
+    pub smithery_names: u64,
+}
+
+/// How far the join by repository URL reached, in entries.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct RepositoryFigures {
+    /// Entries that name a repository.
+    pub named: u64,
+    /// Those of `named` whose repository some source tells of.
+    pub joined: u64,
+    /// Those of `joined` whose repository does not exist.
+    pub absent: u64,
+    /// Those of `joined` whose repository is archived.
+    pub archived: u64,
+}
+
+/// A file with another read of one of the sources, compared with it by server name.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SecondRead {
+    pub name: String,
+    /// The source that it reads again.
+    pub of: String,
+    /// The hash of the file.
+    pub sha256: Digest,
+    pub read_state: ReadState,
+    pub in_both: u64,
+    /// Those of `in_both` whose versions differ.
+    pub other_version: u64,
+    pub only_in_frame: u64,
+    pub only_in_second_read: u64,
+}
+
+/// A server as a second read has it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SecondReadEntry {
+    /// The name of the second read.
+    pub read: String,
+    pub name: String,
+    pub version: Option<String>,
 }
 
 /// `frame/summary.json`

@@ -3,10 +3,12 @@
 pub const ENTRIES: &str = "frame/entries.jsonl.gz";
 pub const ENDPOINTS: &str = "frame/endpoints.jsonl.gz";
 pub const REJECTED: &str = "frame/rejected.jsonl.gz";
+pub const SECOND_READS: &str = "frame/second_reads.jsonl.gz";
 pub const FRAME_SUMMARY: &str = "frame/summary.json";
 
 pub const PLAN: &str = "plan/plan.jsonl.gz";
 pub const EXCLUDED: &str = "plan/excluded.jsonl.gz";
+pub const SIGNALS: &str = "plan/signals.jsonl.gz";
 pub const PLAN_SUMMARY: &str = "plan/summary.json";
 
 pub const RESULTS: &str = "probe/results.public.jsonl.gz";
@@ -17,6 +19,7 @@ pub const PROBE_JOURNAL: &str = "journal/probe.jsonl.gz";
 
 pub const EVIDENCE: &str = "evidence/";
 pub const FRAME_EVIDENCE: &str = "evidence/frame/";
+pub const SIGNAL_EVIDENCE: &str = "evidence/plan/signals.jsonl.gz";
 pub const SITTINGS: &str = "evidence/probe/sittings.jsonl.gz";
 pub const ATTEMPTS: &str = "evidence/probe/attempts-";
 pub const CITED_SOURCES: &str = "evidence/sources/";

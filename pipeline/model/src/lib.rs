@@ -13,6 +13,7 @@ pub mod json;
 pub mod layout;
 pub mod mask;
 pub mod plan;
+pub mod reach;
 pub mod record;
 pub mod row;
 pub mod run;

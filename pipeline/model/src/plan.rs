@@ -1,11 +1,21 @@
 //! The plan: which endpoints are probed, and in what order.
 
-use std::{collections::BTreeMap, fmt, str::FromStr};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    str::FromStr,
+};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Kind, files::Manifest, schema_tag, vocabulary};
+use crate::{
+    Digest, Kind,
+    files::Manifest,
+    reach::{Finding, Signal},
+    record::ReleaseId,
+    schema_tag, vocabulary,
+};
 
 schema_tag!(PlanSchema = "mcp-census.plan/1");
 
@@ -13,6 +23,32 @@ vocabulary! {
     /// What gave an endpoint its place in the plan.
     RankedBy {
         SeededHash = "seeded_hash": "the SHA-256 of the seed, a newline and the endpoint, lowest first",
+        NpmDownloads = "npm_weekly_downloads": "its standing by a week's downloads from npm",
+        PypiDownloads = "pypi_weekly_downloads": "its standing by a week's downloads from PyPI",
+        DockerHubPulls = "docker_hub_pulls": "its standing by pulls from Docker Hub",
+        SmitheryUses = "smithery_uses": "its standing by Smithery's count of uses",
+        GithubStars = "github_stars": "its standing by the stars of its repository",
+        EarlierPlan = "earlier_plan": "an earlier release has it; it is still a candidate, but was not drawn",
+        EarlierFrame = "earlier_frame": "an earlier release has it; it is no longer a candidate",
+    }
+}
+
+vocabulary! {
+    /// Whose figures an endpoint counts in. Only plans with more than one cohort name them.
+    Cohort {
+        Current = "current": "drawn from this frame",
+        Control = "control": "planned by an earlier release, and probed again",
+        Both = "both": "in both cohorts; it is probed once and counts in the figures of each",
+    }
+}
+
+impl Cohort {
+    pub fn is_current(cohort: Option<Self>) -> bool {
+        matches!(cohort, None | Some(Self::Current | Self::Both))
+    }
+
+    pub fn is_control(cohort: Option<Self>) -> bool {
+        matches!(cohort, Some(Self::Control | Self::Both))
     }
 }
 
@@ -21,6 +57,8 @@ vocabulary! {
     Exclusion {
         UrlTemplate = "url_template": "its URL has a template with no default",
         Deleted = "deleted": "every listing of it is marked deleted",
+        A2aAgent = "a2a_agent": "it is listed only as an A2A agent, which is no MCP server",
+        HfSpace = "hf_space": "it is listed only as a Hugging Face Space, which a request could wake",
         BeyondTop = "beyond_top": "it ranks below the plan's cut",
         NotSampled = "not_sampled": "the sample did not draw it",
     }
@@ -39,6 +77,21 @@ pub struct Planned {
     pub had_query: bool,
     /// Every listing says `sse`, so the conversation starts on that transport.
     pub listed_as_sse: bool,
+    /// Absent unless a signal ranked it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reach: Option<Reach>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cohort: Option<Cohort>,
+}
+
+/// An endpoint's place within the one signal that ranked it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Reach {
+    /// In the signal's own unit.
+    pub value: u64,
+    /// Of the candidates that have this signal, the share with a larger value, rounded down. 0 is best.
+    pub standing_per_million: u64,
 }
 
 /// A framed endpoint that is not probed.
@@ -98,7 +151,7 @@ impl fmt::Display for Top {
 crate::stored_as_string!(Top, "pattern": "^[0-9]+(\\.[0-9]+)?%?$");
 
 /// Everything needed to draw the plan again from the frame.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Rule {
     pub seed: String,
     /// Null for every candidate.
@@ -106,6 +159,45 @@ pub struct Rule {
     /// In place of `top`: the size of a probability sample, whose shares the record then estimates.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample: Option<std::num::NonZeroU32>,
+    /// The signals that were looked up.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub signals: BTreeSet<Signal>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub control: Option<EarlierCohort>,
+}
+
+impl Rule {
+    /// Whether signals order the plan: those that the frame holds, and those that were looked up.
+    pub fn ranks_by_reach(&self) -> bool {
+        self.sample.is_none() && (self.top.is_some() || !self.signals.is_empty())
+    }
+}
+
+/// Endpoints that were taken from an earlier release.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct EarlierCohort {
+    pub release: ReleaseId,
+    /// The hash of its `record.json`.
+    pub record_sha256: Digest,
+    pub endpoints: u64,
+    /// The hash of the endpoints, sorted by their UTF-8 bytes and joined by newlines.
+    pub endpoints_sha256: Digest,
+}
+
+/// The ten heaviest namespaces and operators of the plan and of the candidates, counted in both.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Mix {
+    /// By the first two labels of a listing's name, such as `io.github`.
+    pub namespaces: Vec<Weight>,
+    pub operators: Vec<Weight>,
+}
+
+/// The endpoints of one namespace or operator.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Weight {
+    pub name: String,
+    pub planned: u64,
+    pub candidates: u64,
 }
 
 /// The host with the most planned endpoints, which sets the least time that the probe can take.
@@ -115,7 +207,7 @@ pub struct BusiestHost {
     pub endpoints: u64,
 }
 
-/// What was planned.
+/// What was planned. Only `busiest_host` counts more than the current cohort.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PlanFigures {
     pub rule: Rule,
@@ -127,6 +219,22 @@ pub struct PlanFigures {
     pub hosts: u64,
     pub operators: u64,
     pub busiest_host: Option<BusiestHost>,
+    /// Absent if every candidate is planned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mix: Option<Mix>,
+    /// For each signal that was looked up, how the look-ups ended.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lookups: BTreeMap<Signal, BTreeMap<Finding, u64>>,
+    /// The endpoints of each cohort, where there are several.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub cohorts: BTreeMap<Cohort, u64>,
+}
+
+impl PlanFigures {
+    /// Without the optional figures that `stated` leaves out, so that the two can be compared.
+    pub fn limited_to(self, stated: &Self) -> Self {
+        Self { mix: self.mix.filter(|_| stated.mix.is_some()), ..self }
+    }
 }
 
 /// `plan/summary.json`

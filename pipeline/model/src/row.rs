@@ -3,7 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Timestamp, plan::RankedBy, vocabulary};
+use crate::{
+    Digest, Timestamp,
+    plan::{Cohort, RankedBy},
+    vocabulary,
+};
 
 vocabulary! {
     /// What an endpoint did when asked to speak MCP.
@@ -231,6 +235,8 @@ pub struct Row {
     pub started: Timestamp,
     /// When it ended.
     pub finished: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cohort: Option<Cohort>,
 }
 
 /// One planned endpoint that was not measured: a line of `probe/not_attempted.jsonl.gz`.
@@ -241,6 +247,8 @@ pub struct NotAttempted {
     pub endpoint: String,
     pub host: String,
     pub reason: Skip,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cohort: Option<Cohort>,
 }
 
 /// What became of a planned endpoint.
@@ -263,6 +271,13 @@ impl Outcome {
         match self {
             Self::Measured(row) => &row.endpoint,
             Self::NotAttempted(row) => &row.endpoint,
+        }
+    }
+
+    pub fn cohort(&self) -> Option<Cohort> {
+        match self {
+            Self::Measured(row) => row.cohort,
+            Self::NotAttempted(row) => row.cohort,
         }
     }
 

@@ -22,6 +22,8 @@ use crate::{
 };
 
 const MAX_REDIRECTS: usize = 5;
+/// By these a service names its next page and its limits.
+const SERVICE_HEADERS: [&str; 4] = ["link", "ratelimit", "x-ratelimit-remaining", "x-ratelimit-reset"];
 
 /// A request to a service.
 #[derive(Clone)]
@@ -161,7 +163,8 @@ impl Fetcher {
     async fn read(&self, request: Request, sent: Sent, limit: usize) -> Answer {
         let head = sent.response.as_ref().ok();
         let (status, peer) = (head.map(|response| response.status().as_u16()), head.and_then(peer));
-        let headers = head.map(|response| kept_headers(response, &mut Masker::default())).unwrap_or_default();
+        let mut headers = head.map(|response| kept_headers(response, &mut Masker::default())).unwrap_or_default();
+        headers.extend(head.into_iter().flat_map(service_headers));
         let etag = head.and_then(|response| Some(response.headers().get("etag")?.to_str().ok()?.to_owned()));
         let mut body = Vec::new();
         let read_all = async {
@@ -184,4 +187,11 @@ impl Fetcher {
             etag,
         }
     }
+}
+
+fn service_headers(response: &reqwest::Response) -> impl Iterator<Item = (String, String)> {
+    SERVICE_HEADERS.into_iter().filter_map(|name| {
+        let values = response.headers().get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
+        Some((name.to_owned(), values.collect::<Vec<_>>().join(", "))).filter(|(_, value)| !value.is_empty())
+    })
 }

@@ -94,8 +94,17 @@ fn robots(rules: Answer) -> Robots {
 fn visit(listed_as_sse: bool, rules: Answer, answers: impl IntoIterator<Item = Answer>) -> (Verdict, Vec<Ask>) {
     let (endpoint, host) = ("http://a.test/mcp".to_owned(), "a.test".to_owned());
     let ranked_by = RankedBy::SeededHash;
-    let planned =
-        Planned { rank: 1, ranked_by, endpoint, operator: host.clone(), host, had_query: false, listed_as_sse };
+    let planned = Planned {
+        rank: 1,
+        ranked_by,
+        endpoint,
+        operator: host.clone(),
+        host,
+        had_query: false,
+        listed_as_sse,
+        reach: None,
+        cohort: None,
+    };
     let (gate, mut answers, mut sent) = (Gate::default(), answers.into_iter(), Vec::new());
     let addresses = vec![[1, 1, 1, 1].into()];
     let lookup = Lookup { host: String::new(), at: Timestamp::EPOCH, resolution: Resolution::Found, addresses };

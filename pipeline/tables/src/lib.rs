@@ -183,7 +183,13 @@ mod tests {
         let (rows, path) = (folder.path().join("rows.gz"), folder.path().join("table.parquet"));
         let write_rows = |count: u32, last| {
             let reason = |rank| if rank == count { last } else { Skip::OptedOut };
-            let row = |rank| NotAttempted { rank, endpoint: "e".into(), host: "h".into(), reason: reason(rank) };
+            let row = |rank| NotAttempted {
+                rank,
+                endpoint: "e".into(),
+                host: "h".into(),
+                reason: reason(rank),
+                cohort: None,
+            };
             files::write_rows(&rows, (1..=count).map(row)).unwrap();
         };
         for count in [0, BATCH_ROWS as u32 + 2] {

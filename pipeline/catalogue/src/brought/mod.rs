@@ -28,8 +28,14 @@ struct Contents<'a> {
 /// The evidence of one file, or why it cannot be read at all.
 pub fn events<'a>(source: &str, file: &'a TextFile) -> Result<impl Iterator<Item = FrameEvent> + use<'a>, String> {
     let Contents { format, is_cut_short, items } = contents(&file.text)?;
-    let read =
-        FileRead { source: source.to_owned(), format, original_sha256: file.sha256, bytes: file.bytes, is_cut_short };
+    let read = FileRead {
+        source: source.to_owned(),
+        format,
+        original_sha256: file.sha256,
+        bytes: file.bytes,
+        is_cut_short,
+        second_read_of: None,
+    };
     let mut masker = Masker::default();
     let masked = items.map(move |item| {
         let text = item.text.map(|text| match format {

@@ -32,13 +32,13 @@ impl Version {
         let is_latest = first(official, &["isLatest", "is_latest"]).and_then(Json::as_bool);
         let published = text(first(official, &["publishedAt", "published_at", "release_date"]));
         let entry = Entry {
-            source: String::new(),
             name,
             version: text(version.or(first(detail, &["version"]))),
             status: text(first(official, &["status"]).or(status)),
             repository: text(first(repository, &["url"])),
             remotes: remotes.into_iter().flat_map(Json::items).map(read_remote).collect(),
             packages: packages.into_iter().flat_map(Json::items).map(read_package).collect(),
+            ..Entry::default()
         };
         Ok(Self { entry, recency: (is_latest == Some(true), published.and_then(|time| time.parse().ok())) })
     }

@@ -41,5 +41,10 @@ pub fn rule(flags: &PlanOptions, config: &Config) -> Result<Rule> {
         size.sample.is_none() || seed.is_some(),
         "a sample needs --seed; use a value that you could not choose, such as a block hash"
     );
-    Ok(Rule { seed: seed.unwrap_or(DEFAULT_SEED).to_owned(), top: size.top.map(|top| top.0), sample: size.sample })
+    Ok(Rule {
+        seed: seed.unwrap_or(DEFAULT_SEED).to_owned(),
+        top: size.top.map(|top| top.0),
+        sample: size.sample,
+        ..Rule::default()
+    })
 }

@@ -64,7 +64,7 @@ pub fn probe_summary(summary: &ProbeSummary) -> String {
 }
 
 pub fn measurements(measured: &Measurements) -> String {
-    let Measurements { probe, tools, protocol, anomalies } = measured;
+    let Measurements { probe, tools, protocol, anomalies, .. } = measured;
     let [attempted, planned, left] = [probe.attempted, probe.planned, probe.planned - probe.attempted].map(thousands);
     let states = probe.states.iter().map(|(state, &count)| {
         [state.to_string(), thousands(count), percent(count, probe.attempted), state.meaning().to_owned()]

@@ -73,6 +73,8 @@ impl RegistrySource {
             base_url: self.base_url.clone(),
             user_agent: self.network.user_agent().to_owned(),
             allowed_networks: self.network.allowed_networks().iter().map(ToString::to_string).collect(),
+            format: None,
+            archive_url: None,
         }))?;
         self.walk(&mut log, progress).await?;
         log.journal.sync()?;

@@ -13,7 +13,7 @@ pub(super) fn outcome(planned: &Planned, attempt: &Attempt, conclusion: Conclusi
         Conclusion::Measured(finding) => Outcome::Measured(Box::new(row(planned, attempt, finding))),
         Conclusion::Skipped(reason) => {
             let (endpoint, host) = (planned.endpoint.clone(), planned.host.clone());
-            Outcome::NotAttempted(NotAttempted { rank: planned.rank, endpoint, host, reason })
+            Outcome::NotAttempted(NotAttempted { rank: planned.rank, endpoint, host, reason, cohort: planned.cohort })
         }
     }
 }
@@ -52,6 +52,7 @@ fn row(planned: &Planned, attempt: &Attempt, finding: Finding) -> Row {
         handshake_ms: finding.handshake_ms,
         started: attempt.started,
         finished: attempt.finished,
+        cohort: planned.cohort,
     }
 }
 

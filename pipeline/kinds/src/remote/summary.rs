@@ -12,6 +12,7 @@ use census_model::{
         Anomaly, AnomalyRule, Conditions, Measurements, Negotiation, Percentiles, ProbeFigures, ProtocolFigures,
         Spread, ToolFigures, Window,
     },
+    plan::Cohort,
     row::{Era, ListStatus, Outcome, Quirk, Reason, Row, Skip, State, Transport},
 };
 
@@ -23,6 +24,29 @@ const ANOMALIES_PER_RULE: usize = 10;
 /// Running counts. Rows must come in rank order, since the best-ranked endpoint represents its host.
 #[derive(Default)]
 pub struct Tally {
+    current: Counts,
+    control: Option<Counts>,
+}
+
+impl Tally {
+    pub fn add(&mut self, outcome: &Outcome) {
+        if Cohort::is_current(outcome.cohort()) {
+            self.current.add(outcome);
+        }
+        if Cohort::is_control(outcome.cohort()) {
+            self.control.get_or_insert_default().add(outcome);
+        }
+    }
+
+    pub fn finish(self, conditions: Conditions) -> Measurements {
+        let control = self.control.map(|control| control.finish(conditions.clone()).into());
+        Measurements { control, ..self.current.finish(conditions) }
+    }
+}
+
+/// The counts of one cohort.
+#[derive(Default)]
+struct Counts {
     window: Option<Window>,
     states: BTreeMap<State, u64>,
     reasons: BTreeMap<Reason, u64>,
@@ -39,8 +63,8 @@ pub struct Tally {
     tokens: Samples,
 }
 
-impl Tally {
-    pub fn add(&mut self, outcome: &Outcome) {
+impl Counts {
+    fn add(&mut self, outcome: &Outcome) {
         match outcome {
             Outcome::Measured(row) => self.add_row(row),
             Outcome::NotAttempted(row) => count(&mut self.skips, [row.reason]),
@@ -69,7 +93,7 @@ impl Tally {
         }
     }
 
-    pub fn finish(mut self, conditions: Conditions) -> Measurements {
+    fn finish(mut self, conditions: Conditions) -> Measurements {
         let (attempted, skipped): (u64, u64) = (self.states.values().sum(), self.skips.values().sum());
         let complete_lists = self.name_sets.values().sum();
         let unresolved = self.reasons.get(&Reason::Dns).map(|&endpoints| Anomaly {
@@ -119,6 +143,7 @@ impl Tally {
                 quirks: self.quirks,
             },
             anomalies,
+            control: None,
         }
     }
 }

@@ -138,7 +138,7 @@ proptest! {
     #[test]
     fn replay_equals_live_and_needs_every_observation(listed_as_sse: bool, answers in answers()) {
         let (endpoint, host, at) = ("http://a.test/mcp".to_owned(), "a.test".to_owned(), Timestamp::EPOCH);
-        let planned = Planned { rank: 1, ranked_by: RankedBy::SeededHash, endpoint: endpoint.clone(),
+        let planned = Planned { rank: 1, reach: None, cohort: None, ranked_by: RankedBy::SeededHash, endpoint: endpoint.clone(),
                                 operator: host.clone(), host, had_query: false, listed_as_sse };
         let (gate, sittings) = (Gate::default(), sittings());
         let mut live = Live { gate: &gate, answers: answers.into_iter().cycle(), reads: Vec::new() };

@@ -15,6 +15,10 @@ pub enum FrameEvent {
     Page(Box<Page>),
     File(FileRead),
     Item(Item),
+    /// The next page could not even be asked for.
+    Unasked {
+        cause: String,
+    },
 }
 
 /// A walk over a catalogue's pages begins, or goes on after a stop.
@@ -24,6 +28,12 @@ pub struct Walk {
     pub base_url: String,
     pub user_agent: String,
     pub allowed_networks: Vec<String>,
+    /// Absent for the MCP registry's API.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub format: Option<SourceFormat>,
+    /// Where a catalogue that is a git repository has its archives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub archive_url: Option<String>,
 }
 
 /// One request for a page, whether or not it worked. Listed URLs in the body are masked.
@@ -44,6 +54,9 @@ pub struct FileRead {
     pub bytes: u64,
     /// The file is a page that names a next one, or it stops being JSON before its end.
     pub is_cut_short: bool,
+    /// Set if the file is no source, but a second read of this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub second_read_of: Option<String>,
 }
 
 /// One line, table cell, registry row or configured server of a file, masked.
@@ -59,6 +72,6 @@ pub struct Item {
     /// The names of the headers that a config sets.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub headers: Vec<String>,
-    /// A URL, or a registry row as JSON. Null for a configured server that has no URL.
+    /// A URL, or a row as JSON. Null for a configured server that has no URL.
     pub text: Option<String>,
 }

@@ -3,10 +3,12 @@
 mod exchange;
 mod frame;
 mod probe;
+mod reach;
 
 pub use exchange::{Body, Ending, Exchange, Headers, Lookup, Method, Peer, Received, Request, Resolution};
 pub use frame::{FileRead, FrameEvent, Item, Page, Walk};
 pub use probe::{Attempt, Cause, Interruption, Limits, Observation, ProbeEvent, RobotsKey, RobotsRead, Shard, Sitting};
+pub use reach::{ReachAnswer, ReachEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -60,6 +60,11 @@ impl<'a> Json<'a> {
         self.0.parse().ok()
     }
 
+    /// A whole number from 0 that a record can hold exactly.
+    pub fn as_count(self) -> Option<u64> {
+        self.text().parse().ok().filter(|count| *count < 1 << 53)
+    }
+
     pub fn as_number(self) -> Option<f64> {
         self.0.starts_with(|first: char| first == '-' || first.is_ascii_digit()).then(|| self.0.parse().ok())?
     }
