@@ -205,6 +205,14 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
+def report(figures: list[Figure]) -> int:
+    """Print the figures; return the exit code."""
+    table = [[figure.name, figure.measured, figure.target + ("" if figure.met else " (MISSED)")] for figure in figures]
+    harness.print_table(["figure", "measured", "target"], table)
+    print(f"\nCPU: {cpu_model()}, {len(os.sched_getaffinity(0))} cores")
+    return 0 if all(figure.met for figure in figures) else 1
+
+
 def main() -> int:
     options = parse_options()
     harness.require_binary(options.binary)
@@ -219,10 +227,7 @@ def main() -> int:
             for figure in PARTS[part](options, folder / part):
                 harness.progress(f"  {figure.name}: {figure.measured}")
                 figures.append(figure)
-    table = [[figure.name, figure.measured, figure.target + ("" if figure.met else " (MISSED)")] for figure in figures]
-    harness.print_table(["figure", "measured", "target"], table)
-    print(f"\nCPU: {cpu_model()}, {len(os.sched_getaffinity(0))} cores, shared with the fleet")
-    return 0 if all(figure.met for figure in figures) else 1
+    return report(figures)
 
 
 if __name__ == "__main__":

@@ -3,13 +3,12 @@
 
 import argparse
 import json
-import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import harness
-from benchmark_probe import Figure, at_most, count, cpu_model, memory_under, start_fleet
+from benchmark_probe import Figure, at_most, count, memory_under, report, start_fleet
 from harness import Argument, Finished, ScriptError
 
 MOST_SECONDS = 30
@@ -99,11 +98,7 @@ def main() -> int:
     harness.require_binary(options.binary)
     harness.enter_loopback_namespace()
     with harness.work_folder(options.keep) as folder:
-        figures = list(measure(options, folder))
-    table = [[figure.name, figure.measured, figure.target + ("" if figure.met else " (MISSED)")] for figure in figures]
-    harness.print_table(["figure", "measured", "target"], table)
-    print(f"\nCPU: {cpu_model()}, {len(os.sched_getaffinity(0))} cores")
-    return 0 if all(figure.met for figure in figures) else 1
+        return report(list(measure(options, folder)))
 
 
 if __name__ == "__main__":

@@ -2,14 +2,16 @@
 
 pub mod brought;
 mod frame;
+mod listed;
 pub mod plan;
 pub mod registry;
 pub mod repository;
+mod row;
 mod service;
-pub mod smithery;
 mod source;
 pub mod text;
 
 pub use frame::Frame;
+pub use listed::{Catalogue, PageWalk, smithery};
 pub use service::Service;
 pub use source::{Source, SourceReader};

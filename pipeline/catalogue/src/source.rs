@@ -1,26 +1,35 @@
 //! Derives one source's entries from its evidence, live or in replay.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet, btree_map},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet, btree_map},
     path::Path,
 };
 
 use census_model::{
-    ReadState,
+    Digest, ReadState,
     endpoint::{has_template, identify},
     evidence::{FileRead, FrameEvent, Item, Walk},
     files::{FileError, Lines, MAX_EVENT_BYTES},
-    frame::{DeclaredHeader, Entry, Rejected, Remote, SourceFigures, SourceFormat},
+    frame::{DeclaredHeader, Entry, Rejected, Remote, RepositoryState, SourceFigures, SourceFormat},
     json::Json,
 };
 
-use crate::registry::{RegistryWalk, Version};
+use crate::{
+    PageWalk,
+    listed::row_reader,
+    repository,
+    row::{ReadRow, Version, remote},
+};
 
 /// What one source came to. Entries are sorted by name.
 pub struct Source {
     pub figures: SourceFigures,
     pub entries: Vec<Entry>,
     pub rejected: Vec<Rejected>,
+    /// What a table of repositories says, by [`repository::key`].
+    pub(crate) repositories: HashMap<String, RepositoryState>,
+    /// The source that this file reads again, and the file's hash.
+    pub(crate) second_read_of: Option<(String, Digest)>,
 }
 
 impl Source {
@@ -47,13 +56,13 @@ impl Source {
             endpoints: remotes().filter_map(|remote| remote.endpoint.as_ref()).collect::<HashSet<_>>().len() as u64,
             ..stated
         };
-        Self { figures, entries, rejected }
+        Self { figures, entries, rejected, repositories: HashMap::new(), second_read_of: None }
     }
 }
 
 enum Origin {
     File(FileRead),
-    Registry { start: Walk, walk: Box<RegistryWalk>, sittings: u32, allowed_networks: BTreeSet<String> },
+    Pages { start: Walk, walk: Box<PageWalk>, sittings: u32, allowed_networks: BTreeSet<String> },
 }
 
 /// Takes a source's events in order.
@@ -62,6 +71,7 @@ pub struct SourceReader {
     origin: Option<Origin>,
     rows: u64,
     servers: BTreeMap<String, Version>,
+    repositories: HashMap<String, RepositoryState>,
     rejected: Vec<Rejected>,
 }
 
@@ -71,36 +81,43 @@ impl SourceReader {
         match (event, &mut self.origin) {
             (FrameEvent::Format(_), None) => {}
             (FrameEvent::File(file), None) => self.origin = Some(Origin::File(file.clone())),
-            (FrameEvent::Item(item), Some(Origin::File(file))) => match file.format {
-                SourceFormat::RegistryDump => self.add_row(&item.place, item.text.as_deref().unwrap_or_default()),
-                _ => self.add_url(item),
-            },
+            (FrameEvent::Item(item), Some(Origin::File(file))) => {
+                let text = item.text.as_deref().unwrap_or_default();
+                match row_reader(file.format) {
+                    Some(_) if file.second_read_of.as_ref().is_some_and(|of| is_of_another_source(text, of)) => {}
+                    Some(read) => self.add_row(&item.place, text, read),
+                    None if file.format == SourceFormat::RepositoryTable => self.add_repository(item),
+                    None => self.add_url(item),
+                }
+            }
             (FrameEvent::Walk(start), None) => {
                 let (walk, allowed_networks) =
-                    (RegistryWalk::new(&start.base_url)?.into(), start.allowed_networks.iter().cloned().collect());
-                self.origin = Some(Origin::Registry { start: start.clone(), walk, sittings: 1, allowed_networks });
+                    (PageWalk::of(start)?.into(), start.allowed_networks.iter().cloned().collect());
+                self.origin = Some(Origin::Pages { start: start.clone(), walk, sittings: 1, allowed_networks });
             }
-            (FrameEvent::Walk(again), Some(Origin::Registry { start, sittings, allowed_networks, .. }))
-                if again.base_url == start.base_url =>
+            (FrameEvent::Walk(again), Some(Origin::Pages { start, sittings, allowed_networks, .. }))
+                if again.goes_on_with(start) =>
             {
                 *sittings += 1;
                 allowed_networks.extend(again.allowed_networks.iter().cloned());
             }
-            (FrameEvent::Page(page), Some(Origin::Registry { walk, .. })) => {
-                let body = page.exchange.received.body.text();
+            (FrameEvent::Page(page), Some(Origin::Pages { start, walk, .. })) => {
+                let (body, read) =
+                    (page.exchange.received.body.text(), row_reader(start.format()).ok_or("it has no rows")?);
                 for row in walk.take(&page.exchange, &body)? {
-                    self.add_row(&format!("row {}", self.rows + 1), row.text());
+                    self.add_row(&format!("row {}", self.rows + 1), row.text(), read);
                 }
             }
+            (FrameEvent::Unasked { cause }, Some(Origin::Pages { walk, .. })) => walk.could_not_ask(cause)?,
             _ => return Err("this event does not belong here".to_owned()),
         }
         Ok(())
     }
 
-    /// The state of the walk, if this source is a registry.
-    pub fn walk(&self) -> Option<&RegistryWalk> {
+    /// The state of the walk, if this source has pages.
+    pub fn walk(&self) -> Option<&PageWalk> {
         match &self.origin {
-            Some(Origin::Registry { walk, .. }) => Some(walk),
+            Some(Origin::Pages { walk, .. }) => Some(walk),
             _ => None,
         }
     }
@@ -110,15 +127,27 @@ impl SourceReader {
         self.rejected.push(Rejected { source: String::new(), place, text, reason });
     }
 
-    fn add_row(&mut self, place: &str, row: &str) {
+    fn add_row(&mut self, place: &str, row: &str, read: ReadRow) {
         self.rows += 1;
-        let version = match Json::parse(row).map_err(|_| "it is not JSON").and_then(Version::read) {
+        let version = match Json::parse(row).map_err(|_| "it is not JSON").and_then(read) {
             Ok(version) => version,
             Err(reason) => return self.reject(place, row, reason),
         };
         match self.servers.entry(version.entry.name.clone()) {
             btree_map::Entry::Occupied(known) if known.get().recency > version.recency => {}
             slot => _ = slot.insert_entry(version),
+        }
+    }
+
+    fn add_repository(&mut self, item: &Item) {
+        self.rows += 1;
+        let url = item.name.as_deref().unwrap_or_default();
+        match (repository::key(url), serde_json::from_str(item.text.as_deref().unwrap_or_default())) {
+            (Some(key), Ok(state)) => _ = self.repositories.entry(key).or_insert(state),
+            (None, _) => self.reject(&item.place, url, "it names no repository"),
+            (_, Err(_)) => {
+                self.reject(&item.place, item.text.as_deref().unwrap_or_default(), "a cell is not of its column's kind")
+            }
         }
     }
 
@@ -131,7 +160,7 @@ impl SourceReader {
             return self.reject(&item.place, &unusable.url, fault_of(unusable));
         }
         let name = item.name.clone().or_else(|| remote.as_ref()?.endpoint.clone()).unwrap_or_default();
-        let fresh = || Version { entry: Entry { name: name.clone(), ..Entry::default() }, recency: (true, None) };
+        let fresh = || Entry { name: name.clone(), ..Entry::default() }.into();
         let known = self.servers.entry(name.clone()).or_insert_with(fresh);
         known.entry.remotes.reserve_exact(usize::from(known.entry.remotes.is_empty()));
         known.entry.remotes.extend(remote);
@@ -147,7 +176,15 @@ impl SourceReader {
             }
         }
         self.rejected.iter_mut().for_each(|rejected| rejected.source.clone_from(&stated.name));
-        Ok(Source::counted(stated, entries, self.rejected))
+        let second_read_of = match self.origin {
+            Some(Origin::File(file)) => file.second_read_of.map(|of| (of, file.original_sha256)),
+            _ => None,
+        };
+        Ok(Source {
+            repositories: self.repositories,
+            second_read_of,
+            ..Source::counted(stated, entries, self.rejected)
+        })
     }
 
     fn how_it_went(&self) -> Result<SourceFigures, String> {
@@ -173,21 +210,20 @@ impl SourceReader {
                 figures(&file.source, file.format, (ReadState::Partial, Some(why)))
             }
             Origin::File(file) => figures(&file.source, file.format, (ReadState::Exhausted, None)),
-            Origin::Registry { start, walk, sittings, allowed_networks } => SourceFigures {
+            Origin::Pages { start, walk, sittings, allowed_networks } => SourceFigures {
                 url: Some(start.base_url.clone()),
                 pages: Some(walk.pages()),
                 listed_urls: (*sittings == 1).then_some(0),
                 allowed_networks: allowed_networks.iter().cloned().collect(),
-                ..figures(&start.source, SourceFormat::RegistryApi, walk.read_state())
+                ..figures(&start.source, start.format(), walk.read_state())
             },
         })
     }
 }
 
-pub(crate) fn remote(url: &str, transport: Option<String>, headers: Vec<DeclaredHeader>) -> Remote {
-    let identity = identify(url).ok();
-    let had_query = identity.as_ref().is_some_and(|identity| identity.had_query);
-    Remote { url: url.to_owned(), endpoint: identity.map(|identity| identity.endpoint), had_query, transport, headers }
+/// A second read may be the entries of another frame, which has several sources.
+fn is_of_another_source(row: &str, source: &str) -> bool {
+    Json::parse(row).ok().and_then(|row| row.string("source")).is_some_and(|named| named != source)
 }
 
 fn fault_of(unusable: &Remote) -> &'static str {

@@ -23,13 +23,34 @@ pub struct TextFile {
 impl TextFile {
     /// The path may also be a pipe, such as `/dev/stdin`.
     pub fn read(path: &Path) -> Result<Self> {
+        Unpacked::read(path)?.into_text().map_err(|why| FileError::invalid(path, why))
+    }
+}
+
+/// A user's file without its gzip wrapping, if it had one.
+pub(crate) struct Unpacked {
+    pub content: Vec<u8>,
+    pub sha256: Digest,
+    pub bytes: u64,
+}
+
+impl Unpacked {
+    pub fn read(path: &Path) -> Result<Self> {
         let stored = read_all(File::open(path).at(path)?, path)?;
         let (sha256, bytes) = (Digest::of(&stored), stored.len() as u64);
-        let unpacked =
+        let content =
             if stored.starts_with(b"\x1f\x8b") { read_all(MultiGzDecoder::new(&*stored), path)? } else { stored };
-        let text = decode(unpacked).map_err(|why| FileError::invalid(path, why))?;
+        Ok(Self { content, sha256, bytes })
+    }
+
+    pub fn is_tar(&self) -> bool {
+        self.content.get(257..262) == Some(b"ustar") && self.content[..257].contains(&0)
+    }
+
+    pub fn into_text(self) -> std::result::Result<TextFile, &'static str> {
+        let text = decode(self.content)?;
         let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text };
-        Ok(Self { text, sha256, bytes })
+        Ok(TextFile { text, sha256: self.sha256, bytes: self.bytes })
     }
 }
 

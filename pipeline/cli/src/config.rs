@@ -42,6 +42,7 @@ impl Config {
         let mut config =
             Self::parse(&TextFile::read(path)?.text).map_err(|why| anyhow!("{}: {why}", path.display()))?;
         let paths = config.network.ca_cert.iter_mut().chain(&mut config.frame.from);
+        let paths = paths.chain(config.frame.second_read.iter_mut().map(|read| &mut read.path));
         let paths = paths.chain(&mut config.probe.exclusions).chain(&mut config.publish.key);
         paths.for_each(|relative: &mut PathBuf| *relative = files::parent(path).join(&*relative));
         Ok(config)

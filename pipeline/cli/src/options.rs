@@ -122,27 +122,42 @@ impl NetworkOptions {
     }
 }
 
-#[derive(clap::ValueEnum, Deserialize, Clone, Copy, PartialEq)]
-#[serde(rename_all = "kebab-case")]
-pub enum Catalogue {
-    /// The official MCP registry, or whichever --registry-url names
-    McpRegistry,
+/// A file, and the source that it reads again.
+#[derive(Deserialize, Clone)]
+#[serde(from = "String")]
+pub struct SecondRead {
+    pub of: Option<String>,
+    pub path: PathBuf,
+}
+
+impl From<String> for SecondRead {
+    fn from(text: String) -> Self {
+        match text.split_once('=').filter(|_| !std::path::Path::new(&text).exists()) {
+            Some((of, path)) => Self { of: Some(of.to_owned()), path: path.into() },
+            None => Self { of: None, path: text.into() },
+        }
+    }
 }
 
 #[derive(Args, Deserialize, Default, Clone)]
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Frame")]
 pub struct FrameOptions {
-    /// Read this catalogue (repeatable) [default: mcp-registry, unless --from is given]
-    #[arg(long, value_name = "NAME")]
-    pub source: Vec<Catalogue>,
-    /// Read this file: a URL list, a table, a registry dump or a client's config (repeatable)
+    /// Read this catalogue (repeatable): mcp-registry, hf-spaces, a2aregistry, docker, smithery, github, all of those,
+    /// or the URL of another registry with the official one's API [default: mcp-registry, unless --from is given]
+    #[arg(long, value_name = "NAME|all|URL")]
+    pub source: Vec<String>,
+    /// Read this file: a URL list, a table, a registry dump, a client's config, an archive of the Docker MCP registry
+    /// or a table of repositories (repeatable)
     #[arg(long, value_name = "FILE")]
     pub from: Vec<PathBuf>,
+    /// Cite another read of a source beside it, without merging the two: a dump, or another frame's entries (repeatable)
+    #[arg(long, value_name = "[SOURCE=]FILE")]
+    pub second_read: Vec<SecondRead>,
     /// Where the MCP registry is, for a mirror or another registry with its API
     #[arg(long, value_name = "URL")]
     pub registry_url: Option<String>,
-    /// Pause between a catalogue's pages [default: 1s]
+    /// Pause between a catalogue's pages [default: 1s, and what GitHub allows for its search]
     #[arg(long, value_name = "TIME")]
     pub page_interval: Option<Written<Duration>>,
 }

@@ -38,7 +38,7 @@ fn named_url(text: &str) -> Result<(Service, String), String> {
     Ok((name.trim().parse()?, url.trim().to_owned()))
 }
 
-fn base_url(text: &str) -> Result<String> {
+pub fn base_url(text: &str) -> Result<String> {
     let is_plain = |url: Url| {
         matches!(url.scheme(), "http" | "https") && !url.authority().contains('@') && !text.contains(['?', '#'])
     };

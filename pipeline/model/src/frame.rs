@@ -183,10 +183,17 @@ impl FrameFigures {
         Self { overlap: self.overlap.filter(|_| stated.overlap.is_some()), ..self }
     }
 
-    /// Rows read, every version of a server included. A table of repositories lists no servers, and is left out.
-    pub fn rows(&self) -> u64 {
+    /// The count at each step from rows to operators. A table of repositories lists no servers, and is left out.
+    pub fn steps(&self) -> [(u64, &'static str); 5] {
         let listing = self.sources.iter().filter(|source| source.format != SourceFormat::RepositoryTable);
-        listing.fold(0, |rows, source| rows.saturating_add(source.rows))
+        let rows = listing.fold(0_u64, |rows, source| rows.saturating_add(source.rows));
+        [
+            (rows, "row"),
+            (self.entries, "server"),
+            (self.endpoints, "endpoint"),
+            (self.hosts, "host"),
+            (self.operators, "operator"),
+        ]
     }
 }
 
@@ -224,7 +231,7 @@ pub struct SecondRead {
     pub sha256: Digest,
     pub read_state: ReadState,
     pub in_both: u64,
-    /// Those of `in_both` whose versions differ.
+    /// Those of `in_both` for which each read gives a version, and not the same.
     pub other_version: u64,
     pub only_in_frame: u64,
     pub only_in_second_read: u64,

@@ -3,7 +3,7 @@
 use census_model::{
     evidence::{FrameEvent, ProbeEvent},
     figures::ProbeSummary,
-    frame::{Entry, FrameSummary, FramedEndpoint, Rejected},
+    frame::{Entry, FrameSummary, FramedEndpoint, Rejected, SecondReadEntry},
     plan::{Excluded, PlanSummary, Planned},
     record::Record,
     row::{NotAttempted, Row},
@@ -28,6 +28,7 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         of::<Entry>("entry", r"^frame/entries\.jsonl\.gz$"),
         of::<FramedEndpoint>("endpoint", r"^frame/endpoints\.jsonl\.gz$"),
         of::<Rejected>("rejected", r"^frame/rejected\.jsonl\.gz$"),
+        of::<SecondReadEntry>("second-read", r"^frame/second_reads\.jsonl\.gz$"),
         of::<PlanSummary>("plan-summary", r"^plan/summary\.json$"),
         of::<Planned>("planned", r"^plan/plan\.jsonl\.gz$"),
         of::<Excluded>("excluded", r"^plan/excluded\.jsonl\.gz$"),

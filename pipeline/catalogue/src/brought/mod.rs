@@ -2,17 +2,22 @@
 
 mod client_config;
 mod dump;
+mod repository_table;
 mod table;
+
+use std::path::Path;
 
 use census_model::{
     evidence::{FileRead, FrameEvent, Item},
+    files::FileError,
     frame::SourceFormat,
     mask::Masker,
 };
 
 use crate::{
+    listed::docker,
     registry,
-    text::{TextFile, listed_lines},
+    text::{TextFile, Unpacked, listed_lines},
 };
 
 /// An unusable line is kept only this long, in bytes.
@@ -25,7 +30,33 @@ struct Contents<'a> {
     items: Box<dyn Iterator<Item = Item> + 'a>,
 }
 
-/// The evidence of one file, or why it cannot be read at all.
+/// Gives `each` the evidence of the file at `path`, event by event.
+pub fn read(source: &str, path: &Path, each: impl FnMut(FrameEvent) -> Result<(), FileError>) -> Result<(), FileError> {
+    let file = Unpacked::read(path)?;
+    if file.is_tar() {
+        return archive_events(source, &file).map_err(|why| FileError::invalid(path, why))?.try_for_each(each);
+    }
+    let file = file.into_text().map_err(|why| FileError::invalid(path, why))?;
+    events(source, &file).map_err(|why| FileError::invalid(path, why))?.try_for_each(each)
+}
+
+fn archive_events(source: &str, file: &Unpacked) -> Result<impl Iterator<Item = FrameEvent> + use<>, String> {
+    let rows = docker::rows_of_archive(&*file.content, &mut Masker::default())
+        .map_err(|why| format!("it is not a whole tar archive ({why}); download it again"))?;
+    rows.first().ok_or("the archive has no servers/NAME/server.yaml; only the Docker MCP registry is read from one")?;
+    let read = FileRead {
+        source: source.to_owned(),
+        format: SourceFormat::DockerArchive,
+        original_sha256: file.sha256,
+        bytes: file.bytes,
+        is_cut_short: false,
+        second_read_of: None,
+    };
+    let items = rows.into_iter().zip(1..).map(|(row, number)| FrameEvent::Item(item(format!("row {number}"), &row)));
+    Ok(std::iter::once(FrameEvent::File(read)).chain(items))
+}
+
+/// The evidence of one text file, or why it cannot be read at all.
 pub fn events<'a>(source: &str, file: &'a TextFile) -> Result<impl Iterator<Item = FrameEvent> + use<'a>, String> {
     let Contents { format, is_cut_short, items } = contents(&file.text)?;
     let read = FileRead {
@@ -40,6 +71,7 @@ pub fn events<'a>(source: &str, file: &'a TextFile) -> Result<impl Iterator<Item
     let masked = items.map(move |item| {
         let text = item.text.map(|text| match format {
             SourceFormat::RegistryDump => registry::mask_urls(&text, &mut masker),
+            SourceFormat::RepositoryTable => text,
             _ => masker.listed_url(&text[..text.floor_char_boundary(MAX_LINE_BYTES)]),
         });
         FrameEvent::Item(Item { text, ..item })
@@ -54,6 +86,9 @@ fn contents(text: &str) -> Result<Contents<'_>, String> {
             Err(_) if listed_lines(text).any(|(_, line)| looks_like_url(line)) && !text.contains('"') => {}
             read => return read,
         }
+    }
+    if let Some(table) = repository_table::read(text) {
+        return Ok(table);
     }
     if let Some(table) = table::read(text)? {
         return Ok(table);

@@ -5,13 +5,13 @@ use census_model::{evidence::Item, frame::SourceFormat};
 use super::{Contents, looks_like_url};
 use crate::text::{bare, is_comment};
 
-const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];
+pub(super) const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];
 /// The header and the first URLs are looked for in this many records.
-const SAMPLE_RECORDS: usize = 200;
+pub(super) const SAMPLE_RECORDS: usize = 200;
 
-struct Record {
-    line: usize,
-    cells: Vec<String>,
+pub(super) struct Record {
+    pub line: usize,
+    pub cells: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ pub(super) fn read(text: &str) -> Result<Option<Contents<'_>>, String> {
     Ok(Some(Contents { format: SourceFormat::Table, is_cut_short: false, items: Box::new(items) }))
 }
 
-fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
+pub(super) fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
     let reader =
         csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     reader.into_records().map_while(Result::ok).filter_map(move |record| {
@@ -82,7 +82,7 @@ fn swallows_rows(record: &Record, separator: u8) -> bool {
     record.cells.iter().any(|cell| cell.lines().skip(1).any(is_row))
 }
 
-fn squeezed(heading: &str) -> String {
+pub(super) fn squeezed(heading: &str) -> String {
     heading.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_ascii_lowercase()
 }
 
@@ -100,7 +100,7 @@ pub(super) fn names_urls(heading: &str) -> bool {
     url_heading_rank(heading).is_some()
 }
 
-fn url_columns(records: &[Record]) -> Vec<usize> {
+pub(super) fn url_columns(records: &[Record]) -> Vec<usize> {
     let width = records.iter().map(|record| record.cells.len()).max().unwrap_or(0);
     let has_url = |column: &usize| {
         records.iter().any(|record| record.cells.get(*column).is_some_and(|cell| looks_like_url(cell)))

@@ -1,55 +1,41 @@
 //! One row of the registry, in any shape that it has had.
 
 use census_model::{
-    Timestamp,
     endpoint::MAX_URL_BYTES,
     frame::{DeclaredHeader, Entry, Package, Remote},
     json::Json,
 };
 
-use crate::source::remote;
+use crate::row::{Version, remote, text};
 
 const OFFICIAL: &str = "io.modelcontextprotocol.registry/official";
 
-/// One version of a server.
-pub(crate) struct Version {
-    pub entry: Entry,
-    /// Of two versions of one server, the greater is the later.
-    pub recency: (bool, Option<Timestamp>),
-}
-
-impl Version {
-    pub fn read(row: Json<'_>) -> Result<Self, &'static str> {
-        let [wrapped, meta] = row.pick(["server", "_meta"]);
-        let server = wrapped.filter(|server| server.is_object()).unwrap_or(row);
-        let [name, version, detail, status, repository, remotes, packages] =
-            server.pick(["name", "version", "version_detail", "status", "repository", "remotes", "packages"]);
-        let name = text(name).ok_or("the row has no server name")?;
-        if [remotes, packages].into_iter().flatten().any(|list| !list.is_array() && !list.is_null()) {
-            return Err("its remotes or packages are not a list");
-        }
-        let official = meta.and_then(|meta| meta.get(OFFICIAL)).or(detail);
-        let is_latest = first(official, &["isLatest", "is_latest"]).and_then(Json::as_bool);
-        let published = text(first(official, &["publishedAt", "published_at", "release_date"]));
-        let entry = Entry {
-            name,
-            version: text(version.or(first(detail, &["version"]))),
-            status: text(first(official, &["status"]).or(status)),
-            repository: text(first(repository, &["url"])),
-            remotes: remotes.into_iter().flat_map(Json::items).map(read_remote).collect(),
-            packages: packages.into_iter().flat_map(Json::items).map(read_package).collect(),
-            ..Entry::default()
-        };
-        Ok(Self { entry, recency: (is_latest == Some(true), published.and_then(|time| time.parse().ok())) })
+pub(crate) fn read_row(row: Json<'_>) -> Result<Version, &'static str> {
+    let [wrapped, meta] = row.pick(["server", "_meta"]);
+    let server = wrapped.filter(|server| server.is_object()).unwrap_or(row);
+    let [name, version, detail, status, repository, remotes, packages] =
+        server.pick(["name", "version", "version_detail", "status", "repository", "remotes", "packages"]);
+    let name = text(name).ok_or("the row has no server name")?;
+    if [remotes, packages].into_iter().flatten().any(|list| !list.is_array() && !list.is_null()) {
+        return Err("its remotes or packages are not a list");
     }
+    let official = meta.and_then(|meta| meta.get(OFFICIAL)).or(detail);
+    let is_latest = first(official, &["isLatest", "is_latest"]).and_then(Json::as_bool);
+    let published = text(first(official, &["publishedAt", "published_at", "release_date"]));
+    let entry = Entry {
+        name,
+        version: text(version.or(first(detail, &["version"]))),
+        status: text(first(official, &["status"]).or(status)),
+        repository: text(first(repository, &["url"])),
+        remotes: remotes.into_iter().flat_map(Json::items).map(read_remote).collect(),
+        packages: packages.into_iter().flat_map(Json::items).map(read_package).collect(),
+        ..Entry::default()
+    };
+    Ok(Version { entry, recency: (is_latest == Some(true), published.and_then(|time| time.parse().ok())) })
 }
 
 fn first<'a>(object: Option<Json<'a>>, spellings: &[&str]) -> Option<Json<'a>> {
     spellings.iter().find_map(|key| object?.get(key))
-}
-
-fn text(value: Option<Json<'_>>) -> Option<String> {
-    Some(value?.as_str()?.into_owned()).filter(|text| !text.is_empty())
 }
 
 fn read_remote(listed: Json<'_>) -> Remote {
@@ -88,7 +74,7 @@ mod tests {
     use super::*;
 
     fn read(row: &str) -> Version {
-        Version::read(Json::parse(row).unwrap()).unwrap()
+        read_row(Json::parse(row).unwrap()).unwrap()
     }
 
     #[test]

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use census_lab::{Calendar, Corpus, Registry, registry_rows};
+use census_lab::{Calendar, Corpus, Holdings, Provider, Providers, Registry, registry_rows};
 use census_model::{files, run::Run};
 use census_publish::calendar;
 use census_release::{
@@ -15,6 +15,7 @@ use crate::{
     options::{FrameOptions, NetworkOptions, PlanOptions, ProbeOptions},
     output::say,
     render,
+    services::ServiceOptions,
 };
 
 /// Run a whole census against a lab on loopback, and end with a verified release
@@ -30,6 +31,7 @@ pub struct Demo {
 struct Lab {
     corpus: Corpus,
     registry: Registry,
+    providers: Providers,
     calendars: [Calendar; 2],
 }
 
@@ -38,18 +40,19 @@ impl Lab {
         let corpus = Corpus::start_only(|specimen| !specimen.heavy).await?;
         let (registry, calendars) =
             (Registry::start(registry_rows(&corpus)).await?, [Calendar::start().await?, Calendar::start().await?]);
-        Ok(Self { corpus, registry, calendars })
+        Ok(Self { providers: Providers::start(Holdings::of(&corpus)).await?, corpus, registry, calendars })
     }
 
     /// The demo is configured as any census is, so that its folder shows how.
     fn configure(&self, dir: &Path) -> Result<Config> {
         let (dns_server, registry, [first, second]) =
             (self.corpus.dns_server(), self.registry.url(), self.calendars.each_ref().map(Calendar::url));
+        let services = Provider::ALL.map(|it| format!("{} = \"{}\"\n", it.name(), self.providers.url(it))).concat();
         let settings = format!(
             "version = 1\n\n[publisher]\nname = \"The mcp-census lab\"\nvantage_point = \"loopback\"\nlab_data = true\n\
              own_domains = [\"https.test\"]\n\n\
              [network]\nallow_net = [\"127.0.0.1/32\"]\nca_cert = [\"lab-ca.pem\"]\ndns_server = \"{dns_server}\"\n\n\
-             [frame]\nregistry_url = \"{registry}\"\npage_interval = \"10ms\"\n\n\
+             [services]\n{services}\n[frame]\nsource = [\"all\"]\nregistry_url = \"{registry}\"\npage_interval = \"10ms\"\n\n\
              [probe]\nhost_interval = \"10ms\"\nconnect_timeout = \"1s\"\nread_timeout = \"1s\"\n\n\
              [publish]\nkey = \"signing-key.pem\"\nwith_evidence = true\n\n[timestamps]\ncalendar = [\"{first}\", \"{second}\"]\n"
         );
@@ -75,7 +78,7 @@ impl Demo {
         let runtime = tokio::runtime::Runtime::new()?;
         let lab = runtime.block_on(Lab::start()).context("could not start the lab")?;
         say(&format!(
-            "The lab is up on loopback: a registry, {} servers and two timestamp calendars.\n\n",
+            "The lab is up on loopback: six catalogues, {} servers and two timestamp calendars.\n\n",
             lab.corpus.servers().len()
         ))?;
         let (config, signer, network) =
@@ -85,7 +88,9 @@ impl Demo {
             |folder: &Path| calendar::stamp(folder, &config.timestamps.calendar, stamp::DEFAULT_ACCEPTANCES, &client);
 
         let run = Run::create(&dir.join("run"))?;
-        say(&render::frame(&frame::frame(&run, &FrameOptions::default(), &network, &config)?.frame))?;
+        say(&render::frame(
+            &frame::frame(&run, &FrameOptions::default(), &network, &ServiceOptions::default(), &config)?.frame,
+        ))?;
         say(&render::plan(&census_collect::plan::plan(&run, plan::rule(&PlanOptions::default(), &config)?)?.plan))?;
         drop(run);
         stamp(&dir.join("run"))?;

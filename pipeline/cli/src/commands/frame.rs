@@ -1,23 +1,23 @@
-use std::{path::PathBuf, time::Duration};
+use std::path::PathBuf;
 
-use anyhow::Result;
-use census_catalogue::registry;
-use census_collect::frame::{RegistrySource, Sources};
+use anyhow::{Result, anyhow};
+use census_catalogue::{Catalogue, Service};
+use census_collect::frame::{Catalogues, Inputs, Listed, SecondReadFile, frame_from};
 use census_model::{Kind, frame::FrameSummary, run::Run};
 
 use super::block_on;
 use crate::{
     config::Config,
-    options::{Catalogue, FrameOptions, NetworkOptions, either},
+    options::{FrameOptions, NetworkOptions, either, either_list},
     output::Format,
     progress::Progress,
     render,
+    services::{ServiceOptions, base_url},
 };
 
-/// Registry pages have taken 25 s.
-const PAGE_TIMEOUT: Duration = Duration::from_secs(90);
-
 /// Read catalogues and files into a run folder
+///
+/// Tokens are optional, and come from HF_TOKEN, GITHUB_TOKEN or GH_TOKEN, and SMITHERY_API_KEY.
 #[derive(clap::Args)]
 pub struct Frame {
     /// The run folder, which is created if need be
@@ -31,32 +31,74 @@ pub struct Frame {
     options: FrameOptions,
     #[command(flatten)]
     network: NetworkOptions,
+    #[command(flatten)]
+    services: ServiceOptions,
 }
 
 impl Frame {
     pub fn run(self, config: &Config) -> Result<()> {
         let Kind::Remote = self.kind;
-        let summary = frame(&Run::create(&self.run)?, &self.options, &self.network, config)?;
+        chosen_catalogues(&self.options, config)?;
+        let summary = frame(&Run::create(&self.run)?, &self.options, &self.network, &self.services, config)?;
         self.format.print(&summary, |summary| render::frame(&summary.frame))
     }
 }
 
-pub fn frame(run: &Run, flags: &FrameOptions, network: &NetworkOptions, config: &Config) -> Result<FrameSummary> {
+pub fn frame(
+    run: &Run,
+    flags: &FrameOptions,
+    network: &NetworkOptions,
+    services: &ServiceOptions,
+    config: &Config,
+) -> Result<FrameSummary> {
     block_on(async {
-        let (files, reads_registry) = chosen_sources(flags, config);
-        let base_url = flags.registry_url.as_ref().or(config.frame.registry_url.as_ref());
-        let registry = reads_registry.then(|| network.open(config)).transpose()?.map(|network| RegistrySource {
-            base_url: base_url.map_or(registry::DEFAULT_URL, |url| url.trim_end_matches('/')).to_owned(),
-            network,
-            interval: either(flags.page_interval, config.frame.page_interval).unwrap_or(Duration::from_secs(1)),
-            timeout: PAGE_TIMEOUT,
-        });
-        anyhow::Ok(census_collect::frame::frame(run, &Sources { registry, files }, &Progress::default()).await?)
+        let (listed, mut catalogues) = (chosen_catalogues(flags, config)?, None);
+        if !listed.is_empty() {
+            let is_set_by_flag = services.service.iter().any(|(service, _)| *service == Service::McpRegistry);
+            let mut services = services.open(network, config)?;
+            if let Some(url) =
+                flags.registry_url.as_ref().or(config.frame.registry_url.as_ref().filter(|_| !is_set_by_flag))
+            {
+                let url = base_url(url).map_err(|why| anyhow!("--registry-url: {why}"))?;
+                services.urls.insert(Service::McpRegistry, url);
+            }
+            catalogues = Some(Catalogues {
+                listed,
+                services,
+                interval: either(flags.page_interval, config.frame.page_interval),
+            });
+        }
+        let chosen = chosen(flags, config);
+        let second_reads = either_list(&flags.second_read, &chosen.second_read).iter();
+        let second_reads = second_reads.map(|read| SecondReadFile { of: read.of.clone(), path: read.path.clone() });
+        let inputs = Inputs { catalogues, files: chosen.from.clone(), second_reads: second_reads.collect() };
+        anyhow::Ok(frame_from(run, &inputs, &Progress::default()).await?)
     })
 }
 
-/// The files, and whether the registry is read. Naming any source by flag replaces all that the config names.
-pub fn chosen_sources(flags: &FrameOptions, config: &Config) -> (Vec<PathBuf>, bool) {
-    let chosen = if flags.source.is_empty() && flags.from.is_empty() { &config.frame } else { flags };
-    (chosen.from.clone(), chosen.from.is_empty() || chosen.source.contains(&Catalogue::McpRegistry))
+/// Naming any source by flag replaces all that the config names.
+fn chosen<'a>(flags: &'a FrameOptions, config: &'a Config) -> &'a FrameOptions {
+    if flags.source.is_empty() && flags.from.is_empty() { &config.frame } else { flags }
+}
+
+pub fn chosen_catalogues(flags: &FrameOptions, config: &Config) -> Result<Vec<Listed>> {
+    let (chosen, mut listed) = (chosen(flags, config), Vec::new());
+    let named = |catalogue| Listed { catalogue, other_url: None };
+    if chosen.source.is_empty() && chosen.from.is_empty() {
+        listed.push(named(Catalogue::McpRegistry));
+    }
+    for source in &chosen.source {
+        if source == "all" {
+            listed.extend(Catalogue::ALL.iter().copied().map(named));
+        } else if source.contains("://") {
+            let url = base_url(source).map_err(|why| anyhow!("--source: {why}"))?;
+            listed.push(Listed { catalogue: Catalogue::McpRegistry, other_url: Some(url) });
+        } else {
+            let unknown = |choices| anyhow!("--source {source}: {choices}, all, or a registry's URL");
+            listed.push(named(source.parse().map_err(unknown)?));
+        }
+    }
+    listed.sort_by_key(Listed::name);
+    listed.dedup_by_key(|listed| listed.name());
+    Ok(listed)
 }

@@ -1,4 +1,5 @@
 use std::{
+    collections::BTreeMap,
     io::stdin,
     path::{Path, PathBuf},
     time::Duration,
@@ -6,7 +7,7 @@ use std::{
 
 use anyhow::{Context as _, Result};
 use census_catalogue::text::{TextFile, listed_lines};
-use census_lab::{Calendar, Corpus, Fleet, FleetShape, Hub};
+use census_lab::{Calendar, Corpus, Fleet, FleetShape, Holdings, Hub, Provider, Providers, Registry, registry_rows};
 use census_model::files::{self, At};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
@@ -60,12 +61,24 @@ impl Lab {
                    "url": server.url, "direct_url": server.direct_url, "expected": expected})
         });
         let specimens: Vec<_> = specimens.collect();
-        let listing = json!({"dns_server": corpus.dns_server(), "ca_pem": corpus.ca_pem(), "specimens": specimens});
+        let catalogues = async {
+            std::io::Result::Ok((
+                Registry::start(registry_rows(&corpus)).await?,
+                Providers::start(Holdings::of(&corpus)).await?,
+            ))
+        };
+        let (registry, providers) = runtime.block_on(catalogues).context("could not start the lab")?;
+        let mut services = BTreeMap::from(Provider::ALL.map(|it| (it.name(), providers.url(it).to_string())));
+        services.insert(census_catalogue::registry::NAME, registry.url().to_string());
+        let listing = json!({"dns_server": corpus.dns_server(), "ca_pem": corpus.ca_pem(), "specimens": specimens,
+                             "services": services});
         self.format.print(&listing, |_| {
             let rows = corpus.servers().iter().map(|server| {
                 [server.specimen.name, server.direct_url.as_ref().unwrap_or(&server.url)].map(String::from)
             });
-            format!("{}\nNames under .test resolve at {}. Stop with Ctrl-C.", render::table(rows), corpus.dns_server())
+            let flags: String = services.iter().map(|(name, url)| format!("  --service {name}={url}\n")).collect();
+let (rows, dns_server) = (render::table(rows), corpus.dns_server());
+format!("{rows}\nCatalogues and counters:\n{flags}\nNames under .test resolve at {dns_server}. Stop with Ctrl-C.")
         })?;
         Ok(runtime.block_on(tokio::signal::ctrl_c())?)
     }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use census_collect::frame::has_unfinished_walk;
+use census_collect::frame::{Listed, has_unfinished_walk, short_walks};
 use census_model::{
     run::{Run, Stage},
     text::counted,
@@ -13,6 +13,7 @@ use crate::{
     options::{FrameOptions, NetworkOptions, PlanOptions, ProbeOptions},
     output::{Format, complain},
     render,
+    services::ServiceOptions,
     signing::signed_at,
 };
 
@@ -36,6 +37,8 @@ pub struct RunAll {
     probe: ProbeOptions,
     #[command(flatten)]
     network: NetworkOptions,
+    #[command(flatten)]
+    services: ServiceOptions,
 }
 
 impl RunAll {
@@ -45,19 +48,21 @@ impl RunAll {
             (self.release.signing.signer(config)?, probe::settings(&self.probe, &self.network, config)?);
         let mut publication = self.release.publication(&signer, config)?;
         let rule = plan::rule(&self.plan, config)?;
+        let catalogues = frame::chosen_catalogues(&self.frame, config)?;
         census_release::check_vacant(&self.release.out)?;
 
         let run = Run::create(&self.run)?;
-        let framed = if self.keeps_frame(&run, config) {
+        let framed = if self.keeps_frame(&run, &catalogues, config) {
             run.frame()?.summary
         } else {
-            frame::frame(&run, &self.frame, &self.network, config)?
+            frame::frame(&run, &self.frame, &self.network, &self.services, config)?
         };
         complain(&render::frame(&framed.frame));
-        let is_cut_short = has_unfinished_walk(&run) && run.plan().is_err();
+        let short: Vec<_> = short_walks(&framed.frame).collect();
         ensure!(
-            self.allow_partial || !is_cut_short,
-            "the registry was read only in part; run this again to go on, or pass --allow-partial"
+            self.allow_partial || short.is_empty() || run.plan().is_ok(),
+            "{} was read only in part; run this again to go on, or pass --allow-partial",
+            short.join(", and ").replace(census_catalogue::registry::NAME, "the registry")
         );
 
         let names_a_rule = [&self.plan, &config.plan]
@@ -84,13 +89,13 @@ impl RunAll {
         )
     }
 
-    /// Files are read again, which changes nothing unless they have changed. A registry never reads the same twice.
-    fn keeps_frame(&self, run: &Run, config: &Config) -> bool {
+    /// Files are read again, which changes nothing unless they have changed. A catalogue never reads the same twice.
+    fn keeps_frame(&self, run: &Run, catalogues: &[Listed], config: &Config) -> bool {
         let Ok(existing) = run.frame() else { return false };
         let names_no_source =
             [&self.frame, &config.frame].iter().all(|named| named.source.is_empty() && named.from.is_empty());
-        let (_, reads_registry) = frame::chosen_sources(&self.frame, config);
-        let has_registry = existing.summary.frame.sources.iter().any(|source| source.url.is_some());
-        (names_no_source || (reads_registry && has_registry)) && (run.has(Stage::Plan) || !has_unfinished_walk(run))
+        let has = |listed: &Listed| existing.summary.frame.sources.iter().any(|source| source.name == listed.name());
+        (names_no_source || (!catalogues.is_empty() && catalogues.iter().all(has)))
+            && (run.has(Stage::Plan) || !has_unfinished_walk(run))
     }
 }

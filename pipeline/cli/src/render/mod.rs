@@ -1,12 +1,14 @@
 //! Results as text for a terminal.
 
 mod explanation;
+mod frame;
 mod release;
 mod stages;
 
 pub use explanation::explanation;
+pub use frame::frame;
 pub use release::{proofs, published, release, report, standing, uploaded};
-pub use stages::{frame, least_time, measurements, plan, probe_summary};
+pub use stages::{least_time, measurements, plan, probe_summary};
 
 /// Indented columns. One in which every cell starts with a digit is set to the right.
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {

@@ -1,34 +1,15 @@
-//! The figures of the frame, the plan and the probe.
+//! The figures of the plan and the probe.
 
 use std::time::Duration;
 
 use census_model::{
     figures::{Measurements, ProbeSummary, Spread},
-    frame::FrameFigures,
     plan::PlanFigures,
     row::State,
     text::{counted, percent, thousands},
 };
 
 use super::table;
-
-pub fn frame(frame: &FrameFigures) -> String {
-    let sources = frame.sources.iter().map(|source| {
-        let urls = source.listed_urls.zip(source.templated_urls);
-        let parts = [
-            Some(counted(source.rows, "row")),
-            Some(counted(source.servers, "server")),
-            urls.map(|(all, templated)| format!("{} ({} templated)", counted(all, "listed URL"), thousands(templated))),
-            (source.rejected > 0).then(|| format!("{} unusable", thousands(source.rejected))),
-            source.shortfall.clone(),
-        ];
-        [source.name.clone(), source.read_state.to_string(), parts.into_iter().flatten().collect::<Vec<_>>().join(", ")]
-    });
-    let [endpoints, hosts, operators] =
-        [(frame.endpoints, "endpoint"), (frame.hosts, "host"), (frame.operators, "operator")]
-            .map(|(n, noun)| counted(n, noun));
-    format!("Frame {}: {endpoints} on {hosts} of {operators}\n{}", frame.read_state, table(sources))
-}
 
 pub fn plan(plan: &PlanFigures) -> String {
     let excluded = plan

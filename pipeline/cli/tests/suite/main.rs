@@ -1,6 +1,7 @@
 //! The built binary against the lab. One test program, because each would link polars again.
 #![allow(clippy::unwrap_used)]
 
+mod catalogues;
 mod corpus;
 mod corrections;
 mod forgery;
@@ -9,6 +10,7 @@ mod generated;
 mod harness;
 mod hostile;
 mod hub;
+mod joining;
 mod keys;
 mod manners;
 mod our_faults;

@@ -54,6 +54,17 @@ fn registry_dumps_frame_to_their_independent_counts_from_a_file_and_page_by_page
 
 #[test]
 #[ignore = "needs MCP_CENSUS_DATA"]
+fn the_docker_archive_and_the_repository_table_frame_to_their_independent_counts() {
+    let (scratch, from) = (Scratch::new(), |name: &str| format!("--from {}", data("catalogues").join(name).display()));
+    let docker = &scratch.ok(&format!("frame docker --json {}", from("docker-servers-2026-07-08.tar.gz"))).json();
+    assert_eq!(["servers", "endpoints", "rejected"].map(|key| &docker["frame"]["sources"][0][key]), [328, 76, 0]);
+    let both = [from("registry-2026-03-01.json.gz"), from("repo-state-2026-07-27.csv.gz")].join(" ");
+    let joined = &scratch.ok(&format!("frame joined --json {both}")).json()["frame"]["repositories"];
+    assert_eq!(*joined, json!({"named": 2412, "joined": 2378, "absent": 407, "archived": 69}));
+}
+
+#[test]
+#[ignore = "needs MCP_CENSUS_DATA"]
 fn real_tool_lists_have_the_counts_hashes_and_costs_that_javascript_gives() {
     let expected: serde_json::Map<_, _> = serde_json::from_slice(&read("tool-lists/expected.json")).unwrap();
     assert_eq!(expected.len(), 32);

@@ -36,6 +36,17 @@ pub struct Walk {
     pub archive_url: Option<String>,
 }
 
+impl Walk {
+    pub fn format(&self) -> SourceFormat {
+        self.format.unwrap_or(SourceFormat::RegistryApi)
+    }
+
+    /// Whether both are walks over the same pages.
+    pub fn goes_on_with(&self, earlier: &Self) -> bool {
+        (&self.base_url, self.format, &self.archive_url) == (&earlier.base_url, earlier.format, &earlier.archive_url)
+    }
+}
+
 /// One request for a page, whether or not it worked. Listed URLs in the body are masked.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Page {

@@ -20,7 +20,7 @@ pub(super) fn card(chain: &Chain, charts: &[Chart]) -> String {
     let image = |chart: &Chart| format!("![{}]({})\n\n", chart.title, chart.path);
     let (states_chart, tool_charts) = charts.split_at(charts.len().min(1));
     let sections = [
-        ("Frame", frame(record)),
+        ("Frame", super::card_frame::section(&record.frame)),
         ("Plan", plan(record)),
         ("States", states_chart.iter().map(image).collect::<String>() + &states(record) + &estimates(record)),
         ("Tool surface", tools(record) + &tool_charts.iter().map(image).collect::<String>()),
@@ -81,22 +81,6 @@ fn opening(chain: &Chain) -> String {
         probe.read_state,
         window.unwrap_or_default(),
         text(author(record)),
-    )
-}
-
-fn frame(Record { frame, .. }: &Record) -> String {
-    let sources = frame.sources.iter().map(|source| {
-        let shortfall = source.shortfall.as_ref().map(|why| format!(" ({})", text(why))).unwrap_or_default();
-        let [rows, servers, endpoints] = [source.rows, source.servers, source.endpoints].map(thousands);
-        [text(&source.name), format!("`{}`{shortfall}", source.read_state), rows, servers, endpoints]
-    });
-    let caveat = if frame.total_endpoints.is_some() { "" } else { " That is what was read, and not a total." };
-    let [endpoints, hosts, operators] =
-        [(frame.endpoints, "distinct endpoint"), (frame.hosts, "host"), (frame.operators, "operator")]
-            .map(|(n, noun)| counted(n, noun));
-    format!(
-        "The sources list {endpoints}, on {hosts} of {operators}.{caveat}\n\n{}",
-        table("source|read state|rows:|servers:|endpoints:", sources)
     )
 }
 

@@ -1,6 +1,7 @@
 //! The files of a release that are for people and their tools. They repeat the record, and are not signed.
 
 mod card;
+mod card_frame;
 mod chart;
 mod citation;
 mod croissant;

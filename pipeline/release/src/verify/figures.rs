@@ -1,15 +1,15 @@
 //! Step 4: every figure in the record, counted again from the rows; and the tables, compared with them.
 
-use std::{collections::BTreeMap, path::Path};
+use std::path::Path;
 
-use census_catalogue::{Frame, Source, plan};
+use census_catalogue::plan;
 use census_kinds::remote::Tally;
 use census_model::{
     Digest, METHOD_VERSION,
     estimate::Estimates,
     figures::ProbeSummary,
-    files::{FileError, Manifest, all_rows, read_json, read_rows},
-    frame::{Entry, FrameSummary, FramedEndpoint, Rejected},
+    files::{FileError, Manifest, all_rows, read_json},
+    frame::FrameSummary,
     layout,
     plan::{PlanSummary, Planned},
     record::Record,
@@ -18,10 +18,10 @@ use census_model::{
 };
 use census_tables::Table;
 
-use super::{Check, CompareTable, expect_rows, expect_same};
+use super::{Check, CompareTable, expect_same};
 use crate::derive::{OwnTally, outcomes, row_file};
 
-const FROM_ROWS: &str = "the rows give";
+pub(super) const FROM_ROWS: &str = "the rows give";
 
 /// What later steps need of the rows.
 pub(super) struct Rows {
@@ -38,7 +38,7 @@ pub(super) fn fingerprint(outcome: &Outcome) -> Digest {
 pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -> Result<(Check, Rows), FileError> {
     let file = record.record_version.record_path().under(root);
     expect_listed(record).map_err(|why| FileError::invalid(&file, why))?;
-    let frame = check_frame(root, record, &file);
+    let frame = super::frame::check_rows(root, record, &file);
     let plan: Vec<Planned> = all_rows(&root.join(layout::PLAN))?;
     let counted_plan = plan::count(record.plan.rule.clone(), &plan, &all_rows(&root.join(layout::EXCLUDED))?);
 
@@ -95,7 +95,8 @@ fn expect_listed(record: &Record) -> Result<(), String> {
     let fixed = [ENTRIES, ENDPOINTS, REJECTED, FRAME_SUMMARY, PLAN, EXCLUDED, PLAN_SUMMARY].map(str::parse);
     let regraded =
         [RESULTS, NOT_ATTEMPTED, PROBE_SUMMARY, RESULTS_TABLE, NOT_ATTEMPTED_TABLE].map(|name| record.row_file(name));
-    for name in fixed.into_iter().chain(regraded) {
+    let second_reads = record.frame.second_reads.first().map(|_| SECOND_READS.parse());
+    for name in fixed.into_iter().chain(regraded).chain(second_reads) {
         let name: census_model::files::RelativePath = name?;
         record.published_files.contains_key(&name).then_some(()).ok_or(format!("it does not list {name}"))?;
     }
@@ -114,44 +115,6 @@ fn is_row_of(outcome: &Outcome, planned: &Planned) -> bool {
         Outcome::NotAttempted(row) => (&row.host, true),
     };
     has_its_details && (outcome.rank(), outcome.endpoint(), host) == (planned.rank, &planned.endpoint, &planned.host)
-}
-
-fn check_frame(root: &Path, record: &Record, file: &Path) -> Result<(), FileError> {
-    let mut rows: BTreeMap<&str, (Vec<Entry>, Vec<Rejected>)> =
-        record.frame.sources.iter().map(|source| (source.name.as_str(), Default::default())).collect();
-    let stray = |name: &str| {
-        FileError::invalid(
-            &root.join(name),
-            "a row is out of order, comes twice, or has a source that the record lacks",
-        )
-    };
-    for entry in read_rows::<Entry>(&root.join(layout::ENTRIES))? {
-        let entry = entry?;
-        let of_source = rows
-            .get_mut(entry.source.as_str())
-            .filter(|(entries, _)| entries.last().is_none_or(|last| last.name < entry.name));
-        of_source.ok_or_else(|| stray(layout::ENTRIES))?.0.push(entry);
-    }
-    for rejected in read_rows::<Rejected>(&root.join(layout::REJECTED))? {
-        let rejected = rejected?;
-        rows.get_mut(rejected.source.as_str()).ok_or_else(|| stray(layout::REJECTED))?.1.push(rejected);
-    }
-    let sources = record.frame.sources.iter().filter_map(|stated| {
-        let (entries, rejected) = rows.remove(stated.name.as_str())?;
-        Some(Source::counted(stated.clone(), entries, rejected))
-    });
-    let mut frame = Frame::of(sources.collect());
-    let endpoints = root.join(layout::ENDPOINTS);
-    if record.method_version != METHOD_VERSION {
-        // Another method may have had another suffix list, so its operators are taken as they are.
-        let mut joined = std::mem::take(&mut frame.endpoints);
-        for (framed, stated) in joined.iter_mut().zip(read_rows::<FramedEndpoint>(&endpoints)?) {
-            framed.operator = stated?.operator;
-        }
-        frame.recount_with(joined, &record.frame.suffix_list);
-    }
-    expect_rows(&endpoints, &frame.endpoints, "the entries give")?;
-    expect_same(file, "/frame", &record.frame, &frame.figures, FROM_ROWS)
 }
 
 /// Fails if the file has a member that its format lacks, since nothing would check it.

@@ -2,6 +2,7 @@
 
 mod corrections;
 mod figures;
+mod frame;
 mod hashes;
 mod identity;
 mod plan;

@@ -1,6 +1,5 @@
 //! Step 6: the frame and every row, derived again from the evidence.
 
-use census_catalogue::{Frame, Source};
 use census_kinds::remote::Fidelity;
 use census_model::{
     METHOD_VERSION,
@@ -10,13 +9,13 @@ use census_model::{
 };
 
 use super::{
-    Check, expect_rows, expect_same,
+    Check, expect_same,
     figures::{Rows, fingerprint},
 };
 use crate::derive::{Archive, changed_fields, outcomes, row_file};
 
 const ROWS_NAMED: usize = 5;
-const FROM_EVIDENCE: &str = "the evidence gives";
+pub(super) const FROM_EVIDENCE: &str = "the evidence gives";
 
 pub(super) fn check(archive: Archive<'_>, rows: &Rows, fidelity: Fidelity) -> Result<Check, FileError> {
     let Archive { root, record, .. } = archive;
@@ -33,7 +32,7 @@ pub(super) fn check(archive: Archive<'_>, rows: &Rows, fidelity: Fidelity) -> Re
         )));
     }
     let file = record.record_version.record_path().under(root);
-    check_frame(archive, &file)?;
+    super::frame::check_evidence(archive, &file)?;
     let sittings = archive.sittings()?;
     expect_same(&file, "/probe/conditions", &record.measured.probe.conditions, &sittings.conditions(), FROM_EVIDENCE)?;
     let plan_sha256 = FileEntry::of_stored(&root.join(layout::PLAN_SUMMARY))?.sha256;
@@ -76,13 +75,4 @@ pub(super) fn check(archive: Archive<'_>, rows: &Rows, fidelity: Fidelity) -> Re
         problems.push(format!("rank {}, {}: {}", stated.rank(), stated.endpoint(), fields.join("; ")));
     }
     Ok(Check::failed(problems))
-}
-
-fn check_frame(archive: Archive<'_>, file: &std::path::Path) -> Result<(), FileError> {
-    let sources =
-        archive.files(layout::FRAME_EVIDENCE).iter().map(|path| Source::replay(path)).collect::<Result<_, _>>()?;
-    let frame = Frame::of(sources);
-    expect_rows(&archive.root.join(layout::ENTRIES), &frame.entries, FROM_EVIDENCE)?;
-    expect_rows(&archive.root.join(layout::REJECTED), &frame.rejected, FROM_EVIDENCE)?;
-    expect_same(file, "/frame", &archive.record.frame, &frame.figures, FROM_EVIDENCE)
 }

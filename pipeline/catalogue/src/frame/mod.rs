@@ -1,11 +1,15 @@
 //! Joins the entries of all sources into endpoints.
 
+mod overlap;
+mod repositories;
+mod second_read;
+
 use std::collections::{BTreeMap, HashSet};
 
 use census_model::{
     ReadState,
     endpoint::{SUFFIX_LIST, identify, operator_of},
-    frame::{Entry, FrameFigures, FramedEndpoint, Listing, Rejected},
+    frame::{Entry, FrameFigures, FramedEndpoint, Listing, Rejected, SecondRead, SecondReadEntry},
 };
 
 use crate::Source;
@@ -16,11 +20,15 @@ pub struct Frame {
     pub entries: Vec<Entry>,
     pub endpoints: Vec<FramedEndpoint>,
     pub rejected: Vec<Rejected>,
+    pub second_reads: Vec<SecondReadEntry>,
 }
 
 impl Frame {
     pub fn of(mut sources: Vec<Source>) -> Self {
         sources.sort_by(|a, b| a.figures.name.cmp(&b.figures.name));
+        let second_reads: Vec<_> = sources.extract_if(.., |source| source.second_read_of.is_some()).collect();
+        let overlap = overlap::between(&sources);
+        repositories::join(&mut sources);
         let (mut entries, mut rejected, mut figures) = (Vec::new(), Vec::new(), Vec::new());
         for source in sources {
             if entries.is_empty() {
@@ -45,13 +53,22 @@ impl Frame {
             operators: 0,
             total_endpoints: None,
             suffix_list: String::new(),
-            overlap: None,
-            repositories: None,
+            overlap,
+            repositories: repositories::count(&entries),
             second_reads: Vec::new(),
         };
-        let mut frame = Self { figures, endpoints: Vec::new(), entries, rejected };
+        let mut frame = Self { figures, endpoints: Vec::new(), entries, rejected, second_reads: Vec::new() };
         frame.recount_with(join(&frame.entries), SUFFIX_LIST);
+        for (stated, rows) in second_reads.into_iter().filter_map(second_read::rows) {
+            frame.cite(&stated, rows);
+        }
         frame
+    }
+
+    /// Sets a second read beside the source that it reads again. Only its counts are not taken from `stated`.
+    pub fn cite(&mut self, stated: &SecondRead, rows: Vec<SecondReadEntry>) {
+        self.figures.second_reads.push(second_read::compare(stated, &rows, &self.entries));
+        self.second_reads.extend(rows);
     }
 
     /// Takes these endpoints, whose operators follow `suffix_list`, in place of its own.
