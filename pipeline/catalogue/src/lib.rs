@@ -3,6 +3,7 @@
 pub mod brought;
 mod frame;
 pub mod plan;
+pub mod reach;
 pub mod registry;
 pub mod repository;
 mod service;

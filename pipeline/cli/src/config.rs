@@ -43,6 +43,7 @@ impl Config {
             Self::parse(&TextFile::read(path)?.text).map_err(|why| anyhow!("{}: {why}", path.display()))?;
         let paths = config.network.ca_cert.iter_mut().chain(&mut config.frame.from);
         let paths = paths.chain(&mut config.probe.exclusions).chain(&mut config.publish.key);
+        let paths = paths.chain(&mut config.plan.cache).chain(&mut config.plan.control);
         paths.for_each(|relative: &mut PathBuf| *relative = files::parent(path).join(&*relative));
         Ok(config)
     }

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use census_model::plan::Top;
+use census_model::{plan::Top, reach::Signal};
 use census_net::NetworkSettings;
 use clap::Args;
 use ipnet::IpNet;
@@ -66,6 +66,15 @@ impl Parse for SocketAddr {
 impl Parse for Top {
     fn parse(text: &str) -> Result<Self, &'static str> {
         text.parse()
+    }
+}
+
+impl Parse for &'static [Signal] {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        let named = Signal::ALL.iter().find(|signal| signal.as_str() == text).map(std::slice::from_ref);
+        named
+            .or((text == "all").then_some(Signal::ALL))
+            .ok_or("use one of: npm, pypi, docker-hub, github-stars, package-exists, all")
     }
 }
 
@@ -151,7 +160,7 @@ pub struct FrameOptions {
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Plan")]
 pub struct PlanOptions {
-    /// Plan only the first N endpoints, or P percent of them [default: all]
+    /// Plan only the first N endpoints, or P percent of them: by reach where it is known, then by hash [default: all]
     #[arg(long, value_name = "N|P%")]
     pub top: Option<Written<Top>>,
     /// Plan a probability sample of N endpoints, whose shares the record gives with 95% intervals. Needs a seed
@@ -160,6 +169,23 @@ pub struct PlanOptions {
     /// Seed of the hash that orders the endpoints [default: mcp-census]
     #[arg(long)]
     pub seed: Option<String>,
+    /// Look this up and rank by it: npm, pypi, docker-hub, github-stars, package-exists (which ranks nothing) or all
+    /// (repeatable). It can take hours
+    #[arg(long, value_name = "NAME")]
+    pub signal: Vec<Written<&'static [Signal]>>,
+    /// Print the requests and the time that the look-ups would take for the run's frame, and stop
+    #[arg(long)]
+    #[serde(skip)]
+    pub estimate: bool,
+    /// Pause between look-ups at one provider [default: what each provider allows]
+    #[arg(long, value_name = "TIME")]
+    pub lookup_interval: Option<Written<Duration>>,
+    /// Keep look-ups here for 7 days [default: mcp-census in $XDG_CACHE_HOME, or else in ~/.cache]
+    #[arg(long, value_name = "DIR")]
+    pub cache: Option<PathBuf>,
+    /// Also probe the endpoints that this earlier release drew, as a cohort with figures of its own
+    #[arg(long, value_name = "RELEASE")]
+    pub control: Option<PathBuf>,
 }
 
 #[derive(Args, Deserialize, Default, Clone)]

@@ -116,6 +116,19 @@ impl Journal {
     }
 }
 
+/// Gives `each` the events of a journal that another process may be writing, up to the first that is not whole.
+/// It changes nothing, and passes over events of another shape.
+pub(crate) fn peek<E: DeserializeOwned>(path: &Path, mut each: impl FnMut(E)) -> Result<()> {
+    let (mut reader, mut line) = (BufReader::with_capacity(1 << 16, files::open(path)?), Vec::new());
+    while !reader.fill_buf().at(path)?.is_empty()
+        && GzDecoder::new(&mut reader).take(MAX_EVENT_BYTES).read_to_end(&mut line).is_ok()
+    {
+        serde_json::from_slice(&line).into_iter().for_each(&mut each);
+        line.clear();
+    }
+    Ok(())
+}
+
 /// One line of JSON as a gzip member, and the length of the line.
 pub(crate) fn pack(event: &impl Serialize) -> io::Result<(Vec<u8>, u32)> {
     thread_local! {

@@ -5,6 +5,7 @@ pub mod frame;
 mod journal;
 pub mod plan;
 pub mod probe;
+pub mod reach;
 pub mod service;
 
 pub use error::Error;

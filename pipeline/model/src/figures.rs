@@ -150,6 +150,11 @@ impl Measurements {
     pub fn cohorts(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(self.control.as_deref())
     }
+
+    /// Whether any cohort has a row in `not_attempted`.
+    pub fn has_unattempted(&self) -> bool {
+        self.cohorts().any(|cohort| cohort.probe.attempted < cohort.probe.planned)
+    }
 }
 
 /// `probe/summary.json`

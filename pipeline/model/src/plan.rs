@@ -207,7 +207,7 @@ pub struct BusiestHost {
     pub endpoints: u64,
 }
 
-/// What was planned. Only `busiest_host` counts more than the current cohort.
+/// What was planned. Only `busiest_host` and `cohorts` count the control, and `excluded` has none of its endpoints.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PlanFigures {
     pub rule: Rule,
@@ -225,12 +225,17 @@ pub struct PlanFigures {
     /// For each signal that was looked up, how the look-ups ended.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub lookups: BTreeMap<Signal, BTreeMap<Finding, u64>>,
-    /// The endpoints of each cohort, where there are several.
+    /// The rows of the plan by their `cohort`, where there are several.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub cohorts: BTreeMap<Cohort, u64>,
 }
 
 impl PlanFigures {
+    /// Whether a signal ranked any endpoint.
+    pub fn has_signal_tiers(&self) -> bool {
+        self.tiers.keys().any(|tier| *tier != RankedBy::SeededHash)
+    }
+
     /// Without the optional figures that `stated` leaves out, so that the two can be compared.
     pub fn limited_to(self, stated: &Self) -> Self {
         Self { mix: self.mix.filter(|_| stated.mix.is_some()), ..self }

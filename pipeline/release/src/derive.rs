@@ -13,7 +13,7 @@ use census_model::{
     files::{self, FileError, RelativePath, read_rows},
     frame::FramedEndpoint,
     layout,
-    plan::Planned,
+    plan::{Cohort, Planned},
     record::{OwnEntries, Record},
     row::{NotAttempted, Outcome, Row},
 };
@@ -78,7 +78,7 @@ pub(crate) fn changed_fields(before: &Outcome, after: &Outcome) -> Vec<String> {
     changed.into_iter().collect()
 }
 
-/// Counts the publisher's own endpoints among the rows.
+/// Counts the publisher's own endpoints among the rows of the current cohort.
 pub(crate) struct OwnTally {
     endpoints: HashSet<String>,
     figures: OwnEntries,
@@ -110,7 +110,7 @@ impl OwnTally {
     }
 
     pub fn add(&mut self, outcome: &Outcome) {
-        if self.endpoints.contains(outcome.endpoint()) {
+        if Cohort::is_current(outcome.cohort()) && self.endpoints.contains(outcome.endpoint()) {
             self.figures.planned += 1;
             if let Outcome::Measured(row) = outcome {
                 *self.figures.states.entry(row.state).or_default() += 1;

@@ -9,7 +9,7 @@ use census_model::{
     files::{self, read_rows},
     frame::{FramedEndpoint, Listing},
     layout,
-    plan::{Excluded, Exclusion},
+    plan::{Excluded, Exclusion, Planned},
     row::Outcome,
     text::one_line,
 };
@@ -38,7 +38,7 @@ pub struct Explanation {
 
 pub fn explain(chain: &Chain, url: &str, disclosed: Option<&Path>) -> Result<Explanation, Error> {
     let (root, record) = (&chain.root, &chain.newest().record);
-    let FramedEndpoint { endpoint, listings, .. } = find_endpoint(root, url)?;
+    let (endpoint, listings) = find_endpoint(root, url)?;
     let row = find(outcomes(root, record)?, |outcome| outcome.endpoint() == endpoint)?;
     let excluded =
         find(read_rows::<Excluded>(&root.join(layout::EXCLUDED))?, |excluded| excluded.endpoint == endpoint)?;
@@ -68,16 +68,20 @@ fn find<T>(
     rows.find(|row| row.as_ref().map_or(true, &is_wanted)).transpose()
 }
 
-fn find_endpoint(root: &Path, url: &str) -> Result<FramedEndpoint, Error> {
+fn find_endpoint(root: &Path, url: &str) -> Result<(String, Vec<Listing>), Error> {
     let with_scheme = if url.contains("://") { url.to_owned() } else { format!("https://{url}") };
     let wanted = identify(&with_scheme).or_else(|why| refuse(format!("{}: {why}", one_line(url, 100))))?;
     let mut neighbours = Vec::new();
     for framed in read_rows::<FramedEndpoint>(&root.join(layout::ENDPOINTS))? {
         let framed = framed?;
         if framed.endpoint == wanted.endpoint {
-            return Ok(framed);
+            return Ok((framed.endpoint, framed.listings));
         }
         neighbours.extend((framed.host == wanted.host && neighbours.len() < 10).then_some(framed.endpoint));
+    }
+    // No source need list an endpoint of the control cohort any longer.
+    if find(read_rows::<Planned>(&root.join(layout::PLAN))?, |row| row.endpoint == wanted.endpoint)?.is_some() {
+        return Ok((wanted.endpoint, Vec::new()));
     }
     let hint = if neighbours.is_empty() {
         "no source listed its host".to_owned()

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod chain;
+mod control;
 pub mod correct;
 mod derive;
 mod envelope;
@@ -16,4 +17,5 @@ pub mod verify;
 
 pub use assemble::{Publication, Publisher, check_vacant, publish};
 pub use chain::{Chain, Link, MOST_CORRECTIONS, companion_files};
+pub use control::control;
 pub use error::Error;

@@ -1,10 +1,11 @@
 //! The JSON Schema of every published file, generated from the types that write it.
 
 use census_model::{
-    evidence::{FrameEvent, ProbeEvent},
+    evidence::{FrameEvent, ProbeEvent, ReachEvent},
     figures::ProbeSummary,
     frame::{Entry, FrameSummary, FramedEndpoint, Rejected},
     plan::{Excluded, PlanSummary, Planned},
+    reach::SignalReading,
     record::Record,
     row::{NotAttempted, Row},
 };
@@ -31,10 +32,12 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         of::<PlanSummary>("plan-summary", r"^plan/summary\.json$"),
         of::<Planned>("planned", r"^plan/plan\.jsonl\.gz$"),
         of::<Excluded>("excluded", r"^plan/excluded\.jsonl\.gz$"),
+        of::<SignalReading>("signal", r"^plan/signals\.jsonl\.gz$"),
         of::<ProbeSummary>("probe-summary", r"^(v[0-9.]+/)?probe/summary\.json$"),
         of::<Row>("result", r"probe/results\.public\.jsonl\.gz$"),
         of::<NotAttempted>("not-attempted", r"probe/not_attempted\.jsonl\.gz$"),
         of::<FrameEvent>("frame-evidence", r"^evidence/frame/"),
+        of::<ReachEvent>("signal-evidence", r"^evidence/plan/"),
         of::<ProbeEvent>("probe-evidence", r"^evidence/probe/"),
     ]
 }

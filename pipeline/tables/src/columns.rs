@@ -61,6 +61,9 @@ fn text(value: impl ToString) -> Option<String> {
     Some(value.to_string())
 }
 
+/// The one column that a table has only if its rows do.
+pub(crate) const COHORT: &str = "cohort";
+
 pub(crate) const RESULTS: &[Column<Row>] = &[
     Column::Integer("rank", |row| Some(row.rank.into())),
     Column::Text("ranked_by", |row| text(row.ranked_by)),
@@ -96,6 +99,7 @@ pub(crate) const RESULTS: &[Column<Row>] = &[
     Column::Integer("handshake_ms", |row| row.handshake_ms.map(i64::from)),
     Column::Time("started", |row| row.started),
     Column::Time("finished", |row| row.finished),
+    Column::Text(COHORT, |row| text(row.cohort?)),
 ];
 
 pub(crate) const NOT_ATTEMPTED: &[Column<NotAttempted>] = &[
@@ -103,4 +107,5 @@ pub(crate) const NOT_ATTEMPTED: &[Column<NotAttempted>] = &[
     Column::Text("endpoint", |row| text(&row.endpoint)),
     Column::Text("host", |row| text(&row.host)),
     Column::Text("reason", |row| text(row.reason)),
+    Column::Text(COHORT, |row| text(row.cohort?)),
 ];

@@ -14,7 +14,7 @@ use census_model::{
     layout,
 };
 pub use columns::ColumnType;
-use columns::{Column, NOT_ATTEMPTED, RESULTS};
+use columns::{COHORT, Column, NOT_ATTEMPTED, RESULTS};
 use polars_core::prelude::{DataFrame, DataType, PolarsError};
 use polars_io::{
     SerReader as _,
@@ -51,6 +51,11 @@ impl Table {
     }
 
     pub fn columns(self) -> Vec<(&'static str, ColumnType)> {
+        self.columns_with_cohort().into_iter().filter(|(name, _)| *name != COHORT).collect()
+    }
+
+    /// The columns of a table whose rows name their cohort.
+    pub fn columns_with_cohort(self) -> Vec<(&'static str, ColumnType)> {
         match self {
             Self::Results => RESULTS.iter().map(Column::describe).collect(),
             Self::NotAttempted => NOT_ATTEMPTED.iter().map(Column::describe).collect(),
@@ -120,8 +125,8 @@ impl Table {
         each: &mut dyn FnMut(DataFrame) -> files::Result<()>,
     ) -> files::Result<()> {
         match self {
-            Self::Results => each_batch(RESULTS, rows, path, each),
-            Self::NotAttempted => each_batch(NOT_ATTEMPTED, rows, path, each),
+            Self::Results => each_batch(RESULTS, |row| row.cohort.is_some(), rows, path, each),
+            Self::NotAttempted => each_batch(NOT_ATTEMPTED, |row| row.cohort.is_some(), rows, path, each),
         }
     }
 }
@@ -129,11 +134,14 @@ impl Table {
 /// There is always a first batch, even of no rows, since it carries the schema.
 fn each_batch<R: DeserializeOwned>(
     columns: &[Column<R>],
+    names_cohort: fn(&R) -> bool,
     rows: &Path,
     path: &Path,
     each: &mut dyn FnMut(DataFrame) -> files::Result<()>,
 ) -> files::Result<()> {
     let mut rows = read_rows::<R>(rows)?.peekable();
+    let has_cohorts = rows.peek().is_some_and(|first| first.as_ref().is_ok_and(names_cohort));
+    let columns: Vec<_> = columns.iter().filter(|column| has_cohorts || column.describe().0 != COHORT).collect();
     loop {
         let batch: Vec<R> = rows.by_ref().take(BATCH_ROWS).collect::<Result<_, _>>()?;
         each(
@@ -171,7 +179,7 @@ mod tests {
         for (table, schema) in
             [(Table::Results, schemars::schema_for!(Row)), (Table::NotAttempted, schemars::schema_for!(NotAttempted))]
         {
-            let mut names: Vec<_> = table.columns().into_iter().map(|(name, _)| name).collect();
+            let mut names: Vec<_> = table.columns_with_cohort().into_iter().map(|(name, _)| name).collect();
             names.sort_unstable();
             assert!(schema.get("properties").unwrap().as_object().unwrap().keys().eq(names));
         }

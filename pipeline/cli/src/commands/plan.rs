@@ -1,15 +1,22 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use census_catalogue::plan::DEFAULT_SEED;
-use census_model::{plan::Rule, run::Run};
+use census_collect::reach::Lookups;
+use census_model::{
+    plan::{PlanSummary, Planned, Rule},
+    run::Run,
+};
+use census_release::verify::Options;
 
-use super::probe::host_interval;
+use super::{block_on, compare_table, probe::host_interval};
 use crate::{
     config::Config,
-    options::{PlanOptions, ProbeOptions},
-    output::Format,
+    options::{NetworkOptions, PlanOptions, ProbeOptions, either, either_list},
+    output::{Format, complain},
+    progress::Progress,
     render,
+    services::ServiceOptions,
 };
 
 /// Choose and order the endpoints to probe
@@ -21,18 +28,96 @@ pub struct Plan {
     format: Format,
     #[command(flatten)]
     options: PlanOptions,
+    #[command(flatten)]
+    network: NetworkOptions,
+    #[command(flatten)]
+    services: ServiceOptions,
 }
 
 impl Plan {
     pub fn run(self, config: &Config) -> Result<()> {
-        let summary = census_collect::plan::plan(&Run::open(&self.run)?, rule(&self.options, config)?)?;
+        let planner = Planner::new(&self.options, &self.network, &self.services, config)?;
+        let run = Run::open(&self.run)?;
+        if self.options.estimate {
+            return planner.estimate(&run, self.format);
+        }
         let interval = host_interval(&ProbeOptions::default(), config);
-        self.format
-            .print(&summary, |summary| render::plan(&summary.plan) + &render::least_time(&summary.plan, interval))
+        self.format.print(&planner.plan(&run)?, |summary| {
+            render::plan(&summary.plan) + &render::least_time(&summary.plan, interval)
+        })
     }
 }
 
-/// A size that a flag gives replaces the one in the config, whichever kind each is.
+/// The plan that flags and config ask for, with its control verified.
+pub struct Planner<'a> {
+    rule: Rule,
+    control: Vec<Planned>,
+    /// `None` if there is nothing to look up.
+    cache: Option<PathBuf>,
+    flags: &'a PlanOptions,
+    network: &'a NetworkOptions,
+    services: &'a ServiceOptions,
+    config: &'a Config,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        flags: &'a PlanOptions,
+        network: &'a NetworkOptions,
+        services: &'a ServiceOptions,
+        config: &'a Config,
+    ) -> Result<Self> {
+        let (mut rule, mut control) = (rule(flags, config)?, Vec::new());
+        if let Some(release) = flags.control.as_ref().or(config.plan.control.as_ref()).filter(|_| !flags.estimate) {
+            let options = Options { compare_table: Some(compare_table::apart), ..Options::default() };
+            let earlier = census_release::control(release, &options)?;
+            (rule.control, control) = (Some(earlier.cohort), earlier.rows);
+        }
+        let cache = (!rule.signals.is_empty()).then(|| cache(flags, config)).transpose()?;
+        Ok(Self { rule, control, cache, flags, network, services, config })
+    }
+
+    pub fn plan(&self, run: &Run) -> Result<PlanSummary> {
+        let (rule, control) = (self.rule.clone(), &self.control);
+        let Some(cache) = &self.cache else { return Ok(census_collect::plan::plan_beside(run, rule, control)?) };
+        if rule.sample.is_some() {
+            complain("note: signals are recorded beside a sample, but have no part in drawing it");
+        }
+        block_on(async {
+            let (lookups, progress) = (self.lookups(cache)?, Progress::default());
+            anyhow::Ok(census_collect::plan::plan_with_lookups(run, rule, control, &lookups, &progress).await?)
+        })
+    }
+
+    /// The stored plan, unless another rule is asked for. Counts move on, and a new plan would set the probe aside.
+    pub fn stored_or_new(&self, run: &Run) -> Result<PlanSummary> {
+        let names_a_rule = [self.flags, &self.config.plan].iter().any(|named| {
+            let has_size = named.top.is_some() || named.sample.is_some();
+            has_size || named.seed.is_some() || !named.signal.is_empty() || named.control.is_some()
+        });
+        match run.plan() {
+            Ok(stored) if !names_a_rule || stored.summary.plan.rule == self.rule => Ok(stored.summary),
+            _ => self.plan(run),
+        }
+    }
+
+    pub fn estimate(&self, run: &Run, format: Format) -> Result<()> {
+        let costs = self.cache.as_ref().map(|cache| {
+            block_on(async { anyhow::Ok(census_collect::plan::estimate(run, &self.rule, &self.lookups(cache)?)?) })
+        });
+        format.print(&costs.transpose()?.unwrap_or_default(), |costs| render::costs(costs))
+    }
+
+    fn lookups(&self, cache: &Path) -> Result<Lookups> {
+        Ok(Lookups {
+            services: self.services.open(self.network, self.config)?,
+            cache: cache.to_owned(),
+            interval: either(self.flags.lookup_interval, self.config.plan.lookup_interval),
+        })
+    }
+}
+
+/// Without its control. A size that a flag gives replaces the one in the config, whichever kind each is.
 pub fn rule(flags: &PlanOptions, config: &Config) -> Result<Rule> {
     let size = if flags.top.is_some() || flags.sample.is_some() { flags } else { &config.plan };
     let seed = flags.seed.as_deref().or(config.plan.seed.as_deref());
@@ -45,6 +130,15 @@ pub fn rule(flags: &PlanOptions, config: &Config) -> Result<Rule> {
         seed: seed.unwrap_or(DEFAULT_SEED).to_owned(),
         top: size.top.map(|top| top.0),
         sample: size.sample,
-        ..Rule::default()
+        signals: either_list(&flags.signal, &config.plan.signal).iter().flat_map(|named| named.0).copied().collect(),
+        control: None,
     })
+}
+
+fn cache(flags: &PlanOptions, config: &Config) -> Result<PathBuf> {
+    let folder_in = |variable| std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    let usual =
+        || Some(folder_in("XDG_CACHE_HOME").or_else(|| Some(folder_in("HOME")?.join(".cache")))?.join("mcp-census"));
+    let named = flags.cache.clone().or_else(|| config.plan.cache.clone());
+    named.or_else(usual).context("look-ups need a cache, and neither XDG_CACHE_HOME nor HOME is set; pass --cache DIR")
 }

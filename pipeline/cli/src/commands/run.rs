@@ -13,6 +13,7 @@ use crate::{
     options::{FrameOptions, NetworkOptions, PlanOptions, ProbeOptions},
     output::{Format, complain},
     render,
+    services::ServiceOptions,
     signing::signed_at,
 };
 
@@ -36,15 +37,20 @@ pub struct RunAll {
     probe: ProbeOptions,
     #[command(flatten)]
     network: NetworkOptions,
+    #[command(flatten)]
+    services: ServiceOptions,
 }
 
 impl RunAll {
     pub fn run(self, config: &Config) -> Result<()> {
+        let planner = plan::Planner::new(&self.plan, &self.network, &self.services, config)?;
+        if self.plan.estimate {
+            return planner.estimate(&Run::open(&self.run)?, self.format);
+        }
         // All that can be wrong with the command shows before hours are spent.
         let (signer, settings) =
             (self.release.signing.signer(config)?, probe::settings(&self.probe, &self.network, config)?);
         let mut publication = self.release.publication(&signer, config)?;
-        let rule = plan::rule(&self.plan, config)?;
         census_release::check_vacant(&self.release.out)?;
 
         let run = Run::create(&self.run)?;
@@ -60,22 +66,18 @@ impl RunAll {
             "the registry was read only in part; run this again to go on, or pass --allow-partial"
         );
 
-        let names_a_rule = [&self.plan, &config.plan]
-            .iter()
-            .any(|rule| rule.top.is_some() || rule.sample.is_some() || rule.seed.is_some());
-        let planned = match run.plan() {
-            Ok(plan) if !names_a_rule => plan.summary,
-            _ => census_collect::plan::plan(&run, rule)?,
-        };
+        let planned = planner.stored_or_new(&run)?;
         complain(&(render::plan(&planned.plan) + &render::least_time(&planned.plan, settings.limits.host_interval())));
 
         let probed = probe::probe(&run, &settings)?;
-        let left = probed.measured.probe.cut_short();
-        ensure!(
-            self.allow_partial || left == 0,
-            "the probe was cut short with {} left; run this again to go on, or pass --allow-partial",
-            counted(left, "endpoint")
-        );
+        for (cohort, whose) in probed.measured.cohorts().zip(["", " of the control"]) {
+            let left = cohort.probe.cut_short();
+            ensure!(
+                self.allow_partial || left == 0,
+                "the probe was cut short with {}{whose} left; run this again to go on, or pass --allow-partial",
+                counted(left, "endpoint")
+            );
+        }
         publication.signed_at = signed_at()?;
         publish::report(
             &census_release::publish(&run, &self.release.out, &publication)?,

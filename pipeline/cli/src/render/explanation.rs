@@ -24,6 +24,8 @@ pub fn explanation(found: &Explanation) -> String {
             .into_iter()
             .collect(),
     };
+    let cohort = found.row.as_ref().and_then(Outcome::cohort);
+    facts.extend(cohort.map(|cohort| ["cohort".into(), format!("{cohort}: {}", cohort.meaning())]));
     facts.extend(
         found
             .listings

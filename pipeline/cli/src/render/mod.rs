@@ -1,10 +1,12 @@
 //! Results as text for a terminal.
 
 mod explanation;
+mod ranking;
 mod release;
 mod stages;
 
 pub use explanation::explanation;
+pub use ranking::costs;
 pub use release::{proofs, published, release, report, standing, uploaded};
 pub use stages::{frame, least_time, measurements, plan, probe_summary};
 

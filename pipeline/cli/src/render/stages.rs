@@ -10,7 +10,7 @@ use census_model::{
     text::{counted, percent, thousands},
 };
 
-use super::table;
+use super::{ranking, table};
 
 pub fn frame(frame: &FrameFigures) -> String {
     let sources = frame.sources.iter().map(|source| {
@@ -38,9 +38,11 @@ pub fn plan(plan: &PlanFigures) -> String {
     let (planned, candidates, hosts) =
         (thousands(plan.planned), counted(plan.candidates, "candidate"), counted(plan.hosts, "host"));
     format!(
-        "Plan: {planned} of {candidates} on {hosts}, in hash order with seed {:?}\n{}",
+        "Plan: {planned} of {candidates} on {hosts}, {} with seed {:?}\n{}{}",
+        ranking::order(plan),
         plan.rule.seed,
-        table(excluded)
+        table(ranking::tiers(plan).chain(excluded)),
+        ranking::details(plan)
     )
 }
 
@@ -57,14 +59,22 @@ pub fn least_time(plan: &PlanFigures, host_interval: Duration) -> String {
 
 pub fn probe_summary(summary: &ProbeSummary) -> String {
     let shard = summary.shard.map(|shard| format!("Shard {shard}; merge all shards before publishing.\n"));
-    let pending: u64 =
-        summary.measured.probe.not_attempted.iter().filter(|(skip, _)| skip.is_pending()).map(|(_, count)| count).sum();
-    let hint = (pending > 0).then(|| format!("Probing again takes up {}.\n", counted(pending, "endpoint")));
-    measurements(&summary.measured) + &shard.unwrap_or_default() + &hint.unwrap_or_default()
+    let hints = summary.measured.cohorts().zip(["", " of the control"]).filter_map(|(cohort, whose)| {
+        let pending = cohort.probe.not_attempted.iter().filter(|(skip, _)| skip.is_pending()).map(|(_, n)| n).sum();
+        (pending > 0).then(|| format!("Probing again takes up {}{whose}.\n", counted(pending, "endpoint")))
+    });
+    measurements(&summary.measured) + &shard.unwrap_or_default() + &hints.collect::<String>()
 }
 
 pub fn measurements(measured: &Measurements) -> String {
-    let Measurements { probe, tools, protocol, anomalies, .. } = measured;
+    measured
+        .cohorts()
+        .zip(["Probe", "\nControl cohort, probe"])
+        .map(|(figures, title)| cohort(title, figures))
+        .collect()
+}
+
+fn cohort(title: &str, Measurements { probe, tools, protocol, anomalies, .. }: &Measurements) -> String {
     let [attempted, planned, left] = [probe.attempted, probe.planned, probe.planned - probe.attempted].map(thousands);
     let states = probe.states.iter().map(|(state, &count)| {
         [state.to_string(), thousands(count), percent(count, probe.attempted), state.meaning().to_owned()]
@@ -73,7 +83,7 @@ pub fn measurements(measured: &Measurements) -> String {
         [skip.to_string(), thousands(count), String::new(), format!("not attempted: {}", skip.meaning())]
     });
     let mut text = format!(
-        "Probe {}: {attempted} of {planned} attempted, {left} not\n{}",
+        "{title} {}: {attempted} of {planned} attempted, {left} not\n{}",
         probe.read_state,
         table(states.chain(skips))
     );

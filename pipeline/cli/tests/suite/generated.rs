@@ -74,7 +74,7 @@ fn the_data_dictionary_is_current() {
         let named = target.and_then(|target| schema.pointer(&format!("{}/description", &target.as_str()?[1..])));
         field.get("description").or(named).and_then(Value::as_str).unwrap().replace('\n', " ")
     };
-    let columns = census_tables::Table::Results.columns().into_iter();
+    let columns = census_tables::Table::Results.columns_with_cohort().into_iter();
     let fields: String = columns
         .map(|(name, kind)| format!("| `{name}` | {kind:?} | {} |\n", about(&schema.as_value()["properties"][name])))
         .collect();

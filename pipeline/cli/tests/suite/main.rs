@@ -1,6 +1,7 @@
 //! The built binary against the lab. One test program, because each would link polars again.
 #![allow(clippy::unwrap_used)]
 
+mod control;
 mod corpus;
 mod corrections;
 mod forgery;
@@ -16,6 +17,7 @@ mod publishing;
 mod real_data;
 mod resuming;
 mod shards;
+mod signals;
 mod stages;
 mod stored;
 mod timestamps;

@@ -11,7 +11,7 @@ async fn a_panic_in_one_conversation_is_our_fault_and_costs_no_other_row() {
     let (list, run) = (folder.path().join("urls.txt"), Run::create(&folder.path().join("run")).unwrap());
     std::fs::write(&list, format!("{}\n{}/panic", urls.join("\n"), urls[0])).unwrap();
     frame(&run, &Sources { registry: None, files: vec![list] }, &()).await.unwrap();
-    crate::plan::plan(&run, Rule { seed: String::new(), top: None, sample: None }).unwrap();
+    crate::plan::plan(&run, Rule::default()).unwrap();
     let allowed_networks = vec!["127.0.0.1/32".parse().unwrap()];
     let settings = Settings {
         network: NetworkSettings {

@@ -12,6 +12,7 @@ use super::{
     chart::Chart,
     citation::{author, citation},
     markup::{bullets, front_matter, table, text},
+    plan::{cohort_notice, control, plan},
 };
 use crate::Chain;
 
@@ -22,7 +23,13 @@ pub(super) fn card(chain: &Chain, charts: &[Chart]) -> String {
     let sections = [
         ("Frame", frame(record)),
         ("Plan", plan(record)),
-        ("States", states_chart.iter().map(image).collect::<String>() + &states(record) + &estimates(record)),
+        (
+            "States",
+            states_chart.iter().map(image).collect::<String>()
+                + &states(record)
+                + &estimates(record)
+                + &control(record),
+        ),
         ("Tool surface", tools(record) + &tool_charts.iter().map(image).collect::<String>()),
         ("Protocol versions", versions(record)),
         ("Anomalies", anomalies(record)),
@@ -45,7 +52,7 @@ fn opening(chain: &Chain) -> String {
     let (newest, record) = (chain.newest(), &chain.newest().record);
     let probe = &record.measured.probe;
     // A loader refuses a table with no rows.
-    let tables = Table::ALL.into_iter().filter(|table| *table == Table::Results || probe.attempted < probe.planned);
+    let tables = Table::ALL.into_iter().filter(|table| *table == Table::Results || record.measured.has_unattempted());
     let configs: Vec<_> =
         tables.map(|table| (table.name().to_owned(), format!("{}{}", record.rows_under, table.files().0))).collect();
     let notice = match &record.correction {
@@ -57,7 +64,7 @@ fn opening(chain: &Chain) -> String {
             newest.path()
         ),
         None => String::new(),
-    };
+    } + cohort_notice(record);
     let window = probe
         .window
         .map(|window| format!(" from {} to {}", window.started.to_the_second(), window.finished.to_the_second()));
@@ -97,20 +104,6 @@ fn frame(Record { frame, .. }: &Record) -> String {
     format!(
         "The sources list {endpoints}, on {hosts} of {operators}.{caveat}\n\n{}",
         table("source|read state|rows:|servers:|endpoints:", sources)
-    )
-}
-
-fn plan(Record { plan, .. }: &Record) -> String {
-    let excluded = plan
-        .excluded
-        .iter()
-        .map(|(reason, count)| [format!("`{reason}`"), thousands(*count), reason.meaning().to_owned()]);
-    format!(
-        "{} of {} were planned, in the order of a hash with the seed \"{}\". That order takes no account of popularity.\n\n{}",
-        thousands(plan.planned),
-        counted(plan.candidates, "candidate"),
-        text(&plan.rule.seed),
-        table("excluded|endpoints:|meaning", excluded)
     )
 }
 

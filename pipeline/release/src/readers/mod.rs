@@ -5,6 +5,7 @@ mod chart;
 mod citation;
 mod croissant;
 mod markup;
+mod plan;
 mod series_card;
 
 use census_model::{

@@ -11,7 +11,8 @@ use census_model::{
     files::{FileError, Manifest, all_rows, read_json, read_rows},
     frame::{Entry, FrameSummary, FramedEndpoint, Rejected},
     layout,
-    plan::{PlanSummary, Planned},
+    plan::{PlanFigures, PlanSummary, Planned},
+    reach::SignalReading,
     record::Record,
     row::Outcome,
     text::counted,
@@ -26,6 +27,7 @@ const FROM_ROWS: &str = "the rows give";
 /// What later steps need of the rows.
 pub(super) struct Rows {
     pub plan: Vec<Planned>,
+    pub signals: Vec<SignalReading>,
     /// One for each planned endpoint.
     pub fingerprints: Vec<Digest>,
 }
@@ -40,7 +42,8 @@ pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -
     expect_listed(record).map_err(|why| FileError::invalid(&file, why))?;
     let frame = check_frame(root, record, &file);
     let plan: Vec<Planned> = all_rows(&root.join(layout::PLAN))?;
-    let counted_plan = plan::count(record.plan.rule.clone(), &plan, &all_rows(&root.join(layout::EXCLUDED))?);
+    let signals = if record.plan.rule.signals.is_empty() { Vec::new() } else { all_rows(&root.join(layout::SIGNALS))? };
+    let counted_plan = count_plan(root, record, &plan, &signals)?;
 
     let (mut tally, mut fingerprints) = (Tally::default(), Vec::with_capacity(plan.len()));
     let mut own = OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?;
@@ -68,6 +71,7 @@ pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -
     let mut measured = tally.finish(record.measured.probe.conditions.clone());
     if record.method_version != METHOD_VERSION {
         measured.tools.tokenizer.clone_from(&record.measured.tools.tokenizer);
+        measured.control.iter_mut().for_each(|it| it.tools.tokenizer.clone_from(&record.measured.tools.tokenizer));
     }
     let results = [
         frame,
@@ -85,8 +89,20 @@ pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -
     ));
     Ok((
         passed.unless(results.into_iter().chain(tables).filter_map(Result::err).collect()),
-        Rows { plan, fingerprints },
+        Rows { plan, signals, fingerprints },
     ))
+}
+
+fn count_plan(
+    root: &Path,
+    record: &Record,
+    plan: &[Planned],
+    signals: &[SignalReading],
+) -> Result<PlanFigures, FileError> {
+    // Only the mix needs the frame.
+    let frame = if record.plan.mix.is_some() { all_rows(&root.join(layout::ENDPOINTS))? } else { Vec::new() };
+    let excluded = all_rows(&root.join(layout::EXCLUDED))?;
+    Ok(plan::count_all(record.plan.rule.clone(), &frame, plan, &excluded, signals).limited_to(&record.plan))
 }
 
 /// Otherwise figures would be counted from files that no signature covers.
@@ -98,6 +114,12 @@ fn expect_listed(record: &Record) -> Result<(), String> {
     for name in fixed.into_iter().chain(regraded) {
         let name: census_model::files::RelativePath = name?;
         record.published_files.contains_key(&name).then_some(()).ok_or(format!("it does not list {name}"))?;
+    }
+    let lists = |files: &Manifest, name: &str| files.keys().any(|listed| listed.as_str() == name);
+    let has_evidence =
+        lists(&record.published_files, SIGNAL_EVIDENCE) || lists(&record.withheld_files, SIGNAL_EVIDENCE);
+    if [lists(&record.published_files, SIGNALS), has_evidence] != [!record.plan.rule.signals.is_empty(); 2] {
+        return Err(format!("it must list {SIGNALS} and {SIGNAL_EVIDENCE} if, and only if, its rule names signals"));
     }
     // One absent file stops the replay, so evidence is withheld as a whole or not at all.
     let publishes_evidence = record.published_files.keys().any(|name| name.as_str().starts_with(EVIDENCE));
@@ -113,7 +135,9 @@ fn is_row_of(outcome: &Outcome, planned: &Planned) -> bool {
         ),
         Outcome::NotAttempted(row) => (&row.host, true),
     };
-    has_its_details && (outcome.rank(), outcome.endpoint(), host) == (planned.rank, &planned.endpoint, &planned.host)
+    has_its_details
+        && outcome.cohort() == planned.cohort
+        && (outcome.rank(), outcome.endpoint(), host) == (planned.rank, &planned.endpoint, &planned.host)
 }
 
 fn check_frame(root: &Path, record: &Record, file: &Path) -> Result<(), FileError> {

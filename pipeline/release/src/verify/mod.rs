@@ -148,7 +148,7 @@ fn derive_again(chain: &Chain, options: &Options<'_>, mut report: Report) -> Rep
         Err(problem) => return report.stop_at(Step::Figures, Check::failed([problem]), "the rows cannot be read"),
     };
     report.add(Step::Figures, counted);
-    report.add(Step::Plan, plan::check(root, record, &rows.plan).unwrap_or_else(|problem| Check::failed([problem])));
+    report.add(Step::Plan, plan::check(root, record, &rows).unwrap_or_else(|problem| Check::failed([problem])));
     report.add(
         Step::Replay,
         replay::check(archive, &rows, chain.fidelity()).unwrap_or_else(|problem| Check::failed([problem])),

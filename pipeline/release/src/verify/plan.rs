@@ -1,20 +1,30 @@
-//! Step 5: the plan, drawn again from the frame.
+//! Step 5: the plan, drawn again from the frame, the signals and the control cohort.
 
 use std::path::Path;
 
-use census_catalogue::plan::Plan;
+use census_catalogue::{
+    plan::{Draft, endpoints_sha256},
+    reach::{self, Subjects},
+};
 use census_model::{
-    files::{FileError, all_rows},
+    METHOD_VERSION,
+    endpoint::{identify, operator_of},
+    files::FileError,
     layout,
-    plan::Planned,
+    plan::{Cohort, Planned, RankedBy},
+    reach::SignalReading,
     record::Record,
+    text::one_line,
 };
 
-use super::{Check, expect_rows, expect_same};
+use super::{Check, expect_rows, expect_same, figures::Rows};
 
-pub(super) fn check(root: &Path, record: &Record, stated: &[Planned]) -> Result<Check, FileError> {
-    const SOURCE: &str = "the rule gives";
-    let drawn = Plan::draw(all_rows(&root.join(layout::ENDPOINTS))?, record.plan.rule.clone());
+const SOURCE: &str = "the rule gives";
+
+pub(super) fn check(root: &Path, record: &Record, rows: &Rows) -> Result<Check, FileError> {
+    let draft = Draft::read(root, record.plan.rule.clone())?;
+    check_readings(&root.join(layout::SIGNALS), &rows.signals, draft.subjects())?;
+    let (stated, drawn) = (&rows.plan, draft.draw(&rows.signals, &control(root, record, &rows.plan)?));
     if let Some(index) =
         (0..stated.len().max(drawn.planned.len())).find(|index| stated.get(*index) != drawn.planned.get(*index))
     {
@@ -27,5 +37,43 @@ pub(super) fn check(root: &Path, record: &Record, stated: &[Planned]) -> Result<
         )?;
     }
     expect_rows(&root.join(layout::EXCLUDED), &drawn.excluded, SOURCE)?;
-    Ok(Check::passed("drawn again from the frame, it is the same"))
+    let caveat = record.plan.rule.control.as_ref().map(|control| {
+        format!("; that its control is the cohort of {} was not checked against that release", control.release)
+    });
+    Ok(Check::passed(format!("drawn again from the frame, it is the same{}", caveat.unwrap_or_default())))
+}
+
+/// One row for each subject, so that none can be left out to lower an endpoint's rank.
+fn check_readings(file: &Path, readings: &[SignalReading], subjects: &Subjects) -> Result<(), FileError> {
+    let mut expected = reach::each(subjects);
+    for (row, number) in readings.iter().map(Some).chain([None]).zip(1_u64..) {
+        let stated = row.map(|row| (row.signal, &row.subject));
+        expect_same(file, &format!("line {number}"), &stated, &expected.next(), SOURCE)?;
+        if row.is_some_and(|row| !reach::is_well_formed(row)) {
+            return Err(FileError::invalid(file, format!("line {number}: its value or time does not fit its finding")));
+        }
+    }
+    Ok(())
+}
+
+/// The rows of the control cohort, which only the hash in the rule can vouch for.
+fn control(root: &Path, record: &Record, plan: &[Planned]) -> Result<Vec<Planned>, FileError> {
+    let Some(cohort) = &record.plan.rule.control else { return Ok(Vec::new()) };
+    let rows: Vec<_> = plan.iter().filter(|row| Cohort::is_control(row.cohort)).cloned().collect();
+    let file = root.join(layout::PLAN);
+    let (found, stated) = ((rows.len() as u64, endpoints_sha256(&rows)), (cohort.endpoints, cohort.endpoints_sha256));
+    if found != stated {
+        return Err(FileError::invalid(&file, "its control cohort is not the one that the rule names"));
+    }
+    // The frame has no say in these rows.
+    let is_in_place = |row: &Planned| {
+        identify(&row.endpoint).is_ok_and(|identity| identity.host.as_ref() == Some(&row.host))
+            && (record.method_version != METHOD_VERSION || row.operator == operator_of(&row.host))
+    };
+    match rows.iter().find(|row| row.ranked_by == RankedBy::EarlierFrame && !is_in_place(row)) {
+        Some(row) => {
+            Err(FileError::invalid(&file, format!("{} has another host or operator", one_line(&row.endpoint, 100))))
+        }
+        None => Ok(rows),
+    }
 }

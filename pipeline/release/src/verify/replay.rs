@@ -1,6 +1,6 @@
-//! Step 6: the frame and every row, derived again from the evidence.
+//! Step 6: the frame, the signals and every row, derived again from the evidence.
 
-use census_catalogue::{Frame, Source};
+use census_catalogue::{Frame, Source, reach::Readings};
 use census_kinds::remote::Fidelity;
 use census_model::{
     METHOD_VERSION,
@@ -34,6 +34,10 @@ pub(super) fn check(archive: Archive<'_>, rows: &Rows, fidelity: Fidelity) -> Re
     }
     let file = record.record_version.record_path().under(root);
     check_frame(archive, &file)?;
+    for evidence in archive.files(layout::SIGNAL_EVIDENCE) {
+        let readings = Readings::new(rows.signals.iter().map(|row| (row.signal, &row.subject))).replay(&evidence)?;
+        expect_rows(&root.join(layout::SIGNALS), &readings, FROM_EVIDENCE)?;
+    }
     let sittings = archive.sittings()?;
     expect_same(&file, "/probe/conditions", &record.measured.probe.conditions, &sittings.conditions(), FROM_EVIDENCE)?;
     let plan_sha256 = FileEntry::of_stored(&root.join(layout::PLAN_SUMMARY))?.sha256;
@@ -51,7 +55,8 @@ pub(super) fn check(archive: Archive<'_>, rows: &Rows, fidelity: Fidelity) -> Re
             "; another method gathered it, so its retries were not checked"
         };
         return Ok(Check::passed(format!(
-            "the frame and all {} follow from the evidence{caveat}",
+            "the frame{} and all {} follow from the evidence{caveat}",
+            if rows.signals.is_empty() { "" } else { ", the signals" },
             counted(rows.plan.len() as u64, "row")
         )));
     }

@@ -1,0 +1,57 @@
+//! The control cohort: endpoints of an earlier release, probed again beside a fresh draw.
+
+use std::collections::BTreeMap;
+
+use census_model::{
+    Digest,
+    endpoint::operator_of,
+    plan::{Cohort, EarlierCohort, Excluded, Planned, RankedBy},
+    record::ReleaseId,
+};
+
+/// An earlier cohort, as a rule names it and as its plan had it.
+pub struct Control {
+    pub cohort: EarlierCohort,
+    pub rows: Vec<Planned>,
+}
+
+impl Control {
+    /// Takes a release's own draw, and not the control that it had in its turn.
+    pub fn of(release: ReleaseId, record_sha256: Digest, mut rows: Vec<Planned>) -> Self {
+        rows.retain(|row| Cohort::is_current(row.cohort));
+        // The release may have had another suffix list, and shards keep manners by operator.
+        rows.iter_mut().for_each(|row| row.operator = operator_of(&row.host).to_owned());
+        let (endpoints, endpoints_sha256) = (rows.len() as u64, endpoints_sha256(&rows));
+        Self { cohort: EarlierCohort { release, record_sha256, endpoints, endpoints_sha256 }, rows }
+    }
+}
+
+/// What [`EarlierCohort::endpoints_sha256`] states.
+pub fn endpoints_sha256(rows: &[Planned]) -> Digest {
+    let mut endpoints: Vec<_> = rows.iter().map(|row| row.endpoint.as_str()).collect();
+    endpoints.sort_unstable();
+    Digest::of(endpoints.join("\n"))
+}
+
+/// Names the cohort of each drawn row, and moves the rest of the control behind them.
+pub(super) fn add(
+    control: &[Planned],
+    drawn: &mut Vec<Planned>,
+    undrawn: &mut Vec<Planned>,
+    excluded: &mut Vec<Excluded>,
+) {
+    let alone = |row, ranked_by| Planned { ranked_by, reach: None, cohort: Some(Cohort::Control), ..row };
+    let mut rest: BTreeMap<_, _> =
+        control.iter().map(|row| (row.endpoint.as_str(), alone(row.clone(), RankedBy::EarlierFrame))).collect();
+    for row in drawn.iter_mut() {
+        row.cohort = Some(rest.remove(row.endpoint.as_str()).map_or(Cohort::Current, |_| Cohort::Both));
+    }
+    undrawn.retain(|row| {
+        // A candidate is asked as the present frame lists it.
+        rest.get_mut(row.endpoint.as_str())
+            .map(|earlier| *earlier = alone(row.clone(), RankedBy::EarlierPlan))
+            .is_none()
+    });
+    excluded.retain(|row| !rest.contains_key(row.endpoint.as_str()));
+    drawn.extend(rest.into_values());
+}

@@ -1,0 +1,65 @@
+//! What a plan's rows add up to.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashSet},
+    time::Duration,
+};
+
+use census_model::{
+    frame::FramedEndpoint,
+    plan::{BusiestHost, Cohort, Excluded, Exclusion, PlanFigures, Planned, RankedBy, Rule},
+    reach::SignalReading,
+};
+
+use super::mix;
+
+/// The figures of a plan's own rows, which leaves out the mix and the look-ups.
+pub fn count(rule: Rule, planned: &[Planned], excluded: &[Excluded]) -> PlanFigures {
+    let current = || planned.iter().filter(|row| Cohort::is_current(row.cohort));
+    let (hosts, excluded) = (tally(planned.iter().map(|row| &row.host)), tally(excluded.iter().map(|row| row.reason)));
+    let busiest = hosts.iter().min_by_key(|(_, endpoints)| Reverse(**endpoints));
+    let undrawn = [Exclusion::BeyondTop, Exclusion::NotSampled].iter().filter_map(|cut| excluded.get(cut)).sum::<u64>()
+        + planned.iter().filter(|row| row.ranked_by == RankedBy::EarlierPlan).count() as u64;
+    PlanFigures {
+        rule,
+        candidates: current().count() as u64 + undrawn,
+        planned: current().count() as u64,
+        tiers: tally(current().map(|row| row.ranked_by)),
+        excluded,
+        hosts: current().map(|row| &row.host).collect::<HashSet<_>>().len() as u64,
+        operators: current().map(|row| &row.operator).collect::<HashSet<_>>().len() as u64,
+        busiest_host: busiest.map(|(host, &endpoints)| BusiestHost { host: host.to_string(), endpoints }),
+        mix: None,
+        lookups: BTreeMap::new(),
+        cohorts: tally(planned.iter().filter_map(|row| row.cohort)),
+    }
+}
+
+/// Every figure of a plan.
+pub fn count_all(
+    rule: Rule,
+    frame: &[FramedEndpoint],
+    planned: &[Planned],
+    excluded: &[Excluded],
+    readings: &[SignalReading],
+) -> PlanFigures {
+    let findings = |signal| tally(readings.iter().filter(|row| row.signal == signal).map(|row| row.finding));
+    let lookups = rule.signals.iter().map(|signal| (*signal, findings(*signal))).collect();
+    let figures = count(rule, planned, excluded);
+    PlanFigures { mix: (figures.planned < figures.candidates).then(|| mix::of(frame, planned)), lookups, ..figures }
+}
+
+fn tally<K: Ord>(keys: impl Iterator<Item = K>) -> BTreeMap<K, u64> {
+    keys.fold(BTreeMap::new(), |mut counts, key| {
+        *counts.entry(key).or_default() += 1;
+        counts
+    })
+}
+
+/// The time that the busiest host needs if each endpoint takes two requests after robots.txt, as one
+/// that responds or asks for a credential does at the least.
+pub fn least_time(figures: &PlanFigures, host_interval: Duration) -> Duration {
+    let endpoints = figures.busiest_host.as_ref().map_or(0, |busiest| busiest.endpoints);
+    host_interval.saturating_mul(u32::try_from(endpoints * 2).unwrap_or(u32::MAX))
+}

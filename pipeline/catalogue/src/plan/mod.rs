@@ -1,0 +1,131 @@
+//! Draws a plan from a frame. Anyone can draw it again from the frame, the rule and the signals that were read.
+
+mod control;
+mod figures;
+mod mix;
+mod standing;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use census_model::{
+    Digest,
+    files::{self, all_rows, read_rows},
+    frame::{Entry, FramedEndpoint},
+    layout,
+    plan::{Excluded, Exclusion, PlanFigures, Planned, RankedBy, Rule, Top},
+    reach::SignalReading,
+};
+pub use control::{Control, endpoints_sha256};
+pub use figures::{count, count_all, least_time};
+use standing::Mentions;
+
+use crate::{Service, reach::Subjects};
+
+pub const DEFAULT_SEED: &str = "mcp-census";
+
+/// The rows of a plan, each list in its published order.
+pub struct Plan {
+    pub figures: PlanFigures,
+    pub planned: Vec<Planned>,
+    pub excluded: Vec<Excluded>,
+}
+
+impl Plan {
+    /// With no signals and no control. A [`Draft`] can take those.
+    pub fn draw(frame: impl IntoIterator<Item = FramedEndpoint>, rule: Rule) -> Self {
+        Draft { frame: frame.into_iter().collect(), mentions: Mentions::default(), rule }.draw(&[], &[])
+    }
+}
+
+/// A frame and a rule, before anything is looked up.
+pub struct Draft {
+    frame: Vec<FramedEndpoint>,
+    mentions: Mentions,
+    rule: Rule,
+}
+
+impl Draft {
+    /// From the frame in a run folder or a release.
+    pub fn read(root: &Path, rule: Rule) -> files::Result<Self> {
+        Self::of(all_rows(&root.join(layout::ENDPOINTS))?, read_rows(&root.join(layout::ENTRIES))?, rule)
+    }
+
+    /// Entries pass one at a time, and only if the rule has a use for them.
+    pub fn of(
+        frame: Vec<FramedEndpoint>,
+        entries: impl Iterator<Item = files::Result<Entry>>,
+        rule: Rule,
+    ) -> files::Result<Self> {
+        let has_use = rule.ranks_by_reach() || !rule.signals.is_empty();
+        let mentions = if has_use { Mentions::gather(&frame, entries, &rule.signals)? } else { Mentions::default() };
+        Ok(Self { frame, mentions, rule })
+    }
+
+    /// What the rule's signals have to look up.
+    pub fn subjects(&self) -> &Subjects {
+        &self.mentions.subjects
+    }
+
+    /// `control` has the rows of the cohort that the rule names, if it names one.
+    pub fn draw(self, readings: &[SignalReading], control: &[Planned]) -> Plan {
+        let Self { frame, mentions, rule } = self;
+        let mut standings = if rule.ranks_by_reach() { mentions.standings(readings) } else { Default::default() };
+        let (mut planned, mut excluded) = (Vec::new(), Vec::new());
+        for (index, framed) in frame.iter().enumerate() {
+            match (candidate(framed), standings.remove(&index)) {
+                (Ok(row), Some((ranked_by, reach))) => planned.push(Planned { ranked_by, reach: Some(reach), ..row }),
+                (Ok(row), None) => planned.push(row),
+                (Err(reason), _) => excluded.push(Excluded { endpoint: framed.endpoint.clone(), reason }),
+            }
+        }
+        planned.sort_by_cached_key(|row| {
+            let standing = row.reach.map(|reach| standing::order(row.ranked_by, reach));
+            (standing.is_none(), standing, Digest::of(format!("{}\n{}", rule.seed, row.endpoint)))
+        });
+        let (size, reason) = match rule.sample {
+            Some(sample) => (Some(Top::Count(sample.get())), Exclusion::NotSampled),
+            None => (rule.top, Exclusion::BeyondTop),
+        };
+        let mut undrawn = planned.split_off(size.map_or(planned.len(), |size| size.of(planned.len())));
+        if rule.control.is_some() {
+            control::add(control, &mut planned, &mut undrawn, &mut excluded);
+        }
+        excluded.extend(undrawn.into_iter().map(|left| Excluded { endpoint: left.endpoint, reason }));
+        excluded.sort_by(|a, b| a.endpoint.cmp(&b.endpoint));
+        planned.iter_mut().zip(1..).for_each(|(row, rank)| row.rank = rank);
+        Plan { figures: count_all(rule, &frame, &planned, &excluded, readings), planned, excluded }
+    }
+}
+
+/// The host and the operator of a candidate, or why the endpoint is none.
+fn admit(framed: &FramedEndpoint) -> Result<(&String, &String), Exclusion> {
+    let place = framed.host.as_ref().zip(framed.operator.as_ref()).ok_or(Exclusion::UrlTemplate)?;
+    let is_only_in = |sources: &[Service]| {
+        framed.listings.iter().all(|listing| sources.iter().any(|source| listing.source == source.name()))
+    };
+    match () {
+        () if framed.listings.iter().all(|listing| listing.status.as_deref() == Some("deleted")) => {
+            Err(Exclusion::Deleted)
+        }
+        () if is_only_in(&[Service::A2aRegistry]) => Err(Exclusion::A2aAgent),
+        () if is_only_in(&[Service::A2aRegistry, Service::HfSpaces]) => Err(Exclusion::HfSpace),
+        () => Ok(place),
+    }
+}
+
+fn candidate(framed: &FramedEndpoint) -> Result<Planned, Exclusion> {
+    let (host, operator) = admit(framed)?;
+    Ok(Planned {
+        rank: 0,
+        ranked_by: RankedBy::SeededHash,
+        endpoint: framed.endpoint.clone(),
+        host: host.clone(),
+        operator: operator.clone(),
+        had_query: framed.had_query,
+        listed_as_sse: framed.listings.iter().all(|listing| listing.transport.as_deref() == Some("sse")),
+        reach: None,
+        cohort: None,
+    })
+}

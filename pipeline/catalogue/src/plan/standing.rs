@@ -1,0 +1,115 @@
+//! Each candidate's standing within a signal. Counts of different signals are never added or converted.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet, HashMap},
+};
+
+use census_model::{
+    estimate::MILLION,
+    files,
+    frame::{Entry, FramedEndpoint},
+    plan::{RankedBy, Reach},
+    reach::{Signal, SignalReading},
+};
+
+use super::admit;
+use crate::{
+    reach::{Subjects, subject},
+    smithery,
+};
+
+/// What the entries say of the candidates, each of which goes by its index in the frame.
+#[derive(Default)]
+pub(super) struct Mentions {
+    /// Counts that the frame holds.
+    held: Vec<(usize, RankedBy, u64)>,
+    /// Counts that have to be looked up.
+    named: Vec<(usize, Signal, String)>,
+    pub subjects: Subjects,
+}
+
+impl Mentions {
+    pub fn gather(
+        frame: &[FramedEndpoint],
+        entries: impl Iterator<Item = files::Result<Entry>>,
+        signals: &BTreeSet<Signal>,
+    ) -> files::Result<Self> {
+        let (mut candidates, mut hosted) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        for (index, framed) in frame.iter().enumerate().filter(|(_, framed)| admit(framed).is_ok()) {
+            candidates.insert(framed.endpoint.as_str(), index);
+            if let Some(name) = smithery::name_in(&framed.endpoint) {
+                hosted.entry(name).or_default().push(index);
+            }
+        }
+        let mut mentions = Self::default();
+        for entry in entries {
+            let entry = entry?;
+            let endpoints = entry.remotes.iter().filter_map(|remote| candidates.get(remote.endpoint.as_deref()?));
+            let listed: Vec<_> = endpoints.copied().collect();
+            if let Some(uses) = entry.use_count {
+                let by_name = hosted.get(&smithery::plain_name(&entry.name)).into_iter().flatten();
+                mentions.held.extend(listed.iter().chain(by_name).map(|index| (*index, RankedBy::SmitheryUses, uses)));
+            }
+            if let Some(stars) = entry.repository_state.as_ref().and_then(|state| state.stars) {
+                mentions.held.extend(listed.iter().map(|index| (*index, RankedBy::GithubStars, stars)));
+            }
+            signals.iter().for_each(|signal| mentions.name(&entry, *signal, &listed));
+        }
+        Ok(mentions)
+    }
+
+    /// A count is needed only where it can rank a candidate. Whether a package exists is asked of every entry.
+    fn name(&mut self, entry: &Entry, signal: Signal, listed: &[usize]) {
+        if tier(signal).is_some() && listed.is_empty() {
+            return;
+        }
+        for subject in subject::of(entry, signal) {
+            self.named.extend(listed.iter().map(|index| (*index, signal, subject.clone())));
+            self.subjects.entry(signal).or_default().insert(subject);
+        }
+    }
+
+    /// The best standing of each candidate that has any signal.
+    pub fn standings(self, readings: &[SignalReading]) -> HashMap<usize, (RankedBy, Reach)> {
+        let counts: HashMap<_, _> =
+            readings.iter().filter_map(|row| Some(((row.signal, row.subject.as_str()), row.value?))).collect();
+        let looked_up = self.named.iter().filter_map(|(index, signal, subject)| {
+            Some((*index, tier(*signal)?, *counts.get(&(*signal, subject.as_str()))?))
+        });
+        let mut largest: BTreeMap<RankedBy, HashMap<usize, u64>> = BTreeMap::new();
+        for (index, tier, value) in self.held.into_iter().chain(looked_up) {
+            let so_far = largest.entry(tier).or_default().entry(index).or_default();
+            *so_far = value.max(*so_far);
+        }
+        let mut best = HashMap::new();
+        for (tier, values) in largest {
+            let mut descending: Vec<_> = values.values().copied().collect();
+            descending.sort_unstable_by_key(|value| Reverse(*value));
+            for (index, value) in values {
+                let larger = descending.partition_point(|other| *other > value) as u64;
+                let reach = Reach { value, standing_per_million: larger * MILLION / descending.len() as u64 };
+                let so_far = best.entry(index).or_insert((tier, reach));
+                if order(tier, reach) < order(so_far.0, so_far.1) {
+                    *so_far = (tier, reach);
+                }
+            }
+        }
+        best
+    }
+}
+
+/// Lowest first. Values are compared only within one signal.
+pub(super) fn order(tier: RankedBy, reach: Reach) -> (u64, RankedBy, Reverse<u64>) {
+    (reach.standing_per_million, tier, Reverse(reach.value))
+}
+
+fn tier(signal: Signal) -> Option<RankedBy> {
+    match signal {
+        Signal::Npm => Some(RankedBy::NpmDownloads),
+        Signal::Pypi => Some(RankedBy::PypiDownloads),
+        Signal::DockerHub => Some(RankedBy::DockerHubPulls),
+        Signal::GithubStars => Some(RankedBy::GithubStars),
+        Signal::PackageExists => None,
+    }
+}

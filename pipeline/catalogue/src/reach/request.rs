@@ -1,0 +1,65 @@
+//! The requests that look subjects up.
+
+use census_model::reach::Signal;
+use url::Url;
+
+use crate::Service;
+
+const NPM_BATCH_NAMES: usize = 128;
+/// Front ends commonly refuse a request line of 8 kB.
+const NPM_BATCH_BYTES: usize = 6000;
+
+/// Who is asked. No two signals share a provider, so each can keep its own pace.
+pub fn service(signal: Signal) -> Service {
+    match signal {
+        Signal::Npm => Service::NpmDownloads,
+        Signal::Pypi => Service::PypiStats,
+        Signal::DockerHub => Service::DockerHub,
+        Signal::GithubStars => Service::Github,
+        Signal::PackageExists => Service::DepsDev,
+    }
+}
+
+/// The subjects of each request. Only npm takes several, and one scoped name would fail its whole batch.
+pub fn batches<'a>(signal: Signal, subjects: impl IntoIterator<Item = &'a String>) -> Vec<Vec<String>> {
+    let (shared, alone): (Vec<_>, Vec<_>) = subjects.into_iter().partition(|name| can_share(signal, name));
+    let (mut batches, mut bytes) = (Vec::<Vec<String>>::new(), 0);
+    for name in shared {
+        bytes += name.len() + 1;
+        match batches.last_mut().filter(|batch| batch.len() < NPM_BATCH_NAMES && bytes <= NPM_BATCH_BYTES) {
+            Some(batch) => batch.push(name.clone()),
+            None => {
+                batches.push(vec![name.clone()]);
+                bytes = name.len() + 1;
+            }
+        }
+    }
+    batches.extend(alone.into_iter().map(|name| vec![name.clone()]));
+    batches
+}
+
+fn can_share(signal: Signal, name: &str) -> bool {
+    signal == Signal::Npm && !name.starts_with('@')
+}
+
+/// `None` if the subjects are no batch, or the base is no URL.
+pub fn url(signal: Signal, base_url: &str, subjects: &[String]) -> Option<Url> {
+    let path = match (signal, subjects) {
+        (Signal::Npm, [name]) => format!("downloads/point/last-week/{name}"),
+        (Signal::Npm, [_, _, ..]) if subjects.iter().all(|name| can_share(signal, name)) => {
+            format!("downloads/point/last-week/{}", subjects.join(","))
+        }
+        (Signal::Pypi, [name]) => format!("api/packages/{name}/recent"),
+        (Signal::DockerHub, [image]) => {
+            let (namespace, name) = image.split_once('/')?;
+            format!("v2/namespaces/{namespace}/repositories/{name}")
+        }
+        (Signal::GithubStars, [name]) => format!("repos/{name}"),
+        (Signal::PackageExists, [package]) => {
+            let (system, name) = package.split_once(':')?;
+            format!("v3/systems/{system}/packages/{}", name.replace('@', "%40").replace('/', "%2F"))
+        }
+        _ => return None,
+    };
+    Url::parse(&format!("{base_url}/{path}")).ok()
+}

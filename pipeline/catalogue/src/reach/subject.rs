@@ -1,0 +1,73 @@
+//! The names under which providers know an entry's packages. A name that no provider could know is no subject,
+//! so every subject is safe in a URL.
+
+use census_model::{
+    frame::{Entry, Package},
+    reach::Signal,
+};
+
+use crate::repository::github_name;
+
+/// npm's limit, which is also more than the others need.
+const LONGEST_NAME: usize = 214;
+
+/// What there is to look up about an entry.
+pub(crate) fn of(entry: &Entry, signal: Signal) -> Vec<String> {
+    if signal != Signal::GithubStars {
+        return entry.packages.iter().filter_map(|package| of_package(package, signal)).collect();
+    }
+    let has_stars = entry.repository_state.as_ref().is_some_and(|state| state.stars.is_some());
+    let name = entry.repository.as_deref().filter(|_| !has_stars).and_then(github_name);
+    name.into_iter().filter(|name| name.len() <= LONGEST_NAME).collect()
+}
+
+pub(super) fn of_package(package: &Package, signal: Signal) -> Option<String> {
+    let (registry, listed) = (package.registry_type.as_deref()?.to_ascii_lowercase(), package.identifier.as_deref()?);
+    let name = match (signal, registry.as_str()) {
+        (Signal::Npm | Signal::PackageExists, "npm") => npm_name(listed),
+        (Signal::Pypi | Signal::PackageExists, "pypi") => pypi_name(listed),
+        (Signal::DockerHub, "oci" | "docker") => hub_image(listed),
+        _ => None,
+    };
+    let name = name.filter(|name| name.len() <= LONGEST_NAME)?;
+    Some(if signal == Signal::PackageExists { format!("{registry}:{name}") } else { name })
+}
+
+/// Case counts, since some old packages differ in nothing else.
+fn npm_name(listed: &str) -> Option<String> {
+    let is_part = |part: &str| !part.is_empty() && !part.starts_with('.') && part.chars().all(is_name_character);
+    let is_valid = match listed.strip_prefix('@') {
+        Some(scoped) => scoped.split_once('/').is_some_and(|(scope, name)| is_part(scope) && is_part(name)),
+        None => is_part(listed) && !listed.starts_with('_'),
+    };
+    is_valid.then(|| listed.to_owned())
+}
+
+/// In the normal form of PEP 503.
+fn pypi_name(listed: &str) -> Option<String> {
+    let words: Vec<_> = listed.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
+    is_plain(listed).then(|| words.join("-").to_ascii_lowercase())
+}
+
+/// `namespace/repository`. Images on other hosts have no public counter.
+fn hub_image(listed: &str) -> Option<String> {
+    let reference = listed.split('@').next()?.to_ascii_lowercase();
+    let path = match reference.split_once('/') {
+        Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => {
+            host.rsplit('.').take(2).eq(["io", "docker"]).then_some(path)?
+        }
+        _ => &reference,
+    };
+    let (namespace, tagged) = path.split_once('/').unwrap_or(("library", path));
+    let name = tagged.split(':').next()?;
+    (is_plain(namespace) && is_plain(name)).then(|| format!("{namespace}/{name}"))
+}
+
+fn is_plain(name: &str) -> bool {
+    let is_alphanumeric = |c: char| c.is_ascii_alphanumeric();
+    name.starts_with(is_alphanumeric) && name.ends_with(is_alphanumeric) && name.chars().all(is_name_character)
+}
+
+fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "-_.".contains(c)
+}

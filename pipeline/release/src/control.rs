@@ -1,0 +1,27 @@
+//! Takes a control cohort from an earlier release.
+
+use std::path::Path;
+
+use census_catalogue::plan::Control;
+use census_model::{files::all_rows, layout};
+
+use crate::{
+    Chain, Error,
+    error::refuse,
+    verify::{Options, Status, Step, verify},
+};
+
+/// The release must verify, since a new record will say that these were its endpoints.
+pub fn control(release: &Path, options: &Options<'_>) -> Result<Control, Error> {
+    let (chain, report) = (Chain::open(release)?, verify(release, options)?);
+    let unfit = |why: &str| refuse(format!("{} cannot be a control: {why}", release.display()));
+    if let Some(problem) = report.first_problem() {
+        return unfit(&format!("it does not verify ({problem}). Restore it, or name another release"));
+    }
+    if !report.with(Status::Passed).any(|step| step.name == Step::Plan) {
+        let why = if chain.is_withdrawn() { "it is withdrawn" } else { "its plan could not be checked" };
+        return unfit(&format!("{why}; name another release"));
+    }
+    let first = &chain.links[0];
+    Ok(Control::of(first.record.id.clone(), first.sha256, all_rows(&release.join(layout::PLAN))?))
+}
