@@ -231,6 +231,12 @@ pub struct PlanFigures {
 }
 
 impl PlanFigures {
+    /// The tiers as reports list them: the hash last, as in the plan.
+    pub fn tiers_in_order(&self) -> impl Iterator<Item = (&RankedBy, &u64)> {
+        let by_signal = self.tiers.iter().filter(|(tier, _)| **tier != RankedBy::SeededHash);
+        by_signal.chain(self.tiers.get_key_value(&RankedBy::SeededHash))
+    }
+
     /// Whether a signal ranked any endpoint.
     pub fn has_signal_tiers(&self) -> bool {
         self.tiers.keys().any(|tier| *tier != RankedBy::SeededHash)

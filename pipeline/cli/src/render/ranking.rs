@@ -14,7 +14,7 @@ pub(super) fn order(plan: &PlanFigures) -> &'static str {
 
 /// Nothing if the hash ordered them all.
 pub(super) fn tiers(plan: &PlanFigures) -> impl Iterator<Item = [String; 3]> {
-    let tiers = plan.tiers.iter().filter(|_| plan.has_signal_tiers());
+    let tiers = plan.tiers_in_order().filter(|_| plan.has_signal_tiers());
     tiers.map(|(tier, count)| [thousands(*count), format!("ranked by {tier}"), tier.meaning().to_owned()])
 }
 

@@ -31,7 +31,7 @@ fn order(plan: &PlanFigures) -> String {
     if !plan.has_signal_tiers() {
         return format!(", {hash}. That order takes no account of popularity.\n\n");
     }
-    let tiers = plan.tiers.iter().map(|(tier, n)| [format!("`{tier}`"), thousands(*n), tier.meaning().to_owned()]);
+    let tiers = plan.tiers_in_order().map(|(tier, n)| [format!("`{tier}`"), thousands(*n), tier.meaning().to_owned()]);
     let caveat = if plan.planned < plan.candidates {
         " So the plan is no sample: its shares do not hold for the frame."
     } else {
