@@ -3,12 +3,13 @@
 
 import argparse
 import base64
+import bisect
 import gzip
 import hashlib
 import json
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,16 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 Json = dict[str, Any]
 SEGMENT = r"[A-Za-z0-9_][A-Za-z0-9._-]*"
 BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
-REGRADED = ("probe", "tools", "protocol", "anomalies", "estimates", "method_version", "tool_version")
+REGRADED = ("probe", "tools", "protocol", "anomalies", "control", "estimates", "method_version", "tool_version")
+# In the order that breaks ties, each with the signal that looks it up.
+TIERS = {
+    "npm_weekly_downloads": "npm",
+    "pypi_weekly_downloads": "pypi",
+    "docker_hub_pulls": "docker-hub",
+    "smithery_uses": None,
+    "github_stars": "github-stars",
+}
+PLAIN = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 
 
 class Failed(Exception):
@@ -146,49 +156,80 @@ class Release:
         record, plan = self.standing(), self.rows("plan/plan.jsonl.gz")
         results = self.rows(record["rows_under"] + "probe/results.public.jsonl.gz")
         skipped = self.rows(record["rows_under"] + "probe/not_attempted.jsonl.gz")
-        complete = [row for row in results if row["tools_complete"]]
+        excluded = Counter(row["reason"] for row in self.rows("plan/excluded.jsonl.gz"))
+        drawn = [row for row in plan if row.get("cohort") != "control"]
+        undrawn = excluded["beyond_top"] + excluded["not_sampled"]
         counted = {
             "frame.entries": len(self.rows("frame/entries.jsonl.gz")),
             "frame.endpoints": len(self.rows("frame/endpoints.jsonl.gz")),
-            "plan.planned": len(plan),
-            "plan.excluded": Counter(row["reason"] for row in self.rows("plan/excluded.jsonl.gz")),
-            "probe.planned": len(plan),
-            "probe.attempted": len(results),
-            "probe.states": Counter(row["state"] for row in results),
-            "probe.reasons": Counter(row["reason"] for row in results if row["reason"] is not None),
-            "probe.not_attempted": Counter(row["reason"] for row in skipped),
-            "probe.read_state": "PARTIAL" if skipped else "EXHAUSTED",
-            "tools.complete_lists": len(complete),
-            "tools.tools.per_endpoint": spread([row["n_tools"] for row in complete]),
-            "tools.tokens.per_endpoint": spread([row["tool_tokens"] for row in complete]),
+            "plan.planned": len(drawn),
+            "plan.candidates": undrawn + sum(row["ranked_by"] != "earlier_frame" for row in plan),
+            "plan.tiers": Counter(row["ranked_by"] for row in drawn),
+            "plan.excluded": excluded,
+            **measured("", (None, "current", "both"), results, skipped),
         }
+        if signals := record["plan"]["rule"].get("signals"):
+            readings = self.rows("plan/signals.jsonl.gz")
+            counted["plan.lookups"] = {
+                signal: Counter(row["finding"] for row in readings if row["signal"] == signal) for signal in signals
+            }
+        if "control" in record or "control" in record["plan"]["rule"]:
+            counted["plan.cohorts"] = Counter(row["cohort"] for row in plan)
+            counted |= measured("control.", ("control", "both"), results, skipped)
         for figure, value in counted.items():
             stated: Any = record
             for key in figure.split("."):
                 stated = stated[key]
-            if figure == "probe.states":
+            if figure.endswith("probe.states"):
                 stated = {state: count for state, count in stated.items() if count != 0}
             need(canonical(stated) == canonical(value), f"{figure} is stated as {stated}, but the rows give {value}")
         need([row["rank"] for row in plan] == list(range(1, len(plan) + 1)), "the plan's ranks do not run from 1")
-        planned, booked = ([(row["rank"], row["endpoint"]) for row in rows] for rows in (plan, results + skipped))
+        planned, booked = (
+            [(row["rank"], row["endpoint"], row.get("cohort")) for row in rows] for rows in (plan, results + skipped)
+        )
         need(planned == sorted(booked), "the rows are not one for each line of the plan")
 
     def plan(self) -> None:
-        rule, excluded, kept = self.standing()["plan"]["rule"], [], []
-        for row in self.rows("frame/endpoints.jsonl.gz"):
-            if row["host"] is None or all(listing["status"] == "deleted" for listing in row["listings"]):
-                excluded.append((row["endpoint"], "url_template" if row["host"] is None else "deleted"))
-            else:
-                kept.append(row["endpoint"])
-        kept.sort(key=lambda endpoint: sha256(f"{rule['seed']}\n{endpoint}".encode()))
+        rule, plan = self.standing()["plan"]["rule"], self.rows("plan/plan.jsonl.gz")
+        reasons = {row["endpoint"]: exclusion(row) for row in self.rows("frame/endpoints.jsonl.gz")}
+        candidates = {endpoint for endpoint, reason in reasons.items() if reason is None}
+        entries, signals = self.rows("frame/entries.jsonl.gz"), rule.get("signals", [])
+        readings = self.rows("plan/signals.jsonl.gz") if signals else []
+        wanted = {
+            (signal, subject)
+            for entry in entries
+            for signal in signals
+            if signal == "package-exists" or listed(entry, candidates)
+            for subject in subjects(entry, signal)
+        }
+        need(sorted((row["signal"], row["subject"]) for row in readings) == sorted(wanted), "other signals were read")
+        by_reach = "sample" not in rule and (rule["top"] or signals)
+        places = standings(entries, candidates, readings) if by_reach else {}
+        kept = sorted(candidates, key=lambda endpoint: sha256(f"{rule['seed']}\n{endpoint}".encode()))
+        kept.sort(key=lambda endpoint: (endpoint not in places, places.get(endpoint, ())))
         top = str(rule.get("sample") or rule["top"] or "100%")
         count = -(-len(kept) * Fraction(top[:-1]) // 100) if top.endswith("%") else int(top)
-        excluded += [(endpoint, "not_sampled" if "sample" in rule else "beyond_top") for endpoint in kept[count:]]
-        need(
-            [row["endpoint"] for row in self.rows("plan/plan.jsonl.gz")] == kept[:count], "the rule gives another plan"
-        )
-        stated = [(row["endpoint"], row["reason"]) for row in self.rows("plan/excluded.jsonl.gz")]
-        need(sorted(stated) == sorted(excluded), "the rule excludes other endpoints")
+
+        control = {row["endpoint"] for row in plan if row.get("cohort") in ("control", "both")}
+        earlier = rule.get("control")
+        found = (len(control), sha256("\n".join(sorted(control)).encode()))
+        need(found == (earlier["endpoints"], earlier["endpoints_sha256"]) if earlier else not control, "wrong control")
+        lines: list[tuple[object, ...]] = []
+        for endpoint in kept[:count]:
+            tier, reach = "seeded_hash", None
+            if endpoint in places:
+                standing, at, value = places[endpoint]
+                tier, reach = list(TIERS)[at], {"value": -value, "standing_per_million": standing}
+            lines.append((endpoint, tier, reach, earlier and ("both" if endpoint in control else "current")))
+        for endpoint in sorted(control - set(kept[:count])):
+            lines.append((endpoint, "earlier_plan" if endpoint in candidates else "earlier_frame", None, "control"))
+        stated = [(row["endpoint"], row["ranked_by"], row.get("reach"), row.get("cohort")) for row in plan]
+        need(stated == lines, "the rule gives another plan")
+
+        reasons |= dict.fromkeys(kept[count:], "not_sampled" if "sample" in rule else "beyond_top")
+        excluded = [(endpoint, reason) for endpoint, reason in reasons.items() if reason and endpoint not in control]
+        left_out = [(row["endpoint"], row["reason"]) for row in self.rows("plan/excluded.jsonl.gz")]
+        need(sorted(left_out) == sorted(excluded), "the rule excludes other endpoints")
 
     def corrections(self) -> None:
         for path in self.root.glob("record.v*.json"):
@@ -233,6 +274,112 @@ class Release:
 
     def timestamps(self) -> None:
         raise NotChecked("this verifier reads no proofs")
+
+
+def measured(prefix: str, cohorts: tuple[str | None, ...], results: list[Json], skipped: list[Json]) -> Json:
+    results, skipped = ([row for row in rows if row.get("cohort") in cohorts] for rows in (results, skipped))
+    complete = [row for row in results if row["tools_complete"]]
+    counted = {
+        "probe.planned": len(results) + len(skipped),
+        "probe.attempted": len(results),
+        "probe.states": Counter(row["state"] for row in results),
+        "probe.reasons": Counter(row["reason"] for row in results if row["reason"] is not None),
+        "probe.not_attempted": Counter(row["reason"] for row in skipped),
+        "probe.read_state": "PARTIAL" if skipped else "EXHAUSTED",
+        "tools.complete_lists": len(complete),
+        "tools.tools.per_endpoint": spread([row["n_tools"] for row in complete]),
+        "tools.tokens.per_endpoint": spread([row["tool_tokens"] for row in complete]),
+    }
+    return {prefix + figure: value for figure, value in counted.items()}
+
+
+def exclusion(framed: Json) -> str | None:
+    sources = {listing["source"] for listing in framed["listings"]}
+    reasons = {
+        "url_template": framed["host"] is None,
+        "deleted": all(listing["status"] == "deleted" for listing in framed["listings"]),
+        "a2a_agent": sources <= {"a2aregistry"},
+        "hf_space": sources <= {"a2aregistry", "hf-spaces"},
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def listed(entry: Json, candidates: set[str]) -> list[str]:
+    return [remote["endpoint"] for remote in entry["remotes"] if remote["endpoint"] in candidates]
+
+
+def stars(entry: Json) -> int | None:
+    held: int | None = entry.get("repository_state", {}).get("stars")
+    return held
+
+
+def subjects(entry: Json, signal: str) -> list[str]:
+    if signal == "package-exists":
+        return [f"{system}:{name}" for system in ("npm", "pypi") for name in subjects(entry, system)]
+    if signal == "github-stars":
+        names = [github_name(entry["repository"] or "") if stars(entry) is None else None]
+    else:
+        types = ("oci", "docker") if signal == "docker-hub" else (signal,)
+        packages = [package for package in entry["packages"] if fold(package["registry_type"] or "") in types]
+        names = [package_name(signal, package["identifier"] or "") for package in packages]
+    return [name for name in names if name and len(name) <= 214]
+
+
+def fold(text: str) -> str:
+    """In lower case for ASCII alone, so that no other letter can become one of its own."""
+    return text.encode().lower().decode()
+
+
+def package_name(signal: str, name: str) -> str | None:
+    if signal == "npm":
+        part = r"[A-Za-z0-9_-][A-Za-z0-9._-]*"
+        return name if re.fullmatch(f"@{part}/{part}|(?!_){part}", name) else None
+    if signal == "pypi":
+        return re.sub(r"[-_.]+", "-", name).lower() if re.fullmatch(PLAIN, name) else None
+    host, slash, path = (name := fold(name.partition("@")[0])).partition("/")
+    if slash and (re.search("[.:]", host) or host == "localhost"):
+        name = path if host.split(".")[-2:] == ["docker", "io"] else ""
+    namespace, tagged = name.split("/", 1) if "/" in name else ("library", name)
+    image = f"{namespace}/{tagged.partition(':')[0]}"
+    return image if re.fullmatch(f"{PLAIN}/{PLAIN}", image) else None
+
+
+def github_name(url: str) -> str | None:
+    authority, _, path = re.split("[?#]", url.strip().lower().split("://", 1)[-1])[0].partition("/")
+    host, _, first = authority.rpartition("@")[2].partition(":")
+    steps = [step for step in ["" if re.fullmatch("[0-9]*", first) else first, *path.split("/")] if step][:2]
+    if host.removeprefix("www.") != "github.com" or len(steps) < 2 or "-" in steps:
+        return None
+    name = "/".join(steps).removesuffix(".git")
+    return name if all(step.strip(".") and re.fullmatch("[a-z0-9._-]+", step) for step in name.split("/")) else None
+
+
+def standings(entries: list[Json], candidates: set[str], readings: list[Json]) -> dict[str, tuple[int, int, int]]:
+    """For each candidate with a signal: its best standing, the place of that tier, and its value there, negated."""
+    counts = {(row["signal"], row["subject"]): row["value"] for row in readings if row["finding"] == "found"}
+    hosted = defaultdict(list)
+    for endpoint in candidates:
+        if match := re.fullmatch(r"https://server\.smithery\.ai/(.*?)(/mcp|/sse)?/*", endpoint):
+            hosted[match[1].lstrip("@").lower()].append(endpoint)
+    hosted.pop("", None)
+    places: dict[str, tuple[int, int, int]] = {}
+    for at, (tier, signal) in enumerate(TIERS.items()):
+        values: dict[str, int] = {}
+        for entry in entries:
+            endpoints = listed(entry, candidates)
+            if signal is None:
+                endpoints += hosted.get(entry["name"].lstrip("@").lower(), [])
+                found = [entry.get("use_count")]
+            else:
+                found = [counts.get((signal, subject)) for subject in subjects(entry, signal)]
+            for value in [*found, stars(entry) if tier == "github_stars" else None]:
+                if value is not None:
+                    values.update({endpoint: max(value, values.get(endpoint, 0)) for endpoint in endpoints})
+        ordered = sorted(values.values())
+        for endpoint, value in values.items():
+            place = ((len(ordered) - bisect.bisect_right(ordered, value)) * 10**6 // len(ordered), at, -value)
+            places[endpoint] = min(place, places.get(endpoint, place))
+    return places
 
 
 def differing(one: Json, other: Json) -> list[str]:
