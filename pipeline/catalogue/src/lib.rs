@@ -4,6 +4,7 @@ pub mod brought;
 mod frame;
 mod listed;
 pub mod plan;
+pub mod reach;
 pub mod registry;
 pub mod repository;
 mod row;

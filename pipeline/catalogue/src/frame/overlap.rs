@@ -2,9 +2,9 @@
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use census_model::frame::{Entry, Overlap, Package, SourceFormat};
+use census_model::frame::{Entry, Overlap, SourceFormat};
 
-use crate::{Catalogue, Source, repository, smithery};
+use crate::{Catalogue, Source, reach::subject::package_key, repository, smithery};
 
 type Names = for<'a> fn(&'a Entry) -> Vec<Cow<'a, str>>;
 type Count = fn(&mut Overlap) -> &mut u64;
@@ -50,8 +50,7 @@ fn repositories(entry: &Entry) -> Vec<Cow<'_, str>> {
 }
 
 fn packages(entry: &Entry) -> Vec<Cow<'_, str>> {
-    let key = |package: &Package| Some(format!("{}:{}", package.registry_type.as_ref()?, package.identifier.as_ref()?));
-    entry.packages.iter().filter_map(key).map(Into::into).collect()
+    entry.packages.iter().filter_map(package_key).map(Into::into).collect()
 }
 
 fn smithery_names(entry: &Entry) -> Vec<Cow<'_, str>> {

@@ -53,6 +53,7 @@ impl Lab {
              own_domains = [\"https.test\"]\n\n\
              [network]\nallow_net = [\"127.0.0.1/32\"]\nca_cert = [\"lab-ca.pem\"]\ndns_server = \"{dns_server}\"\n\n\
              [services]\n{services}\n[frame]\nsource = [\"all\"]\nregistry_url = \"{registry}\"\npage_interval = \"10ms\"\n\n\
+             [plan]\nsignal = [\"all\"]\nlookup_interval = \"10ms\"\ncache = \"cache\"\n\n\
              [probe]\nhost_interval = \"10ms\"\nconnect_timeout = \"1s\"\nread_timeout = \"1s\"\n\n\
              [publish]\nkey = \"signing-key.pem\"\nwith_evidence = true\n\n[timestamps]\ncalendar = [\"{first}\", \"{second}\"]\n"
         );
@@ -87,11 +88,11 @@ impl Demo {
         let stamp =
             |folder: &Path| calendar::stamp(folder, &config.timestamps.calendar, stamp::DEFAULT_ACCEPTANCES, &client);
 
-        let run = Run::create(&dir.join("run"))?;
-        say(&render::frame(
-            &frame::frame(&run, &FrameOptions::default(), &network, &ServiceOptions::default(), &config)?.frame,
+        let (run, services) = (Run::create(&dir.join("run"))?, ServiceOptions::default());
+        say(&render::frame(&frame::frame(&run, &FrameOptions::default(), &network, &services, &config)?.frame))?;
+        say(&render::plan(
+            &plan::Planner::new(&PlanOptions::default(), &network, &services, &config)?.plan(&run)?.plan,
         ))?;
-        say(&render::plan(&census_collect::plan::plan(&run, plan::rule(&PlanOptions::default(), &config)?)?.plan))?;
         drop(run);
         stamp(&dir.join("run"))?;
         let run = Run::open(&dir.join("run"))?;

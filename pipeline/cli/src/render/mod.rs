@@ -2,11 +2,13 @@
 
 mod explanation;
 mod frame;
+mod ranking;
 mod release;
 mod stages;
 
 pub use explanation::explanation;
 pub use frame::frame;
+pub use ranking::costs;
 pub use release::{proofs, published, release, report, standing, uploaded};
 pub use stages::{least_time, measurements, plan, probe_summary};
 

@@ -37,7 +37,7 @@ fn release() -> Scratch {
     scratch.write("out.txt", "d0.example\nd1.example\nsmithery.ai\nhttp://127.0.0.1:9/mcp");
     let sources = format!("--source all --registry-url {} --from repos.csv --second-read theirs.json", registry.url());
     scratch.run(&format!("frame run {sources}")).ends(0, "repos.csv, line 6: a cell is not of its column's kind");
-    scratch.ok("plan run");
+    scratch.ok("plan run --top 4");
     scratch.ok("probe run --exclusions out.txt --dns-server 127.0.0.1:9");
     scratch.ok("keygen keys");
     scratch.ok(&format!("publish run --out release --with-evidence {KEY}"));
@@ -66,6 +66,9 @@ fn sources_are_joined_and_compared_and_all_of_it_replays() {
     assert_eq!(json!([state("a/1")["source"], state("a/1")["stars"]]), json!(["github", 1]));
     assert_eq!(json!([state("a/2")["exists"], state("a/2")["stars"], state("a/3")]), json!([false, null, null]));
     assert_eq!(steps(&scratch.verify("release")), "pppppp-p");
+    let plan = &scratch.json("release/record.json")["plan"];
+    assert_eq!(plan["tiers"], json!({"smithery_uses": 1, "github_stars": 1, "seeded_hash": 2}));
+    assert_eq!(plan["excluded"], json!({"a2a_agent": 2, "hf_space": 2}));
 
     scratch.write("again.json", json!(dump()[..2]).to_string());
     scratch

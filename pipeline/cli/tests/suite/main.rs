@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod catalogues;
+mod control;
 mod corpus;
 mod corrections;
 mod forgery;
@@ -18,6 +19,7 @@ mod publishing;
 mod real_data;
 mod resuming;
 mod shards;
+mod signals;
 mod stages;
 mod stored;
 mod timestamps;
