@@ -1,6 +1,9 @@
-//! What a list of tools comes to: its names, its cost in tokens, and the hashes of its contract.
+//! What a list of tools comes to: its names, its cost in tokens, the hashes of its contract, and how it changed.
 
+pub mod calls;
+pub mod diff;
 mod normal;
+mod schema;
 mod tokens;
 
 use census_model::{Digest, Hasher, json::Json, row::ContractHashes};
@@ -21,6 +24,11 @@ impl Tool {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// With sorted keys, and without what the normal form leaves out.
+    pub fn normal_form(&self) -> serde_json::Value {
+        normal::value(self.json())
     }
 
     fn json(&self) -> Json<'_> {

@@ -1,0 +1,100 @@
+//! Checks recorded calls against a list of tools, offline.
+
+use std::collections::HashMap;
+
+use census_model::{json::Json, text::one_line};
+use jsonschema::Validator;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{Tool, diff::Class, normal, schema::document::Document};
+
+const NAME_KEYS: [&str; 4] = ["name", "tool", "tool_name", "toolName"];
+const ARGUMENT_KEYS: [&str; 5] = ["arguments", "input", "args", "tool_input", "toolInput"];
+
+/// One call of a tool.
+pub struct Call {
+    /// Where in its file.
+    pub place: String,
+    tool: String,
+    arguments: Value,
+}
+
+impl Call {
+    /// Takes a `tools/call` request, its params, or a model's tool use. `Ok(None)` is another JSON-RPC message.
+    pub fn read(place: String, record: Json<'_>) -> Result<Option<Self>, &'static str> {
+        record.check_depth().map_err(|_| "it is nested too deeply")?;
+        let is_message = record.get("jsonrpc").or(record.get("method")).is_some();
+        if is_message && record.string("method").as_deref() != Some("tools/call") {
+            return Ok(None);
+        }
+        let inner = record.pick(["params", "function"]).into_iter().flatten().find(|it| it.is_object());
+        let call = inner.filter(|inner| is_message || inner.get("name").is_some()).unwrap_or(record);
+        let tool = NAME_KEYS.iter().find_map(|key| call.string(key)).ok_or("it names no tool")?.into_owned();
+        let given = call.pick(ARGUMENT_KEYS).into_iter().flatten().find(|it| !it.is_null());
+        // Some APIs pass the arguments as JSON inside a string.
+        let text = given.map_or("{}".into(), |given| given.as_str().unwrap_or(given.text().into()));
+        let arguments = Json::parse(&text).ok().filter(|it| it.is_object() && it.check_depth().is_ok());
+        Ok(Some(Self { place, tool, arguments: normal::data(arguments.ok_or("its arguments are not a JSON object")?) }))
+    }
+
+    pub fn tool(&self) -> &str {
+        &self.tool
+    }
+}
+
+/// A call that the new tools do not take. The values of its arguments are never repeated.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct Refusal {
+    pub place: String,
+    pub tool: String,
+    /// `breaking` or `undecided`; null if the old tools refused it too.
+    pub class: Option<Class>,
+    pub reason: String,
+}
+
+pub fn check(calls: &[Call], old: &[Tool], new: &[Tool]) -> Vec<Refusal> {
+    let (mut old, mut new) = (Judge::new(old), Judge::new(new));
+    let refusal = |call: &Call| {
+        let (class, reason) = new.objection(call)?;
+        let was_refused = matches!(old.objection(call), Some((Class::Breaking, _)));
+        Some(Refusal {
+            place: call.place.clone(),
+            tool: call.tool.clone(),
+            class: (!was_refused).then_some(class),
+            reason,
+        })
+    };
+    calls.iter().filter_map(refusal).collect()
+}
+
+struct Judge<'a> {
+    tools: HashMap<&'a str, &'a Tool>,
+    validators: HashMap<&'a str, Result<Validator, String>>,
+}
+
+impl<'a> Judge<'a> {
+    fn new(tools: &'a [Tool]) -> Self {
+        Self { tools: tools.iter().map(|tool| (tool.name(), tool)).collect(), validators: HashMap::new() }
+    }
+
+    fn objection(&mut self, call: &Call) -> Option<(Class, String)> {
+        let Some(&tool) = self.tools.get(call.tool()) else {
+            return Some((Class::Breaking, "there is no such tool".to_owned()));
+        };
+        let validator = self.validators.entry(tool.name()).or_insert_with(|| {
+            let schema = Document::new(tool.normal_form()["inputSchema"].take()).without_notes().closed();
+            schema.check_bounded()?;
+            if schema.has_remote_ref() { Err("its schema has a remote $ref".to_owned()) } else { schema.validator() }
+        });
+        match validator {
+            Err(why) => Some((Class::Undecided, why.clone())),
+            Ok(validator) => {
+                let error = validator.validate(&call.arguments).err()?;
+                let subject = format!("arguments{}", error.instance_path());
+                Some((Class::Breaking, one_line(&error.masked_with(subject).to_string(), 200)))
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The classes of change, and every rule with its stable id.
+
+use census_model::vocabulary;
+
+use crate::schema::Facet;
+
+vocabulary! {
+    /// How much a change matters, from the mildest to the worst.
+    Class {
+        Cosmetic = "cosmetic": "spelled differently, and means the same",
+        Compatible = "compatible": "every old call still works, and every new result is still readable",
+        Wording = "wording": "text that a model reads has changed",
+        SelectionRisk = "selection_risk": "a new tool may draw calls from others",
+        ApprovalRisk = "approval_risk": "a hint moved toward running without approval",
+        Undecided = "undecided": "it could be neither proved safe nor shown to break",
+        Breaking = "breaking": "something is gone, or a value proves the break",
+    }
+}
+
+vocabulary! {
+    /// The part of a tool that changed.
+    Surface {
+        Tool = "tool": "the tool as a whole",
+        InputSchema = "inputSchema": "its arguments",
+        OutputSchema = "outputSchema": "its structured result",
+        Description = "description": "its description, title and other fields",
+        Annotations = "annotations": "its hints, and how it is run",
+    }
+}
+
+vocabulary! {
+    /// What changed.
+    Rule {
+        ToolRemoved = "tool-removed": "a tool is gone",
+        ToolAdded = "tool-added": "a tool is new",
+        ToolDuplicated = "tool-duplicated": "tools that share a name have changed",
+        OutputSchemaRemoved = "output-schema-removed": "a tool no longer declares its result",
+        OutputSchemaAdded = "output-schema-added": "a tool now declares its result",
+        TypeNarrowed = "type-narrowed": "a type is no longer allowed",
+        TypeWidened = "type-widened": "another type is allowed",
+        EnumNarrowed = "enum-narrowed": "a value is no longer allowed",
+        EnumWidened = "enum-widened": "another value is allowed",
+        RequiredAdded = "required-added": "a property is now required",
+        RequiredRemoved = "required-removed": "a property is no longer required",
+        PropertyRemoved = "property-removed": "a property is no longer taken",
+        PropertyAdded = "property-added": "a property is new",
+        BoundTightened = "bound-tightened": "a limit on size or value allows less",
+        BoundLoosened = "bound-loosened": "a limit on size or value allows more",
+        PatternTightened = "pattern-tightened": "a pattern refuses strings that were allowed",
+        PatternLoosened = "pattern-loosened": "strings are allowed that a pattern refused",
+        UnionNarrowed = "union-narrowed": "no branch of a union takes what one did",
+        UnionWidened = "union-widened": "a union takes what no branch did",
+        ConstraintAdded = "constraint-added": "some other keyword refuses more",
+        ConstraintRemoved = "constraint-removed": "some other keyword refuses less",
+        SchemaRespelled = "schema-respelled": "a schema is written another way",
+        SchemaUndecided = "schema-undecided": "a schema changed in a way that is not understood",
+        TextChanged = "text-changed": "a description, a title or another note changed",
+        DefaultChanged = "default-changed": "a default changed",
+        FormatChanged = "format-changed": "a format changed",
+        HintRelaxed = "hint-relaxed": "a tool claims to be safer than it did",
+        HintChanged = "hint-changed": "a hint changed, and not toward running without approval",
+        TaskRequired = "task-required": "a tool can now be run only as a task",
+    }
+}
+
+impl Rule {
+    pub(super) fn narrowing(facet: Facet) -> Self {
+        Self::pair(facet).0
+    }
+
+    pub(super) fn widening(facet: Facet) -> Self {
+        Self::pair(facet).1
+    }
+
+    fn pair(facet: Facet) -> (Self, Self) {
+        match facet {
+            Facet::Type => (Self::TypeNarrowed, Self::TypeWidened),
+            Facet::Enum => (Self::EnumNarrowed, Self::EnumWidened),
+            Facet::Required => (Self::RequiredAdded, Self::RequiredRemoved),
+            Facet::Property => (Self::PropertyRemoved, Self::PropertyAdded),
+            Facet::Bound => (Self::BoundTightened, Self::BoundLoosened),
+            Facet::Pattern => (Self::PatternTightened, Self::PatternLoosened),
+            Facet::Union => (Self::UnionNarrowed, Self::UnionWidened),
+            Facet::Other => (Self::ConstraintAdded, Self::ConstraintRemoved),
+        }
+    }
+
+    /// Its class, why it has that class, and what to do.
+    pub const fn explanation(self) -> &'static str {
+        use Rule::*;
+        match self {
+            ToolRemoved => "Breaking: every call to it fails. Keep the old name until its callers have moved.",
+            ToolAdded => {
+                "A selection risk: no call fails, but a model may now pick this tool where it picked another, and \
+                 every conversation pays for its tokens. Check the tools that it overlaps."
+            }
+            ToolDuplicated => "Undecided: a client may keep any one of them. Give each tool a name of its own.",
+            OutputSchemaRemoved => {
+                "Breaking: callers that read structured results are promised none. Declare it again."
+            }
+            OutputSchemaAdded => "Compatible: it promises something where nothing was promised.",
+            TypeNarrowed | EnumNarrowed | RequiredAdded | PropertyRemoved | BoundTightened | PatternTightened
+            | UnionNarrowed | ConstraintAdded => {
+                "Breaking in an input schema: the witness is a call that was valid and no longer is. Go on taking it, \
+                 or move its callers first. Compatible in an output schema, where it only promises more."
+            }
+            PropertyAdded => {
+                "Compatible in an input schema, and in an output schema that was open to other properties. Breaking \
+                 where the old output schema forbade them: the witness is a result that old callers refuse."
+            }
+            TypeWidened | EnumWidened | RequiredRemoved | BoundLoosened | PatternLoosened | UnionWidened
+            | ConstraintRemoved => {
+                "Compatible in an input schema, which takes every old call. Breaking in an output schema: the witness \
+                 is a result that is now possible and that old callers refuse. Let them expect it first."
+            }
+            SchemaRespelled => "Cosmetic: it is proved that both spellings allow just the same values.",
+            SchemaUndecided => {
+                "Undecided: a schema is invalid, has a remote or looping $ref, or is past the limit of work. The detail \
+                 says which. Mend that, or review the change by eye and accept its fingerprint."
+            }
+            TextChanged => {
+                "Wording: no call fails, but a model follows this text, so read the edit as you would a change to a \
+                 prompt. An edit of digits alone, such as a count or a date, is marked."
+            }
+            DefaultChanged => "Wording: a call that leaves the argument out is still valid, and may do something else.",
+            FormatChanged => "Wording: a format is not asserted, though a server may check it all the same.",
+            HintRelaxed => {
+                "An approval risk: clients may run a tool that is read-only, idempotent, not destructive or \
+                 closed-world without asking. Check that the claim is true."
+            }
+            HintChanged => "Wording: a client may ask for approval more often, and no less often.",
+            TaskRequired => "Undecided: a client without tasks can no longer call it. Check that yours has them.",
+        }
+    }
+}

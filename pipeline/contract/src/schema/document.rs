@@ -1,0 +1,191 @@
+//! A schema as a whole: its dialect, its references, its closed reading and its validator.
+
+use census_model::text::one_line;
+use jsonschema::{Draft, PatternOptions, Validator};
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value};
+
+use super::pattern::BACKTRACK_LIMIT;
+use crate::normal::{Role, role_of_member};
+
+/// Keywords that assert nothing.
+pub(super) const NOTES: [&str; 11] = [
+    "description",
+    "title",
+    "default",
+    "format",
+    "examples",
+    "$comment",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+    "contentEncoding",
+    "contentMediaType",
+];
+/// Beside any of these, `properties` may be only a part of what is declared.
+const COMBINING: [&str; 7] = ["unevaluatedProperties", "allOf", "anyOf", "oneOf", "$ref", "if", "dependentSchemas"];
+
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Dialect {
+    Draft4,
+    Draft6,
+    Draft7,
+    Draft2019,
+    Draft2020,
+}
+
+/// Where a `$ref` leads.
+pub(super) enum Target<'a> {
+    Here(&'a Value),
+    Remote,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Document {
+    pub(super) root: Value,
+    pub(super) dialect: Dialect,
+}
+
+impl Document {
+    /// MCP's default dialect is 2020-12.
+    pub fn new(root: Value) -> Self {
+        let named = root.get("$schema").and_then(Value::as_str).unwrap_or_default();
+        let known = [
+            ("draft-04", Dialect::Draft4),
+            ("draft-06", Dialect::Draft6),
+            ("draft-07", Dialect::Draft7),
+            ("2019-09", Dialect::Draft2019),
+        ];
+        let dialect = known.into_iter().find(|(name, _)| named.contains(name)).map_or(Dialect::Draft2020, |it| it.1);
+        Self { root, dialect }
+    }
+
+    /// With only what can decide whether a value is valid.
+    pub fn without_notes(mut self) -> Self {
+        each_schema(&mut self.root, Role::Schema, &mut |schema| schema.retain(|key, _| !NOTES.contains(&key.as_str())));
+        self
+    }
+
+    pub fn text(&self) -> String {
+        self.root.to_string()
+    }
+
+    /// As read by a sender who sends only what is declared.
+    pub fn closed(&self) -> Self {
+        let mut closed = self.clone();
+        close(&mut closed.root);
+        closed
+    }
+
+    pub(super) fn resolve(&self, reference: &str) -> Result<Target<'_>, String> {
+        let id_key = if self.dialect == Dialect::Draft4 { "id" } else { "$id" };
+        let id_of = |schema: &'_ Value| schema.get(id_key).and_then(Value::as_str).map(str::to_owned);
+        let own_id = id_of(&self.root).unwrap_or_default();
+        let (base, fragment) = reference.split_once('#').unwrap_or((reference, ""));
+        let dangling = || format!("the $ref {:?} leads nowhere", one_line(reference, 80));
+        if !base.is_empty() && base != own_id.trim_end_matches('#') {
+            let embedded = find(&self.root, Role::Schema, &|schema| id_of(schema).as_deref() == Some(reference));
+            return Ok(embedded.map_or(Target::Remote, Target::Here));
+        }
+        let fragment = percent_decode_str(fragment).decode_utf8_lossy();
+        let is_anchor = |schema: &Value| {
+            schema.get("$anchor").is_some_and(|anchor| *anchor == *fragment)
+                || id_of(schema).is_some_and(|id| id.strip_prefix('#') == Some(&fragment))
+        };
+        let target = match fragment.chars().next() {
+            None | Some('/') => self.root.pointer(&fragment),
+            Some(_) => find(&self.root, Role::Schema, &is_anchor),
+        };
+        target.map(Target::Here).ok_or_else(dangling)
+    }
+
+    /// Inside an embedded schema with an `$id`, a fragment means something other than it does at the root.
+    pub(super) fn has_rebased_fragment(&self) -> bool {
+        let is_fragment = |schema: &Value| schema["$ref"].as_str().is_some_and(|it| it.starts_with('#'));
+        let rebases = |schema: &Value| {
+            !std::ptr::eq(schema, &self.root)
+                && ["$id", "id"].iter().any(|key| schema[key].as_str().is_some_and(|id| !id.starts_with('#')))
+                && find(schema, Role::Schema, &is_fragment).is_some()
+        };
+        find(&self.root, Role::Schema, &rebases).is_some()
+    }
+
+    fn is_remote(&self, reference: Option<&Value>) -> bool {
+        reference.and_then(Value::as_str).is_some_and(|it| matches!(self.resolve(it), Ok(Target::Remote)))
+    }
+
+    pub fn has_remote_ref(&self) -> bool {
+        find(&self.root, Role::Schema, &|schema| self.is_remote(schema.get("$ref"))).is_some()
+    }
+
+    /// Fails if the schema would make a validator loop or explode.
+    pub fn check_bounded(&self) -> Result<(), String> {
+        super::compile::compile(self, &mut super::term::Terms::default()).map(drop)
+    }
+
+    /// It fetches nothing: a remote schema takes any value.
+    pub fn validator(&self) -> Result<Validator, String> {
+        let mut local = self.root.clone();
+        each_schema(&mut local, Role::Schema, &mut |schema| {
+            schema.remove("$schema");
+            if self.is_remote(schema.get("$ref")) {
+                schema.remove("$ref");
+            }
+        });
+        let draft = match self.dialect {
+            Dialect::Draft4 => Draft::Draft4,
+            Dialect::Draft6 => Draft::Draft6,
+            Dialect::Draft7 => Draft::Draft7,
+            Dialect::Draft2019 => Draft::Draft201909,
+            Dialect::Draft2020 => Draft::Draft202012,
+        };
+        let options = jsonschema::options().offline().with_draft(draft).should_validate_formats(false);
+        let options = options.with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT));
+        options.build(&local).map_err(|why| format!("a schema is not valid: {}", one_line(&why.to_string(), 160)))
+    }
+}
+
+fn close(schema: &mut Value) {
+    if let Value::Array(list) = schema {
+        return list.iter_mut().for_each(close);
+    }
+    let Value::Object(schema) = schema else { return };
+    let declares = schema.contains_key("properties");
+    for (key, part) in schema.iter_mut() {
+        match (key.as_str(), part) {
+            ("items" | "prefixItems" | "additionalProperties", part) => close(part),
+            ("anyOf" | "oneOf", branches) if !declares => close(branches),
+            ("properties" | "patternProperties" | "$defs" | "definitions", Value::Object(parts)) => {
+                parts.values_mut().for_each(close);
+            }
+            _ => {}
+        }
+    }
+    if declares && !COMBINING.iter().any(|key| schema.contains_key(*key)) {
+        schema.entry("additionalProperties").or_insert(false.into());
+    }
+}
+
+fn each_schema(value: &mut Value, role: Role, change: &mut impl FnMut(&mut Map<String, Value>)) {
+    match (value, role) {
+        (Value::Array(items), Role::Schema) => items.iter_mut().for_each(|item| each_schema(item, role, change)),
+        (Value::Object(members), Role::Schema | Role::SchemasByName) => {
+            if role == Role::Schema {
+                change(members);
+            }
+            members.iter_mut().for_each(|(key, it)| each_schema(it, role_of_member(role, key, it.is_array()), change));
+        }
+        _ => {}
+    }
+}
+
+fn find<'a>(value: &'a Value, role: Role, is_wanted: &impl Fn(&Value) -> bool) -> Option<&'a Value> {
+    match (value, role) {
+        (Value::Array(items), Role::Schema) => items.iter().find_map(|item| find(item, role, is_wanted)),
+        (Value::Object(_), Role::Schema) if is_wanted(value) => Some(value),
+        (Value::Object(members), Role::Schema | Role::SchemasByName) => {
+            members.iter().find_map(|(key, it)| find(it, role_of_member(role, key, it.is_array()), is_wanted))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,124 @@
+//! Holds the search to the validator, on generated schemas and their mutations.
+
+use proptest::{
+    prelude::*,
+    sample::{Index, select},
+    strategy::ValueTree as _,
+    test_runner::TestRunner,
+};
+use serde_json::{Map, Value, json};
+
+use super::document::Document;
+use crate::diff::{Class, tests::changes_of};
+
+const PAIRS: usize = 1500;
+const SAMPLES: usize = 600;
+const NAMES: [&str; 3] = ["a", "b", "xy"];
+
+fn value() -> impl Strategy<Value = Value> + Clone {
+    let scalars =
+        json!([null, true, false, -1, 0, 1, 2, 3, 4, 6, 0.5, 2.5, "", "a", "b", "ab", "xy", "x1", "abc", "12"]);
+    select(scalars.as_array().unwrap().clone()).prop_recursive(2, 6, 3, |inner| {
+        let members = prop::collection::btree_map(select(&["a", "b", "xy", "x1"][..]), inner.clone(), 0..3);
+        prop_oneof![prop::collection::vec(inner, 0..4).prop_map(Value::from), members.prop_map(|it| json!(it))]
+    })
+}
+
+/// One keyword of a schema, with a value for it.
+fn keyword(part: BoxedStrategy<Value>) -> impl Strategy<Value = (String, Value)> + Clone {
+    fn any_of(keywords: &'static str, value: impl Strategy<Value = Value> + 'static) -> BoxedStrategy<(String, Value)> {
+        (select(keywords.split(' ').map(String::from).collect::<Vec<_>>()), value).boxed()
+    }
+    let among = |choices: Value| select(choices.as_array().unwrap().clone());
+    let types =
+        json!(["string", "integer", "number", "object", "array", "boolean", ["string", "null"], ["integer", "array"]]);
+    let parts = prop::collection::vec(part.clone(), 1..4).prop_map(Value::from);
+    let by_name = |names| prop::collection::btree_map(select(names), part.clone(), 0..3).prop_map(|it| json!(it));
+    prop_oneof![
+        4 => any_of("type", among(types)),
+        1 => any_of("enum", prop::collection::vec(value(), 1..4).prop_map(Value::from)),
+        2 => any_of("minimum maximum exclusiveMinimum exclusiveMaximum", among(json!([0, 1, 2, 2.5, 4]))),
+        1 => any_of("multipleOf", among(json!([2, 3, 0.5]))),
+        2 => any_of("minLength maxLength minItems maxItems minProperties maxProperties", among(json!([0, 1, 2]))),
+        1 => any_of("pattern", among(json!(["^a", "b$", "^[a-z]*$", "\\d", "^(?!ab).+", "^.{2}$"]))),
+        1 => any_of("uniqueItems", Just(json!(true))),
+        2 => any_of("required", among(json!([["a"], ["b"], ["a", "xy"]]))),
+        1 => any_of("dependentRequired", Just(json!({"a": ["b"]}))),
+        4 => any_of("properties properties properties dependentSchemas", by_name(&NAMES[..])),
+        1 => any_of("patternProperties", by_name(&["^x", "a|y"][..])),
+        3 => any_of("items items additionalProperties not if then else contains propertyNames unevaluatedProperties", part.clone()),
+        3 => any_of("anyOf anyOf oneOf allOf prefixItems", parts),
+    ]
+}
+
+fn schema() -> BoxedStrategy<Value> {
+    let object = |part| prop::collection::vec(keyword(part), 0..4).prop_map(Value::from_iter);
+    let leaves = json!([true, false, {"type": "string"}, {"type": "integer"}, {"items": {"$ref": "#/properties/a"}}]);
+    object(select(leaves.as_array().unwrap().clone()).boxed()).prop_recursive(2, 8, 3, object).boxed()
+}
+
+/// Pointers to the schemas in a schema.
+fn places(schema: &Value, at: String, found: &mut Vec<String>) {
+    for (keyword, part) in schema.as_object().into_iter().flatten() {
+        let mut visit = |part, step: &str| places(part, format!("{at}/{keyword}{step}"), found);
+        match (keyword.as_str(), part) {
+            ("properties", Value::Object(parts)) => parts.iter().for_each(|(name, it)| visit(it, &format!("/{name}"))),
+            ("anyOf" | "oneOf" | "allOf", Value::Array(parts)) => {
+                parts.iter().zip(0..).for_each(|(it, n)| visit(it, &format!("/{n}")))
+            }
+            ("items" | "not" | "if" | "additionalProperties" | "contains", part) => visit(part, ""),
+            _ => {}
+        }
+    }
+    found.extend(schema.is_object().then_some(at));
+}
+
+/// Sets a keyword at some place, or drops one.
+fn mutated(mut schema: Value, place: Index, edit: Option<(String, Value)>) -> Value {
+    let mut all = Vec::new();
+    places(&schema, String::new(), &mut all);
+    let target: &mut Map<_, _> = schema.pointer_mut(place.get::<String>(&all)).unwrap().as_object_mut().unwrap();
+    match edit {
+        Some((keyword, value)) => target.insert(keyword, value),
+        None => target.keys().nth(place.index(target.len().max(1))).cloned().and_then(|key| target.remove(&key)),
+    };
+    schema
+}
+
+#[test]
+fn no_value_contradicts_a_safe_verdict_and_every_witness_holds() {
+    let mut runner = TestRunner::deterministic();
+    let values: Vec<_> = (0..SAMPLES).map(|_| json!({"a": value().new_tree(&mut runner).unwrap().current()})).collect();
+    let pairs = (schema(), any::<Index>(), prop::option::weighted(0.6, keyword(schema())), any::<bool>());
+    let (mut safe, mut broken, mut undecided) = (0, 0, 0);
+    for _ in 0..PAIRS {
+        let (old, place, edit, is_input) = pairs.new_tree(&mut runner).unwrap().current();
+        let [old, new] =
+            [old.clone(), mutated(old, place, edit)].map(|it| json!({"type": "object", "properties": {"a": it}}));
+        let surface = if is_input { "inputSchema" } else { "outputSchema" };
+        let changes = changes_of(&json!({surface: old}), &json!({surface: new}));
+        let [was, now] = [&old, &new].map(|schema| Document::new(schema.clone()));
+        let validator = |document: &Document| jsonschema::validator_for(&document.root).unwrap();
+        let (closed_old, closed_new) = (validator(&was.closed()), validator(&now.closed()));
+        let open_old = validator(&was);
+        let (sender, receiver) = if is_input { (&closed_old, &closed_new) } else { (&closed_new, &open_old) };
+        let breaks = |value: &Value| sender.is_valid(value) && !receiver.is_valid(value);
+        let pair = format!("{surface}\n{old}\n{new}\n{changes:?}");
+        match changes.first().map(|worst| worst.class) {
+            Some(Class::Undecided) => undecided += 1,
+            Some(Class::Breaking) => {
+                let mut proved = changes.iter().filter(|change| change.class == Class::Breaking);
+                assert!(proved.all(|change| breaks(change.witness.as_ref().unwrap())), "{pair}");
+                broken += 1;
+            }
+            verdict => {
+                let differs = |it: &Value| {
+                    verdict < Some(Class::Compatible) && closed_old.is_valid(it) != closed_new.is_valid(it)
+                };
+                assert_eq!(values.iter().find(|value| breaks(value) || differs(value)), None, "{pair}");
+                safe += 1;
+            }
+        }
+    }
+    assert!(safe > PAIRS / 4 && broken > PAIRS / 8 && undecided < PAIRS / 50, "{safe} {broken} {undecided}");
+}
