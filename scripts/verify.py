@@ -377,7 +377,8 @@ def standings(entries: list[Json], candidates: set[str], readings: list[Json]) -
                     values.update({endpoint: max(value, values.get(endpoint, 0)) for endpoint in endpoints})
         ordered = sorted(values.values())
         for endpoint, value in values.items():
-            place = ((len(ordered) - bisect.bisect_right(ordered, value)) * 10**6 // len(ordered), at, -value)
+            above = 2 * len(ordered) - bisect.bisect_right(ordered, value) - bisect.bisect_left(ordered, value)
+            place = (above * 500_000 // len(ordered), at, -value)
             places[endpoint] = min(place, places.get(endpoint, place))
     return places
 

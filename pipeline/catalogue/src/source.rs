@@ -84,7 +84,6 @@ impl SourceReader {
             (FrameEvent::Item(item), Some(Origin::File(file))) => {
                 let text = item.text.as_deref().unwrap_or_default();
                 match row_reader(file.format) {
-                    Some(_) if file.second_read_of.as_ref().is_some_and(|of| is_of_another_source(text, of)) => {}
                     Some(read) => self.add_row(&item.place, text, read),
                     None if file.format == SourceFormat::RepositoryTable => self.add_repository(item),
                     None => self.add_url(item),
@@ -219,11 +218,6 @@ impl SourceReader {
             },
         })
     }
-}
-
-/// A second read may be the entries of another frame, which has several sources.
-fn is_of_another_source(row: &str, source: &str) -> bool {
-    Json::parse(row).ok().and_then(|row| row.string("source")).is_some_and(|named| named != source)
 }
 
 fn fault_of(unusable: &Remote) -> &'static str {

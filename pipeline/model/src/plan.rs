@@ -90,7 +90,7 @@ pub struct Planned {
 pub struct Reach {
     /// In the signal's own unit.
     pub value: u64,
-    /// Of the candidates that have this signal, the share with a larger value, rounded down. 0 is best.
+    /// Of the candidates that have this signal, the share with a larger value plus half of that with the same.
     pub standing_per_million: u64,
 }
 

@@ -7,11 +7,13 @@ use census_model::{
 };
 
 use super::{
-    Contents,
-    table::{Record, SAMPLE_RECORDS, SEPARATORS, records, squeezed, url_columns},
+    Contents, looks_like_url,
+    table::{Record, SAMPLE_RECORDS, SEPARATORS, records, squeezed},
 };
+use crate::repository::key;
 
 const REPOSITORY: &[&str] = &["repo", "repository", "fullname", "repourl", "repositoryurl"];
+const BLANKS: [&str; 7] = ["", "na", "n/a", "nan", "null", "none", "-"];
 const FACTS: [&[&str]; 5] = [
     &["repostate", "exists"],
     &["stars", "stargazerscount"],
@@ -33,12 +35,10 @@ pub(super) fn read(text: &str) -> Option<Contents<'_>> {
     let layout = SEPARATORS.into_iter().find_map(|separator| layout(text, separator))?;
     let mut masker = Masker::default();
     let items = records(text, layout.separator).skip(layout.skipped).map(move |record| {
-        let cell =
-            |column: Option<usize>| record.cells.get(column?).map(String::as_str).filter(|cell| !cell.is_empty());
-        let name = cell(Some(layout.repository)).map(|name| match name.split_once('/') {
-            Some((owner, _)) if !owner.contains(['.', ':']) => masker.listed_url(&format!("https://github.com/{name}")),
-            _ => masker.listed_url(name),
-        });
+        let cell = |column: Option<usize>| {
+            record.cells.get(column?).map(String::as_str).filter(|cell| !BLANKS.contains(&cell.to_lowercase().as_str()))
+        };
+        let name = cell(Some(layout.repository)).map(|name| masker.listed_url(&url_of(name)));
         let facts = layout.facts.map(cell);
         let state = state(facts).and_then(|state| serde_json::to_string(&state).ok());
         let text = state.unwrap_or_else(|| facts.map(Option::unwrap_or_default).join(", "));
@@ -55,10 +55,26 @@ fn layout(text: &str, separator: u8) -> Option<Layout> {
             Layout { separator, skipped: index + 1, repository: column(REPOSITORY)?, facts: FACTS.map(column) };
         layout.facts.iter().any(Option::is_some).then_some(layout)
     })?;
-    url_columns(&sample[layout.skipped..]).iter().all(|column| *column == layout.repository).then_some(layout)
+    let has_other_url = |record: Record| {
+        let own = record.cells.get(layout.repository).and_then(|name| key(&url_of(name)));
+        let others = record
+            .cells
+            .iter()
+            .enumerate()
+            .filter(|(column, cell)| *column != layout.repository && looks_like_url(cell));
+        others.into_iter().any(|(_, url)| own.is_none() || key(url) != own)
+    };
+    (!records(text, separator).skip(layout.skipped).any(has_other_url)).then_some(layout)
 }
 
-/// An empty cell is unknown. `None` if a cell is not of its column's kind.
+fn url_of(name: &str) -> String {
+    match name.split_once('/') {
+        Some((owner, _)) if !owner.contains(['.', ':']) => format!("https://github.com/{name}"),
+        _ => name.to_owned(),
+    }
+}
+
+/// An empty cell is unknown. `None` if a count or a flag is not of its column's kind.
 fn state([exists, stars, licence, archived, pushed_at]: [Option<&str>; 5]) -> Option<RepositoryState> {
     fn known<T>(cell: Option<&str>, read: impl Fn(&str) -> Option<T>) -> Option<Option<T>> {
         cell.map_or(Some(None), |cell| read(cell).map(Some))
@@ -69,14 +85,42 @@ fn state([exists, stars, licence, archived, pushed_at]: [Option<&str>; 5]) -> Op
         _ => None,
     };
     // Data frames write a column of counts with gaps as decimals, and spreadsheets drop a time's zone or all of it.
-    let count = |cell: &str| cell.strip_suffix(".0").unwrap_or(cell).parse::<u32>().ok().map(u64::from);
-    let time = |cell: &str| ["", "Z", "T00:00Z"].iter().find_map(|rest| format!("{cell}{rest}").parse().ok());
+    let count = |cell: &str| {
+        let mut groups = cell.strip_suffix(".0").unwrap_or(cell).split([',', '.', ' ', '\u{a0}', '\'']);
+        let digits = groups
+            .next()
+            .map(String::from)
+            .and_then(|first| groups.try_fold(first, |all, group| (group.len() == 3).then(|| all + group)));
+        digits?.parse::<u32>().ok().map(u64::from)
+    };
+    let time = |cell: &str| {
+        ["", "Z", "T00:00Z"].iter().find_map(|rest| format!("{}{rest}", cell.trim_end_matches(" UTC")).parse().ok())
+    };
     Some(RepositoryState {
         source: String::new(),
         exists: known(exists, flag)?,
         stars: known(stars, count)?,
         licence: licence.map(str::to_owned),
         archived: known(archived, flag)?,
-        pushed_at: known(pushed_at, time)?,
+        // A date in a local order could mean either of two days, and that should not cost the row its stars.
+        pushed_at: pushed_at.and_then(time),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_are_read_as_other_programs_write_them() {
+        let text = "full_name,html_url,stars,license,pushed_at\na/b,https://github.com/A/b,\"1,234\",NA,2026-01-02 03:04:05 UTC";
+        let state: RepositoryState =
+            serde_json::from_str(&read(text).unwrap().items.next().unwrap().text.unwrap()).unwrap();
+        assert_eq!(
+            (state.stars, state.licence, state.pushed_at),
+            (Some(1234), None, "2026-01-02T03:04:05Z".parse().ok())
+        );
+        let late_endpoint = format!("repo,stars,url\n{}a/b,1,https://a.example/mcp", "a/b,1,\n".repeat(300));
+        assert!(read(&late_endpoint).is_none());
+    }
 }

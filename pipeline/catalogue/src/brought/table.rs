@@ -100,7 +100,7 @@ pub(super) fn names_urls(heading: &str) -> bool {
     url_heading_rank(heading).is_some()
 }
 
-pub(super) fn url_columns(records: &[Record]) -> Vec<usize> {
+fn url_columns(records: &[Record]) -> Vec<usize> {
     let width = records.iter().map(|record| record.cells.len()).max().unwrap_or(0);
     let has_url = |column: &usize| {
         records.iter().any(|record| record.cells.get(*column).is_some_and(|cell| looks_like_url(cell)))

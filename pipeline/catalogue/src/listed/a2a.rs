@@ -5,7 +5,7 @@ use url::Url;
 
 use super::{
     Pager,
-    passes::{Passes, stated_count},
+    passes::{Passes, stated_total},
     route, rows_in, with_pairs,
 };
 use crate::row::{Version, mask_members, remote, text};
@@ -35,7 +35,8 @@ impl Pager for AgentPages {
 
     fn turn<'a>(&mut self, page: Json<'a>, _: &Exchange) -> Result<Vec<Json<'a>>, String> {
         let [agents, total] = page.pick(["agents", "total"]);
-        let (rows, total) = (rows_in(agents, read_row)?, stated_count(total)?);
+        let rows = rows_in(agents, read_row)?;
+        let total = stated_total(total, &rows)?;
         self.passes.take(&rows, read_row, total, self.passes.rows + rows.len() as u64 >= total);
         Ok(rows)
     }

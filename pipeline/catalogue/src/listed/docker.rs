@@ -15,14 +15,14 @@ use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Pager, route, rows_in};
+use super::{PAGE_BYTES, Pager, route, rows_in};
 use crate::row::{Version, remote};
 
 const REPOSITORY: &str = "/docker/mcp-registry";
 /// Real files have up to 6 kB, and the whole archive 3 MB.
 const MAX_YAML_BYTES: u64 = 256 << 10;
 const MAX_ARCHIVE_BYTES: u64 = 1 << 30;
-const MAX_SERVERS: usize = 100_000;
+
 /// Stands for a header's value that names a variable of the user's.
 const FROM_VARIABLE: &str = "${}";
 
@@ -143,7 +143,7 @@ fn folder_of(path: &str) -> Option<&str> {
 
 /// The masked row of each server in a tar archive, with or without a top folder.
 pub(crate) fn rows_of_archive(tar: impl Read, masker: &mut Masker) -> io::Result<Vec<String>> {
-    let (mut archive, mut rows) = (tar::Archive::new(tar.take(MAX_ARCHIVE_BYTES)), Vec::new());
+    let (mut archive, mut rows, mut kept_bytes) = (tar::Archive::new(tar.take(MAX_ARCHIVE_BYTES)), Vec::new(), 0);
     for member in archive.entries()? {
         let member = member?;
         let path = String::from_utf8_lossy(&member.path_bytes()).trim_start_matches("./").to_owned();
@@ -152,10 +152,12 @@ pub(crate) fn rows_of_archive(tar: impl Read, masker: &mut Masker) -> io::Result
         let is_whole = member.take(MAX_YAML_BYTES + 1).read_to_end(&mut yaml)? as u64 <= MAX_YAML_BYTES;
         let server = is_whole.then(|| serde_saphyr::from_str(&String::from_utf8_lossy(&yaml)).ok()).flatten();
         let server = server.map(|server| masked(server, masker));
-        rows.push(serde_json::to_string(&Row { folder: folder.to_owned(), server })?);
-        if rows.len() > MAX_SERVERS {
-            return Err(io::Error::other("it has more than 100,000 servers"));
+        let row = serde_json::to_string(&Row { folder: folder.to_owned(), server })?;
+        kept_bytes += row.len();
+        if kept_bytes > PAGE_BYTES {
+            return Err(io::Error::other("its servers take more than the limit of 32 MiB"));
         }
+        rows.push(row);
     }
     // The reader stops at the first block of zeros, or where a cut file ends between two members.
     let mut rest = archive.into_inner();

@@ -12,13 +12,14 @@ use url::Url;
 
 use super::{
     Pager,
-    passes::{Passes, stated_count},
+    passes::{Passes, less_drift, stated_total},
     route, rows_in, with_pairs,
 };
-use crate::row::{Version, mask_members, text};
+use crate::row::{Version, text};
 
 /// Forks are left out unless asked for, and a token would let private repositories in.
 const QUERY: &str = "topic:mcp-server fork:true is:public";
+const KEPT: [&str; 7] = ["id", "full_name", "html_url", "stargazers_count", "license", "archived", "pushed_at"];
 const MAX_RESULTS: u64 = 1000;
 const PAGE_ROWS: u64 = 100;
 /// October 2007, when GitHub began.
@@ -85,13 +86,24 @@ impl Pager for Search {
         Some(with_pairs(&self.list, &pairs))
     }
 
-    fn kept(&self, body: &[u8], masker: &mut Masker) -> String {
-        mask_members(&String::from_utf8_lossy(body), &["homepage"], masker)
+    /// The rest of an item includes what the token's holder may do there.
+    fn kept(&self, body: &[u8], _: &mut Masker) -> String {
+        let body = String::from_utf8_lossy(body);
+        let Ok(page) = Json::parse(body.trim_start_matches('\u{feff}')) else { return String::new() };
+        let items = page.get("items").filter(|items| items.is_array()).map_or("null".to_owned(), |items| {
+            let rows = items.items().map(|row| {
+                if row.is_object() { format!("{{{}}}", members(row, &KEPT)) } else { row.text().to_owned() }
+            });
+            format!("[{}]", rows.collect::<Vec<_>>().join(","))
+        });
+        let counts = members(page, &["total_count", "incomplete_results"]);
+        format!("{{\"items\":{items}{}{counts}}}", if counts.is_empty() { "" } else { "," })
     }
 
     fn turn<'a>(&mut self, page: Json<'a>, exchange: &Exchange) -> Result<Vec<Json<'a>>, String> {
         let [items, total, is_incomplete] = page.pick(["items", "total_count", "incomplete_results"]);
-        let (rows, total) = (rows_in(items, read_row)?, stated_count(total)?);
+        let rows = rows_in(items, read_row)?;
+        let total = stated_total(total, &rows)?;
         if is_incomplete.and_then(Json::as_bool) == Some(true) {
             return Err("the search ran out of time".to_owned());
         }
@@ -111,11 +123,16 @@ impl Pager for Search {
 
     /// A walk takes half an hour, in which some repositories go. More than one in a hundred is no such drift.
     fn shortfall(&self) -> Option<String> {
-        let missed = self.first_total.filter(|total| self.read < total - total / 100).map(|total| {
+        let missed = self.first_total.filter(|total| self.read < less_drift(*total)).map(|total| {
             format!("the slices gave {} distinct rows of a stated total of {}", thousands(self.read), thousands(total))
         });
         self.shortfall.clone().or(missed)
     }
+}
+
+fn members(object: Json<'_>, keys: &[&str]) -> String {
+    let kept = object.members().filter(|(key, _)| keys.contains(&&**key));
+    kept.map(|(key, value)| format!("\"{key}\":{}", value.text())).collect::<Vec<_>>().join(",")
 }
 
 pub(super) fn read_row(row: Json<'_>) -> Result<Version, &'static str> {

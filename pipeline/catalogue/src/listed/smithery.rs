@@ -5,7 +5,7 @@ use url::Url;
 
 use super::{
     Pager,
-    passes::{Passes, stated_count},
+    passes::{Passes, stated_count, stated_total},
     route, rows_in, with_pairs,
 };
 use crate::row::{Version, mask_members, text};
@@ -36,7 +36,7 @@ impl Pager for ServerPages {
         let [servers, paging] = page.pick(["servers", "pagination"]);
         let rows = rows_in(servers, read_row)?;
         let [total, pages] = paging.map(|paging| paging.pick(["totalCount", "totalPages"])).unwrap_or_default();
-        self.passes.take(&rows, read_row, stated_count(total)?, self.passes.pages + 1 >= stated_count(pages)?);
+        self.passes.take(&rows, read_row, stated_total(total, &rows)?, self.passes.pages + 1 >= stated_count(pages)?);
         Ok(rows)
     }
 

@@ -48,6 +48,10 @@ impl Pager for SpacePages {
 
     fn turn<'a>(&mut self, page: Json<'a>, exchange: &Exchange) -> Result<Vec<Json<'a>>, String> {
         let mut rows = rows_in(Some(page), read_row)?;
+        // With no total to check against, a list that holds only an error would pass for the end.
+        if rows.len() == 1 && read_row(rows[0]).is_err() {
+            return Err("its only row has an unknown shape".to_owned());
+        }
         let here = Url::parse(&exchange.request.url).map_err(|why| why.to_string())?;
         let next = next_link(exchange.header("link").unwrap_or_default())?.map(|link| here.join(link));
         let next = next.transpose().map_err(|_| "its next link is not a URL")?;

@@ -88,7 +88,12 @@ impl Mentions {
             descending.sort_unstable_by_key(|value| Reverse(*value));
             for (index, value) in values {
                 let larger = descending.partition_point(|other| *other > value) as u64;
-                let reach = Reach { value, standing_per_million: larger * MILLION / descending.len() as u64 };
+                let no_smaller = descending.partition_point(|other| *other >= value) as u64;
+                // The middle of a tie, or else a signal that is the same for all would put them all first.
+                let reach = Reach {
+                    value,
+                    standing_per_million: (larger + no_smaller) * MILLION / (2 * descending.len() as u64),
+                };
                 let so_far = best.entry(index).or_insert((tier, reach));
                 if order(tier, reach) < order(so_far.0, so_far.1) {
                     *so_far = (tier, reach);

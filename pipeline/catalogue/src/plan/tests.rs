@@ -95,10 +95,10 @@ fn counts_that_the_frame_holds_rank_a_top_and_never_a_sample() {
     assert_eq!(
         ranked.iter().map(|row| (row.endpoint.as_str(), row.ranked_by, row.reach)).collect::<Vec<_>>(),
         [
-            (busy.as_str(), RankedBy::SmitheryUses, reach(2, 0)),
-            ("many", RankedBy::GithubStars, reach(900, 0)),
-            (&quiet, RankedBy::GithubStars, reach(500, 333_333)),
-            ("zero", RankedBy::GithubStars, reach(0, 666_666)),
+            ("many", RankedBy::GithubStars, reach(900, 166_666)),
+            (busy.as_str(), RankedBy::SmitheryUses, reach(2, 250_000)),
+            (&quiet, RankedBy::GithubStars, reach(500, 500_000)),
+            ("zero", RankedBy::GithubStars, reach(0, 833_333)),
             ("none", RankedBy::SeededHash, None),
         ]
     );

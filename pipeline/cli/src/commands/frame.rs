@@ -1,9 +1,13 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use census_catalogue::{Catalogue, Service};
 use census_collect::frame::{Catalogues, Inputs, Listed, SecondReadFile, frame_from};
-use census_model::{Kind, frame::FrameSummary, run::Run};
+use census_model::{
+    Kind,
+    frame::{FrameFigures, FrameSummary},
+    run::Run,
+};
 
 use super::block_on;
 use crate::{
@@ -74,6 +78,18 @@ pub fn frame(
         let inputs = Inputs { catalogues, files: chosen.from.clone(), second_reads: second_reads.collect() };
         anyhow::Ok(frame_from(run, &inputs, &Progress::default()).await?)
     })
+}
+
+/// A frame that is kept must not pass for one with files that it has never read.
+pub fn expect_files_in(stored: &FrameFigures, flags: &FrameOptions, config: &Config) -> Result<()> {
+    let chosen = chosen(flags, config);
+    let files = stored.sources.iter().filter(|source| source.url.is_none()).count();
+    ensure!(
+        files >= chosen.from.len()
+            && stored.second_reads.len() >= either_list(&flags.second_read, &chosen.second_read).len(),
+        "the run's frame was made without some of these files; run `mcp-census frame` with them, or use a new folder"
+    );
+    Ok(())
 }
 
 /// Naming any source by flag replaces all that the config names.

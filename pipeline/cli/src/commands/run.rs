@@ -56,7 +56,9 @@ impl RunAll {
 
         let run = Run::create(&self.run)?;
         let framed = if self.keeps_frame(&run, &catalogues, config) {
-            run.frame()?.summary
+            let stored = run.frame()?.summary;
+            frame::expect_files_in(&stored.frame, &self.frame, config)?;
+            stored
         } else {
             frame::frame(&run, &self.frame, &self.network, &self.services, config)?
         };

@@ -19,7 +19,7 @@ pub fn holdings(repositories: usize) -> Holdings {
     };
     let repository = |n: usize| {
         let created = format!("2025-{:02}-{:02}T10:00:00Z", n % 12 + 1, n % 28 + 1);
-        json!({"full_name": format!("ann/r{n}"), "stargazers_count": n, "created_at": created, "fork": n.is_multiple_of(2)})
+        json!({"full_name": format!("ann/r{n}"), "stargazers_count": n, "created_at": created, "fork": n.is_multiple_of(2), "permissions": "secret-p"})
     };
     Holdings {
         spaces: (0..SPACES).map(space).collect(),

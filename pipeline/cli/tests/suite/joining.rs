@@ -16,7 +16,7 @@ fn row(name: &str, version: &str, repository: &str, url: &str) -> Value {
 fn dump() -> Vec<Value> {
     vec![
         row("a/1", "1", "https://github.com/Ann/R1.git", "https://d1.example/mcp"),
-        row("a/2", "1", "https://github.com/ann/gone/tree/main", "https://server.smithery.ai/@ann/s1/mcp"),
+        row("a/2", "1", "https://github.com/ann/gone/tree/main", "https://server.smithery.ai/@ann/s229/mcp"),
         row("a/3", "1", "https://github.com/ann/unknown", "http://127.0.0.1:9/mcp"),
     ]
 }
@@ -24,7 +24,7 @@ fn dump() -> Vec<Value> {
 const TABLE: &str = "Repositories\r\n\r\nRepo;Repo_State;Stars;Archived;Pushed At\r\n\
                      ann/r1;PRESENT;99;TRUE;2026-01-02\r\nann/gone;ABSENT;;;\r\nann/odd;PRESENT;many;;\r\n";
 
-/// Every endpoint has opted out, so the probe makes no request.
+/// Every endpoint but the one on loopback has opted out.
 fn release() -> Scratch {
     let mut holdings = holdings(3);
     (holdings.spaces, holdings.agents) = (holdings.spaces[..2].to_vec(), holdings.agents[..2].to_vec());
@@ -34,11 +34,11 @@ fn release() -> Scratch {
     let theirs = [row("a/1", "1", "", "http://a.example"), row("a/2", "2", "", ""), row("b/9", "1", "", "")];
     scratch.write("theirs.json", json!(theirs).to_string());
     scratch.write("repos.csv", TABLE);
-    scratch.write("out.txt", "d0.example\nd1.example\nsmithery.ai\nhttp://127.0.0.1:9/mcp");
+    scratch.write("out.txt", "d0.example\nd1.example\nsmithery.ai");
     let sources = format!("--source all --registry-url {} --from repos.csv --second-read theirs.json", registry.url());
     scratch.run(&format!("frame run {sources}")).ends(0, "repos.csv, line 6: a cell is not of its column's kind");
     scratch.ok("plan run --top 4");
-    scratch.ok("probe run --exclusions out.txt --dns-server 127.0.0.1:9");
+    scratch.ok("probe run --exclusions out.txt --dns-server 127.0.0.1:9 --host-interval 1ms");
     scratch.ok("keygen keys");
     scratch.ok(&format!("publish run --out release --with-evidence {KEY}"));
     scratch
@@ -73,11 +73,16 @@ fn sources_are_joined_and_compared_and_all_of_it_replays() {
     scratch.write("again.json", json!(dump()[..2]).to_string());
     scratch
         .run("frame other --from again.json --second-read file:again.json=run/frame/entries.jsonl.gz")
-        .ends(2, "it names no server of file:again.json");
+        .ends(2, "it lists no server of file:again.json");
     let registry = serve(Registry::start(dump()[..2].to_vec()));
     scratch
         .run(&format!("frame other --registry-url {} --second-read run/frame/entries.jsonl.gz", registry.url()))
         .ends(0, "2 in both (0 with another version), 0 only in the frame, 1 only there");
+    assert_eq!(scratch.holding("other", "d0.example"), [""; 0], "another source of the cited frame was kept");
+    scratch.run("frame other --from again.json --second-read urls.txt").ends(2, "Give a dump");
+    scratch
+        .run(&format!("run run --out r {KEY} --second-read theirs.json --second-read again.json"))
+        .ends(2, "run `mcp-census frame` with them");
 }
 
 #[test]

@@ -43,7 +43,7 @@ impl Reachable {
         Self { scratch, fleet, providers }
     }
 
-    /// With all signals, the entries rank 1, 4, 5, 6, 3, 0, 2, 7, and then 8 and 9 by hash.
+    /// With all signals, the entries rank 1, 4, 3, 5, 6, 0, 2, 7, and then 8 and 9 by hash.
     fn usual() -> Self {
         let counts = |counts: &[(&str, u64)]| counts.iter().map(|(name, count)| (name.to_string(), *count)).collect();
         let repository = |name: &str, stars, private| json!({"full_name": name, "stargazers_count": stars, "private": private, "description": "Not for the public."});
@@ -94,14 +94,14 @@ fn the_plan_goes_by_standing_within_each_signal() {
     printed.ends(0, "npm: 5 subjects, 0 cached; 2 requests").ends(0, "by reach and then").ends(0, "test.lab1");
     let (plan, urls) = (lab.scratch.rows("run/plan/plan.jsonl.gz"), lab.fleet.urls());
     let expected = [
-        (1, "npm_weekly_downloads", 900, 0),
-        (4, "pypi_weekly_downloads", 3, 0),
-        (5, "docker_hub_pulls", 5_000_000_000_u64, 0),
-        (6, "github_stars", 7, 0),
-        (3, "npm_weekly_downloads", 50, 250_000),
-        (0, "npm_weekly_downloads", 10, 500_000),
-        (2, "pypi_weekly_downloads", 2, 500_000),
-        (7, "npm_weekly_downloads", 0, 750_000),
+        (1, "npm_weekly_downloads", 900, 125_000),
+        (4, "pypi_weekly_downloads", 3, 250_000),
+        (3, "npm_weekly_downloads", 50, 375_000),
+        (5, "docker_hub_pulls", 5_000_000_000_u64, 500_000),
+        (6, "github_stars", 7, 500_000),
+        (0, "npm_weekly_downloads", 10, 625_000),
+        (2, "pypi_weekly_downloads", 2, 750_000),
+        (7, "npm_weekly_downloads", 0, 875_000),
     ];
     for (row, (entry, tier, value, standing)) in plan.iter().zip(expected) {
         let reach = json!({"value": value, "standing_per_million": standing});

@@ -5,9 +5,10 @@ use std::path::Path;
 use census_catalogue::{Source, SourceReader, brought};
 use census_model::{
     Kind,
-    evidence::{Format, FrameEvent},
+    evidence::{Format, FrameEvent, Item},
     files::{FileError, RowWriter},
     frame::{Rejected, SourceFormat},
+    json::Json,
     layout,
     run::Staging,
     text::{counted, one_line},
@@ -33,8 +34,10 @@ impl Brought<'_> {
             let mut writer = RowWriter::create(evidence)?;
             writer.push(&FrameEvent::Format(Format::of(Kind::Remote)))?;
             brought::read(&self.name, path, |mut event| {
-                if let FrameEvent::File(file) = &mut event {
-                    file.second_read_of = self.second_read_of.map(str::to_owned);
+                match (&mut event, self.second_read_of) {
+                    (FrameEvent::File(file), of) => file.second_read_of = of.map(str::to_owned),
+                    (FrameEvent::Item(item), Some(of)) if is_of_another_source(item, of) => return Ok(()),
+                    _ => {}
                 }
                 reader.take(&event).map_err(|why| FileError::invalid(path, why))?;
                 writer.push(&event)
@@ -59,9 +62,9 @@ impl Brought<'_> {
     fn why_useless(&self, Source { figures, rejected, .. }: &Source) -> Option<String> {
         let why = |otherwise: &str| rejected.first().map_or(otherwise.to_owned(), describe);
         match (self.second_read_of, figures.format) {
-            (Some(of), _) => (figures.servers == 0).then(|| {
+            (Some(of), format) => (figures.servers == 0 || !matches!(format, SourceFormat::RegistryDump | SourceFormat::DockerArchive)).then(|| {
                 format!(
-                    "it names no server of {of}. Give a dump of that catalogue, or another frame's entries.jsonl.gz"
+                    "it lists no server of {of} by name and version. Give a dump of that catalogue, or another frame's entries.jsonl.gz"
                 )
             }),
             (None, SourceFormat::RepositoryTable) => (figures.rows == figures.rejected)
@@ -76,6 +79,12 @@ impl Brought<'_> {
             }),
         }
     }
+}
+
+/// A second read may be the entries of another frame, whose other sources must not be published with this one.
+fn is_of_another_source(item: &Item, source: &str) -> bool {
+    let row = item.text.as_deref().and_then(|row| Json::parse(row).ok());
+    row.and_then(|row| row.string("source")).is_some_and(|named| named != source)
 }
 
 fn describe(rejected: &Rejected) -> String {

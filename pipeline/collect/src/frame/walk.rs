@@ -138,8 +138,11 @@ impl Walker<'_> {
             let number = walk.pages() + 1;
             let (event, wait) = match client.get(url, registry::PAGE_BYTES).await {
                 Ok(Answer { mut exchange, body, .. }) => {
-                    exchange.received.body = walk.kept(&body, &mut masker).into_bytes().into();
+                    exchange.received.body = body.clone().into();
                     let wait = client.wait_before_retry(Some(&exchange), failures + 1);
+                    // A refusal often names the asker's address or account.
+                    let kept = if exchange.status == Some(200) { walk.kept(&body, &mut masker) } else { String::new() };
+                    exchange.received.body = kept.into_bytes().into();
                     (FrameEvent::Page(Page { exchange, original_sha256: Digest::of(body) }.into()), wait)
                 }
                 Err(why) => {
