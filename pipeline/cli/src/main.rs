@@ -2,6 +2,7 @@
 
 mod commands;
 mod config;
+mod live;
 mod options;
 mod output;
 mod progress;

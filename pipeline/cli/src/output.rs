@@ -20,6 +20,31 @@ impl Format {
     }
 }
 
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
+pub enum Style {
+    Text,
+    Json,
+    Markdown,
+    Sarif,
+}
+
+/// `--format`, for a command that a CI job reads.
+#[derive(clap::Args)]
+pub struct Report {
+    /// How to print the result
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    format: Style,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+impl Report {
+    pub fn style(&self) -> Style {
+        if self.json { Style::Json } else { self.format }
+    }
+}
+
 pub fn say(text: &str) -> Result<()> {
     write(inert(text).as_bytes())
 }

@@ -1,5 +1,6 @@
 //! The stages that fill a run folder: frame, plan, probe and merge.
 
+pub mod direct;
 mod error;
 pub mod frame;
 mod journal;

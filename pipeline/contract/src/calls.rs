@@ -16,14 +16,38 @@ const ARGUMENT_KEYS: [&str; 5] = ["arguments", "input", "args", "tool_input", "t
 /// One call of a tool.
 pub struct Call {
     /// Where in its file.
-    pub place: String,
+    place: String,
     tool: String,
     arguments: Value,
 }
 
+/// Reads JSON Lines, or a JSON array. A record that cannot be read is an error, since it could hide a break.
+pub fn read(text: &str) -> Result<Vec<Call>, String> {
+    let records: Vec<_> = match Json::parse(text) {
+        Ok(list) if list.is_array() => list.items().zip(1..).map(|(it, n)| (format!("item {n}"), Ok(it))).collect(),
+        Ok(only) => vec![("line 1".to_owned(), Ok(only))],
+        Err(_) => {
+            let lines = text
+                .lines()
+                .map(str::trim)
+                .zip(1..)
+                .filter(|(line, _)| !line.is_empty() && !line.starts_with(['#', '/']));
+            lines
+                .map(|(line, number)| (format!("line {number}"), Json::parse(line).map_err(|_| "it is not JSON")))
+                .collect()
+        }
+    };
+    let calls = records.into_iter().filter_map(|(place, record)| {
+        record.and_then(|record| Call::read(place.clone(), record)).map_err(|why| format!("{place}: {why}")).transpose()
+    });
+    Some(calls.collect::<Result<Vec<_>, _>>()?)
+        .filter(|calls| !calls.is_empty())
+        .ok_or("it has no call of a tool".to_owned())
+}
+
 impl Call {
     /// Takes a `tools/call` request, its params, or a model's tool use. `Ok(None)` is another JSON-RPC message.
-    pub fn read(place: String, record: Json<'_>) -> Result<Option<Self>, &'static str> {
+    fn read(place: String, record: Json<'_>) -> Result<Option<Self>, &'static str> {
         record.check_depth().map_err(|_| "it is nested too deeply")?;
         let is_message = record.get("jsonrpc").or(record.get("method")).is_some();
         if is_message && record.string("method").as_deref() != Some("tools/call") {
@@ -39,7 +63,7 @@ impl Call {
         Ok(Some(Self { place, tool, arguments: normal::data(arguments.ok_or("its arguments are not a JSON object")?) }))
     }
 
-    pub fn tool(&self) -> &str {
+    pub(crate) fn tool(&self) -> &str {
         &self.tool
     }
 }
@@ -54,7 +78,7 @@ pub struct Refusal {
     pub reason: String,
 }
 
-pub fn check(calls: &[Call], old: &[Tool], new: &[Tool]) -> Vec<Refusal> {
+pub(crate) fn check<'a>(calls: impl Iterator<Item = &'a Call>, old: &[Tool], new: &[Tool]) -> Vec<Refusal> {
     let (mut old, mut new) = (Judge::new(old), Judge::new(new));
     let refusal = |call: &Call| {
         let (class, reason) = new.objection(call)?;
@@ -66,7 +90,7 @@ pub fn check(calls: &[Call], old: &[Tool], new: &[Tool]) -> Vec<Refusal> {
             reason,
         })
     };
-    calls.iter().filter_map(refusal).collect()
+    calls.filter_map(refusal).collect()
 }
 
 struct Judge<'a> {

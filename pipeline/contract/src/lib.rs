@@ -2,8 +2,10 @@
 
 pub mod calls;
 pub mod diff;
+pub mod gate;
 mod normal;
 mod schema;
+pub mod snapshot;
 mod tokens;
 
 use census_model::{Digest, Hasher, json::Json, row::ContractHashes};
@@ -24,6 +26,11 @@ impl Tool {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Its JSON, as the server wrote it.
+    pub fn text(&self) -> &str {
+        &self.json
     }
 
     /// With sorted keys, and without what the normal form leaves out.

@@ -10,6 +10,7 @@ use census_model::{
 };
 use census_protocol::{Ask, Awaited, Watch, limits, mask_endpoint_events, retry_after};
 use tokio::time::{Instant, timeout, timeout_at};
+use url::{Origin, Url};
 
 use crate::{
     Fault, Lease, Line, Network, Timing,
@@ -52,11 +53,21 @@ pub struct Recorder<'a> {
     kept_bytes: usize,
     /// The event stream of the old SSE transport.
     stream: Option<Open>,
+    /// The user's own headers, and the only origin that gets them.
+    credentials: Option<(Origin, Headers)>,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(network: &'a Network, timing: Timing, lease: Lease) -> Self {
-        Self { network, timing, masker: Masker::default(), lease, kept_bytes: 0, stream: None }
+        Self { network, timing, masker: Masker::default(), lease, kept_bytes: 0, stream: None, credentials: None }
+    }
+
+    /// Sends the query of `url`, and these headers to its origin, and records neither. Gives the URL to ask.
+    pub fn confide(&mut self, mut url: Url, headers: Headers) -> Url {
+        let masked = url.query().map(|query| self.masker.url(&format!("?{query}")));
+        url.set_query(masked.as_deref().and_then(|masked| masked.strip_prefix('?')));
+        self.credentials = Some((url.origin(), headers));
+        url
     }
 
     pub fn lease(&mut self) -> &mut Lease {
@@ -72,7 +83,9 @@ impl<'a> Recorder<'a> {
         let request = ask.request(TOOL_VERSION);
         let mut url = ask.url().clone();
         url.set_query(ask.url().query().map(|query| self.masker.reveal_query(query)).as_deref());
-        let mut headers = request.headers.clone();
+        let own = self.credentials.as_ref().filter(|(origin, _)| *origin == url.origin());
+        let mut headers = own.map(|(_, headers)| headers.clone()).unwrap_or_default();
+        headers.extend(request.headers.clone());
         headers.entry("mcp-session-id".into()).and_modify(|session| *session = self.masker.reveal(session).to_owned());
         // Brotli and zstd are read if they come, but their windows are too costly to ask for.
         headers.insert("accept-encoding".into(), "gzip, deflate".into());

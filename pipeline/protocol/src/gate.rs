@@ -64,12 +64,18 @@ pub(crate) enum Barred {
 pub struct Gate {
     allowed_networks: Vec<IpNet>,
     opt_outs: OptOuts,
+    may_wake_spaces: bool,
 }
 
 impl Gate {
     pub fn of(sitting: &Sitting) -> Self {
         let opt_outs = OptOuts(sitting.exclusions.iter().cloned().collect());
-        Self { allowed_networks: sitting.allowed_networks.clone(), opt_outs }
+        Self { allowed_networks: sitting.allowed_networks.clone(), opt_outs, may_wake_spaces: false }
+    }
+
+    /// For one server that the user named.
+    pub fn direct(allowed_networks: &[IpNet]) -> Self {
+        Self { allowed_networks: allowed_networks.to_vec(), opt_outs: OptOuts::default(), may_wake_spaces: true }
     }
 
     /// Why this URL is not even looked up, if it is not.
@@ -78,7 +84,7 @@ impl Gate {
         if self.opt_outs.covers(url, &host) {
             return Some(Skip::OptedOut);
         }
-        is_within(&host, "hf.space").then_some(Skip::HfSpace)
+        (is_within(&host, "hf.space") && !self.may_wake_spaces).then_some(Skip::HfSpace)
     }
 
     /// One forbidden address bars the host: a name that mixes them is trying something.

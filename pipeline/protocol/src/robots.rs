@@ -35,6 +35,9 @@ enum Ruling {
 }
 
 impl Robots {
+    /// For a server that its own user asked about. robots.txt speaks to crawlers.
+    pub const NOT_ASKED: Self = Self(Ruling::NoRules);
+
     /// Whether this answer serves for the rest of the run.
     pub fn is_settled(&self) -> bool {
         matches!(self.0, Ruling::NoRules | Ruling::Rules(_))

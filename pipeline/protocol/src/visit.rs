@@ -57,8 +57,12 @@ pub struct Visit<'a> {
 impl<'a> Visit<'a> {
     /// Fails if the planned endpoint is not a URL, which no plan of ours holds.
     pub fn new(planned: &Planned, gate: &'a Gate) -> Result<Self, url::ParseError> {
-        let (conversation, ask) = Conversation::open(planned.endpoint.parse()?, planned.listed_as_sse);
-        Ok(Self {
+        Ok(Self::of(planned.endpoint.parse()?, planned.listed_as_sse, gate))
+    }
+
+    pub fn of(url: Url, starts_with_sse: bool, gate: &'a Gate) -> Self {
+        let (conversation, ask) = Conversation::open(url, starts_with_sse);
+        Self {
             gate,
             conversation,
             ask,
@@ -69,7 +73,7 @@ impl<'a> Visit<'a> {
             wait: Duration::ZERO,
             may_pass: false,
             stops_host: false,
-        })
+        }
     }
 
     fn send(&self) -> Step<Verdict> {

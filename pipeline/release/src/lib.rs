@@ -19,3 +19,4 @@ pub use assemble::{Publication, Publisher, check_vacant, publish};
 pub use chain::{Chain, Link, MOST_CORRECTIONS, companion_files};
 pub use control::control;
 pub use error::Error;
+pub use readers::markup;

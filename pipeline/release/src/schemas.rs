@@ -1,5 +1,6 @@
 //! The JSON Schema of every published file, generated from the types that write it.
 
+use census_contract::{gate::Report, snapshot::Snapshot};
 use census_model::{
     evidence::{FrameEvent, ProbeEvent, ReachEvent},
     figures::ProbeSummary,
@@ -24,6 +25,8 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         of::<Record>("record", r"^record(\.v[0-9.]+)?\.json$"),
         of::<Envelope>("signature", r"\.signed\.json$"),
         of::<StampNote>("stamp-note", r"\.ots\.json$"),
+        of::<Snapshot>("snapshot", r"\.lock\.json$"),
+        of::<Report>("diff", r"^diff\.json$"),
         of::<Index>("index", r"^index\.json$"),
         of::<FrameSummary>("frame-summary", r"^frame/summary\.json$"),
         of::<Entry>("entry", r"^frame/entries\.jsonl\.gz$"),

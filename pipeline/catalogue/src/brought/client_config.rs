@@ -1,4 +1,4 @@
-//! An MCP client's configuration. Its `env`, its `args` and the values of its `headers` are never read.
+//! An MCP client's configuration. A frame never takes its `env`, its `args` or the values of its `headers`.
 
 use census_model::{evidence::Item, frame::SourceFormat, json::Json};
 
@@ -12,6 +12,13 @@ pub(super) fn read(text: &str) -> Option<Contents<'static>> {
         .map(|(name, server)| item(&name, server))
         .collect();
     Some(Contents { format: SourceFormat::ClientConfig, is_cut_short: false, items: Box::new(items.into_iter()) })
+}
+
+/// Each server's name and its JSON, secrets and all, for one who is about to connect. `None` if it is no config.
+pub fn configured_servers(text: &str) -> Option<Vec<(String, String)>> {
+    let strict = without_comments_and_trailing_commas(text);
+    let servers = groups(Json::parse(&strict).ok()?)?.into_iter().flat_map(Json::members);
+    Some(servers.map(|(name, server)| (name.into_owned(), server.text().to_owned())).collect())
 }
 
 /// The objects of servers by name, if there are any. Editors nest theirs under `mcp`.

@@ -14,6 +14,7 @@ use census_model::{
     mask::Masker,
 };
 
+pub use self::client_config::configured_servers;
 use crate::{
     listed::docker,
     registry,

@@ -3,6 +3,7 @@
 mod compare_table;
 mod correct;
 mod demo;
+mod diff;
 mod frame;
 mod init;
 mod keygen;
@@ -13,6 +14,7 @@ mod probe;
 mod publish;
 mod run;
 mod show;
+mod snapshot;
 mod stamp;
 mod upgrade;
 mod upload;
@@ -46,6 +48,8 @@ pub enum Command {
     Upload(upload::Upload),
     Verify(verify::Verify),
     Show(show::Show),
+    Snapshot(snapshot::Snapshot),
+    Diff(diff::Diff),
     Lab(lab::Lab),
     #[command(hide = true)]
     CompareTable(compare_table::CompareTable),
@@ -57,6 +61,8 @@ impl Command {
         match self {
             Self::Demo(command) => return command.run(),
             Self::Verify(command) => return command.run(config),
+            Self::Diff(command) => return command.run(config),
+            Self::Snapshot(command) => command.run(&config()?),
             Self::Init(command) => command.run(),
             Self::Keygen(command) => command.run(),
             Self::Run(command) => command.run(&config()?),

@@ -1,9 +1,11 @@
 //! Results as text for a terminal.
 
+pub mod changes;
 mod explanation;
 mod frame;
 mod ranking;
 mod release;
+mod sarif;
 mod stages;
 
 pub use explanation::explanation;

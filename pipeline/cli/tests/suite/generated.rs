@@ -67,6 +67,15 @@ fn the_page_of_commands_is_current() {
 }
 
 #[test]
+fn the_page_of_change_rules_is_current() {
+    let section =
+        |rule: &census_contract::diff::Rule| format!("| `{rule}` | {} | {} |\n", rule.meaning(), rule.explanation());
+    let rows: String = census_contract::diff::Rule::ALL.iter().map(section).collect();
+    let opening = "# Rules of `diff`\n\nGenerated from the code. `diff --explain ID` prints one.\n\n| id | when | class, and what to do |\n|---|---|---|\n";
+    assert_current("docs/change-rules.md", format!("{opening}{rows}").as_bytes());
+}
+
+#[test]
 fn the_data_dictionary_is_current() {
     let (_, schema) = census_release::schemas::all().into_iter().find(|(name, _)| *name == "result").unwrap();
     let about = |field: &Value| {

@@ -26,7 +26,7 @@ use self::{
     term::{Kinds, Term, Terms},
 };
 
-/// Steps of search for one pair of schemas in one direction. The largest real pair takes under a hundredth of this.
+/// Steps of search for one pair of schemas in one direction.
 const MAX_STEPS: u64 = 3_000_000;
 const MAX_GAPS: usize = 50;
 
@@ -55,11 +55,12 @@ pub(crate) fn gaps(sender: &Document, receiver: &Document, values: Values) -> Re
     let validators = (sender.validator()?, receiver.validator()?);
     let (whole, is_local) = ([sent, taken.not()], !sender.has_remote_ref() && !receiver.has_remote_ref());
     let (mut solver, mut blamer, mut gaps) = (Solver::new(terms, MAX_STEPS), Blamer::default(), Vec::<Gap>::new());
+    let mut unexplained = None;
     for _ in 0..4 * MAX_GAPS {
         let witness = match solver.solve(&[sent, taken.not()]) {
-            Found::Nothing => return Ok(gaps),
+            Found::Nothing if gaps.is_empty() && unexplained.is_none() => return Ok(gaps),
             Found::Value(value) | Found::Perhaps(Some(value)) => value,
-            Found::Perhaps(None) => break,
+            Found::Nothing | Found::Perhaps(None) => break,
         };
         // The validator sees a remote schema as one that takes anything, so the witness must not depend on it.
         let is_confirmed = (is_local || solver.holds_all(&whole, &witness) == Some(true))
@@ -70,16 +71,20 @@ pub(crate) fn gaps(sender: &Document, receiver: &Document, values: Values) -> Re
         }
         // Waiving what refused this witness lets the next search find another gap.
         let (cause, waived) = blamer.waive(&mut solver, taken, &witness);
-        let cause = cause.or(gaps.is_empty().then(|| (Facet::Other, String::new())));
-        if let Some((facet, path)) =
-            cause.filter(|(facet, path)| !gaps.iter().any(|gap| (gap.facet, &gap.path) == (*facet, path)))
-        {
-            gaps.push(Gap { facet, path, witness });
+        match cause {
+            None => _ = unexplained.get_or_insert(witness),
+            Some((facet, path)) if gaps.iter().any(|gap| gap.facet == facet && gap.path == path) => {}
+            Some((facet, path)) => gaps.push(Gap { facet, path, witness }),
         }
         if std::mem::replace(&mut taken, waived) == waived || gaps.len() == MAX_GAPS {
             break;
         }
     }
+    gaps.extend(unexplained.filter(|_| gaps.is_empty()).map(|witness| Gap {
+        facet: Facet::Other,
+        path: String::new(),
+        witness,
+    }));
     match (gaps.is_empty(), solver.is_spent()) {
         (false, _) => Ok(gaps),
         (true, true) => Err("comparing the schemas takes more than the limit of 3,000,000 steps".to_owned()),

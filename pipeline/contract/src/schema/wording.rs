@@ -13,7 +13,7 @@ use crate::normal::{Role, role_of_member};
 const MAX_VISITS: usize = 50_000;
 const MAX_DEPTH: usize = 200;
 /// Keywords that assert or locate, and hold no schema.
-const SILENT: &str = "$schema $id id $anchor $ref $defs definitions type enum const required minimum maximum \
+const SILENT: &str = "$schema $id id $anchor $ref type enum const required minimum maximum \
     exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern minItems maxItems uniqueItems \
     minContains maxContains minProperties maxProperties dependentRequired";
 
@@ -32,7 +32,8 @@ type Notes = BTreeMap<String, BTreeSet<String>>;
 
 /// `None` if a schema is too large to go through.
 pub(crate) fn edits(old: &Document, new: &Document) -> Option<Vec<Edit>> {
-    let (old, new, mut edits) = (notes(old)?, notes(new)?, Vec::new());
+    let both = |reading| notes(old, reading).zip(notes(new, reading));
+    let ((old, new), mut edits) = (both(References::Followed).or_else(|| both(References::AsWritten))?, Vec::new());
     for ((path, _), was, now) in old.iter().filter_map(|(place, was)| Some((place, was, new.get(place)?))) {
         for keyword in was.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
             let text = |notes: &Notes| notes.get(keyword).into_iter().flatten().cloned().collect::<Vec<_>>().join(", ");
@@ -48,14 +49,22 @@ pub(crate) fn edits(old: &Document, new: &Document) -> Option<Vec<Edit>> {
     Some(edits)
 }
 
-fn notes(document: &Document) -> Option<BTreeMap<Place, Notes>> {
-    let mut reader = Reader { document, places: BTreeMap::new(), open: Vec::new(), visits: 0 };
+/// Followed, text may move behind a `$ref` without changing. That is given up where it would take too long.
+#[derive(Clone, Copy, PartialEq)]
+enum References {
+    Followed,
+    AsWritten,
+}
+
+fn notes(document: &Document, references: References) -> Option<BTreeMap<Place, Notes>> {
+    let mut reader = Reader { document, references, places: BTreeMap::new(), open: Vec::new(), visits: 0 };
     reader.visit(&document.root, "", "")?;
     Some(reader.places)
 }
 
 struct Reader<'a> {
     document: &'a Document,
+    references: References,
     places: BTreeMap<Place, Notes>,
     open: Vec<&'a Value>,
     visits: usize,
@@ -75,6 +84,7 @@ impl<'a> Reader<'a> {
         for (keyword, part) in schema.as_object().into_iter().flatten() {
             let mut listed = part.as_array().into_iter().flatten().enumerate();
             match (keyword.as_str(), role_of_member(Role::Schema, keyword, part.is_array())) {
+                ("$defs" | "definitions", _) if self.references == References::Followed => {}
                 (silent, _) if SILENT.split_whitespace().any(|it| it == silent) => {}
                 ("allOf", _) => listed.try_for_each(|(_, part)| self.visit(part, path, tags))?,
                 ("anyOf" | "oneOf", _) => {
@@ -103,7 +113,7 @@ impl<'a> Reader<'a> {
     }
 
     fn target(&self, schema: &Value) -> Option<&'a Value> {
-        match self.document.resolve(schema.get("$ref")?.as_str()?) {
+        match self.document.resolve(schema.get("$ref").filter(|_| self.references == References::Followed)?.as_str()?) {
             Ok(Target::Here(target)) => Some(target),
             _ => None,
         }

@@ -5,7 +5,7 @@ use census_model::{json, text::one_line};
 const LONGEST: usize = 2000;
 
 /// Plain text inside a Markdown paragraph or table cell: no markup, and no link either.
-pub(super) fn text(raw: &str) -> String {
+pub fn text(raw: &str) -> String {
     let mut escaped = String::new();
     let line = one_line(raw, LONGEST);
     for (at, character) in line.char_indices() {
@@ -27,7 +27,7 @@ pub(super) fn yaml(raw: &str) -> String {
 }
 
 /// `header` has cells divided by `|`; one that ends in `:` heads numbers. Cells are Markdown already.
-pub(super) fn table<const N: usize>(header: &str, rows: impl IntoIterator<Item = [String; N]>) -> String {
+pub fn table<const N: usize>(header: &str, rows: impl IntoIterator<Item = [String; N]>) -> String {
     let rule: Vec<_> = header.split('|').map(|cell| if cell.ends_with(':') { "--:" } else { "---" }).collect();
     let names: Vec<_> = header.split('|').map(|cell| cell.trim_end_matches(':')).collect();
     let rows: String = rows.into_iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();

@@ -5,7 +5,7 @@ mod card_frame;
 mod chart;
 mod citation;
 mod croissant;
-mod markup;
+pub mod markup;
 mod plan;
 mod series_card;
 

@@ -1,0 +1,73 @@
+//! The servers in an MCP client's config, as that client would reach them.
+
+use census_catalogue::brought::configured_servers;
+use census_model::json::Json;
+
+use super::{Command, Remote, Target};
+
+/// Each server that is not disabled, or why it cannot be reached. `None` if the text is no such config.
+pub fn configured_targets(text: &str) -> Option<Vec<(String, Result<Target, String>)>> {
+    let targets = configured_servers(text)?.into_iter().filter_map(|(name, text)| {
+        let server = Json::parse(&text).ok()?;
+        let [disabled, enabled] = server.pick(["disabled", "enabled"]).map(|flag| flag.and_then(Json::as_bool));
+        (disabled != Some(true) && enabled != Some(false)).then(|| (name, target(server)))
+    });
+    Some(targets.collect())
+}
+
+fn target(server: Json<'_>) -> Result<Target, String> {
+    let text = |value: Json<'_>| expanded(&value.as_str().unwrap_or(value.text().into()), variable);
+    let first =
+        |keys: &[&str]| keys.iter().find_map(|key| server.get(key).filter(|it| it.is_string())).map(text).transpose();
+    let pairs = |key| {
+        let members = server.get(key).into_iter().flat_map(Json::members).filter(|(_, value)| !value.is_null());
+        members.map(|(name, value)| Ok((name.into_owned(), text(value)?))).collect::<Result<Vec<_>, String>>()
+    };
+    if let Some(url) = first(&["url", "serverUrl", "httpUrl"])? {
+        let starts_with_sse = first(&["type", "transport"])?.as_deref() == Some("sse");
+        return Ok(Target::Remote(Remote { starts_with_sse, ..Remote::new(&url, pairs("headers")?)? }));
+    }
+    Ok(Target::Command(Command {
+        program: first(&["command"])?.ok_or("it has neither a url nor a command")?,
+        arguments: server.get("args").into_iter().flat_map(Json::items).map(text).collect::<Result<_, _>>()?,
+        environment: pairs("env")?.into_iter().collect(),
+        folder: first(&["cwd"])?.map(Into::into),
+    }))
+}
+
+fn variable(name: &str) -> Option<String> {
+    match name {
+        "workspaceFolder" => Some(std::env::current_dir().ok()?.to_str()?.to_owned()),
+        "userHome" => variable("HOME"),
+        _ => std::env::var(name).ok(),
+    }
+}
+
+/// Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`. An editor's `${input:id}` is read from the variable `ID`.
+fn expanded(mut rest: &str, variable: impl Fn(&str) -> Option<String>) -> Result<String, String> {
+    let mut filled = String::new();
+    while let Some((before, (inner, after))) = rest.split_once("${").and_then(|(a, b)| Some((a, b.split_once('}')?))) {
+        let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
+        let name = match name.strip_prefix("input:") {
+            Some(id) => id.to_uppercase().replace(['-', '.'], "_"),
+            None => name.strip_prefix("env:").unwrap_or(name).to_owned(),
+        };
+        let value =
+            variable(&name).filter(|value| !value.is_empty() || default.is_none()).or(default.map(String::from));
+        filled.extend([before, &value.ok_or(format!("it needs the environment variable {name}, which is not set"))?]);
+        rest = after;
+    }
+    Ok(filled + rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variables_are_filled_in_each_clients_spelling() {
+        let fill = |text| expanded(text, |name| (name == "MY_KEY").then(|| "k".to_owned()));
+        assert_eq!(fill("${MY_KEY} ${env:MY_KEY} ${input:my-key} ${OTHER:-d} $HOME ${").unwrap(), "k k k d $HOME ${");
+        assert!(fill("${OTHER}").unwrap_err().contains("variable OTHER"));
+    }
+}

@@ -1,0 +1,90 @@
+//! The census's conversation with one URL, with its query and the user's headers.
+
+use std::{collections::HashMap, net::IpAddr, time::Duration};
+
+use census_model::{
+    endpoint::{host_of, is_within},
+    evidence::{Exchange, Lookup, Observation},
+};
+use census_net::{Fault, Line, MemoryBudget, Network, NetworkSettings, Recorder, SetupError, Timing};
+use census_protocol::{Ask, Conclusion, Gate, Input, Machine as _, Need, Robots, Step, Visit, limits};
+use tokio::time::Instant;
+use url::Url;
+
+use super::Remote;
+
+/// Loopback passes the guard only if the user named it, so that a public server cannot redirect there.
+pub fn network_for(url: &Url, settings: &NetworkSettings) -> Result<Network, SetupError> {
+    let host = host_of(url).unwrap_or_default();
+    let mut settings = settings.clone();
+    if is_within(&host, "localhost") || host.trim_matches(['[', ']']).parse().is_ok_and(|it: IpAddr| it.is_loopback()) {
+        settings.allowed_networks.extend(["127.0.0.0/8", "::1/128"].into_iter().flat_map(str::parse::<ipnet::IpNet>));
+    }
+    Network::new(&settings, Duration::from_secs(10))
+}
+
+pub struct Direct<'a> {
+    network: &'a Network,
+    recorder: Recorder<'a>,
+    /// With its query masked.
+    url: Url,
+    starts_with_sse: bool,
+    hosts: HashMap<String, (Lookup, Line)>,
+    /// All that was observed, with secrets masked.
+    pub seen: Vec<Observation>,
+}
+
+impl<'a> Direct<'a> {
+    pub fn new(network: &'a Network, remote: &Remote, interval: Duration, timeout: Duration) -> Self {
+        let timing = Timing { interval, connect: timeout.min(Duration::from_secs(10)), read: timeout };
+        let mut recorder = Recorder::new(network, timing, MemoryBudget::new(2 * limits::ATTEMPT_BYTES).lease());
+        let url = recorder.confide(remote.url.clone(), remote.headers.clone());
+        Self {
+            network,
+            recorder,
+            url,
+            starts_with_sse: remote.starts_with_sse,
+            hosts: HashMap::new(),
+            seen: Vec::new(),
+        }
+    }
+
+    pub async fn converse(&mut self) -> Result<Conclusion, Fault> {
+        let gate = Gate::direct(self.network.allowed_networks());
+        let mut visit = Visit::of(self.url.clone(), self.starts_with_sse, &gate);
+        let mut step = visit.start();
+        loop {
+            let observation = match step {
+                Step::Done(verdict) => return Ok(verdict.conclusion),
+                Step::Need(Need::Robots(_)) => {
+                    step = visit.advance(Input::Robots(&Robots::NOT_ASKED));
+                    continue;
+                }
+                Step::Need(Need::Lookup(url)) => Observation::Lookup(self.lookup(&url).await?),
+                Step::Need(Need::Send(ask)) => Observation::Exchange(self.send(&ask).await?.into()),
+                Step::Need(Need::Listen(awaited)) => Observation::Stream(self.recorder.listen(awaited).await),
+            };
+            step = match Input::of(&observation) {
+                Some(input) => visit.advance(input),
+                None => Step::Done(visit.abandon()),
+            };
+            self.seen.push(observation);
+        }
+    }
+
+    async fn lookup(&mut self, url: &Url) -> Result<Lookup, Fault> {
+        let host = host_of(url).unwrap_or_default();
+        if let Some((known, _)) = self.hosts.get(&host) {
+            return Ok(known.clone());
+        }
+        let lookup = self.network.lookup(&host).await?;
+        self.hosts.insert(host, (lookup.clone(), Line::new(Instant::now())));
+        Ok(lookup)
+    }
+
+    async fn send(&mut self, ask: &Ask) -> Result<Exchange, Fault> {
+        let known = self.hosts.get_mut(&host_of(ask.url()).unwrap_or_default());
+        let (lookup, line) = known.ok_or_else(|| Fault::Bug("a request came before its lookup".to_owned()))?;
+        self.recorder.exchange(line, lookup, ask).await
+    }
+}

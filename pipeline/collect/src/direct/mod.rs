@@ -1,0 +1,121 @@
+//! Talks to one server that the user named, outside any census.
+
+mod config;
+mod http;
+mod process;
+mod stdio;
+
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+
+use census_contract::Tool;
+use census_model::{
+    evidence::Headers,
+    json::Json,
+    row::{ListStatus, Reason, Skip, State},
+};
+use census_net::NetworkSettings;
+use census_protocol::{Conclusion, Finding, ToolList};
+pub use config::configured_targets;
+pub use http::{Direct, network_for};
+use url::Url;
+
+/// Shorter values are more often settings than secrets, and masking one could alter a schema.
+const SHORTEST_SECRET: usize = 16;
+
+pub enum Target {
+    Remote(Remote),
+    Command(Command),
+}
+
+pub struct Remote {
+    pub url: Url,
+    /// Names in lower case.
+    pub headers: Headers,
+    pub starts_with_sse: bool,
+}
+
+#[derive(Default)]
+pub struct Command {
+    pub program: String,
+    pub arguments: Vec<String>,
+    /// Beside the present environment.
+    pub environment: BTreeMap<String, String>,
+    pub folder: Option<PathBuf>,
+}
+
+impl Remote {
+    pub fn new(url: &str, headers: impl IntoIterator<Item = (String, String)>) -> Result<Self, String> {
+        let parsed = Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let mut url = parsed.ok_or("it is not an http or https URL")?;
+        url.set_fragment(None);
+        if url.authority().contains('@') {
+            return Err("its URL has a user name; send credentials in a header".to_owned());
+        }
+        let checked = headers.into_iter().map(|(name, value)| {
+            let is_token = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+            let is_sendable = is_token && value.trim().chars().all(|c| matches!(c, ' '..='~'));
+            let header = (name.to_ascii_lowercase(), value.trim().to_owned());
+            is_sendable.then_some(header).ok_or(format!("the header {name:?} has a character that HTTP does not allow"))
+        });
+        Ok(Self { url, headers: checked.collect::<Result<_, _>>()?, starts_with_sse: false })
+    }
+}
+
+impl Target {
+    /// With nothing that could be a secret: no query, and no arguments.
+    pub fn public_name(&self) -> String {
+        match self {
+            Self::Remote(remote) => remote.url[..url::Position::AfterPath].to_owned(),
+            Self::Command(command) => command.program.rsplit('/').next().unwrap_or_default().to_owned(),
+        }
+    }
+
+    /// The whole list, or why it could not be read. Needs a running async runtime.
+    pub async fn tools(&self, network: &NetworkSettings, timeout: Duration) -> Result<Vec<Tool>, String> {
+        let read = match self {
+            Self::Remote(remote) => {
+                let network = network_for(&remote.url, network).map_err(|why| why.to_string())?;
+                let conclusion = Direct::new(&network, remote, Duration::ZERO, timeout).converse().await;
+                conclusion.map_err(|why| why.to_string()).and_then(whole_list)
+            }
+            Self::Command(command) => stdio::tools(command, timeout),
+        };
+        let hide = |text: &str| self.secrets().fold(text.to_owned(), |text, secret| text.replace(&secret, "MASKED"));
+        let tools = read.map_err(|why| hide(&why))?.into_iter();
+        Ok(tools.map(|tool| Json::parse(&hide(tool.text())).ok().and_then(Tool::read).unwrap_or(tool)).collect())
+    }
+
+    /// Some servers repeat their caller's key in a description.
+    fn secrets(&self) -> impl Iterator<Item = String> {
+        let values: Vec<String> = match self {
+            Self::Remote(Remote { url, headers, .. }) => {
+                let as_sent = url.query().unwrap_or_default().split(['&', '=']).map(String::from);
+                let words = headers.values().flat_map(|value| value.split(' ')).map(String::from);
+                url.query_pairs().map(|(_, value)| value.into_owned()).chain(as_sent).chain(words).collect()
+            }
+            Self::Command(command) => command.environment.values().cloned().collect(),
+        };
+        values.into_iter().filter(|value| value.len() >= SHORTEST_SECRET)
+    }
+}
+
+fn whole_list(conclusion: Conclusion) -> Result<Vec<Tool>, String> {
+    match conclusion {
+        Conclusion::Measured(Finding {
+            tools: Some(ToolList { status: ListStatus::Ok, tools: Some(tools) }), ..
+        }) => Ok(tools),
+        Conclusion::Measured(Finding { tools: Some(list), .. }) => {
+            Err(format!("it answered, but its tools could not be read whole: {}", list.status.meaning()))
+        }
+        Conclusion::Measured(Finding { reason, http_status, .. }) => {
+            let status = http_status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
+            let wants_credential = reason.map(Reason::state) == Some(State::AuthRequired);
+            let way_out = if wants_credential { "; send one with --header NAME=VARIABLE" } else { "" };
+            Err(format!("{}{status}{way_out}", reason.map_or("it gave no tools", Reason::meaning)))
+        }
+        Conclusion::Skipped(skip @ Skip::NonPublicAddress) => {
+            Err(format!("{}; to reach it on purpose, pass --allow-net with its range", skip.meaning()))
+        }
+        Conclusion::Skipped(skip) => Err(skip.meaning().to_owned()),
+    }
+}
