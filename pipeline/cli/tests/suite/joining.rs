@@ -65,7 +65,7 @@ fn sources_are_joined_and_compared_and_all_of_it_replays() {
     let state = |name: &str| &entries.iter().find(|entry| entry["name"] == name).unwrap()["repository_state"];
     assert_eq!(json!([state("a/1")["source"], state("a/1")["stars"]]), json!(["github", 1]));
     assert_eq!(json!([state("a/2")["exists"], state("a/2")["stars"], state("a/3")]), json!([false, null, null]));
-    assert_eq!(steps(&scratch.verify("release")), "pppppp-p");
+    assert_eq!(steps(&scratch.verify("release")), "ppppppp-");
     let plan = &scratch.json("release/record.json")["plan"];
     assert_eq!(plan["tiers"], json!({"smithery_uses": 1, "github_stars": 1, "seeded_hash": 2}));
     assert_eq!(plan["excluded"], json!({"a2a_agent": 2, "hf_space": 2}));

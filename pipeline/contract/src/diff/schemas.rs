@@ -54,7 +54,13 @@ fn asserted(surface: Surface, old: &Document, new: &Document) -> Vec<Change> {
     let (breaks, rule_of_break, harmless) = if is_input {
         (gaps(&closed_old, &closed_new, values), narrowed.2, vec![widened])
     } else {
-        (gaps(&closed_new, old, values), widened.2, vec![narrowed, widened])
+        // Closing the branches of a `oneOf` can make a schema refuse its own results, which is no change.
+        let is_nothing_new = gaps(&closed_new, &closed_old, values).is_ok_and(|gaps| gaps.is_empty());
+        (
+            if is_nothing_new { Ok(Vec::new()) } else { gaps(&closed_new, old, values) },
+            widened.2,
+            vec![narrowed, widened],
+        )
     };
     let mut changes: Vec<_> = match breaks {
         Ok(breaks) => {

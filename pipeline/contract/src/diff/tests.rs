@@ -96,8 +96,17 @@ fn dialects_and_spellings_that_mean_the_same_are_cosmetic() {
         json!({"inputSchema": {"$schema": format!("http://json-schema.org/{draft}/schema#"), "type": "object",
                                "properties": {"a": a}, "definitions": {"s": {"type": "string"}}}})
     };
+    let tagged = |keyword: &str| {
+        let branch = |n| json!({"type": "object", "properties": {"k": {"const": n}, "v": {}}, "required": ["k"]});
+        json!({keyword: (0..80).map(branch).collect::<Vec<_>>()})
+    };
     let email = r"^(?!\.)(?!.*\.\.)([A-Za-z0-9_'+\-\.]*)[A-Za-z0-9_+-]@([A-Za-z0-9][A-Za-z0-9\-]*\.)+[A-Za-z]{2,}$";
     for (old, new) in [
+        (argument(&tagged("oneOf")), tagged("anyOf")),
+        (
+            argument(&json!({"prefixItems": [{}], "unevaluatedItems": false})),
+            json!({"prefixItems": [{}], "items": false}),
+        ),
         (under("draft-04", json!({"minimum": 0, "exclusiveMinimum": true})), json!({"exclusiveMinimum": 0})),
         (
             under("draft-07", json!({"items": [{"type": "string"}], "additionalItems": false})),

@@ -90,7 +90,7 @@ impl Solver {
         for index in 0..length as usize {
             let mut goal = shape.at(index).to_vec();
             match shape.is_unique {
-                Some(true) if self.spend(index) => goal.push(self.terms.one_of_these(items.iter().cloned()).not()),
+                Some(true) if self.spend(2 * index) => goal.push(self.terms.one_of_these(items.iter().cloned()).not()),
                 Some(false) if index + 2 >= length as usize => {
                     goal = [shape.at(length as usize - 2), shape.at(length as usize - 1)].concat();
                 }

@@ -161,9 +161,8 @@ fn is_tag(solver: &Solver, term: &Term) -> bool {
 
 fn conjuncts(solver: &Solver, id: Id) -> Vec<Id> {
     match &*solver.terms.get(id) {
-        Term::And(parts) if !id.is_negated() => parts.clone(),
         Term::Recursion(number) if !id.is_negated() => conjuncts(solver, solver.terms.meaning(*number)),
-        _ => vec![id],
+        _ => solver.terms.conjuncts(id),
     }
 }
 

@@ -160,7 +160,8 @@ impl Compiler<'_> {
         parts.extend(self.list(schema.get("allOf"))?.into_iter().flatten());
         parts.extend(self.list(schema.get("anyOf"))?.map(|branches| self.terms.or(branches)));
         if let Some(branches) = self.list(schema.get("oneOf"))? {
-            parts.extend([self.terms.or(branches.iter().copied()), self.terms.at_most_one(&branches)]);
+            parts.push(self.terms.or(branches.iter().copied()));
+            parts.extend((!self.terms.are_tagged_apart(&branches)).then(|| self.terms.at_most_one(&branches)));
         }
         parts.extend(self.part(schema, "not", Dialect::Draft4)?.map(Id::not));
         if let Some(condition) = self.part(schema, "if", Dialect::Draft7)? {
@@ -178,13 +179,14 @@ impl Compiler<'_> {
             _ => (None, "items"),
         };
         let tuple = self.list(tuple)?.unwrap_or_default();
-        parts.extend(self.part(schema, rest, Dialect::Draft4)?.map(|it| self.terms.add(Term::Items(tuple.len(), it))));
+        let past_tuple = tuple.len();
+        parts.extend(self.part(schema, rest, Dialect::Draft4)?.map(|it| self.terms.add(Term::Items(past_tuple, it))));
         parts.extend(tuple.into_iter().enumerate().map(|(index, item)| self.terms.add(Term::Item(index, item))));
         if schema.get("uniqueItems") == Some(&Value::Bool(true)) {
             parts.push(self.terms.add(Term::Unique));
         }
         let has = |keyword| schema.contains_key(keyword) && self.document.dialect >= Dialect::Draft2019;
-        let (is_counted, has_unevaluated) = (has("minContains") || has("maxContains"), has("unevaluatedItems"));
+        let is_counted = has("minContains") || has("maxContains");
         if let Some(wanted) = self.part(schema, "contains", Dialect::Draft6)? {
             if !is_counted || schema.get("minContains").is_none_or(|least| least != 0) {
                 let (array, none) =
@@ -193,9 +195,16 @@ impl Compiler<'_> {
             }
             parts.extend(is_counted.then(|| self.opaque("contains", schema)));
         }
-        if has_unevaluated {
-            self.part(schema, "unevaluatedItems", Dialect::Draft2019)?;
-            parts.push(self.opaque("unevaluatedItems", schema));
+        if let Some(others) =
+            self.part(schema, "unevaluatedItems", Dialect::Draft2019)?.filter(|_| !schema.contains_key(rest))
+        {
+            let is_alone =
+                ["$ref", "allOf", "anyOf", "oneOf", "if", "contains"].iter().all(|it| !schema.contains_key(*it));
+            parts.push(if is_alone {
+                self.terms.add(Term::Items(past_tuple, others))
+            } else {
+                self.opaque("unevaluatedItems", schema)
+            });
         }
         Ok(())
     }

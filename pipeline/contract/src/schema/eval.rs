@@ -50,7 +50,9 @@ impl Solver {
                 value.as_f64().map(|it| it < bound.get() || (*is_allowed && it == bound.get()))
             }
             Term::MultipleOf(step) => is_multiple(value.as_f64()?, step.get()),
-            Term::Size(_, least, most) => Some((*least..=*most).contains(&(size(value) as u64))),
+            Term::Size(_, least, most) => {
+                self.spend(size(value) / 256).then(|| (*least..=*most).contains(&(size(value) as u64)))
+            }
             Term::Matches(pattern) => self.spend(50 + size(value)).then(|| pattern.is_match(value.as_str()?))?,
             Term::Item(index, item) => value.get(index).map_or(Some(true), |value| self.holds(*item, value)),
             Term::Items(from, item) => all(items().skip(*from).map(|value| self.holds(*item, value))),

@@ -39,7 +39,8 @@ impl Solver {
         }
         let has_whole_step = steps.iter().any(|step| step.fract() == 0.0);
         steps.extend((kind == Kinds::INTEGER).then_some(1.0));
-        let is_implied = |shunned: &f64| steps.iter().any(|step| is_multiple(*step, *shunned) == Some(true));
+        let is_implied =
+            |shunned: &f64| steps.iter().any(|step| *step >= *shunned && is_multiple(*step, *shunned) != Some(false));
         if low > high || shunned.iter().any(is_implied) || (kind == Kinds::FRACTION && has_whole_step) {
             return Found::Nothing;
         }
@@ -50,9 +51,9 @@ impl Solver {
             (0..=CANDIDATES_EACH_WAY).map(f64::from).flat_map(move |n| [centre + n, centre - n]).map(move |n| n * step)
         };
         let strides = if step > 0.0 { vec![step, steps.iter().product()] } else { vec![0.5, 0.125, 1.0 / 1024.0] };
-        let ends = [low.midpoint(high), low + width / 3.0, low, high, low * 2.0, high * 2.0];
+        let ends = [low.midpoint(high), low + width / 3.0, low, high, low * 1.5, high * 1.5];
         let candidates =
-            strides.into_iter().flat_map(around).chain(ends.into_iter().filter(|it| it.abs() < f64::MAX / 4.0));
+            strides.into_iter().flat_map(around).chain(ends.into_iter().filter(|it| it.abs() < f64::MAX * 0.9));
         let candidates = candidates.filter(|number| (low..=high).contains(number)).map(to_value);
         let found = self.first_of(candidates.filter(|value| Kinds::of(value) == kind), &demands.ids);
         let is_exact = low.abs().max(high.abs()) < LARGEST_EXACT && (step * 1024.0).fract() == 0.0;

@@ -15,7 +15,7 @@ use super::term::{Id, Kinds, Term, Terms};
 /// Nested calls. It keeps the search within a thread's stack.
 const MAX_DEPTH: u32 = 250;
 /// Strings and lists beyond this are not built.
-pub(super) const MAX_SIZE: u64 = 200_000;
+pub(super) const MAX_SIZE: u64 = 2 << 20;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Found {

@@ -24,7 +24,8 @@ impl Solver {
         }
         let length = least.max(1).min(most) as usize;
         let simple = || "abx0A-".chars().map(|it| Value::from(it.to_string().repeat(length)));
-        let quick = self.first_of(simple(), &demands.ids).unproved();
+        let numbered = format!("{:a>length$}", format!("a{}", demands.excluded().count()), length = length.min(1000));
+        let quick = self.first_of(simple().chain([numbered.into()]), &demands.ids).unproved();
         if quick != Found::UNKNOWN && !matches!(quick, Found::Perhaps(_) if has_pattern(demands)) {
             return quick;
         }
@@ -37,14 +38,18 @@ impl Solver {
         });
         let automata: Vec<_> = automata.chain(excluded.iter().map(|it| (it, false))).collect();
         let alphabet = alphabet(&automata);
-        self.spend(alphabet.len() * automata.len() * 10);
+        self.spend(alphabet.len() * automata.len() * 10 + demands.excluded().count() * 100);
         // Engines differ on line ends and on characters beyond ASCII, so a witness avoids them if it can.
         let printable = alphabet.iter().take_while(|it| matches!(it, ' '..='~')).count();
         let search = |alphabet| self.walk(&automata, alphabet, demands).unwrap_or(Found::UNKNOWN);
-        match search(&alphabet[..printable]) {
-            found @ Found::Value(_) => found,
-            _ => search(&alphabet),
-        }
+        let mild: Vec<_> = alphabet
+            .iter()
+            .copied()
+            .filter(|it| *it == '\n' || *it == ' ' || !(it.is_control() || it.is_whitespace()))
+            .collect();
+        let found =
+            [&alphabet[..printable], &mild].into_iter().map(search).find(|found| matches!(found, Found::Value(_)));
+        found.unwrap_or_else(|| search(&alphabet))
     }
 
     /// Goes through all automata at once, shortest strings first. `None` if one of them gives up.

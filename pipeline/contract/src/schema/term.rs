@@ -186,6 +186,39 @@ impl Terms {
         self.and(parts)
     }
 
+    /// The parts of a conjunction, at any depth.
+    pub fn conjuncts(&self, id: Id) -> Vec<Id> {
+        let (mut pending, mut parts) = (vec![id], Vec::new());
+        while let Some(id) = pending.pop() {
+            match &*self.get(id) {
+                Term::And(inner) if !id.is_negated() => pending.extend(inner),
+                _ => parts.push(id),
+            }
+        }
+        parts
+    }
+
+    /// Whether the branches are objects that a required property tells apart, so that no value fits two.
+    pub fn are_tagged_apart(&self, branches: &[Id]) -> bool {
+        let plain = |id| self.conjuncts(id).into_iter().filter(|part| !part.is_negated()).map(|part| self.get(part));
+        let tags = |branch: Id, name: &str| {
+            let has = |wanted: Term| plain(branch).any(|term| *term == wanted);
+            let parts = plain(branch).filter_map(|term| {
+                if let Term::Property(own, part) = &*term { (own == name).then_some(*part) } else { None }
+            });
+            let values = parts
+                .flat_map(plain)
+                .find_map(|term| if let Term::Enum(values) = &*term { Some(values.clone()) } else { None });
+            values.filter(|_| has(Term::Type(Kinds::OBJECT)) && has(Term::Required(name.to_owned())))
+        };
+        branches.first().into_iter().flat_map(|first| plain(*first)).any(|term| {
+            let (Term::Required(name), mut seen) = (&*term, HashSet::new()) else { return false };
+            branches
+                .iter()
+                .all(|branch| tags(*branch, name).is_some_and(|tags| tags.into_iter().all(|tag| seen.insert(tag))))
+        })
+    }
+
     pub fn one_of_these(&mut self, values: impl IntoIterator<Item = impl Into<Value>>) -> Id {
         let mut values: Vec<Value> = values.into_iter().map(Into::into).collect();
         values.sort_by_cached_key(Value::to_string);

@@ -115,7 +115,11 @@ fn no_value_contradicts_a_safe_verdict_and_every_witness_holds() {
                 let differs = |it: &Value| {
                     verdict < Some(Class::Compatible) && closed_old.is_valid(it) != closed_new.is_valid(it)
                 };
-                assert_eq!(values.iter().find(|value| breaks(value) || differs(value)), None, "{pair}");
+                assert_eq!(
+                    values.iter().find(|it| (breaks(it) && (is_input || !closed_old.is_valid(it))) || differs(it)),
+                    None,
+                    "{pair}"
+                );
                 safe += 1;
             }
         }
