@@ -51,6 +51,13 @@ class Fleet:
         self.process.stdin.flush()
         return int(_read_report(self.process)["busiest_host_requests"])
 
+    def change(self, percent: int) -> None:
+        """Make this many of every 100 endpoints serve other tools."""
+        assert self.process.stdin is not None
+        self.process.stdin.write(f"change {percent}\n".encode())
+        self.process.stdin.flush()
+        _read_report(self.process)
+
     def probe(self, run_folder: Path, host_interval: str, *, open_files: int | None = None) -> Finished:
         """Take a census of the fleet; return what `probe` alone cost, provided that every row is right."""
         harness.frame_and_plan(self.binary, run_folder, self.url_list)

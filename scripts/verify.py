@@ -157,7 +157,7 @@ class Release:
         results = self.rows(record["rows_under"] + "probe/results.public.jsonl.gz")
         skipped = self.rows(record["rows_under"] + "probe/not_attempted.jsonl.gz")
         excluded = Counter(row["reason"] for row in self.rows("plan/excluded.jsonl.gz"))
-        drawn = [row for row in plan if row.get("cohort") != "control"]
+        drawn = [row for row in plan if row.get("cohort") not in ("control", "former")]
         undrawn = excluded["beyond_top"] + excluded["not_sampled"]
         counted = {
             "frame.entries": len(self.rows("frame/entries.jsonl.gz")),
@@ -173,8 +173,9 @@ class Release:
             counted["plan.lookups"] = {
                 signal: Counter(row["finding"] for row in readings if row["signal"] == signal) for signal in signals
             }
-        if "control" in record or "control" in record["plan"]["rule"]:
+        if {"control", "former"} & record["plan"]["rule"].keys():
             counted["plan.cohorts"] = Counter(row["cohort"] for row in plan)
+        if "control" in record or "control" in record["plan"]["rule"]:
             counted |= measured("control.", ("control", "both"), results, skipped)
         for figure, value in counted.items():
             stated: Any = record
@@ -211,9 +212,11 @@ class Release:
         count = -(-len(kept) * Fraction(top[:-1]) // 100) if top.endswith("%") else int(top)
 
         control = {row["endpoint"] for row in plan if row.get("cohort") in ("control", "both")}
-        earlier = rule.get("control")
-        found = (len(control), sha256("\n".join(sorted(control)).encode()))
-        need(found == (earlier["endpoints"], earlier["endpoints_sha256"]) if earlier else not control, "wrong control")
+        former = {row["endpoint"] for row in plan if row.get("cohort") == "former"}
+        for name, cohort in (("control", control), ("former", former)):
+            found, named = (len(cohort), sha256("\n".join(sorted(cohort)).encode())), rule.get(name)
+            need(found == (named["endpoints"], named["endpoints_sha256"]) if named else not cohort, f"wrong {name}")
+        earlier = rule.get("control") or rule.get("former")
         lines: list[tuple[object, ...]] = []
         for endpoint in kept[:count]:
             tier, reach = "seeded_hash", None
@@ -223,6 +226,7 @@ class Release:
             lines.append((endpoint, tier, reach, earlier and ("both" if endpoint in control else "current")))
         for endpoint in sorted(control - set(kept[:count])):
             lines.append((endpoint, "earlier_plan" if endpoint in candidates else "earlier_frame", None, "control"))
+        lines += [(endpoint, "earlier_frame", None, "former") for endpoint in sorted(former - control - reasons.keys())]
         stated = [(row["endpoint"], row["ranked_by"], row.get("reach"), row.get("cohort")) for row in plan]
         need(stated == lines, "the rule gives another plan")
 

@@ -44,7 +44,7 @@ impl Config {
         let paths = config.network.ca_cert.iter_mut().chain(&mut config.frame.from);
         let paths = paths.chain(config.frame.second_read.iter_mut().map(|read| &mut read.path));
         let paths = paths.chain(&mut config.probe.exclusions).chain(&mut config.publish.key);
-        let paths = paths.chain(&mut config.plan.cache).chain(&mut config.plan.control);
+        let paths = paths.chain(&mut config.plan.cache).chain(&mut config.plan.control).chain(&mut config.plan.former);
         paths.for_each(|relative: &mut PathBuf| *relative = files::parent(path).join(&*relative));
         Ok(config)
     }

@@ -40,6 +40,7 @@ fn main() -> ExitCode {
             match (error.downcast_ref(), error.downcast_ref()) {
                 (Some(census_collect::Error::Interrupted), _) => ExitCode::from(130),
                 (_, Some(census_publish::Error::Unverified(_))) => ExitCode::from(1),
+                _ if matches!(error.downcast_ref(), Some(census_trend::Error::Unverified { .. })) => ExitCode::from(1),
                 _ => ExitCode::from(2),
             }
         }

@@ -201,6 +201,9 @@ pub struct PlanOptions {
     /// Also probe the endpoints that this earlier release drew, as a cohort with figures of its own
     #[arg(long, value_name = "RELEASE")]
     pub control: Option<PathBuf>,
+    /// Also probe this earlier release's endpoints whose server is now listed at another URL, for `trend`
+    #[arg(long, value_name = "RELEASE")]
+    pub former: Option<PathBuf>,
 }
 
 #[derive(Args, Deserialize, Default, Clone)]

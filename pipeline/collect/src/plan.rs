@@ -5,7 +5,7 @@ use census_model::{
     files::Manifest,
     frame::FrameSummary,
     layout,
-    plan::{PlanSchema, PlanSummary, Planned, Rule},
+    plan::{Cohort, PlanSchema, PlanSummary, Planned, Rule},
     run::{Finished, Previous, Run, Stage},
 };
 
@@ -19,7 +19,7 @@ pub fn plan(run: &Run, rule: Rule) -> Result<PlanSummary, Error> {
     plan_beside(run, rule, &[])
 }
 
-/// For a rule with no signals to look up. `control` has the rows of the cohort that it names.
+/// For a rule with no signals to look up. `control` has the rows of the cohorts that it names, `former` included.
 pub fn plan_beside(run: &Run, rule: Rule, control: &[Planned]) -> Result<PlanSummary, Error> {
     if !rule.signals.is_empty() {
         return Err(Error::Input("the rule names signals, which only `plan_with_lookups` can read".to_owned()));
@@ -52,7 +52,11 @@ pub fn estimate(run: &Run, rule: &Rule, lookups: &Lookups) -> Result<Vec<Cost>, 
 }
 
 fn draft(run: &Run, rule: Rule, control: &[Planned]) -> Result<(Finished<FrameSummary>, Draft), Error> {
-    let given = (!control.is_empty()).then(|| endpoints_sha256(control));
+    let (former, control): (Vec<_>, Vec<_>) = control.iter().cloned().partition(|row| Cohort::is_former(row.cohort));
+    if rule.former.as_ref().map_or(!former.is_empty(), |cohort| cohort.endpoints_sha256 != endpoints_sha256(&former)) {
+        return Err(Error::Input("the rule names other old addresses than those that were given".to_owned()));
+    }
+    let given = (!control.is_empty()).then(|| endpoints_sha256(&control));
     if rule.control.as_ref().map(|cohort| cohort.endpoints_sha256) != given {
         return Err(Error::Input("the rule names another control cohort than the one that was given".to_owned()));
     }

@@ -31,6 +31,13 @@ impl Tool {
         normal::value(self.json())
     }
 
+    /// Whether it has an output schema, and whether it has annotations. An empty object of annotations is none.
+    pub fn declares(&self) -> [bool; 2] {
+        let [output, annotations] =
+            self.json().pick(["outputSchema", "annotations"]).map(|it| it.filter(|it| it.is_object()));
+        [output.is_some(), annotations.is_some_and(|hints| hints.members().next().is_some())]
+    }
+
     fn json(&self) -> Json<'_> {
         Json::parse(&self.json).expect("the text was JSON when it was read")
     }

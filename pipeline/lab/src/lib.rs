@@ -1,6 +1,7 @@
 //! Servers to run a census against without leaving the machine.
 //!
 //! - [`Corpus`]: one server for each way of behaving on the wire, each with the row that it should give.
+//! - [`Changing`]: a few servers and their registry, which change from one round to the next.
 //! - [`Registry`]: the official registry's list API, with faults on demand.
 //! - [`Providers`]: the other catalogues, and the APIs that give reach signals.
 //! - [`Fleet`]: hundreds of thousands of cheap hosts, for benchmarks and tests of the scheduler.
@@ -11,6 +12,7 @@
 //! own name server resolves. The crate uses no other part of the census, so that the two cannot share a mistake.
 
 mod calendar;
+mod changing;
 mod corpus;
 mod explorer;
 mod fleet;
@@ -24,6 +26,7 @@ mod specimens;
 mod wire;
 
 pub use calendar::{Calendar, CalendarFault};
+pub use changing::Changing;
 pub use corpus::specimen::Specimen;
 pub use corpus::{Corpus, Running};
 pub use explorer::Explorer;

@@ -10,7 +10,7 @@ use crate::{figures::ProbeFigures, plan::PlanFigures, row::State};
 /// Shares are whole numbers of millionths, since a record holds no fractions.
 pub const MILLION: u64 = 1_000_000;
 /// The 97.5th percentile of the normal distribution.
-const Z: f64 = 1.959_963_984_540_054;
+pub const Z: f64 = 1.959_963_984_540_054;
 
 /// A share of the sample, with a 95% Wilson interval for the same share of the population.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -30,11 +30,17 @@ impl Estimate {
         }
         let share = endpoints as f64 / sample as f64;
         let effective = sample as f64 * (population - 1) as f64 / (population - sample) as f64;
-        let pull = Z * Z / effective;
-        let (centre, spread) = (share + pull / 2.0, (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt());
-        let [low, high] = [centre - spread, centre + spread].map(|bound| bound / (1.0 + pull) * MILLION as f64);
-        Self { endpoints, low_per_million: low.floor() as u64, high_per_million: (high.ceil() as u64).min(MILLION) }
+        let [low_per_million, high_per_million] = wilson(share, effective);
+        Self { endpoints, low_per_million, high_per_million }
     }
+}
+
+/// The 95% Wilson interval of a share of `effective` independent draws, in millionths rounded outwards.
+pub fn wilson(share: f64, effective: f64) -> [u64; 2] {
+    let pull = Z * Z / effective;
+    let (centre, spread) = (share + pull / 2.0, (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt());
+    let [low, high] = [centre - spread, centre + spread].map(|bound| bound / (1.0 + pull) * MILLION as f64);
+    [low.floor() as u64, (high.ceil() as u64).min(MILLION)]
 }
 
 /// Shares of all sampled endpoints, attempted or not, so that those left out cannot bias the others.

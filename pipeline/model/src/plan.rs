@@ -39,6 +39,7 @@ vocabulary! {
         Current = "current": "drawn from this frame",
         Control = "control": "planned by an earlier release, and probed again",
         Both = "both": "in both cohorts; it is probed once and counts in the figures of each",
+        Former = "former": "the old address of a server that has moved; it counts in no other cohort's figures",
     }
 }
 
@@ -49,6 +50,10 @@ impl Cohort {
 
     pub fn is_control(cohort: Option<Self>) -> bool {
         matches!(cohort, Some(Self::Control | Self::Both))
+    }
+
+    pub fn is_former(cohort: Option<Self>) -> bool {
+        cohort == Some(Self::Former)
     }
 }
 
@@ -164,9 +169,17 @@ pub struct Rule {
     pub signals: BTreeSet<Signal>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub control: Option<EarlierCohort>,
+    /// The old addresses of servers that have moved since an earlier release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub former: Option<EarlierCohort>,
 }
 
 impl Rule {
+    /// Whether each row names its cohort.
+    pub fn has_cohorts(&self) -> bool {
+        self.control.is_some() || self.former.is_some()
+    }
+
     /// Whether signals order the plan: those that the frame holds, and those that were looked up.
     pub fn ranks_by_reach(&self) -> bool {
         self.sample.is_none() && (self.top.is_some() || !self.signals.is_empty())
@@ -207,7 +220,7 @@ pub struct BusiestHost {
     pub endpoints: u64,
 }
 
-/// What was planned. Only `busiest_host` and `cohorts` count the control, and `excluded` has none of its endpoints.
+/// What was planned. Only `busiest_host` and `cohorts` count other cohorts, and `excluded` has none of their endpoints.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PlanFigures {
     pub rule: Rule,

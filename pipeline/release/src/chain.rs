@@ -9,6 +9,7 @@ use census_model::{
     files::{self, At, FileError, RelativePath},
     layout,
     record::{Record, RecordVersion},
+    row::Outcome,
     text::one_line,
 };
 use serde::Deserialize as _;
@@ -95,6 +96,11 @@ impl Chain {
     /// Evidence can be held to the present conversation request for request only if it was gathered by that one.
     pub(crate) fn fidelity(&self) -> Fidelity {
         if self.links[0].record.method_version == METHOD_VERSION { Fidelity::Exact } else { Fidelity::AsFarAsItGoes }
+    }
+
+    /// The measured and unattempted rows of the record that stands.
+    pub fn outcomes(&self) -> files::Result<impl Iterator<Item = files::Result<Outcome>> + use<>> {
+        crate::derive::outcomes(&self.root, &self.newest().record)
     }
 
     pub fn is_withdrawn(&self) -> bool {

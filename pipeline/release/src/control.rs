@@ -1,4 +1,4 @@
-//! Takes a control cohort from an earlier release.
+//! Takes a cohort from an earlier release.
 
 use std::path::Path;
 
@@ -11,10 +11,15 @@ use crate::{
     verify::{Options, Status, Step, verify},
 };
 
-/// The release must verify, since a new record will say that these were its endpoints.
+/// The release's own draw, as a control.
 pub fn control(release: &Path, options: &Options<'_>) -> Result<Control, Error> {
+    own_draw(release, options, "be a control")
+}
+
+/// The release must verify, since a new record will say that these were its endpoints. `purpose` follows "cannot".
+pub fn own_draw(release: &Path, options: &Options<'_>, purpose: &str) -> Result<Control, Error> {
     let (chain, report) = (Chain::open(release)?, verify(release, options)?);
-    let unfit = |why: &str| refuse(format!("{} cannot be a control: {why}", release.display()));
+    let unfit = |why: &str| refuse(format!("{} cannot {purpose}: {why}", release.display()));
     if let Some(problem) = report.first_problem() {
         return unfit(&format!("it does not verify ({problem}). Restore it, or name another release"));
     }

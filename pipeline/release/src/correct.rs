@@ -233,7 +233,7 @@ fn regrade(archive: Archive<'_>, fidelity: Fidelity, record: &mut Record) -> Res
         return refuse("a regrade needs the evidence; pass the run folder with --evidence DIR");
     }
     let (root, sittings) = (archive.root, archive.sittings()?);
-    let rows = archive.replay(&all_rows(&root.join(layout::PLAN))?, &sittings, fidelity, |outcome| outcome)?;
+    let rows = archive.replay(&all_rows(&root.join(layout::PLAN))?, &sittings, fidelity, None, |outcome| outcome)?;
     let (mut tally, mut own) =
         (Tally::default(), OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?);
     for row in &rows {

@@ -7,7 +7,7 @@ use std::{
     thread,
 };
 
-use census_kinds::remote::{Evidence, Fidelity, History, Sittings};
+use census_kinds::remote::{Evidence, Fidelity, History, ListWatcher, Sittings};
 use census_model::{
     endpoint::is_within,
     files::{self, FileError, RelativePath, read_rows},
@@ -22,7 +22,7 @@ use census_model::{
 const MOST_THREADS: usize = 4;
 
 /// `work` on each item, on several threads. Results keep the order of the items.
-pub(crate) fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let (queue, results) = (Mutex::new(items.iter().enumerate()), Mutex::new(Vec::new()));
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     thread::scope(|scope| {
@@ -165,12 +165,13 @@ impl Archive<'_> {
         plan: &[Planned],
         sittings: &Sittings,
         fidelity: Fidelity,
+        watcher: Option<ListWatcher<'_>>,
         keep: impl Fn(Outcome) -> T + Sync,
     ) -> files::Result<Vec<T>> {
         let files = self.files(layout::ATTEMPTS);
         let slots = Mutex::new(plan.iter().map(|_| None).collect::<Vec<Option<T>>>());
         let replayed = in_parallel(&files, |path| {
-            History::new(sittings, fidelity).replay_file(path, plan, |outcome| {
+            History::new(sittings, fidelity).watched_by(watcher).replay_file(path, plan, |outcome| {
                 let (index, kept) = (outcome.rank() as usize - 1, keep(outcome));
                 slots.lock().unwrap_or_else(PoisonError::into_inner)[index].replace(kept).is_none()
             })

@@ -17,5 +17,6 @@ pub mod verify;
 
 pub use assemble::{Publication, Publisher, check_vacant, publish};
 pub use chain::{Chain, Link, MOST_CORRECTIONS, companion_files};
-pub use control::control;
+pub use control::{control, own_draw};
+pub use derive::in_parallel;
 pub use error::Error;

@@ -20,7 +20,8 @@ pub enum ColumnType {
     TextList,
 }
 
-pub(crate) enum Column<R> {
+/// A column's name, and how it is read from a row.
+pub enum Column<R> {
     Text(&'static str, fn(&R) -> Option<String>),
     Integer(&'static str, fn(&R) -> Option<i64>),
     Flag(&'static str, fn(&R) -> bool),
@@ -39,7 +40,7 @@ impl<R> Column<R> {
         }
     }
 
-    pub fn of(&self, rows: &[R]) -> polars_core::prelude::Column {
+    pub(crate) fn of(&self, rows: &[R]) -> polars_core::prelude::Column {
         let (name, rows) = (self.describe().0.into(), rows.iter());
         match self {
             Self::Text(_, get) => StringChunked::from_iter_options(name, rows.map(get)).into_column(),

@@ -13,8 +13,8 @@ use census_model::{
     files::{self, At, FileEntry, FileError, Hashed, read_rows},
     layout,
 };
-pub use columns::ColumnType;
-use columns::{COHORT, Column, NOT_ATTEMPTED, RESULTS};
+use columns::{COHORT, NOT_ATTEMPTED, RESULTS};
+pub use columns::{Column, ColumnType};
 use polars_core::prelude::{DataFrame, DataType, PolarsError};
 use polars_io::{
     SerReader as _,
@@ -102,20 +102,7 @@ impl Table {
     }
 
     fn encode<W: Write>(self, rows: &Path, out: W, path: &Path) -> files::Result<(W, FileEntry)> {
-        let mut hashed = Hashed::new(out);
-        let (mut unopened, mut writer) = (Some(ParquetWriter::new(&mut hashed).set_parallel(false)), None);
-        self.each_batch(rows, path, &mut |batch| {
-            if let Some(unopened) = unopened.take() {
-                writer = Some(unopened.batched(batch.schema()).map_err(blame(path))?);
-            }
-            writer.iter_mut().try_for_each(|writer| writer.write_batch(&batch)).map_err(blame(path))
-        })?;
-        // Polars' own footer embeds an Arrow schema with string views, which pandas cannot read.
-        let end = |writer: BatchedWriter<_>| {
-            writer.get_writer().lock().unwrap_or_else(PoisonError::into_inner).end(Some(Vec::new()))
-        };
-        writer.map(end).transpose().map_err(blame(path))?;
-        Ok(hashed.finish())
+        encode(out, path, |each| self.each_batch(rows, path, each))
     }
 
     fn each_batch(
@@ -129,6 +116,34 @@ impl Table {
             Self::NotAttempted => each_batch(NOT_ATTEMPTED, |row| row.cohort.is_some(), rows, path, each),
         }
     }
+}
+
+/// Writes any rows as a table, in place of any file at `path`.
+pub fn write<R>(columns: &[Column<R>], rows: &[R], path: &Path) -> files::Result<FileEntry> {
+    let frame = DataFrame::new(rows.len(), columns.iter().map(|column| column.of(rows)).collect());
+    let (bytes, _) = encode(Vec::new(), path, |each| each(frame.map_err(blame(path))?))?;
+    files::replace(path, &bytes)
+}
+
+fn encode<W: Write>(
+    out: W,
+    path: &Path,
+    batches: impl FnOnce(&mut dyn FnMut(DataFrame) -> files::Result<()>) -> files::Result<()>,
+) -> files::Result<(W, FileEntry)> {
+    let mut hashed = Hashed::new(out);
+    let (mut unopened, mut writer) = (Some(ParquetWriter::new(&mut hashed).set_parallel(false)), None);
+    batches(&mut |batch| {
+        if let Some(unopened) = unopened.take() {
+            writer = Some(unopened.batched(batch.schema()).map_err(blame(path))?);
+        }
+        writer.iter_mut().try_for_each(|writer| writer.write_batch(&batch)).map_err(blame(path))
+    })?;
+    // Polars' own footer embeds an Arrow schema with string views, which pandas cannot read.
+    let end = |writer: BatchedWriter<_>| {
+        writer.get_writer().lock().unwrap_or_else(PoisonError::into_inner).end(Some(Vec::new()))
+    };
+    writer.map(end).transpose().map_err(blame(path))?;
+    Ok(hashed.finish())
 }
 
 /// There is always a first batch, even of no rows, since it carries the schema.

@@ -1,10 +1,11 @@
-//! The control cohort: endpoints of an earlier release, probed again beside a fresh draw.
+//! The control and former cohorts: endpoints of an earlier release, probed again beside a fresh draw.
 
 use std::collections::BTreeMap;
 
 use census_model::{
     Digest,
     endpoint::operator_of,
+    frame::FramedEndpoint,
     plan::{Cohort, EarlierCohort, Excluded, Planned, RankedBy},
     record::ReleaseId,
 };
@@ -24,6 +25,14 @@ impl Control {
         let (endpoints, endpoints_sha256) = (rows.len() as u64, endpoints_sha256(&rows));
         Self { cohort: EarlierCohort { release, record_sha256, endpoints, endpoints_sha256 }, rows }
     }
+
+    /// Those of its endpoints that are old addresses, as the former cohort.
+    pub fn former(&self, is_old_address: impl Fn(&str) -> bool) -> Self {
+        let old = self.rows.iter().filter(|row| is_old_address(&row.endpoint));
+        let rows: Vec<_> = old.map(as_former).collect();
+        let (endpoints, endpoints_sha256) = (rows.len() as u64, endpoints_sha256(&rows));
+        Self { cohort: EarlierCohort { endpoints, endpoints_sha256, ..self.cohort.clone() }, rows }
+    }
 }
 
 /// What [`EarlierCohort::endpoints_sha256`] states.
@@ -35,14 +44,15 @@ pub fn endpoints_sha256(rows: &[Planned]) -> Digest {
 
 /// Names the cohort of each drawn row, and moves the rest of the control behind them.
 pub(super) fn add(
-    control: &[Planned],
+    earlier: &[Planned],
     drawn: &mut Vec<Planned>,
     undrawn: &mut Vec<Planned>,
     excluded: &mut Vec<Excluded>,
 ) {
     let alone = |row, ranked_by| Planned { ranked_by, reach: None, cohort: Some(Cohort::Control), ..row };
+    let control = earlier.iter().filter(|row| !Cohort::is_former(row.cohort));
     let mut rest: BTreeMap<_, _> =
-        control.iter().map(|row| (row.endpoint.as_str(), alone(row.clone(), RankedBy::EarlierFrame))).collect();
+        control.map(|row| (row.endpoint.as_str(), alone(row.clone(), RankedBy::EarlierFrame))).collect();
     for row in drawn.iter_mut() {
         row.cohort = Some(rest.remove(row.endpoint.as_str()).map_or(Cohort::Current, |_| Cohort::Both));
     }
@@ -54,4 +64,18 @@ pub(super) fn add(
     });
     excluded.retain(|row| !rest.contains_key(row.endpoint.as_str()));
     drawn.extend(rest.into_values());
+}
+
+/// Puts the old addresses last. What the frame lists, or the control holds, is not one of them.
+pub(super) fn add_former(earlier: &[Planned], frame: &[FramedEndpoint], planned: &mut Vec<Planned>) {
+    let former = earlier.iter().filter(|row| Cohort::is_former(row.cohort));
+    let mut former: BTreeMap<_, _> = former.map(|row| (row.endpoint.as_str(), as_former(row))).collect();
+    for taken in frame.iter().map(|framed| &framed.endpoint).chain(planned.iter().map(|row| &row.endpoint)) {
+        former.remove(taken.as_str());
+    }
+    planned.extend(former.into_values());
+}
+
+fn as_former(row: &Planned) -> Planned {
+    Planned { ranked_by: RankedBy::EarlierFrame, reach: None, cohort: Some(Cohort::Former), ..row.clone() }
 }

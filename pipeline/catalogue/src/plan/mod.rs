@@ -68,8 +68,8 @@ impl Draft {
         &self.mentions.subjects
     }
 
-    /// `control` has the rows of the cohort that the rule names, if it names one.
-    pub fn draw(self, readings: &[SignalReading], control: &[Planned]) -> Plan {
+    /// `earlier` has the rows of the cohorts that the rule names. Old addresses are marked as `former`.
+    pub fn draw(self, readings: &[SignalReading], earlier: &[Planned]) -> Plan {
         let Self { frame, mentions, rule } = self;
         let mut standings = if rule.ranks_by_reach() { mentions.standings(readings) } else { Default::default() };
         let (mut planned, mut excluded) = (Vec::new(), Vec::new());
@@ -89,8 +89,9 @@ impl Draft {
             None => (rule.top, Exclusion::BeyondTop),
         };
         let mut undrawn = planned.split_off(size.map_or(planned.len(), |size| size.of(planned.len())));
-        if rule.control.is_some() {
-            control::add(control, &mut planned, &mut undrawn, &mut excluded);
+        if rule.has_cohorts() {
+            control::add(earlier, &mut planned, &mut undrawn, &mut excluded);
+            control::add_former(earlier, &frame, &mut planned);
         }
         excluded.extend(undrawn.into_iter().map(|left| Excluded { endpoint: left.endpoint, reason }));
         excluded.sort_by(|a, b| a.endpoint.cmp(&b.endpoint));

@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use census_lab::{Calendar, Corpus, Holdings, Provider, Providers, Registry, registry_rows};
+use census_lab::{Calendar, Changing, Corpus, Holdings, Provider, Providers, Registry, registry_rows};
 use census_model::{files, run::Run};
 use census_publish::calendar;
 use census_release::{
-    identity,
+    identity::{self, Signer},
     verify::{Options, verify},
 };
 
@@ -18,18 +18,19 @@ use crate::{
     services::ServiceOptions,
 };
 
-/// Run a whole census against a lab on loopback, and end with a verified release
+/// Take three censuses of a changing lab on loopback, show their trend, and end with a verified release
 ///
-/// It needs no network and no privileges. Its record says that it is lab data.
+/// It needs no network and no privileges. Its records say that they are lab data.
 #[derive(clap::Args)]
 pub struct Demo {
-    /// A new folder for the key, the run and the release [default: census-demo, or the next free name]
+    /// A new folder for the key, the runs and the releases [default: census-demo, or the next free name]
     dir: Option<PathBuf>,
 }
 
 /// Everything that a census talks to.
 struct Lab {
     corpus: Corpus,
+    changing: Changing,
     registry: Registry,
     providers: Providers,
     calendars: [Calendar; 2],
@@ -40,7 +41,8 @@ impl Lab {
         let corpus = Corpus::start_only(|specimen| !specimen.heavy).await?;
         let (registry, calendars) =
             (Registry::start(registry_rows(&corpus)).await?, [Calendar::start().await?, Calendar::start().await?]);
-        Ok(Self { providers: Providers::start(Holdings::of(&corpus)).await?, corpus, registry, calendars })
+        let changing = Changing::start().await?;
+        Ok(Self { providers: Providers::start(Holdings::of(&corpus)).await?, corpus, changing, registry, calendars })
     }
 
     /// The demo is configured as any census is, so that its folder shows how.
@@ -48,11 +50,13 @@ impl Lab {
         let (dns_server, registry, [first, second]) =
             (self.corpus.dns_server(), self.registry.url(), self.calendars.each_ref().map(Calendar::url));
         let services = Provider::ALL.map(|it| format!("{} = \"{}\"\n", it.name(), self.providers.url(it))).concat();
+        let changing = self.changing.registry().url();
         let settings = format!(
             "version = 1\n\n[publisher]\nname = \"The mcp-census lab\"\nvantage_point = \"loopback\"\nlab_data = true\n\
              own_domains = [\"https.test\"]\n\n\
              [network]\nallow_net = [\"127.0.0.1/32\"]\nca_cert = [\"lab-ca.pem\"]\ndns_server = \"{dns_server}\"\n\n\
-             [services]\n{services}\n[frame]\nsource = [\"all\"]\nregistry_url = \"{registry}\"\npage_interval = \"10ms\"\n\n\
+             [services]\n{services}\n[frame]\nsource = [\"all\", \"{changing}\"]\n\
+             registry_url = \"{registry}\"\npage_interval = \"10ms\"\n\n\
              [plan]\nsignal = [\"all\"]\nlookup_interval = \"10ms\"\ncache = \"cache\"\n\n\
              [probe]\nhost_interval = \"10ms\"\nconnect_timeout = \"1s\"\nread_timeout = \"1s\"\n\n\
              [publish]\nkey = \"signing-key.pem\"\nwith_evidence = true\n\n[timestamps]\ncalendar = [\"{first}\", \"{second}\"]\n"
@@ -60,6 +64,27 @@ impl Lab {
         files::create(&dir.join("lab-ca.pem"), self.corpus.ca_pem().as_bytes())?;
         files::create(&dir.join(config::FILE_NAME), settings.as_bytes())?;
         Config::load(Some(&dir.join(config::FILE_NAME)))
+    }
+
+    /// Publishes each round but the last, of the changing servers alone, and leaves the lab at its last round.
+    fn earlier_releases(&self, dir: &Path, signer: &Signer, config: &Config) -> Result<Vec<PathBuf>> {
+        let (network, services, mut releases) = (NetworkOptions::default(), ServiceOptions::default(), Vec::new());
+        let sources = FrameOptions { source: vec![self.changing.registry().url()], ..FrameOptions::default() };
+        for round in 1..Changing::ROUNDS {
+            let (run, previous) = (Run::create(&dir.join(format!("earlier/run-{round}")))?, releases.last().cloned());
+            frame::frame(&run, &sources, &network, &services, config)?;
+            let options = PlanOptions { former: previous.clone(), ..PlanOptions::default() };
+            // These servers have no packages, so no signal is looked up.
+            plan::Planner::new(&options, &network, &services, &Config::default())?.plan(&run)?;
+            probe::probe(&run, &probe::settings(&ProbeOptions::default(), &network, config)?)?;
+            let out = dir.join(format!("earlier/release-{round}"));
+            let options = ReleaseOptions { previous, ..ReleaseOptions::default() };
+            census_release::publish(&run, &out, &options.publication(signer, config)?)?;
+            say(&format!("Round {round}, of the servers that change: {}\n", out.display()))?;
+            releases.push(out);
+            self.changing.set_round(round + 1);
+        }
+        Ok(releases)
     }
 }
 
@@ -79,7 +104,8 @@ impl Demo {
         let runtime = tokio::runtime::Runtime::new()?;
         let lab = runtime.block_on(Lab::start()).context("could not start the lab")?;
         say(&format!(
-            "The lab is up on loopback: six catalogues, {} servers and two timestamp calendars.\n\n",
+            "The lab is up on loopback: seven catalogues, {} specimens, a few servers that change, and two timestamp \
+             calendars.\n\n",
             lab.corpus.servers().len()
         ))?;
         let (config, signer, network) =
@@ -88,6 +114,8 @@ impl Demo {
         let stamp =
             |folder: &Path| calendar::stamp(folder, &config.timestamps.calendar, stamp::DEFAULT_ACCEPTANCES, &client);
 
+        let mut releases = lab.earlier_releases(&dir, &signer, &config)?;
+        say(&format!("Round {}, of the whole lab:\n\n", Changing::ROUNDS))?;
         let (run, services) = (Run::create(&dir.join("run"))?, ServiceOptions::default());
         say(&render::frame(&frame::frame(&run, &FrameOptions::default(), &network, &services, &config)?.frame))?;
         say(&render::plan(
@@ -101,8 +129,14 @@ impl Demo {
         ))?;
 
         let release = dir.join("release");
-        census_release::publish(&run, &release, &ReleaseOptions::default().publication(&signer, &config)?)?;
+        let options = ReleaseOptions { previous: releases.last().cloned(), ..ReleaseOptions::default() };
+        census_release::publish(&run, &release, &options.publication(&signer, &config)?)?;
         stamp(&release)?;
+        releases.push(release.clone());
+        let trust = census_trend::Trust { did: Some(signer.document.clone()), ..census_trend::Trust::default() };
+        let trend = census_trend::trend(&releases, &trust, &|_| ())?;
+        census_trend::write(&trend, &dir.join("trend"))?;
+        say(&format!("\nThe releases carry their real times, so they are seconds apart.\n{}", render::trend(&trend)))?;
         let report = verify(&release, &Options { trusted: Some(signer.document), ..Options::default() })?;
         let refused = lab.corpus.servers().iter().find(|server| server.specimen.expected.contains("AUTH_REQUIRED"));
         let (release, example) = (release.display(), refused.map_or("URL", |server| &server.url));

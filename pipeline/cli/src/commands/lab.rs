@@ -103,6 +103,7 @@ fn serve_services(runtime: &Runtime) -> Result<()> {
 /// Serve many plain hosts, for benchmarks, until standard input ends
 ///
 /// Prints a line of JSON when it is ready, and for each line of input the requests that the busiest host has had.
+/// The line `change N` also makes N in 100 endpoints serve other tools.
 #[derive(clap::Args)]
 struct ServeFleet {
     /// Where to write urls.txt and ca.pem
@@ -152,9 +153,12 @@ impl ServeFleet {
         output::say(
             &json!({"dns_server": fleet.dns_server(), "endpoints": self.endpoints, "hosts": hosts}).to_string(),
         )?;
-        stdin()
-            .lines()
-            .try_for_each(|_| output::say(&json!({"busiest_host_requests": fleet.busiest_host_requests()}).to_string()))
+        stdin().lines().try_for_each(|line| {
+            if let Some(percent) = line.unwrap_or_default().strip_prefix("change ") {
+                fleet.change(percent.trim().parse().context("write a whole percentage, as in `change 5`")?);
+            }
+            output::say(&json!({"busiest_host_requests": fleet.busiest_host_requests()}).to_string())
+        })
     }
 }
 

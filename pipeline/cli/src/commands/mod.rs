@@ -14,6 +14,7 @@ mod publish;
 mod run;
 mod show;
 mod stamp;
+mod trend;
 mod upgrade;
 mod upload;
 mod verify;
@@ -46,6 +47,7 @@ pub enum Command {
     Upload(upload::Upload),
     Verify(verify::Verify),
     Show(show::Show),
+    Trend(trend::Trend),
     Lab(lab::Lab),
     #[command(hide = true)]
     CompareTable(compare_table::CompareTable),
@@ -70,6 +72,7 @@ impl Command {
             Self::Correct(command) => command.run(&config()?),
             Self::Upload(command) => command.run(&config()?),
             Self::Show(command) => command.run(),
+            Self::Trend(command) => command.run(),
             Self::Lab(command) => command.run(),
             Self::CompareTable(command) => command.run(),
         }

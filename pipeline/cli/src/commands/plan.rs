@@ -8,6 +8,7 @@ use census_model::{
     run::Run,
 };
 use census_release::verify::Options;
+use census_trend::Former;
 
 use super::{block_on, compare_table, probe::host_interval};
 use crate::{
@@ -48,10 +49,11 @@ impl Plan {
     }
 }
 
-/// The plan that flags and config ask for, with its control verified.
+/// The plan that flags and config ask for, with its earlier releases verified.
 pub struct Planner<'a> {
     rule: Rule,
     control: Vec<Planned>,
+    former: Option<Former>,
     /// `None` if there is nothing to look up.
     cache: Option<PathBuf>,
     flags: &'a PlanOptions,
@@ -68,24 +70,37 @@ impl<'a> Planner<'a> {
         config: &'a Config,
     ) -> Result<Self> {
         let (mut rule, mut control) = (rule(flags, config)?, Vec::new());
+        let options = Options { compare_table: Some(compare_table::apart), ..Options::default() };
         if let Some(release) = flags.control.as_ref().or(config.plan.control.as_ref()).filter(|_| !flags.estimate) {
-            let options = Options { compare_table: Some(compare_table::apart), ..Options::default() };
             let earlier = census_release::control(release, &options)?;
             (rule.control, control) = (Some(earlier.cohort), earlier.rows);
         }
+        let former = flags.former.as_ref().or(config.plan.former.as_ref()).filter(|_| !flags.estimate);
+        let former = former.map(|release| Former::open(release, &options)).transpose()?;
         let cache = (!rule.signals.is_empty()).then(|| cache(flags, config)).transpose()?;
-        Ok(Self { rule, control, cache, flags, network, services, config })
+        Ok(Self { rule, control, former, cache, flags, network, services, config })
+    }
+
+    /// The whole rule, with the rows that it takes from earlier releases. Only a frame can tell who has moved.
+    fn rule_for(&self, run: &Run) -> Result<(Rule, Vec<Planned>)> {
+        let (mut rule, mut earlier) = (self.rule.clone(), self.control.clone());
+        if let Some(former) = &self.former {
+            let moved = former.cohort(run.root(), &run.frame()?.summary.frame, &self.control)?;
+            rule.former = Some(moved.cohort);
+            earlier.extend(moved.rows);
+        }
+        Ok((rule, earlier))
     }
 
     pub fn plan(&self, run: &Run) -> Result<PlanSummary> {
-        let (rule, control) = (self.rule.clone(), &self.control);
-        let Some(cache) = &self.cache else { return Ok(census_collect::plan::plan_beside(run, rule, control)?) };
+        let (rule, earlier) = self.rule_for(run)?;
+        let Some(cache) = &self.cache else { return Ok(census_collect::plan::plan_beside(run, rule, &earlier)?) };
         if rule.sample.is_some() {
             complain("note: signals are recorded beside a sample, but have no part in drawing it");
         }
         block_on(async {
             let (lookups, progress) = (self.lookups(cache)?, Progress::default());
-            anyhow::Ok(census_collect::plan::plan_with_lookups(run, rule, control, &lookups, &progress).await?)
+            anyhow::Ok(census_collect::plan::plan_with_lookups(run, rule, &earlier, &lookups, &progress).await?)
         })
     }
 
@@ -93,10 +108,11 @@ impl<'a> Planner<'a> {
     pub fn stored_or_new(&self, run: &Run) -> Result<PlanSummary> {
         let names_a_rule = [self.flags, &self.config.plan].iter().any(|named| {
             let has_size = named.top.is_some() || named.sample.is_some();
-            has_size || named.seed.is_some() || !named.signal.is_empty() || named.control.is_some()
+            let has_cohorts = named.control.is_some() || named.former.is_some();
+            has_size || named.seed.is_some() || !named.signal.is_empty() || has_cohorts
         });
         match run.plan() {
-            Ok(stored) if !names_a_rule || stored.summary.plan.rule == self.rule => Ok(stored.summary),
+            Ok(stored) if !names_a_rule || stored.summary.plan.rule == self.rule_for(run)?.0 => Ok(stored.summary),
             _ => self.plan(run),
         }
     }
@@ -117,7 +133,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// Without its control. A size that a flag gives replaces the one in the config, whichever kind each is.
+/// Without its earlier cohorts. A size that a flag gives replaces the one in the config, whichever kind each is.
 pub fn rule(flags: &PlanOptions, config: &Config) -> Result<Rule> {
     let size = if flags.top.is_some() || flags.sample.is_some() { flags } else { &config.plan };
     let seed = flags.seed.as_deref().or(config.plan.seed.as_deref());
@@ -132,6 +148,7 @@ pub fn rule(flags: &PlanOptions, config: &Config) -> Result<Rule> {
         sample: size.sample,
         signals: either_list(&flags.signal, &config.plan.signal).iter().flat_map(|named| named.0).copied().collect(),
         control: None,
+        former: None,
     })
 }
 

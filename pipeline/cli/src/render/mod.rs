@@ -5,12 +5,14 @@ mod frame;
 mod ranking;
 mod release;
 mod stages;
+mod trend;
 
 pub use explanation::explanation;
 pub use frame::frame;
 pub use ranking::costs;
 pub use release::{proofs, published, release, report, standing, uploaded};
 pub use stages::{least_time, measurements, plan, probe_summary};
+pub use trend::trend;
 
 /// Indented columns. One in which every cell starts with a digit is set to the right.
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {

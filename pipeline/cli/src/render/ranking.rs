@@ -38,7 +38,12 @@ pub(super) fn details(plan: &PlanFigures) -> String {
         let both = thousands(plan.cohorts.get(&Cohort::Both).copied().unwrap_or(0));
         format!("Control: {} of {}, {both} also drawn now\n", counted(control.endpoints, "endpoint"), control.release)
     });
-    [lookups, mix, control].into_iter().flatten().collect()
+    let former = plan
+        .rule
+        .former
+        .as_ref()
+        .map(|former| format!("Old addresses: {} of {}\n", counted(former.endpoints, "endpoint"), former.release));
+    [lookups, mix, control, former].into_iter().flatten().collect()
 }
 
 pub fn costs(costs: &[Cost]) -> String {

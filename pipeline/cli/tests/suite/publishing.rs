@@ -15,6 +15,8 @@ fn the_demo_ends_in_a_verified_release_of_lab_data_in_every_state() {
     assert_eq!((&record["lab_data"], &record["own_entries"]["planned"]), (&json!(true), &json!(1)));
     assert!(record["probe"]["states"].as_object().unwrap().values().all(|count| *count != 0));
     crate::generated::assert_fits_the_schemas(&scratch, "census-demo/release");
+    let demo = demo.ends(0, "Trend of 3 verified releases of lab data").ends(0, "only_new_live");
+    assert_eq!(scratch.json("census-demo/trend/trend.json")["releases"][2]["id"], record["id"]);
 
     let suggested = demo.out.lines().last().unwrap().trim().strip_prefix("mcp-census ").unwrap();
     scratch

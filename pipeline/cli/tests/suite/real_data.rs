@@ -7,6 +7,7 @@ use census_contract::{Tool, names_sha256, token_cost};
 use census_lab::{Explorer, Registry};
 use census_model::{canonical, json::Json};
 use census_release::timestamp::{Attestation, Header, Proof, Tree};
+use census_trend::{Listings, turnover::Turnover};
 use serde_json::{Value, json};
 
 use crate::{
@@ -50,6 +51,20 @@ fn registry_dumps_frame_to_their_independent_counts_from_a_file_and_page_by_page
         }
         assert!(scratch.read("file/plan/plan.jsonl.gz") == scratch.read("pages/plan/plan.jsonl.gz"));
     }
+}
+
+#[test]
+#[ignore = "needs MCP_CENSUS_DATA"]
+fn the_turnover_between_the_two_dumps_of_2026_has_its_independent_counts() {
+    let scratch = Scratch::new();
+    let [before, after] = ["2026-02-20", "2026-03-01"].map(|date| {
+        let dump = data(&format!("catalogues/registry-{date}.json.gz"));
+        let frame = scratch.ok(&format!("frame {date} --json --from {}", dump.display())).json()["frame"].take();
+        Listings::read(&scratch.path(date), &serde_json::from_value(frame).unwrap()).unwrap()
+    });
+    let turnover = Turnover::between(&before, &after);
+    let [servers] = &turnover.sources[..] else { panic!("the dumps were not paired") };
+    assert_eq!((servers.added, servers.removed, servers.new_version), (Some(626), Some(0), 166));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use census_model::{
 };
 use census_protocol::Gate;
 
-use super::{Fidelity, Graded, ReplayError, Replayer, Sittings};
+use super::{Fidelity, Graded, ListWatcher, ReplayError, Replayer, Sittings};
 
 /// Where an endpoint stands after its attempts so far.
 #[derive(Debug, Clone)]
@@ -74,6 +74,11 @@ pub struct History<'a> {
 impl<'a> History<'a> {
     pub fn new(sittings: &'a Sittings, fidelity: Fidelity) -> Self {
         Self { replayer: Replayer::new(sittings, fidelity), sittings, fidelity }
+    }
+
+    pub fn watched_by(mut self, watcher: Option<ListWatcher<'a>>) -> Self {
+        self.replayer.watcher = watcher;
+        self
     }
 
     fn follow(&self, before: Option<&Standing>, planned: &Planned, attempt: &Attempt) -> Result<Standing, ReplayError> {

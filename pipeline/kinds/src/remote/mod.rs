@@ -7,7 +7,7 @@ mod summary;
 mod wording;
 
 pub use history::{Evidence, History, Standing};
-pub use replay::{Fidelity, Graded, ReplayError, Replayer, Sittings};
+pub use replay::{Fidelity, Graded, ListWatcher, ReplayError, Replayer, Sittings};
 pub use summary::Tally;
 pub use wording::wording;
 

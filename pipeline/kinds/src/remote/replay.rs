@@ -6,11 +6,12 @@ use std::{
     time::Duration,
 };
 
+use census_contract::Tool;
 use census_model::{
     endpoint::host_of,
     evidence::{Attempt, Exchange, Interruption, Observation, RobotsKey, RobotsRead, Sitting},
     plan::Planned,
-    row::{Outcome, Skip},
+    row::{ListStatus, Outcome, Skip},
 };
 use census_protocol::{Conclusion, Gate, Input, Machine, Need, Robots, RobotsFetch, Step, Visit, limits, retry_after};
 
@@ -66,16 +67,20 @@ pub struct Graded {
     pub second_try: Option<Duration>,
 }
 
+/// Is told of each attempt in turn, with its tool list if that was read whole. An endpoint's last attempt decides.
+pub type ListWatcher<'a> = &'a (dyn Fn(&Planned, Option<&[Tool]>) + Sync);
+
 /// Grades attempts against the readings of robots.txt that it has been given.
 pub struct Replayer<'a> {
     sittings: &'a Sittings,
     fidelity: Fidelity,
     reads: HashMap<RobotsKey, (Arc<RobotsRead>, OnceLock<Robots>)>,
+    pub(super) watcher: Option<ListWatcher<'a>>,
 }
 
 impl<'a> Replayer<'a> {
     pub fn new(sittings: &'a Sittings, fidelity: Fidelity) -> Self {
-        Self { sittings, fidelity, reads: HashMap::new() }
+        Self { sittings, fidelity, reads: HashMap::new(), watcher: None }
     }
 
     pub fn learn(&mut self, read: Arc<RobotsRead>) {
@@ -100,6 +105,9 @@ impl<'a> Replayer<'a> {
                 (verdict.conclusion, verdict.second_try)
             }
         };
+        if let Some(watcher) = self.watcher {
+            watcher(planned, whole_list(&conclusion));
+        }
         Ok(Graded { outcome: grade::outcome(planned, attempt, conclusion), second_try })
     }
 
@@ -151,6 +159,11 @@ impl<'a> Replayer<'a> {
             left = &left[index + 1..];
         }
     }
+}
+
+fn whole_list(conclusion: &Conclusion) -> Option<&[Tool]> {
+    let Conclusion::Measured(finding) = conclusion else { return None };
+    finding.tools.as_ref().filter(|list| list.status == ListStatus::Ok)?.tools.as_deref()
 }
 
 fn answers(observation: &Observation, need: &Need, tool_version: &str) -> bool {

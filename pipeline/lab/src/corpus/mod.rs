@@ -57,6 +57,7 @@ impl Corpus {
         let authority = Authority::new("mcp-census lab authority")?;
         let mut tasks = JoinSet::new();
         let mut zone = HashMap::from([(String::new(), Lookup::LOOPBACK)]);
+        zone.extend(crate::changing::hosts().map(|host| (host, Lookup::LOOPBACK)));
         let mut servers = Vec::new();
         for specimen in chosen {
             zone.insert(specimen.host(), specimen.lookup);
@@ -73,7 +74,7 @@ impl Corpus {
         &self.servers
     }
 
-    /// The UDP name server that knows the specimens' hosts.
+    /// The UDP name server that knows the specimens' hosts, and those of [`Changing`](crate::Changing).
     pub fn dns_server(&self) -> SocketAddr {
         self.dns_server
     }

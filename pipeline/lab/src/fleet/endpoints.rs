@@ -1,6 +1,7 @@
 //! The fleet's four kinds of endpoint. None keeps state: the host and the path say everything.
 
 use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 
@@ -22,18 +23,20 @@ pub(super) fn path(number: usize) -> String {
 pub(super) struct Endpoints {
     /// Each tool array as JSON text, split where the tag goes.
     lists: Vec<Vec<String>>,
+    /// Of every 100 endpoints, how many serve another list than at first.
+    pub changed: AtomicUsize,
 }
 
 impl Endpoints {
     pub fn new(tool_lists: &[Value]) -> io::Result<Endpoints> {
         if tool_lists.is_empty() {
-            return Ok(Endpoints { lists: vec![split_at_tags(mcp::usual_tools())] });
+            return Ok(Endpoints { lists: vec![split_at_tags(mcp::usual_tools())], changed: 0.into() });
         }
         let prepare = |list: &Value| match list["tools"].as_array() {
             Some(tools) => Ok(split_at_tags(tools.clone())),
             None => Err(io::Error::new(io::ErrorKind::InvalidInput, "a tool list has no `tools` array")),
         };
-        Ok(Endpoints { lists: tool_lists.iter().map(prepare).collect::<io::Result<_>>()? })
+        Ok(Endpoints { lists: tool_lists.iter().map(prepare).collect::<io::Result<_>>()?, changed: 0.into() })
     }
 
     pub fn answer(&self, host: usize, request: &Request) -> Reply {
@@ -51,7 +54,13 @@ impl Endpoints {
     fn tools(&self, host: usize, number: usize) -> String {
         // Count only the endpoints that serve tools, or half of the lists might never come up.
         let turn = number / KINDS.len() * 2 + number % 2;
-        self.lists[turn % self.lists.len()].join(&format!("h{host}_{number}"))
+        let list = |turn: usize| self.lists[turn % self.lists.len()].join(&format!("h{host}_{number}"));
+        if turn % 50 >= self.changed.load(Ordering::Relaxed) {
+            return list(turn);
+        }
+        // The next list may be the same one, so a tool is added too.
+        let (next, added) = (list(turn + 1), mcp::tool("latest_news", "Gives what is new at a station."));
+        format!("[{added}{}{}", if next == "[]" { "" } else { "," }, &next[1..])
     }
 }
 
@@ -68,7 +77,7 @@ fn split_at_tags(mut tools: Vec<Value>) -> Vec<String> {
 }
 
 /// What both eras have in common; `answer` is left with the JSON-RPC requests.
-fn mcp_over_http(request: &Request, answer: impl FnOnce() -> Reply) -> Reply {
+pub(crate) fn mcp_over_http(request: &Request, answer: impl FnOnce() -> Reply) -> Reply {
     match request.seen.method.as_str() {
         "DELETE" => Reply::empty(200),
         "POST" if request.id.is_null() => Reply::empty(202),
@@ -92,7 +101,7 @@ fn legacy(request: &Request, tools: impl FnOnce() -> String) -> Reply {
     reply.reframed(EVENT_STREAM, event)
 }
 
-fn modern(request: &Request, tools: impl FnOnce() -> String) -> Reply {
+pub(crate) fn modern(request: &Request, tools: impl FnOnce() -> String) -> Reply {
     if request.seen.header("mcp-protocol-version") != Some(MODERN) {
         mcp::unsupported_version(request, &[MODERN])
     } else if request.seen.is("server/discover") {

@@ -1,6 +1,6 @@
 //! Many cheap hosts behind one port, for benchmarks and tests of the scheduler.
 
-mod endpoints;
+pub(crate) mod endpoints;
 
 use std::io;
 use std::net::SocketAddr;
@@ -107,6 +107,11 @@ impl Fleet {
     /// The most requests that any one host has received, robots.txt included.
     pub fn busiest_host_requests(&self) -> usize {
         self.hosts.request_counts.iter().map(|count| count.load(Ordering::Relaxed)).max().unwrap_or(0)
+    }
+
+    /// Makes this many of every 100 endpoints serve the next tool list in turn, and one more tool. Only 50 have a list.
+    pub fn change(&self, percent: usize) {
+        self.hosts.endpoints.changed.store(percent, Ordering::Relaxed);
     }
 
     /// Changes what becomes of new connections, and of new requests on open ones.

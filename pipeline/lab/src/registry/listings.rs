@@ -56,12 +56,12 @@ fn built_from(project: Option<&Project>, mut row: Value) -> Value {
 }
 
 #[derive(PartialEq)]
-enum Age {
+pub(crate) enum Age {
     Latest,
     Superseded,
 }
 
-fn row(name: &str, age: Age, offered_as: &str, offers: &Value) -> Value {
+pub(crate) fn row(name: &str, age: Age, offered_as: &str, offers: &Value) -> Value {
     let (version, time) = match age {
         Age::Latest => ("1.0.0", "2026-08-01T09:00:00Z"),
         Age::Superseded => ("0.9.0", "2026-03-01T09:00:00.25Z"),

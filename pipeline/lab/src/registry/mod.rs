@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
 pub use self::listings::registry_rows;
+pub(crate) use self::listings::{Age, row};
 use self::paging::{Page, Query, Table};
 use crate::wire::lock;
 use crate::wire::reply::{Delivery, HTML, JSON, Reply};
@@ -50,7 +51,8 @@ impl Registry {
     /// older flat one. As in the real API, rows whose status is `deleted` are listed only on request.
     pub async fn start(rows: Vec<Value>) -> io::Result<Registry> {
         let (listener, port) = server::listen()?;
-        let site = Arc::new(ListApi { table: Table::new(&rows), faults: Mutex::default(), log: Mutex::default() });
+        let site =
+            Arc::new(ListApi { table: Mutex::new(Table::new(&rows)), faults: Mutex::default(), log: Mutex::default() });
         let mut tasks = JoinSet::new();
         tasks.spawn(server::serve(listener, None, site.clone()));
         Ok(Registry { port, site, _tasks: tasks })
@@ -59,6 +61,11 @@ impl Registry {
     /// `http://127.0.0.1:PORT`
     pub fn url(&self) -> String {
         format!("http://127.0.0.1:{}", self.port)
+    }
+
+    /// Serves these rows from now on.
+    pub fn replace(&self, rows: &[Value]) {
+        *lock(&self.site.table) = Table::new(rows);
     }
 
     /// Makes page number `page` of a walk, counted from 1, misbehave for its next `times` requests. This replaces
@@ -74,7 +81,7 @@ impl Registry {
 }
 
 struct ListApi {
-    table: Table,
+    table: Mutex<Table>,
     /// For a page number: how many more requests fail, and how.
     faults: Mutex<HashMap<usize, (usize, PageFault)>>,
     log: Mutex<Vec<Seen>>,
@@ -103,7 +110,8 @@ impl Site for ListApi {
             Ok(query) => query,
             Err((status, detail)) => return problem(status, detail),
         };
-        let page = self.table.page(&query);
+        let table = lock(&self.table);
+        let page = table.page(&query);
         let good = |page: Page<'_>| Reply::new(200, JSON, page.to_json());
         match self.take_fault(page.number) {
             None => good(page),

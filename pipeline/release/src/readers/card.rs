@@ -64,7 +64,7 @@ fn opening(chain: &Chain) -> String {
             newest.path()
         ),
         None => String::new(),
-    } + cohort_notice(record);
+    } + &cohort_notice(record);
     let window = probe
         .window
         .map(|window| format!(" from {} to {}", window.started.to_the_second(), window.finished.to_the_second()));

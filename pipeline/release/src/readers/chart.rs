@@ -3,7 +3,7 @@
 use census_model::{
     figures::Spread,
     record::Record,
-    text::{percent, thousands},
+    text::{one_line, percent, thousands},
 };
 
 pub(super) struct Chart {
@@ -12,11 +12,12 @@ pub(super) struct Chart {
     pub svg: String,
 }
 
-struct Bar {
-    label: String,
-    value: u64,
-    note: String,
-    is_muted: bool,
+pub struct Bar {
+    pub label: String,
+    pub value: u64,
+    /// Stands at the bar's end.
+    pub note: String,
+    pub is_muted: bool,
 }
 
 pub(super) fn all(record: &Record) -> Vec<Chart> {
@@ -59,13 +60,21 @@ fn percentiles(name: &'static str, spread: &Spread) -> Option<(&'static str, Str
     Some((name, format!("Size of {} whole tool lists, in {name}", thousands(found.n)), bars.into()))
 }
 
-/// Every string here is ours, from a closed vocabulary or a number, so none needs escaping.
-fn draw(title: &str, bars: &[Bar]) -> String {
+/// Text between tags. XML has no way at all to write the last two characters of the basic plane.
+fn escaped(text: &str) -> String {
+    let line = one_line(text, 200).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    line.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// The longest bar spans the chart.
+pub fn draw(title: &str, bars: &[Bar]) -> String {
     const LEFT: u64 = 170;
     const SPAN: u64 = 340;
+    let title = escaped(title);
     let (most, height) = (bars.iter().map(|bar| bar.value).max().unwrap_or(0).max(1), 56 + 28 * bars.len());
     let rows = bars.iter().enumerate().map(|(index, Bar { label, value, note, is_muted })| {
         let (top, width) = (46 + 28 * index, (u128::from(*value) * u128::from(SPAN)).div_ceil(most.into()) as u64);
+        let (label, note) = (escaped(label), escaped(note));
         let (colour, baseline) = (if *is_muted { "#9aa3ad" } else { "#2a6fb0" }, top + 15);
         format!(
             "<text x=\"{}\" y=\"{baseline}\" text-anchor=\"end\">{label}</text>\
@@ -82,4 +91,16 @@ fn draw(title: &str, bars: &[Bar]) -> String {
          <text x=\"16\" y=\"28\" font-size=\"15\" font-weight=\"600\">{title}</text>\n{}</svg>\n",
         rows.collect::<String>()
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_stays_text() {
+        let bar = Bar { label: "</text>&\0".into(), value: 1, note: "<b>".into(), is_muted: false };
+        let svg = draw("<i>", &[bar]);
+        assert!(svg.contains(r"&lt;/text&gt;&amp;\u{0}") && !svg.contains("<b>") && !svg.contains("<i>"), "{svg}");
+    }
 }

@@ -2,7 +2,7 @@
 
 mod card;
 mod card_frame;
-mod chart;
+pub mod chart;
 mod citation;
 mod croissant;
 mod markup;

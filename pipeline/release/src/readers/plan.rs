@@ -70,14 +70,23 @@ fn mix(plan: &PlanFigures) -> String {
 }
 
 /// For the card's opening, since a loader gives the rows of both cohorts.
-pub(super) fn cohort_notice(record: &Record) -> &'static str {
-    match record.plan.rule.control {
+pub(super) fn cohort_notice(record: &Record) -> String {
+    let control = match record.plan.rule.control {
         Some(_) => {
             "> **Two cohorts.** Figures are of the current cohort unless they say otherwise. The tables also hold a \
              [control](#the-control-cohort): leave out the rows whose `cohort` is `control` to get these figures.\n\n"
         }
         None => "",
-    }
+    };
+    let former = record.plan.rule.former.as_ref().filter(|former| former.endpoints > 0).map(|former| {
+        format!(
+            "> **Old addresses.** The tables also hold {} of release {}, whose servers have moved since. Leave out the \
+             rows whose `cohort` is `former` to get these figures.\n\n",
+            counted(former.endpoints, "endpoint"),
+            text(&former.release.to_string())
+        )
+    });
+    format!("{control}{}", former.unwrap_or_default())
 }
 
 pub(super) fn control(record: &Record) -> String {

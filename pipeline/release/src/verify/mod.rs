@@ -13,6 +13,7 @@ mod timestamps;
 
 use std::path::{Path, PathBuf};
 
+use census_kinds::remote::ListWatcher;
 use census_model::{
     files::{self, FileError},
     layout,
@@ -58,6 +59,8 @@ pub struct Options<'a> {
     pub skip_derivation: bool,
     pub online: Option<&'a dyn Online>,
     pub compare_table: Option<CompareTable>,
+    /// Sees the tool lists during replay. What it saw holds only if that step passes.
+    pub watcher: Option<ListWatcher<'a>>,
 }
 
 /// Verifies a release, a `*.signed.json` or a `*.ots`. It is an error only if `path` is none of these.
@@ -152,7 +155,8 @@ fn derive_again(chain: &Chain, options: &Options<'_>, mut report: Report) -> Rep
     report.add(Step::Plan, plan::check(root, record, &rows).unwrap_or_else(|problem| Check::failed([problem])));
     report.add(
         Step::Replay,
-        replay::check(archive, &rows, chain.fidelity()).unwrap_or_else(|problem| Check::failed([problem])),
+        replay::check(archive, &rows, chain.fidelity(), options.watcher)
+            .unwrap_or_else(|problem| Check::failed([problem])),
     );
     report
 }

@@ -1,4 +1,4 @@
-//! Step 5: the plan, drawn again from the frame, the signals and the control cohort.
+//! Step 5: the plan, drawn again from the frame, the signals and the cohorts of earlier releases.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use census_model::{
     endpoint::{identify, operator_of},
     files::FileError,
     layout,
-    plan::{Cohort, Planned, RankedBy},
+    plan::{Cohort, EarlierCohort, Planned, RankedBy},
     reach::SignalReading,
     record::Record,
     text::one_line,
@@ -24,7 +24,10 @@ const SOURCE: &str = "the rule gives";
 pub(super) fn check(root: &Path, record: &Record, rows: &Rows) -> Result<Check, FileError> {
     let draft = Draft::read(root, record.plan.rule.clone())?;
     check_readings(&root.join(layout::SIGNALS), &rows.signals, draft.subjects())?;
-    let (stated, drawn) = (&rows.plan, draft.draw(&rows.signals, &control(root, record, &rows.plan)?));
+    let (rule, stated) = (&record.plan.rule, &rows.plan);
+    let mut earlier = cohort(root, record, stated, Cohort::Control, rule.control.as_ref())?;
+    earlier.extend(cohort(root, record, stated, Cohort::Former, rule.former.as_ref())?);
+    let drawn = draft.draw(&rows.signals, &earlier);
     if let Some(index) =
         (0..stated.len().max(drawn.planned.len())).find(|index| stated.get(*index) != drawn.planned.get(*index))
     {
@@ -37,10 +40,14 @@ pub(super) fn check(root: &Path, record: &Record, rows: &Rows) -> Result<Check, 
         )?;
     }
     expect_rows(&root.join(layout::EXCLUDED), &drawn.excluded, SOURCE)?;
-    let caveat = record.plan.rule.control.as_ref().map(|control| {
+    let control = rule.control.as_ref().map(|control| {
         format!("; that its control is the cohort of {} was not checked against that release", control.release)
     });
-    Ok(Check::passed(format!("drawn again from the frame, it is the same{}", caveat.unwrap_or_default())))
+    let former = rule.former.as_ref().map(|former| {
+        format!("; that its old addresses are those of {} was not checked against that release", former.release)
+    });
+    let caveats: String = control.into_iter().chain(former).collect();
+    Ok(Check::passed(format!("drawn again from the frame, it is the same{caveats}")))
 }
 
 /// One row for each subject, so that none can be left out to lower an endpoint's rank.
@@ -56,14 +63,21 @@ fn check_readings(file: &Path, readings: &[SignalReading], subjects: &Subjects) 
     Ok(())
 }
 
-/// The rows of the control cohort, which only the hash in the rule can vouch for.
-fn control(root: &Path, record: &Record, plan: &[Planned]) -> Result<Vec<Planned>, FileError> {
-    let Some(cohort) = &record.plan.rule.control else { return Ok(Vec::new()) };
-    let rows: Vec<_> = plan.iter().filter(|row| Cohort::is_control(row.cohort)).cloned().collect();
+/// The rows of the control or the former cohort, which only the hash in the rule can vouch for.
+fn cohort(
+    root: &Path,
+    record: &Record,
+    plan: &[Planned],
+    which: Cohort,
+    named: Option<&EarlierCohort>,
+) -> Result<Vec<Planned>, FileError> {
+    let Some(cohort) = named else { return Ok(Vec::new()) };
+    let is_member = if which == Cohort::Former { Cohort::is_former } else { Cohort::is_control };
+    let rows: Vec<_> = plan.iter().filter(|row| is_member(row.cohort)).cloned().collect();
     let file = root.join(layout::PLAN);
     let (found, stated) = ((rows.len() as u64, endpoints_sha256(&rows)), (cohort.endpoints, cohort.endpoints_sha256));
     if found != stated {
-        return Err(FileError::invalid(&file, "its control cohort is not the one that the rule names"));
+        return Err(FileError::invalid(&file, format!("its {which} cohort is not the one that the rule names")));
     }
     // The frame has no say in these rows.
     let is_in_place = |row: &Planned| {

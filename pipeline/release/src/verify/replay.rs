@@ -1,7 +1,7 @@
 //! Step 6: the frame, the signals and every row, derived again from the evidence.
 
 use census_catalogue::reach::Readings;
-use census_kinds::remote::Fidelity;
+use census_kinds::remote::{Fidelity, ListWatcher};
 use census_model::{
     METHOD_VERSION,
     files::{FileEntry, FileError},
@@ -18,7 +18,12 @@ use crate::derive::{Archive, changed_fields, outcomes, row_file};
 const ROWS_NAMED: usize = 5;
 pub(super) const FROM_EVIDENCE: &str = "the evidence gives";
 
-pub(super) fn check(archive: Archive<'_>, rows: &Rows, fidelity: Fidelity) -> Result<Check, FileError> {
+pub(super) fn check(
+    archive: Archive<'_>,
+    rows: &Rows,
+    fidelity: Fidelity,
+    watcher: Option<ListWatcher<'_>>,
+) -> Result<Check, FileError> {
     let Archive { root, record, .. } = archive;
     if record.method_version != METHOD_VERSION {
         let (method, tool) = (record.method_version, one_line(&record.tool_version, 40));
@@ -44,7 +49,7 @@ pub(super) fn check(archive: Archive<'_>, rows: &Rows, fidelity: Fidelity) -> Re
     if sittings.all().iter().any(|sitting| sitting.plan_sha256 != plan_sha256) {
         return Err(FileError::invalid(&root.join(layout::SITTINGS), "a sitting followed another plan"));
     }
-    let differing = archive.replay(&rows.plan, &sittings, fidelity, |outcome| {
+    let differing = archive.replay(&rows.plan, &sittings, fidelity, watcher, |outcome| {
         (fingerprint(&outcome) != rows.fingerprints[outcome.rank() as usize - 1]).then(|| Box::new(outcome))
     })?;
     let count = differing.iter().flatten().count() as u64;

@@ -1,0 +1,125 @@
+//! A few servers and their registry, which change from one round to the next in each way that a trend tells apart.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+
+use crate::Registry;
+use crate::fleet::endpoints::{mcp_over_http, modern};
+use crate::mcp;
+use crate::registry::{Age, row};
+use crate::wire::reply::{Reply, TEXT};
+use crate::wire::request::Request;
+use crate::wire::server::{self, Site};
+
+const NAMES: [&str; 10] =
+    ["steady", "breaking", "reworded", "wavering", "growing", "moving", "ageing", "leaving", "arriving", "private"];
+const NEW_HOME: &str = "new-home";
+
+/// Servers at `mcp.NAME.test`, whose names a [`Corpus`](crate::Corpus) resolves. Dropping it stops them.
+///
+/// | server | in round 2 | in round 3 |
+/// |---|---|---|
+/// | `steady` | | a new version, with the same tools |
+/// | `breaking` | a new version, with a new required argument | |
+/// | `reworded` | | another description |
+/// | `wavering` | a tool claims to be read-only | as in round 1 |
+/// | `growing` | one more tool | one more tool |
+/// | `moving` | a new URL, and 404 at the old | |
+/// | `ageing` | | deprecated |
+/// | `leaving` | | gone from the registry |
+/// | `arriving` | first listed | |
+/// | `private`, whose robots.txt forbids all | | a new version |
+pub struct Changing {
+    servers: Arc<Servers>,
+    port: u16,
+    registry: Registry,
+    _tasks: JoinSet<()>,
+}
+
+impl Changing {
+    /// Rounds count from 1, and nothing changes after this one.
+    pub const ROUNDS: usize = 3;
+
+    /// Starts in round 1.
+    pub async fn start() -> io::Result<Changing> {
+        let (listener, port) = server::listen()?;
+        let (servers, mut tasks) = (Arc::new(Servers { round: 1.into() }), JoinSet::new());
+        tasks.spawn(server::serve(listener, None, servers.clone()));
+        Ok(Changing { servers, port, registry: Registry::start(listings(1, port)).await?, _tasks: tasks })
+    }
+
+    /// Lists these servers, and no others.
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    /// Makes the servers and the registry what they are in this round.
+    pub fn set_round(&self, round: usize) {
+        self.servers.round.store(round, Ordering::Relaxed);
+        self.registry.replace(&listings(round, self.port));
+    }
+}
+
+pub(crate) fn hosts() -> impl Iterator<Item = String> {
+    NAMES.into_iter().chain([NEW_HOME]).map(|name| format!("mcp.{name}.test"))
+}
+
+fn host(name: &str, round: usize) -> String {
+    format!("mcp.{}.test", if name == "moving" && round >= 2 { NEW_HOME } else { name })
+}
+
+fn listings(round: usize, port: u16) -> Vec<Value> {
+    let listing = |name: &str| {
+        let remotes = json!([{"type": "streamable-http", "url": format!("http://{}:{port}/mcp", host(name, round))}]);
+        let mut row = row(&format!("test.{name}/mcp"), Age::Latest, "remotes", &remotes);
+        match (name, round) {
+            ("arriving", ..2) | ("leaving", 3..) => return None,
+            ("breaking" | "moving", 2..) | ("steady" | "private", 3..) => row["server"]["version"] = json!("2.0.0"),
+            ("ageing", 3..) => {
+                row["_meta"]["io.modelcontextprotocol.registry/official"]["status"] = json!("deprecated")
+            }
+            _ => {}
+        }
+        Some(row)
+    };
+    NAMES.into_iter().filter_map(listing).collect()
+}
+
+fn tools(name: &str, round: usize) -> Value {
+    let mut tools = mcp::usual_tools();
+    match (name, round) {
+        ("steady", _) => tools[0]["outputSchema"] = json!({"type": "object"}),
+        ("breaking", 2..) => {
+            tools[0]["inputSchema"]["properties"]["units"] = json!({"enum": ["metric", "imperial"]});
+            tools[0]["inputSchema"]["required"] = json!(["station", "units"]);
+        }
+        ("reworded", 3..) => tools[0]["description"] = json!("Gives the coming week's weather at a station."),
+        ("wavering", 2) => tools[0]["annotations"] = json!({"readOnlyHint": true}),
+        ("growing", _) => {
+            let more = [("get_wind", "Gives the wind at a station."), ("get_swell", "Gives the swell at a station.")];
+            tools.extend(more.into_iter().take(round.saturating_sub(1)).map(|(name, about)| mcp::tool(name, about)));
+        }
+        ("moving", _) => tools.push(mcp::tool("get_ferries", "Gives the next ferries from a station.")),
+        _ => {}
+    }
+    tools.into()
+}
+
+struct Servers {
+    round: AtomicUsize,
+}
+
+impl Site for Servers {
+    fn answer(&self, request: &Request) -> Reply {
+        let round = self.round.load(Ordering::Relaxed);
+        match (NAMES.into_iter().find(|name| host(name, round) == request.seen.host), request.seen.path()) {
+            (Some("private"), "/robots.txt") => Reply::new(200, TEXT, "User-agent: *\nDisallow: /\n"),
+            (Some(name), "/mcp") => mcp_over_http(request, || modern(request, || tools(name, round).to_string())),
+            _ => Reply::new(404, TEXT, "Nothing lives here."),
+        }
+    }
+}

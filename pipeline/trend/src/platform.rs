@@ -1,0 +1,40 @@
+//! The hosting platform that a host's name shows.
+
+use census_model::endpoint::is_within;
+
+/// They serve other people's MCP servers, which the suffix list does not say.
+const GATEWAYS: [&str; 2] = ["smithery.ai", "fastmcp.app"];
+
+/// The domain under which a platform hands out names. `None` for any other host, wherever it runs.
+pub(crate) fn platform_of(host: &str) -> Option<&str> {
+    if let Some(gateway) = GATEWAYS.into_iter().find(|gateway| is_within(host, gateway)) {
+        return Some(gateway);
+    }
+    let is_private = |name: &str| psl::suffix(name.as_bytes()).is_some_and(|it| it.typ() == Some(psl::Type::Private));
+    let is_public = |name: &str| !is_private(name) && psl::suffix_str(name) == Some(name);
+    // A platform has a suffix for each of its regions, and they are taken together.
+    let mut domain = Some(host).filter(|host| is_private(host))?;
+    while let Some((_, parent)) = domain.split_once('.').filter(|(_, parent)| !is_public(parent)) {
+        domain = parent;
+    }
+    Some(domain)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_platform_is_the_domain_behind_a_private_suffix() {
+        for (host, platform) in [
+            ("x.team.workers.dev", Some("workers.dev")),
+            ("x.up.railway.app", Some("railway.app")),
+            ("x.us-central1.run.app", Some("run.app")),
+            ("server.smithery.ai", Some("smithery.ai")),
+            ("mcp.a.co.uk", None),
+            ("127.0.0.1", None),
+        ] {
+            assert_eq!(platform_of(host), platform, "{host}");
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The shape of `trend.json`.
+
+use census_model::{
+    Digest, Kind, ReadState,
+    figures::Window,
+    record::{RecordVersion, ReleaseId},
+    schema_tag,
+};
+use census_release::verify::Step;
+use serde::Serialize;
+
+use crate::{
+    cohort::CohortFigures,
+    concentration::Concentration,
+    drift::{Changed, Drift},
+    successors::Successors,
+    turnover::Turnover,
+    versions::NewVersion,
+};
+
+schema_tag!(TrendSchema = "mcp-census.trend/1");
+
+#[derive(Debug, Serialize)]
+pub struct Trend {
+    pub schema: TrendSchema,
+    pub tool_version: &'static str,
+    pub kind: Kind,
+    pub lab_data: bool,
+    /// What limits the comparison, in sentences.
+    pub notes: Vec<String>,
+    /// Oldest first.
+    pub releases: Vec<Release>,
+    /// One for each release but the first.
+    pub periods: Vec<Period>,
+    /// Over all periods, for each cohort.
+    pub concentration: Vec<Concentration>,
+}
+
+/// One release, by the record that stands.
+#[derive(Debug, Serialize)]
+pub struct Release {
+    pub id: ReleaseId,
+    pub record_version: RecordVersion,
+    pub record_sha256: Digest,
+    pub did: String,
+    pub method_version: u32,
+    pub window: Window,
+    pub frame_read_state: ReadState,
+    /// The steps that `verify` could not check. With `replay` among them, the tool lists were not at hand.
+    pub not_checked: Vec<Step>,
+    /// The current cohort, and then any control. An endpoint may be in both, so they are not to be added.
+    pub cohorts: Vec<CohortFigures>,
+}
+
+/// From one release to the next. Its shares hold for this period, and are no rate.
+#[derive(Debug, Serialize)]
+pub struct Period {
+    pub from: ReleaseId,
+    pub to: ReleaseId,
+    /// From the start of one probe to the start of the next.
+    pub seconds: u64,
+    /// If not, a difference may come from the method and not from the servers.
+    pub same_method: bool,
+    /// For each cohort of the later release.
+    pub drift: Vec<Drift>,
+    /// Each endpoint whose contract changed, once, whichever cohorts it is in.
+    pub changed: Vec<Changed>,
+    pub turnover: Turnover,
+    pub successors: Successors,
+    pub new_versions: Vec<NewVersion>,
+}
