@@ -16,6 +16,7 @@ mod run;
 mod show;
 mod snapshot;
 mod stamp;
+mod trend;
 mod upgrade;
 mod upload;
 mod verify;
@@ -50,6 +51,7 @@ pub enum Command {
     Show(show::Show),
     Snapshot(snapshot::Snapshot),
     Diff(diff::Diff),
+    Trend(trend::Trend),
     Lab(lab::Lab),
     #[command(hide = true)]
     CompareTable(compare_table::CompareTable),
@@ -76,6 +78,7 @@ impl Command {
             Self::Correct(command) => command.run(&config()?),
             Self::Upload(command) => command.run(&config()?),
             Self::Show(command) => command.run(),
+            Self::Trend(command) => command.run(),
             Self::Lab(command) => command.run(),
             Self::CompareTable(command) => command.run(),
         }
