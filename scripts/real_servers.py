@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Takes a census of real MCP servers on loopback, publishes and verifies it, and checks every row."""
+"""Takes a census of real MCP servers on loopback, publishes and verifies it, checks every row, and runs `check`."""
 
 import argparse
 import contextlib
@@ -51,6 +51,8 @@ class Server:
     path: str = "/mcp"
     # None for a server that brings its own tools: the official SDK's client is asked for them.
     tool_names: Sequence[str] | None = TOOL_NAMES
+    # Rules of `check` whose sentence of the specification it really breaks; docs/check.md has each.
+    broken_musts: Sequence[str] = ()
 
 
 def core_servers(tools: Path) -> list[Server]:
@@ -96,8 +98,8 @@ def other_servers(tools: Path) -> list[Server]:
         Server("playwright", playwright, "legacy", tool_names=None),
         Server("mcp-proxy", mcp_proxy, "legacy"),
         # It passes on how the server behind it refuses discovery: with 404 for the first, 200 for the second.
-        Server("supergateway", [*supergateway, shlex.quote(str(everything_program(tools)))], "legacy", tool_names=None),
-        Server("supergateway-python", [*supergateway, shlex.join(map(str, python_stdio))], "legacy"),
+        Server("supergateway", [*supergateway, shlex.quote(str(everything_program(tools)))], "legacy", tool_names=None, broken_musts=["allow-header"]),
+        Server("supergateway-python", [*supergateway, shlex.join(map(str, python_stdio))], "legacy", broken_musts=["allow-header"]),
     ]
 
 
@@ -190,6 +192,21 @@ def release_replays(binary: Path, run_folder: Path, folder: Path) -> bool:
     return passed
 
 
+def report_checks(binary: Path, servers: dict[str, Server]) -> list[bool]:
+    """Run `check` on each server, and hold its MUST failures against those that are known to be real."""
+    table, outcomes = [], []
+    for url, server in servers.items():
+        flags = ["--json", "--host-interval", "0s", "--timeout", "60s", *["--sse"] * (server.transport == "sse")]
+        report = json.loads(harness.run([binary, "check", url, *flags], check=False).stdout)
+        failed = [rule for rule in report["rules"] if rule["status"] == "fail"]
+        musts = {rule["id"]: rule["detail"] for rule in failed if rule["level"] == "must"}
+        outcomes.append(bool(report["rules"]) and musts.keys() == set(server.broken_musts))
+        shown = "; ".join(f"{rule}: {detail}" for rule, detail in musts.items())
+        table.append([server.name, len(failed) - len(musts), shown or "none", "passed" if outcomes[-1] else "FAILED"])
+    harness.print_table(["server", "lesser failures", "MUST failures", "result"], table)
+    return outcomes
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     harness.add_common_arguments(parser, "debug")
@@ -206,7 +223,8 @@ def main() -> int:
             by_url = start_all(servers, folder, running)
             expected = {url: expected_row(url, server, options.tools) for url, server in by_url.items()}
             run_folder = take_census(options.binary, list(by_url), folder)
-        outcomes = report_rows(by_url, expected, run_folder)
+            outcomes = report_checks(options.binary, by_url)
+        outcomes += report_rows(by_url, expected, run_folder)
         outcomes.append(release_replays(options.binary, run_folder, folder))
     return harness.report_tally(outcomes)
 

@@ -20,7 +20,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 Json = dict[str, Any]
 SEGMENT = r"[A-Za-z0-9_][A-Za-z0-9._-]*"
 BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
-REGRADED = ("probe", "tools", "protocol", "anomalies", "control", "estimates", "method_version", "tool_version")
+MEASURED = ("probe", "tools", "protocol", "anomalies", "conformance", "control")
+REGRADED = (*MEASURED, "estimates", "method_version", "tool_version")
 # In the order that breaks ties, each with the signal that looks it up.
 TIERS = {
     "npm_weekly_downloads": "npm",

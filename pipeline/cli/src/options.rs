@@ -231,6 +231,9 @@ pub struct ProbeOptions {
     /// File of domains and URLs whose operators have opted out, one on each line
     #[arg(long, value_name = "FILE")]
     pub exclusions: Option<PathBuf>,
+    /// Also hold each endpoint that answers to the rules of `check`. That takes about 25 more requests each
+    #[arg(long)]
+    pub conformance: bool,
 }
 
 #[derive(Deserialize, Default)]

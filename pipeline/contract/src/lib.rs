@@ -28,6 +28,12 @@ impl Tool {
         &self.name
     }
 
+    /// Why the schema in this field is not valid JSON Schema. `None` if it is, or is absent.
+    pub fn schema_fault(&self, field: &str) -> Option<String> {
+        let schema = self.json().get(field).filter(|schema| !schema.is_null())?;
+        schema::document::Document::new(normal::data(schema)).validator().err()
+    }
+
     /// Its JSON, as the server wrote it.
     pub fn text(&self) -> &str {
         &self.json
@@ -45,7 +51,7 @@ impl Tool {
         [output.is_some(), annotations.is_some_and(|hints| hints.members().next().is_some())]
     }
 
-    fn json(&self) -> Json<'_> {
+    pub fn json(&self) -> Json<'_> {
         Json::parse(&self.json).expect("the text was JSON when it was read")
     }
 }

@@ -4,6 +4,7 @@
 //! - [`Changing`]: a few servers and their registry, which change from one round to the next.
 //! - [`Registry`]: the official registry's list API, with faults on demand.
 //! - [`Providers`]: the other catalogues, and the APIs that give reach signals.
+//! - [`Flawed`]: a server that keeps every conformance rule, and copies of it with one flaw each.
 //! - [`Fleet`]: hundreds of thousands of cheap hosts, for benchmarks and tests of the scheduler.
 //! - [`Calendar`], [`Explorer`], [`Site`] and [`Hub`]: what a release is timestamped by, checked against and
 //!   published on.
@@ -15,6 +16,7 @@ mod calendar;
 mod changing;
 mod corpus;
 mod explorer;
+mod flawed;
 mod fleet;
 mod hub;
 mod mcp;
@@ -30,6 +32,7 @@ pub use changing::Changing;
 pub use corpus::specimen::Specimen;
 pub use corpus::{Corpus, Running};
 pub use explorer::Explorer;
+pub use flawed::Flawed;
 pub use fleet::{Fleet, FleetShape, Network};
 pub use hub::{Hub, HubFault};
 pub use providers::{Holdings, Provider, ProviderFault, Providers};

@@ -133,6 +133,14 @@ pub struct Anomaly {
     pub of: u64,
 }
 
+/// The endpoints to which one rule applies. Its pass rate is `passed` of `passed` and `failed`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct RuleFigures {
+    pub passed: u64,
+    pub failed: u64,
+    pub not_checked: u64,
+}
+
 /// Everything that is counted from a probe's rows.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Measurements {
@@ -140,6 +148,9 @@ pub struct Measurements {
     pub tools: ToolFigures,
     pub protocol: ProtocolFigures,
     pub anomalies: Vec<Anomaly>,
+    /// By rule, if the census applied the conformance rules.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conformance: Option<BTreeMap<String, RuleFigures>>,
     /// The same figures for the control cohort. All others are of the current one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub control: Option<Box<Measurements>>,

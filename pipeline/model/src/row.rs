@@ -237,7 +237,19 @@ pub struct Row {
     pub finished: Timestamp,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cohort: Option<Cohort>,
+    /// The conformance rules that it passed. Only a census that applied them has this field and the next two.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rules_passed: Option<Vec<RuleId>>,
+    /// Those that it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rules_failed: Option<Vec<RuleId>>,
+    /// Those that could not be checked. A rule in none of the three does not apply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rules_not_checked: Option<Vec<RuleId>>,
 }
+
+/// The id of a conformance rule.
+pub type RuleId = std::borrow::Cow<'static, str>;
 
 /// One planned endpoint that was not measured: a line of `probe/not_attempted.jsonl.gz`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

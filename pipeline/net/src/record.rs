@@ -83,7 +83,7 @@ impl<'a> Recorder<'a> {
         let request = ask.request(TOOL_VERSION);
         let mut url = ask.url().clone();
         url.set_query(ask.url().query().map(|query| self.masker.reveal_query(query)).as_deref());
-        let own = self.credentials.as_ref().filter(|(origin, _)| *origin == url.origin());
+        let own = self.credentials.as_ref().filter(|(origin, _)| *origin == url.origin() && !ask.is_anonymous());
         let mut headers = own.map(|(_, headers)| headers.clone()).unwrap_or_default();
         headers.extend(request.headers.clone());
         headers.entry("mcp-session-id".into()).and_modify(|session| *session = self.masker.reveal(session).to_owned());

@@ -9,6 +9,8 @@ pub(crate) const MODERN: &str = "2026-07-28";
 /// Newest first.
 pub(crate) const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
+pub(crate) const UNKNOWN_VERSION: &str = "1999-01-01";
+
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Call {
     Robots,
@@ -23,6 +25,21 @@ pub(crate) enum Call {
     },
     EndSession,
     OpenStream,
+    /// The rest serve only the conformance rules. This one is a method that no server has.
+    Unknown,
+    /// A discovery for a version that no server has.
+    DiscoverUnknown,
+    /// A discovery whose `Mcp-Method` header names another method.
+    DiscoverMismatched,
+    /// A request with no body to the endpoint itself.
+    Plain {
+        method: Method,
+        accept: &'static str,
+    },
+    /// A well-known document.
+    Document,
+    /// An `initialize` without the user's own headers.
+    Anonymous,
 }
 
 /// How a request says which revision it follows.
@@ -66,8 +83,24 @@ impl Ask {
             Call::Discover | Call::Initialize { .. } | Call::ListTools { .. } => Awaited::Answer(self.id),
             Call::Initialized | Call::EndSession => Awaited::Nothing,
             Call::OpenStream => Awaited::Endpoint,
-            Call::Robots => Awaited::Rules,
+            Call::Robots | Call::Document => Awaited::Rules,
+            Call::Unknown | Call::DiscoverUnknown | Call::DiscoverMismatched | Call::Anonymous => {
+                Awaited::Answer(self.id)
+            }
+            Call::Plain { .. } => Awaited::Nothing,
         }
+    }
+
+    /// Whether it goes without any headers that the user gave.
+    pub fn is_anonymous(&self) -> bool {
+        matches!(
+            self.call,
+            Call::Robots | Call::Document | Call::Anonymous | Call::Plain { method: Method::Options, .. }
+        )
+    }
+
+    fn modern_version(&self) -> &'static str {
+        if self.call == Call::DiscoverUnknown { UNKNOWN_VERSION } else { MODERN }
     }
 
     /// The request as version `tool_version` of this tool sends it.
@@ -76,20 +109,26 @@ impl Ask {
         let (method, accept) = match self.call {
             Call::Robots => (Method::Get, "text/plain, */*"),
             Call::OpenStream => (Method::Get, "text/event-stream"),
+            Call::Document => (Method::Get, "application/json, */*;q=0.1"),
+            Call::Plain { method, accept } => (method, accept),
             Call::EndSession => (Method::Delete, "application/json, text/event-stream"),
             _ => (Method::Post, "application/json, text/event-stream"),
         };
         let (version, rpc_method, session) = match &self.dialect {
             Dialect::Opening => (None, None, None),
-            Dialect::Modern => (Some(MODERN), message.as_ref().map(|(method, _)| *method), None),
+            Dialect::Modern if self.call == Call::DiscoverMismatched => (Some(MODERN), Some("tools/list"), None),
+            Dialect::Modern => (Some(self.modern_version()), message.as_ref().map(|(method, _)| *method), None),
             Dialect::Legacy { version, session } => (Some(version.as_str()), None, session.as_deref()),
         };
+        let is_preflight = method == Method::Options;
         let headers = [
             ("accept", Some(accept)),
             ("content-type", message.as_ref().map(|_| "application/json")),
             ("mcp-protocol-version", version),
             ("mcp-method", rpc_method),
             ("mcp-session-id", session),
+            ("origin", is_preflight.then_some("https://client.invalid")),
+            ("access-control-request-method", is_preflight.then_some("POST")),
         ];
         let headers: Headers =
             headers.into_iter().filter_map(|(name, value)| Some((name.into(), value?.into()))).collect();
@@ -98,23 +137,25 @@ impl Ask {
 
     fn message(&self, tool_version: &str) -> Option<(&'static str, String)> {
         let client = format!(r#"{{"name":"mcp-census","version":{}}}"#, census_model::json::quoted(tool_version));
+        let initialize = |version: &str| {
+            ("initialize", Some(format!(r#""protocolVersion":"{version}","capabilities":{{}},"clientInfo":{client}"#)))
+        };
         let (method, own) = match &self.call {
-            Call::Robots | Call::EndSession | Call::OpenStream => return None,
+            Call::Robots | Call::EndSession | Call::OpenStream | Call::Plain { .. } | Call::Document => return None,
             Call::Initialized => {
                 let method = "notifications/initialized";
                 return Some((method, format!(r#"{{"jsonrpc":"2.0","method":"{method}"}}"#)));
             }
-            Call::Discover => ("server/discover", None),
-            Call::Initialize { version } => (
-                "initialize",
-                Some(format!(r#""protocolVersion":"{version}","capabilities":{{}},"clientInfo":{client}"#)),
-            ),
+            Call::Discover | Call::DiscoverUnknown | Call::DiscoverMismatched => ("server/discover", None),
+            Call::Unknown => ("mcp-census/no-such-method", None),
+            Call::Initialize { version } => initialize(version),
+            Call::Anonymous => initialize(LEGACY[0]),
             Call::ListTools { cursor } => ("tools/list", cursor.as_ref().map(|cursor| format!(r#""cursor":{cursor}"#))),
         };
         let meta = (self.dialect == Dialect::Modern).then(|| {
-            let key = "io.modelcontextprotocol";
+            let (key, version) = ("io.modelcontextprotocol", self.modern_version());
             format!(
-                r#""_meta":{{"{key}/protocolVersion":"{MODERN}","{key}/clientInfo":{client},"{key}/clientCapabilities":{{}}}}"#
+                r#""_meta":{{"{key}/protocolVersion":"{version}","{key}/clientInfo":{client},"{key}/clientCapabilities":{{}}}}"#
             )
         });
         let params = own.into_iter().chain(meta).collect::<Vec<_>>().join(",");

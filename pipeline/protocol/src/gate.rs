@@ -87,6 +87,11 @@ impl Gate {
         (is_within(&host, "hf.space") && !self.may_wake_spaces).then_some(Skip::HfSpace)
     }
 
+    /// Whether a host with these addresses may be asked.
+    pub fn admits(&self, lookup: &Lookup) -> bool {
+        self.judge(lookup).is_ok()
+    }
+
     /// One forbidden address bars the host: a name that mixes them is trying something.
     pub(crate) fn judge(&self, lookup: &Lookup) -> Result<(), Barred> {
         if !lookup.addresses.iter().all(|address| guard::passes(*address, &self.allowed_networks)) {

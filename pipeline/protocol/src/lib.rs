@@ -4,6 +4,7 @@
 //! network and the verifier from evidence, so both reach the same verdict by construction.
 
 mod ask;
+pub mod conformance;
 mod conversation;
 mod gate;
 pub mod guard;

@@ -52,6 +52,11 @@ impl Robots {
         }
     }
 
+    /// Why a census would not attempt this URL, if these rules are why.
+    pub fn bars(&self, url: &Url) -> Option<Skip> {
+        if let Err(Barred::Skip(skip)) = self.permits(url) { Some(skip) } else { None }
+    }
+
     pub(crate) fn permits(&self, url: &Url) -> Result<(), Barred> {
         match &self.0 {
             Ruling::Rules(rules) if !rules.allowed(&without_needless_escapes(url.as_str())) => {

@@ -76,6 +76,10 @@ impl<'a> Visit<'a> {
         }
     }
 
+    pub(crate) fn gate(&self) -> &'a Gate {
+        self.gate
+    }
+
     fn send(&self) -> Step<Verdict> {
         Step::Need(Need::Send(self.ask.clone()))
     }

@@ -123,6 +123,9 @@ fn record(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<Reco
         .try_for_each(|outcome| outcome.map(|outcome| own.add(&outcome)))?;
     let (kind, date, lab) = (probe.summary.kind, window.started.date(), if publisher.lab_data { "lab-" } else { "" });
     let default_id = format!("{lab}{kind}-{date}-{}", &probe.sha256.short()[..8]).parse().or_else(refuse)?;
+    let wording = remote::wording(&date, publisher.lab_data);
+    let has_rules = probe.summary.measured.cohorts().any(|cohort| cohort.conformance.is_some());
+    let wording = if has_rules { remote::with_conformance(wording) } else { wording };
     Ok(Record {
         schema: RecordSchema::V1,
         id: publication.id.clone().unwrap_or(default_id),
@@ -139,7 +142,7 @@ fn record(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<Reco
             publisher: publisher.name,
             contact: publisher.contact,
             vantage_point: publisher.vantage_point,
-            ..remote::wording(&date, publisher.lab_data)
+            ..wording
         },
         estimates: Estimates::of(&plan.plan, &probe.summary.measured.probe),
         frame: frame.frame,

@@ -2,7 +2,7 @@
 
 use census_model::{
     Timestamp,
-    row::{NotAttempted, Row},
+    row::{NotAttempted, Row, RuleId},
 };
 use polars_core::prelude::{
     BooleanChunked, Int64Chunked, IntoColumn as _, ListBuilderTrait as _, ListStringChunkedBuilder,
@@ -62,8 +62,27 @@ fn text(value: impl ToString) -> Option<String> {
     Some(value.to_string())
 }
 
-/// The one column that a table has only if its rows do.
-pub(crate) const COHORT: &str = "cohort";
+fn rules(ids: Option<&Vec<RuleId>>) -> Vec<&str> {
+    ids.into_iter().flatten().map(AsRef::as_ref).collect()
+}
+
+const COHORT: &str = "cohort";
+const RULES: [&str; 3] = ["rules_passed", "rules_failed", "rules_not_checked"];
+
+/// The columns that a table has only if its rows do.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Extras {
+    pub cohort: bool,
+    pub rules: bool,
+}
+
+impl Extras {
+    pub const ALL: Self = Self { cohort: true, rules: true };
+
+    pub(crate) fn admit(self, column: &str) -> bool {
+        (self.cohort || column != COHORT) && (self.rules || !RULES.contains(&column))
+    }
+}
 
 pub(crate) const RESULTS: &[Column<Row>] = &[
     Column::Integer("rank", |row| Some(row.rank.into())),
@@ -101,6 +120,9 @@ pub(crate) const RESULTS: &[Column<Row>] = &[
     Column::Time("started", |row| row.started),
     Column::Time("finished", |row| row.finished),
     Column::Text(COHORT, |row| text(row.cohort?)),
+    Column::TextList(RULES[0], |row| rules(row.rules_passed.as_ref())),
+    Column::TextList(RULES[1], |row| rules(row.rules_failed.as_ref())),
+    Column::TextList(RULES[2], |row| rules(row.rules_not_checked.as_ref())),
 ];
 
 pub(crate) const NOT_ATTEMPTED: &[Column<NotAttempted>] = &[

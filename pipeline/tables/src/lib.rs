@@ -13,8 +13,8 @@ use census_model::{
     files::{self, At, FileEntry, FileError, Hashed, read_rows},
     layout,
 };
-use columns::{COHORT, NOT_ATTEMPTED, RESULTS};
-pub use columns::{Column, ColumnType};
+pub use columns::{Column, ColumnType, Extras};
+use columns::{NOT_ATTEMPTED, RESULTS};
 use polars_core::prelude::{DataFrame, DataType, PolarsError};
 use polars_io::{
     SerReader as _,
@@ -51,15 +51,16 @@ impl Table {
     }
 
     pub fn columns(self) -> Vec<(&'static str, ColumnType)> {
-        self.columns_with_cohort().into_iter().filter(|(name, _)| *name != COHORT).collect()
+        self.columns_with(Extras::default())
     }
 
-    /// The columns of a table whose rows name their cohort.
-    pub fn columns_with_cohort(self) -> Vec<(&'static str, ColumnType)> {
-        match self {
+    pub fn columns_with(self, extras: Extras) -> Vec<(&'static str, ColumnType)> {
+        let mut columns: Vec<_> = match self {
             Self::Results => RESULTS.iter().map(Column::describe).collect(),
             Self::NotAttempted => NOT_ATTEMPTED.iter().map(Column::describe).collect(),
-        }
+        };
+        columns.retain(|(name, _)| extras.admit(name));
+        columns
     }
 
     /// Writes the table of the file `rows` to `path`.
@@ -112,8 +113,16 @@ impl Table {
         each: &mut dyn FnMut(DataFrame) -> files::Result<()>,
     ) -> files::Result<()> {
         match self {
-            Self::Results => each_batch(RESULTS, |row| row.cohort.is_some(), rows, path, each),
-            Self::NotAttempted => each_batch(NOT_ATTEMPTED, |row| row.cohort.is_some(), rows, path, each),
+            Self::Results => each_batch(
+                RESULTS,
+                |row| Extras { cohort: row.cohort.is_some(), rules: row.rules_passed.is_some() },
+                rows,
+                path,
+                each,
+            ),
+            Self::NotAttempted => {
+                each_batch(NOT_ATTEMPTED, |row| Extras { cohort: row.cohort.is_some(), rules: false }, rows, path, each)
+            }
         }
     }
 }
@@ -149,14 +158,14 @@ fn encode<W: Write>(
 /// There is always a first batch, even of no rows, since it carries the schema.
 fn each_batch<R: DeserializeOwned>(
     columns: &[Column<R>],
-    names_cohort: fn(&R) -> bool,
+    extras_of: fn(&R) -> Extras,
     rows: &Path,
     path: &Path,
     each: &mut dyn FnMut(DataFrame) -> files::Result<()>,
 ) -> files::Result<()> {
     let mut rows = read_rows::<R>(rows)?.peekable();
-    let has_cohorts = rows.peek().is_some_and(|first| first.as_ref().is_ok_and(names_cohort));
-    let columns: Vec<_> = columns.iter().filter(|column| has_cohorts || column.describe().0 != COHORT).collect();
+    let extras = rows.peek().and_then(|first| first.as_ref().ok()).map(extras_of).unwrap_or_default();
+    let columns: Vec<_> = columns.iter().filter(|column| extras.admit(column.describe().0)).collect();
     loop {
         let batch: Vec<R> = rows.by_ref().take(BATCH_ROWS).collect::<Result<_, _>>()?;
         each(
@@ -194,7 +203,7 @@ mod tests {
         for (table, schema) in
             [(Table::Results, schemars::schema_for!(Row)), (Table::NotAttempted, schemars::schema_for!(NotAttempted))]
         {
-            let mut names: Vec<_> = table.columns_with_cohort().into_iter().map(|(name, _)| name).collect();
+            let mut names: Vec<_> = table.columns_with(Extras::ALL).into_iter().map(|(name, _)| name).collect();
             names.sort_unstable();
             assert!(schema.get("properties").unwrap().as_object().unwrap().keys().eq(names));
         }

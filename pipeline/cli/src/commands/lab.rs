@@ -7,7 +7,9 @@ use std::{
 
 use anyhow::{Context as _, Result};
 use census_catalogue::text::{TextFile, listed_lines};
-use census_lab::{Calendar, Corpus, Fleet, FleetShape, Holdings, Hub, Provider, Providers, Registry, registry_rows};
+use census_lab::{
+    Calendar, Corpus, Flawed, Fleet, FleetShape, Holdings, Hub, Provider, Providers, Registry, registry_rows,
+};
 use census_model::files::{self, At};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
@@ -38,6 +40,10 @@ enum Other {
     ///
     /// Prints their URLs as a line of JSON. Each line of input makes the calendars reach that made-up block height.
     Services,
+    /// Serve a sound server and copies of it that each fail a rule of `check`, until standard input ends
+    ///
+    /// Prints their URLs by name as a line of JSON.
+    Flawed,
 }
 
 impl Lab {
@@ -46,6 +52,7 @@ impl Lab {
         match self.other {
             Some(Other::Fleet(fleet)) => fleet.run(&runtime),
             Some(Other::Services) => serve_services(&runtime),
+            Some(Other::Flawed) => serve_flawed(&runtime),
             None => self.serve_corpus(&runtime),
         }
     }
@@ -82,6 +89,12 @@ format!("{rows}\nCatalogues and counters:\n{flags}\nNames under .test resolve at
         })?;
         Ok(runtime.block_on(tokio::signal::ctrl_c())?)
     }
+}
+
+fn serve_flawed(runtime: &Runtime) -> Result<()> {
+    let servers = runtime.block_on(Flawed::start()).context("could not start the lab")?;
+    output::say(&Value::from_iter(servers.urls()).to_string())?;
+    Ok(stdin().lines().try_for_each(|line| line.map(drop))?)
 }
 
 fn serve_services(runtime: &Runtime) -> Result<()> {

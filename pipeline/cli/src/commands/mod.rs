@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod check;
 mod compare_table;
 mod correct;
 mod demo;
@@ -49,6 +50,7 @@ pub enum Command {
     Upload(upload::Upload),
     Verify(verify::Verify),
     Show(show::Show),
+    Check(check::Check),
     Snapshot(snapshot::Snapshot),
     Diff(diff::Diff),
     Trend(trend::Trend),
@@ -63,6 +65,7 @@ impl Command {
         match self {
             Self::Demo(command) => return command.run(),
             Self::Verify(command) => return command.run(config),
+            Self::Check(command) => return command.run(config),
             Self::Diff(command) => return command.run(config),
             Self::Snapshot(command) => command.run(&config()?),
             Self::Init(command) => command.run(),

@@ -84,6 +84,7 @@ pub fn settings(flags: &ProbeOptions, network: &NetworkOptions, config: &Config)
         opt_outs: exclusions.map(|path| read_opt_outs(path)).transpose()?.unwrap_or_default(),
         shard: None,
         redo: Vec::new(),
+        conformance: flags.conformance || keys.conformance,
         outage_wait: either(flags.outage_wait, keys.outage_wait).unwrap_or(limits.second_try_delay()),
     })
 }

@@ -1,7 +1,9 @@
 //! One endpoint's row, with the exchanges that explain it.
 
+use std::sync::Arc;
+
 use census_model::{
-    evidence::{Attempt, Ending, Exchange, Interruption, Observation, Received},
+    evidence::{Attempt, Ending, Exchange, Interruption, Method, Observation, Received, RobotsRead},
     json::Json,
     row::{Outcome, Row},
     text::{counted, one_line},
@@ -86,11 +88,11 @@ fn attempt(number: usize, attempt: &Attempt, found: &Explanation) -> String {
         Some(Interruption::ProberFault(why)) => format!("  Set aside, because {}.\n", one_line(why, 200)),
         None => String::new(),
     };
-    let steps: String = attempt.observations.iter().map(|seen| observation(seen, found)).collect();
+    let steps: String = attempt.observations.iter().map(|seen| observation(seen, &found.robots)).collect();
     format!("\nAttempt {number} at {} ({})\n{steps}{aside}", attempt.started.to_the_second(), attempt.cause)
 }
 
-fn observation(seen: &Observation, found: &Explanation) -> String {
+pub(super) fn observation(seen: &Observation, robots: &[Arc<RobotsRead>]) -> String {
     match seen {
         Observation::Lookup(lookup) => {
             let addresses: Vec<_> = lookup.addresses.iter().take(4).map(ToString::to_string).collect();
@@ -102,20 +104,27 @@ fn observation(seen: &Observation, found: &Explanation) -> String {
             format!("  The host had stopped the prober with this answer:\n{}", exchange(cause))
         }
         Observation::Robots(key) => {
-            let steps = found.robots.iter().filter(|read| read.key == *key).flat_map(|read| &read.observations);
-            steps.filter(|step| !matches!(step, Observation::Robots(_))).map(|step| observation(step, found)).collect()
+            let steps = robots.iter().filter(|read| read.key == *key).flat_map(|read| &read.observations);
+            steps.filter(|step| !matches!(step, Observation::Robots(_))).map(|step| observation(step, robots)).collect()
         }
         Observation::Exchange(one) => exchange(one),
         Observation::Stream(received) => format!("    < on the stream{}", reading(received)),
     }
 }
 
-fn exchange(Exchange { request, status, headers, received, .. }: &Exchange) -> String {
+pub(super) fn exchange(Exchange { request, status, headers, received, .. }: &Exchange) -> String {
     let method = request.body.as_deref().and_then(|body| Json::parse(body).ok()?.string("method"));
     let telling = ["content-type", "location", "www-authenticate", "retry-after", "cf-mitigated"];
     let headers = telling.iter().filter_map(|name| Some(format!(", {name}: {}", headers.get(*name)?)));
     let head = status.map_or("no answer".to_owned(), |status| format!("{status}{}", headers.collect::<String>()));
-    let sent = one_line(format!("{} {} {}", request.method, request.url, method.unwrap_or_default()).trim_end(), 300);
+    let accept = request.headers.get("accept").filter(|_| {
+        method.is_none() && !request.url.contains("/.well-known/") && !request.url.ends_with("/robots.txt")
+    });
+    let accept = accept
+        .filter(|_| matches!(request.method, Method::Get | Method::Head))
+        .map(|accept| format!("(accept: {accept})"));
+    let what = method.map(String::from).or(accept).unwrap_or_default();
+    let sent = one_line(format!("{} {} {what}", request.method, request.url).trim_end(), 300);
     format!("  {sent}\n    < {}{}", one_line(&head, 300), reading(received))
 }
 

@@ -1,6 +1,7 @@
 //! Results as text for a terminal.
 
 pub mod changes;
+pub mod checked;
 mod explanation;
 mod frame;
 mod ranking;

@@ -55,7 +55,7 @@ pub fn measurements(measured: &Measurements) -> String {
         .collect()
 }
 
-fn cohort(title: &str, Measurements { probe, tools, protocol, anomalies, .. }: &Measurements) -> String {
+fn cohort(title: &str, Measurements { probe, tools, protocol, anomalies, conformance, .. }: &Measurements) -> String {
     let [attempted, planned, left] = [probe.attempted, probe.planned, probe.planned - probe.attempted].map(thousands);
     let states = probe.states.iter().map(|(state, &count)| {
         [state.to_string(), thousands(count), percent(count, probe.attempted), state.meaning().to_owned()]
@@ -75,6 +75,17 @@ fn cohort(title: &str, Measurements { probe, tools, protocol, anomalies, .. }: &
         text += &format!("Responded: {}\n", eras.chain(transports).collect::<Vec<_>>().join(", "));
         text += &format!("Tool lists: {} read whole\n", thousands(tools.complete_lists));
         text += &table([("tools", &tools.tools), ("tokens", &tools.tokens)].into_iter().filter_map(spread));
+    }
+    if let Some(rules) = conformance {
+        let failing = rules.iter().filter(|(_, rule)| rule.failed > 0).map(|(id, rule)| {
+            let decided = rule.passed.saturating_add(rule.failed);
+            [
+                id.clone(),
+                percent(rule.passed, decided),
+                format!("{} of {} pass", thousands(rule.passed), thousands(decided)),
+            ]
+        });
+        text += &format!("Conformance rules that some endpoint fails:\n{}", table(failing));
     }
     for anomaly in anomalies {
         let subject = anomaly

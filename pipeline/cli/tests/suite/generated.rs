@@ -76,6 +76,19 @@ fn the_page_of_change_rules_is_current() {
 }
 
 #[test]
+fn the_page_of_conformance_rules_is_current() {
+    let section = |rule: &census_protocol::conformance::Rule| {
+        format!(
+            "\n## {}\n\nLevel: {}. To pass: {}.\n\nSource: {}.\n\nFix: {}\n",
+            rule.id, rule.level, rule.about, rule.source, rule.fix
+        )
+    };
+    let sections: String = census_protocol::conformance::RULES.iter().copied().flatten().map(section).collect();
+    let opening = "# Rules of `check`\n\nGenerated from the code. `check --explain ID` prints one.\n";
+    assert_current("docs/conformance-rules.md", format!("{opening}{sections}").as_bytes());
+}
+
+#[test]
 fn the_data_dictionary_is_current() {
     let (_, schema) = census_release::schemas::all().into_iter().find(|(name, _)| *name == "result").unwrap();
     let about = |field: &Value| {
@@ -83,7 +96,7 @@ fn the_data_dictionary_is_current() {
         let named = target.and_then(|target| schema.pointer(&format!("{}/description", &target.as_str()?[1..])));
         field.get("description").or(named).and_then(Value::as_str).unwrap().replace('\n', " ")
     };
-    let columns = census_tables::Table::Results.columns_with_cohort().into_iter();
+    let columns = census_tables::Table::Results.columns_with(census_tables::Extras::ALL).into_iter();
     let fields: String = columns
         .map(|(name, kind)| format!("| `{name}` | {kind:?} | {} |\n", about(&schema.as_value()["properties"][name])))
         .collect();

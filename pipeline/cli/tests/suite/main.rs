@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod catalogues;
+mod conformance;
 mod contracts;
 mod control;
 mod corpus;

@@ -5,9 +5,14 @@ use std::{collections::HashMap, net::IpAddr, time::Duration};
 use census_model::{
     endpoint::{host_of, is_within},
     evidence::{Exchange, Lookup, Observation},
+    row::Skip,
 };
 use census_net::{Fault, Line, MemoryBudget, Network, NetworkSettings, Recorder, SetupError, Timing};
-use census_protocol::{Ask, Conclusion, Gate, Input, Machine as _, Need, Robots, Step, Visit, limits};
+use census_protocol::{
+    Ask, Conclusion, Gate, Input, Machine, Need, Robots, RobotsFetch, Step, Visit,
+    conformance::{Audit, Audited},
+    limits,
+};
 use tokio::time::Instant;
 use url::Url;
 
@@ -51,13 +56,35 @@ impl<'a> Direct<'a> {
 
     pub async fn converse(&mut self) -> Result<Conclusion, Fault> {
         let gate = Gate::direct(self.network.allowed_networks());
-        let mut visit = Visit::of(self.url.clone(), self.starts_with_sse, &gate);
-        let mut step = visit.start();
+        Ok(self.drive(Visit::of(self.url.clone(), self.starts_with_sse, &gate)).await?.conclusion)
+    }
+
+    /// The conversation, and then the requests of the conformance rules.
+    pub async fn audit(&mut self, has_credentials: bool) -> Result<Audited, Fault> {
+        let gate = Gate::direct(self.network.allowed_networks());
+        let visit = Visit::of(self.url.clone(), self.starts_with_sse, &gate);
+        self.drive(Audit::after(visit).with_credentials(has_credentials)).await
+    }
+
+    /// Why a census would leave the endpoint alone, where that is up to its operator or its host.
+    pub async fn census_skip(&mut self) -> Result<Option<Skip>, Fault> {
+        let gate = Gate::direct(self.network.allowed_networks());
+        let mut url = self.url.clone();
+        url.set_query(None);
+        if gate.admits(&self.lookup(&url).await?) {
+            let robots = self.drive(RobotsFetch::new(&url, &gate)).await?;
+            return Ok(Gate::default().refuses(&url).or(robots.bars(&url)));
+        }
+        Ok(None)
+    }
+
+    async fn drive<M: Machine>(&mut self, mut machine: M) -> Result<M::Outcome, Fault> {
+        let mut step = machine.start();
         loop {
             let observation = match step {
-                Step::Done(verdict) => return Ok(verdict.conclusion),
+                Step::Done(outcome) => return Ok(outcome),
                 Step::Need(Need::Robots(_)) => {
-                    step = visit.advance(Input::Robots(&Robots::NOT_ASKED));
+                    step = machine.advance(Input::Robots(&Robots::NOT_ASKED));
                     continue;
                 }
                 Step::Need(Need::Lookup(url)) => Observation::Lookup(self.lookup(&url).await?),
@@ -65,8 +92,8 @@ impl<'a> Direct<'a> {
                 Step::Need(Need::Listen(awaited)) => Observation::Stream(self.recorder.listen(awaited).await),
             };
             step = match Input::of(&observation) {
-                Some(input) => visit.advance(input),
-                None => Step::Done(visit.abandon()),
+                Some(input) => machine.advance(input),
+                None => Step::Done(machine.abandon()),
             };
             self.seen.push(observation);
         }

@@ -1,5 +1,6 @@
 //! Talks to one server that the user named, outside any census.
 
+mod check;
 mod config;
 mod http;
 mod process;
@@ -15,6 +16,7 @@ use census_model::{
 };
 use census_net::NetworkSettings;
 use census_protocol::{Conclusion, Finding, ToolList};
+pub use check::{Checked, RuleResult, check};
 pub use config::configured_targets;
 pub use http::{Direct, network_for};
 use url::Url;
@@ -27,6 +29,7 @@ pub enum Target {
     Command(Command),
 }
 
+#[derive(Clone)]
 pub struct Remote {
     pub url: Url,
     /// Names in lower case.
@@ -80,13 +83,13 @@ impl Target {
             }
             Self::Command(command) => stdio::tools(command, timeout),
         };
-        let hide = |text: &str| self.secrets().fold(text.to_owned(), |text, secret| text.replace(&secret, "MASKED"));
+        let hide = |text: &str| self.hide(text);
         let tools = read.map_err(|why| hide(&why))?.into_iter();
         Ok(tools.map(|tool| Json::parse(&hide(tool.text())).ok().and_then(Tool::read).unwrap_or(tool)).collect())
     }
 
-    /// Some servers repeat their caller's key in a description.
-    fn secrets(&self) -> impl Iterator<Item = String> {
+    /// Some servers repeat their caller's key, in a description or an error.
+    fn hide(&self, text: &str) -> String {
         let values: Vec<String> = match self {
             Self::Remote(Remote { url, headers, .. }) => {
                 let as_sent = url.query().unwrap_or_default().split(['&', '=']).map(String::from);
@@ -95,7 +98,10 @@ impl Target {
             }
             Self::Command(command) => command.environment.values().cloned().collect(),
         };
-        values.into_iter().filter(|value| value.len() >= SHORTEST_SECRET)
+        values
+            .iter()
+            .filter(|value| value.len() >= SHORTEST_SECRET)
+            .fold(text.to_owned(), |text, secret| text.replace(secret, "MASKED"))
     }
 }
 
@@ -113,9 +119,12 @@ fn whole_list(conclusion: Conclusion) -> Result<Vec<Tool>, String> {
             let way_out = if wants_credential { "; send one with --header NAME=VARIABLE" } else { "" };
             Err(format!("{}{status}{way_out}", reason.map_or("it gave no tools", Reason::meaning)))
         }
-        Conclusion::Skipped(skip @ Skip::NonPublicAddress) => {
-            Err(format!("{}; to reach it on purpose, pass --allow-net with its range", skip.meaning()))
-        }
-        Conclusion::Skipped(skip) => Err(skip.meaning().to_owned()),
+        Conclusion::Skipped(skip) => Err(why_skipped(skip)),
     }
+}
+
+fn why_skipped(skip: Skip) -> String {
+    let way_out =
+        if skip == Skip::NonPublicAddress { "; to reach it on purpose, pass --allow-net with its range" } else { "" };
+    format!("{}{way_out}", skip.meaning())
 }

@@ -117,6 +117,8 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
         files: staging.manifest(),
     };
     staging.commit(&summary, Previous::Keep)?;
+    // Freeing millions of small strings takes seconds, and nothing needs to wait for it.
+    std::thread::spawn(move || drop((frame.entries, frame.endpoints)));
     // While any walk is short the others keep their journals too, so that going on asks only for what is missing.
     if short_walks(&summary.frame).next().is_none() {
         listed.iter().try_for_each(|listed| listed.forget(run))?;

@@ -12,7 +12,9 @@ use census_model::{
     plan::Planned,
 };
 use census_net::{Fault, Lease, MemoryBudget, Network, Recorder, Timing};
-use census_protocol::{Ask, Gate, Input, Machine, Need, RobotsFetch, Step, Verdict, Visit, limits, retry_after};
+use census_protocol::{
+    Ask, Gate, Input, Machine, Need, RobotsFetch, Step, Verdict, Visit, conformance::Audit, limits, retry_after,
+};
 use futures_util::FutureExt as _;
 use tokio::{
     sync::{mpsc, watch},
@@ -134,7 +136,15 @@ impl<'a> Caller<'a> {
     async fn visit(&mut self, planned: &Planned, seen: &mut Vec<Observation>) -> Result<Verdict, Halt> {
         #[cfg(test)]
         assert!(!planned.endpoint.ends_with("/panic"), "a test asked for this");
-        let mut visit = Visit::new(planned, &self.context.gate).map_err(|why| Fault::Bug(why.to_string()))?;
+        let visit = Visit::new(planned, &self.context.gate).map_err(|why| Fault::Bug(why.to_string()))?;
+        if self.context.sitting.conformance {
+            // Boxed, so that a census without the rules does not carry their state in every task.
+            return Ok(Box::pin(self.drive(Audit::after(visit), seen)).await?.verdict);
+        }
+        self.drive(visit, seen).await
+    }
+
+    async fn drive<M: Machine>(&mut self, mut visit: M, seen: &mut Vec<Observation>) -> Result<M::Outcome, Halt> {
         let mut step = visit.start();
         loop {
             step = match step {

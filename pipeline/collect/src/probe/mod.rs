@@ -45,6 +45,8 @@ pub struct Settings {
     pub redo: Vec<String>,
     /// How long to wait for our own network to come back.
     pub outage_wait: Duration,
+    /// Also apply the conformance rules. A probe that began with them goes on with them.
+    pub conformance: bool,
 }
 
 /// Reads an exclusions file. One line that names nothing stops the run, since it may be somebody's opt-out.
@@ -80,6 +82,10 @@ pub async fn probe(
             run.root().display()
         )));
     }
+    let began_with_rules = ledger.sittings.all().first().map(|sitting| sitting.conformance);
+    if settings.conformance && began_with_rules == Some(false) {
+        return Err(Error::Input("this probe began without --conformance; plan again in a new folder".to_owned()));
+    }
     let started = network.clock().now();
     let sitting = Sitting {
         id: Digest::of(format!("{started} {:?} {}", settings.shard, ledger.sittings.all().len())).short(),
@@ -93,6 +99,7 @@ pub async fn probe(
         exclusions: settings.opt_outs.entries(),
         shard: settings.shard,
         redo: settings.redo.clone(),
+        conformance: began_with_rules.unwrap_or(settings.conformance),
     };
     let jobs = ledger.begin(&sitting)?;
     let mut end = End::Finished;

@@ -34,6 +34,11 @@ pub(super) fn seal(
     plan: &Finished<PlanSummary>,
     shard: Option<Shard>,
 ) -> Result<ProbeSummary, Error> {
+    if ledger.sittings.all().windows(2).any(|pair| pair[0].conformance != pair[1].conformance) {
+        return Err(Error::Input(
+            "only some shards were probed with --conformance; probe all of them alike".to_owned(),
+        ));
+    }
     let outcomes = || ledger.standings.iter().flatten().map(|standing| &standing.outcome);
     let is_measured = |outcome: &&Outcome| matches!(outcome, Outcome::Measured(_));
     let mut staging = run.stage(Stage::Probe)?;

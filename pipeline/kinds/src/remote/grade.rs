@@ -6,11 +6,19 @@ use census_model::{
     plan::Planned,
     row::{ListStatus, NotAttempted, Outcome, Reading, Reason, Row, State},
 };
-use census_protocol::{Conclusion, Finding};
+use census_protocol::{
+    Conclusion, Finding,
+    conformance::{Ruling, Status},
+};
 
-pub(super) fn outcome(planned: &Planned, attempt: &Attempt, conclusion: Conclusion) -> Outcome {
+pub(super) fn outcome(
+    planned: &Planned,
+    attempt: &Attempt,
+    conclusion: Conclusion,
+    rulings: Option<&[Ruling]>,
+) -> Outcome {
     match conclusion {
-        Conclusion::Measured(finding) => Outcome::Measured(Box::new(row(planned, attempt, finding))),
+        Conclusion::Measured(finding) => Outcome::Measured(Box::new(row(planned, attempt, finding, rulings))),
         Conclusion::Skipped(reason) => {
             let (endpoint, host) = (planned.endpoint.clone(), planned.host.clone());
             Outcome::NotAttempted(NotAttempted { rank: planned.rank, endpoint, host, reason, cohort: planned.cohort })
@@ -18,7 +26,9 @@ pub(super) fn outcome(planned: &Planned, attempt: &Attempt, conclusion: Conclusi
     }
 }
 
-fn row(planned: &Planned, attempt: &Attempt, finding: Finding) -> Row {
+fn row(planned: &Planned, attempt: &Attempt, finding: Finding, rulings: Option<&[Ruling]>) -> Row {
+    let with =
+        |status| rulings.map(|all| all.iter().filter(|it| it.status == status).map(|it| it.rule.id.into()).collect());
     let state = finding.reason.map_or(State::Responded, Reason::state);
     let list_status = finding.tools.as_ref().map(|list| list.status);
     let tools = finding.tools.and_then(|list| list.tools);
@@ -53,6 +63,9 @@ fn row(planned: &Planned, attempt: &Attempt, finding: Finding) -> Row {
         started: attempt.started,
         finished: attempt.finished,
         cohort: planned.cohort,
+        rules_passed: with(Status::Pass),
+        rules_failed: with(Status::Fail),
+        rules_not_checked: with(Status::NotChecked),
     }
 }
 

@@ -9,7 +9,7 @@ mod wording;
 pub use history::{Evidence, History, Standing};
 pub use replay::{Fidelity, Graded, ListWatcher, ReplayError, Replayer, Sittings};
 pub use summary::Tally;
-pub use wording::wording;
+pub use wording::{with_conformance, wording};
 
 #[cfg(test)]
 mod tests;

@@ -13,7 +13,9 @@ use census_model::{
     plan::Planned,
     row::{ListStatus, Outcome, Skip},
 };
-use census_protocol::{Conclusion, Gate, Input, Machine, Need, Robots, RobotsFetch, Step, Visit, limits, retry_after};
+use census_protocol::{
+    Conclusion, Gate, Input, Machine, Need, Robots, RobotsFetch, Step, Visit, conformance::Audit, limits, retry_after,
+};
 
 use super::grade;
 
@@ -92,7 +94,8 @@ impl<'a> Replayer<'a> {
     }
 
     pub fn grade(&self, planned: &Planned, attempt: &Attempt) -> Result<Graded, ReplayError> {
-        let (_, gate) = self.sittings.get(&attempt.sitting)?;
+        let (sitting, gate) = self.sittings.get(&attempt.sitting)?;
+        let mut rulings = None;
         if attempt.endpoint != planned.endpoint {
             return Err("the plan has another endpoint at its rank".into());
         }
@@ -101,14 +104,20 @@ impl<'a> Replayer<'a> {
             Some(Interruption::ProberFault(_)) => (Conclusion::Skipped(Skip::ProberFault), None),
             None => {
                 let visit = Visit::new(planned, gate).map_err(|_| "its endpoint is not a URL")?;
-                let verdict = self.drive(visit, &attempt.observations, &attempt.sitting)?;
+                let verdict = if sitting.conformance {
+                    let audited = self.drive(Audit::after(visit), &attempt.observations, &attempt.sitting)?;
+                    rulings = Some(audited.rulings());
+                    audited.verdict
+                } else {
+                    self.drive(visit, &attempt.observations, &attempt.sitting)?
+                };
                 (verdict.conclusion, verdict.second_try)
             }
         };
         if let Some(watcher) = self.watcher {
             watcher(planned, whole_list(&conclusion));
         }
-        Ok(Graded { outcome: grade::outcome(planned, attempt, conclusion), second_try })
+        Ok(Graded { outcome: grade::outcome(planned, attempt, conclusion, rulings.as_deref()), second_try })
     }
 
     /// What a reading of robots.txt came to, under the policy of the sitting that made it.

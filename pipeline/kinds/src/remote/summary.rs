@@ -10,10 +10,10 @@ use census_model::{
     Digest, ReadState,
     figures::{
         Anomaly, AnomalyRule, Conditions, Measurements, Negotiation, Percentiles, ProbeFigures, ProtocolFigures,
-        Spread, ToolFigures, Window,
+        RuleFigures, Spread, ToolFigures, Window,
     },
     plan::Cohort,
-    row::{Era, ListStatus, Outcome, Quirk, Reason, Row, Skip, State, Transport},
+    row::{Era, ListStatus, Outcome, Quirk, Reason, Row, RuleId, Skip, State, Transport},
 };
 
 use super::Sittings;
@@ -61,6 +61,7 @@ struct Counts {
     operators: HashMap<String, u64>,
     tools: Samples,
     tokens: Samples,
+    conformance: Option<BTreeMap<String, RuleFigures>>,
 }
 
 impl Counts {
@@ -71,7 +72,16 @@ impl Counts {
         }
     }
 
+    fn add_rules(&mut self, rules: Option<&[RuleId]>, count: fn(&mut RuleFigures) -> &mut u64) {
+        let Some(rules) = rules else { return };
+        let figures = self.conformance.get_or_insert_default();
+        rules.iter().for_each(|rule| *count(figures.entry(rule.to_string()).or_default()) += 1);
+    }
+
     fn add_row(&mut self, row: &Row) {
+        self.add_rules(row.rules_passed.as_deref(), |figures| &mut figures.passed);
+        self.add_rules(row.rules_failed.as_deref(), |figures| &mut figures.failed);
+        self.add_rules(row.rules_not_checked.as_deref(), |figures| &mut figures.not_checked);
         let window = self.window.get_or_insert(Window { started: row.started, finished: row.finished });
         *window = Window { started: window.started.min(row.started), finished: window.finished.max(row.finished) };
         count(&mut self.states, [row.state]);
@@ -143,6 +153,7 @@ impl Counts {
                 quirks: self.quirks,
             },
             anomalies,
+            conformance: self.conformance,
             control: None,
         }
     }

@@ -107,6 +107,7 @@ impl<I: Iterator<Item = Answer>> Live<'_, I> {
 fn sittings() -> Sittings {
     let mut sittings = Sittings::default();
     sittings.add(Sitting {
+        conformance: false,
         id: "s".into(),
         started: Timestamp::EPOCH,
         plan_sha256: Digest::of(""),
@@ -150,7 +151,7 @@ proptest! {
         live.reads.iter().for_each(|read| replayer.learn(stored(read)));
         let replayed = replayer.grade(&planned, &stored(&attempt)).unwrap();
         prop_assert_eq!(replayed.second_try, verdict.second_try);
-        prop_assert_eq!(replayed.outcome, grade::outcome(&planned, &attempt, verdict.conclusion));
+        prop_assert_eq!(replayed.outcome, grade::outcome(&planned, &attempt, verdict.conclusion, None));
         attempt.observations.pop();
         prop_assert!(replayer.grade(&planned, &attempt).is_err());
     }

@@ -44,6 +44,17 @@ pub fn wording(date: &str, is_lab_data: bool) -> Wording {
     }
 }
 
+/// The same for a census that also applied the conformance rules.
+pub fn with_conformance(mut wording: Wording) -> Wording {
+    wording.sent.extend([
+"to those that answered, for the conformance rules: initialize and server/discover for other versions, a method \
+that no server has, and GET, HEAD and OPTIONS",
+"GET of well-known documents, on the endpoint's origin and on its authorization server's",
+].map(String::from));
+    wording.not_evidence_of.retain(|line| !line.starts_with("which protocol versions"));
+    wording
+}
+
 fn does_not_show(rule: AnomalyRule) -> &'static str {
     match rule {
         AnomalyRule::IdenticalToolSets => "that the endpoints run the same code, share an operator, or are spam",

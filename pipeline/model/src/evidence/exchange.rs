@@ -18,6 +18,8 @@ vocabulary! {
         Post = "POST": "POST",
         Put = "PUT": "PUT",
         Delete = "DELETE": "DELETE",
+        Head = "HEAD": "HEAD",
+        Options = "OPTIONS": "OPTIONS",
     }
 }
 

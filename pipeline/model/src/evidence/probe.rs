@@ -41,6 +41,9 @@ pub struct Sitting {
     pub shard: Option<Shard>,
     /// The reasons whose rows this sitting was told to probe again.
     pub redo: Vec<String>,
+    /// Endpoints that answered were also held to the conformance rules.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub conformance: bool,
 }
 
 /// The limits that a publisher can set.

@@ -2,8 +2,10 @@
 
 use std::{
     fs::File,
-    io::{BufRead, BufReader, BufWriter, Read, Write},
+    io::{self, BufRead, BufReader, BufWriter, Read, Write},
     path::{Path, PathBuf},
+    sync::mpsc::{Receiver, SyncSender, sync_channel},
+    thread::JoinHandle,
 };
 
 use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
@@ -22,43 +24,57 @@ const LONGEST_LINES: u64 = 8;
 const MAX_RATIO: u64 = 50;
 /// The compressor's output depends on the size of each write, so every write has this size.
 const BLOCK_BYTES: usize = 1 << 16;
+const QUEUED_BLOCKS: usize = 32;
 
-/// Writes one row a line, with no time or name in the gzip header.
+/// Writes one row a line, with no time or name in the gzip header. Packing and hashing have a thread of their own.
 pub struct RowWriter {
     path: PathBuf,
-    packer: GzEncoder<Hashed<BufWriter<File>>>,
+    blocks: SyncSender<Vec<u8>>,
+    packer: JoinHandle<io::Result<FileEntry>>,
     pending: Vec<u8>,
-    content: Hasher,
     rows: u64,
 }
 
 impl RowWriter {
     pub fn create(path: &Path) -> Result<Self> {
         make_parent(path)?;
-        let packer = GzEncoder::new(Hashed::new(BufWriter::new(File::create(path).at(path)?)), Compression::new(5));
-        Ok(Self { path: path.to_owned(), packer, pending: Vec::new(), content: Hasher::default(), rows: 0 })
+        let (file, (blocks, queue)) = (File::create(path).at(path)?, sync_channel(QUEUED_BLOCKS));
+        let packer = std::thread::Builder::new().spawn(|| pack(queue, file)).at(path)?;
+        Ok(Self { path: path.to_owned(), blocks, packer, pending: Vec::new(), rows: 0 })
     }
 
     pub fn push(&mut self, row: &impl Serialize) -> Result<()> {
         serde_json::to_writer(&mut self.pending, row).map_err(|why| FileError::invalid(&self.path, why))?;
         self.pending.push(b'\n');
         self.rows += 1;
-        self.pack(self.pending.len() / BLOCK_BYTES * BLOCK_BYTES)
-    }
-
-    fn pack(&mut self, bytes: usize) -> Result<()> {
-        self.content.update(&self.pending[..bytes]);
-        self.pending[..bytes].chunks(BLOCK_BYTES).try_for_each(|block| self.packer.write_all(block)).at(&self.path)?;
-        self.pending.drain(..bytes);
+        self.hand_over(self.pending.len() / BLOCK_BYTES * BLOCK_BYTES);
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<FileEntry> {
-        self.pack(self.pending.len())?;
-        let (mut file, stored) = self.packer.finish().at(&self.path)?.finish();
-        file.flush().and_then(|()| file.get_ref().sync_all()).at(&self.path)?;
-        Ok(FileEntry { rows: Some(self.rows), content_sha256: Some(self.content.finish()), ..stored })
+    /// A packer that takes no more has failed, and `finish` says how.
+    fn hand_over(&mut self, bytes: usize) {
+        let _ = self.pending[..bytes].chunks(BLOCK_BYTES).try_for_each(|block| self.blocks.send(block.to_vec()));
+        self.pending.drain(..bytes);
     }
+
+    pub fn finish(mut self) -> Result<FileEntry> {
+        self.hand_over(self.pending.len());
+        drop(self.blocks);
+        let packed = self.packer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        Ok(FileEntry { rows: Some(self.rows), ..packed.at(&self.path)? })
+    }
+}
+
+fn pack(blocks: Receiver<Vec<u8>>, file: File) -> io::Result<FileEntry> {
+    let mut packer = GzEncoder::new(Hashed::new(BufWriter::new(file)), Compression::new(5));
+    let mut content = Hasher::default();
+    for block in blocks {
+        content.update(&block);
+        packer.write_all(&block)?;
+    }
+    let (mut file, stored) = packer.finish()?.finish();
+    file.flush().and_then(|()| file.get_ref().sync_all())?;
+    Ok(FileEntry { content_sha256: Some(content.finish()), ..stored })
 }
 
 pub fn write_rows<T: Serialize>(path: &Path, rows: impl IntoIterator<Item = T>) -> Result<FileEntry> {

@@ -31,7 +31,7 @@ pub(super) fn card(chain: &Chain, charts: &[Chart]) -> String {
                 + &control(record),
         ),
         ("Tool surface", tools(record) + &tool_charts.iter().map(image).collect::<String>()),
-        ("Protocol versions", versions(record)),
+        ("Protocol versions", versions(record) + &conformance(record)),
         ("Anomalies", anomalies(record)),
         ("The publisher's own entries", own_entries(record)),
         ("Corrections", corrections(chain)),
@@ -165,6 +165,19 @@ fn versions(record: &Record) -> String {
     format!(
         "A server answers the version that it is offered, so this is not a count of what servers support.\n\n{}",
         table("offered|negotiated|endpoints:", rows)
+    )
+}
+
+fn conformance(record: &Record) -> String {
+    let Some(rules) = &record.measured.conformance else { return String::new() };
+    let rows = rules.iter().map(|(id, rule)| {
+        let [passed, failed, not_checked] = [rule.passed, rule.failed, rule.not_checked].map(thousands);
+        [text(id), percent(rule.passed, rule.passed.saturating_add(rule.failed)), passed, failed, not_checked]
+    });
+    format!(
+        "## Conformance\n\nAmong the endpoints that responded or asked for a credential, and to which each rule applies. \
+`mcp-census check --explain ID` gives a rule's source, and whether it is more than a convention.\n\n{}",
+        table("rule|pass rate:|passed:|failed:|not checked:", rows)
     )
 }
 

@@ -15,8 +15,9 @@ pub(super) fn croissant(link: &Link) -> Vec<u8> {
                           "encodingFormat": "application/x-parquet", "contentSize": format!("{} B", entry.bytes),
                           "sha256": entry.sha256});
         let has_rows = record.published_files.get(&record.row_file(table.files().1).ok()?)?.rows != Some(0);
-        let has_cohorts = has_rows && record.plan.rule.has_cohorts();
-        let columns = if has_cohorts { table.columns_with_cohort() } else { table.columns() };
+        let rules = record.measured.cohorts().any(|cohort| cohort.conformance.is_some());
+        let columns =
+            table.columns_with(census_tables::Extras { cohort: has_rows && record.plan.rule.has_cohorts(), rules });
         let fields: Vec<_> = columns.into_iter().map(|column| field(table, path.as_str(), column)).collect();
         Some((file, json!({"@type": "cr:RecordSet", "@id": table.name(), "name": table.name(), "field": fields})))
     });

@@ -1,0 +1,82 @@
+//! Servers for the conformance rules. Each differs from a sound one in the one way that its name says.
+
+mod documents;
+mod endpoint;
+
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use tokio::task::JoinSet;
+
+use crate::wire::lock;
+use crate::wire::reply::Reply;
+use crate::wire::request::{Request, Seen};
+use crate::wire::server::{self, Site};
+
+/// Most are named after the rule that they fail. Those that start with `sound` fail no MUST or SHOULD, and those
+/// that start with `odd` serve a document that cannot be used.
+const NAMES: &str = "sound sound-oauth sound-modern-only sound-with-405 \
+    get-json get-accept-ranking get-stream get-stream-modern head-mirrors-get options-preflight allow-header \
+    ownership-file modern-era legacy-era version-negotiation version-refusal version-claims unknown-method \
+    unknown-method-legacy header-mismatch notification-status opening-result tool-list-result tools-listed \
+    tools-declared tool-names tool-schema-valid tool-schema-hollow token-cost auth-challenge auth-discovery \
+    auth-resource-metadata auth-metadata-inserted auth-metadata-appended auth-scope auth-server-metadata auth-pkce \
+    odd-garbled-metadata odd-huge-metadata odd-forbidden-issuer";
+
+/// Runs until dropped.
+pub struct Flawed {
+    servers: Vec<Arc<Server>>,
+    _tasks: JoinSet<()>,
+}
+
+impl Flawed {
+    /// What the servers that want a credential take as a bearer token.
+    pub const TOKEN: &str = crate::SECRET;
+
+    /// Starts every server, each on a port of 127.0.0.1.
+    pub async fn start() -> io::Result<Flawed> {
+        let (mut servers, mut tasks) = (Vec::new(), JoinSet::new());
+        for name in NAMES.split_whitespace() {
+            let (listener, port) = server::listen()?;
+            let site = Arc::new(Server { name, origin: format!("http://127.0.0.1:{port}"), log: Mutex::default() });
+            tasks.spawn(server::serve(listener, None, site.clone()));
+            servers.push(site);
+        }
+        Ok(Flawed { servers, _tasks: tasks })
+    }
+
+    /// Each name with its endpoint.
+    pub fn urls(&self) -> impl Iterator<Item = (&'static str, String)> {
+        self.servers.iter().map(|server| (server.name, format!("{}/mcp", server.origin)))
+    }
+
+    /// Every request that the server of this name has received, oldest first.
+    pub fn requests(&self, name: &str) -> Vec<Seen> {
+        self.servers.iter().filter(|server| server.name == name).flat_map(|server| lock(&server.log).clone()).collect()
+    }
+}
+
+struct Server {
+    name: &'static str,
+    origin: String,
+    log: Mutex<Vec<Seen>>,
+}
+
+impl Server {
+    fn is(&self, name: &str) -> bool {
+        self.name == name
+    }
+
+    fn wants_token(&self) -> bool {
+        self.is("sound-oauth") || self.name.starts_with("auth-") || self.name.starts_with("odd-")
+    }
+}
+
+impl Site for Server {
+    fn answer(&self, request: &Request) -> Reply {
+        let seen = &request.seen;
+        lock(&self.log).push(seen.clone());
+        let reply = if seen.path() == "/mcp" { self.endpoint(request) } else { self.document(seen.path()) };
+        reply.suited_to(&seen.method)
+    }
+}
