@@ -31,10 +31,11 @@ def with_mcpscore(program: Path, url: str) -> Findings:
 
 
 def baseline_of(name: str) -> str:
-    """The sound server that this one is a copy of."""
+    """The server that this one is a copy of."""
     if name.startswith("auth-"):
         return "sound-oauth"
-    return "sound-modern-only" if name == "get-stream-modern" else "sound"
+    others = {"get-stream-modern": "sound-modern-only", "notification-refused": "modern-era", "version-token": "modern-era"}
+    return others.get(name, "sound")
 
 
 def main() -> int:
@@ -55,7 +56,7 @@ def main() -> int:
     flawed = [name for name in urls if not name.startswith("sound")]
     news = {tool: {name: found[name][0] - found[baseline_of(name)][0] for name in flawed} for tool, found in tools.items()}
     rows = [[name, *(", ".join(sorted(news[tool][name])) or "-" for tool in tools)] for name in flawed]
-    harness.print_table(["flaw", *(f"{tool}, beyond the sound server" for tool in tools)], rows)
+    harness.print_table(["flaw", *(f"{tool}, beyond its original" for tool in tools)], rows)
     for tool, found in tools.items():
         median_s = statistics.median(seconds for _, seconds in found.values())
         noticed = sum(map(bool, news[tool].values()))

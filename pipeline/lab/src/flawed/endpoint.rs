@@ -26,8 +26,19 @@ impl Server {
             "HEAD" if self.is("head-mirrors-get") => Reply::empty(404),
             "GET" | "HEAD" => self.get(seen.header("accept").unwrap_or_default()),
             "DELETE" if !self.is_modern_only() => Reply::empty(200),
-            "POST" => mcp::refuse_media_types(request).unwrap_or_else(|| self.post(request)),
+            "POST" => mcp::refuse_media_types(request).unwrap_or_else(|| self.garbled(self.post(request))),
             _ => mcp::wrong_http_method(),
+        }
+    }
+
+    fn garbled(&self, reply: Reply) -> Reply {
+        match self.name {
+            "jsonrpc-member" => reply.reframed(JSON, |text| text.replace(r#""jsonrpc":"2.0","#, "")),
+            "invalid-utf8" => Reply {
+                body: reply.body.iter().map(|byte| if *byte == b'\'' { 0x92 } else { *byte }).collect(),
+                ..reply
+            },
+            _ => reply,
         }
     }
 
@@ -48,7 +59,9 @@ impl Server {
     fn post(&self, request: &Request) -> Reply {
         let version = request.params()["_meta"]["io.modelcontextprotocol/protocolVersion"].clone();
         match version.as_str() {
-            Some(_) if self.is("modern-era") => mcp::no_session(),
+            Some(_) if matches!(self.name, "modern-era" | "notification-refused" | "version-token") => {
+                mcp::no_session()
+            }
             Some(version) => self.modern(request, version),
             None if self.is_modern_only() => mcp::unsupported_version(request, &[MODERN]),
             None => self.legacy(request),
@@ -88,6 +101,7 @@ impl Server {
                 let asked = request.params()["protocolVersion"].as_str().unwrap_or_default().to_owned();
                 let version =
                     if SPOKEN.contains(&asked.as_str()) || self.is("version-negotiation") { &asked } else { LEGACY };
+                let version = if self.is("version-token") { "the newest one" } else { version };
                 let info = json!({"name": "coastal-weather", "version": "2.0.0"});
                 let result =
                     json!({"protocolVersion": version, "capabilities": self.capabilities(), "serverInfo": info});
@@ -95,7 +109,7 @@ impl Server {
             }
             _ if request.seen.header("mcp-session-id") != Some(SESSION_ID) => mcp::no_session(),
             Some("notifications/initialized") if self.is("notification-status") => Reply::json(200, &json!({})),
-            Some("notifications/initialized") => Reply::empty(202),
+            Some("notifications/initialized") => Reply::empty(if self.is("notification-refused") { 400 } else { 202 }),
             Some("ping") => mcp::result(request, "{}"),
             Some("tools/list") if self.is("tools-listed") => mcp::error(request, 200, -32603, "The list is broken"),
             Some("tools/list") => mcp::result(request, &self.tools().to_string()),

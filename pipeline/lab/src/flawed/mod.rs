@@ -21,7 +21,7 @@ const NAMES: &str = "sound sound-oauth sound-modern-only sound-with-405 \
     unknown-method-legacy header-mismatch notification-status opening-result tool-list-result tools-listed \
     tools-declared tool-names tool-schema-valid tool-schema-hollow token-cost auth-challenge auth-discovery \
     auth-resource-metadata auth-metadata-inserted auth-metadata-appended auth-scope auth-server-metadata auth-pkce \
-    odd-garbled-metadata odd-huge-metadata odd-forbidden-issuer";
+    invalid-utf8 jsonrpc-member notification-refused version-token odd-garbled-metadata odd-huge-metadata odd-forbidden-issuer";
 
 /// Runs until dropped.
 pub struct Flawed {
