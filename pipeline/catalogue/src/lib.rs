@@ -11,6 +11,7 @@ mod row;
 mod service;
 mod source;
 pub mod text;
+pub mod text_lines;
 
 pub use frame::Frame;
 pub use listed::{Catalogue, PageWalk, smithery};

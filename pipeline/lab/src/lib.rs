@@ -3,6 +3,7 @@
 //! - [`Corpus`]: one server for each way of behaving on the wire, each with the row that it should give.
 //! - [`Registry`]: the official registry's list API, with faults on demand.
 //! - [`Providers`]: the other catalogues, and the APIs that give reach signals.
+//! - [`Logged`]: endpoints of both eras that write an access log.
 //! - [`Fleet`]: hundreds of thousands of cheap hosts, for benchmarks and tests of the scheduler.
 //! - [`Calendar`], [`Explorer`], [`Site`] and [`Hub`]: what a release is timestamped by, checked against and
 //!   published on.
@@ -15,6 +16,7 @@ mod corpus;
 mod explorer;
 mod fleet;
 mod hub;
+mod logged;
 mod mcp;
 mod projects;
 mod providers;
@@ -29,6 +31,7 @@ pub use corpus::{Corpus, Running};
 pub use explorer::Explorer;
 pub use fleet::{Fleet, FleetShape, Network};
 pub use hub::{Hub, HubFault};
+pub use logged::Logged;
 pub use providers::{Holdings, Provider, ProviderFault, Providers};
 pub use registry::{PageFault, Registry, registry_rows};
 pub use site::Site;

@@ -4,7 +4,7 @@ use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use census_model::{
     Digest, TOOL_VERSION,
-    evidence::Lookup,
+    evidence::{Lookup, Resolution},
     files::{self, FileError},
 };
 use ipnet::IpNet;
@@ -37,6 +37,8 @@ pub enum SetupError {
     System(String),
 }
 
+type HostTest = Box<dyn Fn(&str) -> bool + Send + Sync>;
+
 pub struct Network {
     pub(crate) tls: ClientConfig,
     resolver: Resolver,
@@ -44,6 +46,7 @@ pub struct Network {
     extra_roots: Vec<Digest>,
     user_agent: String,
     clock: Clock,
+    is_spared: Option<HostTest>,
 }
 
 impl Network {
@@ -76,13 +79,21 @@ impl Network {
         let resolver =
             Resolver::new(settings.dns_server, patience).map_err(|why| SetupError::System(format!("DNS: {why}")))?;
         let allowed_networks = settings.allowed_networks.iter().map(IpNet::trunc).collect();
-        Ok(Self { tls, resolver, allowed_networks, extra_roots, user_agent, clock: Clock::start() })
+        Ok(Self { tls, resolver, allowed_networks, extra_roots, user_agent, clock: Clock::start(), is_spared: None })
+    }
+
+    /// These hosts get no address, so that no request reaches them, even through a redirect.
+    pub fn sparing(self, is_spared: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        Self { is_spared: Some(Box::new(is_spared)), ..self }
     }
 
     /// Resolves a host, or takes it as an address. Nothing is sent to the host.
     pub async fn lookup(&self, host: &str) -> Result<Lookup, Fault> {
         let at = self.clock.now();
-        let (resolution, addresses) = self.resolver.resolve(host, &self.allowed_networks).await?;
+        let (resolution, addresses) = match &self.is_spared {
+            Some(is_spared) if is_spared(host) => (Resolution::NoSuchName, Vec::new()),
+            _ => self.resolver.resolve(host, &self.allowed_networks).await?,
+        };
         Ok(Lookup { host: host.to_owned(), at, resolution, addresses })
     }
 

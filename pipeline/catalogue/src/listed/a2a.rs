@@ -20,7 +20,11 @@ pub(super) struct AgentPages {
 
 impl AgentPages {
     pub fn new(base_url: &str) -> Result<Self, String> {
-        Ok(Self { list: route(base_url, "/api/agents", "limit=100")?, passes: Passes::default() })
+        Self::with_query(base_url, "limit=100")
+    }
+
+    pub fn with_query(base_url: &str, query: &str) -> Result<Self, String> {
+        Ok(Self { list: route(base_url, "/api/agents", query)?, passes: Passes::default() })
     }
 }
 

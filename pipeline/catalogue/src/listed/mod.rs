@@ -4,6 +4,7 @@ mod a2a;
 pub(crate) mod docker;
 mod github;
 mod passes;
+mod single;
 pub mod smithery;
 mod spaces;
 mod walk;

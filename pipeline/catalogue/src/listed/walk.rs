@@ -37,7 +37,7 @@ impl PageWalk {
         pager(start).map(Self::with)
     }
 
-    fn with(pager: Box<dyn Pager>) -> Self {
+    pub(super) fn with(pager: Box<dyn Pager>) -> Self {
         Self { next_page: pager.next_page(), pager, pages: 0, has_rows: false, fault: None }
     }
 
@@ -78,7 +78,7 @@ impl PageWalk {
     }
 
     /// Takes the answer to [`Self::next_page`], and gives its rows if it is a valid page.
-    pub(crate) fn take<'a>(&mut self, exchange: &Exchange, body: &'a str) -> Result<Vec<Json<'a>>, String> {
+    pub fn take<'a>(&mut self, exchange: &Exchange, body: &'a str) -> Result<Vec<Json<'a>>, String> {
         if self.next_page().is_none_or(|expected| expected.as_str() != exchange.request.url) {
             return Err("a page was requested out of turn".to_owned());
         }

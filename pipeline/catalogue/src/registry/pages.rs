@@ -17,7 +17,11 @@ pub(crate) struct RegistryPages {
 
 impl RegistryPages {
     pub fn new(base_url: &str) -> Result<Self, String> {
-        let first_page = route(base_url, "/v0.1/servers", "limit=100&version=latest")?;
+        Self::with_query(base_url, "limit=100&version=latest")
+    }
+
+    pub fn with_query(base_url: &str, query: &str) -> Result<Self, String> {
+        let first_page = route(base_url, "/v0.1/servers", query)?;
         Ok(Self { next_page: Some(first_page.clone()), first_page, cursors: HashSet::new() })
     }
 }

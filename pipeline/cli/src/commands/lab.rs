@@ -38,6 +38,13 @@ enum Other {
     ///
     /// Prints their URLs as a line of JSON. Each line of input makes the calendars reach that made-up block height.
     Services,
+    /// Serve an endpoint of each era and write their access log, until standard input ends
+    ///
+    /// Prints their URLs as a line of JSON.
+    Logged {
+        /// Where to write the log, as JSON Lines
+        log: PathBuf,
+    },
 }
 
 impl Lab {
@@ -46,6 +53,7 @@ impl Lab {
         match self.other {
             Some(Other::Fleet(fleet)) => fleet.run(&runtime),
             Some(Other::Services) => serve_services(&runtime),
+            Some(Other::Logged { log }) => serve_logged(&runtime, &log),
             None => self.serve_corpus(&runtime),
         }
     }
@@ -82,6 +90,14 @@ format!("{rows}\nCatalogues and counters:\n{flags}\nNames under .test resolve at
         })?;
         Ok(runtime.block_on(tokio::signal::ctrl_c())?)
     }
+}
+
+fn serve_logged(runtime: &Runtime, log: &Path) -> Result<()> {
+    let file = std::fs::File::create(log).at(log)?;
+    let server = runtime.block_on(census_lab::Logged::start(file)).context("could not start the lab")?;
+    output::say(&json!({"urls": server.urls()}).to_string())?;
+    std::io::copy(&mut stdin(), &mut std::io::sink())?;
+    Ok(())
 }
 
 fn serve_services(runtime: &Runtime) -> Result<()> {

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::{Arc, Mutex};
 
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
@@ -17,7 +18,7 @@ use crate::wire::reply::{Delivery, HTML, JSON, Reply};
 use crate::wire::request::{Request, Seen};
 use crate::wire::server::{self, Site};
 
-/// Serves `/v0.1/servers` and `/v0/servers` until dropped.
+/// Serves `/v0.1/servers` and `/v0/servers`, with `/NAME/versions` under each, until dropped.
 pub struct Registry {
     port: u16,
     site: Arc<ListApi>,
@@ -93,9 +94,9 @@ impl Site for ListApi {
     fn answer(&self, request: &Request) -> Reply {
         let seen = &request.seen;
         lock(&self.log).push(seen.clone());
-        if !matches!(seen.path(), "/v0.1/servers" | "/v0/servers") {
+        let Some(rest) = ["/v0.1/servers", "/v0/servers"].iter().find_map(|list| seen.path().strip_prefix(list)) else {
             return problem(404, "no such path");
-        }
+        };
         if !seen.is("GET") {
             return problem(405, "the list is read with GET");
         }
@@ -103,7 +104,16 @@ impl Site for ListApi {
             Ok(query) => query,
             Err((status, detail)) => return problem(status, detail),
         };
-        let page = self.table.page(&query);
+        let page = match rest.split('/').collect::<Vec<_>>()[..] {
+            [""] => self.table.page(&query),
+            ["", name, "versions"] => {
+                match self.table.versions(&percent_decode_str(name).decode_utf8_lossy(), &query) {
+                    Some(page) => page,
+                    None => return problem(404, "Server not found"),
+                }
+            }
+            _ => return problem(404, "no such path"),
+        };
         let good = |page: Page<'_>| Reply::new(200, JSON, page.to_json());
         match self.take_fault(page.number) {
             None => good(page),

@@ -106,6 +106,13 @@ impl Table {
         Table(rows)
     }
 
+    /// Every version of one server, as a first page with no cursor.
+    pub fn versions(&self, name: &str, query: &Query) -> Option<Page<'_>> {
+        let rows = self.0.iter().filter(|row| row.name == name && (query.include_deleted || !row.is_deleted));
+        let rows: Vec<_> = rows.map(|row| row.json.as_str()).collect();
+        (!rows.is_empty()).then_some(Page { number: 1, rows, last_key: None, next_cursor: None })
+    }
+
     pub fn page(&self, query: &Query) -> Page<'_> {
         let (behind, ahead) = self.0.split_at(self.0.partition_point(|row| query.has_passed(row)));
         let rows: Vec<_> = ahead.iter().filter(|row| query.admits(row)).take(query.limit).collect();
