@@ -7,6 +7,7 @@ mod journal;
 pub mod plan;
 pub mod probe;
 pub mod reach;
+pub mod read_back;
 pub mod service;
 
 pub use error::Error;

@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod callers;
 mod compare_table;
 mod correct;
 mod demo;
@@ -12,6 +13,7 @@ mod merge;
 mod plan;
 mod probe;
 mod publish;
+mod read_back;
 mod run;
 mod show;
 mod snapshot;
@@ -50,6 +52,8 @@ pub enum Command {
     Show(show::Show),
     Snapshot(snapshot::Snapshot),
     Diff(diff::Diff),
+    ReadBack(read_back::ReadBack),
+    Callers(callers::Callers),
     Lab(lab::Lab),
     #[command(hide = true)]
     CompareTable(compare_table::CompareTable),
@@ -63,6 +67,8 @@ impl Command {
             Self::Verify(command) => return command.run(config),
             Self::Diff(command) => return command.run(config),
             Self::Snapshot(command) => command.run(&config()?),
+            Self::ReadBack(command) => return command.run(&config()?),
+            Self::Callers(command) => command.run(),
             Self::Init(command) => command.run(),
             Self::Keygen(command) => command.run(),
             Self::Run(command) => command.run(&config()?),

@@ -1,9 +1,11 @@
 //! Results as text for a terminal.
 
+pub mod callers;
 pub mod changes;
 mod explanation;
 mod frame;
 mod ranking;
+pub mod read_back;
 mod release;
 mod sarif;
 mod stages;

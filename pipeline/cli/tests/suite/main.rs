@@ -1,6 +1,7 @@
 //! The built binary against the lab. One test program, because each would link polars again.
 #![allow(clippy::unwrap_used)]
 
+mod callers;
 mod catalogues;
 mod contracts;
 mod control;
@@ -17,6 +18,7 @@ mod keys;
 mod manners;
 mod our_faults;
 mod publishing;
+mod read_back;
 mod real_data;
 mod resuming;
 mod shards;

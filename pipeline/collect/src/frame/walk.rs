@@ -58,7 +58,7 @@ impl Listed {
         format!("journal/{}{name}", if name == REGISTRY_JOURNAL { "" } else { JOURNAL_PREFIX })
     }
 
-    pub(super) fn start(&self, services: &Services) -> Result<Walk, Error> {
+    pub(crate) fn start(&self, services: &Services) -> Result<Walk, Error> {
         let start = Walk {
             source: self.name(),
             base_url: self.other_url.as_deref().unwrap_or(services.url(self.catalogue.service())).to_owned(),

@@ -1,0 +1,106 @@
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use census_catalogue::{Catalogue, Service};
+use census_collect::{
+    direct::Remote,
+    read_back::{Settings, read_back},
+};
+use census_operator::read_back::{Problem, Subject};
+
+use super::{Outcome, block_on};
+use crate::{
+    config::Config,
+    live::is_url,
+    options::{NetworkOptions, Written, either},
+    output::Format,
+    progress::Progress,
+    render,
+    services::{ServiceOptions, base_url},
+};
+
+/// Read your server's listings back from the catalogues, and compare them with the live endpoint
+///
+/// Exits with 1 if a listing is missing, hidden, stale or at odds with the endpoint. A URL that you type may be on
+/// localhost. No sleeping Space is woken. Tokens are optional, and are those of `frame`.
+#[derive(clap::Args)]
+pub struct ReadBack {
+    /// The server's name, such as io.github.ann/demo, or its URL
+    #[arg(value_name = "NAME|URL")]
+    server: String,
+    /// Where the named server is really served
+    #[arg(long)]
+    url: Option<String>,
+    /// Ask only this catalogue, and expect to be in it (repeatable): mcp-registry, docker, smithery, hf-spaces,
+    /// a2aregistry or github [default: ask all, and expect to be in one]
+    #[arg(long, value_name = "NAME")]
+    source: Vec<Catalogue>,
+    /// What the server is called in one catalogue (repeatable)
+    #[arg(long, value_name = "SOURCE=NAME", value_parser = name_in)]
+    name_in: Vec<(Catalogue, String)>,
+    /// Do not walk a catalogue's whole list to find a URL
+    #[arg(long)]
+    no_walk: bool,
+    /// Do not report this problem, such as version-differs (repeatable)
+    #[arg(long, value_name = "PROBLEM")]
+    ignore: Vec<Problem>,
+    /// Pause between requests to a catalogue [default: 1s]
+    #[arg(long, value_name = "TIME")]
+    page_interval: Option<Written<Duration>>,
+    /// Time allowed for each answer of an endpoint
+    #[arg(long, value_name = "TIME", default_value = "30s")]
+    timeout: Written<Duration>,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    network: NetworkOptions,
+    #[command(flatten)]
+    services: ServiceOptions,
+}
+
+impl ReadBack {
+    pub fn run(self, config: &Config) -> Result<Outcome> {
+        let subject = self.subject()?;
+        let mut report =
+            block_on(async { anyhow::Ok(read_back(subject, &self.settings(config)?, &Progress::default()).await?) })?;
+        report.findings.retain(|finding| !self.ignore.contains(&finding.problem));
+        self.format.print(&report, render::read_back::report)?;
+        if !report.findings.is_empty() {
+            return Ok(Outcome::Finding);
+        }
+        let unread: Vec<_> = report.needed_but_unread().into_iter().map(Catalogue::as_str).collect();
+        ensure!(unread.is_empty(), "nothing is known of its listing in {}; the report says why", unread.join(", "));
+        Ok(Outcome::Done)
+    }
+
+    fn subject(&self) -> Result<Subject> {
+        let server = self.server.trim();
+        let name = if is_url(server) { Subject::name_of_page(server) } else { Some(server.to_owned()) };
+        ensure!(name.is_some() || self.url.is_none(), "--url goes with a name; give one URL");
+        let url = if name.is_some() { self.url.as_deref() } else { Some(server) };
+        let remote = url.map(|url| Remote::new(url, [])).transpose();
+        let remote = remote.map_err(|why| anyhow!("the server cannot be asked: {why}"))?;
+        Subject::new(name.as_deref(), remote.map(|remote| remote.url), &self.name_in).map_err(|why| anyhow!(why))
+    }
+
+    fn settings(&self, config: &Config) -> Result<Settings> {
+        let mut services = self.services.open(&self.network, config)?;
+        let is_set_by_flag = self.services.service.iter().any(|(service, _)| *service == Service::McpRegistry);
+        if let Some(url) = config.frame.registry_url.as_ref().filter(|_| !is_set_by_flag) {
+            services.urls.insert(Service::McpRegistry, base_url(url).map_err(|why| anyhow!("registry_url: {why}"))?);
+        }
+        Ok(Settings {
+            services,
+            sources: self.source.clone(),
+            may_walk: !self.no_walk,
+            interval: either(self.page_interval, config.frame.page_interval).unwrap_or(Duration::from_secs(1)),
+            network: self.network.settings(config),
+            timeout: self.timeout.0,
+        })
+    }
+}
+
+fn name_in(text: &str) -> Result<(Catalogue, String), String> {
+    let (source, name) = text.split_once('=').ok_or("write it as SOURCE=NAME")?;
+    Ok((source.trim().parse()?, name.to_owned()))
+}
