@@ -5,6 +5,7 @@
 //! - [`Registry`]: the official registry's list API, with faults on demand.
 //! - [`Providers`]: the other catalogues, and the APIs that give reach signals.
 //! - [`Flawed`]: a server that keeps every conformance rule, and copies of it with one flaw each.
+//! - [`Logged`]: endpoints of both eras that write an access log.
 //! - [`Fleet`]: hundreds of thousands of cheap hosts, for benchmarks and tests of the scheduler.
 //! - [`Calendar`], [`Explorer`], [`Site`] and [`Hub`]: what a release is timestamped by, checked against and
 //!   published on.
@@ -19,6 +20,7 @@ mod explorer;
 mod flawed;
 mod fleet;
 mod hub;
+mod logged;
 mod mcp;
 mod projects;
 mod providers;
@@ -35,6 +37,7 @@ pub use explorer::Explorer;
 pub use flawed::Flawed;
 pub use fleet::{Fleet, FleetShape, Network};
 pub use hub::{Hub, HubFault};
+pub use logged::Logged;
 pub use providers::{Holdings, Provider, ProviderFault, Providers};
 pub use registry::{PageFault, Registry, registry_rows};
 pub use site::Site;

@@ -44,6 +44,13 @@ enum Other {
     ///
     /// Prints their URLs by name as a line of JSON.
     Flawed,
+    /// Serve an endpoint of each era and write their access log, until standard input ends
+    ///
+    /// Prints their URLs as a line of JSON.
+    Logged {
+        /// Where to write the log, as JSON Lines
+        log: PathBuf,
+    },
 }
 
 impl Lab {
@@ -53,6 +60,7 @@ impl Lab {
             Some(Other::Fleet(fleet)) => fleet.run(&runtime),
             Some(Other::Services) => serve_services(&runtime),
             Some(Other::Flawed) => serve_flawed(&runtime),
+            Some(Other::Logged { log }) => serve_logged(&runtime, &log),
             None => self.serve_corpus(&runtime),
         }
     }
@@ -95,6 +103,14 @@ fn serve_flawed(runtime: &Runtime) -> Result<()> {
     let servers = runtime.block_on(Flawed::start()).context("could not start the lab")?;
     output::say(&Value::from_iter(servers.urls()).to_string())?;
     Ok(stdin().lines().try_for_each(|line| line.map(drop))?)
+}
+
+fn serve_logged(runtime: &Runtime, log: &Path) -> Result<()> {
+    let file = std::fs::File::create(log).at(log)?;
+    let server = runtime.block_on(census_lab::Logged::start(file)).context("could not start the lab")?;
+    output::say(&json!({"urls": server.urls()}).to_string())?;
+    std::io::copy(&mut stdin(), &mut std::io::sink())?;
+    Ok(())
 }
 
 fn serve_services(runtime: &Runtime) -> Result<()> {

@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod callers;
 mod check;
 mod compare_table;
 mod correct;
@@ -13,6 +14,7 @@ mod merge;
 mod plan;
 mod probe;
 mod publish;
+mod read_back;
 mod run;
 mod show;
 mod snapshot;
@@ -54,6 +56,8 @@ pub enum Command {
     Snapshot(snapshot::Snapshot),
     Diff(diff::Diff),
     Trend(trend::Trend),
+    ReadBack(read_back::ReadBack),
+    Callers(callers::Callers),
     Lab(lab::Lab),
     #[command(hide = true)]
     CompareTable(compare_table::CompareTable),
@@ -68,6 +72,8 @@ impl Command {
             Self::Check(command) => return command.run(config),
             Self::Diff(command) => return command.run(config),
             Self::Snapshot(command) => command.run(&config()?),
+            Self::ReadBack(command) => return command.run(&config()?),
+            Self::Callers(command) => command.run(),
             Self::Init(command) => command.run(),
             Self::Keygen(command) => command.run(),
             Self::Run(command) => command.run(&config()?),

@@ -1,10 +1,12 @@
 //! Results as text for a terminal.
 
+pub mod callers;
 pub mod changes;
 pub mod checked;
 mod explanation;
 mod frame;
 mod ranking;
+pub mod read_back;
 mod release;
 mod sarif;
 mod stages;

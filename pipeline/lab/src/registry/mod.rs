@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::{Arc, Mutex};
 
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
@@ -18,7 +19,7 @@ use crate::wire::reply::{Delivery, HTML, JSON, Reply};
 use crate::wire::request::{Request, Seen};
 use crate::wire::server::{self, Site};
 
-/// Serves `/v0.1/servers` and `/v0/servers` until dropped.
+/// Serves `/v0.1/servers` and `/v0/servers`, with `/NAME/versions` under each, until dropped.
 pub struct Registry {
     port: u16,
     site: Arc<ListApi>,
@@ -100,9 +101,9 @@ impl Site for ListApi {
     fn answer(&self, request: &Request) -> Reply {
         let seen = &request.seen;
         lock(&self.log).push(seen.clone());
-        if !matches!(seen.path(), "/v0.1/servers" | "/v0/servers") {
+        let Some(rest) = ["/v0.1/servers", "/v0/servers"].iter().find_map(|list| seen.path().strip_prefix(list)) else {
             return problem(404, "no such path");
-        }
+        };
         if !seen.is("GET") {
             return problem(405, "the list is read with GET");
         }
@@ -111,7 +112,14 @@ impl Site for ListApi {
             Err((status, detail)) => return problem(status, detail),
         };
         let table = lock(&self.table);
-        let page = table.page(&query);
+        let page = match rest.split('/').collect::<Vec<_>>()[..] {
+            [""] => table.page(&query),
+            ["", name, "versions"] => match table.versions(&percent_decode_str(name).decode_utf8_lossy(), &query) {
+                Some(page) => page,
+                None => return problem(404, "Server not found"),
+            },
+            _ => return problem(404, "no such path"),
+        };
         let good = |page: Page<'_>| Reply::new(200, JSON, page.to_json());
         match self.take_fault(page.number) {
             None => good(page),
