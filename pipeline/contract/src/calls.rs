@@ -63,8 +63,9 @@ impl Call {
         Ok(Some(Self { place, tool, arguments: normal::data(arguments.ok_or("its arguments are not a JSON object")?) }))
     }
 
+    /// The name that its server knows. Some clients log `mcp__SERVER__TOOL`.
     pub(crate) fn tool(&self) -> &str {
-        &self.tool
+        self.tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")).map_or(&self.tool, |(_, tool)| tool)
     }
 }
 
@@ -108,7 +109,7 @@ impl<'a> Judge<'a> {
             return Some((Class::Breaking, "there is no such tool".to_owned()));
         };
         let validator = self.validators.entry(tool.name()).or_insert_with(|| {
-            let schema = Document::new(tool.normal_form()["inputSchema"].take()).without_notes().closed();
+            let schema = Document::new(tool.normal_form()["inputSchema"].take()).without_notes().as_meant();
             schema.check_bounded()?;
             if schema.has_remote_ref() { Err("its schema has a remote $ref".to_owned()) } else { schema.validator() }
         });

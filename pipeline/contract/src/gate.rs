@@ -82,8 +82,9 @@ pub fn judge(old: &[Server], new: &[Server], policy: &Policy) -> Result<Report, 
         }));
     }
     changes.sort_by_key(|judged| std::cmp::Reverse(judged.change.class));
-    let calls =
-        policy.calls.as_ref().map(|calls| CallReport { checked: calls.len() as u64, refused: refusals(calls, &pairs) });
+    let checked =
+        |calls: &Vec<Call>| refusals(calls, &pairs).map(|refused| CallReport { checked: calls.len() as u64, refused });
+    let calls = policy.calls.as_ref().map(checked).transpose()?;
     let of_calls = calls.iter().flat_map(|calls| &calls.refused).filter_map(|refusal| refusal.class).max();
     let is_unused = |accepted: &&String| changes.iter().all(|judged| judged.change.fingerprint != **accepted);
     Ok(Report {
@@ -119,12 +120,15 @@ fn pair<'a>(old: &'a [Server], new: &'a [Server]) -> Result<Pairs<'a>, String> {
 }
 
 /// A call names no server, so it is held against each that has or had its tool.
-fn refusals(calls: &[Call], pairs: &Pairs<'_>) -> Vec<Refusal> {
+fn refusals(calls: &[Call], pairs: &Pairs<'_>) -> Result<Vec<Refusal>, String> {
     let knows =
         |sides: &[&[Tool]; 2], call: &Call| sides.iter().copied().flatten().any(|tool| tool.name() == call.tool());
     let strays = calls.iter().filter(|call| !pairs.values().any(|sides| knows(sides, call)));
+    if strays.clone().count() == calls.len() {
+        return Err("no recorded call names a tool that either side has; are they another server's?".to_owned());
+    }
     let known = pairs
         .values()
         .flat_map(|sides| calls::check(calls.iter().filter(|call| knows(sides, call)), sides[0], sides[1]));
-    known.chain(calls::check(strays, &[], &[])).collect()
+    Ok(known.chain(calls::check(strays, &[], &[])).collect())
 }

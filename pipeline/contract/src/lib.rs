@@ -31,7 +31,7 @@ impl Tool {
     /// Why the schema in this field is not valid JSON Schema. `None` if it is, or is absent.
     pub fn schema_fault(&self, field: &str) -> Option<String> {
         let schema = self.json().get(field).filter(|schema| !schema.is_null())?;
-        schema::document::Document::new(normal::data(schema)).validator().err()
+        schema::document::Document::new(normal::data(schema)).fault()
     }
 
     /// Its JSON, as the server wrote it.

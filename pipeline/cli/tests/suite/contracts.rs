@@ -119,7 +119,7 @@ fn recorded_calls_are_checked_in_each_shape_without_repeating_their_values() {
     let calls = [
         json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
         json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "find", "arguments": {"n": 1.0}}}),
-        json!({"type": "tool_use", "name": "find", "input": {"q": SECRET}}),
+        json!({"type": "tool_use", "name": "mcp__docs__find", "input": {"q": SECRET}}),
         json!({"function": {"name": "find", "arguments": json!({"n": SECRET}).to_string()}}),
         json!({"tool": "other"}),
     ];
@@ -133,6 +133,8 @@ fn recorded_calls_are_checked_in_each_shape_without_repeating_their_values() {
         .collect::<Value>();
     assert_eq!(refused, json!([["line 3", "breaking"], ["line 4", null], ["line 5", null]]));
     assert!(!ran.out.contains(SECRET));
+    scratch.write("calls.jsonl", r#"{"tool": "other"}"#);
+    scratch.run("diff old.json new.json --calls calls.jsonl").ends(2, "no recorded call names a tool");
     scratch.write("calls.jsonl", "{\"name\": \"find\"}\n{\"name\": ");
     scratch.run("diff old.json new.json --calls calls.jsonl").ends(2, "calls.jsonl: line 2: it is not JSON");
 }

@@ -1,9 +1,13 @@
 //! The servers in an MCP client's config, as that client would reach them.
 
+use std::cell::RefCell;
+
 use census_catalogue::brought::configured_servers;
 use census_model::json::Json;
 
-use super::{Command, Remote, Target};
+use super::{Command, Filled, Remote, Target};
+
+const URL_KEYS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
 
 /// Each server that is not disabled, or why it cannot be reached. `None` if the text is no such config.
 pub fn configured_targets(text: &str) -> Option<Vec<(String, Result<Target, String>)>> {
@@ -16,22 +20,32 @@ pub fn configured_targets(text: &str) -> Option<Vec<(String, Result<Target, Stri
 }
 
 fn target(server: Json<'_>) -> Result<Target, String> {
-    let text = |value: Json<'_>| expanded(&value.as_str().unwrap_or(value.text().into()), variable);
+    let values = RefCell::new(Vec::new());
+    let noted = |name: &str| {
+        let is_folder = matches!(name, "workspaceFolder" | "userHome" | "HOME" | "PWD");
+        variable(name).inspect(|value| values.borrow_mut().extend((!is_folder).then(|| value.clone())))
+    };
+    let text = |value: Json<'_>| expanded(&value.as_str().unwrap_or(value.text().into()), noted);
     let first =
         |keys: &[&str]| keys.iter().find_map(|key| server.get(key).filter(|it| it.is_string())).map(text).transpose();
     let pairs = |key| {
         let members = server.get(key).into_iter().flat_map(Json::members).filter(|(_, value)| !value.is_null());
         members.map(|(name, value)| Ok((name.into_owned(), text(value)?))).collect::<Result<Vec<_>, String>>()
     };
-    if let Some(url) = first(&["url", "serverUrl", "httpUrl"])? {
+    if let Some(url) = first(&URL_KEYS)? {
         let starts_with_sse = first(&["type", "transport"])?.as_deref() == Some("sse");
-        return Ok(Target::Remote(Remote { starts_with_sse, ..Remote::new(&url, pairs("headers")?)? }));
+        let remote = Remote::new(&url, pairs("headers")?)?;
+        let written = URL_KEYS.iter().find_map(|key| server.string(key)).map(String::from);
+        let has_variable = |written: &String| written.split('?').next().is_some_and(|place| place.contains("${"));
+        let filled = Filled { url: written.filter(has_variable), values: values.take() };
+        return Ok(Target::Remote(Remote { starts_with_sse, filled, ..remote }));
     }
     Ok(Target::Command(Command {
         program: first(&["command"])?.ok_or("it has neither a url nor a command")?,
         arguments: server.get("args").into_iter().flat_map(Json::items).map(text).collect::<Result<_, _>>()?,
         environment: pairs("env")?.into_iter().collect(),
         folder: first(&["cwd"])?.map(Into::into),
+        filled: Filled { url: None, values: values.take() },
     }))
 }
 
@@ -63,6 +77,15 @@ fn expanded(mut rest: &str, variable: impl Fn(&str) -> Option<String>) -> Result
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_a_variable_brings_is_neither_shown_nor_repeated() {
+        let (name, value) = ("CARGO_MANIFEST_DIR", env!("CARGO_MANIFEST_DIR"));
+        let read = |config: String| target(Json::parse(&config).unwrap()).unwrap();
+        let remote = read(format!(r#"{{"url": "https://a.example/${{{name}}}?k=v"}}"#));
+        assert_eq!(remote.public_name(), format!("https://a.example/${{{name}}}"));
+        assert_eq!(read(format!(r#"{{"command": "x", "args": ["--key=${{{name}}}"]}}"#)).hide(value), "MASKED");
+    }
 
     #[test]
     fn variables_are_filled_in_each_clients_spelling() {

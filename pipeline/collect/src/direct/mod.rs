@@ -6,12 +6,12 @@ mod http;
 mod process;
 mod stdio;
 
-use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+use std::{cmp::Reverse, collections::BTreeMap, path::PathBuf, time::Duration};
 
 use census_contract::Tool;
 use census_model::{
     evidence::Headers,
-    json::Json,
+    json::{Json, quoted},
     row::{ListStatus, Reason, Skip, State},
 };
 use census_net::NetworkSettings;
@@ -35,6 +35,15 @@ pub struct Remote {
     /// Names in lower case.
     pub headers: Headers,
     pub starts_with_sse: bool,
+    pub filled: Filled,
+}
+
+/// What a config's variables brought into a target.
+#[derive(Clone, Default)]
+pub struct Filled {
+    /// The URL as the config writes it, if it has a variable.
+    url: Option<String>,
+    values: Vec<String>,
 }
 
 #[derive(Default)]
@@ -44,6 +53,7 @@ pub struct Command {
     /// Beside the present environment.
     pub environment: BTreeMap<String, String>,
     pub folder: Option<PathBuf>,
+    pub filled: Filled,
 }
 
 impl Remote {
@@ -60,7 +70,7 @@ impl Remote {
             let header = (name.to_ascii_lowercase(), value.trim().to_owned());
             is_sendable.then_some(header).ok_or(format!("the header {name:?} has a character that HTTP does not allow"))
         });
-        Ok(Self { url, headers: checked.collect::<Result<_, _>>()?, starts_with_sse: false })
+        Ok(Self { url, headers: checked.collect::<Result<_, _>>()?, starts_with_sse: false, filled: Filled::default() })
     }
 }
 
@@ -68,6 +78,9 @@ impl Target {
     /// With nothing that could be a secret: no query, and no arguments.
     pub fn public_name(&self) -> String {
         match self {
+            Self::Remote(Remote { filled: Filled { url: Some(written), .. }, .. }) => {
+                written.split(['?', '#']).next().unwrap_or_default().to_owned()
+            }
             Self::Remote(remote) => remote.url[..url::Position::AfterPath].to_owned(),
             Self::Command(command) => command.program.rsplit('/').next().unwrap_or_default().to_owned(),
         }
@@ -90,19 +103,34 @@ impl Target {
 
     /// Some servers repeat their caller's key, in a description or an error.
     fn hide(&self, text: &str) -> String {
-        let values: Vec<String> = match self {
-            Self::Remote(Remote { url, headers, .. }) => {
+        let (mut values, filled): (Vec<String>, _) = match self {
+            Self::Remote(Remote { url, headers, filled, .. }) => {
                 let as_sent = url.query().unwrap_or_default().split(['&', '=']).map(String::from);
-                let words = headers.values().flat_map(|value| value.split(' ')).map(String::from);
-                url.query_pairs().map(|(_, value)| value.into_owned()).chain(as_sent).chain(words).collect()
+                let parts = |separators| headers.values().flat_map(move |value| value.split(separators));
+                let words = parts(&[' '][..]).chain(parts(&[' ', '=', ';', ','])).map(String::from);
+                (url.query_pairs().map(|(_, value)| value.into_owned()).chain(as_sent).chain(words).collect(), filled)
             }
-            Self::Command(command) => command.environment.values().cloned().collect(),
+            Self::Command(Command { environment, filled, .. }) => {
+                (environment.values().cloned().chain(inherited_secrets()).collect(), filled)
+            }
         };
-        values
-            .iter()
-            .filter(|value| value.len() >= SHORTEST_SECRET)
-            .fold(text.to_owned(), |text, secret| text.replace(secret, "MASKED"))
+        values.extend(filled.values.iter().cloned());
+        values.retain(|value| value.len() >= SHORTEST_SECRET);
+        values.sort_by_key(|value| Reverse(value.len()));
+        let spellings = values.iter().flat_map(|secret| {
+            let in_json = quoted(secret).trim_matches('"').to_owned();
+            [in_json.replace('/', "\\/"), in_json, secret.clone()]
+        });
+        spellings.fold(text.to_owned(), |text, secret| text.replace(&secret, "MASKED"))
     }
+}
+
+/// A command has our whole environment, and may print any of it as it fails.
+fn inherited_secrets() -> impl Iterator<Item = String> {
+    std::env::vars_os().filter_map(|(name, value)| {
+        let name = name.to_string_lossy().to_uppercase();
+        value.into_string().ok().filter(|_| ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|it| name.contains(it)))
+    })
 }
 
 fn whole_list(conclusion: Conclusion) -> Result<Vec<Tool>, String> {
@@ -127,4 +155,16 @@ fn why_skipped(skip: Skip) -> String {
     let way_out =
         if skip == Skip::NonPublicAddress { "; to reach it on purpose, pass --allow-net with its range" } else { "" };
     format!("{}{way_out}", skip.meaning())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_masked_inside_a_cookie_and_in_each_json_spelling() {
+        let headers = [("Cookie".to_owned(), "a=0123456789/abcdef; b=1".to_owned())];
+        let target = Target::Remote(Remote::new("https://a.example/mcp", headers).unwrap());
+        assert_eq!(target.hide(r"0123456789/abcdef, 0123456789\/abcdef"), "MASKED, MASKED");
+    }
 }

@@ -38,7 +38,7 @@ pub(super) fn tools(command: &Command, timeout: Duration) -> Result<Vec<Tool>, S
     })
 }
 
-fn start(Command { program, arguments, environment, folder }: &Command) -> Result<Process, String> {
+fn start(Command { program, arguments, environment, folder, .. }: &Command) -> Result<Process, String> {
     let mut command = std::process::Command::new(program);
     command.args(arguments).envs(environment);
     folder.iter().for_each(|folder| _ = command.current_dir(folder));

@@ -1,5 +1,6 @@
 //! Changes to a tool's input and output schemas.
 
+use census_model::text::one_line;
 use serde_json::Value;
 
 use super::{Change, Class, Rule, Surface, fields::edit};
@@ -62,6 +63,8 @@ fn asserted(surface: Surface, old: &Document, new: &Document) -> Vec<Change> {
             vec![narrowed, widened],
         )
     };
+    let breaks =
+        breaks.and_then(|breaks| if breaks.is_empty() { holds_as_meant(surface, old, new) } else { Ok(breaks) });
     let mut changes: Vec<_> = match breaks {
         Ok(breaks) => {
             let proved = |Gap { facet, path, witness }| Change {
@@ -90,4 +93,21 @@ fn asserted(surface: Surface, old: &Document, new: &Document) -> Vec<Change> {
         }
     }
     changes
+}
+
+/// A proof in the closed reading counts only if it also holds for the schemas as they were meant.
+fn holds_as_meant(surface: Surface, old: &Document, new: &Document) -> Result<Vec<Gap>, String> {
+    let (meant_old, meant_new) = (old.as_meant(), new.as_meant());
+    if meant_old == old.closed() && meant_new == new.closed() {
+        return Ok(Vec::new());
+    }
+    let found = match surface {
+        Surface::InputSchema => gaps(&meant_old, &meant_new, Values::Objects)?,
+        _ if gaps(&meant_new, &meant_old, Values::Any)?.is_empty() => Vec::new(),
+        _ => gaps(&meant_new, &old.with_nulls(), Values::Any)?,
+    };
+    match found.first() {
+        None => Ok(found),
+        Some(gap) => Err(format!("it probably breaks for {}", one_line(&gap.witness.to_string(), 160))),
+    }
 }

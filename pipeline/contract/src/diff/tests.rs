@@ -216,3 +216,33 @@ fn a_fingerprint_survives_other_edits_but_not_a_further_one_of_its_subject() {
     assert_eq!(fingerprint(json!({"enum": [1, 2]})), fingerprint(json!({"enum": [2, 1], "title": "A"})));
     assert_ne!(fingerprint(json!({"enum": [1, 2]})), fingerprint(json!({"enum": [1]})));
 }
+
+#[test]
+fn a_break_that_the_closed_reading_hides_is_never_called_safe() {
+    let part =
+        |name: &str, kind: &str| json!({"type": "object", "properties": {name: {"type": kind}}, "required": [name]});
+    let merged = |kind| json!({"allOf": [{"$ref": "#/$defs/A"}, {"$ref": "#/$defs/B"}], "$defs": {"A": part("a", kind), "B": part("b", "string")}});
+    let undeclared = |kind| json!({"type": "object", "properties": {"a": {"type": kind}}, "required": ["other"]});
+    let elsewhere = |properties| json!({"$ref": "#/components/A", "components": {"A": {"properties": properties}}});
+    let nullable = |is| json!({"type": "object", "properties": {"a": {"type": "string", "nullable": is}}});
+    let idle = |most| json!({"anyOf": [{"$ref": "#"}, true], "maxProperties": most});
+    for (old, new) in [
+        (merged("number"), merged("integer")),
+        (undeclared("number"), undeclared("integer")),
+        (elsewhere(json!({"a": {}, "b": {}})), elsewhere(json!({"a": {}}))),
+        (nullable(true), nullable(false)),
+        (idle(1), idle(2)),
+    ] {
+        let found = listed(&changes_of(&json!({"inputSchema": old}), &json!({"inputSchema": new})));
+        assert!(found.contains("undecided schema-undecided"), "{old}: {found}");
+    }
+    let widened = changes_of(&json!({"inputSchema": merged("integer")}), &json!({"inputSchema": merged("number")}));
+    assert!(widened.iter().all(|change| change.class <= super::Class::Compatible), "{}", listed(&widened));
+}
+
+#[test]
+fn a_pattern_that_only_javascript_takes_is_no_fault() {
+    let fault = |schema| tool("t", &argument(&schema)).schema_fault("inputSchema");
+    assert_eq!(fault(json!({"pattern": "^[^]*$", "patternProperties": {"[\\w-.]": {}}})), None);
+    assert!(fault(json!({"pattern": 1})).is_some() && fault(json!({"patternProperties": {"a": 1}})).is_some());
+}

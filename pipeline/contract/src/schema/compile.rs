@@ -23,7 +23,7 @@ pub(super) fn compile(document: &Document, terms: &mut Terms) -> Result<Id> {
     }
     let mut compiler = Compiler { document, terms, targets: HashMap::new(), unfolded: 0, depth: 0 };
     let id = compiler.target(&document.root)?;
-    if terms.has_idle_loop() { Err("a $ref leads back to itself".to_owned()) } else { Ok(id) }
+    if document.has_idle_loop() { Err("a $ref leads back to itself".to_owned()) } else { Ok(id) }
 }
 
 #[derive(Clone, Copy)]

@@ -1,5 +1,7 @@
 //! A schema as a whole: its dialect, its references, its closed reading and its validator.
 
+use std::{cell::RefCell, collections::HashMap};
+
 use census_model::text::one_line;
 use jsonschema::{Draft, PatternOptions, Validator};
 use percent_encoding::percent_decode_str;
@@ -22,8 +24,6 @@ pub(super) const NOTES: [&str; 11] = [
     "contentEncoding",
     "contentMediaType",
 ];
-/// Beside any of these, `properties` may be only a part of what is declared.
-const COMBINING: [&str; 7] = ["unevaluatedProperties", "allOf", "anyOf", "oneOf", "$ref", "if", "dependentSchemas"];
 
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Dialect {
@@ -68,13 +68,6 @@ impl Document {
 
     pub fn text(&self) -> String {
         self.root.to_string()
-    }
-
-    /// As read by a sender who sends only what is declared.
-    pub fn closed(&self) -> Self {
-        let mut closed = self.clone();
-        close(&mut closed.root);
-        closed
     }
 
     pub(super) fn resolve(&self, reference: &str) -> Result<Target<'_>, String> {
@@ -123,6 +116,52 @@ impl Document {
         super::compile::compile(self, &mut super::term::Terms::default()).map(drop)
     }
 
+    /// Whether following references and combinations can come back to a schema without entering the value.
+    pub(super) fn has_idle_loop(&self) -> bool {
+        // True while a schema is on the path that is being followed.
+        let is_open = RefCell::new(HashMap::<*const Value, bool>::new());
+        let loops_from = |start: &Value| {
+            let (mut is_open, mut pending) = (is_open.borrow_mut(), vec![(start, true)]);
+            while let Some((schema, is_entering)) = pending.pop() {
+                match is_open.get(&std::ptr::from_ref(schema)) {
+                    _ if !is_entering => _ = is_open.insert(schema, false),
+                    Some(true) => return true,
+                    Some(false) => {}
+                    None => {
+                        is_open.insert(schema, true);
+                        pending.push((schema, false));
+                        pending.extend(self.in_place(schema).map(|next| (next, true)));
+                    }
+                }
+            }
+            false
+        };
+        find(&self.root, Role::Schema, &loops_from).is_some()
+    }
+
+    /// The schemas that apply to the same value as `schema`.
+    fn in_place<'a>(&'a self, schema: &'a Value) -> impl Iterator<Item = &'a Value> {
+        let target = match schema["$ref"].as_str().map(|reference| self.resolve(reference)) {
+            Some(Ok(Target::Here(target))) => Some(target),
+            _ => None,
+        };
+        let listed = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+        let named = ["dependentSchemas", "dependencies"].into_iter().filter_map(|key| schema[key].as_object());
+        let single = ["not", "if", "then", "else"].into_iter().filter_map(|key| schema.get(key));
+        listed.chain(named.flat_map(Map::values)).chain(single).chain(target)
+    }
+
+    /// How it breaks its dialect. Patterns are not compiled, since JavaScript takes some that our engine refuses.
+    pub fn fault(mut self) -> Option<String> {
+        each_schema(&mut self.root, Role::Schema, &mut |schema| {
+            schema.retain(|key, value| key != "pattern" || !value.is_string());
+            if let Some(Value::Object(by_pattern)) = schema.get_mut("patternProperties") {
+                *by_pattern = by_pattern.values().zip(0..).map(|(it, n)| (format!("{n}"), it.clone())).collect();
+            }
+        });
+        self.validator().err()
+    }
+
     /// It fetches nothing: a remote schema takes any value.
     pub fn validator(&self) -> Result<Validator, String> {
         let mut local = self.root.clone();
@@ -145,28 +184,7 @@ impl Document {
     }
 }
 
-fn close(schema: &mut Value) {
-    if let Value::Array(list) = schema {
-        return list.iter_mut().for_each(close);
-    }
-    let Value::Object(schema) = schema else { return };
-    let declares = schema.contains_key("properties");
-    for (key, part) in schema.iter_mut() {
-        match (key.as_str(), part) {
-            ("items" | "prefixItems" | "additionalProperties", part) => close(part),
-            ("anyOf" | "oneOf", branches) if !declares => close(branches),
-            ("properties" | "patternProperties" | "$defs" | "definitions", Value::Object(parts)) => {
-                parts.values_mut().for_each(close);
-            }
-            _ => {}
-        }
-    }
-    if declares && !COMBINING.iter().any(|key| schema.contains_key(*key)) {
-        schema.entry("additionalProperties").or_insert(false.into());
-    }
-}
-
-fn each_schema(value: &mut Value, role: Role, change: &mut impl FnMut(&mut Map<String, Value>)) {
+pub(super) fn each_schema(value: &mut Value, role: Role, change: &mut impl FnMut(&mut Map<String, Value>)) {
     match (value, role) {
         (Value::Array(items), Role::Schema) => items.iter_mut().for_each(|item| each_schema(item, role, change)),
         (Value::Object(members), Role::Schema | Role::SchemasByName) => {

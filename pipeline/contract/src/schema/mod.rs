@@ -11,6 +11,7 @@ mod eval;
 mod numbers;
 mod objects;
 mod pattern;
+mod reading;
 mod solve;
 mod strings;
 mod term;

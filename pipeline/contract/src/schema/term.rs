@@ -250,21 +250,4 @@ impl Terms {
     pub fn meaning(&self, recursion: u32) -> Id {
         self.recursions[recursion as usize]
     }
-
-    /// Whether a recursion comes back to itself without going into an item or a member.
-    pub fn has_idle_loop(&self) -> bool {
-        (0..self.recursions.len() as u32).any(|number| {
-            let (mut pending, mut seen) = (vec![self.meaning(number)], HashSet::new());
-            while let Some(id) = pending.pop() {
-                match &*self.terms[id.index()] {
-                    _ if !seen.insert(id.index()) => {}
-                    Term::Recursion(other) if *other == number => return true,
-                    Term::Recursion(other) => pending.push(self.meaning(*other)),
-                    Term::And(parts) => pending.extend(parts),
-                    _ => {}
-                }
-            }
-            false
-        })
-    }
 }

@@ -188,7 +188,8 @@ fn server_metadata(facts: &Facts) -> Judgement<'_> {
         if stated != issuer {
             return Some(format!("its issuer is {:?}, and not {:?}", one_line(&stated, 200), one_line(&issuer, 200)));
         }
-        ["issuer", "authorization_endpoint", "token_endpoint"].iter().find_map(|field| {
+        let for_browsers = has_code_grant(document).then_some("authorization_endpoint");
+        ["issuer", "token_endpoint"].into_iter().chain(for_browsers).find_map(|field| {
             match document.string(field).and_then(|url| Url::parse(&url).ok()) {
                 None => Some(format!("it has no URL in {field}")),
                 Some(url) => (needs_tls && url.scheme() != "https").then(|| format!("its {field} is not https")),
@@ -201,9 +202,33 @@ fn server_metadata(facts: &Facts) -> Judgement<'_> {
 fn pkce(facts: &Facts) -> Judgement<'_> {
     let seen = issuer_metadata(facts)?
         .ok_or_else(|| Decided::not_checked("the authorization server has no metadata", None))?;
+    if seen.document(has_code_grant) == Some(false) {
+        return Err(Decided::not_applicable("it has no authorization code grant"));
+    }
     let offers = |document: Json<'_>| {
         let methods = document.get("code_challenge_methods_supported").into_iter().flat_map(Json::items);
         methods.filter_map(Json::as_str).any(|method| method == "S256")
     };
     Ok(Decided::unless((seen.document(offers) != Some(true)).then(|| "it does not list S256".to_owned()), seen))
+}
+
+/// RFC 8414 makes that grant the default.
+fn has_code_grant(document: Json<'_>) -> bool {
+    let grants = document.get("grant_types_supported").filter(|grants| grants.is_array());
+    grants.is_none_or(|grants| grants.items().filter_map(Json::as_str).any(|grant| grant == "authorization_code"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_issuer_that_lists_other_grants_is_spared_the_rules_for_browsers() {
+        let documents = [
+            "{}",
+            r#"{"grant_types_supported": ["authorization_code"]}"#,
+            r#"{"grant_types_supported": ["client_credentials"]}"#,
+        ];
+        assert_eq!(documents.map(|text| has_code_grant(Json::parse(text).unwrap())), [true, true, false]);
+    }
 }
