@@ -34,7 +34,11 @@ def baseline_of(name: str) -> str:
     """The server that this one is a copy of."""
     if name.startswith("auth-"):
         return "sound-oauth"
-    others = {"get-stream-modern": "sound-modern-only", "notification-refused": "modern-era", "version-token": "modern-era"}
+    others = {
+        "get-stream-modern": "sound-modern-only",
+        "notification-refused": "modern-era",
+        "version-token": "modern-era",
+    }
     return others.get(name, "sound")
 
 
@@ -54,7 +58,9 @@ def main() -> int:
             "mcpscore": {name: with_mcpscore(mcpscore, url) for name, url in urls.items()},
         }
     flawed = [name for name in urls if not name.startswith("sound")]
-    news = {tool: {name: found[name][0] - found[baseline_of(name)][0] for name in flawed} for tool, found in tools.items()}
+    news = {
+        tool: {name: found[name][0] - found[baseline_of(name)][0] for name in flawed} for tool, found in tools.items()
+    }
     rows = [[name, *(", ".join(sorted(news[tool][name])) or "-" for tool in tools)] for name in flawed]
     harness.print_table(["flaw", *(f"{tool}, beyond its original" for tool in tools)], rows)
     for tool, found in tools.items():

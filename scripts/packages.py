@@ -41,7 +41,7 @@ MCP_PROXY = Package("mcp-proxy", "pip", ("mcp-proxy==0.13.0", "mcp==1.30.0"))
 GRADIO = Package("gradio", "pip", ("gradio[mcp]==6.34.0",))
 SUPERGATEWAY = Package("supergateway", "npm", ("supergateway@4.0.0",))
 MCPSCORE = Package("mcpscore", "pip", ("mcpscore==1.29.0",))
-CONFORMANCE =  Package("conformance", "npm", ("@modelcontextprotocol/conformance@0.2.0-alpha.12",))
+CONFORMANCE = Package("conformance", "npm", ("@modelcontextprotocol/conformance@0.2.0-alpha.12",))
 
 # Two of their dependencies are published only as source, so those alone are built on the way in.
 READERS = Package(

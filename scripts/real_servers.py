@@ -98,8 +98,19 @@ def other_servers(tools: Path) -> list[Server]:
         Server("playwright", playwright, "legacy", tool_names=None),
         Server("mcp-proxy", mcp_proxy, "legacy"),
         # It passes on how the server behind it refuses discovery: with 404 for the first, 200 for the second.
-        Server("supergateway", [*supergateway, shlex.quote(str(everything_program(tools)))], "legacy", tool_names=None, broken_musts=["allow-header"]),
-        Server("supergateway-python", [*supergateway, shlex.join(map(str, python_stdio))], "legacy", broken_musts=["allow-header"]),
+        Server(
+            "supergateway",
+            [*supergateway, shlex.quote(str(everything_program(tools)))],
+            "legacy",
+            tool_names=None,
+            broken_musts=["allow-header"],
+        ),
+        Server(
+            "supergateway-python",
+            [*supergateway, shlex.join(map(str, python_stdio))],
+            "legacy",
+            broken_musts=["allow-header"],
+        ),
     ]
 
 

@@ -20,7 +20,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 Json = dict[str, Any]
 SEGMENT = r"[A-Za-z0-9_][A-Za-z0-9._-]*"
 BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
-MEASURED = ("probe", "tools", "protocol", "anomalies", "conformance", "control")
+MEASURED = ("probe", "tools", "protocol", "anomalies", "conformance", "findings", "control")
 REGRADED = (*MEASURED, "estimates", "method_version", "tool_version")
 # In the order that breaks ties, each with the signal that looks it up.
 TIERS = {
@@ -169,6 +169,8 @@ class Release:
             "plan.excluded": excluded,
             **measured("", (None, "current", "both"), results, skipped),
         }
+        counted |= {f"findings.{field}": words(results, field) for field in record.get("findings", {})}
+        need(all(row.get("kind", "remote") == record["kind"] for row in results), "a row is of another kind")
         if signals := record["plan"]["rule"].get("signals"):
             readings = self.rows("plan/signals.jsonl.gz")
             counted["plan.lookups"] = {
@@ -193,7 +195,8 @@ class Release:
 
     def plan(self) -> None:
         rule, plan = self.standing()["plan"]["rule"], self.rows("plan/plan.jsonl.gz")
-        reasons = {row["endpoint"]: exclusion(row) for row in self.rows("frame/endpoints.jsonl.gz")}
+        framed = {row["endpoint"]: row for row in self.rows("frame/endpoints.jsonl.gz")}
+        reasons = {endpoint: exclusion(row) for endpoint, row in framed.items()}
         candidates = {endpoint for endpoint, reason in reasons.items() if reason is None}
         entries, signals = self.rows("frame/entries.jsonl.gz"), rule.get("signals", [])
         readings = self.rows("plan/signals.jsonl.gz") if signals else []
@@ -209,6 +212,9 @@ class Release:
         places = standings(entries, candidates, readings) if by_reach else {}
         kept = sorted(candidates, key=lambda endpoint: sha256(f"{rule['seed']}\n{endpoint}".encode()))
         kept.sort(key=lambda endpoint: (endpoint not in places, places.get(endpoint, ())))
+        by_likes = self.standing()["kind"] == "spaces" and "sample" not in rule
+        if by_likes:
+            kept.sort(key=lambda endpoint: likes_order(framed[endpoint]["subject"]["space"]))
         top = str(rule.get("sample") or rule["top"] or "100%")
         count = -(-len(kept) * Fraction(top[:-1]) // 100) if top.endswith("%") else int(top)
 
@@ -220,7 +226,7 @@ class Release:
         earlier = rule.get("control") or rule.get("former")
         lines: list[tuple[object, ...]] = []
         for endpoint in kept[:count]:
-            tier, reach = "seeded_hash", None
+            tier, reach = "space_likes" if by_likes else "seeded_hash", None
             if endpoint in places:
                 standing, at, value = places[endpoint]
                 tier, reach = list(TIERS)[at], {"value": -value, "standing_per_million": standing}
@@ -283,14 +289,16 @@ class Release:
 
 def measured(prefix: str, cohorts: tuple[str | None, ...], results: list[Json], skipped: list[Json]) -> Json:
     results, skipped = ([row for row in rows if row.get("cohort") in cohorts] for rows in (results, skipped))
-    complete = [row for row in results if row["tools_complete"]]
+    complete = [row for row in results if row.get("tools_complete")]
     counted = {
         "probe.planned": len(results) + len(skipped),
         "probe.attempted": len(results),
         "probe.states": Counter(row["state"] for row in results),
         "probe.reasons": Counter(row["reason"] for row in results if row["reason"] is not None),
         "probe.not_attempted": Counter(row["reason"] for row in skipped),
-        "probe.read_state": "PARTIAL" if skipped else "EXHAUSTED",
+        "probe.read_state": "PARTIAL"
+        if skipped or any(row.get("complete") is False for row in results)
+        else "EXHAUSTED",
         "tools.complete_lists": len(complete),
         "tools.tools.per_endpoint": spread([row["n_tools"] for row in complete]),
         "tools.tokens.per_endpoint": spread([row["tool_tokens"] for row in complete]),
@@ -298,13 +306,22 @@ def measured(prefix: str, cohorts: tuple[str | None, ...], results: list[Json], 
     return {prefix + figure: value for figure, value in counted.items()}
 
 
+def words(rows: list[Json], field: str) -> Counter[str]:
+    values = (value for row in rows for value in (row[field] if isinstance(row[field], list) else [row[field]]))
+    return Counter(value if isinstance(value, str) else json.dumps(value) for value in values if value is not None)
+
+
+def likes_order(space: Json) -> tuple[int, bytes]:
+    return (1 if space["likes"] is None else -space["likes"], space["id"].encode())
+
+
 def exclusion(framed: Json) -> str | None:
     sources = {listing["source"] for listing in framed["listings"]}
     reasons = {
         "url_template": framed["host"] is None,
         "deleted": all(listing["status"] == "deleted" for listing in framed["listings"]),
-        "a2a_agent": sources <= {"a2aregistry"},
-        "hf_space": sources <= {"a2aregistry", "hf-spaces"},
+        "a2a_agent": "subject" not in framed and sources <= {"a2aregistry"},
+        "hf_space": "subject" not in framed and sources <= {"a2aregistry", "hf-spaces"},
     }
     return next((reason for reason, holds in reasons.items() if holds), None)
 

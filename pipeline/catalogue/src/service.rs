@@ -7,6 +7,7 @@ census_model::vocabulary! {
     Service {
         McpRegistry = "mcp-registry": "the official MCP registry",
         HfSpaces = "hf-spaces": "the Hugging Face Hub",
+        HfApps = "hf-apps": "the domain under which each Space has its host",
         A2aRegistry = "a2aregistry": "a2aregistry",
         Github = "github": "GitHub's REST API",
         GithubArchive = "github-archive": "GitHub's archives of repositories",
@@ -28,6 +29,7 @@ impl Service {
         match self {
             Self::McpRegistry => crate::registry::DEFAULT_URL,
             Self::HfSpaces => "https://huggingface.co",
+            Self::HfApps => "https://hf.space",
             Self::A2aRegistry => "https://a2aregistry.org",
             Self::Github => "https://api.github.com",
             Self::GithubArchive => "https://codeload.github.com",

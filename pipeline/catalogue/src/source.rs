@@ -6,7 +6,7 @@ use std::{
 };
 
 use census_model::{
-    Digest, ReadState,
+    Digest, Kind, ReadState,
     endpoint::{has_template, identify},
     evidence::{FileRead, FrameEvent, Item, Walk},
     files::{FileError, Lines, MAX_EVENT_BYTES},
@@ -17,7 +17,7 @@ use census_model::{
 use crate::{
     PageWalk,
     listed::row_reader,
-    repository,
+    particulars, repository,
     row::{ReadRow, Version, remote},
 };
 
@@ -68,6 +68,7 @@ enum Origin {
 /// Takes a source's events in order.
 #[derive(Default)]
 pub struct SourceReader {
+    kind: Kind,
     origin: Option<Origin>,
     rows: u64,
     servers: BTreeMap<String, Version>,
@@ -79,13 +80,14 @@ impl SourceReader {
     /// Fails if the event cannot follow those before it.
     pub fn take(&mut self, event: &FrameEvent) -> Result<(), String> {
         match (event, &mut self.origin) {
-            (FrameEvent::Format(_), None) => {}
+            (FrameEvent::Format(format), None) => self.kind = format.kind,
             (FrameEvent::File(file), None) => self.origin = Some(Origin::File(file.clone())),
             (FrameEvent::Item(item), Some(Origin::File(file))) => {
                 let text = item.text.as_deref().unwrap_or_default();
-                match row_reader(file.format) {
-                    Some(read) => self.add_row(&item.place, text, read),
-                    None if file.format == SourceFormat::RepositoryTable => self.add_repository(item),
+                let format = file.format;
+                match row_reader(format) {
+                    Some(read) => self.add_row(&item.place, text, format, read),
+                    None if format == SourceFormat::RepositoryTable => self.add_repository(item),
                     None => self.add_url(item),
                 }
             }
@@ -101,10 +103,10 @@ impl SourceReader {
                 allowed_networks.extend(again.allowed_networks.iter().cloned());
             }
             (FrameEvent::Page(page), Some(Origin::Pages { start, walk, .. })) => {
-                let (body, read) =
-                    (page.exchange.received.body.text(), row_reader(start.format()).ok_or("it has no rows")?);
+                let (body, format) = (page.exchange.received.body.text(), start.format());
+                let read = row_reader(format).ok_or("it has no rows")?;
                 for row in walk.take(&page.exchange, &body)? {
-                    self.add_row(&format!("row {}", self.rows + 1), row.text(), read);
+                    self.add_row(&format!("row {}", self.rows + 1), row.text(), format, read);
                 }
             }
             (FrameEvent::Unasked { cause }, Some(Origin::Pages { walk, .. })) => walk.could_not_ask(cause)?,
@@ -126,10 +128,13 @@ impl SourceReader {
         self.rejected.push(Rejected { source: String::new(), place, text, reason });
     }
 
-    fn add_row(&mut self, place: &str, row: &str, read: ReadRow) {
+    fn add_row(&mut self, place: &str, row: &str, format: SourceFormat, read: ReadRow) {
         self.rows += 1;
-        let version = match Json::parse(row).map_err(|_| "it is not JSON").and_then(read) {
-            Ok(version) => version,
+        let version = match Json::parse(row).map_err(|_| "it is not JSON").and_then(|row| Ok((read(row)?, row))) {
+            Ok((mut version, row)) => {
+                version.entry.particulars = particulars::read(self.kind, format, row).map(Box::new);
+                version
+            }
             Err(reason) => return self.reject(place, row, reason),
         };
         match self.servers.entry(version.entry.name.clone()) {

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use census_model::{plan::Top, reach::Signal};
+use census_model::{Kind, plan::Top, reach::Signal};
 use census_net::NetworkSettings;
 use clap::Args;
 use ipnet::IpNet;
@@ -152,8 +152,11 @@ impl From<String> for SecondRead {
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Frame")]
 pub struct FrameOptions {
+    /// Which population to measure: remote, spaces, agent-cards or parity [default: remote]
+    #[arg(long)]
+    pub kind: Option<Kind>,
     /// Read this catalogue (repeatable): mcp-registry, hf-spaces, a2aregistry, docker, smithery, github, all of those,
-    /// or the URL of another registry with the official one's API [default: mcp-registry, unless --from is given]
+    /// or the URL of another registry with the official one's API [default: the kind's own, unless --from is given]
     #[arg(long, value_name = "NAME|all|URL")]
     pub source: Vec<String>,
     /// Read this file: a URL list, a table, a registry dump, a client's config, an archive of the Docker MCP registry

@@ -16,18 +16,24 @@ const TIMEOUT: Duration = Duration::from_secs(90);
 #[command(next_help_heading = "Network")]
 pub struct ServiceOptions {
     /// Where a catalogue's or a counter's API is, for a mirror or the lab (repeatable). The names are mcp-registry,
-    /// hf-spaces, a2aregistry, github, github-archive, smithery, npm-downloads, pypistats, docker-hub and deps-dev
+    /// hf-spaces, hf-apps, a2aregistry, github, github-archive, smithery, npm-downloads, pypistats, docker-hub and deps-dev
     #[arg(long, value_name = "NAME=URL", value_parser = named_url)]
     pub service: Vec<(Service, String)>,
 }
 
 impl ServiceOptions {
-    /// Needs a running async runtime.
-    pub fn open(&self, network: &NetworkOptions, config: &Config) -> Result<Services> {
+    /// Those that a flag or the config sets.
+    pub fn urls(&self, config: &Config) -> Result<BTreeMap<Service, String>> {
         let mut urls = BTreeMap::new();
         for (service, url) in config.services.iter().chain(self.service.iter().map(|(service, url)| (service, url))) {
             urls.insert(*service, base_url(url).map_err(|why| anyhow!("the URL of {service}: {why}"))?);
         }
+        Ok(urls)
+    }
+
+    /// Needs a running async runtime.
+    pub fn open(&self, network: &NetworkOptions, config: &Config) -> Result<Services> {
+        let urls = self.urls(config)?;
         let tokens = Service::ALL.iter().filter_map(|service| Some((*service, token(*service)?))).collect();
         Ok(Services { network: network.open(config)?, urls, tokens, timeout: TIMEOUT })
     }

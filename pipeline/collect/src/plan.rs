@@ -2,6 +2,7 @@
 
 use census_catalogue::plan::{Draft, endpoints_sha256};
 use census_model::{
+    Kind,
     files::Manifest,
     frame::FrameSummary,
     layout,
@@ -60,7 +61,13 @@ fn draft(run: &Run, rule: Rule, control: &[Planned]) -> Result<(Finished<FrameSu
     if rule.control.as_ref().map(|cohort| cohort.endpoints_sha256) != given {
         return Err(Error::Input("the rule names another control cohort than the one that was given".to_owned()));
     }
-    Ok((run.frame()?, Draft::read(run.root(), rule)?))
+    let frame = run.frame()?;
+    if rule.has_cohorts() && frame.summary.kind != Kind::Remote {
+        return Err(Error::Input(
+            "only a remote census can have a control or old addresses; leave those out".to_owned(),
+        ));
+    }
+    Ok((frame, Draft::read(run.root(), rule)?))
 }
 
 fn write(

@@ -6,6 +6,7 @@
 //! - [`Providers`]: the other catalogues, and the APIs that give reach signals.
 //! - [`Flawed`]: a server that keeps every conformance rule, and copies of it with one flaw each.
 //! - [`Logged`]: endpoints of both eras that write an access log.
+//! - [`Siblings`]: Spaces, agents and services with their catalogues, for the other kinds of census.
 //! - [`Fleet`]: hundreds of thousands of cheap hosts, for benchmarks and tests of the scheduler.
 //! - [`Calendar`], [`Explorer`], [`Site`] and [`Hub`]: what a release is timestamped by, checked against and
 //!   published on.
@@ -25,6 +26,7 @@ mod mcp;
 mod projects;
 mod providers;
 mod registry;
+mod siblings;
 mod site;
 mod specimens;
 mod wire;
@@ -40,6 +42,7 @@ pub use hub::{Hub, HubFault};
 pub use logged::Logged;
 pub use providers::{Holdings, Provider, ProviderFault, Providers};
 pub use registry::{PageFault, Registry, registry_rows};
+pub use siblings::Siblings;
 pub use site::Site;
 pub use specimens::specimens;
 pub use wire::request::Seen;

@@ -27,9 +27,15 @@ pub struct Site {
 impl Site {
     /// Files are read at each request, so they may be written once the ports are known.
     pub async fn start(folder: PathBuf) -> io::Result<Site> {
+        Self::start_at(folder, 0).await
+    }
+
+    /// With plain HTTP on this port, or on any free one for 0.
+    pub async fn start_at(folder: PathBuf, port: u16) -> io::Result<Site> {
         let folder = Arc::new(Folder(folder));
         let authority = Authority::new("mcp-census lab site authority")?;
-        let (plain_listener, plain_port) = server::listen()?;
+        let plain_listener = tokio::net::TcpListener::bind((std::net::Ipv4Addr::LOCALHOST, port)).await?;
+        let plain_port = plain_listener.local_addr()?.port();
         let (tls_listener, tls_port) = server::listen()?;
         let mut tasks = JoinSet::new();
         tasks.spawn(server::serve(plain_listener, None, folder.clone()));

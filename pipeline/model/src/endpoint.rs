@@ -69,9 +69,26 @@ pub fn operator_of(host: &str) -> &str {
     }
 }
 
+/// A URL as a row may state it: a query or a user name could be a secret.
+pub fn public_url(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path())
+}
+
 /// Whether `host` is `domain` or lies under it.
 pub fn is_within(host: &str, domain: &str) -> bool {
     host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+}
+
+/// Where a did:web keeps its document.
+pub fn did_web_url(did: &str) -> Option<Url> {
+    let name = did.strip_prefix("did:web:")?.replace(':', "/").replace("%3A", ":").replace("%3a", ":");
+    let is_plain = !name.is_empty()
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_:/".contains(&byte))
+        && !name.contains("..");
+    let folder = if name.contains('/') { "" } else { "/.well-known" };
+    Url::parse(&format!("https://{name}{folder}/did.json"))
+        .ok()
+        .filter(|_| is_plain && !name.starts_with('/') && !name.contains("//"))
 }
 
 /// A URL cut at its delimiters without being parsed, since templates and relative URLs do not parse.

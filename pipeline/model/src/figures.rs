@@ -25,7 +25,7 @@ pub struct Window {
 /// How the probe went. `states` and `reasons` count attempted endpoints.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ProbeFigures {
-    /// `EXHAUSTED` only if every planned endpoint was attempted.
+    /// `EXHAUSTED` only if every planned endpoint was attempted, and no row is incomplete.
     pub read_state: ReadState,
     /// Null if no endpoint was attempted.
     pub window: Option<Window>,
@@ -63,6 +63,9 @@ pub struct Conditions {
     pub extra_roots: Vec<Digest>,
     /// Reasons whose rows the publisher probed again.
     pub redone: Vec<String>,
+    /// Where the services were that the probe asked, as `NAME=URL`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub services: Vec<String>,
 }
 
 /// Nearest-rank percentiles of `n` values.
@@ -151,6 +154,9 @@ pub struct Measurements {
     /// By rule, if the census applied the conformance rules.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conformance: Option<BTreeMap<String, RuleFigures>>,
+    /// For any kind but `remote`: for some fields of its rows, how often each value occurs. Null is not counted.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub findings: BTreeMap<String, BTreeMap<String, u64>>,
     /// The same figures for the control cohort. All others are of the current one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub control: Option<Box<Measurements>>,
@@ -160,6 +166,11 @@ impl Measurements {
     /// The figures of each cohort, the current one first.
     pub fn cohorts(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(self.control.as_deref())
+    }
+
+    /// How many rows have this value in this field.
+    pub fn found(&self, field: &str, value: &str) -> u64 {
+        self.findings.get(field).and_then(|counts| counts.get(value)).copied().unwrap_or(0)
     }
 
     /// Whether any cohort has a row in `not_attempted`.

@@ -3,7 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Kind, ReadState, Timestamp, files::Manifest, schema_tag, vocabulary};
+use crate::{
+    Digest, Kind, ReadState, Timestamp,
+    files::Manifest,
+    schema_tag,
+    sibling::{Particulars, Subject},
+    vocabulary,
+};
 
 schema_tag!(FrameSchema = "mcp-census.frame/1");
 
@@ -25,6 +31,8 @@ pub struct Entry {
     /// Joined by the repository's URL. Absent if no source tells of that repository.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repository_state: Option<Box<RepositoryState>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub particulars: Option<Box<Particulars>>,
 }
 
 /// What a source says of a repository. Null is unknown.
@@ -84,6 +92,9 @@ pub struct FramedEndpoint {
     /// Whether any listing has a query, which the probe does not send.
     pub had_query: bool,
     pub listings: Vec<Listing>,
+    /// Absent in a remote census.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<Box<Subject>>,
 }
 
 /// One entry's mention of an endpoint.

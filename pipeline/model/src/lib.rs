@@ -17,6 +17,7 @@ pub mod reach;
 pub mod record;
 pub mod row;
 pub mod run;
+pub mod sibling;
 pub mod text;
 mod time;
 mod vocabulary;
@@ -34,6 +35,16 @@ vocabulary! {
     /// Which population a census measures. Populations of different kinds are never added together.
     Kind {
         Remote = "remote": "MCP servers that catalogues list at a URL",
+        Spaces = "spaces": "Hugging Face Spaces with the tag mcp-server",
+        AgentCards = "agent-cards": "the cards of listed A2A agents, and their signatures",
+        Parity = "parity": "whether what a remote MCP service says of itself agrees",
+    }
+}
+
+#[expect(clippy::derivable_impls, reason = "the macro takes no attribute on a variant")]
+impl Default for Kind {
+    fn default() -> Self {
+        Self::Remote
     }
 }
 

@@ -14,7 +14,9 @@ use crate::{
     files::Manifest,
     reach::{Finding, Signal},
     record::ReleaseId,
-    schema_tag, vocabulary,
+    schema_tag,
+    sibling::Subject,
+    vocabulary,
 };
 
 schema_tag!(PlanSchema = "mcp-census.plan/1");
@@ -28,6 +30,7 @@ vocabulary! {
         DockerHubPulls = "docker_hub_pulls": "its standing by pulls from Docker Hub",
         SmitheryUses = "smithery_uses": "its standing by Smithery's count of uses",
         GithubStars = "github_stars": "its standing by the stars of its repository",
+        SpaceLikes = "space_likes": "its likes on the Hub, and then its id",
         EarlierPlan = "earlier_plan": "an earlier release has it; it is still a candidate, but was not drawn",
         EarlierFrame = "earlier_frame": "an earlier release has it; it is no longer a candidate",
     }
@@ -87,6 +90,9 @@ pub struct Planned {
     pub reach: Option<Reach>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cohort: Option<Cohort>,
+    /// Absent in a remote census.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<Box<Subject>>,
 }
 
 /// An endpoint's place within the one signal that ranked it.

@@ -4,13 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Digest, Timestamp,
+    Digest, Kind, Timestamp,
     plan::{Cohort, RankedBy},
+    sibling::SiblingRow,
     vocabulary,
 };
 
 vocabulary! {
-    /// What an endpoint did when asked to speak MCP.
+    /// What a census found. Each kind uses some of these.
     State {
         Responded = "RESPONDED": "discovery or the handshake gave an MCP result",
         AuthRequired = "AUTH_REQUIRED": "refused for want of a credential",
@@ -19,6 +20,50 @@ vocabulary! {
         NotMcp = "NOT_MCP": "answered with something other than MCP",
         Unreachable = "UNREACHABLE": "no usable answer from this vantage point",
         Timeout = "TIMEOUT": "no whole answer in time",
+        RunningNotGradio = "RUNNING_NOT_GRADIO": "it runs, but only Gradio has a known path for MCP, so it was not asked",
+        RunningBuilding = "RUNNING_BUILDING": "a new version is being built, so it was not asked",
+        RunningAppStarting = "RUNNING_APP_STARTING": "a new version is starting, so it was not asked",
+        AppStarting = "APP_STARTING": "the Hub says that it is starting",
+        Building = "BUILDING": "the Hub says that it is being built",
+        Sleeping = "SLEEPING": "the Hub says that it sleeps; a request would wake it",
+        Paused = "PAUSED": "the Hub says that its owner has paused it",
+        Stopped = "STOPPED": "the Hub says that it is stopped",
+        BuildError = "BUILD_ERROR": "the Hub says that its build failed",
+        RuntimeError = "RUNTIME_ERROR": "the Hub says that it crashed",
+        ConfigError = "CONFIG_ERROR": "the Hub says that its settings are wrong",
+        NoAppFile = "NO_APP_FILE": "the Hub says that it has no app",
+        Deleting = "DELETING": "the Hub says that it is being deleted",
+        OtherStage = "OTHER_STAGE": "the Hub gives a stage that this version does not know",
+        SpaceNotFound = "SPACE_NOT_FOUND": "the Hub no longer has it",
+        StageUnreadable = "STAGE_UNREADABLE": "the Hub did not tell its stage, as for a private or removed Space",
+        CardServed = "CARD_SERVED": "an agent card came",
+        CardInvalid = "CARD_INVALID": "something came that is no agent card",
+        NotFound = "NOT_FOUND": "no card is at the listed URL or at a well-known one",
+        InvalidUrl = "INVALID_URL": "its listing has no URL that could be asked",
+        NonPublicAddress = "NON_PUBLIC_ADDRESS": "its address is not public, so it was not asked",
+        HfSpaceNotContacted = "HF_SPACE_NOT_CONTACTED": "it is a Space, which a request could wake",
+        RobotsDisallowed = "ROBOTS_DISALLOWED": "robots.txt forbids the request",
+        Consistent = "CONSISTENT": "two surfaces agree on something, and none disagree",
+        Inconsistent = "INCONSISTENT": "two surfaces disagree",
+        SingleSurface = "SINGLE_SURFACE": "whatever it states, it states in one place only",
+        Uncheckable = "UNCHECKABLE": "nothing could be compared",
+        NotInPopulation = "NOT_IN_POPULATION": "it did not respond, shows no x402 or agent card, and is not watched",
+    }
+}
+
+impl State {
+    /// The states that a kind's rows can have.
+    pub fn of(kind: Kind) -> Vec<Self> {
+        use State::*;
+        let between = |first, last| Self::ALL.iter().copied().filter(move |state| (first..=last).contains(state));
+        match kind {
+            Kind::Remote => between(Responded, Timeout).collect(),
+            Kind::Spaces => between(Responded, StageUnreadable).chain([RobotsDisallowed]).collect(),
+            Kind::AgentCards => {
+                between(CardServed, RobotsDisallowed).chain([AuthRequired, Unreachable, Timeout]).collect()
+            }
+            Kind::Parity => between(Consistent, NotInPopulation).collect(),
+        }
     }
 }
 
@@ -59,6 +104,9 @@ vocabulary! {
         RedirectRefused = "redirect_refused": "a redirect to a place that the census may not ask",
         ConnectTimeout = "connect_timeout": "no connection in time",
         ReadTimeout = "read_timeout": "no whole answer in time",
+        NotJson = "not_json": "a body that is not JSON",
+        GarbledJson = "garbled_json": "a body that starts as JSON and does not go on so",
+        NotACard = "not_a_card": "JSON with no name, or with nothing else that a card has",
     }
 }
 
@@ -76,6 +124,7 @@ impl Reason {
             Dns | DnsNoAnswer | Tls | ConnectionRefused | HostUnreachable | ConnectionLost | NotHttp | Undecodable
             | ServerError | BotChallenge | RateLimited | RedirectRefused => State::Unreachable,
             ConnectTimeout | ReadTimeout => State::Timeout,
+            NotJson | GarbledJson | NotACard => State::CardInvalid,
         }
     }
 }
@@ -269,6 +318,8 @@ pub struct NotAttempted {
 pub enum Outcome {
     Measured(Box<Row>),
     NotAttempted(NotAttempted),
+    /// A row of any other kind than `remote`.
+    Sibling(Box<SiblingRow>),
 }
 
 impl Outcome {
@@ -276,6 +327,7 @@ impl Outcome {
         match self {
             Self::Measured(row) => row.rank,
             Self::NotAttempted(row) => row.rank,
+            Self::Sibling(row) => row.rank,
         }
     }
 
@@ -283,6 +335,15 @@ impl Outcome {
         match self {
             Self::Measured(row) => &row.endpoint,
             Self::NotAttempted(row) => &row.endpoint,
+            Self::Sibling(row) => &row.endpoint,
+        }
+    }
+
+    pub fn host(&self) -> &str {
+        match self {
+            Self::Measured(row) => &row.host,
+            Self::NotAttempted(row) => &row.host,
+            Self::Sibling(row) => &row.host,
         }
     }
 
@@ -290,6 +351,16 @@ impl Outcome {
         match self {
             Self::Measured(row) => row.cohort,
             Self::NotAttempted(row) => row.cohort,
+            Self::Sibling(_) => None,
+        }
+    }
+
+    /// `None` if it was not attempted.
+    pub fn state(&self) -> Option<State> {
+        match self {
+            Self::Measured(row) => Some(row.state),
+            Self::NotAttempted(_) => None,
+            Self::Sibling(row) => Some(row.state),
         }
     }
 
@@ -298,13 +369,14 @@ impl Outcome {
         match self {
             Self::Measured(row) => row.reason.map(Reason::as_str),
             Self::NotAttempted(row) => Some(row.reason.as_str()),
+            Self::Sibling(row) => row.reason.map(Reason::as_str),
         }
     }
 
     pub fn skip(&self) -> Option<Skip> {
         match self {
-            Self::Measured(_) => None,
             Self::NotAttempted(row) => Some(row.reason),
+            _ => None,
         }
     }
 }

@@ -40,6 +40,8 @@ pub(crate) enum Call {
     Document,
     /// An `initialize` without the user's own headers.
     Anonymous,
+    /// A JSON document that a sibling census reads whole.
+    Json,
 }
 
 /// How a request says which revision it follows.
@@ -88,6 +90,7 @@ impl Ask {
                 Awaited::Answer(self.id)
             }
             Call::Plain { .. } => Awaited::Nothing,
+            Call::Json => Awaited::Json,
         }
     }
 
@@ -95,7 +98,7 @@ impl Ask {
     pub fn is_anonymous(&self) -> bool {
         matches!(
             self.call,
-            Call::Robots | Call::Document | Call::Anonymous | Call::Plain { method: Method::Options, .. }
+            Call::Robots | Call::Document | Call::Json | Call::Anonymous | Call::Plain { method: Method::Options, .. }
         )
     }
 
@@ -109,7 +112,7 @@ impl Ask {
         let (method, accept) = match self.call {
             Call::Robots => (Method::Get, "text/plain, */*"),
             Call::OpenStream => (Method::Get, "text/event-stream"),
-            Call::Document => (Method::Get, "application/json, */*;q=0.1"),
+            Call::Document | Call::Json => (Method::Get, "application/json, */*;q=0.1"),
             Call::Plain { method, accept } => (method, accept),
             Call::EndSession => (Method::Delete, "application/json, text/event-stream"),
             _ => (Method::Post, "application/json, text/event-stream"),
@@ -141,7 +144,9 @@ impl Ask {
             ("initialize", Some(format!(r#""protocolVersion":"{version}","capabilities":{{}},"clientInfo":{client}"#)))
         };
         let (method, own) = match &self.call {
-            Call::Robots | Call::EndSession | Call::OpenStream | Call::Plain { .. } | Call::Document => return None,
+            Call::Robots | Call::EndSession | Call::OpenStream | Call::Plain { .. } | Call::Document | Call::Json => {
+                return None;
+            }
             Call::Initialized => {
                 let method = "notifications/initialized";
                 return Some((method, format!(r#"{{"jsonrpc":"2.0","method":"{method}"}}"#)));

@@ -65,17 +65,20 @@ pub struct Gate {
     allowed_networks: Vec<IpNet>,
     opt_outs: OptOuts,
     may_wake_spaces: bool,
+    /// Where Spaces are besides the usual domain, for a mirror or the lab.
+    spaces_domain: Option<String>,
 }
 
 impl Gate {
     pub fn of(sitting: &Sitting) -> Self {
         let opt_outs = OptOuts(sitting.exclusions.iter().cloned().collect());
-        Self { allowed_networks: sitting.allowed_networks.clone(), opt_outs, may_wake_spaces: false }
+        let spaces_domain = sitting.service(Sitting::SPACE_APPS).and_then(|url| host_of(&url));
+        Self { allowed_networks: sitting.allowed_networks.clone(), opt_outs, may_wake_spaces: false, spaces_domain }
     }
 
     /// For one server that the user named.
     pub fn direct(allowed_networks: &[IpNet]) -> Self {
-        Self { allowed_networks: allowed_networks.to_vec(), opt_outs: OptOuts::default(), may_wake_spaces: true }
+        Self { allowed_networks: allowed_networks.to_vec(), may_wake_spaces: true, ..Self::default() }
     }
 
     /// Why this URL is not even looked up, if it is not.
@@ -84,7 +87,13 @@ impl Gate {
         if self.opt_outs.covers(url, &host) {
             return Some(Skip::OptedOut);
         }
-        (is_within(&host, "hf.space") && !self.may_wake_spaces).then_some(Skip::HfSpace)
+        let is_space = ["hf.space"].into_iter().chain(self.spaces_domain.as_deref()).any(|it| is_within(&host, it));
+        (is_space && !self.may_wake_spaces).then_some(Skip::HfSpace)
+    }
+
+    /// Whether the publisher has named all of these addresses, as opposed to their being public.
+    pub(crate) fn was_allowed(&self, lookup: &Lookup) -> bool {
+        lookup.addresses.iter().all(|address| self.allowed_networks.iter().any(|range| range.contains(address)))
     }
 
     /// Whether a host with these addresses may be asked.

@@ -6,6 +6,7 @@
 mod ask;
 pub mod conformance;
 mod conversation;
+mod document;
 mod gate;
 pub mod guard;
 pub mod limits;
@@ -15,16 +16,19 @@ mod redirect;
 mod refusal;
 mod reply;
 mod robots;
+mod script;
 mod stream;
 mod visit;
 
 pub use ask::Ask;
 pub use conversation::{Finding, ToolList};
+pub use document::{Document, Miss, Wanted};
 pub use gate::{Gate, OptOuts};
 pub use machine::{Input, Machine, Need, Step};
 pub use piped::Piped;
 pub use refusal::retry_after;
 pub use robots::{Robots, RobotsFetch};
+pub use script::{Desk, Script, Scripted, Talk};
 pub use stream::{Awaited, Watch, mask_endpoint_events};
 pub use visit::{Conclusion, Verdict, Visit};
 

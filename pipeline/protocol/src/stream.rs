@@ -20,6 +20,8 @@ pub enum Awaited {
     Endpoint,
     /// The text of robots.txt.
     Rules,
+    /// A whole JSON document.
+    Json,
     Nothing,
 }
 
@@ -65,7 +67,9 @@ impl Watch {
         // Looking at a bounded start keeps a body of endless white space from costing quadratic time.
         let shape = || Shape::of(&body[..body.len().min(limits::SAMPLE_BYTES)]);
         match self.awaited {
-            Awaited::Nothing | Awaited::Rules if self.is_labelled_stream => Some(0),
+            Awaited::Nothing | Awaited::Rules | Awaited::Json if self.is_labelled_stream => Some(0),
+            Awaited::Json if shape() == Some(Shape::Json) => None,
+            Awaited::Json => at_most(limits::SAMPLE_BYTES),
             Awaited::Nothing => at_most(limits::SAMPLE_BYTES),
             Awaited::Rules if shape() == Some(Shape::Markup) => at_most(limits::SAMPLE_BYTES),
             Awaited::Rules => at_most(limits::ROBOTS_BYTES),

@@ -95,6 +95,7 @@ fn visit(listed_as_sse: bool, rules: Answer, answers: impl IntoIterator<Item = A
     let (endpoint, host) = ("http://a.test/mcp".to_owned(), "a.test".to_owned());
     let ranked_by = RankedBy::SeededHash;
     let planned = Planned {
+        subject: None,
         rank: 1,
         ranked_by,
         endpoint,

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use census_model::{
+    Timestamp,
     evidence::Exchange,
     plan::Planned,
     row::{Quirk, Reason, Skip},
 };
-use url::Url;
+use url::{Origin, Url};
 
 use crate::{
     Ask, Finding, Gate, Input, Machine, Need, Robots, Step,
@@ -52,6 +53,8 @@ pub struct Visit<'a> {
     /// Something failed, outside the conversation, in a way that may pass.
     may_pass: bool,
     stops_host: bool,
+    /// The one Space that may be asked, and until when it is known to run.
+    awake: Option<(Origin, Timestamp)>,
 }
 
 impl<'a> Visit<'a> {
@@ -73,7 +76,18 @@ impl<'a> Visit<'a> {
             wait: Duration::ZERO,
             may_pass: false,
             stops_host: false,
+            awake: None,
         }
+    }
+
+    /// For a Space. It is skipped as one if its turn comes after `until`.
+    pub fn known_awake(self, until: Timestamp) -> Self {
+        Self { awake: Some((self.ask.url.origin(), until)), ..self }
+    }
+
+    fn refusal(&self, url: &Url) -> Option<Skip> {
+        let is_awake = self.awake.as_ref().is_some_and(|(origin, _)| *origin == url.origin());
+        self.gate.refuses(url).filter(|skip| *skip != Skip::HfSpace || !is_awake)
     }
 
     pub(crate) fn gate(&self) -> &'a Gate {
@@ -184,7 +198,7 @@ impl Machine for Visit<'_> {
 
     fn start(&mut self) -> Step<Verdict> {
         let url = self.ask.url.clone();
-        match (&self.cleared, self.gate.refuses(&url)) {
+        match (&self.cleared, self.refusal(&url)) {
             (Some(cleared), _) if *cleared == url => self.send(),
             (_, Some(skip)) => self.bar(Barred::Skip(skip)),
             (Some(cleared), None) if cleared.origin() == url.origin() => Step::Need(Need::Robots(url)),
@@ -194,6 +208,11 @@ impl Machine for Visit<'_> {
 
     fn advance(&mut self, input: Input<'_>) -> Step<Verdict> {
         match input {
+            Input::Lookup(lookup)
+                if self.cleared.is_none() && self.awake.as_ref().is_some_and(|(_, until)| lookup.at > *until) =>
+            {
+                self.bar(Barred::Skip(Skip::HfSpace))
+            }
             Input::Lookup(lookup) => match self.gate.judge(lookup) {
                 Ok(()) => Step::Need(Need::Robots(self.ask.url.clone())),
                 Err(barred) => self.bar(barred),

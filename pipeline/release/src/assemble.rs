@@ -113,17 +113,17 @@ fn record(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<Reco
         files::make_parent(&copy)?;
         fs::copy(name.under(run.root()), &copy).and_then(|_| fs::File::open(&copy)?.sync_all()).at(&copy)?;
     }
-    for table in Table::ALL {
+    for table in Table::of(probe.summary.kind) {
         let (name, rows) = table.files();
         published_files.insert(RelativePath::known(name), table.write(&draft.join(rows), &draft.join(name))?);
     }
     let publisher = publication.publisher.clone();
     let mut own = OwnTally::new(draft, &publisher.own_domains, &publisher.own_namespaces)?;
-    outcomes_in(&draft.join(layout::RESULTS), &draft.join(layout::NOT_ATTEMPTED))?
+    outcomes_in(probe.summary.kind, &draft.join(layout::RESULTS), &draft.join(layout::NOT_ATTEMPTED))?
         .try_for_each(|outcome| outcome.map(|outcome| own.add(&outcome)))?;
     let (kind, date, lab) = (probe.summary.kind, window.started.date(), if publisher.lab_data { "lab-" } else { "" });
     let default_id = format!("{lab}{kind}-{date}-{}", &probe.sha256.short()[..8]).parse().or_else(refuse)?;
-    let wording = remote::wording(&date, publisher.lab_data);
+    let wording = census_kinds::wording(kind, &date, publisher.lab_data);
     let has_rules = probe.summary.measured.cohorts().any(|cohort| cohort.conformance.is_some());
     let wording = if has_rules { remote::with_conformance(wording) } else { wording };
     Ok(Record {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use census_kinds::remote::Fidelity;
+use census_kinds::Fidelity;
 use census_model::{
     Digest, METHOD_VERSION, canonical,
     correction::Scope,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use census_catalogue::plan::Control;
-use census_model::{files::all_rows, layout};
+use census_model::{Kind, files::all_rows, layout};
 
 use crate::{
     Chain, Error,
@@ -28,5 +28,8 @@ pub fn own_draw(release: &Path, options: &Options<'_>, purpose: &str) -> Result<
         return unfit(&format!("{why}; name another release"));
     }
     let first = &chain.links[0];
+    if first.record.kind != Kind::Remote {
+        return unfit(&format!("it is of the kind {}; name a remote census", first.record.kind));
+    }
     Ok(Control::of(first.record.id.clone(), first.sha256, all_rows(&release.join(layout::PLAN))?))
 }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use census_kinds::remote::{Fidelity, Tally};
+use census_kinds::{Fidelity, Tally};
 use census_model::{
     Digest, METHOD_VERSION, TOOL_VERSION, Timestamp,
     correction::{ChangedRow, CitedSource, Correction, Scope},
@@ -14,7 +14,6 @@ use census_model::{
     files::{self, FileEntry, FileError, RelativePath, all_rows},
     json, layout,
     record::{Record, Wording},
-    row::Outcome,
     text::one_line,
 };
 use census_tables::Table;
@@ -235,7 +234,7 @@ fn regrade(archive: Archive<'_>, fidelity: Fidelity, record: &mut Record) -> Res
     let (root, sittings) = (archive.root, archive.sittings()?);
     let rows = archive.replay(&all_rows(&root.join(layout::PLAN))?, &sittings, fidelity, None, |outcome| outcome)?;
     let (mut tally, mut own) =
-        (Tally::default(), OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?);
+        (Tally::of(record.kind), OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?);
     for row in &rows {
         tally.add(row);
         own.add(row);
@@ -250,9 +249,9 @@ fn regrade(archive: Archive<'_>, fidelity: Fidelity, record: &mut Record) -> Res
     (summary.method_version, summary.measured) = (METHOD_VERSION, record.measured.clone());
     summary.files.retain(|name, _| name.as_str().starts_with(layout::EVIDENCE));
     let named = |name: &str| RelativePath::known(format!("{}{name}", record.rows_under));
-    for table in Table::ALL {
+    for table in Table::of(record.kind) {
         let (parquet, lines) = (named(table.files().0), named(table.files().1));
-        let own_rows = rows.iter().filter(|row| matches!(row, Outcome::Measured(_)) == (table == Table::Results));
+        let own_rows = rows.iter().filter(|row| row.skip().is_some() == (table == Table::NotAttempted));
         let entry = files::write_rows(&lines.under(root), own_rows)?;
         record.published_files.insert(parquet.clone(), table.write(&lines.under(root), &parquet.under(root))?);
         record.published_files.insert(lines.clone(), entry.clone());

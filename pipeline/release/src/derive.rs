@@ -7,8 +7,9 @@ use std::{
     thread,
 };
 
-use census_kinds::remote::{Evidence, Fidelity, History, ListWatcher, Sittings};
+use census_kinds::{Evidence, Fidelity, History, ListWatcher, Sittings};
 use census_model::{
+    Kind,
     endpoint::is_within,
     files::{self, FileError, RelativePath, read_rows},
     frame::FramedEndpoint,
@@ -16,7 +17,10 @@ use census_model::{
     plan::{Cohort, Planned},
     record::{OwnEntries, Record},
     row::{NotAttempted, Outcome, Row},
+    sibling::SiblingRow,
 };
+use serde::Deserialize as _;
+use serde_json::Value;
 
 /// Each thread may hold one very large line of evidence.
 const MOST_THREADS: usize = 4;
@@ -53,14 +57,20 @@ pub(crate) fn outcomes(
     root: &Path,
     record: &Record,
 ) -> files::Result<impl Iterator<Item = files::Result<Outcome>> + use<>> {
-    outcomes_in(&row_file(root, record, layout::RESULTS)?, &row_file(root, record, layout::NOT_ATTEMPTED)?)
+    outcomes_in(record.kind, &row_file(root, record, layout::RESULTS)?, &row_file(root, record, layout::NOT_ATTEMPTED)?)
 }
 
 pub(crate) fn outcomes_in(
+    kind: Kind,
     results: &Path,
     not_attempted: &Path,
 ) -> files::Result<impl Iterator<Item = files::Result<Outcome>> + use<>> {
-    let mut measured = read_rows::<Box<Row>>(results)?.map(|row| row.map(Outcome::Measured)).peekable();
+    let path = results.to_owned();
+    let measured: Box<dyn Iterator<Item = _>> = match kind {
+        Kind::Remote => Box::new(read_rows::<Box<Row>>(results)?.map(|row| row.map(Outcome::Measured))),
+        _ => Box::new(read_rows(results)?.map(move |row| sibling_row(kind, &row?, &path).map(Outcome::Sibling))),
+    };
+    let mut measured = measured.peekable();
     let mut skipped = read_rows::<NotAttempted>(not_attempted)?.map(|row| row.map(Outcome::NotAttempted)).peekable();
     let rank = |next: Option<&files::Result<Outcome>>| {
         next.map_or(u64::MAX, |row| row.as_ref().map_or(0, |row| row.rank().into()))
@@ -68,6 +78,15 @@ pub(crate) fn outcomes_in(
     Ok(std::iter::from_fn(
         move || if rank(measured.peek()) <= rank(skipped.peek()) { measured.next() } else { skipped.next() },
     ))
+}
+
+/// Fails on a member that the row's format lacks, since nothing would check it.
+fn sibling_row(kind: Kind, stated: &Value, path: &Path) -> files::Result<Box<SiblingRow>> {
+    let row = SiblingRow::deserialize(stated).map_err(|why| FileError::invalid(path, why))?;
+    if row.detail.kind() != kind || serde_json::to_value(&row).ok().as_ref() != Some(stated) {
+        return Err(FileError::invalid(path, format!("rank {} is not exactly a row of the kind {kind}", row.rank)));
+    }
+    Ok(row.into())
 }
 
 /// The fields in which two rows differ.
@@ -112,8 +131,8 @@ impl OwnTally {
     pub fn add(&mut self, outcome: &Outcome) {
         if Cohort::is_current(outcome.cohort()) && self.endpoints.contains(outcome.endpoint()) {
             self.figures.planned += 1;
-            if let Outcome::Measured(row) = outcome {
-                *self.figures.states.entry(row.state).or_default() += 1;
+            if let Some(state) = outcome.state() {
+                *self.figures.states.entry(state).or_default() += 1;
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use census_kinds::remote::Evidence;
+use census_kinds::Evidence;
 use census_model::{
     endpoint::identify,
     evidence::{Attempt, RobotsRead},
@@ -70,15 +70,18 @@ fn find<T>(
 
 fn find_endpoint(root: &Path, url: &str) -> Result<(String, Vec<Listing>), Error> {
     let with_scheme = if url.contains("://") { url.to_owned() } else { format!("https://{url}") };
-    let wanted = identify(&with_scheme).or_else(|why| refuse(format!("{}: {why}", one_line(url, 100))))?;
-    let mut neighbours = Vec::new();
+    let (identified, mut neighbours) = (identify(&with_scheme), Vec::new());
     for framed in read_rows::<FramedEndpoint>(&root.join(layout::ENDPOINTS))? {
         let framed = framed?;
-        if framed.endpoint == wanted.endpoint {
+        let is_named =
+            framed.subject.is_some() && (framed.endpoint == url || framed.listings.iter().any(|it| it.name == url));
+        if is_named || identified.as_ref().is_ok_and(|wanted| framed.endpoint == wanted.endpoint) {
             return Ok((framed.endpoint, framed.listings));
         }
-        neighbours.extend((framed.host == wanted.host && neighbours.len() < 10).then_some(framed.endpoint));
+        let is_near = identified.as_ref().is_ok_and(|wanted| framed.host == wanted.host);
+        neighbours.extend((is_near && neighbours.len() < 10).then_some(framed.endpoint));
     }
+    let wanted = identified.or_else(|why| refuse(format!("{}: {why}", one_line(url, 100))))?;
     // No source need list an endpoint of the control cohort any longer.
     if find(read_rows::<Planned>(&root.join(layout::PLAN))?, |row| row.endpoint == wanted.endpoint)?.is_some() {
         return Ok((wanted.endpoint, Vec::new()));

@@ -9,12 +9,14 @@ use census_model::{
     reach::SignalReading,
     record::Record,
     row::{NotAttempted, Row},
+    sibling::SiblingRow,
 };
 use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 
 use crate::{envelope::Envelope, series::Index, timestamp::StampNote};
 
 /// Each schema by name. Its `x-paths` is a pattern for the files whose content, or whose lines, it describes.
+/// A row of results is a `sibling-result` if it names its `kind`, and otherwise a `result`.
 pub fn all() -> Vec<(&'static str, Schema)> {
     fn of<T: JsonSchema>(name: &'static str, paths: &str) -> (&'static str, Schema) {
         let mut schema = SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>();
@@ -39,6 +41,7 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         of::<SignalReading>("signal", r"^plan/signals\.jsonl\.gz$"),
         of::<ProbeSummary>("probe-summary", r"^(v[0-9.]+/)?probe/summary\.json$"),
         of::<Row>("result", r"probe/results\.public\.jsonl\.gz$"),
+        of::<SiblingRow>("sibling-result", r"probe/results\.public\.jsonl\.gz$"),
         of::<NotAttempted>("not-attempted", r"probe/not_attempted\.jsonl\.gz$"),
         of::<FrameEvent>("frame-evidence", r"^evidence/frame/"),
         of::<ReachEvent>("signal-evidence", r"^evidence/plan/"),

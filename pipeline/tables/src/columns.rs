@@ -41,21 +41,36 @@ impl<R> Column<R> {
     }
 
     pub(crate) fn of(&self, rows: &[R]) -> polars_core::prelude::Column {
-        let (name, rows) = (self.describe().0.into(), rows.iter());
+        let (name, rows) = (self.describe().0, rows.iter());
         match self {
-            Self::Text(_, get) => StringChunked::from_iter_options(name, rows.map(get)).into_column(),
-            Self::Integer(_, get) => Int64Chunked::from_iter_options(name, rows.map(get)).into_column(),
-            Self::Flag(_, get) => BooleanChunked::from_iter_values(name, rows.map(get)).into_column(),
-            Self::Time(_, get) => Int64Chunked::from_iter_values(name, rows.map(|row| get(row).millis()))
-                .into_datetime(TimeUnit::Milliseconds, Some(TimeZone::UTC))
-                .into_column(),
-            Self::TextList(_, get) => {
-                let mut lists = ListStringChunkedBuilder::new(name, rows.len(), rows.len());
-                rows.for_each(|row| lists.append_values_iter(get(row).into_iter()));
-                lists.finish().into_column()
-            }
+            Self::Text(_, get) => texts(name, rows.map(get)),
+            Self::Integer(_, get) => integers(name, rows.map(get)),
+            Self::Flag(_, get) => BooleanChunked::from_iter_values(name.into(), rows.map(get)).into_column(),
+            Self::Time(_, get) => times(name, rows.map(get)),
+            Self::TextList(_, get) => lists(name, rows.map(get)),
         }
     }
+}
+
+type Built = polars_core::prelude::Column;
+
+pub(crate) fn texts(name: &str, values: impl Iterator<Item = Option<String>>) -> Built {
+    StringChunked::from_iter_options(name.into(), values).into_column()
+}
+
+pub(crate) fn integers(name: &str, values: impl Iterator<Item = Option<i64>>) -> Built {
+    Int64Chunked::from_iter_options(name.into(), values).into_column()
+}
+
+pub(crate) fn times(name: &str, values: impl Iterator<Item = Timestamp>) -> Built {
+    let millis = Int64Chunked::from_iter_values(name.into(), values.map(Timestamp::millis));
+    millis.into_datetime(TimeUnit::Milliseconds, Some(TimeZone::UTC)).into_column()
+}
+
+pub(crate) fn lists<'a>(name: &str, values: impl ExactSizeIterator<Item = Vec<&'a str>>) -> Built {
+    let mut lists = ListStringChunkedBuilder::new(name.into(), values.len(), values.len());
+    values.for_each(|list| lists.append_values_iter(list.into_iter()));
+    lists.finish().into_column()
 }
 
 fn text(value: impl ToString) -> Option<String> {

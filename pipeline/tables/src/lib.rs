@@ -1,17 +1,21 @@
 //! The rows of a census as Parquet, with typed and nullable columns. This is the only user of polars.
 
 mod columns;
+mod sibling;
 
 use std::{
     fs::File,
     io::{self, BufWriter, Write},
+    iter::Peekable,
     path::Path,
     sync::PoisonError,
 };
 
 use census_model::{
+    Kind,
     files::{self, At, FileEntry, FileError, Hashed, read_rows},
     layout,
+    sibling::fields,
 };
 pub use columns::{Column, ColumnType, Extras};
 use columns::{NOT_ATTEMPTED, RESULTS};
@@ -30,14 +34,23 @@ const BATCH_ROWS: usize = 20_000;
 pub enum Table {
     Results,
     NotAttempted,
+    /// In place of `Results`, in a census of this kind.
+    Sibling(Kind),
 }
 
 impl Table {
+    /// Those of a remote census.
     pub const ALL: [Self; 2] = [Self::Results, Self::NotAttempted];
+
+    /// The results first.
+    pub fn of(kind: Kind) -> [Self; 2] {
+        if kind == Kind::Remote { Self::ALL } else { [Self::Sibling(kind), Self::NotAttempted] }
+    }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Results => "results",
+            Self::Sibling(kind) => kind.as_str(),
             Self::NotAttempted => "not_attempted",
         }
     }
@@ -45,7 +58,7 @@ impl Table {
     /// The names of the Parquet file, and of the file of rows that it repeats.
     pub fn files(self) -> (&'static str, &'static str) {
         match self {
-            Self::Results => (layout::RESULTS_TABLE, layout::RESULTS),
+            Self::Results | Self::Sibling(_) => (layout::RESULTS_TABLE, layout::RESULTS),
             Self::NotAttempted => (layout::NOT_ATTEMPTED_TABLE, layout::NOT_ATTEMPTED),
         }
     }
@@ -58,6 +71,7 @@ impl Table {
         let mut columns: Vec<_> = match self {
             Self::Results => RESULTS.iter().map(Column::describe).collect(),
             Self::NotAttempted => NOT_ATTEMPTED.iter().map(Column::describe).collect(),
+            Self::Sibling(kind) => fields(kind).iter().map(|it| (it.name.as_str(), sibling::column_type(it))).collect(),
         };
         columns.retain(|(name, _)| extras.admit(name));
         columns
@@ -113,6 +127,10 @@ impl Table {
         each: &mut dyn FnMut(DataFrame) -> files::Result<()>,
     ) -> files::Result<()> {
         match self {
+            Self::Sibling(kind) => {
+                let columns = |batch: &[_]| fields(kind).iter().map(|field| sibling::column(field, batch)).collect();
+                in_batches(read_rows(rows)?.peekable(), columns, path, each)
+            }
             Self::Results => each_batch(
                 RESULTS,
                 |row| Extras { cohort: row.cohort.is_some(), rules: row.rules_passed.is_some() },
@@ -155,7 +173,6 @@ fn encode<W: Write>(
     Ok(hashed.finish())
 }
 
-/// There is always a first batch, even of no rows, since it carries the schema.
 fn each_batch<R: DeserializeOwned>(
     columns: &[Column<R>],
     extras_of: fn(&R) -> Extras,
@@ -166,12 +183,19 @@ fn each_batch<R: DeserializeOwned>(
     let mut rows = read_rows::<R>(rows)?.peekable();
     let extras = rows.peek().and_then(|first| first.as_ref().ok()).map(extras_of).unwrap_or_default();
     let columns: Vec<_> = columns.iter().filter(|column| extras.admit(column.describe().0)).collect();
+    in_batches(rows, |batch| columns.iter().map(|column| column.of(batch)).collect(), path, each)
+}
+
+/// There is always a first batch, even of no rows, since it carries the schema.
+fn in_batches<R>(
+    mut rows: Peekable<impl Iterator<Item = files::Result<R>>>,
+    columns: impl Fn(&[R]) -> Vec<polars_core::prelude::Column>,
+    path: &Path,
+    each: &mut dyn FnMut(DataFrame) -> files::Result<()>,
+) -> files::Result<()> {
     loop {
         let batch: Vec<R> = rows.by_ref().take(BATCH_ROWS).collect::<Result<_, _>>()?;
-        each(
-            DataFrame::new(batch.len(), columns.iter().map(|column| column.of(&batch)).collect())
-                .map_err(blame(path))?,
-        )?;
+        each(DataFrame::new(batch.len(), columns(&batch)).map_err(blame(path))?)?;
         if rows.peek().is_none() {
             return Ok(());
         }

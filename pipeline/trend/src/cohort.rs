@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use census_model::{plan::Cohort, row::State};
+use census_model::{Kind, plan::Cohort, row::State};
 use serde::Serialize;
 
 use crate::{
@@ -57,7 +57,10 @@ impl CohortFigures {
             cohort,
             planned: planned().count() as u64,
             attempted: attempted.len() as u64,
-            states: State::ALL.iter().map(|state| (*state, states.shares(|found| *found == Some(*state)))).collect(),
+            states: State::of(Kind::Remote)
+                .iter()
+                .map(|state| (*state, states.shares(|found| *found == Some(*state))))
+                .collect(),
             platforms: platforms(&attempted),
             output_schemas,
             annotations,

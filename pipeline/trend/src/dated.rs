@@ -92,10 +92,7 @@ impl Dated {
         let (mut names, mut rows) = (listings.names(), BTreeMap::new());
         for outcome in chain.outcomes()? {
             let outcome = outcome?;
-            let (host, row) = match &outcome {
-                Outcome::Measured(row) => (&row.host, Some(&**row)),
-                Outcome::NotAttempted(row) => (&row.host, None),
-            };
+            let (host, row) = (outcome.host(), if let Outcome::Measured(row) = &outcome { Some(&**row) } else { None });
             let endpoint = outcome.endpoint().to_owned();
             let names = names.remove(outcome.endpoint()).unwrap_or_else(|| vec![endpoint.clone()]);
             let probed = Probed {

@@ -7,7 +7,7 @@ use std::{
 
 use census_contract::Tool;
 use census_model::{
-    TOOL_VERSION,
+    Kind, TOOL_VERSION,
     figures::Window,
     layout,
     plan::{Cohort, Planned},
@@ -128,6 +128,9 @@ fn in_order(releases: &[PathBuf]) -> Result<Vec<(Window, Chain)>, Error> {
             )));
         }
         all.push((window, chain));
+    }
+    if let Some(kind) = all.first().map(|(_, chain)| chain.newest().record.kind).filter(|kind| *kind != Kind::Remote) {
+        return Err(Error::Refused(format!("a trend is of remote censuses, and these are of the kind {kind}")));
     }
     all.sort_by_key(|(window, chain)| (window.started, chain.newest().sha256));
     Ok(all)

@@ -3,11 +3,12 @@
 mod overlap;
 mod repositories;
 mod second_read;
+mod subjects;
 
 use std::collections::{BTreeMap, HashSet};
 
 use census_model::{
-    ReadState,
+    Kind, ReadState,
     endpoint::{SUFFIX_LIST, identify, operator_of},
     frame::{Entry, FrameFigures, FramedEndpoint, Listing, Rejected, SecondRead, SecondReadEntry},
 };
@@ -24,7 +25,12 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn of(mut sources: Vec<Source>) -> Self {
+    /// For a remote census.
+    pub fn of(sources: Vec<Source>) -> Self {
+        Self::of_kind(Kind::Remote, sources)
+    }
+
+    pub fn of_kind(kind: Kind, mut sources: Vec<Source>) -> Self {
         sources.sort_by(|a, b| a.figures.name.cmp(&b.figures.name));
         let second_reads: Vec<_> = sources.extract_if(.., |source| source.second_read_of.is_some()).collect();
         let overlap = overlap::between(&sources);
@@ -58,7 +64,7 @@ impl Frame {
             second_reads: Vec::new(),
         };
         let mut frame = Self { figures, endpoints: Vec::new(), entries, rejected, second_reads: Vec::new() };
-        frame.recount_with(join(&frame.entries), SUFFIX_LIST);
+        frame.recount_with(subjects::join(kind, &frame.entries, &frame.figures.sources), SUFFIX_LIST);
         for (stated, rows) in second_reads.into_iter().filter_map(second_read::rows) {
             frame.cite(&stated, rows);
         }
@@ -102,7 +108,7 @@ fn join(entries: &[Entry]) -> Vec<FramedEndpoint> {
         listings.dedup();
         let host = identify(endpoint).ok().and_then(|identity| identity.host);
         let operator = host.as_deref().map(|host| operator_of(host).to_owned());
-        FramedEndpoint { endpoint: endpoint.to_owned(), host, operator, had_query, listings }
+        FramedEndpoint { endpoint: endpoint.to_owned(), host, operator, had_query, listings, subject: None }
     });
     framed.collect()
 }

@@ -12,6 +12,7 @@ mod walk;
 use std::{fmt::Debug, time::Duration};
 
 use census_model::{
+    Kind,
     evidence::{Exchange, Walk},
     frame::SourceFormat,
     json::Json,
@@ -53,6 +54,16 @@ impl Catalogue {
             Self::Docker => SourceFormat::DockerRepository,
             Self::Smithery => SourceFormat::SmitheryApi,
             Self::Github => SourceFormat::GithubSearch,
+        }
+    }
+
+    /// Those that a kind of census can read. The first is its default.
+    pub const fn of(kind: Kind) -> &'static [Self] {
+        match kind {
+            Kind::Remote => Self::ALL,
+            Kind::Spaces => &[Self::HfSpaces],
+            Kind::AgentCards => &[Self::A2aRegistry],
+            Kind::Parity => &[Self::McpRegistry, Self::Docker],
         }
     }
 

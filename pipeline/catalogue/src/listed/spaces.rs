@@ -10,7 +10,7 @@ use crate::row::{Version, remote, text};
 
 /// The default order is by trend, which shifts during a walk.
 const QUERY: &str = "filter=mcp-server&limit=1000&sort=createdAt\
-                     &expand[]=runtime&expand[]=sdk&expand[]=subdomain&expand[]=private";
+                     &expand[]=runtime&expand[]=sdk&expand[]=subdomain&expand[]=likes&expand[]=private";
 /// Stands for a Space that only the reader's token can see.
 const PRIVATE: &str = r#"{"id":"private","private":true}"#;
 

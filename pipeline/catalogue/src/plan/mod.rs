@@ -7,7 +7,7 @@ mod standing;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
+use std::{cmp::Reverse, path::Path};
 
 use census_model::{
     Digest,
@@ -16,6 +16,7 @@ use census_model::{
     layout,
     plan::{Excluded, Exclusion, PlanFigures, Planned, RankedBy, Rule, Top},
     reach::SignalReading,
+    sibling::Subject,
 };
 pub use control::{Control, endpoints_sha256};
 pub use figures::{count, count_all, least_time};
@@ -75,6 +76,9 @@ impl Draft {
         let (mut planned, mut excluded) = (Vec::new(), Vec::new());
         for (index, framed) in frame.iter().enumerate() {
             match (candidate(framed), standings.remove(&index)) {
+                (Ok(row), _) if rule.sample.is_none() && likes(&row).is_some() => {
+                    planned.push(Planned { ranked_by: RankedBy::SpaceLikes, ..row });
+                }
                 (Ok(row), Some((ranked_by, reach))) => planned.push(Planned { ranked_by, reach: Some(reach), ..row }),
                 (Ok(row), None) => planned.push(row),
                 (Err(reason), _) => excluded.push(Excluded { endpoint: framed.endpoint.clone(), reason }),
@@ -82,7 +86,8 @@ impl Draft {
         }
         planned.sort_by_cached_key(|row| {
             let standing = row.reach.map(|reach| standing::order(row.ranked_by, reach));
-            (standing.is_none(), standing, Digest::of(format!("{}\n{}", rule.seed, row.endpoint)))
+            let by_likes = likes(row).filter(|_| row.ranked_by == RankedBy::SpaceLikes);
+            (by_likes, standing.is_none(), standing, Digest::of(format!("{}\n{}", rule.seed, row.endpoint)))
         });
         let (size, reason) = match rule.sample {
             Some(sample) => (Some(Top::Count(sample.get())), Exclusion::NotSampled),
@@ -100,6 +105,12 @@ impl Draft {
     }
 }
 
+/// A Space's place: by likes, and then by id.
+fn likes(row: &Planned) -> Option<Box<(Reverse<Option<u64>>, String)>> {
+    let Subject::Space(space) = row.subject.as_deref()? else { return None };
+    Some((Reverse(space.likes), space.id.clone()).into())
+}
+
 /// The host and the operator of a candidate, or why the endpoint is none.
 fn admit(framed: &FramedEndpoint) -> Result<(&String, &String), Exclusion> {
     let place = framed.host.as_ref().zip(framed.operator.as_ref()).ok_or(Exclusion::UrlTemplate)?;
@@ -110,6 +121,7 @@ fn admit(framed: &FramedEndpoint) -> Result<(&String, &String), Exclusion> {
         () if framed.listings.iter().all(|listing| listing.status.as_deref() == Some("deleted")) => {
             Err(Exclusion::Deleted)
         }
+        () if framed.subject.is_some() => Ok(place),
         () if is_only_in(&[Service::A2aRegistry]) => Err(Exclusion::A2aAgent),
         () if is_only_in(&[Service::A2aRegistry, Service::HfSpaces]) => Err(Exclusion::HfSpace),
         () => Ok(place),
@@ -128,5 +140,6 @@ fn candidate(framed: &FramedEndpoint) -> Result<Planned, Exclusion> {
         listed_as_sse: framed.listings.iter().all(|listing| listing.transport.as_deref() == Some("sse")),
         reach: None,
         cohort: None,
+        subject: framed.subject.clone(),
     })
 }

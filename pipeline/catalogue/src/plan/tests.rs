@@ -14,6 +14,7 @@ fn framed(endpoint: &str, listings: &[(&str, &str)]) -> FramedEndpoint {
         status: Some(status.to_string()),
     });
     FramedEndpoint {
+        subject: None,
         endpoint: endpoint.into(),
         operator: host.clone(),
         host,

@@ -6,7 +6,10 @@ use std::{
 };
 
 use anyhow::{Context as _, Result};
-use census_model::files::{At as _, FileError};
+use census_model::{
+    Kind,
+    files::{At as _, FileError},
+};
 use census_tables::Table;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
@@ -26,8 +29,12 @@ impl CompareTable {
             // It fails only if the limit is lower already.
             let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
         }
-        let table =
-            Table::ALL.into_iter().find(|table| table.name() == self.table).context("there is no such table")?;
+        let table = Kind::ALL
+            .iter()
+            .copied()
+            .flat_map(Table::of)
+            .find(|table| table.name() == self.table)
+            .context("there is no such table")?;
         table.compare(&self.rows, &self.parquet).map_err(|failed| failed.cause.into())
     }
 }

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use census_lab::{Calendar, Changing, Corpus, Holdings, Provider, Providers, Registry, registry_rows};
-use census_model::{files, run::Run};
+use census_model::{Kind, files, run::Run};
 use census_publish::calendar;
 use census_release::{
     identity::{self, Signer},
@@ -76,7 +76,7 @@ impl Lab {
             let options = PlanOptions { former: previous.clone(), ..PlanOptions::default() };
             // These servers have no packages, so no signal is looked up.
             plan::Planner::new(&options, &network, &services, &Config::default())?.plan(&run)?;
-            probe::probe(&run, &probe::settings(&ProbeOptions::default(), &network, config)?)?;
+            probe::probe(&run, &probe::settings(&ProbeOptions::default(), &network, &services, config)?)?;
             let out = dir.join(format!("earlier/release-{round}"));
             let options = ReleaseOptions { previous, ..ReleaseOptions::default() };
             census_release::publish(&run, &out, &options.publication(signer, config)?)?;
@@ -125,7 +125,8 @@ impl Demo {
         stamp(&dir.join("run"))?;
         let run = Run::open(&dir.join("run"))?;
         say(&render::measurements(
-            &probe::probe(&run, &probe::settings(&ProbeOptions::default(), &network, &config)?)?.measured,
+            Kind::Remote,
+            &probe::probe(&run, &probe::settings(&ProbeOptions::default(), &network, &services, &config)?)?.measured,
         ))?;
 
         let release = dir.join("release");

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use census_catalogue::{Catalogue, Service};
 use census_collect::frame::{Catalogues, Inputs, Listed, SecondReadFile, frame_from};
 use census_model::{
@@ -26,9 +26,6 @@ use crate::{
 pub struct Frame {
     /// The run folder, which is created if need be
     run: PathBuf,
-    /// Which population to measure
-    #[arg(long, default_value = "remote")]
-    kind: Kind,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -41,7 +38,6 @@ pub struct Frame {
 
 impl Frame {
     pub fn run(self, config: &Config) -> Result<()> {
-        let Kind::Remote = self.kind;
         chosen_catalogues(&self.options, config)?;
         let summary = frame(&Run::create(&self.run)?, &self.options, &self.network, &self.services, config)?;
         self.format.print(&summary, |summary| render::frame(&summary.frame))
@@ -75,7 +71,12 @@ pub fn frame(
         let chosen = chosen(flags, config);
         let second_reads = either_list(&flags.second_read, &chosen.second_read).iter();
         let second_reads = second_reads.map(|read| SecondReadFile { of: read.of.clone(), path: read.path.clone() });
-        let inputs = Inputs { catalogues, files: chosen.from.clone(), second_reads: second_reads.collect() };
+        let inputs = Inputs {
+            kind: kind(flags, config),
+            catalogues,
+            files: chosen.from.clone(),
+            second_reads: second_reads.collect(),
+        };
         anyhow::Ok(frame_from(run, &inputs, &Progress::default()).await?)
     })
 }
@@ -92,20 +93,26 @@ pub fn expect_files_in(stored: &FrameFigures, flags: &FrameOptions, config: &Con
     Ok(())
 }
 
-/// Naming any source by flag replaces all that the config names.
+pub fn kind(flags: &FrameOptions, config: &Config) -> Kind {
+    flags.kind.or(config.frame.kind).unwrap_or_default()
+}
+
+/// Naming any source by flag, or another kind, replaces all that the config names.
 fn chosen<'a>(flags: &'a FrameOptions, config: &'a Config) -> &'a FrameOptions {
-    if flags.source.is_empty() && flags.from.is_empty() { &config.frame } else { flags }
+    let is_configs_kind = kind(flags, config) == config.frame.kind.unwrap_or_default();
+    if flags.source.is_empty() && flags.from.is_empty() && is_configs_kind { &config.frame } else { flags }
 }
 
 pub fn chosen_catalogues(flags: &FrameOptions, config: &Config) -> Result<Vec<Listed>> {
-    let (chosen, mut listed) = (chosen(flags, config), Vec::new());
-    let named = |catalogue| Listed { catalogue, other_url: None };
+    let (chosen, kind, mut listed) = (chosen(flags, config), kind(flags, config), Vec::new());
+    let (named, readable) = (|catalogue| Listed { catalogue, other_url: None }, Catalogue::of(kind));
     if chosen.source.is_empty() && chosen.from.is_empty() {
-        listed.push(named(Catalogue::McpRegistry));
+        listed.push(named(readable[0]));
     }
+    ensure!(kind != Kind::Spaces || chosen.from.is_empty(), "only the Hub can list Spaces; leave out --from");
     for source in &chosen.source {
         if source == "all" {
-            listed.extend(Catalogue::ALL.iter().copied().map(named));
+            listed.extend(readable.iter().copied().map(named));
         } else if source.contains("://") {
             let url = base_url(source).map_err(|why| anyhow!("--source: {why}"))?;
             listed.push(Listed { catalogue: Catalogue::McpRegistry, other_url: Some(url) });
@@ -113,6 +120,10 @@ pub fn chosen_catalogues(flags: &FrameOptions, config: &Config) -> Result<Vec<Li
             let unknown = |choices| anyhow!("--source {source}: {choices}, all, or a registry's URL");
             listed.push(named(source.parse().map_err(unknown)?));
         }
+    }
+    if let Some(other) = listed.iter().find(|listed| !readable.contains(&listed.catalogue)) {
+        let names: Vec<_> = readable.iter().map(|catalogue| catalogue.as_str()).collect();
+        bail!("--source {}: the kind {kind} reads only {}", other.name(), names.join(", "));
     }
     listed.sort_by_key(Listed::name);
     listed.dedup_by_key(|listed| listed.name());

@@ -44,6 +44,10 @@ enum Other {
     ///
     /// Prints their URLs by name as a line of JSON.
     Flawed,
+    /// Serve Spaces, agents and services with their catalogues, for the other kinds of census, until standard input ends
+    ///
+    /// Prints their name server, their root certificate and the catalogues' URLs as a line of JSON.
+    Siblings,
     /// Serve an endpoint of each era and write their access log, until standard input ends
     ///
     /// Prints their URLs as a line of JSON.
@@ -60,6 +64,7 @@ impl Lab {
             Some(Other::Fleet(fleet)) => fleet.run(&runtime),
             Some(Other::Services) => serve_services(&runtime),
             Some(Other::Flawed) => serve_flawed(&runtime),
+            Some(Other::Siblings) => serve_siblings(&runtime),
             Some(Other::Logged { log }) => serve_logged(&runtime, &log),
             None => self.serve_corpus(&runtime),
         }
@@ -102,6 +107,13 @@ format!("{rows}\nCatalogues and counters:\n{flags}\nNames under .test resolve at
 fn serve_flawed(runtime: &Runtime) -> Result<()> {
     let servers = runtime.block_on(Flawed::start()).context("could not start the lab")?;
     output::say(&Value::from_iter(servers.urls()).to_string())?;
+    Ok(stdin().lines().try_for_each(|line| line.map(drop))?)
+}
+
+fn serve_siblings(runtime: &Runtime) -> Result<()> {
+    let lab = runtime.block_on(census_lab::Siblings::start()).context("could not start the lab")?;
+    let services = Value::from_iter(lab.services());
+    output::say(&json!({"dns_server": lab.dns_server(), "ca_pem": lab.ca_pem(), "services": services}).to_string())?;
     Ok(stdin().lines().try_for_each(|line| line.map(drop))?)
 }
 

@@ -43,9 +43,8 @@ impl Plan {
             return planner.estimate(&run, self.format);
         }
         let interval = host_interval(&ProbeOptions::default(), config);
-        self.format.print(&planner.plan(&run)?, |summary| {
-            render::plan(&summary.plan) + &render::least_time(&summary.plan, interval)
-        })
+        self.format
+            .print(&planner.plan(&run)?, |summary| render::plan(&summary.plan) + &render::least_time(summary, interval))
     }
 }
 

@@ -17,6 +17,7 @@ use crate::{
     output::Format,
     progress::Progress,
     render,
+    services::ServiceOptions,
 };
 
 /// Ask each planned endpoint, going on from where an earlier probe stopped
@@ -36,12 +37,17 @@ pub struct Probe {
     options: ProbeOptions,
     #[command(flatten)]
     network: NetworkOptions,
+    #[command(flatten)]
+    services: ServiceOptions,
 }
 
 impl Probe {
     pub fn run(self, config: &Config) -> Result<()> {
-        let settings =
-            Settings { shard: self.shard, redo: self.redo, ..settings(&self.options, &self.network, config)? };
+        let settings = Settings {
+            shard: self.shard,
+            redo: self.redo,
+            ..settings(&self.options, &self.network, &self.services, config)?
+        };
         let summary = probe(&Run::open(&self.run)?, &settings)?;
         self.format.print(&summary, render::probe_summary)
     }
@@ -64,7 +70,12 @@ pub fn host_interval(flags: &ProbeOptions, config: &Config) -> Duration {
     either(flags.host_interval, config.probe.host_interval).unwrap_or(Duration::from_secs(1))
 }
 
-pub fn settings(flags: &ProbeOptions, network: &NetworkOptions, config: &Config) -> Result<Settings> {
+pub fn settings(
+    flags: &ProbeOptions,
+    network: &NetworkOptions,
+    services: &ServiceOptions,
+    config: &Config,
+) -> Result<Settings> {
     let (keys, millis) = (&config.probe, |duration: Duration| duration.as_millis() as u32);
     let limits = Limits {
         host_interval_ms: millis(host_interval(flags, config)),
@@ -84,6 +95,7 @@ pub fn settings(flags: &ProbeOptions, network: &NetworkOptions, config: &Config)
         opt_outs: exclusions.map(|path| read_opt_outs(path)).transpose()?.unwrap_or_default(),
         shard: None,
         redo: Vec::new(),
+        services: services.urls(config)?,
         conformance: flags.conformance || keys.conformance,
         outage_wait: either(flags.outage_wait, keys.outage_wait).unwrap_or(limits.second_try_delay()),
     })

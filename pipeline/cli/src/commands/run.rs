@@ -48,13 +48,20 @@ impl RunAll {
             return planner.estimate(&Run::open(&self.run)?, self.format);
         }
         // All that can be wrong with the command shows before hours are spent.
-        let (signer, settings) =
-            (self.release.signing.signer(config)?, probe::settings(&self.probe, &self.network, config)?);
+        let (signer, settings) = (
+            self.release.signing.signer(config)?,
+            probe::settings(&self.probe, &self.network, &self.services, config)?,
+        );
         let mut publication = self.release.publication(&signer, config)?;
         let catalogues = frame::chosen_catalogues(&self.frame, config)?;
         census_release::check_vacant(&self.release.out)?;
 
         let run = Run::create(&self.run)?;
+        if let Some((stored, asked)) =
+            run.frame().ok().map(|it| it.summary.kind).zip(self.frame.kind.or(config.frame.kind))
+        {
+            ensure!(stored == asked, "{} holds a census of the kind {stored}; name a new folder", self.run.display());
+        }
         let framed = if self.keeps_frame(&run, &catalogues, config) {
             let stored = run.frame()?.summary;
             frame::expect_files_in(&stored.frame, &self.frame, config)?;
@@ -71,7 +78,7 @@ impl RunAll {
         );
 
         let planned = planner.stored_or_new(&run)?;
-        complain(&(render::plan(&planned.plan) + &render::least_time(&planned.plan, settings.limits.host_interval())));
+        complain(&(render::plan(&planned.plan) + &render::least_time(&planned, settings.limits.host_interval())));
 
         let probed = probe::probe(&run, &settings)?;
         for (cohort, whose) in probed.measured.cohorts().zip(["", " of the control"]) {
@@ -86,13 +93,16 @@ impl RunAll {
         publish::report(
             &census_release::publish(&run, &self.release.out, &publication)?,
             self.format,
-            &render::measurements(&probed.measured),
+            &render::measurements(probed.kind, &probed.measured),
         )
     }
 
     /// Files are read again, which changes nothing unless they have changed. A catalogue never reads the same twice.
     fn keeps_frame(&self, run: &Run, catalogues: &[Listed], config: &Config) -> bool {
         let Ok(existing) = run.frame() else { return false };
+        if existing.summary.kind != frame::kind(&self.frame, config) {
+            return true;
+        }
         let names_no_source =
             [&self.frame, &config.frame].iter().all(|named| named.source.is_empty() && named.from.is_empty());
         let has = |listed: &Listed| existing.summary.frame.sources.iter().any(|source| source.name == listed.name());

@@ -12,7 +12,7 @@ use crate::{output::Format, render};
 pub struct Show {
     /// The release's folder
     release: PathBuf,
-    /// The endpoint to explain
+    /// The endpoint to explain. In other kinds of census, its listed name does too
     url: Option<String>,
     /// Evidence that the release withholds: the run folder, or its evidence folder
     #[arg(long, value_name = "DIR")]

@@ -6,6 +6,7 @@ use census_model::{
     evidence::{Attempt, Ending, Exchange, Interruption, Method, Observation, Received, RobotsRead},
     json::Json,
     row::{Outcome, Row},
+    sibling::{FieldType, SiblingRow, fields},
     text::{counted, one_line},
 };
 use census_release::explain::Explanation;
@@ -17,6 +18,7 @@ const BODY_CHARACTERS: usize = 200;
 pub fn explanation(found: &Explanation) -> String {
     let mut facts = match (&found.row, found.excluded) {
         (Some(Outcome::Measured(row)), _) => facts(row),
+        (Some(Outcome::Sibling(row)), _) => sibling_facts(row),
         (Some(Outcome::NotAttempted(row)), _) => vec![[
             "not attempted".into(),
             format!("{}: {}. This does not say that it is down", row.reason, row.reason.meaning()),
@@ -49,6 +51,13 @@ pub fn explanation(found: &Explanation) -> String {
         attempts.collect::<String>(),
         found.citation
     )
+}
+
+fn sibling_facts(row: &SiblingRow) -> Vec<[String; 2]> {
+    let values = serde_json::to_value(row).unwrap_or_default();
+    let from_state = fields(row.detail.kind()).iter().skip_while(|field| field.name != "state");
+    let shown = from_state.filter(|field| field.holds != FieldType::Time && !field.name.ends_with("sha256"));
+    shown.flat_map(|field| field.in_words(&values).into_iter().map(|words| [field.name.clone(), words])).collect()
 }
 
 fn facts(row: &Row) -> Vec<[String; 2]> {

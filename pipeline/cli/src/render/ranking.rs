@@ -2,14 +2,18 @@
 
 use census_collect::reach::Cost;
 use census_model::{
-    plan::{Cohort, PlanFigures, Weight},
+    plan::{Cohort, PlanFigures, RankedBy, Weight},
     text::{counted, percent, thousands},
 };
 
 use super::table;
 
 pub(super) fn order(plan: &PlanFigures) -> &'static str {
-    if plan.has_signal_tiers() { "by reach and then in hash order" } else { "in hash order" }
+    match () {
+        () if plan.tiers.contains_key(&RankedBy::SpaceLikes) => "by likes",
+        () if plan.has_signal_tiers() => "by reach and then in hash order",
+        () => "in hash order",
+    }
 }
 
 /// Nothing if the hash ordered them all.

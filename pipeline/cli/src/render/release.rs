@@ -56,9 +56,13 @@ pub fn release(chain: &Chain) -> String {
         let population = counted(estimates.population, "candidate");
         format!("Shares of the sample, with 95% intervals for the {population}:\n{}", table(estimates.in_words()))
     });
-    let figures =
-        [frame(&record.frame), plan(&record.plan), measurements(&record.measured), estimates.unwrap_or_default()]
-            .concat();
+    let figures = [
+        frame(&record.frame),
+        plan(&record.plan),
+        measurements(record.kind, &record.measured),
+        estimates.unwrap_or_default(),
+    ]
+    .concat();
     format!("{}{figures}\nCite as: {}\n", standing(chain), readers::citation(chain.newest()))
 }
 

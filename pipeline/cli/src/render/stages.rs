@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use census_model::{
-    figures::{Measurements, ProbeSummary, Spread},
-    plan::PlanFigures,
+    Kind,
+    figures::{Measurements, ProbeFigures, ProbeSummary, Spread},
+    plan::{PlanFigures, PlanSummary},
     row::State,
+    sibling::counted_fields,
     text::{counted, percent, thousands},
 };
 
@@ -27,8 +29,11 @@ pub fn plan(plan: &PlanFigures) -> String {
     )
 }
 
-pub fn least_time(plan: &PlanFigures, host_interval: Duration) -> String {
-    let Some(busiest) = &plan.busiest_host else { return String::new() };
+/// Other kinds need not make a request for each line of their plan.
+pub fn least_time(PlanSummary { kind, plan, .. }: &PlanSummary, host_interval: Duration) -> String {
+    let Some(busiest) = plan.busiest_host.as_ref().filter(|_| matches!(kind, Kind::Remote | Kind::Parity)) else {
+        return String::new();
+    };
     let [least, interval] =
         [census_catalogue::plan::least_time(plan, host_interval), host_interval].map(humantime::format_duration);
     let endpoints = counted(busiest.endpoints, "endpoint");
@@ -44,10 +49,13 @@ pub fn probe_summary(summary: &ProbeSummary) -> String {
         let pending = cohort.probe.not_attempted.iter().filter(|(skip, _)| skip.is_pending()).map(|(_, n)| n).sum();
         (pending > 0).then(|| format!("Probing again takes up {}{whose}.\n", counted(pending, "endpoint")))
     });
-    measurements(&summary.measured) + &shard.unwrap_or_default() + &hints.collect::<String>()
+    measurements(summary.kind, &summary.measured) + &shard.unwrap_or_default() + &hints.collect::<String>()
 }
 
-pub fn measurements(measured: &Measurements) -> String {
+pub fn measurements(kind: Kind, measured: &Measurements) -> String {
+    if kind != Kind::Remote {
+        return sibling(kind, measured);
+    }
     measured
         .cohorts()
         .zip(["Probe", "\nControl cohort, probe"])
@@ -55,7 +63,17 @@ pub fn measurements(measured: &Measurements) -> String {
         .collect()
 }
 
-fn cohort(title: &str, Measurements { probe, tools, protocol, anomalies, conformance, .. }: &Measurements) -> String {
+fn sibling(kind: Kind, measured: &Measurements) -> String {
+    let mut probe = measured.probe.clone();
+    probe.states.retain(|_, count| *count > 0);
+    let findings = counted_fields(kind).into_iter().filter_map(|name| {
+        let counts = measured.findings.get(name)?.iter().map(|(word, n)| format!("{} {word}", thousands(*n)));
+        Some([name.to_owned(), counts.reduce(|all, next| all + ", " + &next)?])
+    });
+    format!("{}Findings:\n{}{}\n", states("Probe", &probe), table(findings), census_kinds::headline(kind, measured))
+}
+
+fn states(title: &str, probe: &ProbeFigures) -> String {
     let [attempted, planned, left] = [probe.attempted, probe.planned, probe.planned - probe.attempted].map(thousands);
     let states = probe.states.iter().map(|(state, &count)| {
         [state.to_string(), thousands(count), percent(count, probe.attempted), state.meaning().to_owned()]
@@ -63,11 +81,15 @@ fn cohort(title: &str, Measurements { probe, tools, protocol, anomalies, conform
     let skips = probe.not_attempted.iter().map(|(skip, &count)| {
         [skip.to_string(), thousands(count), String::new(), format!("not attempted: {}", skip.meaning())]
     });
-    let mut text = format!(
+    format!(
         "{title} {}: {attempted} of {planned} attempted, {left} not\n{}",
         probe.read_state,
         table(states.chain(skips))
-    );
+    )
+}
+
+fn cohort(title: &str, Measurements { probe, tools, protocol, anomalies, conformance, .. }: &Measurements) -> String {
+    let mut text = states(title, probe);
     if probe.in_state(State::Responded) > 0 {
         let eras = protocol.eras.iter().map(|(era, count)| format!("{} {era}", thousands(*count)));
         let transports =

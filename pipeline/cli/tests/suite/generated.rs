@@ -3,6 +3,7 @@
 use std::fs;
 
 use census_model::{
+    Kind,
     files::pretty_json,
     row::{ListStatus, Quirk, Reason, Skip, State},
 };
@@ -24,8 +25,14 @@ fn assert_current(name: &str, content: &[u8]) {
 
 /// Every JSON file and line under `folder`, but for those in other people's formats, fits one schema.
 pub fn assert_fits_the_schemas(scratch: &Scratch, folder: &str) {
-    let schemas = census_release::schemas::all().into_iter().map(|(_, schema)| {
-        let paths = jsonschema::validator_for(&json!({"pattern": schema.get("x-paths")})).unwrap();
+    let summary = format!("{folder}/frame/summary.json");
+    let is_sibling = scratch.path(&summary).exists() && scratch.json(&summary)["kind"] != "remote";
+    let unfit = if is_sibling { "result" } else { "sibling-result" };
+    let schemas = census_release::schemas::all().into_iter().map(|(name, schema)| {
+        let paths = jsonschema::validator_for(
+            &json!({"pattern": schema.get("x-paths").filter(|_| name != unfit).unwrap_or(&json!("^$"))}),
+        )
+        .unwrap();
         (paths, jsonschema::options().should_validate_formats(true).build(schema.as_value()).unwrap())
     });
     let schemas: Vec<_> = schemas.collect();
@@ -105,15 +112,42 @@ fn the_data_dictionary_is_current() {
         format!("\n## {heading}\n\n| word | meaning |\n|---|---|\n{rows}")
     };
     let mut reasons = Reason::ALL.to_vec();
+    reasons.retain(|reason| State::of(Kind::Remote).contains(&reason.state()));
     reasons.sort_by_key(|reason| reason.state());
     let page = [
         "# Data dictionary\n\nGenerated from the code. `schemas/` describes every other file. Null means unknown or not applicable, never zero.\n".to_owned(),
         format!("\n## A row of results\n\nIn `probe/results.public.jsonl.gz` and `data/results.parquet`.\n\n| field | type | meaning |\n|---|---|---|\n{fields}"),
-        words("state", State::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
+        words("state", State::of(Kind::Remote).iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
         words("reason", reasons.iter().map(|word| (format!("`{word}` ({})", word.state()), word.meaning())).collect()),
         words("tools_list_status", ListStatus::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
         words("quirks", Quirk::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
         words("reason, in a row of not_attempted", Skip::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
     ];
     assert_current("docs/data-dictionary.md", page.concat().as_bytes());
+}
+
+#[test]
+fn the_page_of_the_other_kinds_fields_is_current() {
+    let mut page = "# Data dictionary of the other kinds\n\nGenerated from the code. [The remote census's](data-dictionary.md) has the words that all kinds share.\n".to_owned();
+    for kind in Kind::ALL.iter().filter(|kind| **kind != Kind::Remote) {
+        let (fields, mut explained) = (census_model::sibling::fields(*kind), Vec::new());
+        page += &format!("\n## {kind}\n\n| field | type | meaning |\n|---|---|---|\n");
+        page.extend(fields.iter().map(|it| format!("| `{}` | {:?} | {} |\n", it.name, it.holds, it.about)));
+        page += "\n| field | word | meaning |\n|---|---|---|\n";
+        let (own, remote) = (State::of(*kind), State::of(Kind::Remote));
+        let is_own = |state: State| own.contains(&state) && !remote.contains(&state);
+        for field in
+            fields.iter().filter(|it| !["ranked_by", "live_state", "tools_list_status"].contains(&it.name.as_str()))
+        {
+            let is_shown = |word: &str| match field.name.as_str() {
+                "state" => is_own(word.parse().unwrap()),
+                "reason" => is_own(word.parse::<Reason>().unwrap().state()),
+                _ => !explained.contains(&&field.words),
+            };
+            let words = field.words.iter().filter(|(word, _)| is_shown(word));
+            page.extend(words.map(|(word, meaning)| format!("| `{}` | `{word}` | {meaning} |\n", field.name)));
+            explained.push(&field.words);
+        }
+    }
+    assert_current("docs/data-dictionary-kinds.md", page.as_bytes());
 }

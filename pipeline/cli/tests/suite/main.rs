@@ -24,6 +24,7 @@ mod read_back;
 mod real_data;
 mod resuming;
 mod shards;
+mod siblings;
 mod signals;
 mod stages;
 mod stored;

@@ -157,3 +157,37 @@ fn every_real_proof_gets_its_state_and_is_written_back_byte_for_byte() {
         .ends(0, "BITCOIN_ATTESTED")
         .ends(0, &b.url());
 }
+
+#[test]
+#[ignore = "needs MCP_CENSUS_DATA"]
+fn the_sdks_signed_card_verifies_until_it_is_altered_and_real_cards_are_cards() {
+    let (scratch, card) = (Scratch::new(), String::from_utf8(read("agent-cards/sdk-signed-card.json")).unwrap());
+    scratch.write("site/jwks.json", read("agent-cards/sdk-signed-jwks.json"));
+    scratch.write("site/agents/signed.json", &card);
+    scratch.write("site/agents/altered.json", card.replace("Repeats", "Deletes"));
+    let archive = data("agent-cards/registry-2026-02-27.tar.gz");
+    assert!(
+        std::process::Command::new("tar")
+            .arg("xzf")
+            .arg(archive)
+            .current_dir(scratch.path("site"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    // The signed header names this port.
+    let site = serve(census_lab::Site::start_at(scratch.path("site"), 8790));
+    let urls: Vec<_> =
+        scratch.files("site/agents").keys().map(|name| format!("http://127.0.0.1:8790/agents/{name}")).collect();
+    scratch.configure(site.dns_server(), "");
+    scratch.write("cards.txt", urls.join("\n"));
+    for command in ["frame run --kind agent-cards --from cards.txt", "plan run", "probe run"] {
+        scratch.ok(command);
+    }
+    let rows = scratch.outcomes("run");
+    assert_eq!(rows.values().filter(|row| row["state"] == "CARD_SERVED").count(), 22);
+    let of = |name: &str| &rows[&format!("http://127.0.0.1:8790/agents/{name}.json")];
+    assert_eq!(of("signed")["algs"], json!(["ES256", "EdDSA", "RS256"]));
+    assert_eq!(of("signed")["verify_results"], json!(["verified", "verified", "verified"]));
+    assert_eq!(of("altered")["verify_results"], json!(["failed", "failed", "failed"]));
+}

@@ -19,6 +19,7 @@ use crate::{Error, Progress};
 const REJECTS_SHOWN: usize = 5;
 
 pub(super) struct Brought<'a> {
+    pub kind: Kind,
     pub path: &'a Path,
     /// The name of its source.
     pub name: String,
@@ -32,7 +33,9 @@ impl Brought<'_> {
         let (path, mut reader) = (self.path, SourceReader::default());
         staging.add(&format!("{}file-{}.jsonl.gz", layout::FRAME_EVIDENCE, self.number), |evidence| {
             let mut writer = RowWriter::create(evidence)?;
-            writer.push(&FrameEvent::Format(Format::of(Kind::Remote)))?;
+            let format = FrameEvent::Format(Format::of(self.kind));
+            reader.take(&format).map_err(|why| FileError::invalid(path, why))?;
+            writer.push(&format)?;
             brought::read(&self.name, path, |mut event| {
                 match (&mut event, self.second_read_of) {
                     (FrameEvent::File(file), of) => file.second_read_of = of.map(str::to_owned),

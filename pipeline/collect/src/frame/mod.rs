@@ -27,6 +27,7 @@ use crate::{Error, Progress, service::Services};
 /// What to read.
 #[derive(Default)]
 pub struct Inputs {
+    pub kind: Kind,
     pub catalogues: Option<Catalogues>,
     pub files: Vec<PathBuf>,
     pub second_reads: Vec<SecondReadFile>,
@@ -79,7 +80,7 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
     let mut brought = |path, number, second_read_of| {
         let stem = format!("file:{}", Path::file_name(path).unwrap_or_default().to_string_lossy());
         let name = if taken.insert(stem.clone()) { stem } else { format!("{stem} ({number})") };
-        Brought { path, name, number, second_read_of }
+        Brought { kind: inputs.kind, path, name, number, second_read_of }
     };
     // Files come first, so that a mistyped path does not wait for a walk.
     for path in &inputs.files {
@@ -91,12 +92,12 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
     }
     if let Some(Catalogues { services, interval, .. }) = &inputs.catalogues {
         let starts = listed.iter().map(|listed| listed.start(services)).collect::<Result<Vec<_>, _>>()?;
-        let walker = Walker { run, services, interval: *interval, progress, pages: 0.into() };
+        let walker = Walker { kind: inputs.kind, run, services, interval: *interval, progress, pages: 0.into() };
         read.extend(try_join_all(listed.iter().zip(starts).map(|(listed, start)| walker.read(listed, start))).await?);
         listed.iter().try_for_each(|listed| listed.keep_as_evidence(run, &mut staging))?;
     }
-    let frame = Frame::of(read);
-    refuse_if_empty(&frame.figures)?;
+    let frame = Frame::of_kind(inputs.kind, read);
+    refuse_if_empty(inputs.kind, &frame.figures)?;
     staging.add_rows(layout::ENTRIES, &frame.entries)?;
     staging.add_rows(layout::ENDPOINTS, &frame.endpoints)?;
     staging.add_rows(layout::REJECTED, &frame.rejected)?;
@@ -111,7 +112,7 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
     };
     let summary = FrameSummary {
         schema: FrameSchema::V1,
-        kind: Kind::Remote,
+        kind: inputs.kind,
         method_version: METHOD_VERSION,
         frame: figures,
         files: staging.manifest(),
@@ -150,9 +151,9 @@ impl SecondReadFile {
 }
 
 /// Some catalogues list servers and no URLs, and a frame of those alone is still worth having.
-fn refuse_if_empty(frame: &FrameFigures) -> Result<(), Error> {
+fn refuse_if_empty(kind: Kind, frame: &FrameFigures) -> Result<(), Error> {
     let mut others = frame.sources.iter().filter(|source| source.format != SourceFormat::RegistryApi);
-    if frame.endpoints > 0 || others.any(|source| source.servers > 0) {
+    if frame.endpoints > 0 || (kind == Kind::Remote && others.any(|source| source.servers > 0)) {
         return Ok(());
     }
     let reasons = frame.sources.iter().map(|source| {

@@ -86,6 +86,7 @@ impl Listed {
 
 /// What the walks of one frame share.
 pub(super) struct Walker<'a> {
+    pub kind: Kind,
     pub run: &'a Run,
     pub services: &'a Services,
     pub interval: Option<Duration>,
@@ -116,7 +117,7 @@ impl Walker<'_> {
 
     /// A walk over another URL cannot go on, and neither can one that reached an end which was not clean.
     fn open_log(&self, listed: &Listed, start: &Walk) -> Result<Log, Error> {
-        let (log, is_foreign) = Log::open(&self.run.path(&listed.journal()), start)?;
+        let (log, is_foreign) = Log::open(&self.run.path(&listed.journal()), self.kind, start)?;
         let ended_short = |walk: &PageWalk| walk.next_page().is_none() && walk.read_state().0 != ReadState::Exhausted;
         if is_foreign {
             self.run.supersede(Stage::Frame, &[&listed.journal()])?;
@@ -179,15 +180,16 @@ struct Log {
 
 impl Log {
     /// Also says whether the journal is of a walk other than `start`.
-    fn open(path: &Path, start: &Walk) -> Result<(Self, bool), Error> {
+    fn open(path: &Path, kind: Kind, start: &Walk) -> Result<(Self, bool), Error> {
         let (mut reader, mut is_foreign) = (SourceReader::default(), false);
         let journal = Journal::open(path, |journal, event, _| {
             is_foreign |= matches!(&event, FrameEvent::Walk(earlier) if !start.goes_on_with(earlier));
+            is_foreign |= matches!(&event, FrameEvent::Format(format) if format.kind != kind);
             reader.take(&event).map_err(|why| journal.fault(why))
         })?;
         let mut log = Self { journal, reader };
         if log.journal.is_empty() {
-            log.add(&FrameEvent::Format(Format::of(Kind::Remote)))?;
+            log.add(&FrameEvent::Format(Format::of(kind)))?;
         }
         Ok((log, is_foreign))
     }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use census_kinds::remote::{Fidelity, Replayer, Sittings};
+use census_kinds::{Fidelity, Replayer, Sittings};
 use census_model::{
     endpoint::host_of,
     evidence::{
@@ -13,7 +13,7 @@ use census_model::{
 };
 use census_net::{Fault, Lease, MemoryBudget, Network, Recorder, Timing};
 use census_protocol::{
-    Ask, Gate, Input, Machine, Need, RobotsFetch, Step, Verdict, Visit, conformance::Audit, limits, retry_after,
+    Ask, Gate, Input, Machine, Need, RobotsFetch, Step, Visit, conformance::Audit, limits, retry_after,
 };
 use futures_util::FutureExt as _;
 use tokio::{
@@ -104,8 +104,8 @@ pub(super) async fn attempt(context: Arc<Context>, job: Job, turn: Turn) -> Resu
     let ended = AssertUnwindSafe(caller.visit(planned, &mut attempt.observations)).catch_unwind().await;
     attempt.finished = context.network.clock().now();
     let fault = match ended {
-        Ok(Ok(verdict)) => {
-            caller.note_stop(&verdict, &attempt);
+        Ok(Ok(stops_host)) => {
+            caller.note_stop(stops_host, &attempt);
             None
         }
         Ok(Err(Halt::Journal(error))) => return Err(error),
@@ -133,15 +133,19 @@ impl<'a> Caller<'a> {
         Self { context, cause, turn, recorder, lookups: Vec::new(), cited: Vec::new() }
     }
 
-    async fn visit(&mut self, planned: &Planned, seen: &mut Vec<Observation>) -> Result<Verdict, Halt> {
+    /// Says whether the last exchange ended its host's turn.
+    async fn visit(&mut self, planned: &Planned, seen: &mut Vec<Observation>) -> Result<bool, Halt> {
         #[cfg(test)]
         assert!(!planned.endpoint.ends_with("/panic"), "a test asked for this");
+        if let Some(script) = census_kinds::script(planned, &self.context.sitting, &self.context.gate) {
+            return Ok(Box::pin(self.drive(script, seen)).await?.stops_host);
+        }
         let visit = Visit::new(planned, &self.context.gate).map_err(|why| Fault::Bug(why.to_string()))?;
         if self.context.sitting.conformance {
             // Boxed, so that a census without the rules does not carry their state in every task.
-            return Ok(Box::pin(self.drive(Audit::after(visit), seen)).await?.verdict);
+            return Ok(Box::pin(self.drive(Audit::after(visit), seen)).await?.verdict.stops_host);
         }
-        self.drive(visit, seen).await
+        Ok(self.drive(visit, seen).await?.stops_host)
     }
 
     async fn drive<M: Machine>(&mut self, mut visit: M, seen: &mut Vec<Observation>) -> Result<M::Outcome, Halt> {
@@ -302,9 +306,9 @@ impl<'a> Caller<'a> {
     }
 
     /// If the last answer ended the host's turn, those behind it in the queue must find that out.
-    fn note_stop(&mut self, verdict: &Verdict, attempt: &Attempt) {
+    fn note_stop(&mut self, stops_host: bool, attempt: &Attempt) {
         if let (true, Some(Observation::Exchange(last)), Some((_, turn))) =
-            (verdict.stops_host, attempt.observations.last(), &mut self.turn)
+            (stops_host, attempt.observations.last(), &mut self.turn)
         {
             let wait = retry_after(last).filter(|wait| *wait <= limits::LONGEST_WAIT);
             let until =

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use census_kinds::remote::{Fidelity, Graded, Replayer};
+use census_kinds::{Fidelity, Graded, Replayer};
 use census_model::{
     evidence::{Attempt, Interruption, ProbeEvent},
     files::FileError,

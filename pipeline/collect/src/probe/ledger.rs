@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
 
-use census_kinds::remote::{Fidelity, Graded, Replayer, Sittings, Standing};
+use census_kinds::{Fidelity, Graded, Replayer, Sittings, Standing};
 use census_model::{
     Kind, Timestamp,
     evidence::{Attempt, Cause, Format, ProbeEvent, RobotsKey, RobotsRead, Shard, Sitting},
@@ -36,6 +36,7 @@ pub(super) struct Filed {
 }
 
 pub(super) struct Ledger {
+    pub kind: Kind,
     pub journal: Arc<Journal>,
     pub plan: Arc<[Planned]>,
     pub sittings: Arc<Sittings>,
@@ -94,7 +95,17 @@ impl Ledger {
         })?;
         let Gathered { sittings, standings, filed, general, good_robots, witnesses, is_foreign, .. } = found;
         let (journal, sittings) = (Arc::new(journal), Arc::new(sittings));
-        Ok((!is_foreign).then_some(Self { journal, plan, sittings, standings, filed, general, good_robots, witnesses }))
+        Ok((!is_foreign).then_some(Self {
+            kind: finished.summary.kind,
+            journal,
+            plan,
+            sittings,
+            standings,
+            filed,
+            general,
+            good_robots,
+            witnesses,
+        }))
     }
 
     /// The attempts that `sitting` is to make. It is journaled only if there are any.
@@ -108,7 +119,7 @@ impl Ledger {
             return Ok(jobs);
         }
         if self.journal.is_empty() {
-            self.journal.append(&ProbeEvent::Format(Format::of(Kind::Remote)))?;
+            self.journal.append(&ProbeEvent::Format(Format::of(self.kind)))?;
         }
         self.general.push(self.journal.append(&ProbeEvent::Sitting(sitting.clone()))?);
         Ok(jobs)
@@ -200,10 +211,10 @@ impl Gathered {
             replayer.learn(load_robots(journal, *cited)?);
         }
         let graded = replayer.grade(planned, attempt).map_err(|why| fault(&why))?;
-        let (sitting, _) = self.sittings.get(&attempt.sitting).map_err(|why| fault(&why))?;
+        let (sitting, gate) = self.sittings.get(&attempt.sitting).map_err(|why| fault(&why))?;
         places.push(place);
         enter(&mut self.standings, &mut self.filed, attempt, graded, sitting, places);
-        self.witnesses.hear(&attempt.observations);
+        self.witnesses.hear(&attempt.observations, gate);
         Ok(())
     }
 }

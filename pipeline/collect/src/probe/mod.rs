@@ -11,11 +11,14 @@ mod seal;
 mod sentinel;
 mod turn;
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
 
-use census_catalogue::text::{TextFile, listed_lines};
+use census_catalogue::{
+    Service,
+    text::{TextFile, listed_lines},
+};
 use census_model::{
-    Digest, TOOL_VERSION,
+    Digest, Kind, TOOL_VERSION,
     evidence::{Limits, Shard, Sitting},
     figures::ProbeSummary,
     files::FileError,
@@ -47,6 +50,16 @@ pub struct Settings {
     pub outage_wait: Duration,
     /// Also apply the conformance rules. A probe that began with them goes on with them.
     pub conformance: bool,
+    /// In place of the default URLs of the services that a sibling census asks.
+    pub services: BTreeMap<Service, String>,
+}
+
+impl Settings {
+    fn services_of(&self, kind: Kind) -> BTreeMap<String, String> {
+        let asked = (kind == Kind::Spaces).then_some(Service::HfApps);
+        let url = |service: Service| self.services.get(&service).map_or(service.default_url(), String::as_str);
+        asked.into_iter().map(|service| (service.to_string(), url(service).to_owned())).collect()
+    }
 }
 
 /// Reads an exclusions file. One line that names nothing stops the run, since it may be somebody's opt-out.
@@ -86,6 +99,9 @@ pub async fn probe(
     if settings.conformance && began_with_rules == Some(false) {
         return Err(Error::Input("this probe began without --conformance; plan again in a new folder".to_owned()));
     }
+    if settings.conformance && ledger.kind != Kind::Remote {
+        return Err(Error::Input("only a remote census can apply the conformance rules; leave those out".to_owned()));
+    }
     let started = network.clock().now();
     let sitting = Sitting {
         id: Digest::of(format!("{started} {:?} {}", settings.shard, ledger.sittings.all().len())).short(),
@@ -100,6 +116,7 @@ pub async fn probe(
         shard: settings.shard,
         redo: settings.redo.clone(),
         conformance: began_with_rules.unwrap_or(settings.conformance),
+        services: settings.services_of(ledger.kind),
     };
     let jobs = ledger.begin(&sitting)?;
     let mut end = End::Finished;

@@ -7,9 +7,9 @@ use std::{
     path::Path,
 };
 
-use census_kinds::remote::Tally;
+use census_kinds::Tally;
 use census_model::{
-    Kind, METHOD_VERSION,
+    METHOD_VERSION,
     evidence::{Format, ProbeEvent, Shard},
     figures::{ProbeSchema, ProbeSummary},
     files::{self, At, FileEntry, Hashed, Lines, MAX_EVENT_BYTES},
@@ -22,7 +22,7 @@ use census_model::{
 use super::ledger::Ledger;
 use crate::{
     Error,
-    journal::{self, Journal, Place},
+    journal::{self, Place},
 };
 
 /// An evidence file ends after the endpoint that takes it past this size, unpacked.
@@ -40,7 +40,7 @@ pub(super) fn seal(
         ));
     }
     let outcomes = || ledger.standings.iter().flatten().map(|standing| &standing.outcome);
-    let is_measured = |outcome: &&Outcome| matches!(outcome, Outcome::Measured(_));
+    let is_measured = |outcome: &&Outcome| outcome.skip().is_none();
     let mut staging = run.stage(Stage::Probe)?;
     let mut evidence = vec![(layout::SITTINGS.to_owned(), ledger.general.clone())];
     evidence.extend(
@@ -51,9 +51,8 @@ pub(super) fn seal(
     );
     let paths: Vec<_> = evidence.iter().map(|(name, _)| staging.path(name)).collect();
     let written = std::thread::scope(|scope| {
-        let copying = scope.spawn(|| {
-            evidence.iter().zip(&paths).map(|((_, places), path)| copy(&ledger.journal, places, path)).collect()
-        });
+        let copying =
+            scope.spawn(|| evidence.iter().zip(&paths).map(|((_, places), path)| copy(ledger, places, path)).collect());
         staging.add_rows(layout::RESULTS, outcomes().filter(is_measured))?;
         staging.add_rows(layout::NOT_ATTEMPTED, outcomes().filter(|outcome| !is_measured(outcome)))?;
         let copied: files::Result<Vec<_>> = copying.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
@@ -62,7 +61,7 @@ pub(super) fn seal(
     for ((name, _), entry) in evidence.iter().zip(written) {
         staging.add(name, |_| Ok(entry))?;
     }
-    let mut tally = Tally::default();
+    let mut tally = Tally::of(ledger.kind);
     outcomes().for_each(|outcome| tally.add(outcome));
     let summary = ProbeSummary {
         schema: ProbeSchema::V1,
@@ -99,12 +98,12 @@ fn attempt_files(ledger: &Ledger) -> Vec<Vec<Place>> {
     files
 }
 
-fn copy(journal: &Journal, places: &[Place], path: &Path) -> files::Result<FileEntry> {
+fn copy(ledger: &Ledger, places: &[Place], path: &Path) -> files::Result<FileEntry> {
     files::make_parent(path)?;
     let mut file = Hashed::new(BufWriter::with_capacity(1 << 16, File::create(path).at(path)?));
-    file.write_all(&journal::pack(&ProbeEvent::Format(Format::of(Kind::Remote))).at(path)?.0).at(path)?;
+    file.write_all(&journal::pack(&ProbeEvent::Format(Format::of(ledger.kind))).at(path)?.0).at(path)?;
     for place in places {
-        file.write_all(&journal.member(*place)?).at(path)?;
+        file.write_all(&ledger.journal.member(*place)?).at(path)?;
     }
     let (mut file, stored) = file.finish();
     file.flush().and_then(|()| file.get_ref().sync_all()).at(path)?;

@@ -10,6 +10,7 @@ use census_model::{
     endpoint::host_of,
     evidence::{Ending, Method, Observation, Received, Resolution},
 };
+use census_protocol::Gate;
 use url::Url;
 
 /// This many failures with no answer after them are a burst.
@@ -74,13 +75,15 @@ pub(super) struct Witnesses {
 }
 
 impl Witnesses {
-    pub fn hear(&mut self, observations: &[Observation]) {
+    /// A host that the gate refuses, such as a Space that was running a moment ago, cannot be asked again.
+    pub fn hear(&mut self, observations: &[Observation], gate: &Gate) {
         let mut answering = None;
         for observation in observations {
             match observation {
                 Observation::Exchange(exchange) if exchange.status.is_some() => {
                     self.answered = self.answered.max(Some(exchange.received.started));
-                    answering = Some(&exchange.request.url);
+                    answering =
+                        exchange.request.url.parse().ok().filter(|url| gate.refuses(url).is_none()).or(answering);
                 }
                 Observation::Lookup(lookup) if lookup.resolution == Resolution::Found && asks_dns(&lookup.host) => {
                     self.resolved = self.resolved.take().max(Some((lookup.at, lookup.host.clone())));
@@ -88,9 +91,7 @@ impl Witnesses {
                 _ => {}
             }
         }
-        if let Some((host, url)) =
-            answering.and_then(|url| url.parse().ok()).and_then(|url| Some((host_of(&url)?, url)))
-        {
+        if let Some((host, url)) = answering.and_then(|url| Some((host_of(&url)?, url))) {
             self.hosts.retain(|(known, _)| *known != host);
             self.hosts.push_front((host, url));
             self.hosts.truncate(WITNESSES_KEPT);

@@ -14,6 +14,7 @@ async fn a_panic_in_one_conversation_is_our_fault_and_costs_no_other_row() {
     crate::plan::plan(&run, Rule::default()).unwrap();
     let allowed_networks = vec!["127.0.0.1/32".parse().unwrap()];
     let settings = Settings {
+        services: Default::default(),
         conformance: false,
         network: NetworkSettings {
             allowed_networks,

@@ -5,13 +5,14 @@ use census_model::{
     evidence::Attempt,
     plan::Planned,
     row::{ListStatus, NotAttempted, Outcome, Reading, Reason, Row, State},
+    sibling::Served,
 };
 use census_protocol::{
     Conclusion, Finding,
     conformance::{Ruling, Status},
 };
 
-pub(super) fn outcome(
+pub(crate) fn outcome(
     planned: &Planned,
     attempt: &Attempt,
     conclusion: Conclusion,
@@ -29,10 +30,9 @@ pub(super) fn outcome(
 fn row(planned: &Planned, attempt: &Attempt, finding: Finding, rulings: Option<&[Ruling]>) -> Row {
     let with =
         |status| rulings.map(|all| all.iter().filter(|it| it.status == status).map(|it| it.rule.id.into()).collect());
-    let state = finding.reason.map_or(State::Responded, Reason::state);
-    let list_status = finding.tools.as_ref().map(|list| list.status);
-    let tools = finding.tools.and_then(|list| list.tools);
-    let whole_list = tools.as_deref().filter(|_| list_status == Some(ListStatus::Ok));
+    let state = finding.state();
+    let served = served(&finding);
+    let list_status = served.tools_list_status;
     Row {
         rank: planned.rank,
         ranked_by: planned.ranked_by,
@@ -45,7 +45,7 @@ fn row(planned: &Planned, attempt: &Attempt, finding: Finding, rulings: Option<&
         http_status: finding.http_status,
         reachable: reachable(state, finding.reason),
         negotiated: negotiated(state, finding.reason),
-        auth: auth(state, list_status, tools.is_some()),
+        auth: auth(state, list_status, served.n_tools.is_some()),
         contract_read: contract_read(list_status),
         transport: finding.transport,
         era: finding.era,
@@ -53,11 +53,11 @@ fn row(planned: &Planned, attempt: &Attempt, finding: Finding, rulings: Option<&
         protocol_versions_offered: finding.versions_offered.into_iter().map(String::from).collect(),
         protocol_version: finding.version,
         tools_list_status: list_status,
-        tools_complete: whole_list.is_some(),
-        n_tools: tools.as_ref().and_then(|tools| tools.len().try_into().ok()),
-        tool_names_sha256: tools.as_deref().map(names_sha256),
-        tool_tokens: tools.as_deref().and_then(token_cost),
-        contract: whole_list.map(contract_hashes).unwrap_or_default(),
+        tools_complete: served.tools_complete,
+        n_tools: served.n_tools,
+        tool_names_sha256: served.tool_names_sha256,
+        tool_tokens: served.tool_tokens,
+        contract: served.contract,
         quirks: finding.quirks.into_iter().collect(),
         handshake_ms: finding.handshake_ms,
         started: attempt.started,
@@ -66,6 +66,20 @@ fn row(planned: &Planned, attempt: &Attempt, finding: Finding, rulings: Option<&
         rules_passed: with(Status::Pass),
         rules_failed: with(Status::Fail),
         rules_not_checked: with(Status::NotChecked),
+    }
+}
+
+pub(crate) fn served(finding: &Finding) -> Served {
+    let tools = finding.tools.as_ref().and_then(|list| list.tools.as_deref());
+    Served {
+        era: finding.era,
+        protocol_version: finding.version.clone(),
+        tools_list_status: finding.tools.as_ref().map(|list| list.status),
+        tools_complete: finding.whole_list().is_some(),
+        n_tools: tools.and_then(|tools| tools.len().try_into().ok()),
+        tool_names_sha256: tools.map(names_sha256),
+        tool_tokens: tools.and_then(token_cost),
+        contract: finding.whole_list().map(contract_hashes).unwrap_or_default(),
     }
 }
 

@@ -1,15 +1,11 @@
 //! The census of MCP servers that are listed at a URL.
 
-mod grade;
-mod history;
-mod replay;
-mod summary;
+pub(crate) mod grade;
 mod wording;
 
-pub use history::{Evidence, History, Standing};
-pub use replay::{Fidelity, Graded, ListWatcher, ReplayError, Replayer, Sittings};
-pub use summary::Tally;
 pub use wording::{with_conformance, wording};
 
+pub use crate::{Evidence, Fidelity, Graded, History, ListWatcher, ReplayError, Replayer, Sittings, Standing, Tally};
+
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

@@ -106,7 +106,41 @@ impl<I: Iterator<Item = Answer>> Live<'_, I> {
 
 fn sittings() -> Sittings {
     let mut sittings = Sittings::default();
-    sittings.add(Sitting {
+    sittings.add(sitting());
+    sittings
+}
+
+fn stored<T: serde::Serialize + serde::de::DeserializeOwned>(event: &T) -> T {
+    serde_json::from_slice(&serde_json::to_vec(event).unwrap()).unwrap()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+    #[test]
+    fn replay_equals_live_and_needs_every_observation(listed_as_sse: bool, answers in answers()) {
+        let (endpoint, host, at) = ("http://a.test/mcp".to_owned(), "a.test".to_owned(), Timestamp::EPOCH);
+        let planned = Planned { rank: 1, reach: None, cohort: None, subject: None, ranked_by: RankedBy::SeededHash, endpoint: endpoint.clone(),
+                                operator: host.clone(), host, had_query: false, listed_as_sse };
+        let (gate, sittings) = (Gate::default(), sittings());
+        let mut live = Live { gate: &gate, answers: answers.into_iter().cycle(), reads: Vec::new() };
+        let (verdict, observations) = live.drive(Visit::new(&planned, &gate).unwrap());
+        let mut attempt = Attempt { rank: 1, endpoint, sitting: "s".into(), cause: Cause::Planned,
+                                    started: at, finished: at, observations, set_aside: None };
+
+        let mut replayer = Replayer::new(&sittings, Fidelity::Exact);
+        live.reads.iter().for_each(|read| replayer.learn(stored(read)));
+        let replayed = replayer.grade(&planned, &stored(&attempt)).unwrap();
+        prop_assert_eq!(replayed.second_try, verdict.second_try);
+        prop_assert_eq!(replayed.outcome, grade::outcome(&planned, &attempt, verdict.conclusion, None));
+        attempt.observations.pop();
+        prop_assert!(replayer.grade(&planned, &attempt).is_err());
+    }
+}
+
+pub(crate) fn sitting() -> Sitting {
+    Sitting {
+        services: Default::default(),
         conformance: false,
         id: "s".into(),
         started: Timestamp::EPOCH,
@@ -125,34 +159,5 @@ fn sittings() -> Sittings {
         exclusions: Vec::new(),
         shard: None,
         redo: Vec::new(),
-    });
-    sittings
-}
-
-fn stored<T: serde::Serialize + serde::de::DeserializeOwned>(event: &T) -> T {
-    serde_json::from_slice(&serde_json::to_vec(event).unwrap()).unwrap()
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
-
-    #[test]
-    fn replay_equals_live_and_needs_every_observation(listed_as_sse: bool, answers in answers()) {
-        let (endpoint, host, at) = ("http://a.test/mcp".to_owned(), "a.test".to_owned(), Timestamp::EPOCH);
-        let planned = Planned { rank: 1, reach: None, cohort: None, ranked_by: RankedBy::SeededHash, endpoint: endpoint.clone(),
-                                operator: host.clone(), host, had_query: false, listed_as_sse };
-        let (gate, sittings) = (Gate::default(), sittings());
-        let mut live = Live { gate: &gate, answers: answers.into_iter().cycle(), reads: Vec::new() };
-        let (verdict, observations) = live.drive(Visit::new(&planned, &gate).unwrap());
-        let mut attempt = Attempt { rank: 1, endpoint, sitting: "s".into(), cause: Cause::Planned,
-                                    started: at, finished: at, observations, set_aside: None };
-
-        let mut replayer = Replayer::new(&sittings, Fidelity::Exact);
-        live.reads.iter().for_each(|read| replayer.learn(stored(read)));
-        let replayed = replayer.grade(&planned, &stored(&attempt)).unwrap();
-        prop_assert_eq!(replayed.second_try, verdict.second_try);
-        prop_assert_eq!(replayed.outcome, grade::outcome(&planned, &attempt, verdict.conclusion, None));
-        attempt.observations.pop();
-        prop_assert!(replayer.grade(&planned, &attempt).is_err());
     }
 }

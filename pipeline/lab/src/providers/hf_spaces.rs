@@ -69,7 +69,9 @@ fn list(ask: &Ask<'_>) -> Result<Reply, &'static str> {
 
 fn one(ask: &Ask<'_>, id: &str) -> Result<Reply, &'static str> {
     let fields = expanded(ask)?;
-    Ok(match ask.holdings.spaces.iter().find(|row| row["id"] == id) {
+    let listed = ask.holdings.spaces.iter().find(|row| row["id"] == id);
+    Ok(match listed.map(|row| row.get("afterwards").unwrap_or(row)) {
+        Some(status) if status.is_u64() => error(serde_json::from_value(status.clone()).unwrap_or(500), "not now"),
         Some(row) => Reply::json(200, &ask.row(fields.map_or_else(|| row.clone(), |fields| only(row, &fields)))),
         None if ask.seen.header("authorization").is_some() => error(404, "no such Space"),
         // A stranger is not told whether a Space is missing or private.

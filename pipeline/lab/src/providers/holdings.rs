@@ -12,7 +12,8 @@ const ABOUT: &str = "A made-up entry of the lab.";
 /// What [`Providers`](crate::Providers) serve. Rows are not validated, so a test can plant malformed ones.
 #[derive(Clone, Debug, Default)]
 pub struct Holdings {
-    /// Spaces, with every field that `expand` may ask for. One without `tags` passes every filter.
+    /// Spaces, with every field that `expand` may ask for. One without `tags` passes every filter. Where one has
+    /// `afterwards`, a read of it alone gives that row or that status, as if it had changed since it was listed.
     pub spaces: Vec<Value>,
     /// A2A agents, in the order served.
     pub agents: Vec<Value>,

@@ -1,6 +1,6 @@
 //! The evidence behind a probe.
 
-use std::{fmt, str::FromStr, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, fmt, str::FromStr, sync::Arc, time::Duration};
 
 use ipnet::IpNet;
 use schemars::JsonSchema;
@@ -44,6 +44,18 @@ pub struct Sitting {
     /// Endpoints that answered were also held to the conformance rules.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub conformance: bool,
+    /// The base URLs of the services that its kind of census asks, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub services: BTreeMap<String, String>,
+}
+
+impl Sitting {
+    /// The service under whose domain each Space has its host.
+    pub const SPACE_APPS: &str = "hf-apps";
+
+    pub fn service(&self, name: &str) -> Option<url::Url> {
+        self.services.get(name)?.parse().ok()
+    }
 }
 
 /// The limits that a publisher can set.

@@ -5,7 +5,8 @@ mod tool_list;
 
 use std::collections::BTreeSet;
 
-use census_model::row::{Era, ListStatus, Quirk, Reason, Skip, Transport};
+use census_contract::Tool;
+use census_model::row::{Era, ListStatus, Quirk, Reason, Skip, State, Transport};
 use opening::Setback;
 use tool_list::Pages;
 pub use tool_list::ToolList;
@@ -30,6 +31,19 @@ pub struct Finding {
     pub handshake_ms: Option<u32>,
     pub tools: Option<ToolList>,
     pub quirks: BTreeSet<Quirk>,
+    /// The version in `serverInfo`.
+    pub server_version: Option<String>,
+}
+
+impl Finding {
+    pub fn state(&self) -> State {
+        self.reason.map_or(State::Responded, Reason::state)
+    }
+
+    /// The tools, if their list was read to its end.
+    pub fn whole_list(&self) -> Option<&[Tool]> {
+        self.tools.as_ref().filter(|list| list.status == ListStatus::Ok)?.tools.as_deref()
+    }
 }
 
 pub(crate) enum Turn {

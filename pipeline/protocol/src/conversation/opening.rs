@@ -3,6 +3,7 @@
 use census_model::{
     json::Json,
     row::{Era, Quirk, Reason, State, Transport},
+    text::one_line,
 };
 
 use super::{Conversation, Pages, Phase, Turn};
@@ -168,6 +169,10 @@ impl Conversation {
         let finding = &mut self.finding;
         finding.transport = Some(if self.post_url.is_some() { Transport::Sse } else { Transport::StreamableHttp });
         (finding.era, finding.version) = (Some(era), version);
+        finding.server_version = reply.result().and_then(|result| {
+            let in_meta = || result.get("_meta")?.get("io.modelcontextprotocol/serverInfo");
+            Some(one_line(&result.get("serverInfo").or_else(in_meta)?.string("version")?, 200))
+        });
         (finding.http_status, finding.handshake_ms) = (reply.status, Some(reply.ms));
         finding.quirks.append(&mut reply.quirks);
     }

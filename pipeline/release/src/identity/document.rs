@@ -10,7 +10,6 @@ use census_model::{
 };
 use ed25519_dalek::VerifyingKey;
 use serde_json::{Value, json};
-use url::Url;
 
 /// The multicodec prefix of an Ed25519 public key.
 const ED25519_PUB: [u8; 2] = [0xed, 0x01];
@@ -34,18 +33,6 @@ pub fn did_of(key_id: &str) -> &str {
 /// The did:web of `domain[:port][/path]`.
 pub fn did_web(domain: &str) -> String {
     format!("did:web:{}", domain.trim_end_matches('/').replace(':', "%3A").replace('/', ":"))
-}
-
-/// Where a did:web keeps its document.
-pub fn did_web_url(did: &str) -> Option<Url> {
-    let name = did.strip_prefix("did:web:")?.replace(':', "/").replace("%3A", ":").replace("%3a", ":");
-    let is_plain = !name.is_empty()
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_:/".contains(&byte))
-        && !name.contains("..");
-    let folder = if name.contains('/') { "" } else { "/.well-known" };
-    Url::parse(&format!("https://{name}{folder}/did.json"))
-        .ok()
-        .filter(|_| is_plain && !name.starts_with('/') && !name.contains("//"))
 }
 
 impl DidDocument {
@@ -155,6 +142,8 @@ impl DidDocument {
 
 #[cfg(test)]
 mod tests {
+    use census_model::endpoint::did_web_url;
+
     use super::*;
 
     #[test]

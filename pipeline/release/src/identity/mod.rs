@@ -3,5 +3,6 @@
 mod document;
 mod keys;
 
-pub use document::{DidDocument, Key, did_of, did_web, did_web_url};
+pub use census_model::endpoint::did_web_url;
+pub use document::{DidDocument, Key, did_of, did_web};
 pub use keys::{Signer, generate, revoke, rotate};

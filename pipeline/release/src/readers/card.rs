@@ -1,9 +1,11 @@
 //! The dataset card: the record as a short report.
 
 use census_model::{
+    Kind,
     figures::{Percentiles, Spread},
     record::Record,
     row::State,
+    sibling::{counted_fields, fields},
     text::{counted, percent, thousands},
 };
 use census_tables::Table;
@@ -20,6 +22,7 @@ pub(super) fn card(chain: &Chain, charts: &[Chart]) -> String {
     let record = &chain.newest().record;
     let image = |chart: &Chart| format!("![{}]({})\n\n", chart.title, chart.path);
     let (states_chart, tool_charts) = charts.split_at(charts.len().min(1));
+    let is_remote = record.kind == Kind::Remote;
     let sections = [
         ("Frame", super::card_frame::section(&record.frame)),
         ("Plan", plan(record)),
@@ -30,9 +33,13 @@ pub(super) fn card(chain: &Chain, charts: &[Chart]) -> String {
                 + &estimates(record)
                 + &control(record),
         ),
+        ("Findings", findings(record)),
         ("Tool surface", tools(record) + &tool_charts.iter().map(image).collect::<String>()),
-        ("Protocol versions", versions(record) + &conformance(record)),
-        ("Anomalies", anomalies(record)),
+        ("Protocol versions", if is_remote { versions(record) + &conformance(record) } else { String::new() }),
+        (
+            "Anomalies",
+            if is_remote || !record.measured.anomalies.is_empty() { anomalies(record) } else { String::new() },
+        ),
         ("The publisher's own entries", own_entries(record)),
         ("Corrections", corrections(chain)),
         ("What this is not evidence of", bullets(&record.wording.not_evidence_of)),
@@ -45,14 +52,17 @@ pub(super) fn card(chain: &Chain, charts: &[Chart]) -> String {
             ),
         ),
     ];
-    opening(chain) + &sections.map(|(heading, body)| format!("## {heading}\n\n{body}")).concat()
+    let sections = sections.into_iter().filter(|(_, body)| !body.is_empty());
+    opening(chain) + &sections.map(|(heading, body)| format!("## {heading}\n\n{body}")).collect::<String>()
 }
 
 fn opening(chain: &Chain) -> String {
     let (newest, record) = (chain.newest(), &chain.newest().record);
     let probe = &record.measured.probe;
     // A loader refuses a table with no rows.
-    let tables = Table::ALL.into_iter().filter(|table| *table == Table::Results || record.measured.has_unattempted());
+    let tables = Table::of(record.kind)
+        .into_iter()
+        .filter(|table| *table != Table::NotAttempted || record.measured.has_unattempted());
     let configs: Vec<_> =
         tables.map(|table| (table.name().to_owned(), format!("{}{}", record.rows_under, table.files().0))).collect();
     let notice = match &record.correction {
@@ -69,17 +79,14 @@ fn opening(chain: &Chain) -> String {
         .window
         .map(|window| format!(" from {} to {}", window.started.to_the_second(), window.finished.to_the_second()));
     let vantage = record.wording.vantage_point.as_deref().map_or("not stated".to_owned(), text);
-    let responded = probe.in_state(State::Responded);
     format!(
-        "{}# {}\n\n{notice}{}\n\n**{} of {} attempted endpoints responded ({}).** Another {} planned but not attempted. \
+        "{}# {}\n\n{notice}{}\n\n**{}** Another {} planned but not attempted. \
          Read state: the frame is `{}` and the probe is `{}`; only `EXHAUSTED` means that nothing was left out.\n\n\
          Measured{} by {}. Vantage point: {vantage}.\n\n",
         front_matter(&record.wording.title, &configs),
         text(&record.wording.title),
         text(&record.wording.what_this_is),
-        thousands(responded),
-        thousands(probe.attempted),
-        percent(responded, probe.attempted),
+        census_kinds::headline(record.kind, &record.measured),
         match probe.planned.saturating_sub(probe.attempted) {
             1 => "1 was".to_owned(),
             left => format!("{} were", thousands(left)),
@@ -114,9 +121,22 @@ fn states(record: &Record) -> String {
         listed("Sent", &record.wording.sent),
         listed("Never sent", &record.wording.never_sent),
         listed("Ranges that were contacted although they are not public", &probe.conditions.allowed_networks),
+        listed("Services", &probe.conditions.services),
         listed("Probed again at the publisher's request", &probe.conditions.redone),
     ]
     .concat()
+}
+
+fn findings(record: &Record) -> String {
+    let of_field = |name| {
+        let field = fields(record.kind).iter().find(|field| field.name == name)?;
+        let counts = record.measured.findings.get(name).filter(|counts| !counts.is_empty())?;
+        let rows = counts
+            .iter()
+            .map(|(word, &n)| [text(word), thousands(n), field.meaning_of(word).unwrap_or_default().to_owned()]);
+        Some(format!("`{name}`: {}\n\n{}", field.about, table("value|count:|meaning", rows)))
+    };
+    counted_fields(record.kind).into_iter().filter_map(of_field).collect()
 }
 
 fn estimates(record: &Record) -> String {
@@ -140,17 +160,27 @@ fn tools(record: &Record) -> String {
             Some([format!("{measure} per {view}"), n, p25, median, p75, p90, max])
         })
     };
+    let percentiles = table(
+        "view|n:|p25:|median:|p75:|p90:|max:",
+        [("tools", &tools.tools), ("tokens", &tools.tokens)].into_iter().flat_map(views),
+    );
+    match record.kind {
+        Kind::Remote => {}
+        _ if tools.complete_lists == 0 => return String::new(),
+        _ => {
+            return format!(
+                "Over whole tool lists, by nearest rank. Tokens: {}.\n\n{percentiles}",
+                text(&tools.tokenizer)
+            );
+        }
+    }
     format!(
         "Of {} endpoints that responded, {} gave a whole tool list, with {} of tool names. Percentiles are by nearest rank, and \
-         a host or an operator is represented by its best-ranked endpoint. Tokens: {}.\n\n{}",
+         a host or an operator is represented by its best-ranked endpoint. Tokens: {}.\n\n{percentiles}",
         thousands(record.measured.probe.in_state(State::Responded)),
         thousands(tools.complete_lists),
         counted(tools.distinct_name_sets, "distinct set"),
         text(&tools.tokenizer),
-        table(
-            "view|n:|p25:|median:|p75:|p90:|max:",
-            [("tools", &tools.tools), ("tokens", &tools.tokens)].into_iter().flat_map(views)
-        )
     )
 }
 

@@ -1,6 +1,7 @@
 //! Bar charts of a record's figures, as SVG that reads on a light page and on a dark one.
 
 use census_model::{
+    Kind,
     figures::Spread,
     record::Record,
     text::{one_line, percent, thousands},
@@ -22,12 +23,14 @@ pub struct Bar {
 
 pub(super) fn all(record: &Record) -> Vec<Chart> {
     let probe = &record.measured.probe;
-    let states = probe.states.iter().map(|(state, &value)| Bar {
-        label: state.to_string(),
-        value,
-        note: format!("{} ({})", thousands(value), percent(value, probe.attempted)),
-        is_muted: false,
-    });
+    // Other kinds have many states, most of them rare.
+    let states =
+        probe.states.iter().filter(|(_, n)| record.kind == Kind::Remote || **n > 0).map(|(state, &value)| Bar {
+            label: state.to_string(),
+            value,
+            note: format!("{} ({})", thousands(value), percent(value, probe.attempted)),
+            is_muted: false,
+        });
     let left = probe.planned.saturating_sub(probe.attempted);
     let left = Bar { label: "not attempted".to_owned(), value: left, note: thousands(left), is_muted: true };
     let states = Some((

@@ -9,7 +9,7 @@ use crate::Link;
 
 pub(super) fn croissant(link: &Link) -> Vec<u8> {
     let record = &link.record;
-    let tables = Table::ALL.into_iter().filter_map(|table| {
+    let tables = Table::of(record.kind).into_iter().filter_map(|table| {
         let (path, entry) = record.published_files.get_key_value(&record.row_file(table.files().0).ok()?)?;
         let file = json!({"@type": "cr:FileObject", "@id": path, "name": path, "contentUrl": path,
                           "encodingFormat": "application/x-parquet", "contentSize": format!("{} B", entry.bytes),

@@ -2,7 +2,7 @@
 
 use census_model::{
     figures::Measurements,
-    plan::{Cohort, PlanFigures, Weight},
+    plan::{Cohort, PlanFigures, RankedBy, Weight},
     reach::Finding,
     record::Record,
     row::State,
@@ -28,6 +28,9 @@ pub(super) fn plan(Record { plan, .. }: &Record) -> String {
 
 fn order(plan: &PlanFigures) -> String {
     let hash = format!("in the order of a hash with the seed \"{}\"", text(&plan.rule.seed));
+    if plan.tiers.contains_key(&RankedBy::SpaceLikes) {
+        return ", by their likes and then by id.\n\n".to_owned();
+    }
     if !plan.has_signal_tiers() {
         return format!(", {hash}. That order takes no account of popularity.\n\n");
     }
@@ -103,7 +106,7 @@ pub(super) fn control(record: &Record) -> String {
     ];
     let in_state =
         |state: &State| row(&format!("`{state}`"), &|of| share(of.probe.in_state(*state), of.probe.attempted));
-    rows.extend(State::ALL.iter().map(in_state));
+    rows.extend(State::of(record.kind).iter().map(in_state));
     rows.push(row("whole tool lists", &|of| thousands(of.tools.complete_lists)));
     rows.push(row("median tools", &|of| of.tools.tools.per_endpoint.map_or("-".into(), |it| thousands(it.median))));
     format!(

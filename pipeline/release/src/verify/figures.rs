@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use census_catalogue::plan;
-use census_kinds::remote::Tally;
+use census_kinds::Tally;
 use census_model::{
     Digest, METHOD_VERSION,
     estimate::Estimates,
@@ -45,7 +45,7 @@ pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -
     let signals = if record.plan.rule.signals.is_empty() { Vec::new() } else { all_rows(&root.join(layout::SIGNALS))? };
     let counted_plan = count_plan(root, record, &plan, &signals)?;
 
-    let (mut tally, mut fingerprints) = (Tally::default(), Vec::with_capacity(plan.len()));
+    let (mut tally, mut fingerprints) = (Tally::of(record.kind), Vec::with_capacity(plan.len()));
     let mut own = OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?;
     let unbalanced =
         |why: String| FileError::invalid(&row_file(root, record, layout::RESULTS).unwrap_or_default(), why);
@@ -81,7 +81,7 @@ pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -
         expect_same(&file, "/estimates", &record.estimates, &Estimates::of(&counted_plan, &measured.probe), FROM_ROWS),
         check_summaries(root, record),
     ];
-    let tables = Table::ALL.map(|table| check_table(root, record, table, compare_table));
+    let tables = Table::of(record.kind).map(|table| check_table(root, record, table, compare_table));
     let passed = Check::passed(format!(
         "every figure of {} follows from the {}, and the tables hold them",
         record.record_version.record_path(),
@@ -129,16 +129,16 @@ fn expect_listed(record: &Record) -> Result<(), String> {
 }
 
 fn is_row_of(outcome: &Outcome, planned: &Planned) -> bool {
-    let (host, has_its_details) = match outcome {
-        Outcome::Measured(row) => (
-            &row.host,
-            (row.ranked_by, &row.operator, row.had_query) == (planned.ranked_by, &planned.operator, planned.had_query),
-        ),
-        Outcome::NotAttempted(row) => (&row.host, true),
+    let has_its_details = match outcome {
+        Outcome::Measured(row) => {
+            (row.ranked_by, &row.operator, row.had_query) == (planned.ranked_by, &planned.operator, planned.had_query)
+        }
+        Outcome::Sibling(row) => (row.ranked_by, &row.operator) == (planned.ranked_by, &planned.operator),
+        Outcome::NotAttempted(_) => true,
     };
     has_its_details
         && outcome.cohort() == planned.cohort
-        && (outcome.rank(), outcome.endpoint(), host) == (planned.rank, &planned.endpoint, &planned.host)
+        && (outcome.rank(), outcome.endpoint(), outcome.host()) == (planned.rank, &planned.endpoint, &planned.host)
 }
 
 /// Fails if the file has a member that its format lacks, since nothing would check it.
@@ -159,6 +159,9 @@ fn check_summaries(root: &Path, record: &Record) -> Result<(), FileError> {
     let ((frame, frame_sha256), (plan, plan_sha256)): ((FrameSummary, _), (PlanSummary, _)) =
         (read_exactly(&paths[0])?, read_exactly(&paths[1])?);
     let (probe, _): (ProbeSummary, _) = read_exactly(&paths[2])?;
+    for (path, kind) in paths.iter().zip([frame.kind, plan.kind, probe.kind]) {
+        expect_same(path, "/kind", &kind, &record.kind, FROM_RECORD)?;
+    }
     expect_same(&paths[0], "/frame", &frame.frame, &record.frame, FROM_RECORD)?;
     expect_same(&paths[1], "/plan", &plan.plan, &record.plan, FROM_RECORD)?;
     expect_same(&paths[2], "", &probe.measured, &record.measured, FROM_RECORD)?;

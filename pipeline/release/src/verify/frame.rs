@@ -38,7 +38,7 @@ pub(super) fn check_rows(root: &Path, record: &Record, file: &Path) -> Result<()
         let (entries, rejected) = rows.remove(stated.name.as_str())?;
         Some(Source::counted(stated.clone(), entries, rejected))
     });
-    let mut frame = Frame::of(sources.collect());
+    let mut frame = Frame::of_kind(record.kind, sources.collect());
     let endpoints = root.join(layout::ENDPOINTS);
     if record.method_version != METHOD_VERSION {
         // Another method may have had another suffix list, so its operators are taken as they are.
@@ -62,7 +62,7 @@ pub(super) fn check_rows(root: &Path, record: &Record, file: &Path) -> Result<()
 pub(super) fn check_evidence(archive: Archive<'_>, file: &Path) -> Result<(), FileError> {
     let sources =
         archive.files(layout::FRAME_EVIDENCE).iter().map(|path| Source::replay(path)).collect::<Result<_, _>>()?;
-    let (frame, stated) = (Frame::of(sources), &archive.record.frame);
+    let (frame, stated) = (Frame::of_kind(archive.record.kind, sources), &archive.record.frame);
     expect_rows(&archive.root.join(layout::ENTRIES), &frame.entries, FROM_EVIDENCE)?;
     expect_rows(&archive.root.join(layout::REJECTED), &frame.rejected, FROM_EVIDENCE)?;
     if !stated.second_reads.is_empty() {

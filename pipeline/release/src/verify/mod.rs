@@ -13,7 +13,7 @@ mod timestamps;
 
 use std::path::{Path, PathBuf};
 
-use census_kinds::remote::ListWatcher;
+use census_kinds::ListWatcher;
 use census_model::{
     files::{self, FileError},
     layout,

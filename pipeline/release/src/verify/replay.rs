@@ -1,7 +1,7 @@
 //! Step 6: the frame, the signals and every row, derived again from the evidence.
 
 use census_catalogue::reach::Readings;
-use census_kinds::remote::{Fidelity, ListWatcher};
+use census_kinds::{Fidelity, ListWatcher};
 use census_model::{
     METHOD_VERSION,
     files::{FileEntry, FileError},

@@ -7,7 +7,7 @@ use census_model::{
     evidence::{Attempt, Cause, ProbeEvent, RobotsRead, Sitting},
     files::{FileError, Lines, MAX_EVENT_BYTES},
     plan::Planned,
-    row::{Outcome, Skip},
+    row::{Outcome, Skip, State},
 };
 use census_protocol::Gate;
 
@@ -60,7 +60,9 @@ impl Standing {
     fn depends_on_policy(&self, planned: &Planned, gate: &Gate) -> bool {
         let is_opted_out = planned.endpoint.parse().is_ok_and(|url| gate.refuses(&url) == Some(Skip::OptedOut));
         let skip = self.outcome.skip();
-        skip == Some(Skip::NonPublicAddress) || is_opted_out != (skip == Some(Skip::OptedOut))
+        skip == Some(Skip::NonPublicAddress)
+            || self.outcome.state() == Some(State::NonPublicAddress)
+            || is_opted_out != (skip == Some(Skip::OptedOut))
     }
 }
 
@@ -141,8 +143,8 @@ type Reads = Vec<Arc<RobotsRead>>;
 pub struct Evidence(Lines);
 
 impl Evidence {
-    /// More than a conversation can cite, so that a file of nothing else cannot fill memory.
-    const MAX_READS_PER_ATTEMPT: usize = 16;
+    /// More than an attempt can cite, so that a file of nothing else cannot fill memory.
+    const MAX_READS_PER_ATTEMPT: usize = 64;
     const MAX_SITTINGS: usize = 100_000;
 
     pub fn open(path: &Path) -> Result<Self, FileError> {

@@ -7,13 +7,14 @@ use std::{
 };
 
 use census_model::{
-    Digest, ReadState,
+    Digest, Kind, ReadState,
     figures::{
         Anomaly, AnomalyRule, Conditions, Measurements, Negotiation, Percentiles, ProbeFigures, ProtocolFigures,
         RuleFigures, Spread, ToolFigures, Window,
     },
     plan::Cohort,
     row::{Era, ListStatus, Outcome, Quirk, Reason, Row, RuleId, Skip, State, Transport},
+    sibling::{SiblingRow, counted_fields},
 };
 
 use super::Sittings;
@@ -24,11 +25,16 @@ const ANOMALIES_PER_RULE: usize = 10;
 /// Running counts. Rows must come in rank order, since the best-ranked endpoint represents its host.
 #[derive(Default)]
 pub struct Tally {
+    kind: Kind,
     current: Counts,
     control: Option<Counts>,
 }
 
 impl Tally {
+    pub fn of(kind: Kind) -> Self {
+        Self { kind, ..Self::default() }
+    }
+
     pub fn add(&mut self, outcome: &Outcome) {
         if Cohort::is_current(outcome.cohort()) {
             self.current.add(outcome);
@@ -39,8 +45,8 @@ impl Tally {
     }
 
     pub fn finish(self, conditions: Conditions) -> Measurements {
-        let control = self.control.map(|control| control.finish(conditions.clone()).into());
-        Measurements { control, ..self.current.finish(conditions) }
+        let control = self.control.map(|control| control.finish(self.kind, conditions.clone()).into());
+        Measurements { control, ..self.current.finish(self.kind, conditions) }
     }
 }
 
@@ -62,12 +68,15 @@ struct Counts {
     tools: Samples,
     tokens: Samples,
     conformance: Option<BTreeMap<String, RuleFigures>>,
+    findings: BTreeMap<String, BTreeMap<String, u64>>,
+    has_incomplete_row: bool,
 }
 
 impl Counts {
     fn add(&mut self, outcome: &Outcome) {
         match outcome {
             Outcome::Measured(row) => self.add_row(row),
+            Outcome::Sibling(row) => self.add_sibling(row),
             Outcome::NotAttempted(row) => count(&mut self.skips, [row.reason]),
         }
     }
@@ -78,14 +87,39 @@ impl Counts {
         rules.iter().for_each(|rule| *count(figures.entry(rule.to_string()).or_default()) += 1);
     }
 
+    fn add_verdict(&mut self, state: State, reason: Option<Reason>, own: Window) {
+        let window = self.window.get_or_insert(own);
+        *window = Window { started: window.started.min(own.started), finished: window.finished.max(own.finished) };
+        count(&mut self.states, [state]);
+        count(&mut self.reasons, reason);
+    }
+
+    /// A sibling's host need not be the server's own, so its tools are counted per endpoint alone.
+    fn add_sibling(&mut self, row: &SiblingRow) {
+        self.add_verdict(row.state, row.reason, Window { started: row.started, finished: row.finished });
+        self.has_incomplete_row |= !row.complete;
+        let fields = serde_json::to_value(row).unwrap_or_default();
+        for name in counted_fields(row.detail.kind()) {
+            let values = fields[name].as_array().map_or(std::slice::from_ref(&fields[name]), Vec::as_slice);
+            let words = values.iter().filter(|value| !value.is_null());
+            let words = words.map(|value| value.as_str().map_or_else(|| value.to_string(), String::from));
+            count(self.findings.entry(name.to_owned()).or_default(), words);
+        }
+        let Some(served) = row.detail.served() else { return };
+        count(&mut self.list_statuses, served.tools_list_status);
+        count(&mut self.eras, served.era.filter(|_| served.tools_list_status.is_some()));
+        if let Some(names) = served.tool_names_sha256.filter(|_| served.tools_complete) {
+            *self.name_sets.entry(names).or_default() += 1;
+            self.tools.per_endpoint.extend(served.n_tools);
+            self.tokens.per_endpoint.extend(served.tool_tokens);
+        }
+    }
+
     fn add_row(&mut self, row: &Row) {
         self.add_rules(row.rules_passed.as_deref(), |figures| &mut figures.passed);
         self.add_rules(row.rules_failed.as_deref(), |figures| &mut figures.failed);
         self.add_rules(row.rules_not_checked.as_deref(), |figures| &mut figures.not_checked);
-        let window = self.window.get_or_insert(Window { started: row.started, finished: row.finished });
-        *window = Window { started: window.started.min(row.started), finished: window.finished.max(row.finished) };
-        count(&mut self.states, [row.state]);
-        count(&mut self.reasons, row.reason);
+        self.add_verdict(row.state, row.reason, Window { started: row.started, finished: row.finished });
         *self.operators.entry(row.operator.clone()).or_default() += 1;
         if row.state != State::Responded {
             self.failed_without_query += u64::from(row.had_query);
@@ -103,7 +137,7 @@ impl Counts {
         }
     }
 
-    fn finish(mut self, conditions: Conditions) -> Measurements {
+    fn finish(mut self, kind: Kind, conditions: Conditions) -> Measurements {
         let (attempted, skipped): (u64, u64) = (self.states.values().sum(), self.skips.values().sum());
         let complete_lists = self.name_sets.values().sum();
         let unresolved = self.reasons.get(&Reason::Dns).map(|&endpoints| Anomaly {
@@ -116,15 +150,15 @@ impl Counts {
             .chain(heaviest(AnomalyRule::OperatorWeight, &self.operators, 5))
             .chain(unresolved)
             .collect();
-        for state in State::ALL {
-            self.states.entry(*state).or_default();
+        for state in State::of(kind) {
+            self.states.entry(state).or_default();
         }
         let versions = self.versions.into_iter();
         Measurements {
             probe: ProbeFigures {
                 read_state: match (attempted, skipped) {
                     (0, _) => ReadState::Failed,
-                    (_, 0) => ReadState::Exhausted,
+                    (_, 0) if !self.has_incomplete_row => ReadState::Exhausted,
                     _ => ReadState::Partial,
                 },
                 window: self.window,
@@ -154,6 +188,7 @@ impl Counts {
             },
             anomalies,
             conformance: self.conformance,
+            findings: self.findings,
             control: None,
         }
     }
@@ -176,6 +211,7 @@ impl Sittings {
             ),
             extra_roots: distinct(all.iter().flat_map(|sitting| sitting.extra_roots.clone())),
             redone: distinct(all.iter().flat_map(|sitting| sitting.redo.clone())),
+            services: distinct(all.iter().flat_map(|it| &it.services).map(|(name, url)| format!("{name}={url}"))),
         }
     }
 }

@@ -11,13 +11,13 @@ use census_model::{
     endpoint::host_of,
     evidence::{Attempt, Exchange, Interruption, Observation, RobotsKey, RobotsRead, Sitting},
     plan::Planned,
-    row::{ListStatus, Outcome, Skip},
+    row::{Outcome, Skip},
 };
 use census_protocol::{
     Conclusion, Gate, Input, Machine, Need, Robots, RobotsFetch, Step, Visit, conformance::Audit, limits, retry_after,
 };
 
-use super::grade;
+use crate::{remote::grade, sibling};
 
 /// The evidence does not hold together.
 #[derive(Debug, thiserror::Error)]
@@ -102,6 +102,20 @@ impl<'a> Replayer<'a> {
         let (conclusion, second_try) = match attempt.set_aside {
             Some(Interruption::BudgetSpent) => (Conclusion::Skipped(Skip::BudgetSpent), None),
             Some(Interruption::ProberFault(_)) => (Conclusion::Skipped(Skip::ProberFault), None),
+            None if let Some(script) = sibling::script(planned, sitting, gate) => {
+                let ended = self.drive(script, &attempt.observations, &attempt.sitting)?;
+                match ended.result {
+                    Err(skip) => (Conclusion::Skipped(skip), ended.second_try),
+                    Ok(observed) => {
+                        self.watcher.inspect(|watcher| watcher(planned, observed.whole_list()));
+                        let second_try = ended.second_try.filter(|_| !observed.is_settled());
+                        return Ok(Graded {
+                            outcome: Outcome::Sibling(observed.row(planned, attempt).into()),
+                            second_try,
+                        });
+                    }
+                }
+            }
             None => {
                 let visit = Visit::new(planned, gate).map_err(|_| "its endpoint is not a URL")?;
                 let verdict = if sitting.conformance {
@@ -172,7 +186,7 @@ impl<'a> Replayer<'a> {
 
 fn whole_list(conclusion: &Conclusion) -> Option<&[Tool]> {
     let Conclusion::Measured(finding) = conclusion else { return None };
-    finding.tools.as_ref().filter(|list| list.status == ListStatus::Ok)?.tools.as_deref()
+    finding.whole_list()
 }
 
 fn answers(observation: &Observation, need: &Need, tool_version: &str) -> bool {

@@ -1,0 +1,177 @@
+//! The census of contract parity: does a service say the same of itself everywhere?
+
+mod claims;
+mod compare;
+mod scope;
+#[cfg(test)]
+mod tests;
+
+use census_contract::Tool;
+use census_model::{
+    plan::Planned,
+    row::{Reason, Skip, State},
+    sibling::{
+        Detail, ListedService,
+        parity::{Agreement, Dimension, FetchState, Parity, Surface, Unchecked},
+    },
+};
+use census_protocol::{Conclusion, Desk, Document, Finding, Miss, Visit, Wanted};
+use claims::Claims;
+use compare::Verdict;
+use url::Url;
+
+use crate::sibling::{Found, Observed};
+
+/// The first two decide whether a server that wants a credential is compared at all.
+const WELL_KNOWN: [(Surface, &str); 4] = [
+    (Surface::X402, "/.well-known/x402.json"),
+    (Surface::AgentCard, "/.well-known/agent-card.json"),
+    (Surface::McpJson, "/.well-known/mcp.json"),
+    (Surface::ServerCard, "/.well-known/mcp/server-card.json"),
+];
+
+pub(crate) struct Seen<'a> {
+    listed: &'a ListedService,
+    endpoint: Url,
+    live: Finding,
+    documents: Vec<(Surface, Document)>,
+}
+
+pub(crate) async fn observe<'a>(
+    desk: Desk<'_>,
+    planned: &Planned,
+    listed: &'a ListedService,
+) -> Result<Seen<'a>, Skip> {
+    let endpoint: Url = planned.endpoint.parse().map_err(|_| Skip::NotObserved)?;
+    let live = match desk.converse(Visit::of(endpoint.clone(), planned.listed_as_sse, desk.gate)).await.conclusion {
+        Conclusion::Measured(finding) => finding,
+        Conclusion::Skipped(skip) => return Err(skip),
+    };
+    let mut seen = Seen { listed, endpoint, live, documents: Vec::new() };
+    for (surface, path) in WELL_KNOWN {
+        let may_admit =
+            seen.live.state() == State::AuthRequired && matches!(surface, Surface::X402 | Surface::AgentCard);
+        if let Some(url) = seen.endpoint.join(path).ok().filter(|_| may_admit || seen.is_in_population()) {
+            seen.documents.push((surface, desk.get(url, Wanted::Published).await));
+        }
+    }
+    let health = seen.claims().health;
+    if let Some(url) = health {
+        seen.documents.push((Surface::Health, desk.get(url, Wanted::Published).await));
+    }
+    Ok(seen)
+}
+
+impl Seen<'_> {
+    fn is_in_population(&self) -> bool {
+        let advertises = || {
+            self.live.reason == Some(Reason::PaymentRequired)
+                || [Surface::X402, Surface::AgentCard].iter().any(|it| self.fetch_state(*it) == FetchState::Present)
+        };
+        self.listed.is_watched || self.live.state() == State::Responded || advertises()
+    }
+
+    fn fetch_state(&self, surface: Surface) -> FetchState {
+        let Some((_, document)) = self.documents.iter().find(|(known, _)| *known == surface) else {
+            return FetchState::NotFetched;
+        };
+        match document.content {
+            Ok(_) => FetchState::Present,
+            Err(Miss::Skipped(Skip::RobotsDisallow | Skip::OptedOut)) => FetchState::RobotsDisallowed,
+            Err(Miss::Skipped(Skip::HostRateLimited) | Miss::Failed(Reason::RateLimited)) => FetchState::RateLimited,
+            _ if matches!(document.status, Some(404 | 410)) => FetchState::Absent,
+            _ if matches!(document.status, Some(300..400)) => FetchState::RedirectNotFollowed,
+            _ if matches!(document.status, Some(400..)) => FetchState::Error,
+            Err(Miss::Failed(Reason::Html | Reason::NotJson)) => FetchState::NotJson,
+            Err(Miss::Failed(Reason::GarbledJson | Reason::Undecodable)) => FetchState::Garbled,
+            Err(Miss::Failed(Reason::TooLarge)) => FetchState::TooLarge,
+            Err(Miss::Failed(reason)) if reason.state() == State::Timeout => FetchState::Timeout,
+            Err(_) => FetchState::Unreachable,
+        }
+    }
+
+    fn claims(&self) -> Claims {
+        let mut claims = Claims::of_registry(&self.listed.claims);
+        for (surface, document) in &self.documents {
+            if let Ok(json) = document.json() {
+                claims.add_document(*surface, json, &self.endpoint, self.listed.is_alone);
+            }
+        }
+        claims
+    }
+
+    /// Silence counts only from surfaces that were read.
+    fn verdict(&self, dimension: Dimension, claims: &Claims) -> Verdict {
+        let documents = [Surface::McpJson, Surface::ServerCard, Surface::Health];
+        let mut relevant = documents.into_iter().chain((dimension == Dimension::Payment).then_some(Surface::X402));
+        let is_live_unread = match dimension {
+            Dimension::Version => self.live.state() != State::Responded,
+            Dimension::Auth => compare::is_gated(&self.live, claims).is_none(),
+            _ => false,
+        };
+        match compare::verdict(dimension, claims, &self.live) {
+            Verdict::Single | Verdict::Uncheckable(Unchecked::NoClaim | Unchecked::NoPaymentSurface)
+                if is_live_unread || relevant.any(|surface| self.fetch_state(surface).is_unread()) =>
+            {
+                Verdict::Uncheckable(Unchecked::SurfaceUnread)
+            }
+            verdict => verdict,
+        }
+    }
+}
+
+impl Observed for Seen<'_> {
+    fn grade(&self, _: &Planned) -> Found {
+        let (claims, is_compared, mut quotes) = (self.claims(), self.is_in_population(), Vec::new());
+        let dimensions =
+            [Dimension::Version, Dimension::Tools, Dimension::Auth, Dimension::Payment, Dimension::Protocol];
+        let judged = dimensions.map(|dimension| match is_compared.then(|| self.verdict(dimension, &claims)) {
+            None => (None, None),
+            Some(Verdict::Consistent) => (Some(Agreement::Consistent), None),
+            Some(Verdict::Single) => (Some(Agreement::SingleSurface), None),
+            Some(Verdict::Uncheckable(why)) => (Some(Agreement::Uncheckable), Some(why)),
+            Some(Verdict::Inconsistent(sides)) => {
+                quotes.extend(sides.map(|side| side.quote(dimension)));
+                (Some(Agreement::Inconsistent), None)
+            }
+        });
+        let any = |agreement| judged.iter().any(|(found, _)| *found == Some(agreement));
+        let state = match () {
+            () if !is_compared => State::NotInPopulation,
+            () if any(Agreement::Inconsistent) => State::Inconsistent,
+            () if any(Agreement::Consistent) => State::Consistent,
+            () if any(Agreement::SingleSurface) => State::SingleSurface,
+            () => State::Uncheckable,
+        };
+        let was_limited = self.live.reason == Some(Reason::RateLimited)
+            || Surface::ALL.iter().any(|surface| self.fetch_state(*surface) == FetchState::RateLimited);
+        let complete = !was_limited && judged.iter().all(|(_, why)| *why != Some(Unchecked::SurfaceUnread));
+        let [version, tools, auth, payment, protocol] = judged;
+        let row = Parity {
+            live_state: self.live.state(),
+            watched: self.listed.is_watched,
+            mcp_json: self.fetch_state(Surface::McpJson),
+            server_card: self.fetch_state(Surface::ServerCard),
+            agent_card: self.fetch_state(Surface::AgentCard),
+            x402: self.fetch_state(Surface::X402),
+            health: self.fetch_state(Surface::Health),
+            credited: claims.credited,
+            version: version.0,
+            version_reason: version.1,
+            tools: tools.0,
+            tools_reason: tools.1,
+            auth: auth.0,
+            auth_reason: auth.1,
+            payment: payment.0,
+            payment_reason: payment.1,
+            protocol: protocol.0,
+            protocol_reason: protocol.1,
+            quotes,
+        };
+        Found { state, reason: self.live.reason, complete, detail: Detail::Parity(row) }
+    }
+
+    fn whole_list(&self) -> Option<&[Tool]> {
+        self.live.whole_list()
+    }
+}

@@ -1,0 +1,97 @@
+//! A2A agents, whose cards are served, signed and broken in each way that the census tells apart.
+
+use std::io;
+
+use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair as _};
+use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
+use serde_json::{Value, json};
+
+use crate::wire::reply::{HTML, JSON, Reply};
+
+const NAMES: &str = "unsigned old-path moved jwks did-web embedded altered alg-none key-missing key-on-intranet \
+    key-on-a-space garbled huge not-a-card page locked absent robots intranet no-such-name leaves-its-host";
+const CARD: &str = "/.well-known/agent-card.json";
+
+pub(super) struct Agents {
+    port: u16,
+    key: Ed25519KeyPair,
+}
+
+fn encoded(bytes: impl AsRef<[u8]>) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(bytes)
+}
+
+impl Agents {
+    pub fn new(port: u16) -> io::Result<Agents> {
+        Ok(Agents { port, key: Ed25519KeyPair::generate().map_err(io::Error::other)? })
+    }
+
+    fn origin(&self, name: &str) -> String {
+        format!("https://{name}.agents.test:{}", self.port)
+    }
+
+    pub fn rows(&self) -> Vec<Value> {
+        let row = |name: &str, url: String| json!({"id": name, "protocolVersion": "1.0", "wellKnownURI": url});
+        let mut rows: Vec<_> = NAMES.split_whitespace().map(|name| row(name, self.origin(name) + CARD)).collect();
+        rows.extend([
+            row("no-url", "ask us".to_owned()),
+            row("on-a-space", format!("https://lab-agent.hf.space{CARD}")),
+        ]);
+        rows
+    }
+
+    fn jwk(&self) -> Value {
+        json!({"kty": "OKP", "crv": "Ed25519", "kid": "one", "x": encoded(self.key.public_key())})
+    }
+
+    fn did(&self) -> String {
+        format!("did:web:did-web.agents.test%3A{}", self.port)
+    }
+
+    /// With only ASCII and sorted keys, compact JSON is the canonical form.
+    fn card(&self, name: &str) -> Value {
+        let interface = json!({"url": self.origin(name), "protocolBinding": "JSONRPC", "protocolVersion": "1.0"});
+        let mut card = json!({"name": name, "capabilities": {}, "supportedInterfaces": [interface], "skills": []});
+        let at = |origin: String| json!({"alg": "EdDSA", "kid": "one", "jku": origin + "/keys.json"});
+        let header = match name {
+            "jwks" | "altered" | "key-missing" => at(self.origin(name)),
+            "key-on-intranet" => at(self.origin("intranet")),
+            "key-on-a-space" => at("https://lab-keys.hf.space".to_owned()),
+            "did-web" => json!({"alg": "EdDSA", "kid": self.did() + "#one"}),
+            "embedded" => json!({"alg": "EdDSA", "jwk": self.jwk()}),
+            "alg-none" => json!({"alg": "none"}),
+            _ => return card,
+        };
+        let protected = encoded(header.to_string());
+        let signature = self.key.sign(format!("{protected}.{}", encoded(card.to_string())).as_bytes());
+        card["signatures"] = json!([{"protected": protected, "signature": encoded(signature)}]);
+        card["securityRequirements"] = json!([]);
+        if name == "altered" {
+            card["name"] = "someone else".into();
+        }
+        card
+    }
+
+    pub fn answer(&self, name: &str, path: &str) -> Reply {
+        match (name, path) {
+            ("locked", _) => Reply::empty(401),
+            ("page", _) => Reply::new(200, HTML, "<html>Welcome</html>"),
+            ("key-missing", "/keys.json") | ("absent", _) | ("old-path", CARD) => Reply::empty(404),
+            (_, "/keys.json") => Reply::json(200, &json!({"keys": [self.jwk()]})),
+            (_, "/.well-known/did.json") => {
+                let method = json!({"id": self.did() + "#one", "publicKeyJwk": self.jwk()});
+                Reply::json(
+                    200,
+                    &json!({"id": self.did(), "verificationMethod": [method], "assertionMethod": ["#one"]}),
+                )
+            }
+            ("moved", CARD) => Reply::redirect(302, format!("/card?token={}", crate::SECRET)),
+            ("leaves-its-host", _) => Reply::redirect(302, format!("https://elsewhere.test:{}{CARD}", self.port)),
+            ("garbled", CARD) => Reply::new(200, JSON, r#"{"name": "garbled", "skills": ["#),
+            ("huge", CARD) => Reply::new(200, JSON, format!(r#"{{"url": "", "name": "{}"}}"#, "x".repeat(17 << 20))),
+            ("not-a-card", CARD) => Reply::json(200, &json!({"status": "ok"})),
+            (_, CARD) | ("moved", "/card") | ("old-path", _) => Reply::json(200, &self.card(name)),
+            _ => Reply::empty(404),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! What a frame knows of each thing that a sibling census measures.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::space::Tier;
+
+/// What a catalogue's row says beyond an entry's usual fields. Only the frames of sibling kinds keep it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Particulars {
+    Space { sdk: Option<String>, likes: Option<u64> },
+    Agent { card_url: Option<String>, protocol_version: Option<String> },
+}
+
+/// All that a probe needs to know of one line of the plan.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Space(ListedSpace),
+    Agent(ListedAgent),
+    Service(ListedService),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListedSpace {
+    pub id: String,
+    pub sdk: Option<String>,
+    pub stage: Option<String>,
+    pub likes: Option<u64>,
+    pub tier: Tier,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListedAgent {
+    /// That of the first listing with this card.
+    pub id: String,
+    pub protocol_version: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListedService {
+    pub claims: Vec<RegistryClaim>,
+    /// No other server in the frame has an endpoint on its origin.
+    pub is_alone: bool,
+    /// One of the publisher's own lists names it, so it is compared whatever it answers.
+    pub is_watched: bool,
+}
+
+/// What one registry entry says of an endpoint.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RegistryClaim {
+    pub name: String,
+    pub version: Option<String>,
+    /// Null if it declares no header for a credential.
+    pub requires_credential: Option<bool>,
+}
