@@ -57,6 +57,7 @@ READERS = Package(
 )
 CFFCONVERT = Package("cffconvert", "pip", ("cffconvert==2.0.0", "--no-binary=docopt"))
 CRYPTOGRAPHY = Package("cryptography", "pip", ("cryptography==51.0.1",))
+UV = Package("uv", "pip", ("uv==0.13.15",))
 ZIZMOR = Package("zizmor", "pip", ("zizmor==1.33.1",))
 ACTIONLINT = Package("actionlint", "conda", ("actionlint=1.7.12", "shellcheck"))
 LINTERS = Package("linters", "pip", ("ruff==0.17.8", "mypy==2.5.0", "cryptography==51.0.1"))

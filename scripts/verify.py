@@ -207,9 +207,11 @@ class Release:
             if signal == "package-exists" or listed(entry, candidates)
             for subject in subjects(entry, signal)
         }
+        own = {endpoint: it for endpoint in candidates if (it := framed[endpoint].get("subject", {}).get("package"))}
+        wanted |= {(signal, name) for it in own.values() for signal in signals if (name := own_subject(it, signal))}
         need(sorted((row["signal"], row["subject"]) for row in readings) == sorted(wanted), "other signals were read")
         by_reach = "sample" not in rule and (rule["top"] or signals)
-        places = standings(entries, candidates, readings) if by_reach else {}
+        places = standings(entries, candidates, own, readings) if by_reach else {}
         kept = sorted(candidates, key=lambda endpoint: sha256(f"{rule['seed']}\n{endpoint}".encode()))
         kept.sort(key=lambda endpoint: (endpoint not in places, places.get(endpoint, ())))
         by_likes = self.standing()["kind"] == "spaces" and "sample" not in rule
@@ -331,7 +333,7 @@ def listed(entry: Json, candidates: set[str]) -> list[str]:
 
 
 def stars(entry: Json) -> int | None:
-    held: int | None = entry.get("repository_state", {}).get("stars")
+    held: int | None = (entry.get("repository_state") or {}).get("stars")
     return held
 
 
@@ -345,6 +347,11 @@ def subjects(entry: Json, signal: str) -> list[str]:
         packages = [package for package in entry["packages"] if fold(package["registry_type"] or "") in types]
         names = [package_name(signal, package["identifier"] or "") for package in packages]
     return [name for name in names if name and len(name) <= 214]
+
+
+def own_subject(package: Json, signal: str | None) -> str | None:
+    name: str | None = package["name"] if signal == package["registry_type"] else None
+    return package["github"] if signal == "github-stars" and stars(package) is None else name
 
 
 def fold(text: str) -> str:
@@ -376,7 +383,9 @@ def github_name(url: str) -> str | None:
     return name if all(step.strip(".") and re.fullmatch("[a-z0-9._-]+", step) for step in name.split("/")) else None
 
 
-def standings(entries: list[Json], candidates: set[str], readings: list[Json]) -> dict[str, tuple[int, int, int]]:
+def standings(
+    entries: list[Json], candidates: set[str], own: Json, readings: list[Json]
+) -> dict[str, tuple[int, int, int]]:
     """For each candidate with a signal: its best standing, the place of that tier, and its value there, negated."""
     counts = {(row["signal"], row["subject"]): row["value"] for row in readings if row["finding"] == "found"}
     hosted = defaultdict(list)
@@ -397,6 +406,10 @@ def standings(entries: list[Json], candidates: set[str], readings: list[Json]) -
             for value in [*found, stars(entry) if tier == "github_stars" else None]:
                 if value is not None:
                     values.update({endpoint: max(value, values.get(endpoint, 0)) for endpoint in endpoints})
+        for endpoint, package in own.items():
+            held = stars(package) if tier == "github_stars" else None
+            if (value := counts.get((signal, own_subject(package, signal)), held)) is not None:
+                values[endpoint] = value
         ordered = sorted(values.values())
         for endpoint, value in values.items():
             above = 2 * len(ordered) - bisect.bisect_right(ordered, value) - bisect.bisect_left(ordered, value)

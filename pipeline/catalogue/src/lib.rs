@@ -3,6 +3,7 @@
 pub mod brought;
 mod frame;
 mod listed;
+mod packages;
 mod particulars;
 pub mod plan;
 pub mod reach;

@@ -2,7 +2,7 @@
 
 use census_model::{Kind, frame::SourceFormat, json::Json, sibling::Particulars};
 
-use crate::row::text;
+use crate::{packages, row::text};
 
 pub(crate) fn read(kind: Kind, format: SourceFormat, row: Json<'_>) -> Option<Particulars> {
     match (kind, format) {
@@ -12,6 +12,9 @@ pub(crate) fn read(kind: Kind, format: SourceFormat, row: Json<'_>) -> Option<Pa
         (Kind::AgentCards, SourceFormat::A2aApi) => {
             let [card_url, protocol_version] = row.pick(["wellKnownURI", "protocolVersion"]).map(text);
             Some(Particulars::Agent { card_url, protocol_version })
+        }
+        (Kind::Packages, SourceFormat::RegistryApi | SourceFormat::RegistryDump) => {
+            Some(packages::of_registry_row(row))
         }
         _ => None,
     }

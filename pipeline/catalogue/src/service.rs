@@ -16,6 +16,7 @@ census_model::vocabulary! {
         PypiStats = "pypistats": "pypistats",
         DockerHub = "docker-hub": "Docker Hub's pull counts",
         DepsDev = "deps-dev": "deps.dev",
+        Osv = "osv": "OSV's advisories",
     }
 }
 
@@ -37,6 +38,7 @@ impl Service {
             Self::NpmDownloads => "https://api.npmjs.org",
             Self::PypiStats => "https://pypistats.org",
             Self::DockerHub => "https://hub.docker.com",
+            Self::Osv => "https://api.osv.dev",
             Self::DepsDev => "https://api.deps.dev",
         }
     }

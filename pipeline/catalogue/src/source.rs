@@ -132,7 +132,8 @@ impl SourceReader {
         self.rows += 1;
         let version = match Json::parse(row).map_err(|_| "it is not JSON").and_then(|row| Ok((read(row)?, row))) {
             Ok((mut version, row)) => {
-                version.entry.particulars = particulars::read(self.kind, format, row).map(Box::new);
+                version.entry.particulars =
+                    particulars::read(self.kind, format, row).map(Box::new).or(version.entry.particulars);
                 version
             }
             Err(reason) => return self.reject(place, row, reason),
@@ -210,8 +211,11 @@ impl SourceReader {
         };
         Ok(match self.origin.as_ref().ok_or("the evidence names no source")? {
             Origin::File(file) if file.is_cut_short => {
-                let why = "the file names a next page, or has a line that is not JSON".to_owned();
-                figures(&file.source, file.format, (ReadState::Partial, Some(why)))
+                let why = match file.format {
+                    SourceFormat::NpmSearch => "npm gave as many as it will for one search",
+                    _ => "the file names a next page, or has a line that is not JSON",
+                };
+                figures(&file.source, file.format, (ReadState::Partial, Some(why.to_owned())))
             }
             Origin::File(file) => figures(&file.source, file.format, (ReadState::Exhausted, None)),
             Origin::Pages { start, walk, sittings, allowed_networks } => SourceFigures {

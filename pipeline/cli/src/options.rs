@@ -152,17 +152,20 @@ impl From<String> for SecondRead {
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Frame")]
 pub struct FrameOptions {
-    /// Which population to measure: remote, spaces, agent-cards or parity [default: remote]
+    /// Which population to measure: remote, spaces, agent-cards, parity or packages [default: remote]
     #[arg(long)]
     pub kind: Option<Kind>,
     /// Read this catalogue (repeatable): mcp-registry, hf-spaces, a2aregistry, docker, smithery, github, all of those,
     /// or the URL of another registry with the official one's API [default: the kind's own, unless --from is given]
     #[arg(long, value_name = "NAME|all|URL")]
     pub source: Vec<String>,
-    /// Read this file: a URL list, a table, a registry dump, a client's config, an archive of the Docker MCP registry
-    /// or a table of repositories (repeatable)
+    /// Read this file: a URL list, a table, a registry dump, a client's config, an archive of the Docker MCP registry,
+    /// a table of repositories or a list of packages (repeatable)
     #[arg(long, value_name = "FILE")]
     pub from: Vec<PathBuf>,
+    /// For packages: also take what your npm finds for this search, such as keywords:mcp-server (repeatable)
+    #[arg(long, value_name = "TERMS")]
+    pub npm_search: Vec<String>,
     /// Cite another read of a source beside it, without merging the two: a dump, or another frame's entries (repeatable)
     #[arg(long, value_name = "[SOURCE=]FILE")]
     pub second_read: Vec<SecondRead>,
@@ -172,6 +175,12 @@ pub struct FrameOptions {
     /// Pause between a catalogue's pages [default: 1s, and what GitHub allows for its search]
     #[arg(long, value_name = "TIME")]
     pub page_interval: Option<Written<Duration>>,
+}
+
+impl FrameOptions {
+    pub fn names_no_source(&self) -> bool {
+        self.source.is_empty() && self.from.is_empty() && self.npm_search.is_empty()
+    }
 }
 
 #[derive(Args, Deserialize, Default, Clone)]
@@ -222,7 +231,7 @@ pub struct ProbeOptions {
     /// Time allowed for a whole answer [default: 15s]
     #[arg(long, value_name = "TIME")]
     pub read_timeout: Option<Written<Duration>>,
-    /// Hosts in progress at once [default: 384]
+    /// Hosts in progress at once [default: 384, and for packages that are run, one for each core]
     #[arg(long, value_name = "N")]
     pub concurrency: Option<NonZeroU32>,
     /// Stop after this long. What is left is budget_spent, and the next probe takes it up
@@ -237,6 +246,25 @@ pub struct ProbeOptions {
     /// Also hold each endpoint that answers to the rules of `check`. That takes about 25 more requests each
     #[arg(long)]
     pub conformance: bool,
+    /// Install and start each package, in a sandbox. This runs strangers' code, so no config can ask for it
+    #[arg(long, help_heading = "Packages")]
+    #[serde(skip)]
+    pub run_packages: bool,
+    /// Time allowed for installing a package [default: 5m]
+    #[arg(long, value_name = "TIME", help_heading = "Packages")]
+    pub install_timeout: Option<Written<Duration>>,
+    /// Time allowed for each of a package's answers, the first included, and for its whole load [default: 1m]
+    #[arg(long, value_name = "TIME", help_heading = "Packages")]
+    pub answer_timeout: Option<Written<Duration>>,
+    /// Memory for all of a package's processes [default: 2048]
+    #[arg(long, value_name = "MIB", help_heading = "Packages")]
+    pub max_memory: Option<NonZeroU32>,
+    /// Size of a package's folder, which is kept in memory too [default: 2048]
+    #[arg(long, value_name = "MIB", help_heading = "Packages")]
+    pub max_disk: Option<NonZeroU32>,
+    /// Processes and threads of a package [default: 512]
+    #[arg(long, value_name = "N", help_heading = "Packages")]
+    pub max_processes: Option<NonZeroU32>,
 }
 
 #[derive(Deserialize, Default)]

@@ -16,7 +16,7 @@ const TIMEOUT: Duration = Duration::from_secs(90);
 #[command(next_help_heading = "Network")]
 pub struct ServiceOptions {
     /// Where a catalogue's or a counter's API is, for a mirror or the lab (repeatable). The names are mcp-registry,
-    /// hf-spaces, hf-apps, a2aregistry, github, github-archive, smithery, npm-downloads, pypistats, docker-hub and deps-dev
+    /// hf-spaces, hf-apps, a2aregistry, github, github-archive, smithery, npm-downloads, pypistats, docker-hub, deps-dev and osv
     #[arg(long, value_name = "NAME=URL", value_parser = named_url)]
     pub service: Vec<(Service, String)>,
 }
@@ -52,7 +52,7 @@ pub fn base_url(text: &str) -> Result<String> {
     Ok(text.trim_end_matches('/').to_owned())
 }
 
-fn token(service: Service) -> Option<String> {
+pub fn token(service: Service) -> Option<String> {
     let values = service.token_variables().iter().filter_map(|name| std::env::var(name).ok());
     values.map(|value| value.trim().to_owned()).find(|value| !value.is_empty())
 }

@@ -8,7 +8,9 @@ pub mod plan;
 pub mod probe;
 pub mod reach;
 pub mod read_back;
+pub mod sandbox;
 pub mod service;
+mod stdio;
 
 pub use error::Error;
 

@@ -50,7 +50,7 @@ impl Services {
     }
 }
 
-fn is_private_channel(url: &Url) -> bool {
+pub(crate) fn is_private_channel(url: &Url) -> bool {
     url.scheme() == "https"
         || match url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),

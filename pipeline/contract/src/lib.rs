@@ -34,6 +34,17 @@ impl Tool {
         schema::document::Document::new(normal::data(schema)).fault()
     }
 
+    /// Whether its input schema says nothing at all.
+    pub fn is_hollow(&self) -> bool {
+        let schema = self.json().get("inputSchema").filter(|schema| schema.is_object());
+        schema.is_some_and(|schema| schema.members().all(|(keyword, _)| keyword == "$schema"))
+    }
+
+    /// Why one of its two schemas is not valid.
+    pub fn any_schema_fault(&self) -> Option<String> {
+        ["inputSchema", "outputSchema"].iter().find_map(|field| self.schema_fault(field))
+    }
+
     /// Its JSON, as the server wrote it.
     pub fn text(&self) -> &str {
         &self.json

@@ -2,6 +2,7 @@
 
 mod cards;
 mod history;
+pub mod packages;
 mod parity;
 pub mod remote;
 mod replay;

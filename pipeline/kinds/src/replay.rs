@@ -77,7 +77,7 @@ pub struct Replayer<'a> {
     sittings: &'a Sittings,
     fidelity: Fidelity,
     reads: HashMap<RobotsKey, (Arc<RobotsRead>, OnceLock<Robots>)>,
-    pub(super) watcher: Option<ListWatcher<'a>>,
+    pub watcher: Option<ListWatcher<'a>>,
 }
 
 impl<'a> Replayer<'a> {
@@ -196,6 +196,7 @@ fn answers(observation: &Observation, need: &Need, tool_version: &str) -> bool {
         (Need::Robots(url), Observation::Robots(key)) => url.origin().ascii_serialization() == key.origin,
         (Need::Send(ask), Observation::Exchange(exchange)) => ask.request(tool_version) == exchange.request,
         (Need::Listen(_), Observation::Stream(_)) => true,
+        (Need::Try(order), Observation::Trial(trial)) => *order == trial.order,
         _ => false,
     }
 }

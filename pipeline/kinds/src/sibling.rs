@@ -9,7 +9,7 @@ use census_model::{
 };
 use census_protocol::{Gate, Script};
 
-use crate::{cards, parity, spaces};
+use crate::{cards, packages, parity, spaces};
 
 /// What a script saw. Grading comes apart from it, so that the live prober need not do it between requests.
 pub trait Observed: Send {
@@ -66,6 +66,7 @@ pub fn script<'a>(
         match subject {
             Subject::Space(listed) => spaces::observe(desk, planned, listed, sitting).await.map(boxed),
             Subject::Agent(listed) => cards::observe(desk, planned, listed).await.map(boxed),
+            Subject::Package(listed) => packages::observe(desk, listed, sitting).await.map(boxed),
             Subject::Service(listed) => parity::observe(desk, planned, listed).await.map(boxed),
         }
     }))

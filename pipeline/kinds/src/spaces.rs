@@ -150,10 +150,9 @@ impl Observed for Seen {
             state: self.state,
             reason: self.reason,
             complete: !is_unread && self.state != State::RobotsDisallowed,
-            detail: Detail::Spaces(Space {
-                served: self.finding.as_ref().map(served).unwrap_or_default(),
-                ..self.row.clone()
-            }),
+            detail: Detail::Spaces(
+                Space { served: self.finding.as_ref().map(served).unwrap_or_default(), ..self.row.clone() }.into(),
+            ),
         }
     }
 

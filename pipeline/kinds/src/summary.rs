@@ -211,6 +211,7 @@ impl Sittings {
             ),
             extra_roots: distinct(all.iter().flat_map(|sitting| sitting.extra_roots.clone())),
             redone: distinct(all.iter().flat_map(|sitting| sitting.redo.clone())),
+            sandboxes: distinct(all.iter().filter_map(|sitting| sitting.sandbox.as_deref().cloned())),
             services: distinct(all.iter().flat_map(|it| &it.services).map(|(name, url)| format!("{name}={url}"))),
         }
     }

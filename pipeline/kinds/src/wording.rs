@@ -64,6 +64,24 @@ const PARITY: Own = Own {
     ],
 };
 
+const PACKAGES: Own = Own {
+    title: "Census of MCP packages",
+    what_this_is: "Whether listed npm and PyPI packages install, start and list their tools in a sandbox with no \
+                   credential and no network, and what public sources say of them. A row that is NOT_RUN has only the last.",
+    sent: &[
+        "the installer's requests, to the index alone",
+        "over standard input: server/discover, initialize, notifications/initialized and tools/list",
+        "ten calls of one tool that is marked read-only and needs no argument, or else ten more lists",
+        "a question to OSV about direct dependencies, and one to GitHub about the repository",
+    ],
+    never_sent: &["a credential, or anything else of the publisher's, to a package", "a call of any other tool"],
+    not_evidence_of: &[
+        "that a package is safe: one that runs may still be malicious, and can tell that it is being watched",
+        "that a package which needs a credential, an argument, a network or a script is broken",
+        "that the same version runs on another day, since its dependencies resolve anew",
+    ],
+};
+
 /// The prose of a record, before the publisher's own details are added.
 pub fn wording(kind: Kind, date: &str, is_lab_data: bool) -> Wording {
     let usual = remote::wording(date, is_lab_data);
@@ -72,6 +90,7 @@ pub fn wording(kind: Kind, date: &str, is_lab_data: bool) -> Wording {
         Kind::Spaces => SPACES,
         Kind::AgentCards => AGENT_CARDS,
         Kind::Parity => PARITY,
+        Kind::Packages => PACKAGES,
     };
     let (mark, notice) = if is_lab_data { ("Lab data: ", "LAB DATA, from made-up servers. ") } else { ("", "") };
     let owned = |lines: &[&str]| lines.iter().map(ToString::to_string).collect();
@@ -110,6 +129,17 @@ pub fn headline(kind: Kind, measured: &Measurements) -> String {
                 "{part} of {whole} listed agents served a card ({share}). Of the signed cards, {verified} verified, \
                  {failed} failed and {unknown} could not be checked."
             )
+        }
+        Kind::Packages if probe.in_state(State::NotRun) == probe.attempted => {
+            format!("{} npm and PyPI packages are listed. None was run.", thousands(probe.attempted))
+        }
+        Kind::Packages => {
+            let failures = [State::InstallFailed, State::StartFailed, State::HandshakeFailed, State::ToolsFailed];
+            let judged =
+                failures.iter().fold(probe.in_state(State::Runs), |n, it| n.saturating_add(probe.in_state(*it)));
+            let (part, whole, share) = of(probe.in_state(State::Runs), judged);
+            let others = thousands(probe.attempted.saturating_sub(judged));
+            format!("{part} of {whole} packages that could be judged ran ({share}), and {others} could not be judged.")
         }
         Kind::Parity => {
             let population = probe.attempted.saturating_sub(probe.in_state(State::NotInPopulation));

@@ -7,6 +7,7 @@
 //! - [`Flawed`]: a server that keeps every conformance rule, and copies of it with one flaw each.
 //! - [`Logged`]: endpoints of both eras that write an access log.
 //! - [`Siblings`]: Spaces, agents and services with their catalogues, for the other kinds of census.
+//! - [`Index`]: an npm and a PyPI index of made-up packages, and what OSV and GitHub say of them.
 //! - [`Fleet`]: hundreds of thousands of cheap hosts, for benchmarks and tests of the scheduler.
 //! - [`Calendar`], [`Explorer`], [`Site`] and [`Hub`]: what a release is timestamped by, checked against and
 //!   published on.
@@ -21,6 +22,7 @@ mod explorer;
 mod flawed;
 mod fleet;
 mod hub;
+mod index;
 mod logged;
 mod mcp;
 mod projects;
@@ -39,6 +41,7 @@ pub use explorer::Explorer;
 pub use flawed::Flawed;
 pub use fleet::{Fleet, FleetShape, Network};
 pub use hub::{Hub, HubFault};
+pub use index::{Index, MadePackage};
 pub use logged::Logged;
 pub use providers::{Holdings, Provider, ProviderFault, Providers};
 pub use registry::{PageFault, Registry, registry_rows};

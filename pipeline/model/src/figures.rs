@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Digest, Kind, ReadState, Timestamp,
-    evidence::{Limits, Shard},
+    evidence::{Limits, SandboxFacts, Shard},
     files::Manifest,
     row::{Era, ListStatus, Quirk, Reason, Skip, State, Transport},
     schema_tag, vocabulary,
@@ -66,6 +66,8 @@ pub struct Conditions {
     /// Where the services were that the probe asked, as `NAME=URL`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub services: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sandboxes: Vec<SandboxFacts>,
 }
 
 /// Nearest-rank percentiles of `n` values.

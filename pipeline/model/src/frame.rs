@@ -134,6 +134,8 @@ vocabulary! {
         SmitheryApi = "smithery_api": "pages of Smithery's list of servers",
         GithubSearch = "github_search": "pages of GitHub's search for the topic mcp-server",
         RepositoryTable = "repository_table": "a CSV or TSV file with the stars and state of repositories",
+        PackageList = "package_list": "a file with a package, and any arguments, on each line",
+        NpmSearch = "npm_search": "what the publisher's own npm found for a search",
     }
 }
 

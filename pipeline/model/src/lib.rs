@@ -38,6 +38,7 @@ vocabulary! {
         Spaces = "spaces": "Hugging Face Spaces with the tag mcp-server",
         AgentCards = "agent-cards": "the cards of listed A2A agents, and their signatures",
         Parity = "parity": "whether what a remote MCP service says of itself agrees",
+        Packages = "packages": "npm and PyPI packages, installed and started in a sandbox",
     }
 }
 

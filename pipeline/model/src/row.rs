@@ -48,6 +48,16 @@ vocabulary! {
         SingleSurface = "SINGLE_SURFACE": "whatever it states, it states in one place only",
         Uncheckable = "UNCHECKABLE": "nothing could be compared",
         NotInPopulation = "NOT_IN_POPULATION": "it did not respond, shows no x402 or agent card, and is not watched",
+        Runs = "RUNS": "it installed, started, shook hands and listed any tools. That does not make it safe",
+        InstallFailed = "INSTALL_FAILED": "it cannot be installed from the index",
+        StartFailed = "START_FAILED": "it exited, or stayed silent, before any answer",
+        HandshakeFailed = "HANDSHAKE_FAILED": "it answered, and would not open a conversation",
+        ToolsFailed = "TOOLS_FAILED": "it declares tools, and did not list them",
+        NeedsCredentials = "NEEDS_CREDENTIALS": "it does not run without a credential, and was given none",
+        NeedsArguments = "NEEDS_ARGUMENTS": "it does not run without an argument or a setting that only its user knows",
+        NeedsNetworkOrScript = "NEEDS_NETWORK_OR_SCRIPT": "it may need a network, an install script or a build",
+        InsufficientCoverage = "INSUFFICIENT_COVERAGE": "too little could be tried to judge it",
+        NotRun = "NOT_RUN": "the publisher did not ask for packages to be run, so the row has public signals only",
     }
 }
 
@@ -63,6 +73,7 @@ impl State {
                 between(CardServed, RobotsDisallowed).chain([AuthRequired, Unreachable, Timeout]).collect()
             }
             Kind::Parity => between(Consistent, NotInPopulation).collect(),
+            Kind::Packages => between(Runs, NotRun).collect(),
         }
     }
 }
@@ -107,6 +118,29 @@ vocabulary! {
         NotJson = "not_json": "a body that is not JSON",
         GarbledJson = "garbled_json": "a body that starts as JSON and does not go on so",
         NotACard = "not_a_card": "JSON with no name, or with nothing else that a card has",
+        NotOnIndex = "not_on_index": "the index has no such package or version, or lacks a dependency",
+        Unresolvable = "unresolvable": "its dependencies conflict",
+        Exited = "exited": "the process ended",
+        NoAnswer = "no_answer": "it gave no answer in time",
+        CredentialDeclared = "credential_declared": "it failed, and its listing requires a secret",
+        CredentialMissed = "credential_missed": "it failed, saying that it lacks a key, a token or a login",
+        ArgumentsDeclared = "arguments_declared": "it failed, and its listing requires a value that has no default",
+        ArgumentsMissed = "arguments_missed": "it failed with its usage, or saying that it lacks a setting",
+        ForeignDependency = "foreign_dependency": "installing it needs git, or a host other than the index",
+        SourceBuild = "source_build": "it or a dependency has no wheel",
+        InstallScript = "install_script": "it failed, and it or a dependency has an install script that was not run",
+        NetworkMissed = "network_missed": "it failed, saying that it cannot reach a network",
+        MemoryCap = "memory_cap": "it went past the cap on memory",
+        ProcessCap = "process_cap": "it went past the cap on processes and threads",
+        DiskCap = "disk_cap": "it filled its folder",
+        OutputCap = "output_cap": "it went past the cap on output",
+        InstallTimeCap = "install_time_cap": "installing it took longer than allowed",
+        SandboxEnded = "sandbox_ended": "the sandbox ended, or ran out of time, before it reported",
+        InstallUnexplained = "install_unexplained": "installing failed in a way that may be the index's or ours",
+        NoExecutable = "no_executable": "it installs no command",
+        SeveralExecutables = "several_executables": "it installs several commands, and none is plainly the server",
+        OtherRuntime = "other_runtime": "it wants another runtime, version or platform than the sandbox has",
+        OtherTransport = "other_transport": "it listens on a port, and not on its standard input",
     }
 }
 
@@ -125,6 +159,13 @@ impl Reason {
             | ServerError | BotChallenge | RateLimited | RedirectRefused => State::Unreachable,
             ConnectTimeout | ReadTimeout => State::Timeout,
             NotJson | GarbledJson | NotACard => State::CardInvalid,
+            NotOnIndex | Unresolvable => State::InstallFailed,
+            Exited | NoAnswer => State::StartFailed,
+            CredentialDeclared | CredentialMissed => State::NeedsCredentials,
+            ArgumentsDeclared | ArgumentsMissed => State::NeedsArguments,
+            ForeignDependency | SourceBuild | InstallScript | NetworkMissed => State::NeedsNetworkOrScript,
+            MemoryCap | ProcessCap | DiskCap | OutputCap | InstallTimeCap | SandboxEnded | InstallUnexplained
+            | NoExecutable | SeveralExecutables | OtherRuntime | OtherTransport => State::InsufficientCoverage,
         }
     }
 }
@@ -142,6 +183,8 @@ vocabulary! {
         BudgetSpent = "budget_spent": "the probe's time ran out",
         ProberFault = "prober_fault": "something failed on the prober's side",
         NotObserved = "not_observed": "a regrade would need a request that was never sent",
+        OtherPackageType = "other_package_type": "it is a package of neither npm nor PyPI",
+        UnusablePackageName = "unusable_package_name": "its name or version is not one that its index could have",
     }
 }
 

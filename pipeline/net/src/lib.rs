@@ -9,6 +9,7 @@ mod memory;
 mod network;
 mod record;
 mod resolve;
+mod tunnel;
 
 pub use clock::Clock;
 pub use failure::Fault;
@@ -17,3 +18,4 @@ pub use line::{Line, Timing};
 pub use memory::{Lease, MemoryBudget};
 pub use network::{Network, NetworkSettings, SetupError};
 pub use record::Recorder;
+pub use tunnel::{Admission, Passage, Tunnel};

@@ -3,7 +3,7 @@
 use census_model::evidence::{Headers, Method, Request};
 use url::Url;
 
-use crate::Awaited;
+use crate::{Awaited, Query};
 
 pub(crate) const MODERN: &str = "2026-07-28";
 /// Newest first.
@@ -42,6 +42,7 @@ pub(crate) enum Call {
     Anonymous,
     /// A JSON document that a sibling census reads whole.
     Json,
+    Query(Query),
 }
 
 /// How a request says which revision it follows.
@@ -90,7 +91,7 @@ impl Ask {
                 Awaited::Answer(self.id)
             }
             Call::Plain { .. } => Awaited::Nothing,
-            Call::Json => Awaited::Json,
+            Call::Json | Call::Query(_) => Awaited::Json,
         }
     }
 
@@ -113,6 +114,7 @@ impl Ask {
             Call::Robots => (Method::Get, "text/plain, */*"),
             Call::OpenStream => (Method::Get, "text/event-stream"),
             Call::Document | Call::Json => (Method::Get, "application/json, */*;q=0.1"),
+            Call::Query(_) => (Method::Post, "application/json"),
             Call::Plain { method, accept } => (method, accept),
             Call::EndSession => (Method::Delete, "application/json, text/event-stream"),
             _ => (Method::Post, "application/json, text/event-stream"),
@@ -147,6 +149,7 @@ impl Ask {
             Call::Robots | Call::EndSession | Call::OpenStream | Call::Plain { .. } | Call::Document | Call::Json => {
                 return None;
             }
+            Call::Query(query) => return Some(("", query.body())),
             Call::Initialized => {
                 let method = "notifications/initialized";
                 return Some((method, format!(r#"{{"jsonrpc":"2.0","method":"{method}"}}"#)));

@@ -12,7 +12,7 @@ use census_model::{
 use url::Url;
 
 use crate::{
-    Ask, Gate, Input, Machine, Need, Step,
+    Ask, Gate, Input, Machine, Need, Query, Step,
     ask::{Call, Dialect},
     gate::Barred,
     limits, redirect,
@@ -31,6 +31,8 @@ pub enum Wanted {
     Key,
     /// From an API that the publisher configured, which robots.txt does not speak of.
     FromService,
+    /// The same, in answer to a POST.
+    Answer(Query),
 }
 
 /// Why there is no document.
@@ -82,7 +84,8 @@ type Fetched = Step<(Document, Afterwards)>;
 
 impl<'a> Fetch<'a> {
     pub fn new(url: Url, wanted: Wanted, gate: &'a Gate) -> Self {
-        let ask = Ask { url, call: Call::Json, id: 0, dialect: Dialect::Opening };
+        let call = if let Wanted::Answer(query) = &wanted { Call::Query(query.clone()) } else { Call::Json };
+        let ask = Ask { url, call, id: 0, dialect: Dialect::Opening };
         Self { gate, wanted, ask, redirects: 0, patience: Patience::default(), afterwards: Afterwards::default() }
     }
 

@@ -1,6 +1,6 @@
 //! What a machine can need, and what it can be told.
 
-use census_model::evidence::{Exchange, Lookup, Observation, Received};
+use census_model::evidence::{Exchange, Lookup, Observation, Order, Received, Trial};
 use url::Url;
 
 use crate::{Ask, Awaited, Robots};
@@ -16,6 +16,8 @@ pub enum Need {
     Send(Ask),
     /// More of the event stream that an earlier request opened. Answered by [`Input::Stream`].
     Listen(Awaited),
+    /// A package installed and started in the sandbox. Answered by [`Input::Trial`].
+    Try(Order),
 }
 
 /// The answer to a [`Need`].
@@ -27,6 +29,7 @@ pub enum Input<'a> {
     Robots(&'a Robots),
     Exchange(&'a Exchange),
     Stream(&'a Received),
+    Trial(&'a Trial),
 }
 
 impl<'a> Input<'a> {
@@ -37,6 +40,7 @@ impl<'a> Input<'a> {
             Observation::HostStopped(cause) => Self::HostStopped(cause),
             Observation::Exchange(exchange) => Self::Exchange(exchange),
             Observation::Stream(received) => Self::Stream(received),
+            Observation::Trial(trial) => Self::Trial(trial),
             Observation::Robots(_) => return None,
         })
     }

@@ -26,6 +26,11 @@ impl Piped {
         matches!(ask.awaited(), Awaited::Answer(id) if reply::is_answer(line, id))
     }
 
+    /// The same for a request that is not the conversation's.
+    pub fn answers_id(id: u32, line: &str) -> bool {
+        reply::is_answer(line, id)
+    }
+
     /// Servers of the legacy era may meet this request with silence, or by exiting.
     pub fn is_discovery(ask: &Ask) -> bool {
         ask.call == Call::Discover

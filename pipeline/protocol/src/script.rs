@@ -11,7 +11,10 @@ use std::{
     time::Duration,
 };
 
-use census_model::row::Skip;
+use census_model::{
+    evidence::{Order, Trial},
+    row::Skip,
+};
 use url::Url;
 
 use crate::{Conclusion, Document, Gate, Input, Machine, Miss, Need, Step, Visit, Wanted, document::Fetch, limits};
@@ -89,6 +92,11 @@ impl<'a> Desk<'a> {
         Talk { conclusion: verdict.conclusion, contacted: robots > before.0, requests: requests - before.1 }
     }
 
+    /// `None` only in the replay of evidence that lacks the trial.
+    pub async fn try_package(&self, order: Order) -> Option<Trial> {
+        self.run(Ordering(order)).await
+    }
+
     fn note(&self, more: Afterwards) {
         let known = &mut lock(&self.shared).afterwards;
         *known = Afterwards { second_try: known.second_try.max(more.second_try), stops_host: more.stops_host };
@@ -104,6 +112,24 @@ impl<'a> Desk<'a> {
             }
         }));
         poll_fn(|_| lock(&outcome).take().map_or(Poll::Pending, Poll::Ready)).await
+    }
+}
+
+struct Ordering(Order);
+
+impl Machine for Ordering {
+    type Outcome = Option<Trial>;
+
+    fn start(&mut self) -> Step<Option<Trial>> {
+        Step::Need(Need::Try(self.0.clone()))
+    }
+
+    fn advance(&mut self, input: Input<'_>) -> Step<Option<Trial>> {
+        Step::Done(if let Input::Trial(trial) = input { Some(trial.clone()) } else { None })
+    }
+
+    fn abandon(&mut self) -> Option<Trial> {
+        None
     }
 }
 

@@ -116,6 +116,7 @@ fn visit(listed_as_sse: bool, rules: Answer, answers: impl IntoIterator<Item = A
             Step::Done(verdict) => return (verdict, sent),
             Step::Need(Need::Lookup(_)) => machine.advance(Input::Lookup(&lookup)),
             Step::Need(Need::Robots(_)) => machine.advance(Input::Robots(&robots(rules))),
+            Step::Need(Need::Try(_)) => unreachable!(),
             Step::Need(Need::Listen(awaited)) => {
                 machine.advance(Input::Stream(&received(answers.next().unwrap(), awaited)))
             }

@@ -227,6 +227,7 @@ impl Machine for Visit<'_> {
                 let turn = self.conversation.hear(&self.ask, Reply::of_stream(received, self.ask.awaited()));
                 self.follow(turn)
             }
+            Input::Trial(_) => Step::Done(self.abandon()),
         }
     }
 

@@ -1,8 +1,12 @@
 //! Everything that a release says about one endpoint.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
-use census_kinds::Evidence;
+use census_contract::Tool;
+use census_kinds::{Evidence, Replayer};
 use census_model::{
     endpoint::identify,
     evidence::{Attempt, RobotsRead},
@@ -59,6 +63,27 @@ pub fn explain(chain: &Chain, url: &str, disclosed: Option<&Path>) -> Result<Exp
         }
     }
     Ok(explanation)
+}
+
+/// The tools that the deciding attempt read, as a `tools/list` result.
+pub fn tool_list(chain: &Chain, found: &Explanation, disclosed: Option<&Path>) -> Result<String, Error> {
+    let planned = find(read_rows::<Planned>(&chain.root.join(layout::PLAN))?, |row| row.endpoint == found.endpoint)?;
+    let Some((planned, attempt)) = planned.zip(found.attempts.last()) else {
+        return refuse("this copy has no evidence for it; with the publisher's, pass --evidence DIR");
+    };
+    let (sittings, list) =
+        (Archive { root: &chain.root, disclosed, record: &chain.newest().record }.sittings()?, OnceLock::new());
+    let watcher = |_: &Planned, tools: Option<&[Tool]>| {
+        _ = list.set(tools.map(|all| all.iter().map(Tool::text).collect::<Vec<_>>().join(",")))
+    };
+    let mut replayer = Replayer::new(&sittings, chain.fidelity());
+    replayer.watcher = Some(&watcher);
+    found.robots.iter().for_each(|read| replayer.learn(read.clone()));
+    replayer.grade(&planned, attempt).or_else(|why| refuse(why.to_string()))?;
+    match list.get() {
+        Some(Some(tools)) => Ok(format!("{{\"tools\":[{tools}]}}")),
+        _ => refuse("its tools were not read whole; leave out --tools to see why"),
+    }
 }
 
 fn find<T>(

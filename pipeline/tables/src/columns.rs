@@ -46,7 +46,7 @@ impl<R> Column<R> {
             Self::Text(_, get) => texts(name, rows.map(get)),
             Self::Integer(_, get) => integers(name, rows.map(get)),
             Self::Flag(_, get) => BooleanChunked::from_iter_values(name.into(), rows.map(get)).into_column(),
-            Self::Time(_, get) => times(name, rows.map(get)),
+            Self::Time(_, get) => times(name, rows.map(get).map(Some)),
             Self::TextList(_, get) => lists(name, rows.map(get)),
         }
     }
@@ -62,8 +62,8 @@ pub(crate) fn integers(name: &str, values: impl Iterator<Item = Option<i64>>) ->
     Int64Chunked::from_iter_options(name.into(), values).into_column()
 }
 
-pub(crate) fn times(name: &str, values: impl Iterator<Item = Timestamp>) -> Built {
-    let millis = Int64Chunked::from_iter_values(name.into(), values.map(Timestamp::millis));
+pub(crate) fn times(name: &str, values: impl Iterator<Item = Option<Timestamp>>) -> Built {
+    let millis = Int64Chunked::from_iter_options(name.into(), values.map(|time| time.map(Timestamp::millis)));
     millis.into_datetime(TimeUnit::Milliseconds, Some(TimeZone::UTC)).into_column()
 }
 

@@ -1,9 +1,6 @@
 //! The table of any kind but `remote`. Its columns are read off the type of its rows.
 
-use census_model::{
-    Timestamp,
-    sibling::{Field, FieldType},
-};
+use census_model::sibling::{Field, FieldType};
 use polars_core::prelude::{BooleanChunked, Column, IntoColumn as _, NewChunkedArray as _};
 use serde_json::Value;
 
@@ -26,7 +23,7 @@ pub(crate) fn column(field: &Field, rows: &[Value]) -> Column {
         FieldType::Text => columns::texts(name, values.map(|value| (!value.is_null()).then(|| text(value)))),
         FieldType::Integer => columns::integers(name, values.map(Value::as_i64)),
         FieldType::Flag => BooleanChunked::from_iter_options(name.into(), values.map(Value::as_bool)).into_column(),
-        FieldType::Time => columns::times(name, values.map(|it| text(it).parse().unwrap_or(Timestamp::EPOCH))),
+        FieldType::Time => columns::times(name, values.map(|it| it.as_str()?.parse().ok())),
         FieldType::TextList => {
             let lists: Vec<Vec<_>> =
                 values.map(|list| list.as_array().into_iter().flatten().map(text).collect()).collect();

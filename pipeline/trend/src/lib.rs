@@ -6,6 +6,7 @@ pub mod concentration;
 mod dated;
 pub mod drift;
 mod former;
+pub mod life;
 mod listings;
 mod notes;
 mod platform;

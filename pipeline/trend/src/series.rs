@@ -6,6 +6,7 @@ use std::{
 };
 
 use census_contract::Tool;
+use census_kinds::ListWatcher;
 use census_model::{
     Kind, TOOL_VERSION,
     figures::Window,
@@ -39,6 +40,18 @@ pub struct Trust {
 }
 
 impl Trust {
+    /// Fails unless the rows follow from the record that stands. Gives the steps that were not checked.
+    pub fn verify_rows(&self, chain: &Chain, watcher: Option<ListWatcher<'_>>) -> Result<Vec<verify::Step>, Error> {
+        let report = self.verify(&chain.root, Options { watcher, ..Options::default() })?;
+        let not_checked: Vec<_> = report.with(Status::NotChecked).map(|step| step.name).collect();
+        let is_same_record = report.subject.is_some_and(|subject| subject.sha256 == chain.newest().sha256);
+        if !is_same_record || not_checked.contains(&verify::Step::Figures) {
+            let problem = "its rows could not be checked against its newest record".to_owned();
+            return Err(Error::Unverified { release: chain.root.clone(), problem });
+        }
+        Ok(not_checked)
+    }
+
     fn verify(&self, release: &Path, options: Options<'_>) -> Result<Report, Error> {
         let (trusted, signer, compare_table) = (self.did.clone(), self.signer.clone(), self.compare_table);
         let report = verify::verify(release, &Options { trusted, signer, compare_table, ..options })?;
@@ -53,7 +66,7 @@ impl Trust {
 pub fn trend(releases: &[PathBuf], trust: &Trust, progress: &dyn Fn(&Path)) -> Result<Trend, Error> {
     let (mut all, mut windows): (Vec<Dated>, _) = (Vec::new(), Vec::new());
     // The rows come first, so that the one replay that verifying makes can keep just the lists that changed.
-    for (window, chain) in in_order(releases)? {
+    for (window, chain) in in_order(releases, Kind::Remote)? {
         let mut dated = match Dated::read(&chain) {
             Ok(dated) => dated,
             Err(unreadable) => return trust.verify(&chain.root, Options::default()).and(Err(unreadable.into())),
@@ -111,7 +124,7 @@ pub fn trend(releases: &[PathBuf], trust: &Trust, progress: &dyn Fn(&Path)) -> R
 }
 
 /// By the start of their probes. Refuses those that cannot stand in one trend.
-fn in_order(releases: &[PathBuf]) -> Result<Vec<(Window, Chain)>, Error> {
+pub(crate) fn in_order(releases: &[PathBuf], kind: Kind) -> Result<Vec<(Window, Chain)>, Error> {
     let mut all: Vec<(Window, Chain)> = Vec::new();
     for path in releases {
         let chain = Chain::open(path)?;
@@ -129,8 +142,9 @@ fn in_order(releases: &[PathBuf]) -> Result<Vec<(Window, Chain)>, Error> {
         }
         all.push((window, chain));
     }
-    if let Some(kind) = all.first().map(|(_, chain)| chain.newest().record.kind).filter(|kind| *kind != Kind::Remote) {
-        return Err(Error::Refused(format!("a trend is of remote censuses, and these are of the kind {kind}")));
+    if let Some(other) = all.first().map(|(_, chain)| chain.newest().record.kind).filter(|other| *other != kind) {
+        let way_out = "`trend` takes remote censuses, and `life` those of packages";
+        return Err(Error::Refused(format!("these releases are of the kind {other}; {way_out}")));
     }
     all.sort_by_key(|(window, chain)| (window.started, chain.newest().sha256));
     Ok(all)
@@ -164,14 +178,7 @@ fn replay(release: &Dated, neighbours: &[Dated], trust: &Trust) -> Result<(Vec<v
         lists.declared.insert(endpoint.clone(), declared);
         lists.tools.extend(has_changed.then(|| (endpoint.clone(), tools.to_vec())));
     };
-    let root = &release.chain.root;
-    let report = trust.verify(root, Options { watcher: Some(&watcher), ..Options::default() })?;
-    let not_checked: Vec<_> = report.with(Status::NotChecked).map(|step| step.name).collect();
-    let is_same_record = report.subject.is_some_and(|subject| subject.sha256 == release.chain.newest().sha256);
-    if !is_same_record || not_checked.contains(&verify::Step::Figures) {
-        let problem = "its rows could not be checked against its newest record".to_owned();
-        return Err(Error::Unverified { release: root.clone(), problem });
-    }
+    let not_checked = trust.verify_rows(&release.chain, Some(&watcher))?;
     let is_replayed = !not_checked.contains(&verify::Step::Replay);
     Ok((not_checked, is_replayed.then(|| lists.into_inner().unwrap_or_else(PoisonError::into_inner))))
 }

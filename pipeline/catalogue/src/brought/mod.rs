@@ -2,6 +2,7 @@
 
 mod client_config;
 mod dump;
+mod package_list;
 mod repository_table;
 mod table;
 
@@ -14,7 +15,7 @@ use census_model::{
     mask::Masker,
 };
 
-pub use self::client_config::configured_servers;
+pub use self::{client_config::configured_servers, package_list::SEARCH_LIMIT};
 use crate::{
     listed::docker,
     registry,
@@ -59,7 +60,23 @@ fn archive_events(source: &str, file: &Unpacked) -> Result<impl Iterator<Item = 
 
 /// The evidence of one text file, or why it cannot be read at all.
 pub fn events<'a>(source: &str, file: &'a TextFile) -> Result<impl Iterator<Item = FrameEvent> + use<'a>, String> {
-    let Contents { format, is_cut_short, items } = contents(&file.text)?;
+    Ok(masked_events(source, file, contents(&file.text)?))
+}
+
+/// The evidence of what `npm search --json` printed.
+pub fn search_events<'a>(
+    source: &str,
+    printed: &'a TextFile,
+) -> Result<impl Iterator<Item = FrameEvent> + use<'a>, String> {
+    Ok(masked_events(source, printed, package_list::of_search(&printed.text)?))
+}
+
+fn masked_events<'a>(
+    source: &str,
+    file: &TextFile,
+    contents: Contents<'a>,
+) -> impl Iterator<Item = FrameEvent> + use<'a> {
+    let Contents { format, is_cut_short, items } = contents;
     let read = FileRead {
         source: source.to_owned(),
         format,
@@ -72,12 +89,12 @@ pub fn events<'a>(source: &str, file: &'a TextFile) -> Result<impl Iterator<Item
     let masked = items.map(move |item| {
         let text = item.text.map(|text| match format {
             SourceFormat::RegistryDump => registry::mask_urls(&text, &mut masker),
-            SourceFormat::RepositoryTable => text,
+            SourceFormat::RepositoryTable | SourceFormat::PackageList | SourceFormat::NpmSearch => text,
             _ => masker.listed_url(&text[..text.floor_char_boundary(MAX_LINE_BYTES)]),
         });
         FrameEvent::Item(Item { text, ..item })
     });
-    Ok(std::iter::once(FrameEvent::File(read)).chain(masked))
+    std::iter::once(FrameEvent::File(read)).chain(masked)
 }
 
 fn contents(text: &str) -> Result<Contents<'_>, String> {
@@ -87,6 +104,11 @@ fn contents(text: &str) -> Result<Contents<'_>, String> {
             Err(_) if listed_lines(text).any(|(_, line)| looks_like_url(line)) && !text.contains('"') => {}
             read => return read,
         }
+    }
+    let is_url_row = |line: &str| line.split([',', ';', '\t', '|']).any(|cell| looks_like_url(crate::text::bare(cell)));
+    let has_no_url = !listed_lines(text).any(|(_, line)| is_url_row(line));
+    if let Some(list) = has_no_url.then(|| package_list::read(text)).flatten() {
+        return Ok(list);
     }
     if let Some(table) = repository_table::read(text) {
         return Ok(table);

@@ -1,6 +1,7 @@
 //! Joins the entries of all sources into endpoints.
 
 mod overlap;
+mod packages;
 mod repositories;
 mod second_read;
 mod subjects;

@@ -20,6 +20,7 @@ pub(super) fn join(kind: Kind, entries: &[Entry], sources: &[SourceFigures]) -> 
         Kind::Spaces => merged(spaces(entries, sources)),
         Kind::AgentCards => merged(entries.iter().flat_map(agents)),
         Kind::Parity => services(entries, sources),
+        Kind::Packages => merged(super::packages::lines(entries, sources)),
     }
 }
 

@@ -64,6 +64,7 @@ impl Catalogue {
             Kind::Spaces => &[Self::HfSpaces],
             Kind::AgentCards => &[Self::A2aRegistry],
             Kind::Parity => &[Self::McpRegistry, Self::Docker],
+            Kind::Packages => &[Self::McpRegistry, Self::Github],
         }
     }
 
@@ -118,6 +119,7 @@ pub(crate) fn row_reader(format: SourceFormat) -> Option<ReadRow> {
         SourceFormat::DockerRepository | SourceFormat::DockerArchive => docker::read_row,
         SourceFormat::SmitheryApi => smithery::read_row,
         SourceFormat::GithubSearch => github::read_row,
+        SourceFormat::PackageList | SourceFormat::NpmSearch => crate::packages::read_row,
         SourceFormat::UrlList | SourceFormat::Table | SourceFormat::ClientConfig | SourceFormat::RepositoryTable => {
             return None;
         }

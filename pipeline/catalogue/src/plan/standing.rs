@@ -11,6 +11,7 @@ use census_model::{
     frame::{Entry, FramedEndpoint},
     plan::{RankedBy, Reach},
     reach::{Signal, SignalReading},
+    sibling::{ListedPackage, Subject},
 };
 
 use super::admit;
@@ -43,6 +44,11 @@ impl Mentions {
             }
         }
         let mut mentions = Self::default();
+        for (index, framed) in frame.iter().enumerate().filter(|(_, framed)| admit(framed).is_ok()) {
+            if let Some(Subject::Package(package)) = framed.subject.as_deref() {
+                mentions.add_package(index, package, signals);
+            }
+        }
         for entry in entries {
             let entry = entry?;
             let endpoints = entry.remotes.iter().filter_map(|remote| candidates.get(remote.endpoint.as_deref()?));
@@ -57,6 +63,21 @@ impl Mentions {
             signals.iter().for_each(|signal| mentions.name(&entry, *signal, &listed));
         }
         Ok(mentions)
+    }
+
+    /// A package has its own downloads, and not those of the others in its entry.
+    fn add_package(&mut self, index: usize, package: &ListedPackage, signals: &BTreeSet<Signal>) {
+        let stars = package.repository_state.as_ref().and_then(|state| state.stars);
+        self.held.extend(stars.map(|stars| (index, RankedBy::GithubStars, stars)));
+        for signal in signals {
+            let subject = match signal {
+                Signal::GithubStars if stars.is_none() => package.github.clone(),
+                Signal::Npm | Signal::Pypi if signal.as_str() == package.registry_type => package.name.clone(),
+                _ => None,
+            };
+            self.named.extend(subject.clone().map(|subject| (index, *signal, subject)));
+            subject.into_iter().for_each(|subject| _ = self.subjects.entry(*signal).or_default().insert(subject));
+        }
     }
 
     /// A count is needed only where it can rank a candidate. Whether a package exists is asked of every entry.

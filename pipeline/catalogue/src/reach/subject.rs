@@ -21,7 +21,7 @@ pub(crate) fn of(entry: &Entry, signal: Signal) -> Vec<String> {
     name.into_iter().filter(|name| name.len() <= LONGEST_NAME).collect()
 }
 
-pub(super) fn of_package(package: &Package, signal: Signal) -> Option<String> {
+pub(crate) fn of_package(package: &Package, signal: Signal) -> Option<String> {
     let (registry, listed) = (package.registry_type.as_deref()?.to_ascii_lowercase(), package.identifier.as_deref()?);
     let name = match (signal, registry.as_str()) {
         (Signal::Npm | Signal::PackageExists, "npm") => npm_name(listed),

@@ -75,6 +75,7 @@ pub fn frame(
             kind: kind(flags, config),
             catalogues,
             files: chosen.from.clone(),
+            npm_searches: chosen.npm_search.clone(),
             second_reads: second_reads.collect(),
         };
         anyhow::Ok(frame_from(run, &inputs, &Progress::default()).await?)
@@ -86,7 +87,7 @@ pub fn expect_files_in(stored: &FrameFigures, flags: &FrameOptions, config: &Con
     let chosen = chosen(flags, config);
     let files = stored.sources.iter().filter(|source| source.url.is_none()).count();
     ensure!(
-        files >= chosen.from.len()
+        files >= chosen.from.len() + chosen.npm_search.len()
             && stored.second_reads.len() >= either_list(&flags.second_read, &chosen.second_read).len(),
         "the run's frame was made without some of these files; run `mcp-census frame` with them, or use a new folder"
     );
@@ -100,16 +101,17 @@ pub fn kind(flags: &FrameOptions, config: &Config) -> Kind {
 /// Naming any source by flag, or another kind, replaces all that the config names.
 fn chosen<'a>(flags: &'a FrameOptions, config: &'a Config) -> &'a FrameOptions {
     let is_configs_kind = kind(flags, config) == config.frame.kind.unwrap_or_default();
-    if flags.source.is_empty() && flags.from.is_empty() && is_configs_kind { &config.frame } else { flags }
+    if flags.names_no_source() && is_configs_kind { &config.frame } else { flags }
 }
 
 pub fn chosen_catalogues(flags: &FrameOptions, config: &Config) -> Result<Vec<Listed>> {
     let (chosen, kind, mut listed) = (chosen(flags, config), kind(flags, config), Vec::new());
     let (named, readable) = (|catalogue| Listed { catalogue, other_url: None }, Catalogue::of(kind));
-    if chosen.source.is_empty() && chosen.from.is_empty() {
+    if chosen.names_no_source() {
         listed.push(named(readable[0]));
     }
     ensure!(kind != Kind::Spaces || chosen.from.is_empty(), "only the Hub can list Spaces; leave out --from");
+    ensure!(kind == Kind::Packages || chosen.npm_search.is_empty(), "--npm-search finds packages; add --kind packages");
     for source in &chosen.source {
         if source == "all" {
             listed.extend(readable.iter().copied().map(named));

@@ -10,12 +10,14 @@ mod frame;
 mod init;
 mod keygen;
 mod lab;
+mod life;
 mod merge;
 mod plan;
 mod probe;
 mod publish;
 mod read_back;
 mod run;
+mod series;
 mod show;
 mod snapshot;
 mod stamp;
@@ -25,6 +27,7 @@ mod upload;
 mod verify;
 
 use anyhow::Result;
+use census_collect::sandbox::keeper;
 
 use crate::config::Config;
 
@@ -56,11 +59,16 @@ pub enum Command {
     Snapshot(snapshot::Snapshot),
     Diff(diff::Diff),
     Trend(trend::Trend),
+    Life(life::Life),
     ReadBack(read_back::ReadBack),
     Callers(callers::Callers),
     Lab(lab::Lab),
     #[command(hide = true)]
     CompareTable(compare_table::CompareTable),
+    #[command(hide = true, name = keeper::COMMAND)]
+    SandboxKeeper {
+        arguments: Vec<String>,
+    },
 }
 
 impl Command {
@@ -90,6 +98,8 @@ impl Command {
             Self::Trend(command) => command.run(),
             Self::Lab(command) => command.run(),
             Self::CompareTable(command) => command.run(),
+            Self::SandboxKeeper { arguments } => Ok(keeper::run(&arguments)?),
+            Self::Life(command) => command.run(),
         }
         .map(|()| Outcome::Done)
     }

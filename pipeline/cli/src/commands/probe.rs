@@ -1,9 +1,13 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, ensure};
-use census_collect::probe::{DEFAULT_CONCURRENCY, Settings, read_opt_outs};
+use census_catalogue::Service;
+use census_collect::{
+    probe::{DEFAULT_CONCURRENCY, Settings, read_opt_outs},
+    sandbox::DEFAULT_CAPS,
+};
 use census_model::{
-    evidence::{Limits, Shard},
+    evidence::{Caps, Limits, Shard},
     figures::ProbeSummary,
     row::{Reason, Skip},
     run::Run,
@@ -17,7 +21,7 @@ use crate::{
     output::Format,
     progress::Progress,
     render,
-    services::ServiceOptions,
+    services::{ServiceOptions, token},
 };
 
 /// Ask each planned endpoint, going on from where an earlier probe stopped
@@ -77,17 +81,30 @@ pub fn settings(
     config: &Config,
 ) -> Result<Settings> {
     let (keys, millis) = (&config.probe, |duration: Duration| duration.as_millis() as u32);
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
     let limits = Limits {
         host_interval_ms: millis(host_interval(flags, config)),
         connect_timeout_ms: either(flags.connect_timeout, keys.connect_timeout).map_or(10_000, millis),
         read_timeout_ms: either(flags.read_timeout, keys.read_timeout).map_or(15_000, millis),
-        concurrency: flags.concurrency.or(keys.concurrency).map_or(DEFAULT_CONCURRENCY, u32::from),
+        concurrency: flags
+            .concurrency
+            .or(keys.concurrency)
+            .map_or(if flags.run_packages { cores } else { DEFAULT_CONCURRENCY }, u32::from),
         budget_ms: either(flags.budget, keys.budget).map(|budget| millis(budget).into()),
     };
     ensure!(
-        limits.connect_timeout_ms > 0 && limits.read_timeout_ms > 0,
+        limits.connect_timeout_ms > 0
+            && limits.read_timeout_ms > 0
+            && either(flags.answer_timeout, keys.answer_timeout) != Some(Duration::ZERO),
         "a timeout of zero would mark every server TIMEOUT; give 1ms or more"
     );
+    let caps = Caps {
+        install_ms: either(flags.install_timeout, keys.install_timeout).map_or(DEFAULT_CAPS.install_ms, millis),
+        answer_ms: either(flags.answer_timeout, keys.answer_timeout).map_or(DEFAULT_CAPS.answer_ms, millis),
+        memory_mib: flags.max_memory.or(keys.max_memory).map_or(DEFAULT_CAPS.memory_mib, u32::from),
+        disk_mib: flags.max_disk.or(keys.max_disk).map_or(DEFAULT_CAPS.disk_mib, u32::from),
+        processes: flags.max_processes.or(keys.max_processes).map_or(DEFAULT_CAPS.processes, u32::from),
+    };
     let exclusions = flags.exclusions.as_ref().or(keys.exclusions.as_ref());
     Ok(Settings {
         network: network.settings(config),
@@ -96,6 +113,8 @@ pub fn settings(
         shard: None,
         redo: Vec::new(),
         services: services.urls(config)?,
+        github_token: token(Service::Github),
+        run_packages: flags.run_packages.then(std::env::current_exe).transpose()?.map(|keeper| (keeper, caps)),
         conformance: flags.conformance || keys.conformance,
         outage_wait: either(flags.outage_wait, keys.outage_wait).unwrap_or(limits.second_try_delay()),
     })

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use census_collect::frame::{Listed, has_unfinished_walk, short_walks};
 use census_model::{
+    frame::SourceFormat,
     run::{Run, Stage},
     text::counted,
 };
@@ -103,10 +104,11 @@ impl RunAll {
         if existing.summary.kind != frame::kind(&self.frame, config) {
             return true;
         }
-        let names_no_source =
-            [&self.frame, &config.frame].iter().all(|named| named.source.is_empty() && named.from.is_empty());
+        let names_no_source = [&self.frame, &config.frame].iter().all(|named| named.names_no_source());
+        // Like a catalogue, a search never reads the same twice.
+        let has_search = existing.summary.frame.sources.iter().any(|source| source.format == SourceFormat::NpmSearch);
         let has = |listed: &Listed| existing.summary.frame.sources.iter().any(|source| source.name == listed.name());
-        (names_no_source || (!catalogues.is_empty() && catalogues.iter().all(has)))
+        (names_no_source || ((has_search || !catalogues.is_empty()) && catalogues.iter().all(has)))
             && (run.has(Stage::Plan) || !has_unfinished_walk(run))
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use census_model::{
-    evidence::{Attempt, Ending, Exchange, Interruption, Method, Observation, Received, RobotsRead},
+    evidence::{Attempt, Ending, Exchange, Interruption, Method, Observation, Received, RobotsRead, Trial},
     json::Json,
     row::{Outcome, Row},
-    sibling::{FieldType, SiblingRow, fields},
+    sibling::{SiblingRow, fields},
     text::{counted, one_line},
 };
 use census_release::explain::Explanation;
@@ -56,7 +56,11 @@ pub fn explanation(found: &Explanation) -> String {
 fn sibling_facts(row: &SiblingRow) -> Vec<[String; 2]> {
     let values = serde_json::to_value(row).unwrap_or_default();
     let from_state = fields(row.detail.kind()).iter().skip_while(|field| field.name != "state");
-    let shown = from_state.filter(|field| field.holds != FieldType::Time && !field.name.ends_with("sha256"));
+    let shown = from_state.filter(|field| {
+        !["started", "finished"].contains(&field.name.as_str())
+            && !field.name.ends_with("sha256")
+            && !["resolved", "cause"].contains(&field.name.as_str())
+    });
     shown.flat_map(|field| field.in_words(&values).into_iter().map(|words| [field.name.clone(), words])).collect()
 }
 
@@ -117,8 +121,25 @@ pub(super) fn observation(seen: &Observation, robots: &[Arc<RobotsRead>]) -> Str
             steps.filter(|step| !matches!(step, Observation::Robots(_))).map(|step| observation(step, robots)).collect()
         }
         Observation::Exchange(one) => exchange(one),
+        Observation::Trial(trial) => in_sandbox(trial),
         Observation::Stream(received) => format!("    < on the stream{}", reading(received)),
     }
+}
+
+fn in_sandbox(Trial { order, install, launch, cap, .. }: &Trial) -> String {
+    let words = |text: &str| {
+        text.lines().map(|line| format!("    ! {}\n", one_line(line, BODY_CHARACTERS))).collect::<String>()
+    };
+    let install = install.iter().map(|install| match &install.installed {
+        Some(it) => format!("  Installed {} {} in {} ms\n", order.name, one_line(&it.version, 100), install.ms),
+        None => format!("  Installing {} failed after {} ms\n{}", order.name, install.ms, words(&install.stderr)),
+    });
+    let lines = launch.iter().flat_map(|launch| &launch.conversation).map(|line| {
+        let method = Json::parse(&line.sent).ok().and_then(|sent| sent.string("method")).unwrap_or_default();
+        format!("  {}\n    < on standard output{}", one_line(&method, 100), reading(&line.received))
+    });
+    let cap = cap.iter().map(|cap| format!("  Ended by a cap: {}\n", cap.meaning()));
+    install.chain(lines).chain(launch.iter().map(|launch| words(&launch.stderr))).chain(cap).collect()
 }
 
 pub(super) fn exchange(Exchange { request, status, headers, received, .. }: &Exchange) -> String {

@@ -5,6 +5,7 @@ pub mod changes;
 pub mod checked;
 mod explanation;
 mod frame;
+mod life;
 mod ranking;
 pub mod read_back;
 mod release;
@@ -14,6 +15,7 @@ mod trend;
 
 pub use explanation::explanation;
 pub use frame::frame;
+pub use life::lives;
 pub use ranking::costs;
 pub use release::{proofs, published, release, report, standing, uploaded};
 pub use stages::{least_time, measurements, plan, probe_summary};

@@ -19,6 +19,7 @@ mod joining;
 mod keys;
 mod manners;
 mod our_faults;
+mod packages;
 mod publishing;
 mod read_back;
 mod real_data;

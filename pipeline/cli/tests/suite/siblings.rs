@@ -23,8 +23,13 @@ pub fn lab() -> (Scratch, Siblings) {
 }
 
 /// Publishes a census in a folder named after its kind, checks all that every kind must have, and gives its rows.
-pub fn census(scratch: &Scratch, kind: &str, more: &str, name_of: fn(&Value) -> &str) -> BTreeMap<String, Value> {
-    scratch.ok(&format!("run run-{kind} --kind {kind} --out {kind} --with-evidence {more}"));
+fn census(scratch: &Scratch, kind: &str, name_of: fn(&Value) -> &str) -> BTreeMap<String, Value> {
+    scratch.ok(&format!("run run-{kind} --kind {kind} --out {kind} --with-evidence"));
+    released(scratch, kind, name_of)
+}
+
+/// The same for one that is published already.
+pub fn released(scratch: &Scratch, kind: &str, name_of: fn(&Value) -> &str) -> BTreeMap<String, Value> {
     assert_eq!(steps(&scratch.verify(kind)), "ppppppp-");
     assert_fits_the_schemas(scratch, kind);
     let card = String::from_utf8(scratch.read(&format!("{kind}/README.md"))).unwrap();
@@ -54,7 +59,7 @@ pub fn assert_rows(rows: &BTreeMap<String, Value>, fields: &str, expected: &str)
 #[test]
 fn only_a_gradio_space_that_has_just_been_seen_running_is_asked() {
     let (scratch, lab) = lab();
-    let rows = census(&scratch, "spaces", "", |row| &row["id"].as_str().unwrap()[4..]);
+    let rows = census(&scratch, "spaces", |row| &row["id"].as_str().unwrap()[4..]);
     assert_rows(
         &rows,
         "state reason stage_source contacted n_tools",
@@ -91,7 +96,7 @@ fn only_a_gradio_space_that_has_just_been_seen_running_is_asked() {
 #[test]
 fn each_card_and_each_signature_gets_its_own_outcome_and_no_url_escapes_the_guard() {
     let (scratch, lab) = lab();
-    let rows = census(&scratch, "agent-cards", "", |row| row["id"].as_str().unwrap());
+    let rows = census(&scratch, "agent-cards", |row| row["id"].as_str().unwrap());
     assert_rows(
         &rows,
         "state reason card_source sig_state verify_results integrity_only",
@@ -124,7 +129,7 @@ fn each_card_and_each_signature_gets_its_own_outcome_and_no_url_escapes_the_guar
 
     scratch.write("cards.txt", rows["jwks"]["endpoint"].as_str().unwrap());
     scratch.ok("run listed --kind agent-cards --from cards.txt --out from-list").ends(0, "1 verified, 0 failed");
-    scratch.run("trend agent-cards").ends(2, "of the kind agent-cards");
+    scratch.run("trend agent-cards").ends(2, "are of the kind agent-cards");
     scratch.run("run listed --kind spaces --out other").ends(2, "holds a census of the kind agent-cards");
     scratch.run("frame new --kind agent-cards --source docker").ends(2, "reads only a2aregistry");
 }
@@ -132,7 +137,7 @@ fn each_card_and_each_signature_gets_its_own_outcome_and_no_url_escapes_the_guar
 #[test]
 fn surfaces_are_compared_and_one_that_was_not_read_keeps_the_census_partial() {
     let (scratch, _lab) = lab();
-    let rows = census(&scratch, "parity", "", |row| {
+    let rows = census(&scratch, "parity", |row| {
         let endpoint = row["endpoint"].as_str().unwrap();
         ["one", "two"]
             .into_iter()

@@ -89,6 +89,7 @@ impl<'a> Direct<'a> {
                 }
                 Step::Need(Need::Lookup(url)) => Observation::Lookup(self.lookup(&url).await?),
                 Step::Need(Need::Send(ask)) => Observation::Exchange(self.send(&ask).await?.into()),
+                Step::Need(Need::Try(_)) => return Ok(machine.abandon()),
                 Step::Need(Need::Listen(awaited)) => Observation::Stream(self.recorder.listen(awaited).await),
             };
             step = match Input::of(&observation) {

@@ -3,7 +3,6 @@
 mod check;
 mod config;
 mod http;
-mod process;
 mod stdio;
 
 use std::{cmp::Reverse, collections::BTreeMap, path::PathBuf, time::Duration};

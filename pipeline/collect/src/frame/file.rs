@@ -72,6 +72,12 @@ impl Brought<'_> {
             }),
             (None, SourceFormat::RepositoryTable) => (figures.rows == figures.rejected)
                 .then(|| format!("it tells of no repository; {}", why("it has only a header"))),
+            (None, format) if self.kind == Kind::Packages => {
+                let lists_packages = matches!(format, SourceFormat::PackageList | SourceFormat::RegistryDump);
+                (!lists_packages || figures.servers == 0)
+                    .then(|| "it lists no package; write npm:NAME@VERSION or pypi:NAME==VERSION on each line, or give a registry dump".to_owned())
+            }
+            (None, SourceFormat::PackageList) => Some("it lists packages; measure those with --kind packages".to_owned()),
             (None, SourceFormat::DockerArchive) if figures.servers > 0 => None,
             (None, _) => (figures.endpoints == 0).then(|| {
                 format!(

@@ -1,6 +1,7 @@
 //! The `frame` stage: reads sources into evidence, and writes the frame that follows from it.
 
 mod file;
+mod search;
 mod walk;
 
 use std::{
@@ -31,6 +32,8 @@ pub struct Inputs {
     pub catalogues: Option<Catalogues>,
     pub files: Vec<PathBuf>,
     pub second_reads: Vec<SecondReadFile>,
+    /// Searches for the user's own npm to make.
+    pub npm_searches: Vec<String>,
 }
 
 /// Catalogues to walk, all at once.
@@ -85,6 +88,9 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
     // Files come first, so that a mistyped path does not wait for a walk.
     for path in &inputs.files {
         read.push(brought(path, read.len() + 1, None).read(&mut staging, progress)?);
+    }
+    for terms in &inputs.npm_searches {
+        read.push(search::read(inputs.kind, terms, read.len() + 1, &mut staging)?);
     }
     let names: Vec<_> = listed.iter().map(Listed::name).chain(read.iter().filter_map(name_if_listing)).collect();
     for second in &inputs.second_reads {
@@ -160,7 +166,14 @@ fn refuse_if_empty(kind: Kind, frame: &FrameFigures) -> Result<(), Error> {
         let name = if source.name == registry::NAME { "the registry" } else { &source.name };
         match source.format {
             SourceFormat::RepositoryTable => format!("{name} only tells of repositories, and needs a source to join"),
-            _ => format!("{name} gave no endpoint ({})", source.shortfall.as_deref().unwrap_or("it lists no URL")),
+            _ => format!(
+                "{name} gave no endpoint ({})",
+                source.shortfall.as_deref().unwrap_or(if kind == Kind::Packages {
+                    "it lists no package"
+                } else {
+                    "it lists no URL"
+                })
+            ),
         }
     });
     let reasons = reasons.collect::<Vec<_>>().join("; ");

@@ -4,6 +4,7 @@ use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Durati
 
 use census_kinds::{Fidelity, Replayer, Sittings};
 use census_model::{
+    Kind,
     endpoint::host_of,
     evidence::{
         Attempt, Cause, Exchange, Interruption, Lookup, Observation, ProbeEvent, RobotsKey, RobotsRead, Sitting,
@@ -28,7 +29,10 @@ use super::{
     sentinel::{self, Doubt},
     turn::{HostState, KnownOrigin, Rules, Serves, Turn, TurnNote},
 };
-use crate::journal::{Journal, Place};
+use crate::{
+    journal::{Journal, Place},
+    sandbox::Sandbox,
+};
 
 /// What every task of a sitting shares.
 pub(super) struct Context {
@@ -38,6 +42,9 @@ pub(super) struct Context {
     pub sittings: Arc<Sittings>,
     pub sitting: Sitting,
     pub gate: Gate,
+    /// Its API, and the token for it.
+    pub github: Option<(Url, String)>,
+    pub sandbox: Option<Sandbox>,
     pub timing: Timing,
     pub memory: MemoryBudget,
     pub good_robots: HashMap<String, Place>,
@@ -75,7 +82,8 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn doubt(&self) -> Option<Doubt> {
+    /// A package's own requests are for signals, which are unknown if they fail, whoever's fault that is.
+    pub fn doubt(&self, kind: Kind) -> Option<Doubt> {
         let is_offline = matches!(self.fault, Some(Fault::Offline(_)));
         let offline = is_offline.then_some(Doubt {
             at: self.attempt.finished,
@@ -84,7 +92,10 @@ impl Draft {
             is_local: true,
         });
         let seen = self.cited.iter().map(|rules| &rules.read.observations).chain([&self.attempt.observations]);
-        seen.filter_map(|observations| sentinel::last_failure(observations)).chain(offline).reduce(Doubt::and)
+        seen.filter(|_| kind != Kind::Packages)
+            .filter_map(|observations| sentinel::last_failure(observations))
+            .chain(offline)
+            .reduce(Doubt::and)
     }
 }
 
@@ -129,7 +140,10 @@ pub(super) struct Caller<'a> {
 
 impl<'a> Caller<'a> {
     pub fn new(context: &'a Context, cause: Cause, turn: Option<(String, Turn)>) -> Self {
-        let recorder = Recorder::new(&context.network, context.timing, context.memory.lease());
+        let mut recorder = Recorder::new(&context.network, context.timing, context.memory.lease());
+        if let Some((api, token)) = &context.github {
+            recorder.confide(api.clone(), [("authorization".to_owned(), format!("Bearer {token}"))].into());
+        }
         Self { context, cause, turn, recorder, lookups: Vec::new(), cited: Vec::new() }
     }
 
@@ -174,6 +188,10 @@ impl<'a> Caller<'a> {
             Need::Lookup(url) => self.lookup(&url).await?,
             Need::Send(ask) => Observation::Exchange(Box::new(self.send(&ask).await?)),
             Need::Listen(awaited) => Observation::Stream(self.recorder.listen(awaited).await),
+            Need::Try(order) => {
+                let sandbox = self.context.sandbox.as_ref().ok_or(Fault::Bug("there is no sandbox".to_owned()))?;
+                Observation::Trial(Box::pin(sandbox.trial(order)).await?.into())
+            }
             Need::Robots(_) => return Err(Fault::Bug("robots.txt needed a robots.txt".to_owned()).into()),
         };
         let step = Input::of(&observation).map(|input| machine.advance(input));

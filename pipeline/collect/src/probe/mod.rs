@@ -11,7 +11,12 @@ mod seal;
 mod sentinel;
 mod turn;
 
-use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use census_catalogue::{
     Service,
@@ -19,10 +24,11 @@ use census_catalogue::{
 };
 use census_model::{
     Digest, Kind, TOOL_VERSION,
-    evidence::{Limits, Shard, Sitting},
+    evidence::{Caps, Limits, Shard, Sitting},
     figures::ProbeSummary,
     files::FileError,
     run::Run,
+    sibling::Subject,
     text::one_line,
 };
 use census_net::{Network, NetworkSettings};
@@ -32,7 +38,7 @@ use ledger::Ledger;
 pub use merge::merge;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::{Error, Progress};
+use crate::{Error, Progress, sandbox::Sandbox, service::is_private_channel};
 
 /// Fits within 1,024 open files.
 pub const DEFAULT_CONCURRENCY: u32 = 384;
@@ -52,13 +58,45 @@ pub struct Settings {
     pub conformance: bool,
     /// In place of the default URLs of the services that a sibling census asks.
     pub services: BTreeMap<Service, String>,
+    /// For the repositories of packages. It never enters a sandbox.
+    pub github_token: Option<String>,
+    /// Set only if the user has asked for packages to be run: the sandbox's keeper, and its caps.
+    pub run_packages: Option<(PathBuf, Caps)>,
 }
 
 impl Settings {
     fn services_of(&self, kind: Kind) -> BTreeMap<String, String> {
-        let asked = (kind == Kind::Spaces).then_some(Service::HfApps);
         let url = |service: Service| self.services.get(&service).map_or(service.default_url(), String::as_str);
-        asked.into_iter().map(|service| (service.to_string(), url(service).to_owned())).collect()
+        let may_ask_github =
+            self.github_token.is_some() && url(Service::Github).parse().is_ok_and(|it| is_private_channel(&it));
+        let wanted = [
+            (Service::HfApps, kind == Kind::Spaces),
+            (Service::Osv, self.run_packages.is_some()),
+            (Service::Github, kind == Kind::Packages && may_ask_github),
+        ];
+        wanted
+            .into_iter()
+            .filter(|(_, is_asked)| *is_asked)
+            .map(|(it, _)| (it.to_string(), url(it).to_owned()))
+            .collect()
+    }
+
+    /// Rows that were run and rows that were not cannot stand in one census.
+    async fn sandbox(&self, ledger: &Ledger, progress: &dyn Progress) -> Result<Option<Sandbox>, Error> {
+        let refuse = |why: &str| Err(Error::Input(why.to_owned()));
+        match (&self.run_packages, ledger.sittings.all().first().map(|sitting| sitting.sandbox.is_some())) {
+            (None, Some(true)) => refuse("this probe began with --run-packages; pass it again to go on"),
+            (None, _) => Ok(None),
+            _ if ledger.kind != Kind::Packages => refuse("--run-packages is for a census of the kind packages"),
+            (_, Some(false)) => refuse("this probe began without --run-packages; plan again in a new folder"),
+            (Some((keeper, caps)), _) => {
+                let ecosystems = ledger.plan.iter().filter_map(|planned| match planned.subject.as_deref()? {
+                    Subject::Package(package) => package.registry_type.parse().ok(),
+                    _ => None,
+                });
+                Sandbox::open(keeper, *caps, &ecosystems.collect(), progress).await.map(Some)
+            }
+        }
     }
 }
 
@@ -102,6 +140,7 @@ pub async fn probe(
     if settings.conformance && ledger.kind != Kind::Remote {
         return Err(Error::Input("only a remote census can apply the conformance rules; leave those out".to_owned()));
     }
+    let sandbox = settings.sandbox(&ledger, progress).await?;
     let started = network.clock().now();
     let sitting = Sitting {
         id: Digest::of(format!("{started} {:?} {}", settings.shard, ledger.sittings.all().len())).short(),
@@ -117,11 +156,12 @@ pub async fn probe(
         redo: settings.redo.clone(),
         conformance: began_with_rules.unwrap_or(settings.conformance),
         services: settings.services_of(ledger.kind),
+        sandbox: sandbox.as_ref().map(|sandbox| sandbox.facts().into()),
     };
     let jobs = ledger.begin(&sitting)?;
     let mut end = End::Finished;
     if !jobs.is_empty() {
-        end = Engine::new(&mut ledger, network, sitting, settings.outage_wait, progress).run(jobs, interrupt).await?;
+        end = Engine::new(&mut ledger, network, sitting, sandbox, settings, progress).run(jobs, interrupt).await?;
     }
     ledger.journal.sync()?;
     let seal = || seal::seal(run, &ledger, &plan, settings.shard);

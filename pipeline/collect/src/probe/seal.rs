@@ -39,6 +39,11 @@ pub(super) fn seal(
             "only some shards were probed with --conformance; probe all of them alike".to_owned(),
         ));
     }
+    if ledger.sittings.all().windows(2).any(|pair| pair[0].sandbox.is_some() != pair[1].sandbox.is_some()) {
+        return Err(Error::Input(
+            "only some shards were probed with --run-packages; probe all of them alike".to_owned(),
+        ));
+    }
     let outcomes = || ledger.standings.iter().flatten().map(|standing| &standing.outcome);
     let is_measured = |outcome: &&Outcome| outcome.skip().is_none();
     let mut staging = run.stage(Stage::Probe)?;

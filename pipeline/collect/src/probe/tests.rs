@@ -15,6 +15,8 @@ async fn a_panic_in_one_conversation_is_our_fault_and_costs_no_other_row() {
     let allowed_networks = vec!["127.0.0.1/32".parse().unwrap()];
     let settings = Settings {
         services: Default::default(),
+        github_token: None,
+        run_packages: None,
         conformance: false,
         network: NetworkSettings {
             allowed_networks,

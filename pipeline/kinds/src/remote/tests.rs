@@ -72,6 +72,7 @@ impl<I: Iterator<Item = Answer>> Live<'_, I> {
                     let (host, addresses) = (url.host_str().unwrap().to_owned(), vec![[1, 1, 1, 1].into()]);
                     Observation::Lookup(Lookup { host, at: Timestamp::EPOCH, resolution: Resolution::Found, addresses })
                 }
+                Step::Need(Need::Try(_)) => unreachable!(),
                 Step::Need(Need::Listen(awaited)) => Observation::Stream(self.receive(awaited).1),
                 Step::Need(Need::Send(ask)) => {
                     let (status, received) = self.receive(ask.awaited());
@@ -141,6 +142,7 @@ proptest! {
 pub(crate) fn sitting() -> Sitting {
     Sitting {
         services: Default::default(),
+        sandbox: None,
         conformance: false,
         id: "s".into(),
         started: Timestamp::EPOCH,

@@ -4,6 +4,7 @@ mod exchange;
 mod frame;
 mod probe;
 mod reach;
+mod trial;
 
 pub use exchange::{Body, Ending, Exchange, Headers, Lookup, Method, Peer, Received, Request, Resolution};
 pub use frame::{FileRead, FrameEvent, Item, Page, Walk};
@@ -11,6 +12,10 @@ pub use probe::{Attempt, Cause, Interruption, Limits, Observation, ProbeEvent, R
 pub use reach::{ReachAnswer, ReachEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use trial::{
+    Cap, Caps, Dependency, Ecosystem, Install, Installed, Launch, Load, Noise, Order, PipedExchange, SandboxFacts,
+    Trial,
+};
 
 use crate::{Kind, schema_tag};
 

@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Exchange, Format, Lookup, Received};
+use super::{Exchange, Format, Lookup, Received, SandboxFacts, Trial};
 use crate::{Digest, Timestamp, vocabulary};
 
 /// A line of a file under `evidence/probe/`.
@@ -47,11 +47,17 @@ pub struct Sitting {
     /// The base URLs of the services that its kind of census asks, by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub services: BTreeMap<String, String>,
+    /// Absent unless packages were installed and started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<Box<SandboxFacts>>,
 }
 
 impl Sitting {
     /// The service under whose domain each Space has its host.
     pub const SPACE_APPS: &str = "hf-apps";
+    /// Among a sitting's services only if it had a token for it.
+    pub const GITHUB: &str = "github";
+    pub const OSV: &str = "osv";
 
     pub fn service(&self, name: &str) -> Option<url::Url> {
         self.services.get(name)?.parse().ok()
@@ -143,6 +149,7 @@ pub enum Observation {
     Exchange(Box<Exchange>),
     /// More of an event stream that an earlier exchange opened.
     Stream(Received),
+    Trial(Box<Trial>),
 }
 
 vocabulary! {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::Value;
 
-use super::{SiblingRow, card::Card, parity::Parity, space::Space};
+use super::{SiblingRow, card::Card, package::Package, parity::Parity, space::Space};
 use crate::Kind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,6 +57,7 @@ fn read_off(kind: Kind) -> Vec<Field> {
         Kind::Spaces => fields_of::<Space>(),
         Kind::AgentCards => fields_of::<Card>(),
         Kind::Parity => fields_of::<Parity>(),
+        Kind::Packages => fields_of::<Package>(),
     };
     [fields_of::<SiblingRow>(), own].concat()
 }
@@ -65,6 +66,10 @@ fn read_off(kind: Kind) -> Vec<Field> {
 pub fn counted_fields(kind: Kind) -> Vec<&'static str> {
     let names = match kind {
         Kind::Remote => "",
+        Kind::Packages => {
+            "ecosystem install start handshake tools_list schemas load readme_accurate secret_in_argument \
+             wildcard_scope self_described_hostile"
+        }
         Kind::Spaces => "complete stage_source contacted",
         Kind::AgentCards => "complete card_source sig_state integrity_only verify_results key_source_kinds verifies_as",
         Kind::Parity => {

@@ -2,6 +2,7 @@
 
 pub mod card;
 mod fields;
+pub mod package;
 pub mod parity;
 pub mod space;
 mod subject;
@@ -9,7 +10,9 @@ mod subject;
 pub use fields::{Field, FieldType, counted_fields, fields};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub use subject::{ListedAgent, ListedService, ListedSpace, Particulars, RegistryClaim, Subject};
+pub use subject::{
+    Declared, ListedAgent, ListedPackage, ListedService, ListedSpace, Particulars, RegistryClaim, Subject,
+};
 
 use crate::{
     Digest, Kind, Timestamp,
@@ -45,9 +48,10 @@ pub struct SiblingRow {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Detail {
-    Spaces(space::Space),
+    Spaces(Box<space::Space>),
     AgentCards(card::Card),
     Parity(parity::Parity),
+    Packages(Box<package::Package>),
 }
 
 impl Detail {
@@ -56,12 +60,14 @@ impl Detail {
             Self::Spaces(_) => Kind::Spaces,
             Self::AgentCards(_) => Kind::AgentCards,
             Self::Parity(_) => Kind::Parity,
+            Self::Packages(_) => Kind::Packages,
         }
     }
 
     pub fn served(&self) -> Option<&Served> {
         match self {
             Self::Spaces(space) => Some(&space.served),
+            Self::Packages(package) => Some(&package.served),
             Self::AgentCards(_) | Self::Parity(_) => None,
         }
     }

@@ -2,8 +2,7 @@
 
 use census_model::{
     evidence::Observation,
-    json::Json,
-    row::{ListStatus, Quirk, Reason, Skip, State, Transport},
+    row::{Quirk, Reason, Skip, State, Transport},
 };
 use census_protocol::Conclusion;
 use serde::Serialize;
@@ -34,17 +33,17 @@ impl Live {
             Conclusion::Skipped(skip) => return Self { not_measured: Some(skip), ..self },
             Conclusion::Measured(finding) => finding,
         };
-        let tools = finding.tools.filter(|list| list.status == ListStatus::Ok).and_then(|list| list.tools);
+        let tools = finding.whole_list();
         let is_challenge = |observation: &Observation| {
             let Observation::Exchange(exchange) = observation else { return false };
             exchange.header("www-authenticate").is_some_and(|challenge| challenge.to_lowercase().contains("bearer"))
         };
         Self {
-            state: Some(finding.reason.map_or(State::Responded, Reason::state)),
+            state: Some(finding.state()),
             reason: finding.reason,
             transport: finding.transport,
             redirects: finding.quirks.contains(&Quirk::Redirected),
-            version: seen.iter().find_map(stated_version),
+            version: finding.server_version.clone().filter(|version| !version.is_empty()),
             has_bearer_challenge: seen.iter().any(is_challenge),
             tools: tools.map(|tools| tools.iter().map(|tool| tool.name().to_owned()).collect()),
             ..self
@@ -54,18 +53,4 @@ impl Live {
     pub fn responded(&self) -> bool {
         self.state == Some(State::Responded)
     }
-}
-
-fn stated_version(observation: &Observation) -> Option<String> {
-    let body = match observation {
-        Observation::Exchange(exchange) => exchange.received.body.text(),
-        Observation::Stream(received) => received.body.text(),
-        _ => return None,
-    };
-    let events = body.lines().filter_map(|line| line.strip_prefix("data:"));
-    [body.trim_start_matches('\u{feff}')].into_iter().chain(events).find_map(|message| {
-        let result = Json::parse(message).ok()?.get("result")?;
-        let info = result.get("serverInfo").or_else(|| result.get("_meta")?.get("io.modelcontextprotocol/serverInfo"));
-        Some(info?.string("version")?.chars().take(255).collect::<String>()).filter(|version| !version.is_empty())
-    })
 }

@@ -191,7 +191,7 @@ impl Machine for Audit<'_> {
                 Err(barred) => self.bar(barred),
             },
             Input::Exchange(exchange) => self.after_exchange(ask, exchange),
-            Input::Stream(_) => Step::Done(self.abandon()),
+            Input::Stream(_) | Input::Trial(_) => Step::Done(self.abandon()),
         }
     }
 

@@ -121,6 +121,7 @@ fn states(record: &Record) -> String {
         listed("Sent", &record.wording.sent),
         listed("Never sent", &record.wording.never_sent),
         listed("Ranges that were contacted although they are not public", &probe.conditions.allowed_networks),
+        listed("Sandbox", &probe.conditions.sandboxes.iter().map(ToString::to_string).collect::<Vec<_>>()),
         listed("Services", &probe.conditions.services),
         listed("Probed again at the publisher's request", &probe.conditions.redone),
     ]

@@ -20,6 +20,7 @@ use tokio::{
 };
 
 use super::{
+    Settings,
     attempt::{self, Context, Draft},
     control::Checked,
     grader::{self, Entered, Grader},
@@ -28,7 +29,7 @@ use super::{
     sentinel::{Check, Sentinel},
     turn::{HostState, Turn, TurnNote},
 };
-use crate::{Error, Progress};
+use crate::{Error, Progress, sandbox::Sandbox};
 
 /// For the bodies of all attempts in flight.
 const MEMORY_BYTES: usize = 64 << 20;
@@ -83,7 +84,8 @@ impl<'a> Engine<'a> {
         ledger: &'a mut Ledger,
         network: Arc<Network>,
         sitting: Sitting,
-        outage_wait: Duration,
+        sandbox: Option<Sandbox>,
+        settings: &Settings,
         progress: &'a dyn Progress,
     ) -> Self {
         let (limits, clock, (turns, turn_notes)) = (sitting.limits, network.clock(), mpsc::unbounded_channel());
@@ -95,6 +97,8 @@ impl<'a> Engine<'a> {
             plan: ledger.plan.clone(),
             sittings: ledger.sittings.clone(),
             gate: Gate::of(&sitting),
+            github: sitting.service(Sitting::GITHUB).zip(settings.github_token.clone()),
+            sandbox,
             sitting,
             timing: Timing { interval: limits.host_interval(), connect, read },
             memory: MemoryBudget::new(MEMORY_BYTES),
@@ -117,7 +121,7 @@ impl<'a> Engine<'a> {
             rounds: JoinSet::new(),
             checks: JoinSet::new(),
             outage: None,
-            outage_wait,
+            outage_wait: settings.outage_wait,
             outages: 0,
             trusted_from: Timestamp::EPOCH,
             faults: HashMap::new(),

@@ -41,9 +41,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "input and output schemas are valid in their dialect",
         source: "MCP 2026-07-28, Basic, JSON Schema Usage",
         fix: "Mend the schema, or name its dialect in $schema. With none, it is read as 2020-12.",
-        judge: |facts| {
-            each_tool(facts, |tool| ["inputSchema", "outputSchema"].iter().find_map(|field| tool.schema_fault(field)))
-        },
+        judge: |facts| each_tool(facts, Tool::any_schema_fault),
     },
     Rule {
         id: "tool-schema-hollow",
@@ -51,7 +49,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "an input schema says something about its arguments",
         source: "the official clients, which refuse a list with such a schema",
         fix: "Check that your schema library and your SDK agree. A schema with only $schema in it often comes of zod 4 under an SDK for zod 3.",
-        judge: |facts| each_tool(facts, hollow),
+        judge: |facts| each_tool(facts, |tool| tool.is_hollow().then(|| "its input schema is empty".to_owned())),
     },
     Rule {
         id: "token-cost",
@@ -100,11 +98,6 @@ fn odd_name(tool: &Tool) -> Option<String> {
     let is_plain = tool.name().chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
     let fault = if is_plain { "it is empty or too long" } else { "it has other characters" };
     (!is_plain || !(1..=128).contains(&tool.name().len())).then(|| fault.to_owned())
-}
-
-fn hollow(tool: &Tool) -> Option<String> {
-    let schema = tool.json().get("inputSchema").filter(|schema| schema.is_object())?;
-    schema.members().all(|(keyword, _)| keyword == "$schema").then(|| "its input schema is empty".to_owned())
 }
 
 fn within_token_budget(facts: &Facts) -> Judgement<'_> {

@@ -14,17 +14,30 @@ use std::{
 
 use census_model::evidence::Ending;
 use census_protocol::limits::ANSWER_BYTES;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitIdStatus, kill_process_group, waitid};
 
 const ERROR_TAIL_BYTES: usize = 4096;
 /// For a server to end by itself once its input has closed, and again once it has been asked to.
 const GRACE: Duration = Duration::from_millis(500);
 
-pub(super) struct Process {
+pub(crate) struct Process {
     child: Child,
     input: Option<Sender<String>>,
     output: Receiver<Vec<u8>>,
-    errors: Arc<Mutex<Vec<u8>>>,
+    errors: Arc<Mutex<Errors>>,
+}
+
+#[derive(Default, Clone)]
+pub(crate) struct Errors {
+    tail: Vec<u8>,
+    /// There was too much, and the pipe was closed.
+    pub has_flooded: bool,
+}
+
+impl Errors {
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.tail).into_owned()
+    }
 }
 
 impl Process {
@@ -70,12 +83,20 @@ impl Process {
         }
     }
 
-    /// The end of what it wrote to standard error.
-    pub fn last_words(self) -> String {
-        let errors = Arc::clone(&self.errors);
-        drop(self);
-        wait_until(|| Arc::strong_count(&errors) == 1);
-        String::from_utf8_lossy(&errors.lock().unwrap_or_else(PoisonError::into_inner)).into_owned()
+    /// What it has written to standard error so far.
+    pub fn errors(&self) -> Errors {
+        self.errors.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Gives a child that is on its way out the time to finish its last words. `None` if it goes on, or was killed.
+    pub fn exit_code(&self) -> Option<i32> {
+        wait_until(|| Arc::strong_count(&self.errors) == 1 && self.ending().is_some());
+        self.ending()?.exit_status()
+    }
+
+    fn ending(&self) -> Option<WaitIdStatus> {
+        let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        waitid(WaitId::Pid(Pid::from_child(&self.child)), peek).ok().flatten()
     }
 }
 
@@ -84,9 +105,8 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.input = None;
         let id = Pid::from_child(&self.child);
-        let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         for signal in [Signal::TERM, Signal::KILL] {
-            wait_until(|| !matches!(waitid(WaitId::Pid(id), peek), Ok(None)));
+            wait_until(|| self.ending().is_some());
             let _ = kill_process_group(id, signal);
         }
         let _ = self.child.kill().and_then(|()| self.child.wait());
@@ -100,12 +120,12 @@ fn wait_until(holds: impl Fn() -> bool) {
     }
 }
 
-fn keep_tail(mut pipe: impl Read, tail: &Mutex<Vec<u8>>) {
-    let mut chunk = [0; ERROR_TAIL_BYTES];
+fn keep_tail(pipe: impl Read, errors: &Mutex<Errors>) {
+    let (mut pipe, mut chunk) = (pipe.take(ANSWER_BYTES as u64), [0; ERROR_TAIL_BYTES]);
     while let Ok(bytes @ 1..) = pipe.read(&mut chunk) {
-        let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
+        let Errors { tail, has_flooded } = &mut *errors.lock().unwrap_or_else(PoisonError::into_inner);
         tail.extend(&chunk[..bytes]);
-        let excess = tail.len().saturating_sub(ERROR_TAIL_BYTES);
-        tail.drain(..excess);
+        tail.drain(..tail.len().saturating_sub(ERROR_TAIL_BYTES));
+        *has_flooded = pipe.limit() == 0;
     }
 }

@@ -1,0 +1,168 @@
+//! Installs and starts packages under bubblewrap. There is no way to run one outside it.
+//!
+//! A trial is one sandbox with no network, whose first process is this program again, as the [`keeper`]. While that
+//! installs, a Unix socket leads to a proxy that passes only the index. The keeper reports what it installed, the
+//! proxy is closed, and only then is it told to go on. From there on its word is no better than the package's.
+
+mod jail;
+pub mod keeper;
+mod programs;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+    path::Path,
+    time::Duration,
+};
+
+use census_model::{
+    evidence::{Cap, Caps, Ecosystem, Order, SandboxFacts, Trial},
+    files::MAX_EVENT_BYTES,
+    text::one_line,
+};
+use census_net::{Admission, Fault, Passage, Tunnel};
+use jail::Jail;
+use keeper::{Brief, Report};
+use programs::Toolchain;
+pub(crate) use programs::output_of;
+use tokio::{
+    io::{AsyncBufReadExt as _, AsyncReadExt as _, AsyncWriteExt as _, BufReader},
+    process::ChildStdout,
+    time::timeout,
+};
+
+use crate::{Error, Progress};
+
+pub const DEFAULT_CAPS: Caps =
+    Caps { install_ms: 300_000, answer_ms: 60_000, memory_mib: 2048, disk_mib: 2048, processes: 512 };
+/// A server may be started twice and list several pages. The whole launch gets this many times the wait for an answer.
+const WAITS_IN_A_LAUNCH: u32 = 6;
+
+pub struct Sandbox {
+    jail: Jail,
+    caps: Caps,
+    toolchains: BTreeMap<Ecosystem, (Toolchain, Admission)>,
+}
+
+/// Small, widely mirrored and with no dependency.
+fn canary(ecosystem: Ecosystem) -> Order {
+    let name = if ecosystem == Ecosystem::Npm { "ms" } else { "six" }.to_owned();
+    Order { ecosystem, name, version: None, arguments: Vec::new() }
+}
+
+impl Sandbox {
+    /// Proves the sandbox by installing a canary from each index, which also shows where that keeps its files.
+    /// `keeper` is a program that calls [`keeper::run`] when it is given [`keeper::COMMAND`].
+    pub async fn open(
+        keeper: &Path,
+        caps: Caps,
+        ecosystems: &BTreeSet<Ecosystem>,
+        progress: &dyn Progress,
+    ) -> Result<Self, Error> {
+        let refuse =
+            |why: String| Error::Input(format!("packages cannot be run, and are never run without a sandbox: {why}"));
+        let mut sandbox = Self { jail: Jail::new(keeper).map_err(refuse)?, caps, toolchains: BTreeMap::new() };
+        for ecosystem in ecosystems {
+            let (toolchain, canary) = (Toolchain::find(*ecosystem, &sandbox.jail).map_err(refuse)?, canary(*ecosystem));
+            progress.notice(&format!(
+                "trying the sandbox by installing {} from your {} index",
+                canary.name,
+                ecosystem.meaning()
+            ));
+            let mut trial = blank(canary);
+            let passage = sandbox
+                .attend(&toolchain, Admission::Learning, &mut trial)
+                .await
+                .map_err(|why| refuse(why.to_string()))?;
+            if trial.install.as_ref().is_none_or(|install| install.installed.is_none()) {
+                let why = passage
+                    .failure
+                    .or(trial.install.map(|it| it.stderr))
+                    .or(trial.cap.map(|cap| format!("it went past the cap on {cap}")));
+                let way_out = "The index must serve it with no login, and be reachable with no proxy";
+                return Err(refuse(format!(
+                    "installing {} failed ({}). {way_out}",
+                    trial.order.name,
+                    one_line(&why.unwrap_or_default(), 600)
+                )));
+            }
+            sandbox.toolchains.insert(*ecosystem, (toolchain, Admission::Only(passage.places)));
+        }
+        Ok(sandbox)
+    }
+
+    pub fn facts(&self) -> SandboxFacts {
+        let versions = self.toolchains.values().flat_map(|(toolchain, _)| toolchain.versions.clone());
+        SandboxFacts {
+            caps: self.caps,
+            programs: versions.chain([("bubblewrap".to_owned(), self.jail.version.clone())]).collect(),
+        }
+    }
+
+    pub(crate) async fn trial(&self, order: Order) -> Result<Trial, Fault> {
+        let (toolchain, admission) =
+            self.toolchains.get(&order.ecosystem).ok_or(Fault::Bug("it has no installer".to_owned()))?;
+        let mut trial = blank(order);
+        let passage =
+            self.attend(toolchain, admission.clone(), &mut trial).await.map_err(|why| Fault::Bug(why.to_string()))?;
+        if let Some(why) = passage.failure.filter(|_| trial.install.as_ref().is_none_or(|it| it.installed.is_none())) {
+            return Err(Fault::Offline(format!("the index cannot be reached ({why})")));
+        }
+        // A company's mirror is nobody else's business.
+        if let Some(install) = &mut trial.install {
+            let hosts = passage.places.iter().filter_map(|place| Some(place.rsplit_once(':')?.0));
+            install.stderr = hosts.fold(std::mem::take(&mut install.stderr), |text, host| text.replace(host, "INDEX"));
+        }
+        Ok(Trial { refused_connections: passage.refused, ..trial })
+    }
+
+    /// Fills in `trial`. A canary is only installed. However this ends, the sandbox and all in it end too.
+    async fn attend(&self, toolchain: &Toolchain, admission: Admission, trial: &mut Trial) -> io::Result<Passage> {
+        let (socket, is_canary) = (self.jail.new_socket()?, matches!(admission, Admission::Learning));
+        let tunnel = Tunnel::open(&socket, admission)?;
+        let mut child = self.jail.command(toolchain, &socket, self.caps).spawn()?;
+        let (Some(mut input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
+            return Err(io::Error::other("the sandbox has no pipes"));
+        };
+        let brief = Brief { order: trial.order.clone(), caps: self.caps, installer: toolchain.installer.clone() };
+        // If the sandbox has failed already, its own words say more than a broken pipe.
+        let _ = input.write_all((serde_json::to_string(&brief)? + "\n").as_bytes()).await;
+        let (mut output, after) = (BufReader::new(output), |ms: u32| Duration::from_millis(ms.into()));
+        let first = timeout(after(self.caps.install_ms), next_report(&mut output)).await;
+        let passage = tunnel.close().await;
+        match first.unwrap_or(Some(Report::Capped(Cap::InstallTime))) {
+            Some(Report::Installed(install)) => trial.install = Some(install),
+            Some(Report::Capped(cap)) => trial.cap = Some(cap),
+            _ => return Err(jail::explain(&child.wait_with_output().await?.stderr)),
+        }
+        if !is_canary && trial.install.as_ref().is_some_and(|install| install.installed.is_some()) {
+            input.write_all(b"\n").await?;
+            let rest = timeout(after(self.caps.answer_ms) * WAITS_IN_A_LAUNCH, follow_launch(&mut output, trial)).await;
+            trial.cap = rest.unwrap_or(Some(Cap::Sandbox));
+        }
+        child.kill().await?;
+        Ok(passage)
+    }
+}
+
+fn blank(order: Order) -> Trial {
+    Trial { order, install: None, refused_connections: 0, launch: None, cap: None }
+}
+
+async fn follow_launch(output: &mut BufReader<ChildStdout>, trial: &mut Trial) -> Option<Cap> {
+    loop {
+        match next_report(output).await {
+            Some(Report::Launched(launch)) => trial.launch = Some(launch),
+            Some(Report::Capped(cap)) => return Some(cap),
+            Some(Report::Done) => return None,
+            Some(Report::Installed(_)) | None => return Some(Cap::Sandbox),
+        }
+    }
+}
+
+/// A report that would not fit in evidence is none.
+async fn next_report(output: &mut BufReader<ChildStdout>) -> Option<Report> {
+    let mut line = Vec::new();
+    output.take(MAX_EVENT_BYTES / 2).read_until(b'\n', &mut line).await.ok()?;
+    serde_json::from_slice(&line).ok()
+}

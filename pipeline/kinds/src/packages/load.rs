@@ -1,0 +1,70 @@
+//! The light load. This is the only place where the census can write `tools/call`, and it goes only to a sandbox.
+
+use census_contract::Tool;
+use census_model::{json::Json, row::Era};
+use census_protocol::Finding;
+use serde_json::json;
+
+const IN_TURN: u32 = 5;
+const AT_ONCE: u32 = 5;
+pub(super) const REQUESTS: u32 = IN_TURN + AT_ONCE;
+/// Past any id of the conversation.
+const FIRST_ID: u32 = 1001;
+
+/// The first tool that is marked read-only, and whose schema plainly takes no argument.
+pub(super) fn callable(tools: &[Tool]) -> Option<&Tool> {
+    tools.iter().find(|tool| {
+        let [hints, schema] = tool.json().pick(["annotations", "inputSchema"]);
+        let hint = |name| hints.and_then(|hints| hints.get(name)?.as_bool());
+        let asks_nothing = |(keyword, value): (std::borrow::Cow<'_, str>, Json<'_>)| match &*keyword {
+            "required" => value.is_array() && value.items().next().is_none(),
+            "allOf" | "anyOf" | "oneOf" | "not" | "if" | "$ref" | "minProperties" => false,
+            _ => true,
+        };
+        let takes_none =
+            schema.is_some_and(|it| it.string("type").as_deref() == Some("object") && it.members().all(asks_nothing));
+        hint("readOnlyHint") == Some(true) && takes_none
+    })
+}
+
+/// Each batch is sent at once, after the one before has been answered. A request is its id and its line.
+pub fn batches(finding: &Finding) -> Vec<Vec<(u32, String)>> {
+    let Some(tools) = finding.whole_list() else { return Vec::new() };
+    let (method, mut params) = match callable(tools) {
+        Some(tool) => ("tools/call", json!({"name": tool.name(), "arguments": {}})),
+        None => ("tools/list", json!({})),
+    };
+    if finding.era == Some(Era::Modern) {
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": finding.version,
+            "io.modelcontextprotocol/clientCapabilities": {},
+        });
+    }
+    let request = |id| (id, json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).to_string());
+    let singles = (FIRST_ID..FIRST_ID + IN_TURN).map(|id| vec![request(id)]);
+    singles.chain([(FIRST_ID + IN_TURN..FIRST_ID + REQUESTS).map(request).collect()]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_read_only_tool_that_needs_nothing_is_called() {
+        let is_called = |hint, schema| {
+            let tool = json!({"name": "t", "annotations": {"readOnlyHint": hint}, "inputSchema": schema}).to_string();
+            callable(&[Tool::read(Json::parse(&tool).unwrap()).unwrap()]).is_some()
+        };
+        assert!(is_called(json!(true), json!({"type": "object", "properties": {"a": {}}, "required": []})));
+        assert!(
+            [json!(false), json!("true"), json!(null)].into_iter().all(|it| !is_called(it, json!({"type": "object"})))
+        );
+        for schema in [
+            json!({"$schema": "x"}),
+            json!({"type": "object", "required": ["a"]}),
+            json!({"type": "object", "anyOf": []}),
+        ] {
+            assert!(!is_called(json!(true), schema));
+        }
+    }
+}

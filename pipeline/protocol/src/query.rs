@@ -1,0 +1,34 @@
+//! The questions that are posted to a service. They are types, so that no other body can be sent.
+
+use census_model::{
+    evidence::{Dependency, Ecosystem},
+    json::quoted,
+};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Query {
+    /// For OSV.
+    Advisories(Ecosystem, Vec<Dependency>),
+    /// For GitHub's GraphQL API, which can leave out who wrote an issue and what it says.
+    Repository { owner: String, name: String },
+}
+
+impl Query {
+    pub(crate) fn body(&self) -> String {
+        match self {
+            Self::Advisories(ecosystem, dependencies) => {
+                let one = |it: &Dependency| {
+                    let (ecosystem, name, version) = (ecosystem.meaning(), quoted(&it.name), quoted(&it.version));
+                    format!(r#"{{"package":{{"ecosystem":"{ecosystem}","name":{name}}},"version":{version}}}"#)
+                };
+                format!(r#"{{"queries":[{}]}}"#, dependencies.iter().map(one).collect::<Vec<_>>().join(","))
+            }
+            Self::Repository { owner, name } => {
+                const QUERY: &str = "query($owner:String!,$name:String!){repository(owner:$owner,name:$name){\
+                    stargazerCount isArchived defaultBranchRef{target{...on Commit{committedDate}}} \
+                    issues(last:30){nodes{createdAt closed comments{totalCount}}}}}";
+                format!(r#"{{"query":"{QUERY}","variables":{{"owner":{},"name":{}}}}}"#, quoted(owner), quoted(name))
+            }
+        }
+    }
+}

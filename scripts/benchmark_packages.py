@@ -1,0 +1,91 @@
+#!/usr/bin/env python3
+"""Time the census of real packages against installing and starting the same ones with no sandbox.
+
+Both sides take one package at a time, from an empty cache. The census's time includes its start and its canaries.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import harness
+from harness import Argument
+from real_packages import OFFICIAL, probe
+
+# Each with its command. These run outside any sandbox too, so they are only the protocol's own reference servers.
+COMMANDS = {
+    f"{OFFICIAL}everything@2026.8.31": "mcp-server-everything",
+    f"{OFFICIAL}memory": "mcp-server-memory",
+    f"{OFFICIAL}sequential-thinking": "mcp-server-sequential-thinking",
+    f"{OFFICIAL}filesystem": "mcp-server-filesystem",
+    "pypi:mcp-server-time==2026.10.19": "mcp-server-time",
+    "pypi:mcp-server-fetch": "mcp-server-fetch",
+    "pypi:mcp-server-git": "mcp-server-git",
+}
+HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
+TARGET_RATIO = 1.2
+
+
+def install(line: str, folder: Path) -> Path:
+    """Return the folder of its commands."""
+    ecosystem, _, spec = line.partition(":")
+    if ecosystem == "npm":
+        flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]
+        harness.run(["npm", "install", "--prefix", folder, "--cache", folder / "cache", *flags, spec])
+        return folder / "node_modules/.bin"
+    cache: list[Argument] = ["--cache-dir", folder / "cache"]
+    harness.run(["uv", "venv", "--python", "/usr/bin/python3", *cache, folder / "app"])
+    harness.run(["uv", "pip", "install", "--only-binary", ":all:", "--python", folder / "app", *cache, spec])
+    return folder / "app/bin"
+
+
+def bare_seconds(line: str, command: str) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.monotonic()
+        program = install(line, Path(folder)) / command
+        pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+        with harness.background([program], cwd=Path(folder), stdin=pipe, stdout=pipe, stderr=quiet) as server:
+            assert server.stdin is not None
+            assert server.stdout is not None
+            request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}
+            server.stdin.write(json.dumps(request).encode() + b"\n")
+            server.stdin.flush()
+            if b'"result"' not in server.stdout.readline():
+                raise harness.ScriptError(f"{line} did not start")
+            return time.monotonic() - started
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    harness.add_common_arguments(parser, "release")
+    parser.add_argument("--rounds", type=int, default=3, help="how often to time each side, in turn (default: 3)")
+    options = parser.parse_args()
+    harness.require_binary(options.binary)
+    bare, census = [], []
+    with harness.work_folder(None) as work:
+        for number in range(options.rounds):
+            bare.append(sum(bare_seconds(line, command) for line, command in COMMANDS.items()) / len(COMMANDS))
+            folder = work / f"run-{number}"
+            census.append(probe(options.binary, folder, list(COMMANDS), "--concurrency", 1).wall_s / len(COMMANDS))
+            if any(row["state"] != "RUNS" for row in harness.result_rows(folder)):
+                raise harness.ScriptError("a package did not run in the census")
+    ratio = statistics.median(census) / statistics.median(bare)
+    harness.print_table(
+        ["figure", "measured", "target"],
+        [
+            ["Bare install and start, per package", ", ".join(f"{it:.2f} s" for it in bare), ""],
+            ["Census, per package", ", ".join(f"{it:.2f} s" for it in census), ""],
+            ["Ratio of the medians", f"{ratio:.2f}", f"at most {TARGET_RATIO}"],
+        ],
+    )
+    return 0 if ratio <= TARGET_RATIO else 1
+
+
+if __name__ == "__main__":
+    with harness.exit_on_script_error():
+        sys.exit(main())
