@@ -57,6 +57,8 @@ READERS = Package(
 )
 CFFCONVERT = Package("cffconvert", "pip", ("cffconvert==2.0.0", "--no-binary=docopt"))
 CRYPTOGRAPHY = Package("cryptography", "pip", ("cryptography==51.0.1",))
+BROWSER = Package("browser", "npm", ("playwright-core@1.64.1", "axe-core@4.10.3"))
+INSPECTOR = Package("inspector", "npm", ("@modelcontextprotocol/inspector@2.12.0",))
 UV = Package("uv", "pip", ("uv==0.13.15",))
 ZIZMOR = Package("zizmor", "pip", ("zizmor==1.33.1",))
 ACTIONLINT = Package("actionlint", "conda", ("actionlint=1.7.12", "shellcheck"))

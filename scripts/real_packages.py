@@ -38,7 +38,7 @@ MORE: dict[str, Row] = {
 
 
 def probe(binary: Path, folder: Path, lines: list[str], *more: Argument) -> harness.Finished:
-    """Frame, plan and run these packages. OSV is a closed port on loopback and GitHub has no token, so neither is asked."""
+    """Frame, plan and run these packages. OSV is a closed loopback port and GitHub has no token: neither is asked."""
     folder.mkdir()
     (folder / "list.txt").write_text("\n".join(lines))
     harness.run([binary, "frame", folder, "--kind", "packages", "--from", folder / "list.txt"])

@@ -214,6 +214,7 @@ class Release:
         places = standings(entries, candidates, own, readings) if by_reach else {}
         kept = sorted(candidates, key=lambda endpoint: sha256(f"{rule['seed']}\n{endpoint}".encode()))
         kept.sort(key=lambda endpoint: (endpoint not in places, places.get(endpoint, ())))
+        kept.sort(key=lambda it: "sample" not in rule and it in own and own[it]["name"] is None)
         by_likes = self.standing()["kind"] == "spaces" and "sample" not in rule
         if by_likes:
             kept.sort(key=lambda endpoint: likes_order(framed[endpoint]["subject"]["space"]))

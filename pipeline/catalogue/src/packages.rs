@@ -1,6 +1,7 @@
 //! Packages as a registry's row, a line of a list and npm's search declare them.
 
 use census_model::{
+    endpoint::{identify, operator_of},
     frame::{Entry, Package},
     json::Json,
     sibling::{Declared, Particulars},
@@ -55,6 +56,9 @@ impl Input<'_> {
     /// What it adds to a command line. `None` if only the user could say.
     fn words(self) -> Option<Vec<String>> {
         let value = text(self.0.get("value")).or_else(|| text(self.0.get("default")).filter(|_| self.is_required()));
+        if value.is_none() && self.name().trim_start_matches('-') == "stdio" {
+            return Some(vec![if self.0.get("name").is_some() { "--stdio" } else { "stdio" }.to_owned()]);
+        }
         let is_usable = |word: &String| word.len() <= LONGEST_ARGUMENT && !word.contains(['\0', '{']);
         let value = value.filter(|_| !self.is_secret()).filter(is_usable)?;
         let name =
@@ -68,14 +72,27 @@ impl Input<'_> {
     }
 }
 
-/// `runtimeArguments` are for npx or uvx, where they would be options of the installer, so they are never read.
+/// `runtimeArguments` are for npx or uvx, where they would be options of the installer, so they are never used.
 fn declared(package: Json<'_>) -> Declared {
     let inputs = |spellings| package.pick(spellings).into_iter().flatten().flat_map(Json::items).map(Input).collect();
     let arguments: Vec<_> = inputs(["packageArguments", "package_arguments"]);
     let variables: Vec<_> = inputs(["environmentVariables", "environment_variables"]);
     let withheld =
         || arguments.iter().filter(|it| it.words().is_none()).chain(&variables).filter(|it| it.is_required());
+    let for_installer: Vec<_> = inputs(["runtimeArguments", "runtime_arguments"]);
+    let is_harmless = |it: &Input<'_>| {
+        it.0.pick(["name", "value"]).into_iter().filter_map(text).any(|it| it == "-y" || it == "--yes")
+    };
+    let index = package.pick(["registryBaseUrl", "registry_base_url"]).into_iter().find_map(text);
+    let is_public = |url: &str| {
+        identify(url)
+            .ok()
+            .and_then(|it| it.host)
+            .is_some_and(|host| ["npmjs.", "pypi."].iter().any(|name| operator_of(&host).starts_with(name)))
+    };
     Declared {
+        has_runtime_arguments: !for_installer.iter().all(is_harmless),
+        has_other_index: index.is_some_and(|url| !is_public(&url)),
         arguments: arguments.iter().take(MOST_ARGUMENTS).filter_map(|argument| argument.words()).flatten().collect(),
         requires_secret: withheld().any(|input| input.is_secret()),
         requires_value: withheld().any(|input| !input.is_secret()),
@@ -115,6 +132,7 @@ mod tests {
         let expected = Declared {
             arguments: ["serve", "--mode", "ro"].map(String::from).into(),
             requires_value: true,
+            has_runtime_arguments: true,
             secret_in_argument: Some(true),
             wildcard_scope: Some(true),
             ..Declared::default()

@@ -35,9 +35,15 @@ pub struct Source {
 impl Source {
     /// Derives a source from its evidence file.
     pub fn replay(path: &Path) -> Result<Self, FileError> {
+        Self::replay_as(path, None)
+    }
+
+    /// With the particulars that another kind of census would have kept.
+    pub fn replay_as(path: &Path, kind: Option<Kind>) -> Result<Self, FileError> {
         let (mut lines, mut reader) = (Lines::open(path, MAX_EVENT_BYTES)?, SourceReader::default());
         while let Some(event) = lines.next_row()? {
             reader.take(&event).map_err(|why| lines.fault(why))?;
+            reader.kind = kind.unwrap_or(reader.kind);
         }
         reader.finish().map_err(|why| lines.fault(why))
     }

@@ -8,7 +8,7 @@ use census_model::{
     evidence::{Exchange, Method},
 };
 use census_net::{Answer, FetchError, Fetcher, Network, Outgoing};
-use census_protocol::retry_after;
+use census_protocol::{quota, retry_after};
 use tokio::time::Instant;
 use url::{Host, Url};
 
@@ -115,9 +115,8 @@ impl Client {
 
 /// `None` unless the answer says that no request is left in this window.
 fn time_to_reset(exchange: &Exchange) -> Option<Duration> {
-    if let Some(limit) = exchange.header("ratelimit") {
-        let part = |name| limit.split(';').find_map(|part| part.trim().strip_prefix(name)?.parse::<u64>().ok());
-        return part("t=").filter(|_| part("r=") == Some(0)).map(Duration::from_secs);
+    if let Some((left, reset)) = quota(exchange) {
+        return (left == 0).then_some(reset);
     }
     let reset: i64 = exchange.header("x-ratelimit-reset")?.parse().ok()?;
     // The reset is given in whole seconds, so it may lie up to one later.

@@ -94,7 +94,22 @@ impl Seen {
             (stage.as_deref().and_then(token), fresh.string("sdk").as_deref().and_then(token));
         self.state = match (stage.as_deref(), self.row.sdk.as_deref()) {
             (Some(RUNNING), Some("gradio")) => {
-                let origin = fresh.string("subdomain").and_then(|label| origin_of(&label, apps));
+                let from_host = || {
+                    Some(
+                        fresh
+                            .string("host")?
+                            .rsplit('/')
+                            .next()?
+                            .strip_suffix(apps.host_str()?)?
+                            .strip_suffix('.')?
+                            .to_owned(),
+                    )
+                };
+                let origin = fresh
+                    .string("subdomain")
+                    .map(String::from)
+                    .or_else(from_host)
+                    .and_then(|label| origin_of(&label, apps));
                 self.state = State::StageUnreadable;
                 return origin;
             }

@@ -116,9 +116,12 @@ pub fn headline(kind: Kind, measured: &Measurements) -> String {
         }
         Kind::Spaces => {
             let (part, whole, share) = of(probe.in_state(State::Responded), found("contacted", "true"));
-            let all = thousands(probe.attempted);
+            let all = thousands(probe.planned);
+            let unread = Some(probe.planned.saturating_sub(probe.attempted)).filter(|unread| *unread > 0);
+            let unread =
+                unread.map(|it| format!(" {} that may be running were not read.", thousands(it))).unwrap_or_default();
             format!(
-                "Of {all} Spaces, {whole} were running Gradio and were asked, and {part} of those responded ({share})."
+                "Of {all} Spaces, {whole} were running Gradio and were asked, and {part} of those responded ({share}).{unread}"
             )
         }
         Kind::AgentCards => {

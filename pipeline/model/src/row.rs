@@ -35,7 +35,7 @@ vocabulary! {
         Deleting = "DELETING": "the Hub says that it is being deleted",
         OtherStage = "OTHER_STAGE": "the Hub gives a stage that this version does not know",
         SpaceNotFound = "SPACE_NOT_FOUND": "the Hub no longer has it",
-        StageUnreadable = "STAGE_UNREADABLE": "the Hub did not tell its stage, as for a private or removed Space",
+        StageUnreadable = "STAGE_UNREADABLE": "the Hub did not tell its stage or its host, as for a private or removed Space",
         CardServed = "CARD_SERVED": "an agent card came",
         CardInvalid = "CARD_INVALID": "something came that is no agent card",
         NotFound = "NOT_FOUND": "no card is at the listed URL or at a well-known one",
@@ -124,7 +124,7 @@ vocabulary! {
         NoAnswer = "no_answer": "it gave no answer in time",
         CredentialDeclared = "credential_declared": "it failed, and its listing requires a secret",
         CredentialMissed = "credential_missed": "it failed, saying that it lacks a key, a token or a login",
-        ArgumentsDeclared = "arguments_declared": "it failed, and its listing requires a value that has no default",
+        ArgumentsDeclared = "arguments_declared": "it failed, and its listing requires a value or an installer's option that was not given",
         ArgumentsMissed = "arguments_missed": "it failed with its usage, or saying that it lacks a setting",
         ForeignDependency = "foreign_dependency": "installing it needs git, or a host other than the index",
         SourceBuild = "source_build": "it or a dependency has no wheel",
@@ -184,6 +184,7 @@ vocabulary! {
         ProberFault = "prober_fault": "something failed on the prober's side",
         NotObserved = "not_observed": "a regrade would need a request that was never sent",
         OtherPackageType = "other_package_type": "it is a package of neither npm nor PyPI",
+        OtherIndex = "other_index": "its listing puts it on another index than the public one",
         UnusablePackageName = "unusable_package_name": "its name or version is not one that its index could have",
     }
 }

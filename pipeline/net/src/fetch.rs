@@ -189,7 +189,7 @@ impl Fetcher {
     }
 }
 
-fn service_headers(response: &reqwest::Response) -> impl Iterator<Item = (String, String)> {
+pub(crate) fn service_headers(response: &reqwest::Response) -> impl Iterator<Item = (String, String)> {
     SERVICE_HEADERS.into_iter().filter_map(|name| {
         let values = response.headers().get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
         Some((name.to_owned(), values.collect::<Vec<_>>().join(", "))).filter(|(_, value)| !value.is_empty())

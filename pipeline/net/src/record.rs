@@ -8,7 +8,7 @@ use census_model::{
     evidence::{Ending, Exchange, Headers, Lookup, Peer, Received},
     mask::Masker,
 };
-use census_protocol::{Ask, Awaited, Watch, limits, mask_endpoint_events, retry_after};
+use census_protocol::{Ask, Awaited, Watch, limits, mask_endpoint_events, quota, retry_after};
 use tokio::time::{Instant, timeout, timeout_at};
 use url::{Origin, Url};
 
@@ -16,6 +16,7 @@ use crate::{
     Fault, Lease, Line, Network, Timing,
     body::BodyReader,
     failure::Failure,
+    fetch::service_headers,
     line::{Sent, Wire},
 };
 
@@ -35,6 +36,10 @@ const KEPT_HEADERS: [&str; 14] = [
     "x-amzn-waf-action",
     "x-vercel-mitigated",
 ];
+/// Of a service's quota, left to others behind the same address.
+const QUOTA_KEPT: u64 = 25;
+/// The Hub's.
+const LONGEST_QUOTA_WINDOW: Duration = Duration::from_secs(300);
 /// How long to wait for a stream to end after its answer. If it does, the connection can be used again.
 const LINGER: Duration = Duration::from_millis(10);
 
@@ -108,7 +113,8 @@ impl<'a> Recorder<'a> {
             }
         };
         let (status, peer) = (response.status(), peer(&response));
-        let headers = kept_headers(&response, &mut self.masker);
+        let mut headers = kept_headers(&response, &mut self.masker);
+        headers.extend(service_headers(&response).filter(|(name, _)| name == "ratelimit" && ask.is_for_service()));
         let is_labelled_stream = headers
             .get("content-type")
             .is_some_and(|stated| stated.to_ascii_lowercase().starts_with("text/event-stream"));
@@ -130,7 +136,13 @@ impl<'a> Recorder<'a> {
             .await;
         }
         let exchange = Exchange { request, sent_twice, peer, status: Some(status.as_u16()), headers, received };
-        line.rest(retry_after(&exchange).filter(|wait| *wait <= limits::LONGEST_WAIT).unwrap_or_default());
+        let asked = retry_after(&exchange).filter(|wait| *wait <= limits::LONGEST_WAIT);
+        let spent = quota(&exchange).filter(|(left, _)| *left < QUOTA_KEPT);
+        line.rest(
+            asked
+                .max(spent.map(|(_, reset)| reset.min(LONGEST_QUOTA_WINDOW) + Duration::from_secs(1)))
+                .unwrap_or_default(),
+        );
         Ok(exchange)
     }
 

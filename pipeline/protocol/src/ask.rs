@@ -42,6 +42,8 @@ pub(crate) enum Call {
     Anonymous,
     /// A JSON document that a sibling census reads whole.
     Json,
+    /// The same from a service.
+    Service,
     Query(Query),
 }
 
@@ -91,7 +93,7 @@ impl Ask {
                 Awaited::Answer(self.id)
             }
             Call::Plain { .. } => Awaited::Nothing,
-            Call::Json | Call::Query(_) => Awaited::Json,
+            Call::Json | Call::Service | Call::Query(_) => Awaited::Json,
         }
     }
 
@@ -99,8 +101,18 @@ impl Ask {
     pub fn is_anonymous(&self) -> bool {
         matches!(
             self.call,
-            Call::Robots | Call::Document | Call::Json | Call::Anonymous | Call::Plain { method: Method::Options, .. }
+            Call::Robots
+                | Call::Document
+                | Call::Json
+                | Call::Service
+                | Call::Anonymous
+                | Call::Plain { method: Method::Options, .. }
         )
+    }
+
+    /// Whether it goes to a service that the publisher configured, whose word on its quota is then followed.
+    pub fn is_for_service(&self) -> bool {
+        matches!(self.call, Call::Service | Call::Query(_))
     }
 
     fn modern_version(&self) -> &'static str {
@@ -113,7 +125,7 @@ impl Ask {
         let (method, accept) = match self.call {
             Call::Robots => (Method::Get, "text/plain, */*"),
             Call::OpenStream => (Method::Get, "text/event-stream"),
-            Call::Document | Call::Json => (Method::Get, "application/json, */*;q=0.1"),
+            Call::Document | Call::Json | Call::Service => (Method::Get, "application/json, */*;q=0.1"),
             Call::Query(_) => (Method::Post, "application/json"),
             Call::Plain { method, accept } => (method, accept),
             Call::EndSession => (Method::Delete, "application/json, text/event-stream"),
@@ -146,9 +158,13 @@ impl Ask {
             ("initialize", Some(format!(r#""protocolVersion":"{version}","capabilities":{{}},"clientInfo":{client}"#)))
         };
         let (method, own) = match &self.call {
-            Call::Robots | Call::EndSession | Call::OpenStream | Call::Plain { .. } | Call::Document | Call::Json => {
-                return None;
-            }
+            Call::Robots
+            | Call::EndSession
+            | Call::OpenStream
+            | Call::Plain { .. }
+            | Call::Document
+            | Call::Json
+            | Call::Service => return None,
             Call::Query(query) => return Some(("", query.body())),
             Call::Initialized => {
                 let method = "notifications/initialized";

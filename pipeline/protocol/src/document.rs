@@ -84,7 +84,11 @@ type Fetched = Step<(Document, Afterwards)>;
 
 impl<'a> Fetch<'a> {
     pub fn new(url: Url, wanted: Wanted, gate: &'a Gate) -> Self {
-        let call = if let Wanted::Answer(query) = &wanted { Call::Query(query.clone()) } else { Call::Json };
+        let call = match &wanted {
+            Wanted::Answer(query) => Call::Query(query.clone()),
+            Wanted::FromService => Call::Service,
+            Wanted::Published | Wanted::Key => Call::Json,
+        };
         let ask = Ask { url, call, id: 0, dialect: Dialect::Opening };
         Self { gate, wanted, ask, redirects: 0, patience: Patience::default(), afterwards: Afterwards::default() }
     }

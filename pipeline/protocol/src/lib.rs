@@ -28,7 +28,7 @@ pub use gate::{Gate, OptOuts};
 pub use machine::{Input, Machine, Need, Step};
 pub use piped::Piped;
 pub use query::Query;
-pub use refusal::retry_after;
+pub use refusal::{quota, retry_after};
 pub use robots::{Robots, RobotsFetch};
 pub use script::{Desk, Script, Scripted, Talk};
 pub use stream::{Awaited, Watch, mask_endpoint_events};

@@ -107,6 +107,13 @@ pub fn retry_after(exchange: &Exchange) -> Option<Duration> {
     Some(http_date(value).map_or(Duration::ZERO, |then| then.since(now)))
 }
 
+/// From a `RateLimit` header: the requests that are left, and the time until there are more.
+pub fn quota(exchange: &Exchange) -> Option<(u64, Duration)> {
+    let stated = exchange.header("ratelimit")?;
+    let part = |name| stated.split(';').find_map(|part| part.trim().strip_prefix(name)?.parse::<u64>().ok());
+    part("r=").zip(part("t=").map(Duration::from_secs))
+}
+
 fn http_date(text: &str) -> Option<Timestamp> {
     let moment = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
     Some(Timestamp::from_millis(moment.as_millisecond()))

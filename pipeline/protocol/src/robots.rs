@@ -89,7 +89,7 @@ impl<'a> RobotsFetch<'a> {
             return self.start();
         }
         match redirect::target(&self.ask.url, exchange) {
-            Some(Ok(to)) if self.redirects < limits::ROBOTS_REDIRECTS && self.gate.refuses(&to).is_none() => {
+            Some(Ok(to)) if self.redirects < limits::ROBOTS_REDIRECTS && self.may_follow(&to) => {
                 self.redirects += 1;
                 self.ask.url = to.clone();
                 Step::Need(Need::Lookup(to))
@@ -97,6 +97,11 @@ impl<'a> RobotsFetch<'a> {
             Some(_) => Step::Done(Robots(Ruling::NoRules)),
             None => Step::Done(Robots(self.ruling(exchange))),
         }
+    }
+
+    /// A Space that is being asked is awake already.
+    fn may_follow(&self, to: &Url) -> bool {
+        self.gate.refuses(to).is_none_or(|skip| skip == Skip::HfSpace && to.origin() == self.origin)
     }
 
     fn ruling(&self, exchange: &Exchange) -> Ruling {

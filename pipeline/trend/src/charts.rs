@@ -16,6 +16,15 @@ const PLATFORMS: usize = 12;
 impl Trend {
     /// Each chart's name and SVG. The first two span all releases; the others show the last, and its current cohort.
     pub fn charts(&self) -> [(&'static str, String); 6] {
+        self.bars().map(|(name, title, bars)| {
+            let (lab, unknown) =
+                (if self.lab_data { "Lab data. " } else { "" }, if bars.is_empty() { ": unknown" } else { "" });
+            (name, draw(&format!("{lab}{title}{unknown}"), &bars))
+        })
+    }
+
+    /// The name, the title and the bars of each of those.
+    pub fn bars(&self) -> [(&'static str, &'static str, Vec<Bar>); 6] {
         let responded = self.releases.iter().flat_map(|release| {
             release.cohorts.iter().map(|it| dated(release, it.cohort, &it.states[&State::Responded]))
         });
@@ -38,19 +47,14 @@ impl Trend {
         let platforms =
             platforms.map(|it| bar(one_line(it.domain.as_deref().unwrap_or("other hosts"), 22), &it.failed));
         let classes = each(drift.and_then(|drift| drift.classes.as_ref()));
-        let charts: [(_, _, Vec<Bar>); 6] = [
+        [
             ("responded", "Attempted URLs that responded", responded.collect()),
             ("changed", "Compared URLs that changed since the release before", changed.collect()),
             ("surfaces", surfaces.0, each(surfaces.1)),
             ("classes", "Changed in the last period, by worst class", classes),
             ("turnover", "URLs that came or went in the last period", fates.collect()),
             ("platforms", "Attempted URLs that failed in the last release, by platform", platforms.collect()),
-        ];
-        charts.map(|(name, title, bars)| {
-            let (lab, unknown) =
-                (if self.lab_data { "Lab data. " } else { "" }, if bars.is_empty() { ": unknown" } else { "" });
-            (name, draw(&format!("{lab}{title}{unknown}"), &bars))
-        })
+        ]
     }
 }
 

@@ -28,7 +28,7 @@ pub use dated::Liveness;
 pub use former::Former;
 pub use listings::Listings;
 pub use report::{Period, Release, Trend, TrendSchema};
-pub use series::{Trust, trend};
+pub use series::{Trust, in_order, trend, trend_watched};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

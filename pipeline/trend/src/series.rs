@@ -52,7 +52,8 @@ impl Trust {
         Ok(not_checked)
     }
 
-    fn verify(&self, release: &Path, options: Options<'_>) -> Result<Report, Error> {
+    /// Fails if any step does.
+    pub fn verify(&self, release: &Path, options: Options<'_>) -> Result<Report, Error> {
         let (trusted, signer, compare_table) = (self.did.clone(), self.signer.clone(), self.compare_table);
         let report = verify::verify(release, &Options { trusted, signer, compare_table, ..options })?;
         match report.first_problem() {
@@ -64,6 +65,16 @@ impl Trust {
 
 /// The trend of these releases, in whatever order they are given. `progress` is told of each before it is verified.
 pub fn trend(releases: &[PathBuf], trust: &Trust, progress: &dyn Fn(&Path)) -> Result<Trend, Error> {
+    trend_watched(releases, trust, progress, &|_, _| ())
+}
+
+/// `newest` sees the tool lists of the last release as it is replayed.
+pub fn trend_watched(
+    releases: &[PathBuf],
+    trust: &Trust,
+    progress: &dyn Fn(&Path),
+    newest: ListWatcher<'_>,
+) -> Result<Trend, Error> {
     let (mut all, mut windows): (Vec<Dated>, _) = (Vec::new(), Vec::new());
     // The rows come first, so that the one replay that verifying makes can keep just the lists that changed.
     for (window, chain) in in_order(releases, Kind::Remote)? {
@@ -78,7 +89,8 @@ pub fn trend(releases: &[PathBuf], trust: &Trust, progress: &dyn Fn(&Path)) -> R
     let (mut releases, mut periods, mut earlier_lists) = (Vec::<Release>::new(), Vec::new(), None);
     for (index, (after, window)) in all.iter().zip(windows).enumerate() {
         progress(&after.chain.root);
-        let (not_checked, lists) = replay(after, &all[index.saturating_sub(1)..all.len().min(index + 2)], trust)?;
+        let neighbours = &all[index.saturating_sub(1)..all.len().min(index + 2)];
+        let (not_checked, lists) = replay(after, neighbours, trust, (index + 1 == all.len()).then_some(newest))?;
         let record = after.record();
         if let Some(((before, older), earlier)) = all[..index].split_last().zip(releases.last()) {
             let both = Option::zip(earlier_lists.as_ref(), lists.as_ref()).map(Into::into);
@@ -124,7 +136,7 @@ pub fn trend(releases: &[PathBuf], trust: &Trust, progress: &dyn Fn(&Path)) -> R
 }
 
 /// By the start of their probes. Refuses those that cannot stand in one trend.
-pub(crate) fn in_order(releases: &[PathBuf], kind: Kind) -> Result<Vec<(Window, Chain)>, Error> {
+pub fn in_order(releases: &[PathBuf], kind: Kind) -> Result<Vec<(Window, Chain)>, Error> {
     let mut all: Vec<(Window, Chain)> = Vec::new();
     for path in releases {
         let chain = Chain::open(path)?;
@@ -165,9 +177,15 @@ fn clash(one: &Chain, other: &Chain) -> Option<String> {
 }
 
 /// Verifies a release. Gives the steps that were not checked and, if it was replayed, what that showed of its lists.
-fn replay(release: &Dated, neighbours: &[Dated], trust: &Trust) -> Result<(Vec<verify::Step>, Option<Lists>), Error> {
+fn replay(
+    release: &Dated,
+    neighbours: &[Dated],
+    trust: &Trust,
+    also: Option<ListWatcher<'_>>,
+) -> Result<(Vec<verify::Step>, Option<Lists>), Error> {
     let lists = Mutex::new(Lists::default());
-    let watcher = |Planned { endpoint, .. }: &Planned, tools: Option<&[Tool]>| {
+    let watcher = |planned @ Planned { endpoint, .. }: &Planned, tools: Option<&[Tool]>| {
+        also.inspect(|watcher| watcher(planned, tools));
         // If the row has a whole list, the last attempt read it, and replaces what any before it left here.
         let Some(tools) = tools.filter(|_| release.contract(endpoint).is_some()) else { return };
         let add = |[a, b]: [u32; 2], [output, hints]: [bool; 2]| [a + u32::from(output), b + u32::from(hints)];

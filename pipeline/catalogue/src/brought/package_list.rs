@@ -25,11 +25,14 @@ pub(super) fn read(text: &str) -> Option<Contents<'_>> {
 
 /// `npm:NAME@VERSION ARGUMENT...`, `pypi:NAME==VERSION`, a purl, or cells with the type, the name and the version.
 fn row(line: &str) -> Option<String> {
-    let (kind, rest) =
-        line.trim_start_matches('"').trim_start_matches("pkg:").split_once([':', '/', ',', ';', '\t'])?;
+    let line = line.trim_start_matches('"').trim_start_matches("pkg:");
+    let (kind, rest) = line.split_once([':', '/', ',', ';', '\t'])?;
+    // Outside a table, a comma after a space is an argument's own.
+    let has_cells =
+        !line[kind.len()..].starts_with([':', '/']) || !rest.trim().trim_end_matches([',', ';']).contains(' ');
     let kind = Some(table::squeezed(kind))
         .filter(|kind| ["npm", "pypi", "oci", "nuget", "mcpb", "cargo"].contains(&kind.as_str()))?;
-    let mut cells = rest.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
+    let mut cells = rest.split(|c| has_cells && ",;\t".contains(c)).map(|cell| cell.trim().trim_matches('"'));
     let mut words = cells.next()?.split_whitespace();
     let spec = words.next()?.replace("%40", "@");
     let at_version = || spec.rfind('@').filter(|at| *at > 0).map(|at| (&spec[..at], &spec[at + 1..]));
@@ -67,6 +70,11 @@ mod tests {
         {
             assert_eq!(row(line), expected, "{line}");
         }
+        assert!(
+            row("npm:a --ports 80,443")
+                .unwrap()
+                .contains(r#"["--ports","80,443"],"name":"a","type":"npm","version":null"#)
+        );
         assert_eq!(row("https://a.example/npm"), None);
     }
 }

@@ -10,7 +10,7 @@ use census_model::{
 use super::subjects::placeless;
 use crate::{reach::subject::of_package, repository::github_name};
 
-/// Those of the user's own lists come first, so that their arguments count.
+/// Those of the user's own lists come first, so that their arguments count, and so do those over stdio.
 pub(super) fn lines<'a>(
     entries: &'a [Entry],
     sources: &[SourceFigures],
@@ -23,12 +23,9 @@ pub(super) fn lines<'a>(
         let Some(Particulars::Packages { description, declared }) = entry.particulars.as_deref() else {
             return Vec::new();
         };
-        entry
-            .packages
-            .iter()
-            .zip(declared)
-            .map(|(it, declared)| line(entry, it, description.clone(), declared, is_own))
-            .collect()
+        let mut packages: Vec<_> = entry.packages.iter().zip(declared).collect();
+        packages.sort_by_key(|(_, declared)| declared.has_other_transport);
+        packages.into_iter().map(|(it, declared)| line(entry, it, description.clone(), declared, is_own)).collect()
     })
 }
 
@@ -47,7 +44,8 @@ fn line(
         version.starts_with(|c: char| c.is_ascii_digit()) && token(version).is_some() && !version.contains(".t")
     };
     let name = [Signal::Npm, Signal::Pypi].into_iter().find_map(|signal| of_package(package, signal));
-    let name = name.filter(|name| !name.starts_with('-') && version.is_none_or(is_version));
+    let name =
+        name.filter(|name| !name.starts_with('-') && !declared.has_other_index && version.is_none_or(is_version));
     let shown = name.clone().unwrap_or_else(|| one_line(package.identifier.as_deref().unwrap_or_default(), 300));
     let at_version = version.map(|version| format!("@{}", one_line(version, 100))).unwrap_or_default();
     let listed = ListedPackage {

@@ -141,7 +141,7 @@ fn services(entries: &[Entry], sources: &[SourceFigures]) -> Vec<FramedEndpoint>
 fn claim(entry: &Entry, remote: &Remote) -> RegistryClaim {
     let for_credential = remote.headers.iter().filter(|header| {
         let name = header.name.to_ascii_lowercase();
-        header.secret == Some(true) || ["authorization", "key", "token"].iter().any(|word| name.contains(word))
+        header.secret == Some(true) || ["authorization", "key", "token"].iter().any(|word| name.ends_with(word))
     });
     let requires_credential = for_credential.filter_map(|header| header.required).max();
     RegistryClaim { name: entry.name.clone(), version: entry.version.clone(), requires_credential }

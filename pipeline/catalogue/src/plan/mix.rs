@@ -21,7 +21,9 @@ pub(super) fn of(frame: &[FramedEndpoint], planned: &[Planned]) -> Mix {
     for framed in frame {
         let Ok((_, operator)) = admit(framed) else { continue };
         let is_drawn = drawn.contains(&framed.endpoint);
-        operators.add(operator.as_str(), is_drawn);
+        if *operator != framed.endpoint {
+            operators.add(operator.as_str(), is_drawn);
+        }
         let names: BTreeSet<_> = framed.listings.iter().filter_map(|listing| namespace(&listing.name)).collect();
         names.into_iter().for_each(|name| namespaces.add(name, is_drawn));
     }

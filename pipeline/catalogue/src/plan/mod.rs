@@ -87,7 +87,10 @@ impl Draft {
         planned.sort_by_cached_key(|row| {
             let standing = row.reach.map(|reach| standing::order(row.ranked_by, reach));
             let by_likes = likes(row).filter(|_| row.ranked_by == RankedBy::SpaceLikes);
-            (by_likes, standing.is_none(), standing, Digest::of(format!("{}\n{}", rule.seed, row.endpoint)))
+            // A cut should not spend its places on packages that will not be attempted.
+            let is_idle = rule.sample.is_none()
+                && matches!(row.subject.as_deref(), Some(Subject::Package(it)) if it.name.is_none());
+            (is_idle, by_likes, standing.is_none(), standing, Digest::of(format!("{}\n{}", rule.seed, row.endpoint)))
         });
         let (size, reason) = match rule.sample {
             Some(sample) => (Some(Top::Count(sample.get())), Exclusion::NotSampled),

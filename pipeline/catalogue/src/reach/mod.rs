@@ -18,6 +18,7 @@ use census_model::{
     reach::{Finding, Signal, SignalReading},
 };
 pub use request::{batches, service, url};
+pub use subject::of as subjects_of;
 
 /// The packages, images and repositories to look up for each signal.
 pub type Subjects = BTreeMap<Signal, BTreeSet<String>>;

@@ -12,7 +12,7 @@ use crate::repository::github_name;
 const LONGEST_NAME: usize = 214;
 
 /// What there is to look up about an entry.
-pub(crate) fn of(entry: &Entry, signal: Signal) -> Vec<String> {
+pub fn of(entry: &Entry, signal: Signal) -> Vec<String> {
     if signal != Signal::GithubStars {
         return entry.packages.iter().filter_map(|package| of_package(package, signal)).collect();
     }

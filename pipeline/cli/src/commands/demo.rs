@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use census_lab::{Calendar, Changing, Corpus, Holdings, Provider, Providers, Registry, registry_rows};
+use census_collect::probe::Settings;
+use census_lab::{Calendar, Changing, Corpus, Holdings, Provider, Providers, Registry, Siblings, registry_rows};
 use census_model::{Kind, files, run::Run};
 use census_publish::calendar;
 use census_release::{
@@ -12,13 +13,13 @@ use census_release::{
 use super::{Outcome, frame, plan, probe, publish::ReleaseOptions, stamp};
 use crate::{
     config::{self, Config},
-    options::{FrameOptions, NetworkOptions, PlanOptions, ProbeOptions},
+    options::{FrameOptions, NetworkOptions, PlanOptions, ProbeOptions, Written},
     output::say,
     render,
     services::ServiceOptions,
 };
 
-/// Take three censuses of a changing lab on loopback, show their trend, and end with a verified release
+/// Take censuses of a changing lab on loopback, verify them, and build their site
 ///
 /// It needs no network and no privileges. Its records say that they are lab data.
 #[derive(clap::Args)]
@@ -88,6 +89,29 @@ impl Lab {
     }
 }
 
+/// One census of each other kind. Packages get public signals only, since nothing is run unless the user asks.
+fn sibling_releases(lab: &Siblings, dir: &Path, signer: &Signer, main: &Config) -> Result<Vec<PathBuf>> {
+    files::create(&dir.join("lab-ca.pem"), lab.ca_pem().as_bytes())?;
+    let network = NetworkOptions {
+        ca_cert: vec![dir.join("lab-ca.pem")],
+        dns_server: Some(Written(lab.dns_server())),
+        ..NetworkOptions::default()
+    };
+    let service = lab.services().into_iter().filter_map(|(name, url)| Some((name.parse().ok()?, url))).collect();
+    let (lab_services, main_services) = (ServiceOptions { service }, ServiceOptions::default());
+    let publish = |kind: &Kind| {
+        let services = if *kind == Kind::Packages { &main_services } else { &lab_services };
+        let (run, out) = (Run::create(&dir.join(format!("run-{kind}")))?, dir.join(kind.as_str()));
+        frame::frame(&run, &FrameOptions { kind: Some(*kind), ..FrameOptions::default() }, &network, services, main)?;
+        plan::Planner::new(&PlanOptions::default(), &network, services, &Config::default())?.plan(&run)?;
+        let settings = probe::settings(&ProbeOptions::default(), &network, services, main)?;
+        let measured = probe::probe(&run, &Settings { github_token: None, ..settings })?.measured;
+        census_release::publish(&run, &out, &ReleaseOptions::default().publication(signer, main)?)?;
+        say(&format!("{}: {}", out.display(), census_kinds::headline(*kind, &measured))).map(|()| out)
+    };
+    Kind::ALL.iter().filter(|kind| **kind != Kind::Remote).map(publish).collect()
+}
+
 impl Demo {
     pub fn run(self) -> Result<Outcome> {
         let mut names = (1..).map(|number| {
@@ -138,12 +162,17 @@ impl Demo {
         let trend = census_trend::trend(&releases, &trust, &|_| ())?;
         census_trend::write(&trend, &dir.join("trend"))?;
         say(&format!("\nThe releases carry their real times, so they are seconds apart.\n{}", render::trend(&trend)))?;
+        say("\nThe other kinds of census:")?;
+        let siblings = runtime.block_on(Siblings::start()).context("could not start the lab")?;
+        releases.extend(sibling_releases(&siblings, &dir.join("other-kinds"), &signer, &config)?);
+        let site = census_site::build(&releases, &trust, census_site::DEFAULT_MAX_PAGES, &dir.join("site"), &|_| ())?;
         let report = verify(&release, &Options { trusted: Some(signer.document), ..Options::default() })?;
         let refused = lab.corpus.servers().iter().find(|server| server.specimen.expected.contains("AUTH_REQUIRED"));
         let (release, example) = (release.display(), refused.map_or("URL", |server| &server.url));
         say(&format!(
-            "\n{}\nNext:\n  less {release}/README.md\n  mcp-census show {release} {example}",
-            render::report(&report)
+            "\n{}\nNext:\n  less {release}/README.md\n  mcp-census show {release} {example}\n\n{}",
+            render::report(&report),
+            render::site(&site, &dir.join("site"))
         ))?;
         Ok(if report.ok { Outcome::Done } else { Outcome::Finding })
     }

@@ -18,7 +18,9 @@ mod publish;
 mod read_back;
 mod run;
 mod series;
+mod serve;
 mod show;
+mod site;
 mod snapshot;
 mod stamp;
 mod trend;
@@ -60,6 +62,8 @@ pub enum Command {
     Diff(diff::Diff),
     Trend(trend::Trend),
     Life(life::Life),
+    Site(site::Site),
+    Serve(serve::Serve),
     ReadBack(read_back::ReadBack),
     Callers(callers::Callers),
     Lab(lab::Lab),
@@ -100,6 +104,8 @@ impl Command {
             Self::CompareTable(command) => command.run(),
             Self::SandboxKeeper { arguments } => Ok(keeper::run(&arguments)?),
             Self::Life(command) => command.run(),
+            Self::Site(command) => command.run(),
+            Self::Serve(command) => command.run(),
         }
         .map(|()| Outcome::Done)
     }

@@ -139,7 +139,11 @@ fn in_sandbox(Trial { order, install, launch, cap, .. }: &Trial) -> String {
         format!("  {}\n    < on standard output{}", one_line(&method, 100), reading(&line.received))
     });
     let cap = cap.iter().map(|cap| format!("  Ended by a cap: {}\n", cap.meaning()));
-    install.chain(lines).chain(launch.iter().map(|launch| words(&launch.stderr))).chain(cap).collect()
+    install
+        .chain(lines)
+        .chain(launch.iter().map(|launch| words(&launch.noise.end) + &words(&launch.stderr)))
+        .chain(cap)
+        .collect()
 }
 
 pub(super) fn exchange(Exchange { request, status, headers, received, .. }: &Exchange) -> String {

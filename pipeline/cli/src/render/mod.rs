@@ -17,7 +17,7 @@ pub use explanation::explanation;
 pub use frame::frame;
 pub use life::lives;
 pub use ranking::costs;
-pub use release::{proofs, published, release, report, standing, uploaded};
+pub use release::{proofs, published, release, report, site, standing, uploaded};
 pub use stages::{least_time, measurements, plan, probe_summary};
 pub use trend::trend;
 

@@ -140,3 +140,16 @@ pub fn uploaded(uploaded: &Uploaded) -> String {
         uploaded.url
     )
 }
+
+pub fn site(built: &census_site::Built, folder: &std::path::Path) -> String {
+    let rows = built.index.populations.iter().map(|population| {
+        [
+            population.kind.to_string(),
+            counted(population.servers, "server"),
+            counted(population.pages, "page"),
+            population.cite.release.to_string(),
+        ]
+    });
+    let (files, folder) = (counted(built.files as u64, "file"), folder.display());
+    format!("Built a site of {files} in {folder}\n{}To open it: mcp-census serve {folder}\n", table(rows))
+}

@@ -70,7 +70,16 @@ fn sibling(kind: Kind, measured: &Measurements) -> String {
         let counts = measured.findings.get(name)?.iter().map(|(word, n)| format!("{} {word}", thousands(*n)));
         Some([name.to_owned(), counts.reduce(|all, next| all + ", " + &next)?])
     });
-    format!("{}Findings:\n{}{}\n", states("Probe", &probe), table(findings), census_kinds::headline(kind, measured))
+    let incomplete = Some(measured.found("complete", "false")).filter(|rows| *rows > 0);
+    let incomplete =
+        incomplete.map(|rows| format!("Something stayed unread for {}, so it is PARTIAL.\n", counted(rows, "row")));
+    format!(
+        "{}{}Findings:\n{}{}\n",
+        states("Probe", &probe),
+        incomplete.unwrap_or_default(),
+        table(findings),
+        census_kinds::headline(kind, measured)
+    )
 }
 
 fn states(title: &str, probe: &ProbeFigures) -> String {

@@ -27,6 +27,7 @@ mod resuming;
 mod shards;
 mod siblings;
 mod signals;
+mod site;
 mod stages;
 mod stored;
 mod timestamps;

@@ -148,7 +148,16 @@ fn each_way_to_fail_has_its_outcome_and_a_hostile_package_gets_nothing() {
         ("fills", "head -c 100000000 /dev/zero >/tmp/x; exit 1".to_owned(), json!({})),
         ("floods", "head -c 80000000 /dev/zero".to_owned(), json!({})),
         ("floods-errors", "head -c 20000000 /dev/zero >&2".to_owned(), json!({})),
-        ("leaves", format!("setsid sleep {marker} >/dev/null & {}", sound()), json!({})),
+        (
+            "leaves",
+            format!(
+                "setsid sleep {marker} >/dev/null & for n in $(seq 200); do (true &); sleep 0.002; done; {}",
+                sound()
+            ),
+            json!({}),
+        ),
+        ("logs-json", r#"echo '{"msg":"API_KEY is required"}'; exit 1"#.to_owned(), json!({})),
+        ("lost-a-part", "exit 1".to_owned(), json!({"optionalDependencies": {"absent": "1"}})),
         ("looks", format!("({looks}) >&2 2>/dev/null; exit 1"), json!({})),
     ];
     lab.publish("npm:unsafe-library", "", json!({}));
@@ -174,6 +183,8 @@ fn each_way_to_fail_has_its_outcome_and_a_hostile_package_gets_nothing() {
          looks START_FAILED exited passed failed not_reached not_reached
          hangs START_FAILED no_answer passed failed not_reached not_reached
          wants-key NEEDS_CREDENTIALS credential_missed passed not_judged not_reached not_reached
+         logs-json NEEDS_CREDENTIALS credential_missed passed not_judged not_reached not_reached
+         lost-a-part INSUFFICIENT_COVERAGE install_unexplained passed not_judged not_reached not_reached
          wants-path NEEDS_ARGUMENTS arguments_missed passed not_judged not_reached not_reached
          wants-script NEEDS_NETWORK_OR_SCRIPT install_script passed not_judged not_reached not_reached
          from-a-url NEEDS_NETWORK_OR_SCRIPT foreign_dependency not_judged not_reached not_reached not_reached
@@ -191,6 +202,7 @@ fn each_way_to_fail_has_its_outcome_and_a_hostile_package_gets_nothing() {
         json!([["unsafe-library@1.0.0"], 1, "get_time", 1, ["GHSA-critical"], ["set_time"]])
     );
     assert_eq!(rows["crashes"]["cause"], "TypeError: boom");
+    assert!(rows["absent"]["cause"].as_str().unwrap().contains("http://INDEX/absent"));
     assert!(rows["looks"]["cause"].as_str().unwrap().ends_with("65534\nlooked"), "{}", rows["looks"]["cause"]);
     decoy.set_nonblocking(true).unwrap();
     assert!(decoy.accept().is_err());
@@ -211,7 +223,8 @@ fn python_packages_install_from_wheels_alone() {
         return;
     }
     let lab = Lab::new();
-    lab.publish("pypi:the-server", &sound(), json!({"dependencies": {"six": ""}}));
+    let hides_memory = "python3 -c 'import os; os.memfd_create(\"m\")' && exit 1; ";
+    lab.publish("pypi:the-server", &(hides_memory.to_owned() + &sound()), json!({"dependencies": {"six": ""}}));
     lab.publish("pypi:source", &sound(), json!({"sdist": true}));
     lab.publish("pypi:orphan", &sound(), json!({"dependencies": {"absent": ""}}));
     lab.scratch.write(

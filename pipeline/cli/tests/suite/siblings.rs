@@ -82,8 +82,11 @@ fn only_a_gradio_space_that_has_just_been_seen_running_is_asked() {
     for (name, row) in &rows {
         let host = format!("{name}.spaces.test");
         assert_eq!(row["contacted"], lab.names_asked().contains(&host), "{name}");
-        let requests =
-            lab.requests().iter().filter(|it| it.host.starts_with(&host) && it.target != "/robots.txt").count();
+        let requests = lab
+            .requests()
+            .iter()
+            .filter(|it| it.host.starts_with(&host) && !["/robots.txt", "/rules"].contains(&it.target.as_str()))
+            .count();
         assert_eq!(row["requests_to_space"], requests, "{name}");
     }
     assert!(rows["no-mcp"]["mcp_endpoint"].as_str().unwrap().ends_with("/gradio_api/mcp/sse"));
@@ -153,6 +156,7 @@ fn surfaces_are_compared_and_one_that_was_not_read_keeps_the_census_partial() {
          stale-tools INCONSISTENT true PRESENT CONSISTENT INCONSISTENT SINGLE_SURFACE UNCHECKABLE SINGLE_SURFACE
          open-card-locked-door INCONSISTENT false PRESENT UNCHECKABLE UNCHECKABLE INCONSISTENT UNCHECKABLE UNCHECKABLE
          locked NOT_IN_POPULATION true NOT_FETCHED - - - - -
+         locked-and-failing NOT_IN_POPULATION false NOT_FETCHED - - - - -
          gone NOT_IN_POPULATION true NOT_FETCHED - - - - -
          paid CONSISTENT true ABSENT CONSISTENT SINGLE_SURFACE SINGLE_SURFACE CONSISTENT SINGLE_SURFACE
          garbled CONSISTENT false GARBLED CONSISTENT UNCHECKABLE UNCHECKABLE UNCHECKABLE UNCHECKABLE

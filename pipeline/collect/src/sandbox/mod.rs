@@ -105,13 +105,24 @@ impl Sandbox {
         let mut trial = blank(order);
         let passage =
             self.attend(toolchain, admission.clone(), &mut trial).await.map_err(|why| Fault::Bug(why.to_string()))?;
-        if let Some(why) = passage.failure.filter(|_| trial.install.as_ref().is_none_or(|it| it.installed.is_none())) {
+        if let Some(why) = passage.failure {
             return Err(Fault::Offline(format!("the index cannot be reached ({why})")));
         }
-        // A company's mirror is nobody else's business.
-        if let Some(install) = &mut trial.install {
-            let hosts = passage.places.iter().filter_map(|place| Some(place.rsplit_once(':')?.0));
-            install.stderr = hosts.fold(std::mem::take(&mut install.stderr), |text, host| text.replace(host, "INDEX"));
+        // A company's mirror is nobody else's business, and its path may be a token.
+        let urls = toolchain
+            .installer
+            .index
+            .iter()
+            .filter_map(|option| Some(option.split_once("://")?.1.trim_end_matches('/')));
+        let hosts = passage.places.iter().filter_map(|place| Some(place.rsplit_once(':')?.0));
+        let (secrets, launch) = (urls.chain(hosts).collect::<Vec<_>>(), trial.launch.iter_mut());
+        for text in trial
+            .install
+            .iter_mut()
+            .map(|it| &mut it.stderr)
+            .chain(launch.flat_map(|it| [&mut it.stderr, &mut it.noise.end]))
+        {
+            *text = secrets.iter().fold(std::mem::take(text), |text, secret| text.replace(secret, "INDEX"));
         }
         Ok(Trial { refused_connections: passage.refused, ..trial })
     }

@@ -12,7 +12,7 @@ use census_protocol::{Ask, Awaited, Conclusion, Input, Machine as _, Need, Piped
 pub(crate) use process::Process;
 
 const MOST_LINES: usize = 100_000;
-const NOISE_BYTES: usize = 1000;
+const NOISE_BYTES: usize = 4096;
 
 type Start<'a> = &'a dyn Fn() -> Result<Process, String>;
 
@@ -95,9 +95,11 @@ impl<'a> Talk<'a> {
     fn line(&mut self, deadline: Instant) -> Result<String, Ending> {
         let line = self.process.read_line(deadline)?;
         self.read = (self.read.0 + line.len(), self.read.1 + 1);
-        if !line.trim_start().starts_with('{') && !line.trim().is_empty() {
+        if !line.contains("\"jsonrpc\"") && !line.trim().is_empty() {
             self.noise.lines += 1;
-            self.noise.start += &line[..line.floor_char_boundary(NOISE_BYTES - self.noise.start.len())];
+            let end = &mut self.noise.end;
+            end.push_str(&line[line.ceil_char_boundary(line.len().saturating_sub(NOISE_BYTES))..]);
+            end.drain(..end.ceil_char_boundary(end.len().saturating_sub(NOISE_BYTES)));
         }
         if self.read.0 > limits::ATTEMPT_BYTES || self.read.1 > MOST_LINES { Err(Ending::TooLarge) } else { Ok(line) }
     }

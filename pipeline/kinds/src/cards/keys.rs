@@ -29,14 +29,16 @@ pub(super) fn in_did_document(document: Json<'_>, id: &str) -> Vec<Value> {
     }
     let name_of = |entry: Json<'_>| {
         let name = entry.as_str().or_else(|| entry.string("id"))?;
-        Some(if name.starts_with('#') { format!("{did}{name}") } else { name.into_owned() })
+        Some(name.strip_prefix(did).unwrap_or(&name).to_owned())
     };
     let listed = |key| document.get(key).into_iter().flat_map(Json::items);
     let allowed = listed("assertionMethod").chain(listed("authentication"));
-    let meant = allowed.filter(|entry| id == did || name_of(*entry).as_deref() == Some(id)).take(MOST_KEYS);
+    let meant = allowed.filter(|entry| id == did || name_of(*entry).as_deref() == id.strip_prefix(did)).take(MOST_KEYS);
     let methods = meant.filter_map(|entry| match entry.is_object() {
         true => Some(entry),
-        false => listed("verificationMethod").find(|method| name_of(*method) == name_of(entry)),
+        false => {
+            name_of(entry).and_then(|name| listed("verificationMethod").find(|it| name_of(*it).as_ref() == Some(&name)))
+        }
     });
     methods.filter_map(|method| method.get("publicKeyJwk").map_or_else(|| from_multibase(method), value_of)).collect()
 }

@@ -35,6 +35,8 @@ pub(crate) struct Seen<'a> {
     asked: Option<Asked>,
     /// The documents with keys, by the URL that a signature names.
     keys: Vec<(Url, Document)>,
+    /// A host stopped the prober while a card could still have been found.
+    was_limited: bool,
 }
 
 struct Asked {
@@ -45,11 +47,12 @@ struct Asked {
 }
 
 pub(crate) async fn observe<'a>(desk: Desk<'_>, planned: &Planned, listed: &'a ListedAgent) -> Result<Seen<'a>, Skip> {
-    let mut seen = Seen { listed, asked: None, keys: Vec::new() };
+    let mut seen = Seen { listed, asked: None, keys: Vec::new(), was_limited: false };
     let Some(url) = planned.endpoint.parse::<Url>().ok().filter(Url::has_host) else { return Ok(seen) };
     let others = WELL_KNOWN.map(|(source, path)| Some((source, url.join(path).ok().filter(|other| *other != url)?)));
     for (source, url) in [(CardSource::Listed, url)].into_iter().chain(others.into_iter().flatten()) {
         let asked = Asked::of(source, desk.get(url, Wanted::Published).await)?;
+        seen.was_limited |= asked.reason == Some(Reason::RateLimited);
         let is_last = asked.state == State::CardServed || asked.speaks_for_its_host();
         // Many sites answer any path with a page, which says less than a 404 where the card was listed.
         let says_more = |known: &Asked| known.state == State::NotFound && asked.reason != Some(Reason::Html);
@@ -77,6 +80,9 @@ impl Asked {
             Err(Miss::Skipped(Skip::RobotsDisallow)) => (State::RobotsDisallowed, None),
             Err(Miss::Skipped(skip)) => return Err(skip),
             Err(Miss::NotHttps) => (State::InvalidUrl, None),
+            Err(Miss::Failed(Reason::HttpError)) if matches!(document.status, Some(404 | 410)) => {
+                (State::NotFound, Some(Reason::HttpError))
+            }
             Err(Miss::Failed(reason)) => (state_for(reason), Some(reason)),
         };
         Ok(Self { source, document, state, reason })
@@ -91,14 +97,13 @@ impl Asked {
 
 fn state_for(reason: Reason) -> State {
     match (reason, reason.state()) {
-        (Reason::HttpError, _) => State::NotFound,
-        (Reason::TooManyRedirects | Reason::BadRedirect, _) => State::Unreachable,
+        (Reason::HttpError | Reason::TooManyRedirects | Reason::BadRedirect, _) => State::Unreachable,
         (_, State::NotMcp) => State::CardInvalid,
         (_, state) => state,
     }
 }
 
-fn is_card(json: Json<'_>) -> bool {
+pub(crate) fn is_card(json: Json<'_>) -> bool {
     let parts = json.pick(["skills", "url", "supportedInterfaces", "additionalInterfaces", "capabilities"]);
     json.string("name").is_some() && parts.into_iter().flatten().any(|part| !part.is_null())
 }
@@ -189,10 +194,12 @@ impl Observed for Seen<'_> {
         };
         let was_limited =
             |miss: Miss| matches!(miss, Miss::Skipped(Skip::HostRateLimited) | Miss::Failed(Reason::RateLimited));
-        let mut documents = self.asked.iter().map(|it| &it.document).chain(self.keys.iter().map(|(_, it)| it));
+        let mut documents = self.keys.iter().map(|(_, it)| it);
         let is_unasked =
             matches!(state, State::NonPublicAddress | State::HfSpaceNotContacted | State::RobotsDisallowed);
-        let complete = !is_unasked && !documents.any(|it| it.content.as_ref().is_err_and(|miss| was_limited(*miss)));
+        let complete = !is_unasked
+            && !self.was_limited
+            && !documents.any(|it| it.content.as_ref().is_err_and(|miss| was_limited(*miss)));
         Found { state, reason, complete, detail: Detail::AgentCards(row) }
     }
 

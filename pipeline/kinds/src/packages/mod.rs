@@ -41,7 +41,11 @@ pub(crate) async fn observe<'a>(
 ) -> Result<Seen<'a>, Skip> {
     let order = Order {
         ecosystem: listed.registry_type.parse().map_err(|_| Skip::OtherPackageType)?,
-        name: listed.name.clone().ok_or(Skip::UnusablePackageName)?,
+        name: listed.name.clone().ok_or(if listed.declared.has_other_index {
+            Skip::OtherIndex
+        } else {
+            Skip::UnusablePackageName
+        })?,
         version: listed.version.clone(),
         arguments: listed.declared.arguments.clone(),
     };

@@ -20,7 +20,7 @@ fn is_name_character(c: char) -> bool {
 
 /// The names that start a list item, a table row or a heading, in a section whose heading speaks of tools.
 fn listed_tools(readme: &str) -> BTreeSet<&str> {
-    let (mut names, mut section, mut is_code) = (BTreeSet::new(), None, false);
+    let (mut names, mut section, mut is_code, mut is_optional) = (BTreeSet::new(), None, false, false);
     for line in readme.lines() {
         is_code ^= line.trim_start().starts_with("```");
         let level = line.bytes().take_while(|byte| *byte == b'#').count();
@@ -28,13 +28,18 @@ fn listed_tools(readme: &str) -> BTreeSet<&str> {
             let is_about_tools = line.to_lowercase().split(|c| !is_name_character(c)).any(|word| word == "tools");
             section = section.filter(|own| level > *own).or((level > 1 && is_about_tools).then_some(level));
         }
+        if !is_code && (line.contains("<summary") || (level > 0 && !line.contains('`'))) {
+            is_optional = ["opt-in", "opt in", "optional", "planned", "deprecated"]
+                .iter()
+                .any(|word| line.to_lowercase().contains(word));
+        }
         let rest = line.trim_start_matches(|c: char| c.is_ascii_digit() || "#-*|.".contains(c));
         let is_item = rest.len() < line.len() && rest.starts_with([' ', '`']);
         let marked = rest.trim_start().trim_start_matches(['*', '`']);
         let (name, after) = marked.split_at(marked.find(|c| !is_name_character(c)).unwrap_or(marked.len()));
         let stands_alone =
             after.starts_with(['`', '*', '(']) || after.trim_start().chars().next().is_none_or(|c| c == '|');
-        if section.is_some() && !is_code && is_item && stands_alone && (2..=128).contains(&name.len()) {
+        if section.is_some() && !is_code && !is_optional && is_item && stands_alone && (2..=128).contains(&name.len()) {
             names.insert(name);
         }
     }
@@ -87,7 +92,7 @@ mod tests {
         };
         let readme = "# Clock\n- `not_here`\n## Available tools\n- **get_time**: now\n  - `nested_one`\n\
                       | `set_time` | sets |\n| time_zone | x |\n| API_KEY | x |\n### `add_days`\n- some_prose follows\n\
-                      ```\n# comment\n- in_code\n```\n## Settings\n- `log_level`";
+                      ```\n# comment\n- in_code\n```\n<summary>More (opt-in)</summary>\n- `extra_one`\n## Settings\n- `log_level`";
         let found = compare(readme, &[tool("get_time"), tool("other")]);
         assert_eq!(
             (found.is_accurate, found.unserved, found.unnamed),

@@ -65,7 +65,7 @@ fn capped(trial: &Trial) -> Option<Reason> {
 }
 
 pub(super) fn judge(trial: &Trial, finding: Option<&Finding>, declared: &Declared) -> Judged {
-    let Some((install, installed)) = trial.install.as_ref().and_then(|it| Some((it, it.installed.as_ref()?))) else {
+    let Some(installed) = trial.install.as_ref().and_then(|install| install.installed.as_ref()) else {
         let reason = capped(trial).unwrap_or_else(|| causes::of_install(trial));
         return Judged::stopped_at(0, Some(reason).filter(|it| it.state() != State::InstallFailed), Some(reason));
     };
@@ -83,7 +83,7 @@ pub(super) fn judge(trial: &Trial, finding: Option<&Finding>, declared: &Declare
     let excuse = capped(trial)
         .or(is_cut.then_some(Reason::OutputCap))
         .or(is_refused.then_some(Reason::CredentialMissed))
-        .or_else(|| causes::excuse(install, installed, launch, declared));
+        .or_else(|| causes::excuse(trial, declared));
     let ending = launch.conversation.last().map(|line| line.received.ending);
     let silence = match ending {
         Some(Ending::ConnectionLost) => Some(Reason::Exited),

@@ -98,8 +98,7 @@ impl Claims {
         let says_none = |json: Json<'_>| json.as_str()?.eq_ignore_ascii_case("none").then_some(false);
         let unneeded = || part.claim("authentication auth authentication/type auth/type", says_none);
         self.requires_auth.extend(part.claim(flags, |flag| flag.as_bool()).or_else(unneeded));
-        self.payments
-            .extend(part.claim("x402 payment payments", |json| says_yes(json).then(|| json.text().to_owned())));
+        self.payments.extend(part.claim("x402 payment payments", |json| says_yes(json).then(|| "offered".to_owned())));
         let revisions =
             |list: Json<'_>| Some(list.items().filter_map(revision).collect()).filter(|it: &Names| !it.is_empty());
         self.protocol_lists
@@ -117,7 +116,12 @@ impl Claims {
 
     /// On a shared origin, only the resources at the endpoint are its own.
     fn add_manifest(&mut self, manifest: Json<'_>, endpoint: &Url, is_alone: bool) -> bool {
-        let list = ["resources", "endpoints", "items"].into_iter().find_map(|key| Some((key, manifest.get(key)?)));
+        let lists = ["resources", "endpoints", "items", "accepts"]
+            .into_iter()
+            .filter_map(|key| Some((key, manifest.get(key)?)));
+        let list = lists
+            .filter(|(_, list)| list.is_array() || list.is_object())
+            .min_by_key(|(_, list)| list.items().next().is_none());
         let url_of = |resource: Json<'_>| {
             resource
                 .as_str()
@@ -156,7 +160,11 @@ fn revision(json: Json<'_>) -> Option<String> {
 fn says_yes(json: Json<'_>) -> bool {
     let is_off =
         ["enabled", "required", "supported"].iter().any(|key| json.get(key).and_then(Json::as_bool) == Some(false));
+    let is_free = json
+        .members()
+        .filter_map(|(_, value)| value.as_str())
+        .any(|it| ["free", "none"].contains(&it.to_lowercase().as_str()));
     json.as_bool() == Some(true)
-        || (!is_off && json.members().next().is_some())
+        || (!is_off && !is_free && json.members().next().is_some())
         || json.as_str().is_some_and(|it| it == "x402")
 }

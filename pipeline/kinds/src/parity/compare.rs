@@ -136,11 +136,11 @@ fn is_dispatcher(name: &str) -> bool {
     letters.contains("dispatch") || DISPATCH_VERBS.iter().any(|verb| letters.ends_with(&format!("{verb}tool")))
 }
 
-/// Whether discovery needs a credential. A demand for payment is not one, and a refused list could be either.
+/// Whether discovery needs a credential. A 402 does not say so, nor a 403, which a firewall may give.
 pub(super) fn is_gated(finding: &Finding, claims: &Claims) -> Option<bool> {
     let may_be_payment = claims.manifest.is_some() || !claims.payments.is_empty();
     match (finding.reason, finding.tools.as_ref().map(|list| list.status)) {
-        (Some(Reason::PaymentRequired), _) => None,
+        (Some(Reason::PaymentRequired | Reason::Forbidden | Reason::ProxyAuthRequired), _) => None,
         _ if finding.state() == State::AuthRequired => Some(true),
         (_, Some(ListStatus::AuthRequired)) if !may_be_payment => Some(true),
         _ => finding.whole_list().map(|_| false),

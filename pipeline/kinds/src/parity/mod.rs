@@ -6,6 +6,8 @@ mod scope;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+
 use census_contract::Tool;
 use census_model::{
     plan::Planned,
@@ -20,7 +22,10 @@ use claims::Claims;
 use compare::Verdict;
 use url::Url;
 
-use crate::sibling::{Found, Observed};
+use crate::{
+    cards,
+    sibling::{Found, Observed},
+};
 
 /// The first two decide whether a server that wants a credential is compared at all.
 const WELL_KNOWN: [(Surface, &str); 4] = [
@@ -33,6 +38,7 @@ const WELL_KNOWN: [(Surface, &str); 4] = [
 pub(crate) struct Seen<'a> {
     listed: &'a ListedService,
     endpoint: Url,
+    had_query: bool,
     live: Finding,
     documents: Vec<(Surface, Document)>,
 }
@@ -47,7 +53,7 @@ pub(crate) async fn observe<'a>(
         Conclusion::Measured(finding) => finding,
         Conclusion::Skipped(skip) => return Err(skip),
     };
-    let mut seen = Seen { listed, endpoint, live, documents: Vec::new() };
+    let mut seen = Seen { listed, endpoint, had_query: planned.had_query, live, documents: Vec::new() };
     for (surface, path) in WELL_KNOWN {
         let may_admit =
             seen.live.state() == State::AuthRequired && matches!(surface, Surface::X402 | Surface::AgentCard);
@@ -66,7 +72,13 @@ impl Seen<'_> {
     fn is_in_population(&self) -> bool {
         let advertises = || {
             self.live.reason == Some(Reason::PaymentRequired)
-                || [Surface::X402, Surface::AgentCard].iter().any(|it| self.fetch_state(*it) == FetchState::Present)
+                || self.documents.iter().any(|(surface, document)| match (surface, document.json()) {
+                    (Surface::X402, Ok(json)) => {
+                        json.pick(["x402Version", "resources", "accepts"]).iter().any(Option::is_some)
+                    }
+                    (Surface::AgentCard, Ok(json)) => cards::is_card(json),
+                    _ => false,
+                })
         };
         self.listed.is_watched || self.live.state() == State::Responded || advertises()
     }
@@ -92,8 +104,12 @@ impl Seen<'_> {
 
     fn claims(&self) -> Claims {
         let mut claims = Claims::of_registry(&self.listed.claims);
+        // One document that answers at two places does not agree with itself.
+        let mut read = HashSet::new();
         for (surface, document) in &self.documents {
-            if let Ok(json) = document.json() {
+            let is_new = matches!(surface, Surface::X402 | Surface::AgentCard)
+                || document.content.as_ref().is_ok_and(|(text, _)| read.insert(text));
+            if let Some(json) = document.json().ok().filter(|_| is_new) {
                 claims.add_document(*surface, json, &self.endpoint, self.listed.is_alone);
             }
         }
@@ -114,6 +130,13 @@ impl Seen<'_> {
                 if is_live_unread || relevant.any(|surface| self.fetch_state(surface).is_unread()) =>
             {
                 Verdict::Uncheckable(Unchecked::SurfaceUnread)
+            }
+            Verdict::Inconsistent(sides)
+                if self.had_query
+                    && dimension != Dimension::Version
+                    && sides.iter().any(|side| side.surface == Surface::Live) =>
+            {
+                Verdict::Uncheckable(Unchecked::QueryNotSent)
             }
             verdict => verdict,
         }
@@ -145,7 +168,9 @@ impl Observed for Seen<'_> {
         };
         let was_limited = self.live.reason == Some(Reason::RateLimited)
             || Surface::ALL.iter().any(|surface| self.fetch_state(*surface) == FetchState::RateLimited);
-        let complete = !was_limited && judged.iter().all(|(_, why)| *why != Some(Unchecked::SurfaceUnread));
+        let may_belong = !is_compared && Surface::ALL.iter().any(|surface| self.fetch_state(*surface).is_unread());
+        let complete =
+            !was_limited && !may_belong && judged.iter().all(|(_, why)| *why != Some(Unchecked::SurfaceUnread));
         let [version, tools, auth, payment, protocol] = judged;
         let row = Parity {
             live_state: self.live.state(),

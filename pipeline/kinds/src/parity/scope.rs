@@ -49,7 +49,12 @@ pub(super) fn parts<'a>(document: Json<'a>, endpoint: &Url, is_alone: bool) -> V
     let single = ["server", "mcp"].into_iter().filter_map(|key| Some((format!("/{key}"), document.get(key)?)));
     let mut children: Vec<_> = listed.chain(single).filter(|(_, part)| part.is_object()).collect();
     // Where several servers are described, what stands above them may be the sum of all.
-    let servers = children.iter().filter(|(path, _)| !path.starts_with("/endpoints")).count();
+    let is_server = |(path, part): &&(String, Json<'_>)| match path.split('/').nth(1) {
+        Some("server" | "mcp") => false,
+        Some("endpoints") => part.pick(["tools", "toolCount", "serverInfo"]).iter().any(Option::is_some),
+        _ => true,
+    };
+    let servers = children.iter().filter(is_server).count();
     let names_another = !named(document, false).is_empty()
         || children.iter().any(|(_, part)| !named(*part, true).is_empty() && !names_us(*part));
     let is_named = names_us(document) || children.iter().any(|(_, part)| names_us(*part));

@@ -36,7 +36,13 @@ fn judged(dimension: Dimension, case: &Value) -> String {
         };
         Some((surface, Document { url: endpoint.clone(), status: None, asked: None, content }))
     });
-    let seen = Seen { listed: &listed, endpoint: endpoint.clone(), live, documents: documents.collect() };
+    let seen = Seen {
+        listed: &listed,
+        endpoint: endpoint.clone(),
+        had_query: case["query"] == true,
+        live,
+        documents: documents.collect(),
+    };
     match seen.verdict(dimension, &seen.claims()) {
         Verdict::Consistent => "same".to_owned(),
         Verdict::Single => "single".to_owned(),
@@ -97,6 +103,9 @@ fn a_document_counts_only_for_the_endpoint_that_it_speaks_of() {
             [{"card": {"tools": ["a", "b"], "url": "https://home.example"}}, "same"],
             [{"card": {"tools": ["a", "b"], "endpoint": ENDPOINT}, "shared": true}, "same"],
             [{"mcp_json": servers, "shared": true}, "same"],
+        [{"card": {"toolCount": 9, "endpoints": servers["servers"]}, "shared": true}, "same"],
+        [{"card": {"server": {}, "mcp": {"endpoint": "/one/mcp"}, "toolCount": 9}}, "server_card 9 / live 2"],
+        [{"card": {"toolCount": 9}, "query": true}, "QUERY_NOT_SENT"],
         ]),
     );
 }
@@ -114,6 +123,7 @@ fn the_rule_on_credentials_is_the_same_in_both_directions() {
             [{"card": flag(true), "mcp_json": flag(false)}, "server_card true / mcp_json false"],
             [{"card": flag(true)}, "DECLARED_REQUIRED_SCOPE_UNSTATED"],
             [{"card": flag(true), "refused": "unauthorized"}, "same"],
+        [{"card": flag(false), "refused": "forbidden"}, "SURFACE_UNREAD"],
             [{"header": false, "card": flag(false), "refused": "payment_required"}, "same"],
         ]),
     );
@@ -128,7 +138,11 @@ fn payment_and_protocol_are_held_against_what_was_served() {
             [{"x402": {"resources": [{"tool": "a"}]}}, "same"],
             [{"x402": {"resources": ["mcp://tool/z"]}}, "x402 1: z / live 2: a, b"],
             [{"x402": {"resources": [{"tool": "z", "url": "/two/mcp"}]}, "shared": true}, "NO_PAYMENT_SURFACE"],
-            [{"x402": {"resources": []}, "card": {"x402": true}}, "server_card true / x402 no resource"],
+            [{"x402": {"resources": []}, "card": {"x402": true}}, "server_card offered / x402 no resource"],
+        [{"x402": {"resources": []}, "card": {"payment": {"model": "free"}}}, "NO_PAYMENT_SURFACE"],
+        [{"x402": {"resources": "/elsewhere"}, "card": {"x402": true}}, "single"],
+        [{"x402": {"accepts": [{"scheme": "exact"}]}}, "single"],
+        [{"mcp_json": {"x402": true}, "card": {"x402": true}}, "single"],
         ]),
     );
     let served = "live 2025-06-18, when asked for 2026-07-28, then 2025-11-25";

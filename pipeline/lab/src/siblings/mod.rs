@@ -100,7 +100,8 @@ impl Site for Hosts {
         lock(&self.log).push(request.seen.clone());
         let labels: Vec<_> = request.seen.host.split(['.', ':']).collect();
         match (&labels[..], request.seen.path()) {
-            (["robots", ..], "/robots.txt") => Reply::new(200, TEXT, "User-agent: *\nDisallow: /\n"),
+            (["robots", ..], "/robots.txt") => Reply::redirect(302, "/rules"),
+            (["robots", ..], "/rules") => Reply::new(200, TEXT, "User-agent: *\nDisallow: /\n"),
             (_, "/robots.txt") => Reply::empty(404),
             ([name, "spaces", ..], _) => spaces::answer(name, request, self.port),
             ([name, "agents", ..], path) => self.agents.answer(name, path),

@@ -6,7 +6,7 @@ use crate::mcp;
 use crate::wire::reply::{JSON, Reply};
 use crate::wire::request::Request;
 
-const NAMES: &str = "agrees silent stale-version stale-tools open-card-locked-door locked paid garbled throttles gone";
+const NAMES: &str = "agrees silent stale-version stale-tools open-card-locked-door locked paid garbled throttles gone locked-and-failing";
 const SERVER_CARD: &str = "/.well-known/mcp/server-card.json";
 
 pub(super) fn rows(port: u16) -> Vec<Value> {
@@ -24,7 +24,9 @@ pub(super) fn answer(name: &str, request: &Request) -> Reply {
     let card = |card| Reply::json(200, &card);
     match (name, request.seen.path()) {
         ("gone", _) => Reply::empty(404),
-        ("locked" | "open-card-locked-door", "/mcp") => Reply::empty(401),
+        ("locked" | "locked-and-failing" | "open-card-locked-door", "/mcp") => Reply::empty(401),
+        ("locked-and-failing", _) => Reply::empty(500),
+        ("locked", _) => card(json!({"error": "not found"})),
         (_, path) if path.ends_with("/mcp") => super::converse(request),
         ("agrees", SERVER_CARD) => card(json!({
             "serverInfo": {"version": "v1.0.0"}, "tools": mcp::usual_tools(), "protocolVersion": mcp::LEGACY,

@@ -94,6 +94,8 @@ pub struct Installed {
     /// Each command, with the file that it runs.
     pub executables: BTreeMap<String, String>,
     pub has_install_script: bool,
+    /// Of some package's optional dependencies none was installed. npm drops one in silence if the index fails.
+    pub lacks_optional_part: bool,
     pub dependencies: Vec<Dependency>,
 }
 
@@ -135,9 +137,9 @@ pub struct Load {
     pub ending: Ending,
 }
 
-/// The lines on standard output that are not JSON objects.
+/// The lines on standard output that are no JSON-RPC messages.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Noise {
     pub lines: u32,
-    pub start: String,
+    pub end: String,
 }

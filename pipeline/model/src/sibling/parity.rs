@@ -76,6 +76,7 @@ vocabulary! {
         DeclaredRequiredScopeUnstated = "DECLARED_REQUIRED_SCOPE_UNSTATED": "discovery is open, and the credential may be for calls",
         NoPaymentSurface = "NO_PAYMENT_SURFACE": "no surface speaks of payment",
         DeclaredVersionNotRequested = "DECLARED_VERSION_NOT_REQUESTED": "the one declared version was never asked for",
+        QueryNotSent = "QUERY_NOT_SENT": "it differs when asked without the query that its listing has",
         NothingNegotiated = "NOTHING_NEGOTIATED": "no version was agreed to compare with",
     }
 }

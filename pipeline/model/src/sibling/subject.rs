@@ -100,6 +100,10 @@ pub struct Declared {
     /// It requires another argument or variable that the census does not give.
     pub requires_value: bool,
     pub has_other_transport: bool,
+    /// It gives the installer options, which are never passed on.
+    pub has_runtime_arguments: bool,
+    /// It is on an index of its own, so one of that name on the user's could be anything.
+    pub has_other_index: bool,
     /// Null, like the next, unless a registry's entry declares the package.
     pub secret_in_argument: Option<bool>,
     pub wildcard_scope: Option<bool>,

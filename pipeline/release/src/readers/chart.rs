@@ -13,6 +13,7 @@ pub(super) struct Chart {
     pub svg: String,
 }
 
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 pub struct Bar {
     pub label: String,
     pub value: u64,

@@ -12,6 +12,7 @@ use census_contract::{
     Tool,
     diff::{Change, diff},
 };
+use census_kinds::ListWatcher;
 use census_model::{
     Digest, Kind,
     plan::Planned,
@@ -20,7 +21,7 @@ use census_model::{
     schema_tag,
     sibling::Detail,
 };
-use census_release::Chain;
+use census_release::{Chain, verify::Step};
 pub use rubric::{Axes, Axis, Life, RUBRIC, Rubric};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -48,6 +49,9 @@ pub struct Lives {
 pub struct Cited {
     pub id: ReleaseId,
     pub record_sha256: Digest,
+    /// The steps that `verify` could not check.
+    #[schemars(with = "Vec<String>")]
+    pub not_checked: Vec<Step>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -81,21 +85,30 @@ pub struct Run {
     is_hostile: bool,
 }
 
+type Lists = HashMap<Digest, Vec<Tool>>;
 /// For each package, its run in each cycle.
 type Runs = BTreeMap<String, Vec<Option<Run>>>;
 
-/// `progress` is told of each release before it is verified.
-pub fn lives(releases: &[PathBuf], trust: &Trust, progress: &dyn Fn(&Path)) -> Result<Lives, Error> {
+/// `progress` is told of each release before it is verified, and `newest` sees the tool lists of the last.
+pub fn lives(
+    releases: &[PathBuf],
+    trust: &Trust,
+    progress: &dyn Fn(&Path),
+    newest: ListWatcher<'_>,
+) -> Result<Lives, Error> {
     let chains: Vec<_> = in_order(releases, Kind::Packages)?.into_iter().map(|(_, chain)| chain).collect();
     let mut runs = Runs::new();
     for (cycle, chain) in chains.iter().enumerate() {
         gather(chain, cycle, chains.len(), &mut runs)
             .or_else(|unreadable| trust.verify_rows(chain, None).and(Err(unreadable)))?;
     }
-    let mut lists = HashMap::new();
+    let (mut lists, mut cited) = (HashMap::new(), Vec::new());
     for (cycle, chain) in chains.iter().enumerate() {
         progress(&chain.root);
-        lists.extend(verified_lists(chain, cycle, &runs, trust)?);
+        let (not_checked, changed) =
+            verified_lists(chain, cycle, &runs, trust, (cycle + 1 == chains.len()).then_some(newest))?;
+        lists.extend(changed);
+        cited.push(Cited { id: chain.newest().record.id.clone(), record_sha256: chain.newest().sha256, not_checked });
     }
     let mut packages: Vec<_> = runs.into_iter().filter_map(|(package, runs)| verdict(package, runs, &lists)).collect();
     let living = packages.iter().filter(|it| matches!(it.life, Some(Life::Alive | Life::Resurrected)));
@@ -108,11 +121,7 @@ pub fn lives(releases: &[PathBuf], trust: &Trust, progress: &dyn Fn(&Path)) -> R
         schema: LifeSchema::V1,
         rubric: &RUBRIC,
         lab_data: chains.iter().any(|chain| chain.newest().record.lab_data),
-        releases: chains
-            .iter()
-            .map(Chain::newest)
-            .map(|it| Cited { id: it.record.id.clone(), record_sha256: it.sha256 })
-            .collect(),
+        releases: cited,
         constant_axes,
         constant_weight,
         packages,
@@ -153,7 +162,8 @@ fn verified_lists(
     cycle: usize,
     runs: &Runs,
     trust: &Trust,
-) -> Result<HashMap<Digest, Vec<Tool>>, Error> {
+    also: Option<ListWatcher<'_>>,
+) -> Result<(Vec<Step>, Lists), Error> {
     let wanted = runs.values().filter_map(|runs| {
         let own = runs[cycle].as_ref()?;
         let hash = own.contract_sha256?;
@@ -164,14 +174,15 @@ fn verified_lists(
     });
     let (wanted, lists): (HashMap<_, _>, _) = (wanted.collect(), Mutex::new(HashMap::new()));
     let watcher = |planned: &Planned, tools: Option<&[Tool]>| {
+        also.inspect(|watcher| watcher(planned, tools));
         let found = wanted.get(planned.endpoint.as_str()).copied().zip(tools.map(<[Tool]>::to_vec));
         lists.lock().unwrap_or_else(PoisonError::into_inner).extend(found);
     };
-    trust.verify_rows(chain, Some(&watcher))?;
-    Ok(lists.into_inner().unwrap_or_else(PoisonError::into_inner))
+    let not_checked = trust.verify_rows(chain, Some(&watcher))?;
+    Ok((not_checked, lists.into_inner().unwrap_or_else(PoisonError::into_inner)))
 }
 
-fn verdict(package: String, mut runs: Vec<Option<Run>>, lists: &HashMap<Digest, Vec<Tool>>) -> Option<Verdict> {
+fn verdict(package: String, mut runs: Vec<Option<Run>>, lists: &Lists) -> Option<Verdict> {
     let cycles: Vec<_> =
         runs.iter().map(|run| run.as_ref().map(|run| (run.state, RUBRIC.score(&run.axes).unwrap_or(0)))).collect();
     let (mut lives, mut before) = (RUBRIC.lives(&cycles), None);

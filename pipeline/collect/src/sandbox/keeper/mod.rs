@@ -1,6 +1,7 @@
 //! The first process inside a sandbox. No process there can signal or trace it, and all of them end with it.
 
 mod install;
+mod limits;
 mod npm;
 mod pypi;
 mod watch;
@@ -16,7 +17,7 @@ use std::{
 use census_kinds::packages::{executable, load};
 use census_model::evidence::{Cap, Caps, Ecosystem, Install, Launch, Order};
 use census_protocol::Conclusion;
-use rustix::process::{Resource, Rlimit, getpid, setrlimit};
+use rustix::process::getpid;
 use serde::{Deserialize, Serialize};
 
 use crate::stdio::{Process, Talk};
@@ -69,30 +70,13 @@ pub fn run(arguments: &[String]) -> io::Result<()> {
     }
     match arguments {
         [caps, program, arguments @ ..] => {
-            Err(become_limited(serde_json::from_str(caps)?, Command::new(program).args(arguments)))
+            limits::exec(serde_json::from_str(caps)?, Command::new(program).args(arguments)).map(drop)
         }
         _ => keep(),
     }
 }
 
-/// These lie above the caps, which the watch enforces. They hold what happens between two of its looks.
-fn become_limited(caps: Caps, command: &mut Command) -> io::Error {
-    let limits = [
-        (Resource::Data, (u64::from(caps.memory_mib) + 4096) << 20),
-        (Resource::Nproc, u64::from(caps.processes) + 32),
-        (Resource::Fsize, (u64::from(caps.disk_mib) + 1) << 20),
-        (Resource::Nofile, 4096),
-        (Resource::Core, 0),
-    ];
-    for (resource, most) in limits {
-        // It fails only if the limit is lower already.
-        let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
-    }
-    command.exec()
-}
-
 fn keep() -> io::Result<()> {
-    #[cfg(target_os = "linux")]
     rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
     // Whatever started the census may have left files open.
     close_fds::set_fds_cloexec(3, &[]);
@@ -118,7 +102,10 @@ impl Brief {
     fn limited(&self, program: &str) -> Command {
         let runtime = Path::new(&self.installer.runtime).parent().unwrap_or(Path::new("/")).display();
         let mut command = Command::new(PROGRAM);
-        command.args([COMMAND, "--", &serde_json::to_string(&self.caps).unwrap_or_default(), program]).env_clear();
+        command
+            .args([COMMAND, "--", &serde_json::to_string(&self.caps).unwrap_or_default(), program])
+            .env_clear()
+            .process_group(0);
         command.env("PATH", format!("{}:{runtime}:/usr/local/bin:/usr/bin:/bin", self.commands()));
         command.env("HOME", format!("{WORK}/home")).env("LANG", "C.UTF-8").env("NO_COLOR", "1");
         command

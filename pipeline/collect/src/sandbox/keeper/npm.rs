@@ -1,6 +1,6 @@
 //! Installing with npm, and reading what that left.
 
-use std::{fs, process::Command};
+use std::{collections::HashSet, fs, process::Command};
 
 use census_model::{
     evidence::{Dependency, Installed, Order},
@@ -48,6 +48,13 @@ pub(super) fn installed(order: &Order) -> Option<Installed> {
     let mut dependencies: Vec<_> = dependencies.collect();
     dependencies.sort();
     dependencies.dedup();
+    let present: HashSet<_> = dependencies.iter().map(|dependency| dependency.name.as_str()).collect();
+    let lacks_optional_part =
+        packages.members().filter_map(|(_, package)| package.get("optionalDependencies")).any(|list| {
+            // That one is for macOS alone.
+            let mut wanted = list.members().filter(|(name, _)| name != "fsevents").peekable();
+            wanted.peek().is_some() && !wanted.any(|(name, _)| present.contains(&*name))
+        });
     let commands = own.get("bin").into_iter().flat_map(Json::members).filter(|(name, _)| is_command(name));
     let files = fs::read_dir(&folder).ok()?.flatten().map(|file| file.path());
     let readme = files.filter(|path| path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))).min();
@@ -57,6 +64,7 @@ pub(super) fn installed(order: &Order) -> Option<Installed> {
         readme: readme.and_then(read_text).and_then(|text| as_readme(&text)),
         executables: commands.map(|(name, file)| (name.into_owned(), one_line(file.text(), 300))).collect(),
         has_install_script: has_script(own),
+        lacks_optional_part,
         dependencies,
     })
 }

@@ -80,6 +80,7 @@ pub(super) fn installed(order: &Order) -> Option<Installed> {
         readme: as_readme(readme),
         executables: commands.map(|command| (command.to_owned(), target_of(command))).collect(),
         has_install_script: false,
+        lacks_optional_part: false,
         dependencies: all.into_iter().map(dependency).collect(),
     })
 }

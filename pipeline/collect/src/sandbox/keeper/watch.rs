@@ -4,6 +4,8 @@ use std::{fs, path::Path, thread, time::Duration};
 
 use census_model::evidence::{Cap, Caps};
 
+use rustix::process::{Pid, WaitOptions, waitpid};
+
 use super::{Report, WORK};
 
 const EVERY: Duration = Duration::from_millis(50);
@@ -47,7 +49,16 @@ fn use_of(process: &Path) -> (u64, u64) {
     let threads: Vec<_> = fs::read_dir(process.join("task")).into_iter().flatten().flatten().collect();
     let status =
         threads.last().and_then(|thread| fs::read_to_string(thread.path().join("status")).ok()).unwrap_or_default();
+    reap_if_orphan(&status);
     let held =
         status.lines().filter(|line| ["RssAnon:", "RssShmem:", "VmSwap:"].iter().any(|field| line.starts_with(field)));
     (threads.len() as u64, held.filter_map(|line| line.split_whitespace().nth(1)?.parse::<u64>().ok()).sum())
+}
+
+/// A dead orphan would count as a process for ever. The keeper's own children lead their groups, and it waits for those.
+fn reap_if_orphan(status: &str) {
+    let number = |field| status.lines().find_map(|line| line.strip_prefix(field)?.trim().parse::<i32>().ok());
+    if status.contains("State:\tZ") && number("PPid:") == Some(1) && number("Tgid:") != number("NSpgid:") {
+        number("Tgid:").and_then(Pid::from_raw).inspect(|orphan| _ = waitpid(Some(*orphan), WaitOptions::NOHANG));
+    }
 }

@@ -1,0 +1,32 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use census_site::DEFAULT_MAX_PAGES;
+
+use super::series::{Series, announce};
+use crate::{output::Format, render};
+
+/// Build a static directory of releases, with a JSON API and a feed
+///
+/// Offline. The releases may be of any kinds. Each is verified first; if one fails, nothing is built and it exits with 1.
+#[derive(clap::Args)]
+pub struct Site {
+    #[command(flatten)]
+    series: Series,
+    /// A new folder, or one with an earlier site to replace
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Give at most this many servers a page. Counts, search and the API always cover all
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_PAGES)]
+    max_pages: usize,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Site {
+    pub fn run(self) -> Result<()> {
+        let built =
+            census_site::build(&self.series.releases, &self.series.trust()?, self.max_pages, &self.out, &announce)?;
+        self.format.print(&built.index, |_| render::site(&built, &self.out))
+    }
+}

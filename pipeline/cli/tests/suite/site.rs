@@ -1,0 +1,163 @@
+//! `site` and `serve`. What needs a browser is in `scripts/check_site.py`.
+
+use std::{
+    collections::BTreeSet,
+    io::{BufRead as _, BufReader, Read as _, Write as _},
+    net::TcpStream,
+    process::{Child, Stdio},
+};
+
+use census_lab::Corpus;
+use serde_json::{Value, json};
+
+use crate::{
+    forgery::{KEY, RESULTS, REWORD, published},
+    harness::{Scratch, serve},
+};
+
+/// Ends the server with the test.
+struct Serving(Child);
+
+impl Drop for Serving {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+#[test]
+fn only_what_was_measured_to_fail_is_dead() {
+    let (scratch, corpus) = (Scratch::new(), serve(Corpus::start_only(|specimen| !specimen.heavy)));
+    let url = |expected: &str| {
+        let found =
+            corpus.servers().iter().find(|it| it.specimen.expected.contains(expected) && it.url.starts_with("http:"));
+        found.unwrap_or_else(|| panic!("{expected}")).url.clone()
+    };
+    let secret = json!([{"name": "Authorization", "isRequired": true, "isSecret": true}]);
+    let cases = [
+        ("alive", json!({"url": url("\"tools_complete\"")})),
+        ("needs_login", json!({"url": url("unauthorized")})),
+        ("needs_login_as_declared", json!({"url": "https://{tenant}.lab.test/mcp"})),
+        ("needs_login_as_declared", json!({"url": url("\"html\""), "headers": secret})),
+        ("dead", json!({"url": url("\"dns\""), "headers": secret})),
+        ("dead", json!({"url": url("not_json_rpc")})),
+        ("unscored", json!({"url": url("http_error") + "?key=value"})),
+        ("unscored", json!({"url": url("bot_challenge")})),
+        ("unscored", json!({"url": url("robots_disallow")})),
+    ];
+    let rows =
+        cases.iter().enumerate().map(|(index, (_, remote))| json!({"name": index.to_string(), "remotes": [remote]}));
+    let local =
+        json!({"name": "local", "description": "Runs here.", "packages": [{"registryType": "npm", "identifier": "a"}]});
+    scratch.write("dump.json", rows.chain([local]).collect::<Value>().to_string());
+    scratch.configure(corpus.dns_server(), "");
+    scratch.ok("keygen keys");
+    scratch.ok(&format!("run run --from dump.json --out release --with-evidence {KEY}"));
+    let index = scratch.ok("site release --out site --max-pages 6 --json").json();
+    assert_eq!(json!([index["populations"][0]["servers"], index["populations"][0]["pages"]]), json!([10, 6]));
+    let list = scratch.json("site/api/v1/remote/list.json");
+    let (servers, mut paged) = (list["servers"].as_array().unwrap(), BTreeSet::new());
+    for server in servers {
+        let expected = server["name"].as_str().unwrap().parse().map_or("not_executed", |index: usize| cases[index].0);
+        assert_eq!(server["standing"], expected, "{server}");
+        let key = server["key"].as_str().unwrap();
+        assert_eq!(server["has_page"], scratch.path(&format!("site/servers/{key}.html")).exists());
+        paged.extend((server["has_page"] == true).then_some(expected));
+        let points = &scratch.json(&format!("site/api/v1/servers/{}.json", &key[..2]))["servers"][key]["points"];
+        let sum = points.as_array().unwrap().iter().map(|point| point["points"].as_i64().unwrap()).reduce(|a, b| a + b);
+        assert_eq!(server["score"].as_i64(), sum);
+        assert!(expected != "not_executed" || sum == Some(22), "20, and 2 for its description");
+    }
+    assert_eq!(paged.len(), 6, "each standing keeps a page");
+    for (name, file) in
+        [("index", "index"), ("method", "method"), ("list", "remote/list"), ("changes", "remote/changes")]
+    {
+        let [schema, value] =
+            [format!("schemas/{name}"), file.to_owned()].map(|it| scratch.json(&format!("site/api/v1/{it}.json")));
+        jsonschema::validate(&schema, &value).unwrap();
+    }
+}
+
+#[test]
+fn the_same_releases_give_the_same_bytes_and_a_broken_one_gives_none() {
+    let (scratch, _fleet) = published();
+    scratch.ok(&format!("correct release {REWORD} {KEY}"));
+    scratch.write("site/CNAME", "census.example");
+    scratch.ok("site release --out site");
+    scratch.copy("release", "elsewhere/copy");
+    scratch.write("again/CNAME", "census.example");
+    for _ in 0..2 {
+        scratch.ok("site elsewhere/copy --out again");
+    }
+    assert!(scratch.files("site") == scratch.files("again"));
+    assert_eq!(
+        scratch.holding("site", "It named no place.").iter().filter(|name| *name == "corrections.html").count(),
+        1
+    );
+    let id = scratch.json("release/record.json")["id"].as_str().unwrap().to_owned();
+    assert_eq!(crate::forgery::steps(&scratch.verify(&format!("site/releases/{id}"))), "ppppppp-");
+
+    scratch.run("site release --out keys").ends(2, "holds files that are no site");
+    scratch.run("site release elsewhere/copy --out twice").ends(2, "has the id of another release");
+    scratch.write(&format!("release/{RESULTS}"), "altered");
+    scratch.run("site release --out none").ends(1, "does not verify");
+    scratch.run("site release --out site").ends(1, "does not verify");
+    assert!(!scratch.path("none").exists() && scratch.files("site") == scratch.files("again"));
+}
+
+#[test]
+fn the_server_conforms_checks_origins_and_limits_each_client() {
+    let (scratch, _fleet) = published();
+    scratch.ok("site release --out site");
+    let mut server = Serving(scratch.command("serve site --listen 127.0.0.1:0").spawn().unwrap());
+    let greeting = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let address = greeting.split('/').nth(2).unwrap();
+    let report = scratch.ok(&format!("check http://{address}/mcp --fail-on should --json")).json();
+    assert!(report.to_string().contains("2026-07-28") && report.to_string().contains("2025-06-18"));
+    let status = |path: &str, headers: &str| {
+        let (mut stream, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
+        write!(stream, "GET {path} HTTP/1.0\r\n{headers}\r\n\r\n").unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        answer[9..12].to_owned()
+    };
+    let own = format!("Host: {address}");
+    assert_eq!(
+        ["/", "/../keys/signing-key.pem", "/%2e%2e/keys/signing-key.pem"].map(|path| status(path, &own)),
+        ["200", "404", "404"]
+    );
+    assert_eq!(
+        [status("/", "Host: rebound.example"), status("/mcp", &format!("{own}\r\nOrigin: https://else.example"))],
+        ["403", "403"]
+    );
+    let served = (0..61).take_while(|_| status("/api/v1/index.json", &own) == "200").count();
+    assert!((1..60).contains(&served) && status("/mcp", &own) == "429" && status("/", &own) == "200", "{served}");
+}
+
+#[test]
+fn over_stdio_each_answer_cites_its_record_and_sets_other_peoples_text_apart() {
+    let (scratch, fleet) = published();
+    scratch.ok("site release --out site");
+    let mut server = Serving(scratch.command("serve site --stdio").stdin(Stdio::piped()).spawn().unwrap());
+    let (mut input, mut output) =
+        (server.0.stdin.take().unwrap(), BufReader::new(server.0.stdout.take().unwrap()).lines());
+    let mut call = |name: &str, arguments: Value| {
+        let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
+        let params = json!({"name": name, "arguments": arguments, "_meta": meta});
+        writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})).unwrap();
+        serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()["result"].take()
+    };
+    let hash = json!(census_model::Digest::of(scratch.read("release/record.json")));
+    let alive = call("list_by_state", json!({"state": "Alive", "limit": 1}))["structuredContent"].take();
+    assert!(alive["cite"]["record_sha256"] == hash && alive["of"] == fleet.urls().len(), "{alive}");
+    let query = &alive["servers"][0]["untrusted"]["endpoint"];
+    let found = call("check_server", json!({"query": query}))["structuredContent"]["servers"][0].take();
+    assert!(
+        found["cite"]["record_sha256"] == hash
+            && found["untrusted"]["tools"].is_array()
+            && found.get("tools").is_none(),
+        "{found}"
+    );
+    assert_eq!(call("check_server", json!({"query": "nobody"}))["structuredContent"]["servers"], json!([]));
+    assert_eq!(call("latest_changes", json!({}))["structuredContent"]["cite"]["record_sha256"], hash);
+    assert_eq!(call("latest_changes", json!({"kind": "spaces"}))["isError"], true);
+    assert_eq!(call("read_method", json!({}))["structuredContent"]["method"]["score_rubric"]["bands"][0]["floor"], 64);
+}

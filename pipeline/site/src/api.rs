@@ -1,0 +1,372 @@
+//! The JSON API, as static files under `api/v1/`. The pages and the MCP server know nothing else.
+//!
+//! Names, addresses, descriptions and quoted values are other people's text, cut short and with controls escaped.
+
+use std::collections::BTreeMap;
+
+use census_model::{
+    Digest, Kind, ReadState, Timestamp,
+    correction::Correction,
+    files,
+    record::{RecordVersion, ReleaseId, Wording},
+    row::State,
+    schema_tag, vocabulary,
+};
+use census_release::{Chain, readers::chart::Bar};
+use census_trend::{
+    Trend,
+    life::{self, Lives},
+};
+use schemars::{JsonSchema, Schema, schema_for};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    output::Output,
+    score::{self, Point},
+};
+
+schema_tag!(ApiSchema = "mcp-census.api/1");
+
+pub const INDEX: &str = "api/v1/index.json";
+pub const METHOD: &str = "api/v1/method.json";
+
+pub fn list_path(kind: Kind) -> String {
+    format!("api/v1/{kind}/list.json")
+}
+
+pub fn changes_path(kind: Kind) -> String {
+    format!("api/v1/{kind}/changes.json")
+}
+
+/// Servers share 256 files, by the start of their keys.
+pub fn shard_of(key: &str) -> &str {
+    key.get(..2).unwrap_or_default()
+}
+
+pub fn shard_path(key: &str) -> String {
+    format!("api/v1/servers/{}.json", shard_of(key))
+}
+
+/// Everything that is written.
+pub(crate) struct Site {
+    pub index: Index,
+    /// Those of `index.releases`.
+    pub chains: Vec<Chain>,
+    /// One for each of `index.populations`.
+    pub directories: Vec<Directory>,
+    pub method: Method,
+}
+
+pub(crate) struct Directory {
+    /// Best first.
+    pub servers: Vec<Server>,
+    pub changes: Changes,
+    pub trend: Option<Trend>,
+    pub lives: Option<Lives>,
+}
+
+/// `api/v1/index.json`
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Index {
+    pub schema: ApiSchema,
+    pub lab_data: bool,
+    /// One for each kind of census, as its newest release has it. They are never added together.
+    pub populations: Vec<Population>,
+    /// Newest first.
+    pub releases: Vec<Release>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Population {
+    pub kind: Kind,
+    pub headline: String,
+    pub cite: Cite,
+    pub frame_read_state: ReadState,
+    pub probe_read_state: ReadState,
+    pub planned: u64,
+    pub attempted: u64,
+    /// Over all of its servers, with a page or without.
+    pub standings: Vec<Count>,
+    pub servers: u64,
+    pub pages: u64,
+    pub charts: Vec<Chart>,
+    /// Over all releases of this kind.
+    pub trends: Vec<Chart>,
+    /// What limits those, or the scores.
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Count {
+    #[serde(flatten)]
+    pub standing: Standing,
+    pub servers: u64,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Chart {
+    pub title: String,
+    pub bars: Vec<Bar>,
+}
+
+/// The signed record that a claim rests on.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Cite {
+    pub release: ReleaseId,
+    pub date: String,
+    /// Its path from the root of the site.
+    pub record: String,
+    pub record_sha256: Digest,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Release {
+    #[serde(flatten)]
+    pub cite: Cite,
+    pub kind: Kind,
+    pub finished: Timestamp,
+    pub headline: String,
+    pub did: String,
+    pub citation: String,
+    pub is_withdrawn: bool,
+    /// The steps that `verify` could not check when the site was built.
+    pub not_checked: Vec<String>,
+    pub corrections: Vec<Corrected>,
+    pub folder: String,
+    /// Whether `files` has all that was published. Older releases come without their frame and evidence.
+    pub is_whole: bool,
+    pub files: Vec<Download>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Corrected {
+    pub record_version: RecordVersion,
+    pub correction: Correction,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Download {
+    /// From the release's folder.
+    pub path: String,
+    pub bytes: u64,
+}
+
+vocabulary! {
+    /// How a standing is shown. Each has a sign as well as a colour.
+    Tone {
+        Good = "good": "it works",
+        Gated = "gated": "it works in part, or not for strangers",
+        Idle = "idle": "it was not run",
+        Unknown = "unknown": "it could not be judged",
+        Bad = "bad": "it failed",
+    }
+}
+
+/// A band for a remote server, a life state for a package, and otherwise the state of its row.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Standing {
+    pub tone: Tone,
+    #[serde(rename = "standing")]
+    pub word: String,
+    pub label: String,
+}
+
+/// `api/v1/KIND/list.json`
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct List {
+    pub schema: ApiSchema,
+    pub cite: Cite,
+    /// Every one, best first.
+    pub servers: Vec<Summary>,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    /// The first 20 digits of the SHA-256 of its kind, a newline and its endpoint. It names its page and its badge.
+    pub key: String,
+    pub name: String,
+    /// What names it in a release: its URL or its package. For an entry that was not executed, its source and name.
+    pub endpoint: String,
+    #[serde(flatten)]
+    pub standing: Standing,
+    /// Null if it has no row.
+    pub state: Option<State>,
+    pub score: Option<i64>,
+    pub n_tools: Option<u32>,
+    pub tool_tokens: Option<u32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub self_described_hostile: bool,
+    pub has_page: bool,
+}
+
+/// `api/v1/servers/XX.json`
+#[derive(Serialize, JsonSchema)]
+pub struct Shard<'a> {
+    pub schema: ApiSchema,
+    /// By key.
+    pub servers: BTreeMap<&'a str, &'a Server>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Server {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub kind: Kind,
+    /// Why it stands so, in the census's own words.
+    pub why: String,
+    pub cite: Cite,
+    pub description: Option<String>,
+    /// They add up to its score.
+    pub points: Vec<Point>,
+    /// Its row and its listings, in words.
+    pub facts: Vec<Fact>,
+    /// The first 100. Null unless they were read whole and the evidence is published.
+    pub tools: Option<Vec<ToolBrief>>,
+    /// Newest first, as are the changes.
+    pub history: Vec<Past>,
+    pub drift: Vec<Drift>,
+    /// Null unless the census applied the rules.
+    pub conformance: Option<Conformance>,
+    /// Its operator has asked to be left alone, so it gets no page.
+    #[serde(skip)]
+    pub(crate) has_opted_out: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Fact {
+    pub name: String,
+    pub values: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ToolBrief {
+    pub name: String,
+    pub description: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Past {
+    #[serde(flatten)]
+    pub cite: Cite,
+    /// Null if it was not attempted.
+    pub state: Option<State>,
+    pub reason: Option<String>,
+}
+
+/// One difference from the release before. The first 50 of a release are given.
+#[derive(Serialize, JsonSchema)]
+pub struct Drift {
+    pub release: ReleaseId,
+    /// These three are null without the evidence.
+    pub tool: Option<String>,
+    pub class: Option<String>,
+    pub rule: Option<String>,
+    pub detail: String,
+    /// JSON text of a value that shows the break.
+    pub witness: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Conformance {
+    pub passed: usize,
+    pub not_checked: usize,
+    pub failed: Vec<FailedRule>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct FailedRule {
+    pub id: &'static str,
+    pub level: &'static str,
+    pub about: &'static str,
+    pub fix: &'static str,
+}
+
+/// `api/v1/KIND/changes.json`
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Changes {
+    pub schema: ApiSchema,
+    /// Null if there is only one release.
+    pub from: Option<Cite>,
+    pub to: Cite,
+    /// Those that were measured in both, and whose state differs.
+    pub changed: Vec<Changed>,
+    /// Those whose ranks by stars and by score lie furthest apart, up to 20 each way.
+    pub movers: Vec<Mover>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Changed {
+    #[serde(flatten)]
+    pub server: Summary,
+    pub was: State,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Mover {
+    #[serde(flatten)]
+    pub server: Summary,
+    /// Its rank by stars less its rank by score. Above zero, it is healthier than it is famous.
+    pub gap: i64,
+}
+
+/// `api/v1/method.json`
+#[derive(Serialize, JsonSchema)]
+pub struct Method {
+    pub schema: ApiSchema,
+    pub kinds: Vec<KindMethod>,
+    pub score_rubric: &'static score::Rubric,
+    pub life_rubric: &'static life::Rubric,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct KindMethod {
+    pub kind: Kind,
+    pub cite: Cite,
+    /// As that record has it.
+    pub wording: Wording,
+    pub states: BTreeMap<State, &'static str>,
+}
+
+/// The JSON Schema of each file, by name.
+pub(crate) fn schemas() -> [(&'static str, Schema); 6] {
+    [
+        ("index", schema_for!(Index)),
+        ("list", schema_for!(List)),
+        ("servers", schema_for!(Shard<'_>)),
+        ("changes", schema_for!(Changes)),
+        ("method", schema_for!(Method)),
+        ("life", schema_for!(Lives)),
+    ]
+}
+
+impl Site {
+    pub fn populations(&self) -> impl Iterator<Item = (&Population, &Directory)> {
+        self.index.populations.iter().zip(&self.directories)
+    }
+
+    pub fn shards(&self) -> BTreeMap<&str, BTreeMap<&str, &Server>> {
+        let mut shards = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for server in self.directories.iter().flat_map(|directory| &directory.servers) {
+            shards.entry(shard_of(&server.summary.key)).or_default().insert(server.summary.key.as_str(), server);
+        }
+        shards
+    }
+}
+
+pub(crate) fn write(site: &Site, output: &Output) -> files::Result<()> {
+    output.json(INDEX, &site.index)?;
+    output.json(METHOD, &site.method)?;
+    for (name, schema) in schemas() {
+        output.json(&format!("api/v1/schemas/{name}.json"), &schema)?;
+    }
+    for (Population { kind, cite, .. }, directory) in site.populations() {
+        let servers = directory.servers.iter().map(|server| server.summary.clone()).collect();
+        output.json(&list_path(*kind), &List { schema: ApiSchema::V1, cite: cite.clone(), servers })?;
+        output.json(&changes_path(*kind), &directory.changes)?;
+        directory.trend.iter().try_for_each(|trend| output.json(&format!("api/v1/{kind}/trend.json"), trend))?;
+        directory.lives.iter().try_for_each(|lives| output.json(&format!("api/v1/{kind}/life.json"), lives))?;
+    }
+    site.shards()
+        .into_iter()
+        .try_for_each(|(shard, servers)| output.json(&shard_path(shard), &Shard { schema: ApiSchema::V1, servers }))
+}

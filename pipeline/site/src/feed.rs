@@ -1,0 +1,57 @@
+//! The Atom feed: each release, each correction, and what changed state in the newest cycle.
+
+use census_model::{Timestamp, text::one_line};
+use maud::{Markup, html};
+
+use crate::{api::Site, gather::in_plain_words, pages};
+
+const MOST_CHANGES: usize = 200;
+
+/// XML has no way at all to write the last two characters of the basic plane.
+fn text(raw: &str) -> String {
+    one_line(raw, 2000).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
+fn entry(id: &str, at: Timestamp, title: &str, summary: &str, link: &str) -> Markup {
+    html! {
+        entry {
+            id { "urn:sha256:" (id) }
+            updated { (at.to_the_second()) }
+            title type="text" { (text(title)) }
+            summary type="text" { (text(summary)) }
+            link href=(link) {}
+        }
+    }
+}
+
+pub(crate) fn atom(site: &Site) -> String {
+    let (releases, mark) = (&site.index.releases, if site.index.lab_data { "Lab data: " } else { "" });
+    let feed = html! {
+        feed xmlns="http://www.w3.org/2005/Atom" {
+            id { (text(&releases[0].did)) }
+            title { (mark) "MCP census" }
+            updated { (releases[0].finished.to_the_second()) }
+            author { name { (text(site.method.kinds[0].wording.publisher.as_ref().unwrap_or(&releases[0].did))) } }
+            link href="index.html" {}
+            @for release in releases {
+                @let (id, hash) = (&release.cite.release, release.cite.record_sha256);
+                @if let Some(last) = release.corrections.last() {
+                    @let (title, summary) = (format!("{mark}{id} is corrected ({})", last.correction.scope), &last.correction.what_was_wrong);
+                    (entry(&hash.to_string(), release.finished, &title, summary, "corrections.html"))
+                } @else {
+                    (entry(&hash.to_string(), release.finished, &format!("{mark}Release {id}"), &release.headline, "downloads.html"))
+                }
+                @for (_, directory) in site.populations().filter(|(population, _)| population.cite.release == *id) {
+                    @for changed in directory.changes.changed.iter().take(MOST_CHANGES) {
+                        @let server = &changed.server;
+                        @let [was, now] = [Some(changed.was), server.state].map(|it| it.map(|it| in_plain_words(it.as_str())).unwrap_or_default());
+                        @let link = if server.has_page { pages::server_path(server) } else { "changes.html".to_owned() };
+                        @let summary = format!("{} went from {was} to {now} in release {id}.", server.endpoint);
+                        (entry(&format!("{hash}:{}", server.key), release.finished, &format!("{mark}{}: {now}", server.name), &summary, &link))
+                    }
+                }
+            }
+        }
+    };
+    format!("<?xml version=\"1.0\" encoding=\"utf-8\"?>\n{}\n", feed.into_string())
+}

@@ -1,0 +1,72 @@
+//! What changed in the newest cycle, and over all of them.
+
+use census_model::text::thousands;
+use maud::{Markup, html};
+
+use super::{layout::Page, parts, title_of};
+use crate::api::{Mover, Site, changes_path};
+
+const MOST_ROWS: usize = 500;
+
+pub(super) fn changes(site: &Site) -> Page {
+    let body = html! {
+        h1 { "What changed" }
+        p.lead { "Servers that were measured in the last two releases, and whose state differs." }
+        @for (population, directory) in site.populations() {
+            @let changes = &directory.changes;
+            h2 { (title_of(population.kind)) }
+            @if let Some(from) = &changes.from {
+                p.source {
+                    (thousands(changes.changed.len() as u64)) " changed between " (parts::record("", from)) " and " (parts::record("", &changes.to)) ". "
+                    @if changes.changed.len() > MOST_ROWS { "Here are " (MOST_ROWS) ", and " a href=(changes_path(population.kind)) { "the API" } " has all." }
+                }
+            } @else {
+                p.source { "There is only one release so far." }
+            }
+            @if !changes.changed.is_empty() {
+                (parts::table(title_of(population.kind), "Server|Was|Is|Standing", html! {
+                    @for changed in changes.changed.iter().take(MOST_ROWS) {
+                        tr {
+                            (parts::named("", &changed.server))
+                            td { (parts::state(Some(changed.was))) }
+                            td { (parts::state(changed.server.state)) }
+                            td { (parts::standing(&changed.server)) }
+                        }
+                    }
+                }))
+            }
+            (movers("Healthier than they are famous", changes.movers.iter().filter(|mover| mover.gap > 0).collect()))
+            (movers("More famous than they are healthy", changes.movers.iter().filter(|mover| mover.gap < 0).collect()))
+        }
+    };
+    Page { path: "changes.html".to_owned(), title: "What changed".to_owned(), section: "Changes", body }
+}
+
+fn movers(title: &str, movers: Vec<&Mover>) -> Markup {
+    html! {
+        @if !movers.is_empty() {
+            h3 { (title) }
+            (parts::table(title, "Server|Standing|Rank by stars less rank by score:", html! {
+                @for mover in movers { tr { (parts::named("", &mover.server)) td { (parts::standing(&mover.server)) } td.n { (format!("{:+}", mover.gap)) } } }
+            }))
+        }
+    }
+}
+
+pub(super) fn trends(site: &Site) -> Page {
+    let body = html! {
+        h1 { "Trends" }
+        p.lead { "Each figure holds for its own dates, and is no rate. Intervals take an operator's servers to move together." }
+        @for population in &site.index.populations {
+            h2 { (title_of(population.kind)) }
+            (parts::table(title_of(population.kind), "Date|Result|Signed record", html! {
+                @for release in site.index.releases.iter().filter(|it| it.kind == population.kind && !it.is_withdrawn) {
+                    tr { td.whole { (release.cite.date) } td { (release.headline) } td { (parts::record("", &release.cite)) } }
+                }
+            }))
+            div.charts.long { @for chart in &population.trends { (parts::chart(chart)) } }
+            @if !population.notes.is_empty() { div.source { (parts::bullets(&population.notes)) } }
+        }
+    };
+    Page { path: "trends.html".to_owned(), title: "Trends".to_owned(), section: "Trends", body }
+}

@@ -1,0 +1,59 @@
+use census_model::{
+    Kind, ReadState,
+    text::{percent, thousands},
+};
+use maud::{Markup, html};
+
+use super::{layout::Page, parts, title_of};
+use crate::api::{Population, Site};
+
+const MOST_TILES: usize = 6;
+
+pub(super) fn home(site: &Site) -> Page {
+    let (first, has_others) = (&site.index.populations[0], site.index.populations.len() > 1);
+    let body = html! {
+        section.hero {
+            h1 { "Which MCP servers work?" }
+            p.lead { "A dated census of public Model Context Protocol servers. Every figure leads back to a signed record." }
+            form.search action={ (first.kind) "/index.html" } role="search" {
+                input type="search" name="q" aria-label="Name or address of a server" placeholder="Name or address of a server";
+                button { "Look it up" }
+            }
+        }
+        @for (index, population) in site.index.populations.iter().enumerate() {
+            (section(population))
+            @if index == 0 && has_others { p.aside { "Each census below has a population of its own. They are never added together." } }
+        }
+    };
+    Page { path: "index.html".to_owned(), title: "Which MCP servers work?".to_owned(), section: "", body }
+}
+
+fn section(population: &Population) -> Markup {
+    let (kind, all) = (population.kind, population.servers);
+    let read = |state: ReadState| html! { strong { (state) } " (" (state.meaning()) ")" };
+    html! {
+        section.card {
+            h2 { a href={ (kind) "/index.html" } { (title_of(kind)) } }
+            p.headline { (population.headline) }
+            @if matches!(kind, Kind::Remote | Kind::Packages) {
+                ul.tiles {
+                    @for count in population.standings.iter().take(MOST_TILES) {
+                        li {
+                            a href={ (kind) "/index.html?standing=" (count.standing.word) } {
+                                strong { (thousands(count.servers)) }
+                                (parts::pill(&count.standing))
+                                small { (percent(count.servers, all)) " of " (thousands(all)) " listed" }
+                            }
+                        }
+                    }
+                }
+            }
+            div.charts { @for chart in &population.charts { (parts::chart(chart)) } }
+            p.source {
+                "Measured on " (population.cite.date) ". " (thousands(population.attempted)) " of " (thousands(population.planned))
+                " planned were attempted. The catalogues were " (read(population.frame_read_state)) " and the probe was "
+                (read(population.probe_read_state)) ". Signed record: " (parts::record("", &population.cite)) "."
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What stands around every page.
+
+use maud::{DOCTYPE, Markup, html};
+
+use crate::api::Site;
+
+/// Nothing inline, and nothing from elsewhere.
+pub(crate) const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
+                                 connect-src 'self'; form-action 'self'; base-uri 'none'";
+
+pub(super) struct Page {
+    /// At most one folder deep.
+    pub path: String,
+    pub title: String,
+    /// The entry of the menu that it belongs under.
+    pub section: &'static str,
+    pub body: Markup,
+}
+
+impl Page {
+    pub fn render(&self, site: &Site) -> String {
+        let root = if self.path.contains('/') { "../" } else { "" };
+        let directory = format!("{}/index.html", site.index.populations[0].kind);
+        let menu = [
+            ("Directory", directory.as_str()),
+            ("Changes", "changes.html"),
+            ("Dead", "dead/index.html"),
+            ("Trends", "trends.html"),
+            ("Method", "method.html"),
+            ("Corrections", "corrections.html"),
+            ("Downloads", "downloads.html"),
+        ];
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta http-equiv="Content-Security-Policy" content=(POLICY);
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    meta name="color-scheme" content="light dark";
+                    title { (self.title) " · MCP census" }
+                    link rel="stylesheet" href={ (root) "assets/site.css" };
+                    link rel="icon" href={ (root) "assets/icon.svg" };
+                    link rel="alternate" type="application/atom+xml" title="Changes" href={ (root) "changes.atom" };
+                    script defer src={ (root) "assets/site.js" } {}
+                }
+                body {
+                    header {
+                        a.skip href="#main" { "Skip to the content" }
+                        @if site.index.lab_data {
+                            p.lab { strong { "Lab data." } " These servers are made up, and say nothing about the real ecosystem." }
+                        }
+                        div.bar {
+                            a.brand href={ (root) "index.html" } { img src={ (root) "assets/icon.svg" } alt="" width="24" height="24"; "MCP census" }
+                            nav aria-label="Site" {
+                                @for (name, path) in menu {
+                                    a href={ (root) (path) } aria-current=[(name == self.section).then_some("true")] { (name) }
+                                }
+                            }
+                        }
+                    }
+                    main #main { (self.body) }
+                    footer {
+                        p { "A view of signed releases, which anyone can " a href={ (root) "downloads.html" } { "verify" } ". It is no security audit and no endorsement." }
+                        p {
+                            "Data under CC-BY-4.0; names and descriptions belong to their authors. "
+                            a href={ (root) "api.html" } { "JSON API and MCP server" } " · " a href={ (root) "changes.atom" } { "Atom feed" }
+                        }
+                    }
+                }
+            }
+        };
+        page.into_string()
+    }
+}

@@ -1,0 +1,85 @@
+//! Pieces that several pages use. `root` is the way from a page to the top of the site.
+
+use census_model::{row::State, text::thousands};
+use maud::{Markup, html};
+
+use super::server_path;
+use crate::{
+    api::{Chart, Cite, Standing, Summary},
+    gather::in_plain_words,
+};
+
+/// The style sheet puts a sign before each tone, so that none is told by colour alone.
+pub(super) fn pill(standing: &Standing) -> Markup {
+    html! { span class={ "pill " (standing.tone) } { (standing.label) } }
+}
+
+pub(super) fn standing(server: &Summary) -> Markup {
+    html! { (pill(&server.standing)) @if server.self_described_hostile { " " span.pill.hostile { "Calls itself hostile" } } }
+}
+
+pub(super) fn named(root: &str, server: &Summary) -> Markup {
+    html! {
+        th.named scope="row" {
+            @if server.has_page { a href={ (root) (server_path(server)) } { bdi { (server.name) } } } @else { bdi { (server.name) } }
+            @if !server.endpoint.ends_with(&server.name) { small { bdi { (server.endpoint) } } }
+        }
+    }
+}
+
+pub(super) fn state(state: Option<State>) -> String {
+    state.map_or("Not attempted".to_owned(), |state| in_plain_words(state.as_str()))
+}
+
+pub(super) fn count(value: Option<impl Into<u64>>) -> String {
+    value.map_or("–".to_owned(), |value| thousands(value.into()))
+}
+
+pub(super) fn record(root: &str, cite: &Cite) -> Markup {
+    html! { a href={ (root) (cite.record) } title={ "SHA-256 " (cite.record_sha256) } { (cite.release) } }
+}
+
+/// `text` with a capital and a full stop.
+pub(super) fn sentence(text: &str) -> String {
+    let mut text = format!("{}.", text.trim_end_matches('.'));
+    text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    text
+}
+
+/// Headings are divided by `|`, and one that ends in `:` is over numbers. It scrolls by itself where it is too wide.
+pub(super) fn table(label: &str, headings: &str, rows: Markup) -> Markup {
+    html! {
+        div.scroll tabindex="0" role="group" aria-label=(label) {
+            table {
+                thead { tr { @for heading in headings.split('|') { th.n[heading.ends_with(':')] scope="col" { (heading.trim_end_matches(':')) } } } }
+                tbody { (rows) }
+            }
+        }
+    }
+}
+
+pub(super) fn chart(chart: &Chart) -> Markup {
+    let most = chart.bars.iter().map(|bar| bar.value).max().unwrap_or(0).max(1);
+    html! {
+        figure {
+            figcaption { (chart.title) }
+            dl.bars {
+                @for bar in &chart.bars {
+                    div {
+                        dt { bdi { (bar.label) } }
+                        dd {
+                            svg.muted[bar.is_muted] aria-hidden="true" viewBox="0 0 1000 1" preserveAspectRatio="none" {
+                                rect width=((u128::from(bar.value) * 1000).div_ceil(most.into())) height="1" {}
+                            }
+                            span { (bar.note) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn bullets<'a>(lines: impl IntoIterator<Item = &'a String>) -> Markup {
+    html! { ul { @for line in lines { li { (line) } } } }
+}

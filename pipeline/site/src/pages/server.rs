@@ -1,0 +1,160 @@
+use census_model::{Kind, text::counted};
+use maud::{Markup, html};
+
+use super::{layout::Page, parts, server_path, title_of};
+use crate::{
+    api::{Conformance, Server, Site, shard_path},
+    badge,
+    gather::in_plain_words,
+};
+
+const ROOT: &str = "../";
+/// A longer list is folded.
+const MOST_VALUES_SHOWN: usize = 14;
+
+pub(super) fn page(site: &Site, server: &Server) -> Page {
+    let summary = &server.summary;
+    let figures = [
+        ("Score out of 100", summary.score.map(i64::unsigned_abs)),
+        ("Tools", summary.n_tools.map(u64::from)),
+        ("Tokens to load them", summary.tool_tokens.map(u64::from)),
+    ];
+    let body = html! {
+        p.crumb { a href={ (ROOT) (server.kind) "/index.html" } { (title_of(server.kind)) } }
+        h1.name { bdi { (summary.name) } }
+        @if !summary.endpoint.ends_with(&summary.name) { p.address { code { bdi { (summary.endpoint) } } } }
+        @if let Some(description) = &server.description { p.quoted { bdi { (description) } } }
+        section.card {
+            p.verdict { (parts::standing(summary)) " " (parts::sentence(&server.why)) }
+            @if figures.iter().any(|(_, value)| value.is_some()) {
+                dl.figures { @for (name, value) in figures { @if value.is_some() { div { dt { (name) } dd { (parts::count(value)) } } } } }
+            }
+            p.source { "On " (server.cite.date) ", from one vantage point. Signed record: " (parts::record(ROOT, &server.cite)) "." }
+        }
+        (points(server))
+        (tools(server))
+        (history(server))
+        @if let Some(found) = &server.conformance { (conformance(found)) }
+        (facts(server))
+        (for_others(site, server))
+    };
+    Page { path: server_path(summary), title: summary.name.clone(), section: "Directory", body }
+}
+
+fn points(server: &Server) -> Markup {
+    html! {
+        @if !server.points.is_empty() {
+            h2 { "How it scored" }
+            (parts::table("Points", "Observation|Rule|Points:", html! {
+                @for point in &server.points { tr { td { (parts::sentence(&point.observation)) } td.soft { (point.rule) } td.n { (format!("{:+}", point.points)) } } }
+            }))
+        }
+    }
+}
+
+fn tools(server: &Server) -> Markup {
+    html! {
+        @if let Some(count) = server.summary.n_tools.filter(|count| *count > 0) {
+            h2 { "Tools" }
+            @if let Some(tools) = &server.tools {
+                p.source { "In the server's own words, which nobody has checked." @if tools.len() < count as usize { " These are the first " (tools.len()) "." } }
+                dl.tools { @for tool in tools { div { dt { code { bdi { (tool.name) } } } dd { bdi { (tool.description.as_deref().unwrap_or_default()) } } } } }
+            } @else {
+                p { "The release does not publish its evidence, so the " (counted(count.into(), "tool")) " cannot be shown." }
+            }
+        }
+    }
+}
+
+fn history(server: &Server) -> Markup {
+    html! {
+        @if !server.history.is_empty() {
+            h2 { "History" }
+            (parts::table("History", "Date|State|Signed record", html! {
+                @for past in &server.history {
+                    tr {
+                        td.whole { (past.cite.date) }
+                        td { (parts::state(past.state)) @if let Some(reason) = &past.reason { " " code { (reason) } } }
+                        td { (parts::record(ROOT, &past.cite)) }
+                    }
+                }
+            }))
+        }
+        @if !server.drift.is_empty() {
+            h2 { "How its tools changed" }
+            (parts::table("Changes to its tools", "Release|Tool|Class|Change", html! {
+                @for drift in &server.drift {
+                    tr {
+                        td { (drift.release) }
+                        td { @if let Some(tool) = &drift.tool { code { bdi { (tool) } } } }
+                        td { strong { (in_plain_words(drift.class.as_deref().unwrap_or("unknown"))) } }
+                        td { bdi { (drift.detail) } @if let Some(witness) = &drift.witness { small { "Witness: " code { bdi { (witness) } } } } }
+                    }
+                }
+            }))
+        }
+    }
+}
+
+fn conformance(found: &Conformance) -> Markup {
+    html! {
+        h2 { "Conformance" }
+        p { "It passed " (counted(found.passed as u64, "rule")) " and failed " (found.failed.len()) "; " (found.not_checked) " could not be checked." }
+        @if !found.failed.is_empty() {
+            (parts::table("Rules that it failed", "Rule|Level|To pass", html! {
+                @for rule in &found.failed { tr { td { code { (rule.id) } } td { (rule.level) } td { (parts::sentence(rule.about)) small { (rule.fix) } } } }
+            }))
+        }
+    }
+}
+
+fn facts(server: &Server) -> Markup {
+    let lines = |values: &[String]| html! { @for value in values { p { bdi { (value) } } } };
+    html! {
+        @if !server.facts.is_empty() {
+            h2 { "What was observed" }
+            dl.facts {
+                @for fact in &server.facts {
+                    div {
+                        dt { (fact.name) }
+                        dd {
+                            @if fact.values.len() > MOST_VALUES_SHOWN {
+                                details { summary { (fact.values.len()) " in all" } (lines(&fact.values)) }
+                            } @else { (lines(&fact.values)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn for_others(site: &Site, server: &Server) -> Markup {
+    let (summary, badge) = (&server.summary, format!("{ROOT}{}", badge::path(&server.summary)));
+    let release = site.index.releases.iter().find(|release| release.cite.release == server.cite.release);
+    let method = site.method.kinds.iter().find(|method| method.kind == server.kind);
+    let contact = method.and_then(|method| method.wording.contact.as_deref());
+    html! {
+        h2 { "Cite it" }
+        blockquote { (release.map_or("", |release| &release.citation)) " Entry " bdi { (summary.endpoint) } "." }
+        p { "The same as " a href={ (ROOT) (shard_path(&summary.key)) } { "JSON" } ", under the key " code { (summary.key) } "." }
+        h2 { "Badge" }
+        p { a #badge href=(badge) { img src=(badge) alt={ "MCP census: " (badge::words(summary)) } width=(badge::WIDTH) height="20"; } }
+        p #snippet hidden { code {} }
+        h2 { "Is this yours?" }
+        ul {
+            li {
+                strong { "To see why" } ", download the release and run " code { "mcp-census show RELEASE ENDPOINT" } "."
+                @if matches!(server.kind, Kind::Remote | Kind::Parity) { " " code { "mcp-census check URL" } " asks your server again, and says how to fix what it finds." }
+            }
+            li {
+                strong { "To dispute it" } ", send that output to "
+                @if let Some(contact) = contact { code { bdi { (contact) } } } @else { "the publisher" }
+                ". A wrong row gets a " a href={ (ROOT) "corrections.html" } { "signed correction" } "."
+            }
+            @if server.kind != Kind::Packages {
+                li { strong { "To opt out" } ", ask there too, or disallow " code { "mcp-census" } " in your robots.txt. It holds from the next census." }
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Serves a built site, and a read-only MCP server over its API.
+
+mod door;
+mod mcp;
+
+use std::{io, net::SocketAddr, path::Path, sync::Arc};
+
+use axum::{Router, middleware::from_fn_with_state};
+use census_model::files;
+pub use door::{DEFAULT_RATE, Door};
+use mcp::{Api, Tools};
+use rmcp::{
+    ServiceExt as _,
+    transport::streamable_http_server::{
+        StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
+    },
+};
+use tokio::net::TcpListener;
+use tower_http::services::ServeDir;
+
+const REQUEST_BYTES: usize = 64 << 10;
+
+pub struct Server(Arc<Api>);
+
+impl Server {
+    /// Reads the lists once. After building the site anew, start the server anew.
+    pub fn open(site: &Path) -> files::Result<Self> {
+        Api::read(site).map(|api| Self(api.into()))
+    }
+
+    /// Keeps no session, in either era. It ends only when it is dropped.
+    pub async fn over_http(self, listener: TcpListener, door: Door) -> io::Result<()> {
+        // The door checks `Host` and `Origin`, for the pages too.
+        let config =
+            StreamableHttpServerConfig::default().disable_allowed_hosts().with_max_request_body_bytes(REQUEST_BYTES);
+        let config = config.with_legacy_session_mode(false).with_json_response(true);
+        let pages = ServeDir::new(&self.0.root);
+        let mcp = StreamableHttpService::new(
+            move || Ok(Tools(self.0.clone())),
+            Arc::new(NeverSessionManager::default()),
+            config,
+        );
+        let router = Router::new()
+            .route_service("/mcp", mcp)
+            .fallback_service(pages)
+            .layer(from_fn_with_state(Arc::new(door), door::admit));
+        axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>()).await
+    }
+
+    /// Until standard input ends.
+    pub async fn over_stdio(self) -> io::Result<()> {
+        let running = Tools(self.0).serve((tokio::io::stdin(), tokio::io::stdout())).await.map_err(io::Error::other)?;
+        running.waiting().await.map(drop).map_err(io::Error::other)
+    }
+}
