@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -72,6 +72,14 @@ def exit_on_script_error() -> Iterator[None]:
 
 def progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def wait_until(what: str, holds: Callable[[], bool], timeout_s: float = 60) -> None:
+    deadline = time.monotonic() + timeout_s
+    while not holds():
+        if time.monotonic() > deadline:
+            raise ScriptError(f"waited {timeout_s:g} s in vain until {what}")
+        time.sleep(0.1)
 
 
 def install_once(folder: Path, commands: Sequence[Sequence[Argument]]) -> Path:

@@ -44,6 +44,10 @@ class Fleet:
     def ca_certificate(self) -> Path:
         return self.folder / "ca.pem"
 
+    @property
+    def network_flags(self) -> list[Argument]:
+        return ["--allow-net", "127.0.0.0/8", "--dns-server", self.dns_server, "--ca-cert", self.ca_certificate]
+
     def busiest_host_requests(self) -> int:
         """The most requests that any one host has had since the fleet started."""
         assert self.process.stdin is not None
@@ -62,14 +66,12 @@ class Fleet:
         """Take a census of the fleet; return what `probe` alone cost, provided that every row is right."""
         harness.frame_and_plan(self.binary, run_folder, self.url_list)
         limit = [] if open_files is None else ["prlimit", f"--nofile={open_files}:{open_files}"]
-        lab: list[Argument] = ["--allow-net", "127.0.0.0/8", "--dns-server", self.dns_server]
-        lab += ["--ca-cert", self.ca_certificate]
-        command = [*limit, self.binary, "probe", run_folder, *lab, "--host-interval", host_interval]
+        command = [*limit, self.binary, "probe", run_folder, *self.network_flags, "--host-interval", host_interval]
         finished = harness.run(command, timeout_s=PROBE_TIMEOUT_S)
-        self._check_rows(run_folder)
+        self.check_rows(run_folder)
         return finished
 
-    def _check_rows(self, run_folder: Path) -> None:
+    def check_rows(self, run_folder: Path) -> None:
         # Sums of hashes stand in for sets, which would swell this process and so the next child's peak memory.
         count = hash_sum = 0
         for row in harness.result_rows(run_folder):

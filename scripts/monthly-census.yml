@@ -5,6 +5,7 @@
 #                           CENSUS_DATASET (OWNER/NAME)
 #   environment `signing`   secrets MCP_CENSUS_SIGNING_KEY (the PEM text) and HF_TOKEN
 #   environment `proofs`    secret HF_TOKEN
+#   Pages                   the source "GitHub Actions", for the site
 #
 # Limit both environments to the default branch. Artifacts hold the evidence, and whoever can read the repository
 # can download them: if you withhold the evidence, keep the repository private.
@@ -211,6 +212,49 @@ jobs:
           bin/mcp-census publish whole/run --out release --id "$(date -u +%Y-%m)" --did did.json "${previous[@]}"
           bin/mcp-census stamp release
           bin/mcp-census upload release --repo "$DATASET" --did did.json
+
+  site:
+    name: Build the site
+    needs: sign
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    permissions:
+      contents: read # For did.json.
+    steps:
+      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+        with:
+          name: program
+          path: bin
+      - name: Verify the series as published, and build its site
+        run: |
+          chmod +x bin/mcp-census
+          pipx run --spec "$HUB_CLIENT" hf download "$DATASET" --repo-type dataset --local-dir series
+          bin/mcp-census site series/releases/*/ --did did.json --out site
+          tar --create --file artifact.tar --directory site .
+      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        with:
+          name: github-pages
+          path: artifact.tar
+          if-no-files-found: error
+          retention-days: 1
+
+  pages:
+    name: Publish the site
+    needs: site
+    environment:
+      name: github-pages
+      url: ${{ steps.deployment.outputs.page_url }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    permissions:
+      pages: write # To deploy.
+      id-token: write # To show Pages which workflow does.
+    steps:
+      - id: deployment
+        uses: actions/deploy-pages@d6db90164ac5ed86f2b6aed7e0febac5b3c0c03e # v4.0.5
 
   proofs:
     name: Upgrade the proofs

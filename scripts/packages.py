@@ -62,4 +62,6 @@ INSPECTOR = Package("inspector", "npm", ("@modelcontextprotocol/inspector@2.12.0
 UV = Package("uv", "pip", ("uv==0.13.15",))
 ZIZMOR = Package("zizmor", "pip", ("zizmor==1.33.1",))
 ACTIONLINT = Package("actionlint", "conda", ("actionlint=1.7.12", "shellcheck"))
+CARGO_LINTERS = Package("cargo-linters", "conda", ("cargo-deny=0.19.0", "cargo-machete=0.9.1"))
+KUBERNETES = Package("kubernetes", "conda", ("kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd"))
 LINTERS = Package("linters", "pip", ("ruff==0.17.8", "mypy==2.5.0", "cryptography==51.0.1"))

@@ -12,7 +12,9 @@ const troubles = [];
 
 async function open(options = {}) {
   const page = await (await browser.newContext(options)).newPage();
-  page.on("console", (message) => message.type() === "error" && troubles.push(message.text()));
+  // For a JSON file, which can name no icon, the browser asks the host for one by itself.
+  const isOurs = (message) => !message.location().url.endsWith("/favicon.ico");
+  page.on("console", (message) => message.type() === "error" && isOurs(message) && troubles.push(message.text()));
   page.on("pageerror", (error) => troubles.push(error.message));
   page.on("dialog", (dialog) => troubles.push("a script from a server's text ran") && dialog.dismiss());
   page.on("request", (request) => request.url().startsWith(base) || troubles.push(request.url()));

@@ -12,7 +12,7 @@ mod signing;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use clap::Parser;
+use clap::{CommandFactory as _, Parser};
 use commands::{Command, Outcome};
 use config::Config;
 
@@ -31,6 +31,17 @@ struct Cli {
     config: Option<PathBuf>,
 }
 
+/// Without the commands that the program keeps for itself, which completion scripts would otherwise offer.
+fn public_interface() -> clap::Command {
+    let whole = Cli::command();
+    clap::Command::new(env!("CARGO_BIN_NAME"))
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(whole.get_about().cloned().unwrap_or_default())
+        .long_about(whole.get_long_about().cloned().unwrap_or_default())
+        .args(whole.get_arguments())
+        .subcommands(whole.get_subcommands().filter(|command| !command.is_hide_set()))
+}
+
 fn main() -> ExitCode {
     let cli = Cli::parse();
     match cli.command.run(|| Config::load(cli.config.as_deref())) {
@@ -45,5 +56,20 @@ fn main() -> ExitCode {
                 _ => ExitCode::from(2),
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    fn without_help(command: &clap::Command) -> Vec<String> {
+        let bare = command.get_arguments().filter(|argument| argument.get_help().is_none());
+        let own = bare.map(|argument| argument.get_id().to_string());
+        let own = own.chain(command.get_about().is_none().then(String::new));
+        own.map(|name| format!("{command} {name}")).chain(command.get_subcommands().flat_map(without_help)).collect()
+    }
+
+    #[test]
+    fn every_command_and_flag_has_help() {
+        assert_eq!(without_help(&super::public_interface()), [""; 0]);
     }
 }

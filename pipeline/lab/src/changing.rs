@@ -31,7 +31,7 @@ const NEW_HOME: &str = "new-home";
 /// | `moving` | a new URL, and 404 at the old | |
 /// | `ageing` | | deprecated |
 /// | `leaving` | | gone from the registry |
-/// | `arriving` | first listed | |
+/// | `arriving` | first listed | answers 404 |
 /// | `private`, whose robots.txt forbids all | | a new version |
 pub struct Changing {
     servers: Arc<Servers>,
@@ -57,6 +57,11 @@ impl Changing {
         &self.registry
     }
 
+    /// Where one of the servers is in round 1.
+    pub fn url(&self, name: &str) -> String {
+        url(name, 1, self.port)
+    }
+
     /// Makes the servers and the registry what they are in this round.
     pub fn set_round(&self, round: usize) {
         self.servers.round.store(round, Ordering::Relaxed);
@@ -72,9 +77,13 @@ fn host(name: &str, round: usize) -> String {
     format!("mcp.{}.test", if name == "moving" && round >= 2 { NEW_HOME } else { name })
 }
 
+fn url(name: &str, round: usize, port: u16) -> String {
+    format!("http://{}:{port}/mcp", host(name, round))
+}
+
 fn listings(round: usize, port: u16) -> Vec<Value> {
     let listing = |name: &str| {
-        let remotes = json!([{"type": "streamable-http", "url": format!("http://{}:{port}/mcp", host(name, round))}]);
+        let remotes = json!([{"type": "streamable-http", "url": url(name, round, port)}]);
         let mut row = row(&format!("test.{name}/mcp"), Age::Latest, "remotes", &remotes);
         match (name, round) {
             ("arriving", ..2) | ("leaving", 3..) => return None,
@@ -118,7 +127,9 @@ impl Site for Servers {
         let round = self.round.load(Ordering::Relaxed);
         match (NAMES.into_iter().find(|name| host(name, round) == request.seen.host), request.seen.path()) {
             (Some("private"), "/robots.txt") => Reply::new(200, TEXT, "User-agent: *\nDisallow: /\n"),
-            (Some(name), "/mcp") => mcp_over_http(request, || modern(request, || tools(name, round).to_string())),
+            (Some(name), "/mcp") if (name, round) != ("arriving", 3) => {
+                mcp_over_http(request, || modern(request, || tools(name, round).to_string()))
+            }
             _ => Reply::new(404, TEXT, "Nothing lives here."),
         }
     }

@@ -17,6 +17,17 @@ pub fn one_line(text: &str, most: usize) -> String {
     shown
 }
 
+/// Replaces only what could reorder a line, and leaves line ends and length alone.
+pub fn with_invisibles_shown(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for piece in text.split_inclusive(is_invisible) {
+        let visible = piece.trim_end_matches(is_invisible);
+        shown.push_str(visible);
+        shown.extend(piece[visible.len()..].escape_default());
+    }
+    shown
+}
+
 fn is_invisible(character: char) -> bool {
     matches!(character, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
 }
@@ -55,6 +66,7 @@ mod tests {
     fn escapes_and_direction_marks_become_visible() {
         assert_eq!(one_line("a\u{1b}[2J\u{202e}b\n", 80), r"a\u{1b}[2J\u{202e}b\n");
         assert_eq!(one_line("ééé", 2), "éé…");
+        assert_eq!(with_invisibles_shown("é\u{202e}\u{2066}\n"), "é\\u{202e}\\u{2066}\n");
     }
 
     #[test]

@@ -106,6 +106,8 @@ pub struct Count {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Chart {
     pub title: String,
+    /// The value that fills a bar: a million for shares, and otherwise the greatest value.
+    pub full: u64,
     pub bars: Vec<Bar>,
 }
 

@@ -170,7 +170,7 @@ impl Demo {
         let refused = lab.corpus.servers().iter().find(|server| server.specimen.expected.contains("AUTH_REQUIRED"));
         let (release, example) = (release.display(), refused.map_or("URL", |server| &server.url));
         say(&format!(
-            "\n{}\nNext:\n  less {release}/README.md\n  mcp-census show {release} {example}\n\n{}",
+            "\n{}\n{}\nNext:\n  less {release}/README.md\n  mcp-census show {release} {example}",
             render::report(&report),
             render::site(&site, &dir.join("site"))
         ))?;

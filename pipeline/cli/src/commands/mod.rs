@@ -3,6 +3,7 @@
 mod callers;
 mod check;
 mod compare_table;
+mod completions;
 mod correct;
 mod demo;
 mod diff;
@@ -11,6 +12,7 @@ mod init;
 mod keygen;
 mod lab;
 mod life;
+mod man;
 mod merge;
 mod plan;
 mod probe;
@@ -67,6 +69,8 @@ pub enum Command {
     ReadBack(read_back::ReadBack),
     Callers(callers::Callers),
     Lab(lab::Lab),
+    Completions(completions::Completions),
+    Man(man::Man),
     #[command(hide = true)]
     CompareTable(compare_table::CompareTable),
     #[command(hide = true, name = keeper::COMMAND)]
@@ -101,6 +105,8 @@ impl Command {
             Self::Show(command) => command.run(),
             Self::Trend(command) => command.run(),
             Self::Lab(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
             Self::CompareTable(command) => command.run(),
             Self::SandboxKeeper { arguments } => Ok(keeper::run(&arguments)?),
             Self::Life(command) => command.run(),

@@ -32,6 +32,9 @@ pub struct Probe {
     /// Probe only part I of N, counting from 1 or from 0. All of an operator's hosts fall in one part
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// First copy the frame and the plan from this run folder, unless RUN has them. Each shard needs its own RUN
+    #[arg(long, value_name = "PLANNED")]
+    plan_from: Option<PathBuf>,
     /// Probe the rows with this reason again (repeatable). The record says so
     #[arg(long, value_name = "REASON", value_parser = known_reason)]
     redo: Vec<String>,
@@ -52,7 +55,15 @@ impl Probe {
             redo: self.redo,
             ..settings(&self.options, &self.network, &self.services, config)?
         };
-        let summary = probe(&Run::open(&self.run)?, &settings)?;
+        let run = if self.plan_from.is_some() { Run::create(&self.run)? } else { Run::open(&self.run)? };
+        if let Some(planned) = &self.plan_from {
+            ensure!(
+                planned.canonicalize().ok() != self.run.canonicalize().ok(),
+                "--plan-from names the run folder itself; give each shard a new folder, or leave the flag out"
+            );
+            run.take_plan_from(planned)?;
+        }
+        let summary = probe(&run, &settings)?;
         self.format.print(&summary, render::probe_summary)
     }
 }

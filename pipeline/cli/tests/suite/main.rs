@@ -22,6 +22,7 @@ mod our_faults;
 mod packages;
 mod publishing;
 mod read_back;
+mod readme;
 mod real_data;
 mod resuming;
 mod shards;

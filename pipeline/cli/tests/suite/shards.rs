@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::harness::Scratch;
+use crate::harness::{Ran, Scratch};
 
 #[test]
 fn merged_shards_give_the_rows_of_one_machine() {
@@ -32,4 +32,21 @@ fn merged_shards_give_the_rows_of_one_machine() {
     scratch.run("merge again run").ends(2, "is not a shard");
     scratch.ok("merge a a b c");
     assert_eq!(scratch.outcomes("a"), scratch.outcomes("all"));
+}
+
+#[test]
+fn shards_take_the_plan_from_one_folder_at_once_and_never_change_plans() {
+    let (scratch, _fleet) = Scratch::with_fleet(&[2; 6], 0);
+    let task =
+        |index| scratch.command(&format!("probe parts/{index} --plan-from run --shard {index}/3")).spawn().unwrap();
+    for task in [0, 1, 2].map(task) {
+        Ran::from(task.wait_with_output().unwrap()).ends(0, "");
+    }
+    let first = scratch.outcomes("parts/1");
+    scratch.ok("probe parts/1 --plan-from run --shard 1/3");
+    assert_eq!(scratch.outcomes("parts/1"), first);
+    scratch.run("probe run --plan-from ./run").ends(2, "the run folder itself");
+    scratch.run("merge run parts/0 parts/1 parts/2").ends(0, "Probe EXHAUSTED: 12 of 12");
+    scratch.ok("plan run --seed other");
+    scratch.run("probe parts/1 --plan-from run --shard 1/3").ends(2, "already follows another plan");
 }

@@ -13,7 +13,7 @@ use census_model::{
     files::{self, At, FileEntry},
     layout,
     plan::PlanSummary,
-    run::{Finished, Previous, Run, Stage},
+    run::{Finished, Run, Stage},
 };
 
 use super::{ledger::Ledger, seal::seal};
@@ -62,32 +62,11 @@ pub fn merge(run: &Run, folders: &[PathBuf], progress: &dyn Progress) -> Result<
     }
     let runs: Vec<_> = shards.values().map(|(_, identity)| opened[identity].as_ref().unwrap_or(run)).collect();
     if !run.has(Stage::Plan) {
-        copy_plan(runs[0], run)?;
+        run.take_plan_of(runs[0])?;
     }
     let plan = run.plan()?;
     let ledger = join_journals(run, &runs, &plan, progress)?;
     seal(run, &ledger, &plan, None)
-}
-
-fn copy_plan(from: &Run, to: &Run) -> Result<(), Error> {
-    let (frame, plan) = (from.frame()?.summary, from.plan()?.summary);
-    let copy = |stage, manifest: &files::Manifest| {
-        let mut staging = to.stage(stage)?;
-        for (name, entry) in manifest {
-            staging
-                .add(name.as_str(), |path| fs::copy(name.under(from.root()), path).at(path).map(|_| entry.clone()))?;
-        }
-        files::Result::Ok(staging)
-    };
-    copy(Stage::Frame, &frame.files)?.commit(&frame, Previous::Keep)?;
-    copy(Stage::Plan, &plan.files)?.commit(&plan, Previous::Keep)?;
-    if from.path(layout::PLAN_PROOF).exists() {
-        files::replace(
-            &to.path(layout::PLAN_PROOF),
-            &files::read(&from.path(layout::PLAN_PROOF), files::MAX_DOCUMENT_BYTES)?,
-        )?;
-    }
-    Ok(())
 }
 
 fn join_journals(

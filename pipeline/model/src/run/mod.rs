@@ -1,5 +1,6 @@
 //! A run folder: one writer at a time, and stages that refuse stale inputs.
 
+mod copy;
 mod staging;
 
 use std::{
@@ -40,6 +41,8 @@ pub enum RunError {
         "{cause}. The {stage} is damaged, or from a newer mcp-census; restore it, or run `mcp-census {stage}` again"
     )]
     Damaged { stage: Stage, cause: FileError },
+    #[error("{run} already follows another plan than {planned}; name a new folder")]
+    OtherPlan { run: PathBuf, planned: PathBuf },
     #[error(transparent)]
     File(#[from] FileError),
 }
@@ -54,8 +57,12 @@ pub struct Finished<T> {
 /// Makes this process the only writer of a folder. The system releases the lock when the process ends, however it
 /// ends. Locking the folder itself leaves no file behind, and works on one that is read-only.
 pub fn lock(folder: &Path) -> Result<File, RunError> {
+    lock_with(folder, File::try_lock)
+}
+
+fn lock_with(folder: &Path, take: fn(&File) -> Result<(), TryLockError>) -> Result<File, RunError> {
     let lock = File::open(folder).at(folder)?;
-    match lock.try_lock() {
+    match take(&lock) {
         Ok(()) => Ok(lock),
         Err(TryLockError::WouldBlock) => Err(RunError::Busy(folder.to_owned())),
         Err(TryLockError::Error(cause)) => Err(FileError { path: folder.to_owned(), cause }.into()),
@@ -76,10 +83,14 @@ impl Run {
     }
 
     pub fn open(root: &Path) -> Result<Self, RunError> {
+        Self::open_with(root, File::try_lock)
+    }
+
+    fn open_with(root: &Path, take: fn(&File) -> Result<(), TryLockError>) -> Result<Self, RunError> {
         if !root.is_dir() {
             return Err(RunError::Missing { run: root.to_owned(), stage: Stage::Frame });
         }
-        Ok(Self { root: root.to_owned(), _lock: lock(root)? })
+        Ok(Self { root: root.to_owned(), _lock: lock_with(root, take)? })
     }
 
     pub fn root(&self) -> &Path {

@@ -92,7 +92,7 @@ pub(super) fn of(
         servers: servers.len() as u64,
         pages: 0,
         charts: charts(&record.measured),
-        trends: trends.map(|(_, title, bars)| Chart { title: title.to_owned(), bars }).collect(),
+        trends: trends.map(|(name, title, bars)| chart(title.to_owned(), bars, name != "turnover")).collect(),
         notes: trend
             .iter()
             .flat_map(|trend| trend.notes.clone())
@@ -129,6 +129,11 @@ fn changed(server: &Server, from: &Cite) -> Option<Changed> {
     (server.summary.state? != was).then(|| Changed { server: server.summary.clone(), was })
 }
 
+fn chart(title: String, bars: Vec<Bar>, is_per_million: bool) -> Chart {
+    let greatest = bars.iter().map(|bar| bar.value).fold(1, u64::max);
+    Chart { title, full: if is_per_million { 1_000_000 } else { greatest }, bars }
+}
+
 fn charts(measured: &Measurements) -> Vec<Chart> {
     let (probe, bar) = (&measured.probe, |label: String, value, note| Bar { label, value, note, is_muted: false });
     let states = probe.states.iter().filter(|(_, count)| **count > 0);
@@ -146,9 +151,9 @@ fn charts(measured: &Measurements) -> Vec<Chart> {
             ("90th percentile", found.p90),
         ];
         let bars = points.map(|(label, value)| bar(label.to_owned(), value, thousands(value))).into();
-        Chart { title: format!("Tokens to load the tools, over {} whole lists", thousands(found.n)), bars }
+        chart(format!("Tokens to load the tools, over {} whole lists", thousands(found.n)), bars, false)
     });
-    [Chart { title: format!("States of the {} attempted", thousands(probe.attempted)), bars: states }]
+    [chart(format!("States of the {} attempted", thousands(probe.attempted)), states, false)]
         .into_iter()
         .chain(tokens)
         .collect()
@@ -156,9 +161,10 @@ fn charts(measured: &Measurements) -> Vec<Chart> {
 
 /// `NOT_MCP` as `Not MCP`.
 pub(crate) fn in_plain_words(word: &str) -> String {
-    let words = word
-        .split('_')
-        .map(|part| if ["MCP", "SSE", "URL", "HF"].contains(&part) { part.to_owned() } else { part.to_lowercase() });
+    let words = word.split('_').map(|part| {
+        let name = "MCP SSE URL HF SDK HTTP README Gradio Space".split(' ').find(|it| it.eq_ignore_ascii_case(part));
+        name.map_or_else(|| part.to_lowercase(), String::from)
+    });
     let mut text = words.collect::<Vec<_>>().join(" ");
     text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
     text
@@ -207,7 +213,8 @@ impl Server {
         let reason = outcome.reason().and_then(|word| word.parse::<census_model::row::Reason>().ok());
         self.why = match (outcome.state(), outcome.skip()) {
             (Some(state), _) => {
-                reason.iter().fold(state.meaning().to_owned(), |text, it| format!("{text}: {}", it.meaning()))
+                let further = reason.map(|it| it.meaning()).filter(|it| *it != state.meaning());
+                further.iter().fold(state.meaning().to_owned(), |text, it| format!("{text}: {it}"))
             }
             (_, skip) => format!("it was not attempted, because {}", skip.map_or("", Skip::meaning)),
         };

@@ -16,7 +16,7 @@ pub(super) fn home(site: &Site) -> Page {
             h1 { "Which MCP servers work?" }
             p.lead { "A dated census of public Model Context Protocol servers. Every figure leads back to a signed record." }
             form.search action={ (first.kind) "/index.html" } role="search" {
-                input type="search" name="q" aria-label="Name or address of a server" placeholder="Name or address of a server";
+                input type="search" name="q" aria-label="Name or address of a server" placeholder="Name or address";
                 button { "Look it up" }
             }
         }

@@ -1,5 +1,6 @@
 //! What stands around every page.
 
+use census_model::text::with_invisibles_shown;
 use maud::{DOCTYPE, Markup, html};
 
 use crate::api::Site;
@@ -70,6 +71,7 @@ impl Page {
                 }
             }
         };
-        page.into_string()
+        // A publisher's own words come here uncut, and can reorder a line as well as anyone's.
+        with_invisibles_shown(&page.into_string())
     }
 }

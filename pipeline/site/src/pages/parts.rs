@@ -59,7 +59,6 @@ pub(super) fn table(label: &str, headings: &str, rows: Markup) -> Markup {
 }
 
 pub(super) fn chart(chart: &Chart) -> Markup {
-    let most = chart.bars.iter().map(|bar| bar.value).max().unwrap_or(0).max(1);
     html! {
         figure {
             figcaption { (chart.title) }
@@ -69,7 +68,7 @@ pub(super) fn chart(chart: &Chart) -> Markup {
                         dt { bdi { (bar.label) } }
                         dd {
                             svg.muted[bar.is_muted] aria-hidden="true" viewBox="0 0 1000 1" preserveAspectRatio="none" {
-                                rect width=((u128::from(bar.value) * 1000).div_ceil(most.into())) height="1" {}
+                                rect width=((u128::from(bar.value) * 1000).div_ceil(chart.full.into())) height="1" {}
                             }
                             span { (bar.note) }
                         }

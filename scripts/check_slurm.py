@@ -1,0 +1,124 @@
+#!/usr/bin/env python3
+"""Run cluster/slurm.sh on a Slurm of its own on loopback, kill a task, and verify the merged release.
+
+Needs root, and Debian's slurmctld, slurmd, slurm-client and munge.
+"""
+
+import argparse
+import contextlib
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import harness
+import lab_fleet
+from harness import Argument, report_check, run
+
+SHARDS, ENDPOINTS, VICTIM = 3, 300, 2
+SETTINGS = """\
+ClusterName=census
+SlurmctldHost=localhost(127.0.0.1)
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+AuthInfo=socket={folder}/munge.socket
+StateSaveLocation={folder}
+SlurmdSpoolDir={folder}
+SlurmctldPidFile={folder}/controller.pid
+SlurmdPidFile={folder}/node.pid
+ProctrackType=proctrack/linuxproc
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+NodeName=localhost NodeAddr=127.0.0.1 CPUs={cpus}
+PartitionName=all Nodes=localhost Default=YES
+"""
+
+
+def listed(command: str) -> list[str]:
+    return run(command.split(), check=False).stdout.split()
+
+
+@contextlib.contextmanager
+def slurm(folder: Path) -> Iterator[None]:
+    """Keep a cluster of one node up, and have Slurm's commands use it."""
+    folder.mkdir()
+    (folder / "slurm.conf").write_text(SETTINGS.format(folder=folder, cpus=SHARDS))
+    os.environ["SLURM_CONF"] = str(folder / "slurm.conf")
+    run(["mungekey", "--keyfile", folder / "munge.key"])
+    munge = [
+        f"--{name}={folder}/munge.{name.removesuffix('-file')}"
+        for name in ("socket", "key-file", "pid-file", "seed-file")
+    ]
+    with contextlib.ExitStack() as daemons:
+        log = daemons.enter_context((folder / "daemons.log").open("wb"))
+        daemons.enter_context(harness.background(["munged", "--foreground", "--force", *munge], stderr=log))
+        harness.wait_until("munge listens", (folder / "munge.socket").exists)
+        for command in (["slurmctld", "-D"], ["slurmd", "-D", "-N", "localhost"]):
+            daemons.enter_context(harness.background(command, stdout=log, stderr=log))
+        harness.wait_until("the node is idle", lambda: listed("sinfo --noheader --format=%T") == ["idle"])
+        yield
+
+
+def survives_a_kill(
+    binary: Path, work: Path, flags: Sequence[Argument], is_midway: Callable[[Path], bool]
+) -> Iterator[bool]:
+    """`work/run` has a plan."""
+    (work / "bin").mkdir()
+    (work / "bin/mcp-census").symlink_to(binary)
+    victim = work / f"run.shards-{SHARDS}/{VICTIM}"
+
+    def submit() -> str:
+        command: list[Argument] = [harness.SCRIPTS / "cluster/slurm.sh", "run", SHARDS, *flags]
+        return run(command, cwd=work, env={"PATH": f"{work}/bin:{os.environ['PATH']}"}).stdout.split()[1]
+
+    def drain() -> None:
+        harness.wait_until("the queue is empty", lambda: not listed("squeue --noheader"), timeout_s=600)
+
+    with slurm(work / "slurm"):
+        job = submit()
+        harness.wait_until("the task is midway", lambda: is_midway(victim), timeout_s=300)
+        run(["scancel", "--signal=KILL", "--full", f"{job}_{VICTIM}"])
+        drain()
+        ended = sorted(path.parts[-3] for path in victim.parent.glob("*/probe/summary.json"))
+        yield report_check("the other tasks end when one is killed", ended == ["1", "3"], ended)
+        yield report_check("nothing is merged without it", not (work / "run/probe").exists())
+        submit()
+        drain()
+    run([binary, "keygen", "keys"], cwd=work)
+    run([binary, "publish", "run", "--out", "release", "--key", "keys/signing-key.pem", "--with-evidence"], cwd=work)
+    verified = run([binary, "verify", "release", "--did", "keys/did.json"], cwd=work, check=False)
+    is_whole = verified.exit_code == 0 and "Not checked: timestamps." in verified.stdout
+    yield report_check("submitted again, it merges into a release that verifies with replay", is_whole, verified.stdout)
+
+
+def has_journal(shard: Path) -> bool:
+    return any(path.stat().st_size > 4000 for path in shard.glob("journal/*"))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    harness.add_common_arguments(parser, "debug")
+    parser.add_argument("--keep", type=harness.absolute_path, help="a new folder for the run and Slurm's logs")
+    options = parser.parse_args()
+    harness.require_binary(options.binary)
+    if shutil.which("slurmctld") is None:
+        raise harness.ScriptError("Slurm is missing: install slurmctld, slurmd, slurm-client and munge")
+    harness.enter_loopback_namespace()
+    # Slurm's look-ups find nothing on a host whose only address is 127.0.0.1.
+    run(["ip", "address", "add", "127.0.0.2/8", "dev", "lo"])
+    with (
+        harness.work_folder(options.keep) as work,
+        lab_fleet.serving(options.binary, work / "fleet", ["--endpoints", ENDPOINTS]) as fleet,
+    ):
+        harness.frame_and_plan(options.binary, work / "run", fleet.url_list)
+        flags: list[Argument] = [*fleet.network_flags, "--host-interval", "100ms", "--concurrency", 4]
+        outcomes = list(survives_a_kill(options.binary, work, flags, has_journal))
+        fleet.check_rows(work / "release")
+    return harness.report_tally(outcomes)
+
+
+if __name__ == "__main__":
+    with harness.exit_on_script_error():
+        sys.exit(main())
