@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, anyhow};
 use census_collect::direct::Remote;
 
-use crate::options::{NetworkOptions, Written};
+use crate::{options::NetworkOptions, written::Written};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Server")]

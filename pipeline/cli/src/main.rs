@@ -9,6 +9,7 @@ mod progress;
 mod render;
 mod services;
 mod signing;
+mod written;
 
 use std::{path::PathBuf, process::ExitCode};
 

@@ -137,12 +137,7 @@ impl<'a> Recorder<'a> {
         }
         let exchange = Exchange { request, sent_twice, peer, status: Some(status.as_u16()), headers, received };
         let asked = retry_after(&exchange).filter(|wait| *wait <= limits::LONGEST_WAIT);
-        let spent = quota(&exchange).filter(|(left, _)| *left < QUOTA_KEPT);
-        line.rest(
-            asked
-                .max(spent.map(|(_, reset)| reset.min(LONGEST_QUOTA_WINDOW) + Duration::from_secs(1)))
-                .unwrap_or_default(),
-        );
+        line.rest(asked.max(quota(&exchange).and_then(rest_for_quota)).unwrap_or_default());
         Ok(exchange)
     }
 
@@ -229,4 +224,22 @@ pub(crate) fn kept_headers(response: &reqwest::Response, masker: &mut Masker) ->
         Some((name.to_owned(), value))
     });
     kept.collect()
+}
+
+/// How long to wait if few requests are left.
+fn rest_for_quota((left, reset): (u64, Duration)) -> Option<Duration> {
+    (left < QUOTA_KEPT).then(|| reset.min(LONGEST_QUOTA_WINDOW) + Duration::from_secs(1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quota_that_is_nearly_spent_is_waited_out_but_not_for_ever() {
+        let rests = [(499, 200), (1, 200), (0, u64::MAX)]
+            .map(|(left, reset)| rest_for_quota((left, Duration::from_secs(reset))));
+        let longest = LONGEST_QUOTA_WINDOW + Duration::from_secs(1);
+        assert_eq!(rests, [None, Some(Duration::from_secs(201)), Some(longest)]);
+    }
 }

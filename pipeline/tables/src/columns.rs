@@ -9,16 +9,7 @@ use polars_core::prelude::{
     NewChunkedArray as _, StringChunked, TimeUnit, TimeZone,
 };
 
-/// What a column holds. Text and integers may be null.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ColumnType {
-    Text,
-    Integer,
-    Flag,
-    /// In UTC, to the millisecond.
-    Time,
-    TextList,
-}
+pub use census_model::sibling::FieldType as ColumnType;
 
 /// A column's name, and how it is read from a row.
 pub enum Column<R> {

@@ -71,7 +71,7 @@ impl Table {
         let mut columns: Vec<_> = match self {
             Self::Results => RESULTS.iter().map(Column::describe).collect(),
             Self::NotAttempted => NOT_ATTEMPTED.iter().map(Column::describe).collect(),
-            Self::Sibling(kind) => fields(kind).iter().map(|it| (it.name.as_str(), sibling::column_type(it))).collect(),
+            Self::Sibling(kind) => fields(kind).iter().map(|it| (it.name.as_str(), it.holds)).collect(),
         };
         columns.retain(|(name, _)| extras.admit(name));
         columns

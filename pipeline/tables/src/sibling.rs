@@ -4,17 +4,7 @@ use census_model::sibling::{Field, FieldType};
 use polars_core::prelude::{BooleanChunked, Column, IntoColumn as _, NewChunkedArray as _};
 use serde_json::Value;
 
-use crate::columns::{self, ColumnType};
-
-pub(crate) fn column_type(field: &Field) -> ColumnType {
-    match field.holds {
-        FieldType::Text => ColumnType::Text,
-        FieldType::Integer => ColumnType::Integer,
-        FieldType::Flag => ColumnType::Flag,
-        FieldType::Time => ColumnType::Time,
-        FieldType::TextList => ColumnType::TextList,
-    }
-}
+use crate::columns;
 
 pub(crate) fn column(field: &Field, rows: &[Value]) -> Column {
     let (name, values) = (field.name.as_str(), rows.iter().map(|row| &row[&field.name]));

@@ -5,7 +5,7 @@ use census_operator::callers::{self, Columns, Field, Key, Settings};
 use clap::builder::NonEmptyStringValueParser;
 use ipnet::IpNet;
 
-use crate::{options::Written, output::Format, render};
+use crate::{output::Format, render, written::Written};
 
 const KEY_VARIABLE: &str = "MCP_CENSUS_CALLERS_KEY";
 

@@ -9,9 +9,9 @@ use super::{Outcome, block_on};
 use crate::{
     config::Config,
     live::LiveOptions,
-    options::Written,
     output::{self, Report, Style, say},
     render::checked,
+    written::Written,
 };
 
 /// Say what the census makes of one endpoint, what is wrong with it, and how to fix that

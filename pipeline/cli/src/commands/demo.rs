@@ -13,10 +13,11 @@ use census_release::{
 use super::{Outcome, frame, plan, probe, publish::ReleaseOptions, stamp};
 use crate::{
     config::{self, Config},
-    options::{FrameOptions, NetworkOptions, PlanOptions, ProbeOptions, Written},
+    options::{FrameOptions, NetworkOptions, PlanOptions, ProbeOptions},
     output::say,
     render,
     services::ServiceOptions,
+    written::Written,
 };
 
 /// Take censuses of a changing lab on loopback, verify them, and build their site

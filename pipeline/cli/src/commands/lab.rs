@@ -15,9 +15,9 @@ use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
 use crate::{
-    options::Written,
     output::{self, Format},
     render,
+    written::Written,
 };
 
 /// Serve the lab's servers on loopback, to test any MCP client against

@@ -12,11 +12,12 @@ use super::{Outcome, block_on};
 use crate::{
     config::Config,
     live::is_url,
-    options::{NetworkOptions, Written, either},
+    options::{NetworkOptions, either},
     output::Format,
     progress::Progress,
     render,
     services::{ServiceOptions, base_url},
+    written::Written,
 };
 
 /// Read your server's listings back from the catalogues, and compare them with the live endpoint

@@ -35,7 +35,8 @@ fn every_command_in_the_readme_works() {
             let [first, second] = calendars.each_ref().map(Calendar::url);
             let template = String::from_utf8(scratch.read("census.toml")).unwrap();
             let own = &template[template.find("[publish]").unwrap()..template.find("[timestamps]").unwrap()];
-            scratch.write("census.toml", format!("{lab_settings}{own}[timestamps]\ncalendar = ['{first}', '{second}']"));
+            scratch
+                .write("census.toml", format!("{lab_settings}{own}[timestamps]\ncalendar = ['{first}', '{second}']"));
         }
         ran.push(arguments.split(' ').next().unwrap().to_owned());
     }
@@ -45,8 +46,10 @@ fn every_command_in_the_readme_works() {
 
 #[test]
 fn every_link_between_the_pages_leads_somewhere() {
-    let docs = repository().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let pages = docs.filter(|name| name.ends_with(".md")).map(|name| ("docs/", name)).chain([("", "README.md".to_owned())]);
+    let docs =
+        repository().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let pages =
+        docs.filter(|name| name.ends_with(".md")).map(|name| ("docs/", name)).chain([("", "README.md".to_owned())]);
     let anchor = |heading: &str| {
         let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
         words.replace(|character: char| !character.is_alphanumeric() && character != '-', "")

@@ -8,11 +8,13 @@ use serde_json::Value;
 use super::{SiblingRow, card::Card, package::Package, parity::Parity, space::Space};
 use crate::Kind;
 
+/// What a field or a column holds, where it is not null.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FieldType {
     Text,
     Integer,
     Flag,
+    /// In UTC, to the millisecond.
     Time,
     /// In a table, an item that is an object is JSON text.
     TextList,
