@@ -54,7 +54,7 @@ def use(way: str, work: Path) -> Iterator[bool]:
     yield report_check(f"{way}: the demo runs, in {demo.wall_s:.1f} s", is_whole, demo.stderr)
     run([binary, "man", "man"], cwd=elsewhere)
     yield report_check(f"{way}: it writes man pages", "signer" in (elsewhere / "man/mcp-census-verify.1").read_text())
-    ask = "COMP_WORDS=(mcp-census verify --sig) COMP_CWORD=2; _mcp-census mcp-census --sig verify"
+    ask = "COMP_WORDS=(mcp-census verify --sig) COMP_CWORD=2; _mcp__census mcp-census --sig verify"
     script = f'source <("$0" completions bash); {ask}; echo "${{COMPREPLY[@]}}"'
     offered = run(["bash", "-c", script, binary]).stdout.split()
     yield report_check(f"{way}: bash completes a flag", offered == ["--signer"], offered)

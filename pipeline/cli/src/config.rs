@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Result, anyhow, ensure};
 use census_catalogue::{Service, text::TextFile};
-use census_model::files;
+use census_model::{files, text::line_at};
 use census_release::Publisher;
 use serde::Deserialize;
 
@@ -51,9 +51,12 @@ impl Config {
 
     fn parse(text: &str) -> Result<Self> {
         let config: Self = toml::from_str(text).map_err(|error| {
-            let line = error.span().map_or(1, |span| 1 + text[..span.start].matches('\n').count());
+            let line = error.span().map_or(1, |span| line_at(text, span.start));
             match error.message().strip_prefix("unknown field `").and_then(|rest| rest.split('`').next()) {
                 Some(key) => anyhow!("line {line}: unknown key `{key}`; did you mean {}?", nearest_key(key)),
+                None if text.lines().nth(line - 1).is_some_and(|written| written.contains('\\')) => {
+                    anyhow!("line {line}: {}; write a path with /, or in single quotes", error.message())
+                }
                 None => anyhow!("line {line}: {}", error.message()),
             }
         })?;

@@ -3,6 +3,7 @@
 mod commands;
 mod config;
 mod live;
+mod located;
 mod options;
 mod output;
 mod progress;

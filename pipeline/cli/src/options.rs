@@ -9,7 +9,10 @@ use ipnet::IpNet;
 use serde::Deserialize;
 use url::Url;
 
-use crate::{config::Config, written::Written};
+use crate::{
+    config::Config,
+    written::{Word, Written},
+};
 
 /// The flag if it was given, and otherwise the key.
 pub fn either<T: Copy>(flag: Option<Written<T>>, key: Option<Written<T>>) -> Option<T> {
@@ -86,7 +89,7 @@ impl From<String> for SecondRead {
 #[command(next_help_heading = "Frame")]
 pub struct FrameOptions {
     /// Which population to measure: remote, spaces, agent-cards, parity or packages [default: remote]
-    #[arg(long)]
+    #[arg(long, value_parser = Word(Kind::ALL, Kind::as_str), hide_possible_values = true)]
     pub kind: Option<Kind>,
     /// Read this catalogue (repeatable): mcp-registry, hf-spaces, a2aregistry, docker, smithery, github, all of those,
     /// or the URL of another registry with the official one's API [default: the kind's own, unless --from is given]

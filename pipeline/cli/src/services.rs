@@ -16,7 +16,8 @@ const TIMEOUT: Duration = Duration::from_secs(90);
 #[command(next_help_heading = "Network")]
 pub struct ServiceOptions {
     /// Where a catalogue's or a counter's API is, for a mirror or the lab (repeatable). The names are mcp-registry,
-    /// hf-spaces, hf-apps, a2aregistry, github, github-archive, smithery, npm-downloads, pypistats, docker-hub, deps-dev and osv
+    /// hf-spaces, hf-apps, a2aregistry, github, github-archive, smithery, npm-downloads, pypistats, docker-hub,
+    /// deps-dev and osv
     #[arg(long, value_name = "NAME=URL", value_parser = named_url)]
     pub service: Vec<(Service, String)>,
 }

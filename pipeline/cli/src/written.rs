@@ -1,12 +1,14 @@
 //! How durations, ranges and the like are written.
 
 use std::{
+    ffi::OsStr,
     net::{IpAddr, SocketAddr},
     str::FromStr,
     time::Duration,
 };
 
 use census_model::{plan::Top, reach::Signal};
+use clap::builder::{PossibleValue, TypedValueParser};
 use ipnet::IpNet;
 use serde::Deserialize;
 
@@ -68,5 +70,21 @@ impl Parse for &'static [Signal] {
         named
             .or((text == "all").then_some(Signal::ALL))
             .ok_or("use one of: npm, pypi, docker-hub, github-stars, package-exists, all")
+    }
+}
+
+/// Reads a word of a vocabulary, and tells help and completions all of its words.
+#[derive(Clone)]
+pub struct Word<T: 'static>(pub &'static [T], pub fn(T) -> &'static str);
+
+impl<T: Copy + Send + Sync + FromStr<Err = String>> TypedValueParser for Word<T> {
+    type Value = T;
+
+    fn parse_ref(&self, command: &clap::Command, flag: Option<&clap::Arg>, word: &OsStr) -> Result<T, clap::Error> {
+        T::from_str.parse_ref(command, flag, word)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.0.iter().map(|word| self.1(*word).into())))
     }
 }

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use census_model::{json::Json, text::one_line};
+use census_model::{
+    json::Json,
+    text::{line_at, one_line},
+};
 use jsonschema::Validator;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -11,7 +14,9 @@ use serde_json::Value;
 use crate::{Tool, diff::Class, normal, schema::document::Document};
 
 const NAME_KEYS: [&str; 4] = ["name", "tool", "tool_name", "toolName"];
-const ARGUMENT_KEYS: [&str; 5] = ["arguments", "input", "args", "tool_input", "toolInput"];
+/// In lower case, and without `_`.
+const ARGUMENT_KEYS: [&str; 8] =
+    ["arguments", "input", "args", "toolinput", "toolargs", "inputs", "parameters", "params"];
 
 /// One call of a tool.
 pub struct Call {
@@ -26,6 +31,9 @@ pub fn read(text: &str) -> Result<Vec<Call>, String> {
     let records: Vec<_> = match Json::parse(text) {
         Ok(list) if list.is_array() => list.items().zip(1..).map(|(it, n)| (format!("item {n}"), Ok(it))).collect(),
         Ok(only) => vec![("line 1".to_owned(), Ok(only))],
+        Err(offset) if text.trim_start().starts_with('[') => {
+            return Err(format!("line {}: it stops being JSON", line_at(text, offset)));
+        }
         Err(_) => {
             let lines = text
                 .lines()
@@ -54,9 +62,15 @@ impl Call {
             return Ok(None);
         }
         let inner = record.pick(["params", "function"]).into_iter().flatten().find(|it| it.is_object());
-        let call = inner.filter(|inner| is_message || inner.get("name").is_some()).unwrap_or(record);
-        let tool = NAME_KEYS.iter().find_map(|key| call.string(key)).ok_or("it names no tool")?.into_owned();
-        let given = call.pick(ARGUMENT_KEYS).into_iter().flatten().find(|it| !it.is_null());
+        let name = |call: Json<'_>| NAME_KEYS.iter().find_map(|key| Some(call.string(key)?.into_owned()));
+        let call = inner.filter(|_| is_message || name(record).is_none()).unwrap_or(record);
+        let tool = name(call).ok_or("it names no tool")?;
+        let members: HashMap<_, _> =
+            call.members().map(|(key, it)| (key.to_lowercase().replace('_', ""), it)).collect();
+        let given = ARGUMENT_KEYS.iter().filter_map(|key| members.get(*key).copied()).find(|it| !it.is_null());
+        if given.is_none() && members.iter().any(|(key, it)| it.is_object() && !key.starts_with("meta")) {
+            return Err("it has an object that may be its arguments; put those under \"arguments\"");
+        }
         // Some APIs pass the arguments as JSON inside a string.
         let text = given.map_or("{}".into(), |given| given.as_str().unwrap_or(given.text().into()));
         let arguments = Json::parse(&text).ok().filter(|it| it.is_object() && it.check_depth().is_ok());
@@ -121,5 +135,20 @@ impl<'a> Judge<'a> {
                 Some((Class::Breaking, one_line(&error.masked_with(subject).to_string(), 200)))
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arguments_are_found_under_any_usual_key_and_never_taken_for_none() {
+        for key in ["arguments", "Arguments", "parameters", "params", "toolInput"] {
+            let call = read(&format!(r#"{{"tool": "get", "{key}": {{"name": "x"}}}}"#)).unwrap().remove(0);
+            assert_eq!((call.tool(), &call.arguments["name"]), ("get", &"x".into()), "{key}");
+        }
+        assert!(read(r#"{"name": "get", "payload": {"n": 1}}"#).err().unwrap().contains("may be its arguments"));
+        assert!(read("[{\"name\": \"get\"},\n]").err().unwrap().starts_with("line 2"));
     }
 }

@@ -1,6 +1,10 @@
 //! The lock file of tool contracts, and the other files that can stand on one side of a comparison.
 
-use census_model::{json::Json, schema_tag, text::one_line};
+use census_model::{
+    json::Json,
+    schema_tag,
+    text::{line_at, one_line},
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -65,8 +69,7 @@ impl Snapshot {
 pub fn read(text: &str) -> Result<Vec<Server>, String> {
     let events = text.lines().filter_map(|line| Json::parse(line.strip_prefix("data:")?).ok());
     let json = Json::parse(text).or_else(|offset| events.rev().find(|event| event.get("id").is_some()).ok_or(offset));
-    let line_of = |offset| 1 + text.as_bytes()[..offset].iter().filter(|byte| **byte == b'\n').count();
-    let json = json.map_err(|offset| format!("it stops being JSON on line {}", line_of(offset)))?;
+    let json = json.map_err(|offset| format!("it stops being JSON on line {}", line_at(text, offset)))?;
     if let Some(schema) = json.string("schema").filter(|schema| schema.starts_with("mcp-census.")) {
         if schema != "mcp-census.snapshot/1" {
             return Err(format!("its format is {}; give a snapshot, or upgrade mcp-census", one_line(&schema, 60)));

@@ -121,7 +121,8 @@ pub fn headline(kind: Kind, measured: &Measurements) -> String {
             let unread =
                 unread.map(|it| format!(" {} that may be running were not read.", thousands(it))).unwrap_or_default();
             format!(
-                "Of {all} Spaces, {whole} were running Gradio and were asked, and {part} of those responded ({share}).{unread}"
+                "Of {all} Spaces, {whole} were running Gradio and were asked, and {part} of those responded \
+                 ({share}).{unread}"
             )
         }
         Kind::AgentCards => {

@@ -121,7 +121,8 @@ pub struct ProtocolFigures {
 vocabulary! {
     /// A pattern that can mislead a reader of the per-endpoint figures.
     AnomalyRule {
-        IdenticalToolSets = "identical_tool_sets": "at least 10 endpoints, and 1% of complete lists, have the same tool names",
+        IdenticalToolSets = "identical_tool_sets": "at least 10 endpoints, and 1% of complete lists, have the same \
+            tool names",
         OperatorWeight = "operator_weight": "one operator has at least 10 endpoints, and 5% of those attempted",
         UnresolvedNames = "unresolved_names": "attempted endpoints are listed at names that do not exist",
     }

@@ -218,7 +218,8 @@ mod tests {
         let masked = mask_endpoint_events(body.into(), &mut Masker::default());
         assert_eq!(
             String::from_utf8(masked).unwrap(),
-            "data: /a?keep=endpoint\r\n\r\ndata: /m?s=MASKED-1\r\nevent: endpoint\r\n\r\nevent:endpoint\ndata: /m?s=MASKED-2"
+            "data: /a?keep=endpoint\r\n\r\ndata: /m?s=MASKED-1\r\nevent: endpoint\r\n\r\nevent:endpoint\ndata: \
+             /m?s=MASKED-2"
         );
     }
 }

@@ -87,6 +87,12 @@ pub fn stamp(root: &Path, calendars: &[Url], needed: usize, client: &Client) -> 
     }
     let stamp_all = |stamped: &[RelativePath]| stamp_files(root, stamped, &calendars, needed, client);
     if !root.join(layout::RECORD).exists() {
+        if !root.join(Stage::Frame.as_str()).exists() {
+            return Err(Error::Refused(format!(
+                "{} is not the folder of a release or of a planned run",
+                root.display()
+            )));
+        }
         let run = Run::open(root)?;
         run.plan()?;
         if !run.path(layout::PLAN_PROOF).exists()

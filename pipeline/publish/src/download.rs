@@ -52,7 +52,8 @@ pub fn download(url: &Url, into: &Path, client: &Client) -> Result<(), Error> {
             match (version.0, absent) {
                 (0, _) => {
                     return Err(Error::Refused(format!(
-                        "there is no record.json at {base}; give the URL of one release's folder"
+                        "there is no record.json at {base}; give the URL of one release's folder, which on a site or \
+                         a data hub is releases/ID/"
                     )));
                 }
                 (_, 2) => break,

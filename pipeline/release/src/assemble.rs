@@ -98,7 +98,12 @@ fn record(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<Reco
         ));
     }
     let Some(window) = probe.summary.measured.probe.window else {
-        return refuse("no endpoint was attempted, so there is nothing to publish; `mcp-census probe` prints why");
+        let skips = probe.summary.measured.probe.not_attempted.iter().filter(|(_, count)| **count > 0);
+        let why: String = skips.map(|(skip, count)| format!("; {count} because {}", skip.meaning())).collect();
+        return refuse(format!(
+            "no endpoint was attempted, so there is nothing to publish{why}. Frame others, or for an intranet pass \
+             --allow-net with its range"
+        ));
     };
     let staged = frame.files.into_iter().chain(plan.files).chain(probe.summary.files);
     let (withheld_files, mut published_files): (Manifest, Manifest) =

@@ -74,7 +74,7 @@ impl Chain {
         if !root.join(layout::RECORD).exists() {
             return Err(FileError::invalid(
                 root,
-                "it has no record.json; name a folder that `mcp-census publish` wrote",
+                "it has no record.json; name the folder of a release, as `mcp-census publish` wrote it",
             ));
         }
         let links = versions(root)?.into_iter().map(|version| {

@@ -115,7 +115,8 @@ pub fn correct(root: &Path, request: Request<'_>) -> Result<Chain, Error> {
             correction.changed_rows = changed_rows(root, &old.record, &record)?;
             if correction.changed_rows.is_empty() && record.measured == old.record.measured {
                 return refuse(
-                    "this mcp-census derives the same rows and figures from the evidence, so there is nothing to regrade",
+                    "this mcp-census derives the same rows and figures from the evidence, so there is nothing to \
+                     regrade",
                 );
             }
         }

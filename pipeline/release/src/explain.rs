@@ -96,7 +96,9 @@ fn find<T>(
 fn find_endpoint(root: &Path, url: &str) -> Result<(String, Vec<Listing>), Error> {
     let with_scheme = if url.contains("://") { url.to_owned() } else { format!("https://{url}") };
     let (identified, mut neighbours) = (identify(&with_scheme), Vec::new());
-    for framed in read_rows::<FramedEndpoint>(&root.join(layout::ENDPOINTS))? {
+    // A site serves its older releases without their frames.
+    let frame = Some(root.join(layout::ENDPOINTS)).filter(|path| path.exists());
+    for framed in frame.map(|path| read_rows::<FramedEndpoint>(&path)).transpose()?.into_iter().flatten() {
         let framed = framed?;
         let is_named =
             framed.subject.is_some() && (framed.endpoint == url || framed.listings.iter().any(|it| it.name == url));
@@ -111,7 +113,9 @@ fn find_endpoint(root: &Path, url: &str) -> Result<(String, Vec<Listing>), Error
     if find(read_rows::<Planned>(&root.join(layout::PLAN))?, |row| row.endpoint == wanted.endpoint)?.is_some() {
         return Ok((wanted.endpoint, Vec::new()));
     }
-    let hint = if neighbours.is_empty() {
+    let hint = if !root.join(layout::ENDPOINTS).exists() {
+        "this copy lacks the frame, which would say whether it was listed".to_owned()
+    } else if neighbours.is_empty() {
         "no source listed its host".to_owned()
     } else {
         format!("on that host it has:\n  {}", neighbours.join("\n  "))

@@ -43,10 +43,11 @@ async function enableSearch(form) {
     ({ servers } = await (await fetch(form.dataset.list)).json());
   } catch {
     form.hidden = true;
-    found.textContent = "The search index could not be loaded. From a folder, open the site with mcp-census serve.";
+    const wayOut = location.protocol === "file:" ? "Open the site with mcp-census serve." : "Try again in a minute.";
+    found.textContent = `The search index could not be loaded. ${wayOut}`;
     return;
   }
-  for (const server of servers) server.words = `${server.name} ${server.endpoint}`.toLowerCase();
+  for (const server of servers) server.words = [server.name, server.endpoint, ...(server.aliases ?? [])].join(" ").toLowerCase();
   const sorted = new Map([["", servers]]);
   for (const [name, order] of ORDERS) sorted.set(name, [...servers].sort(order));
 

@@ -85,6 +85,10 @@ pub struct Population {
     pub probe_read_state: ReadState,
     pub planned: u64,
     pub attempted: u64,
+    /// What a reader must know before using these figures, such as that they are of a sample.
+    pub caveats: Vec<String>,
+    /// Whether the plan took every endpoint that it could have, so that a standing's share of all means something.
+    pub is_whole: bool,
     /// Over all of its servers, with a page or without.
     pub standings: Vec<Count>,
     pub servers: u64,
@@ -189,6 +193,9 @@ pub struct Summary {
     pub name: String,
     /// What names it in a release: its URL or its package. For an entry that was not executed, its source and name.
     pub endpoint: String,
+    /// Up to 20 other names under which it is listed, and its packages as `TYPE:NAME`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
     #[serde(flatten)]
     pub standing: Standing,
     /// Null if it has no row.
@@ -290,7 +297,7 @@ pub struct Changes {
     /// Null if there is only one release.
     pub from: Option<Cite>,
     pub to: Cite,
-    /// Those that were measured in both, and whose state differs.
+    /// Those that were measured in both and blocked in neither, and whose state differs.
     pub changed: Vec<Changed>,
     /// Those whose ranks by stars and by score lie furthest apart, up to 20 each way.
     pub movers: Vec<Mover>,

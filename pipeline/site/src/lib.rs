@@ -30,7 +30,7 @@ pub fn build(
     out: &Path,
     progress: &dyn Fn(&Path),
 ) -> Result<Built, Error> {
-    output::check(out)?;
+    output::check(out, releases)?;
     let site = gather::site(releases, trust, max_pages, progress)?;
     let output = Output::begin(out)?;
     api::write(&site, &output)?;

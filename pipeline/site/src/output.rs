@@ -1,49 +1,64 @@
-//! Writes a site aside, and then puts it in place. Other files in its folder, such as a `CNAME`, stay.
+//! Writes a site aside, and then puts it in place. It removes only files that an earlier build listed as its own.
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::{Mutex, PoisonError},
 };
 
-use census_model::{
-    Kind,
-    files::{self, At as _},
-};
+use census_model::files::{self, At as _, RelativePath};
 use census_trend::Error;
 use serde::Serialize;
 use tempfile::TempDir;
 
-use crate::api;
+/// Has this first line, and then a path on each.
+const OWN_FILES: &str = "api/v1/files.txt";
+const OWN_FILES_TAG: &str = "mcp-census.site-files/1";
 
 pub(crate) struct Output {
     out: PathBuf,
     draft: TempDir,
-    files: AtomicUsize,
+    written: Mutex<BTreeSet<String>>,
 }
 
 /// Fails unless the folder is new, holds a site, or has only what a static host puts there.
-pub(crate) fn check(out: &Path) -> Result<(), Error> {
+pub(crate) fn check(out: &Path, releases: &[PathBuf]) -> Result<(), Error> {
     let mut names = out.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-    if !out.join(api::INDEX).exists() && names.any(|name| name != "CNAME" && !name.as_encoded_bytes().starts_with(b"."))
-    {
-        return Err(Error::Refused(format!(
-            "{} holds files that are no site; name a new folder with --out",
-            out.display()
-        )));
-    }
-    Ok(())
+    let is_inside = |release: &PathBuf| {
+        release.canonicalize().ok().zip(out.canonicalize().ok()).is_some_and(|(release, out)| release.starts_with(out))
+    };
+    let why = match () {
+        () if own_files(out).is_none() && names.any(|it| it != "CNAME" && !it.as_encoded_bytes().starts_with(b".")) => {
+            "holds files that are no site"
+        }
+        () if releases.iter().any(is_inside) => "holds one of the releases, which building could replace",
+        () => return Ok(()),
+    };
+    Err(Error::Refused(format!("{} {why}; name a new folder with --out", out.display())))
+}
+
+fn own_files(out: &Path) -> Option<BTreeSet<String>> {
+    let text = fs::read_to_string(out.join(OWN_FILES)).ok()?;
+    let names = text.strip_prefix(OWN_FILES_TAG)?.lines().filter(|name| name.parse::<RelativePath>().is_ok());
+    Some(names.map(String::from).collect())
+}
+
+fn list_as_own<'a>(out: &Path, names: impl Iterator<Item = &'a String>) -> files::Result<()> {
+    let text = names.fold(format!("{OWN_FILES_TAG}\n"), |text, name| text + name + "\n");
+    files::make_parent(&out.join(OWN_FILES))?;
+    files::replace(&out.join(OWN_FILES), text.as_bytes()).map(drop)
 }
 
 impl Output {
     pub fn begin(out: &Path) -> files::Result<Self> {
         fs::create_dir_all(out).at(out)?;
         let draft = tempfile::Builder::new().prefix(".building-").tempdir_in(out).at(out)?;
-        Ok(Self { out: out.to_owned(), draft, files: 0.into() })
+        Ok(Self { out: out.to_owned(), draft, written: Mutex::default() })
     }
 
     fn place(&self, name: &str) -> files::Result<PathBuf> {
-        self.files.fetch_add(1, Ordering::Relaxed);
+        self.written.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned());
         let path = self.draft.path().join(name);
         files::make_parent(&path)?;
         Ok(path)
@@ -64,16 +79,21 @@ impl Output {
 
     /// Gives the number of files.
     pub fn finish(self) -> files::Result<usize> {
-        let old = tempfile::Builder::new().prefix(".replaced-").tempdir_in(&self.out).at(&self.out)?;
-        let written: Vec<_> = self.draft.path().read_dir().at(&self.out)?.flatten().map(|it| it.file_name()).collect();
-        let may_be_gone = Kind::ALL.iter().map(|kind| kind.as_str()).chain(["servers"]).map(Into::into);
-        for name in may_be_gone.chain(written.clone()).filter(|name| self.out.join(name).exists()) {
-            fs::rename(self.out.join(&name), old.path().join(&name)).at(&self.out)?;
+        let written = self.written.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let earlier = own_files(&self.out).unwrap_or_default();
+        // If this is cut short, the next build still knows every file to be its own.
+        list_as_own(&self.out, earlier.union(&written))?;
+        for name in &written {
+            let path = self.out.join(name);
+            files::make_parent(&path)?;
+            fs::rename(self.draft.path().join(name), &path).at(&path)?;
         }
-        written
-            .iter()
-            .try_for_each(|name| fs::rename(self.draft.path().join(name), self.out.join(name)))
-            .at(&self.out)?;
-        Ok(self.files.into_inner())
+        for name in earlier.difference(&written) {
+            let path = self.out.join(name);
+            path.exists().then(|| fs::remove_file(&path)).transpose().at(&path)?;
+            // A folder goes with its last file, and refuses to go before.
+            let _ = path.ancestors().skip(1).try_for_each(fs::remove_dir);
+        }
+        list_as_own(&self.out, written.iter()).map(|()| written.len() + 1)
     }
 }

@@ -1,6 +1,6 @@
 //! A dump of the registry: a page, several pages, a bare array, or JSON Lines.
 
-use census_model::{frame::SourceFormat, json::Json};
+use census_model::{evidence::Item, frame::SourceFormat, json::Json, text::line_at};
 
 use super::{Contents, item};
 use crate::{registry, text::is_comment};
@@ -11,11 +11,11 @@ pub(super) fn read(text: &str) -> Result<Contents<'_>, String> {
         if super::client_config::groups(only).is_some() {
             return Err("it is a client's configuration".to_owned());
         }
-        if only.items().next().is_some() && only.items().all(Json::is_string) {
-            let urls = only
-                .items()
-                .zip(1..)
-                .map(|(url, number)| item(format!("item {number}"), &url.as_str().unwrap_or_default()));
+        if only.items().next().is_some() && only.items().all(|it| plain_url(it).is_some()) {
+            let urls = only.items().zip(1..).map(|(listed, number)| Item {
+                name: listed.string("name").map(Into::into),
+                ..item(format!("item {number}"), &plain_url(listed).unwrap_or_default())
+            });
             return Ok(Contents { format: SourceFormat::UrlList, is_cut_short: false, items: Box::new(urls) });
         }
     }
@@ -31,6 +31,12 @@ pub(super) fn read(text: &str) -> Result<Contents<'_>, String> {
     });
     let items = rows.zip(1..).map(|(row, number)| item(format!("row {number}"), row));
     Ok(Contents { format: SourceFormat::RegistryDump, is_cut_short, items: Box::new(items) })
+}
+
+/// A string, or the `url` of an object that is no row of a registry.
+fn plain_url(listed: Json<'_>) -> Option<String> {
+    let is_row = listed.pick(["server", "remotes", "packages"]).iter().any(Option::is_some);
+    listed.as_str().or_else(|| listed.string("url").filter(|_| !is_row)).map(Into::into)
 }
 
 /// The top-level values. In JSON Lines, a line that is not JSON costs no other line.
@@ -50,8 +56,7 @@ fn values(text: &str) -> Result<Vec<Result<Json<'_>, &str>>, String> {
             continue;
         }
         let (value, after) = Json::parse_prefix(rest).map_err(|offset| {
-            let line =
-                1 + text.as_bytes()[..text.len() - rest.len() + offset].iter().filter(|byte| **byte == b'\n').count();
+            let line = line_at(text, text.len() - rest.len() + offset);
             let fault = if offset == rest.len() { "it ends in the middle of its JSON" } else { "it stops being JSON" };
             format!("{fault} on line {line}; mend it, or download it again")
         })?;

@@ -102,15 +102,16 @@ fn contents(text: &str) -> Result<Contents<'_>, String> {
     if first.starts_with(['{', '[']) || first.starts_with("/*") {
         match dump::read(text).or_else(|why| client_config::read(text).ok_or(why)) {
             Err(_) if listed_lines(text).any(|(_, line)| looks_like_url(line)) && !text.contains('"') => {}
+            Err(why) if text.contains("\"mcpServers\"") => return Err(configured_servers(text).err().unwrap_or(why)),
             read => return read,
         }
     }
     let is_url_row = |line: &str| line.split([',', ';', '\t', '|']).any(|cell| looks_like_url(crate::text::bare(cell)));
     let has_no_url = !listed_lines(text).any(|(_, line)| is_url_row(line));
-    if let Some(list) = has_no_url.then(|| package_list::read(text)).flatten() {
+    if let Some(list) = package_list::of_table(text).or_else(|| has_no_url.then(|| package_list::read(text))?) {
         return Ok(list);
     }
-    if let Some(table) = repository_table::read(text) {
+    if let Some(table) = repository_table::read(text)? {
         return Ok(table);
     }
     if let Some(table) = table::read(text)? {
@@ -120,8 +121,14 @@ fn contents(text: &str) -> Result<Contents<'_>, String> {
         listed_lines(text).take_while(|(_, line)| !looks_like_url(line)).position(|(_, line)| table::names_urls(line));
     let items = listed_lines(text)
         .skip(header.map_or(0, |at| at + 1))
-        .map(|(number, line)| item(format!("line {number}"), line));
+        .flat_map(|(number, line)| urls_in(line).into_iter().map(move |url| item(format!("line {number}"), url)));
     Ok(Contents { format: SourceFormat::UrlList, is_cut_short: false, items: Box::new(items) })
+}
+
+/// The line, or its cells if each is a URL.
+fn urls_in(line: &str) -> Vec<&str> {
+    let cells: Vec<_> = line.split([',', ';', '|']).map(str::trim).collect();
+    if !line.contains('?') && cells.iter().all(|cell| looks_like_url(cell)) { cells } else { vec![line] }
 }
 
 fn item(place: String, text: &str) -> Item {

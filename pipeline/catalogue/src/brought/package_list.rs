@@ -1,6 +1,6 @@
 //! A list of packages, and what npm's search prints.
 
-use census_model::{frame::SourceFormat, json::Json};
+use census_model::{evidence::Item, frame::SourceFormat, json::Json};
 use serde_json::json;
 
 use super::{Contents, item, table};
@@ -9,36 +9,85 @@ use crate::text::listed_lines;
 /// npm gives no more for one search.
 pub const SEARCH_LIMIT: usize = 250;
 
+const HEADINGS: [&[&str]; 4] = [
+    &["type", "registrytype", "registry", "ecosystem"],
+    &["name", "package", "packagename", "identifier"],
+    &["version"],
+    &["arguments", "args"],
+];
+
 /// `None` unless some line names a package.
 pub(super) fn read(text: &str) -> Option<Contents<'_>> {
     let first = listed_lines(text).position(|(_, line)| row(line).is_some())?;
     // What stands above the first package is a title, unless it looks like a mistyped one.
     let lines = listed_lines(text)
         .enumerate()
-        .filter(move |(index, (_, line))| *index >= first || line.contains([':', '@', '=']));
+        .filter(move |(index, (_, line))| *index >= first || line.contains([':', '@', '=']) || is_bare_name(line));
     let filled = lines.filter(|(_, (_, line))| line.chars().any(char::is_alphanumeric));
-    let items = filled.map(|(_, (number, line))| {
-        item(format!("line {number}"), &row(line).unwrap_or_else(|| json!({"line": line}).to_string()))
+    let items = filled.map(|(_, (number, line))| item_of(number, line));
+    Some(Contents { format: SourceFormat::PackageList, is_cut_short: false, items: Box::new(items) })
+}
+
+fn is_bare_name(line: &str) -> bool {
+    line.contains('-') && !line.contains([' ', ',', ';', '\t'])
+}
+
+fn type_of(cell: &str) -> Option<String> {
+    Some(table::squeezed(cell)).filter(|kind| ["npm", "pypi", "oci", "nuget", "mcpb", "cargo"].contains(&kind.as_str()))
+}
+
+/// `None` unless a header names a type and a name, and the next row has a type of package there.
+pub(super) fn of_table(text: &str) -> Option<Contents<'_>> {
+    let (separator, skipped, columns) = table::SEPARATORS.into_iter().find_map(|separator| {
+        let sample: Vec<_> = table::records(text, separator).take(table::SAMPLE_RECORDS).collect();
+        sample.array_windows().zip(1..).find_map(|([header, next], skipped)| {
+            let columns =
+                HEADINGS.map(|names| header.cells.iter().position(|it| names.contains(&&*table::squeezed(it))));
+            let lists_urls = header.cells.iter().any(|heading| table::names_urls(heading));
+            columns[1].and(type_of(next.cells.get(columns[0]?)?)).filter(|_| !lists_urls)?;
+            Some((separator, skipped, columns))
+        })
+    })?;
+    let items = table::records(text, separator).skip(skipped).map(move |record| {
+        let [kind, name, version, arguments] =
+            columns.map(|it| it.and_then(|it| record.cells.get(it)).map_or("", |it| it));
+        let line = format!("{kind}:{name}{}{version} {arguments}", if version.is_empty() { "" } else { "==" });
+        item_of(record.line, line.trim())
     });
     Some(Contents { format: SourceFormat::PackageList, is_cut_short: false, items: Box::new(items) })
 }
 
+fn item_of(number: usize, line: &str) -> Item {
+    item(format!("line {number}"), &row(line).unwrap_or_else(|| json!({"line": line}).to_string()))
+}
+
 /// `npm:NAME@VERSION ARGUMENT...`, `pypi:NAME==VERSION`, a purl, or cells with the type, the name and the version.
 fn row(line: &str) -> Option<String> {
-    let line = line.trim_start_matches('"').trim_start_matches("pkg:");
+    let line = line.trim_start_matches('"').trim_start_matches("pkg:").replacen(" == ", "==", 1);
     let (kind, rest) = line.split_once([':', '/', ',', ';', '\t'])?;
     // Outside a table, a comma after a space is an argument's own.
     let has_cells =
         !line[kind.len()..].starts_with([':', '/']) || !rest.trim().trim_end_matches([',', ';']).contains(' ');
-    let kind = Some(table::squeezed(kind))
-        .filter(|kind| ["npm", "pypi", "oci", "nuget", "mcpb", "cargo"].contains(&kind.as_str()))?;
+    let kind = type_of(kind)?;
     let mut cells = rest.split(|c| has_cells && ",;\t".contains(c)).map(|cell| cell.trim().trim_matches('"'));
-    let mut words = cells.next()?.split_whitespace();
+    if cells.clone().skip(1).any(|cell| cell.split_once(':').is_some_and(|(kind, _)| type_of(kind).is_some())) {
+        return None;
+    }
+    let first = cells.next()?;
+    // Quotes hold an argument together, as in a shell.
+    let quoted = !has_cells && (rest.contains(" \"") || rest.contains(" '"));
+    let words = if quoted { shlex::split(rest)? } else { first.split_whitespace().map(String::from).collect() };
+    let mut words = words.into_iter();
     let spec = words.next()?.replace("%40", "@");
     let at_version = || spec.rfind('@').filter(|at| *at > 0).map(|at| (&spec[..at], &spec[at + 1..]));
     let (name, version) = spec.split_once("==").or_else(at_version).unzip();
     let version = version.or(cells.next()).filter(|version| !version.is_empty());
-    Some(json!({"type": kind, "name": name.unwrap_or(&spec), "version": version, "arguments": words.collect::<Vec<_>>()}).to_string())
+    Some(
+        json!({
+            "type": kind, "name": name.unwrap_or(&spec), "version": version, "arguments": words.collect::<Vec<_>>()
+        })
+        .to_string(),
+    )
 }
 
 /// Keeps nothing of who published a package.
@@ -47,8 +96,12 @@ pub(super) fn of_search(text: &str) -> Result<Contents<'_>, String> {
     let items = found.items().zip(1..).map(|(package, number)| {
         let [name, version, description] = package.pick(["name", "version", "description"]).map(|it| it?.as_str());
         let repository = package.get("links").and_then(|links| links.string("repository"));
-        let repository = repository.and_then(|url| crate::repository::github_name(&url)).map(|name| format!("https://github.com/{name}"));
-        let row = json!({"type": "npm", "name": name, "version": version, "description": description, "repository": repository});
+        let repository = repository
+            .and_then(|url| crate::repository::github_name(&url))
+            .map(|name| format!("https://github.com/{name}"));
+        let row = json!({
+            "type": "npm", "name": name, "version": version, "description": description, "repository": repository
+        });
         item(format!("row {number}"), &row.to_string())
     });
     Ok(Contents {
@@ -75,6 +128,13 @@ mod tests {
                 .unwrap()
                 .contains(r#"["--ports","80,443"],"name":"a","type":"npm","version":null"#)
         );
-        assert_eq!(row("https://a.example/npm"), None);
+        assert!(
+            row("pypi:a == 2 --root \"/my dir\"")
+                .unwrap()
+                .contains(r#"["--root","/my dir"],"name":"a","type":"pypi","version":"2""#)
+        );
+        assert_eq!([row("https://a.example/npm"), row("npm:a@1,npm:b@2")], [None, None]);
+        let table = "Ours\nName|About|Version|Type|Homepage\n@a/b|A server|1.0|npm|https://a.example";
+        assert_eq!(of_table(table).unwrap().items.map(|item| item.text).collect::<Vec<_>>(), [expected]);
     }
 }

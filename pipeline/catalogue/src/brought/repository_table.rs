@@ -1,9 +1,11 @@
 //! A CSV or TSV file that tells of repositories, and lists no servers.
 
 use census_model::{
+    Timestamp,
     evidence::Item,
     frame::{RepositoryState, SourceFormat},
     mask::Masker,
+    text::one_line,
 };
 
 use super::{
@@ -31,20 +33,36 @@ struct Layout {
 }
 
 /// `None` without a header that names a repository and a fact, or if another column holds URLs to probe.
-pub(super) fn read(text: &str) -> Option<Contents<'_>> {
-    let layout = SEPARATORS.into_iter().find_map(|separator| layout(text, separator))?;
+pub(super) fn read(text: &str) -> Result<Option<Contents<'_>>, String> {
+    let Some(layout) = SEPARATORS.into_iter().find_map(|separator| layout(text, separator)) else { return Ok(None) };
+    let rows = move || records(text, layout.separator).skip(layout.skipped);
+    for record in rows() {
+        if let Some(date) = cell(&record, layout.facts[4]).filter(|date| time(date).is_none()) {
+            return Err(format!(
+                "line {}: the last push {:?} is no date that has only one reading; write dates as 2026-02-01, or \
+                 remove the column",
+                record.line,
+                one_line(date, 40)
+            ));
+        }
+    }
     let mut masker = Masker::default();
-    let items = records(text, layout.separator).skip(layout.skipped).map(move |record| {
-        let cell = |column: Option<usize>| {
-            record.cells.get(column?).map(String::as_str).filter(|cell| !BLANKS.contains(&cell.to_lowercase().as_str()))
-        };
-        let name = cell(Some(layout.repository)).map(|name| masker.listed_url(&url_of(name)));
-        let facts = layout.facts.map(cell);
-        let state = state(facts).and_then(|state| serde_json::to_string(&state).ok());
-        let text = state.unwrap_or_else(|| facts.map(Option::unwrap_or_default).join(", "));
+    let items = rows().map(move |record| {
+        let name = cell(&record, Some(layout.repository)).map(|name| masker.listed_url(&url_of(name)));
+        let state = state(layout.facts.map(|column| cell(&record, column)));
+        let text = state.map_or_else(|wrong| wrong, |state| serde_json::to_string(&state).unwrap_or_default());
         Item { place: format!("line {}", record.line), name, transport: None, headers: Vec::new(), text: Some(text) }
     });
-    Some(Contents { format: SourceFormat::RepositoryTable, is_cut_short: false, items: Box::new(items) })
+    Ok(Some(Contents { format: SourceFormat::RepositoryTable, is_cut_short: false, items: Box::new(items) }))
+}
+
+fn cell(record: &Record, column: Option<usize>) -> Option<&str> {
+    record.cells.get(column?).map(String::as_str).filter(|cell| !BLANKS.contains(&cell.to_lowercase().as_str()))
+}
+
+/// Spreadsheets drop a time's zone, or all of it.
+fn time(cell: &str) -> Option<Timestamp> {
+    ["", "Z", "T00:00Z"].iter().find_map(|rest| format!("{}{rest}", cell.trim_end_matches(" UTC")).parse().ok())
 }
 
 fn layout(text: &str, separator: u8) -> Option<Layout> {
@@ -55,13 +73,16 @@ fn layout(text: &str, separator: u8) -> Option<Layout> {
             Layout { separator, skipped: index + 1, repository: column(REPOSITORY)?, facts: FACTS.map(column) };
         layout.facts.iter().any(Option::is_some).then_some(layout)
     })?;
+    let header = &sample[layout.skipped - 1].cells;
+    let is_homepage =
+        |column: usize| header.get(column).is_some_and(|it| ["homepage", "website"].contains(&&*squeezed(it)));
     let has_other_url = |record: Record| {
         let own = record.cells.get(layout.repository).and_then(|name| key(&url_of(name)));
         let others = record
             .cells
             .iter()
             .enumerate()
-            .filter(|(column, cell)| *column != layout.repository && looks_like_url(cell));
+            .filter(|(column, cell)| *column != layout.repository && !is_homepage(*column) && looks_like_url(cell));
         others.into_iter().any(|(_, url)| own.is_none() || key(url) != own)
     };
     (!records(text, separator).skip(layout.skipped).any(has_other_url)).then_some(layout)
@@ -74,17 +95,17 @@ fn url_of(name: &str) -> String {
     }
 }
 
-/// An empty cell is unknown. `None` if a count or a flag is not of its column's kind.
-fn state([exists, stars, licence, archived, pushed_at]: [Option<&str>; 5]) -> Option<RepositoryState> {
-    fn known<T>(cell: Option<&str>, read: impl Fn(&str) -> Option<T>) -> Option<Option<T>> {
-        cell.map_or(Some(None), |cell| read(cell).map(Some))
+/// An empty cell is unknown. Fails with the count or the flag that is not of its column's kind.
+fn state([exists, stars, licence, archived, pushed_at]: [Option<&str>; 5]) -> Result<RepositoryState, String> {
+    fn known<T>(column: &str, cell: Option<&str>, read: impl Fn(&str) -> Option<T>) -> Result<Option<T>, String> {
+        cell.map(|cell| read(cell).ok_or(format!("{column}: {cell}"))).transpose()
     }
     let flag = |cell: &str| match cell.to_lowercase().as_str() {
         "true" | "yes" | "1" | "present" => Some(true),
         "false" | "no" | "0" | "absent" => Some(false),
         _ => None,
     };
-    // Data frames write a column of counts with gaps as decimals, and spreadsheets drop a time's zone or all of it.
+    // Data frames write a column of counts with gaps as decimals.
     let count = |cell: &str| {
         let mut groups = cell.strip_suffix(".0").unwrap_or(cell).split([',', '.', ' ', '\u{a0}', '\'']);
         let digits = groups
@@ -93,16 +114,12 @@ fn state([exists, stars, licence, archived, pushed_at]: [Option<&str>; 5]) -> Op
             .and_then(|first| groups.try_fold(first, |all, group| (group.len() == 3).then(|| all + group)));
         digits?.parse::<u32>().ok().map(u64::from)
     };
-    let time = |cell: &str| {
-        ["", "Z", "T00:00Z"].iter().find_map(|rest| format!("{}{rest}", cell.trim_end_matches(" UTC")).parse().ok())
-    };
-    Some(RepositoryState {
+    Ok(RepositoryState {
         source: String::new(),
-        exists: known(exists, flag)?,
-        stars: known(stars, count)?,
+        exists: known("exists", exists, flag)?,
+        stars: known("stars", stars, count)?,
         licence: licence.map(str::to_owned),
-        archived: known(archived, flag)?,
-        // A date in a local order could mean either of two days, and that should not cost the row its stars.
+        archived: known("archived", archived, flag)?,
         pushed_at: pushed_at.and_then(time),
     })
 }
@@ -113,14 +130,18 @@ mod tests {
 
     #[test]
     fn cells_are_read_as_other_programs_write_them() {
-        let text = "full_name,html_url,stars,license,pushed_at\na/b,https://github.com/A/b,\"1,234\",NA,2026-01-02 03:04:05 UTC";
+        let text = "full_name,html_url,stars,license,pushed_at\na/b,https://github.com/A/b,\"1,234\",NA,2026-01-02 \
+            03:04:05 UTC";
         let state: RepositoryState =
-            serde_json::from_str(&read(text).unwrap().items.next().unwrap().text.unwrap()).unwrap();
+            serde_json::from_str(&read(text).unwrap().unwrap().items.next().unwrap().text.unwrap()).unwrap();
         assert_eq!(
             (state.stars, state.licence, state.pushed_at),
             (Some(1234), None, "2026-01-02T03:04:05Z".parse().ok())
         );
         let late_endpoint = format!("repo,stars,url\n{}a/b,1,https://a.example/mcp", "a/b,1,\n".repeat(300));
-        assert!(read(&late_endpoint).is_none());
+        assert!(read(&late_endpoint).unwrap().is_none());
+        let with_homepage = read("repo,stars,homepage\na/b,1.2k,https://a.example").unwrap().unwrap().items.next();
+        assert_eq!(with_homepage.unwrap().text.unwrap(), "stars: 1.2k");
+        assert!(read("repo,pushed_at\na/b,1/2/2026").err().unwrap().starts_with("line 2: the last push \"1/2/2026\""));
     }
 }

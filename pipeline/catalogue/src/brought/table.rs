@@ -96,6 +96,15 @@ fn url_heading_rank(heading: &str) -> Option<usize> {
     HEADINGS.iter().position(|names| names.contains(&squeezed(heading).as_str()))
 }
 
+/// Such as `MCP Server URL`, `Server endpoint` or `Card URL`.
+fn says_endpoint(heading: &str) -> bool {
+    let words = squeezed(heading);
+    let is_of_ours = words.ends_with("url") && ["mcpserver", "card"].iter().any(|word| words.contains(word));
+    !heading.contains(['/', '.'])
+        && heading.split_whitespace().count() <= 3
+        && (is_of_ours || words.ends_with("endpoint"))
+}
+
 pub(super) fn names_urls(heading: &str) -> bool {
     url_heading_rank(heading).is_some()
 }
@@ -111,11 +120,15 @@ fn url_columns(records: &[Record]) -> Vec<usize> {
 fn by_header(separator: u8, sample: &[Record]) -> Option<Result<Layout, String>> {
     let with_urls = url_columns(sample);
     sample.iter().enumerate().filter(|(_, record)| record.cells.len() > 1).find_map(|(index, header)| {
-        let ranked =
-            with_urls.iter().filter_map(|column| Some((url_heading_rank(header.cells.get(*column)?)?, *column)));
+        let is_title = header.cells.iter().filter(|cell| !cell.is_empty()).count() < 2;
+        let rank = |heading: &str| url_heading_rank(heading).or((!is_title && says_endpoint(heading)).then_some(0));
+        let ranked = with_urls.iter().filter_map(|column| Some((rank(header.cells.get(*column)?)?, *column)));
+        // Endpoints that lack their scheme are reported, and no other column's links are taken in their place.
+        let unusable = header.cells.iter().position(|heading| url_heading_rank(heading) == Some(0));
+        let url = ranked.min().map(|(_, column)| column).or(unusable.filter(|_| !is_title && !with_urls.is_empty()))?;
         let column = |names: &[&str]| header.cells.iter().position(|cell| names.contains(&squeezed(cell).as_str()));
         let (name, transport) = (column(&["name", "servername", "server"]), column(&["transport", "type"]));
-        Some(Ok(Layout { separator, skipped: index + 1, url: ranked.min()?.1, name, transport }))
+        Some(Ok(Layout { separator, skipped: index + 1, url, name, transport }))
     })
 }
 

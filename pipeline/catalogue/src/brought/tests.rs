@@ -26,6 +26,9 @@ fn endpoints(frame: &Frame) -> Vec<&str> {
 #[test]
 fn every_format_in_every_encoding_gives_the_same_endpoints() {
     let files = [
+        "Name,Link,MCP Server URL\na,https://home.example,https://a.example/mcp\nb,,https://b.example/sse\n",
+        "https://a.example/mcp\nhttps://a.example/mcp\nhttps://a.example/mcp,https://b.example/sse\n",
+        r#"[{"name": "a", "url": "https://a.example/mcp"}, "https://b.example/sse"]"#,
         "https://a.example/mcp?tools=a,b\nhttps://b.example/sse?tools=c,d\n",
         "# mine\n\n  \"https://a.example/mcp\"  # first\nHTTPS://B.example:443/sse;\n",
         "My servers\nURL\nhttps://a.example/mcp\nhttps://b.example/sse",
@@ -38,7 +41,8 @@ fn every_format_in_every_encoding_gives_the_same_endpoints() {
         "https://a.example/mcp,first\nhttps://b.example/sse,second\n",
         r#"["https://a.example/mcp", "https://b.example/sse"]"#,
         r#"{"mcpServers":{"a":{"url":"https://a.example/mcp"},"b":{"serverUrl":"https://b.example/sse"},"c":{"command":"x"}}}"#,
-        "// mine\n{\"servers\":{\"a\":{\"url\":\"https://a.example/mcp\",}, /* } */\n\"b\":{\"url\":\"https://b.example/sse\"},},}",
+        "// mine\n{\"servers\":{\"a\":{\"url\":\"https://a.example/mcp\",}, /* } \
+         */\n\"b\":{\"url\":\"https://b.example/sse\"},},}",
         r#"{"servers":[{"server":{"name":"x/a","remotes":[{"url":"https://a.example/mcp"},{"url":"https://b.example/sse"}]}}]}"#,
         "{\"name\":\"x/a\",\"remotes\":[{\"url\":\"https://a.example/mcp\"}]}\n\n{\"name\":\"x/b\",\"remotes\":[{\"url\":\"https://b.example/sse\"}]}",
     ];
@@ -79,7 +83,8 @@ fn no_secret_reaches_the_evidence() {
         "https://me:SECRET@a.example/mcp?key=SECRET#SECRET\nnot a URL?key=SECRET",
         "url,notes\nhttps://a.example/mcp?SECRET,SECRET",
         r#"{"mcpServers":{"a":{"url":"https://a.example/?k=SECRET","headers":{"A":"SECRET"},"env":{"K":"SECRET"},"args":["SECRET"]}}}"#,
-        "{\"name\":\"a\",\"remotes\":[{\"u\\u0072l\" : \"https:\\/\\/a.example?k=SECRET\"}]}\n{\"remotes\":[{\"url\":\"https://a?k=SECRET",
+        "{\"name\":\"a\",\"remotes\":[{\"u\\u0072l\" : \
+         \"https:\\/\\/a.example?k=SECRET\"}]}\n{\"remotes\":[{\"url\":\"https://a?k=SECRET",
     ] {
         let kept = format!("{:?}", events(text.as_bytes()).unwrap());
         assert!(kept.contains("MASKED-1") && !kept.contains("SECRET"), "{kept}");

@@ -16,6 +16,7 @@ impl Completions {
     pub fn run(self) -> Result<()> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut public_interface(), env!("CARGO_BIN_NAME"), &mut script);
-        output::write(&script)
+        // For bash, clap_complete 4.6 spells a program's name in two ways if it has a hyphen, and then matches nothing.
+        output::write(String::from_utf8(script)?.replace("mcp__subcmd__census", "mcp__census").as_bytes())
     }
 }

@@ -9,8 +9,9 @@ use super::publish;
 use crate::{
     config::Config,
     options::NetworkOptions,
-    output::Format,
+    output::{Format, complain},
     signing::{Signing, signed_at},
+    written::Word,
 };
 
 /// Add a record that supersedes a release's newest one. Nothing that was signed is changed
@@ -19,7 +20,7 @@ pub struct Correct {
     /// The release's folder
     release: PathBuf,
     /// wording (prose only), regrade (rows derived again from the same evidence) or withdrawn
-    #[arg(long)]
+    #[arg(long, value_parser = Word(Scope::ALL, Scope::as_str), hide_possible_values = true)]
     scope: Scope,
     /// What was wrong
     #[arg(long, value_name = "TEXT")]
@@ -50,6 +51,9 @@ pub struct Correct {
 impl Correct {
     pub fn run(self, config: &Config) -> Result<()> {
         let signer = self.signing.signer(config)?;
+        if self.scope == Scope::Wording && self.replace.is_empty() {
+            complain("note: with no --replace, this adds a remark and leaves the record's wording as it is");
+        }
         let request = Request {
             citations: self.citations(config)?,
             scope: self.scope,

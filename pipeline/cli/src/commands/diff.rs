@@ -20,7 +20,10 @@ use crate::{
     live::{LiveOptions, is_url},
     output::{self, Report, Style, say},
     render::changes,
+    written::Word,
 };
+
+const SIDES: &str = "give a URL with its https://, or a file that `mcp-census snapshot` wrote";
 
 /// Compare two tool contracts, and exit 1 on a change that matters
 ///
@@ -28,14 +31,14 @@ use crate::{
 /// breaking. A break in a schema comes with a value that proves it.
 #[derive(clap::Args)]
 pub struct Diff {
-    /// A snapshot, a tools/list result or a URL
+    /// A snapshot, a tools/list result or a URL. For a command or a client's config, take a snapshot first
     #[arg(required_unless_present = "explain")]
     old: Option<String>,
     /// The same
     #[arg(required_unless_present = "explain")]
     new: Option<String>,
     /// Exit 1 on a change of this class or a worse one
-    #[arg(long, value_name = "CLASS", default_value = "approval_risk")]
+    #[arg(long, value_name = "CLASS", default_value = "approval_risk", value_parser = Word(Class::ALL, Class::as_str))]
     fail_on: Class,
     /// Let the changes pass whose fingerprints start the lines of this file
     #[arg(long, value_name = "FILE")]
@@ -93,7 +96,10 @@ impl Diff {
                 None,
             ));
         }
-        let text = TextFile::read(Path::new(named))?.text;
+        let path = Path::new(named);
+        ensure!(!path.is_dir(), "{named} is a folder; give a snapshot, or compare releases with `mcp-census trend`");
+        ensure!(path.exists(), "{}: there is no such file; {SIDES}", named.split('?').next().unwrap_or_default());
+        let text = TextFile::read(path)?.text;
         let mut servers = snapshot::read(&text).map_err(|why| anyhow!("{named}: {why}"))?;
         if let Some(wanted) = &self.server {
             servers.retain(|server| server.name.as_ref().is_none_or(|name| name == wanted));
@@ -105,7 +111,7 @@ impl Diff {
 
 fn read_accepted(path: &Path) -> Result<BTreeSet<String>> {
     let file = TextFile::read(path)?;
-    let lines = listed_lines(&file.text).filter(|(_, line)| *line != "version 1");
+    let lines = listed_lines(&file.text).filter(|(_, line)| !line.eq_ignore_ascii_case("version 1"));
     let fingerprint = |(number, line): (usize, &str)| {
         let word = line.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default().to_lowercase();
         ensure!(word != "version", "{}: a newer mcp-census wrote it; upgrade", path.display());

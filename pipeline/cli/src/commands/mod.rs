@@ -102,7 +102,7 @@ impl Command {
             Self::Upgrade(command) => command.run(&config()?),
             Self::Correct(command) => command.run(&config()?),
             Self::Upload(command) => command.run(&config()?),
-            Self::Show(command) => command.run(),
+            Self::Show(command) => command.run(config),
             Self::Trend(command) => command.run(),
             Self::Lab(command) => command.run(),
             Self::Completions(command) => command.run(),

@@ -18,7 +18,7 @@ use super::block_on;
 use crate::{
     config::Config,
     options::{NetworkOptions, ProbeOptions, either},
-    output::Format,
+    output::{Format, complain},
     progress::Progress,
     render,
     services::{ServiceOptions, token},
@@ -55,7 +55,7 @@ impl Probe {
             redo: self.redo,
             ..settings(&self.options, &self.network, &self.services, config)?
         };
-        let run = if self.plan_from.is_some() { Run::create(&self.run)? } else { Run::open(&self.run)? };
+        let run = if self.plan_from.is_some() { Run::create(&self.run)? } else { Run::open_to_change(&self.run)? };
         if let Some(planned) = &self.plan_from {
             ensure!(
                 planned.canonicalize().ok() != self.run.canonicalize().ok(),
@@ -63,6 +63,7 @@ impl Probe {
             );
             run.take_plan_from(planned)?;
         }
+        remind_of_contact(&settings);
         let summary = probe(&run, &settings)?;
         self.format.print(&summary, render::probe_summary)
     }
@@ -79,6 +80,13 @@ pub fn probe(run: &Run, settings: &Settings) -> Result<ProbeSummary> {
         };
         anyhow::Ok(census_collect::probe::probe(run, settings, &Progress::default(), interrupt).await?)
     })
+}
+
+/// A census of an intranet or of the lab has no strangers to answer to.
+pub fn remind_of_contact(settings: &Settings) {
+    if settings.network.contact.is_none() && settings.network.allowed_networks.is_empty() {
+        complain("note: operators cannot reach you; set name and contact under [publisher] in census.toml");
+    }
 }
 
 pub fn host_interval(flags: &ProbeOptions, config: &Config) -> Duration {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::{
     config::Config,
-    output::Format,
+    output::{Format, complain},
     render,
     signing::{Signing, signed_at},
 };
@@ -46,6 +46,15 @@ pub struct ReleaseOptions {
 }
 
 impl ReleaseOptions {
+    /// A finished run is not probed again, so a second month in the first month's folder would only sign it twice.
+    pub fn warn_of_old_probe(&self, run: &Run) -> Result<()> {
+        let Some(previous) = self.previous.as_deref().map(Chain::open).transpose()? else { return Ok(()) };
+        if previous.newest().record.measured.probe.window == run.probe()?.summary.measured.probe.window {
+            complain("warning: the previous release holds this very probe; a new census needs a new run folder");
+        }
+        Ok(())
+    }
+
     pub fn publication<'a>(&self, signer: &'a Signer, config: &Config) -> Result<Publication<'a>> {
         Ok(Publication {
             publisher: config.publisher.clone(),
@@ -61,6 +70,7 @@ impl ReleaseOptions {
 impl Publish {
     pub fn run(self, config: &Config) -> Result<()> {
         let (run, signer) = (Run::open(&self.run)?, self.release.signing.signer(config)?);
+        self.release.warn_of_old_probe(&run)?;
         report(
             &census_release::publish(&run, &self.release.out, &self.release.publication(&signer, config)?)?,
             self.format,

@@ -3,10 +3,13 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use census_collect::frame::{Listed, has_unfinished_walk, short_walks};
 use census_model::{
+    files::{self, At as _},
     frame::SourceFormat,
     run::{Run, Stage},
     text::counted,
 };
+
+use tempfile::TempDir;
 
 use super::{frame, plan, probe, publish};
 use crate::{
@@ -58,6 +61,13 @@ impl RunAll {
         census_release::check_vacant(&self.release.out)?;
 
         let run = Run::create(&self.run)?;
+        let out = &self.release.out;
+        tempfile::tempdir_in(files::make_parent(out)?).and_then(TempDir::close).at(files::parent(out))?;
+        ensure!(
+            out.canonicalize().ok() != self.run.canonicalize().ok(),
+            "--out names the run folder; the release needs one of its own"
+        );
+        probe::remind_of_contact(&settings);
         if let Some((stored, asked)) =
             run.frame().ok().map(|it| it.summary.kind).zip(self.frame.kind.or(config.frame.kind))
         {
@@ -90,6 +100,7 @@ impl RunAll {
                 counted(left, "endpoint")
             );
         }
+        self.release.warn_of_old_probe(&run)?;
         publication.signed_at = signed_at()?;
         publish::report(
             &census_release::publish(&run, &self.release.out, &publication)?,

@@ -12,8 +12,8 @@ use crate::output::say;
 pub struct Serve {
     /// The folder that `site` wrote
     site: PathBuf,
-    /// Where to listen. Port 0 takes any free one
-    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:8080")]
+    /// Where to listen; a port alone is on loopback. Port 0 takes any free one
+    #[arg(long, alias = "port", value_name = "[IP:]PORT", default_value = "127.0.0.1:8080", value_parser = address)]
     listen: SocketAddr,
     /// Where others reach this server, whose Host and Origin are then let in besides loopback's (repeatable)
     #[arg(long, value_name = "URL")]
@@ -42,4 +42,9 @@ impl Serve {
                 .await?)
         })
     }
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let on_loopback = || format!("127.0.0.1:{}", text.trim_start_matches("localhost:")).parse();
+    text.parse().or_else(|_| on_loopback()).map_err(|_| "write 8081, or 0.0.0.0:8081")
 }

@@ -1,12 +1,15 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use census_release::{
     Chain,
     explain::{explain, tool_list},
 };
 
 use crate::{
+    config::Config,
+    located,
+    options::NetworkOptions,
     output::{self, Format},
     render,
 };
@@ -16,7 +19,7 @@ use crate::{
 /// It reads the newest record and checks nothing; `verify` does that.
 #[derive(clap::Args)]
 pub struct Show {
-    /// The release's folder
+    /// The release's folder or URL
     release: PathBuf,
     /// The endpoint to explain. In other kinds of census, its listed name does too
     url: Option<String>,
@@ -28,11 +31,20 @@ pub struct Show {
     evidence: Option<PathBuf>,
     #[command(flatten)]
     format: Format,
+    #[command(flatten)]
+    network: NetworkOptions,
 }
 
 impl Show {
-    pub fn run(self) -> Result<()> {
-        let chain = Chain::open(&self.release)?;
+    pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<()> {
+        let url = located::url_of(&self.release)?;
+        let is_swapped = url.is_some() && self.url.as_ref().is_some_and(|second| Path::new(second).is_dir());
+        ensure!(!is_swapped, "give the release first, and then the endpoint");
+        let download = |url| {
+            located::download(&url, &self.network.client(&located::own_config(config)?, located::DOWNLOAD_TIMEOUT)?)
+        };
+        let downloaded = url.map(download).transpose()?;
+        let chain = Chain::open(downloaded.as_ref().map_or(&self.release, |folder| folder.path()))?;
         match &self.url {
             None => self.format.print(&chain.newest().record, |_| render::release(&chain)),
             Some(url) if self.tools => {

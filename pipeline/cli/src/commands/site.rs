@@ -8,7 +8,8 @@ use crate::{output::Format, render};
 
 /// Build a static directory of releases, with a JSON API and a feed
 ///
-/// Offline. The releases may be of any kinds. Each is verified first; if one fails, nothing is built and it exits with 1.
+/// Offline. The releases may be of any kinds. Each is verified first; if one fails, nothing is built and it exits with
+/// 1.
 #[derive(clap::Args)]
 pub struct Site {
     #[command(flatten)]

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use census_catalogue::text::TextFile;
 use census_collect::direct::{Command, Target, configured_targets};
 use census_contract::snapshot::{self, Server};
@@ -40,6 +40,7 @@ pub type Targets = Vec<(Option<String>, Result<Target, String>)>;
 
 impl Snapshot {
     pub fn run(self, config: &Config) -> Result<()> {
+        self.out.as_deref().map(ensure_replaceable).transpose()?;
         let servers = read_all(self.targets()?, &self.live, config)?;
         let bytes = files::pretty_json(&snapshot::Snapshot::of(&servers));
         let Some(path) = &self.out else { return output::write(&bytes) };
@@ -72,8 +73,7 @@ impl Snapshot {
         let way_out = "give a URL with its https://, a client's config, or a command after --";
         ensure!(path.exists(), "there is no such file; {way_out}");
         let targets = configured_targets(&TextFile::read(path)?.text);
-        let mut targets =
-            targets.with_context(|| format!("{} is not JSON with mcpServers or servers; {way_out}", path.display()))?;
+        let mut targets = targets.map_err(|why| anyhow!("{}: {why}; {way_out}", path.display()))?;
         for wanted in &self.server {
             ensure!(
                 targets.iter().any(|(name, _)| name == wanted),
@@ -85,6 +85,18 @@ impl Snapshot {
         ensure!(!targets.is_empty(), "{} has no enabled server", path.display());
         Ok(targets.into_iter().map(|(name, target)| (Some(name), target)).collect())
     }
+}
+
+/// A lock file is replaced even if a merge has left it unreadable.
+fn ensure_replaceable(path: &Path) -> Result<()> {
+    ensure!(!path.is_dir(), "--out {} is a folder; name a file, such as mcp.lock.json", path.display());
+    let text = if path.is_file() { TextFile::read(path)?.text } else { String::new() };
+    ensure!(
+        text.trim().is_empty() || text.contains("mcp-census.snapshot/") || snapshot::read(&text).is_ok(),
+        "{} exists and is no snapshot; name another file with --out, or delete it",
+        path.display()
+    );
+    Ok(())
 }
 
 /// A server that could not be read is an error, since a list without it would say that its tools are gone.

@@ -3,7 +3,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow};
 use census_catalogue::text::TextFile;
 use census_publish::{DEFAULT_EXPLORERS, Lookups};
 use census_release::{
@@ -16,8 +16,9 @@ use url::Url;
 use super::{Outcome, compare_table};
 use crate::{
     config::Config,
+    located,
     options::{NetworkOptions, urls_or},
-    output::{Format, complain},
+    output::Format,
     render,
 };
 
@@ -60,8 +61,7 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<Outcome> {
-        let url = self.path.to_str().filter(|path| path.starts_with("https://") || path.starts_with("http://"));
-        let url = url.map(Url::parse).transpose().context("the release's URL")?;
+        let url = located::url_of(&self.path)?;
         let options = Options {
             trusted: self.did.as_deref().map(DidDocument::read).transpose()?,
             signer: self.signer.clone(),
@@ -73,20 +73,16 @@ impl Verify {
             ..Options::default()
         };
         let report = if self.online || url.is_some() {
-            // A stranger's release may be the working folder, and must not get to choose its own checkers.
-            let config = if Path::new(census_model::layout::RECORD).exists() { Config::default() } else { config()? };
-            let client = self.network.client(&config, Duration::from_secs(if url.is_some() { 600 } else { 30 }))?;
+            let config = located::own_config(config)?;
+            let timeout = if url.is_some() { located::DOWNLOAD_TIMEOUT } else { Duration::from_secs(30) };
+            let client = self.network.client(&config, timeout)?;
             let lookups = Lookups {
                 client: &client,
                 explorers: urls_or(&self.explorer, &config.timestamps.explorer, &DEFAULT_EXPLORERS),
             };
-            let downloaded = tempfile::tempdir().context("a folder for the download")?;
-            if let Some(url) = &url {
-                complain("downloading the release");
-                census_publish::download(url, downloaded.path(), &client)?;
-            }
+            let downloaded = url.map(|url| located::download(&url, &client)).transpose()?;
             verify(
-                if url.is_some() { downloaded.path() } else { &self.path },
+                downloaded.as_ref().map_or(&self.path, |folder| folder.path()),
                 &Options { online: Some(&lookups as &dyn Online), ..options },
             )?
         } else {

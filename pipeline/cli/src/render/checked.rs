@@ -98,6 +98,7 @@ fn facts(found: &Checked) -> Vec<[String; 2]> {
     let facts = [
         ("state", Some(format!("{}{status}: {}", found.state, found.state.meaning()))),
         ("reason", found.reason.map(|reason| format!("{reason}: {}", reason.meaning()))),
+        ("fix", found.reason.and_then(super::remedy::remedy).map(String::from)),
         ("protocol", found.era.zip(found.transport).map(|(era, transport)| format!("{era} era, over {transport}"))),
         ("accepts", versions(true)),
         ("refuses", versions(false)),
@@ -121,7 +122,8 @@ fn closing(found: &Checked) -> String {
     let [passed, inapplicable, unchecked] =
         [Status::Pass, Status::NotApplicable, Status::NotChecked].map(|it| with(it).count());
     format!(
-        "Failed: {musts} MUST, {shoulds} SHOULD, {}. {passed} passed, {inapplicable} not applicable, {unchecked} not checked.",
+        "Failed: {musts} MUST, {shoulds} SHOULD, {}. {passed} passed, {inapplicable} not applicable, {unchecked} not \
+         checked.",
         counted(conventions as u64, "convention")
     )
 }

@@ -9,6 +9,7 @@ mod life;
 mod ranking;
 pub mod read_back;
 mod release;
+mod remedy;
 mod sarif;
 mod stages;
 mod trend;

@@ -8,6 +8,9 @@ use census_model::{
 
 use super::table;
 
+/// The summary and the card have all.
+const WEIGHTS_SHOWN: usize = 4;
+
 pub(super) fn order(plan: &PlanFigures) -> &'static str {
     match () {
         () if plan.tiers.contains_key(&RankedBy::SpaceLikes) => "by likes",
@@ -34,8 +37,8 @@ pub(super) fn details(plan: &PlanFigures) -> String {
             let [planned, candidates] = shares;
             [what.to_owned(), weight.name.clone(), planned, candidates]
         };
-        let namespaces = mix.namespaces.iter().map(|weight| row("namespace", weight));
-        let rows = namespaces.chain(mix.operators.iter().map(|weight| row("operator", weight)));
+        let namespaces = mix.namespaces.iter().take(WEIGHTS_SHOWN).map(|weight| row("namespace", weight));
+        let rows = namespaces.chain(mix.operators.iter().take(WEIGHTS_SHOWN).map(|weight| row("operator", weight)));
         format!("Mix, as shares of the plan and of the candidates:\n{}", table(rows))
     });
     let control = plan.rule.control.as_ref().map(|control| {

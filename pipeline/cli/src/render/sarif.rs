@@ -28,10 +28,17 @@ pub fn uri_of(path: &str) -> String {
 
 pub fn log(findings: &[Finding]) -> Value {
     let rules: BTreeMap<_, _> = findings.iter().map(|finding| (finding.rule, finding.about)).collect();
-    let rule = |(id, [summary, help]): (&str, [&str; 2])| json!({"id": id, "shortDescription": {"text": summary}, "help": {"text": help}});
+    let rule = |(id, [summary, help]): (&str, [&str; 2])| {
+        json!({
+            "id": id, "shortDescription": {"text": summary}, "help": {"text": help}
+        })
+    };
     let driver =
         json!({"name": "mcp-census", "version": TOOL_VERSION, "rules": Value::from_iter(rules.into_iter().map(rule))});
-    json!({"version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": Value::from_iter(findings.iter().map(result))}]})
+    json!({
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": driver}, "results": Value::from_iter(findings.iter().map(result))}]
+    })
 }
 
 fn result(finding: &Finding) -> Value {

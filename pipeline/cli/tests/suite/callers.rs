@@ -72,7 +72,9 @@ fn the_log_of_a_probe_shows_what_it_sent() {
     scratch.ok("plan run");
     scratch.ok("probe run --allow-net 127.0.0.1 --host-interval 2ms");
     let report = scratch.ok("callers log --json").json();
-    let methods = json!({"GET": 1, "server/discover": 2, "initialize": 1, "notifications/initialized": 1, "tools/list": 2, "DELETE": 1});
+    let methods = json!({
+        "GET": 1, "server/discover": 2, "initialize": 1, "notifications/initialized": 1, "tools/list": 2, "DELETE": 1
+    });
     assert_eq!(report["clients"][0]["methods"], methods);
     assert_eq!(report["handshakes"], json!({"modern": {"fell_back": 1, "listed": 1}, "legacy": {"listed": 1}}));
     assert_eq!(report["probes"], json!({"clients": 1, "requests": 8, "handshakes": 2}));

@@ -10,7 +10,11 @@ const SPACES: usize = 1100;
 
 /// Enough rows for several pages of each catalogue.
 pub fn holdings(repositories: usize) -> Holdings {
-    let space = |n| json!({"id": format!("ann/S{n}"), "sdk": "gradio", "subdomain": format!("ann-s{n}"), "runtime": {"stage": "SLEEPING"}});
+    let space = |n| {
+        json!({
+            "id": format!("ann/S{n}"), "sdk": "gradio", "subdomain": format!("ann-s{n}"), "runtime": {"stage": "SLEEPING"}
+        })
+    };
     let agent = |n| json!({"id": format!("id-{n}"), "url": format!("https://a{n}.example/a2a?key=secret-{n}")});
     let yaml = |n| {
         let remote =
@@ -19,7 +23,10 @@ pub fn holdings(repositories: usize) -> Holdings {
     };
     let repository = |n: usize| {
         let created = format!("2025-{:02}-{:02}T10:00:00Z", n % 12 + 1, n % 28 + 1);
-        json!({"full_name": format!("ann/r{n}"), "stargazers_count": n, "created_at": created, "fork": n.is_multiple_of(2), "permissions": "secret-p"})
+        json!({
+            "full_name": format!("ann/r{n}"), "stargazers_count": n, "created_at": created, "fork": n.is_multiple_of(2),
+            "permissions": "secret-p"
+        })
     };
     Holdings {
         spaces: (0..SPACES).map(space).collect(),

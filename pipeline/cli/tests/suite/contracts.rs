@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use crate::harness::{Ran, Scratch, serve, wait_until};
 
 fn tools(required: &[&str], description: &str) -> Value {
-    let schema = json!({"type": "object", "properties": {"q": {"type": "string"}, "n": {"type": "integer"}}, "required": required});
+    let schema = json!({
+        "type": "object", "properties": {"q": {"type": "string"}, "n": {"type": "integer"}}, "required": required
+    });
     json!({"tools": [{"name": "find", "description": description, "inputSchema": schema}]})
 }
 
@@ -50,7 +52,9 @@ fn a_configs_secrets_are_sent_and_never_written_and_one_unread_server_writes_not
         corpus.servers().iter().find(|it| it.direct_url.is_some() && it.specimen.expected.contains(text)).unwrap()
     };
     let (open, locked) = (having("tools_complete"), having("AUTH_REQUIRED").direct_url.clone().unwrap());
-    let remote = json!({"url": format!("{}?key=${{KEY}}", open.direct_url.as_ref().unwrap()), "headers": {"X-Key": "${env:KEY}"}});
+    let remote = json!({
+        "url": format!("{}?key=${{KEY}}", open.direct_url.as_ref().unwrap()), "headers": {"X-Key": "${env:KEY}"}
+    });
     let local = json!({"command": "/bin/sh", "args": ["server.sh", SECRET], "env": {"KEY": "${KEY}"}});
     scratch.write("server.sh", script("exit"));
     scratch.write(

@@ -94,7 +94,10 @@ fn a_regrade_derives_new_rows_lists_each_change_and_leaves_the_unasked_null() {
 
     let table = "v1.0.1/data/results.parquet";
     scratch.write(&format!("release/{table}"), "a false table");
-    let source = json!({"url": "", "fetched_at": "2026-01-01T00:00:00.000Z", "path": table, "sha256": census_model::Digest::of("a false table"), "quotes": []});
+    let source = json!({
+        "url": "", "fetched_at": "2026-01-01T00:00:00.000Z", "path": table,
+        "sha256": census_model::Digest::of("a false table"), "quotes": []
+    });
     scratch
         .sign_again("release/record.v1.0.1.json", "keys", |record| record["correction"]["sources"] = json!([source]));
     scratch.verify("release").ends(1, "results.parquet: it is altered");

@@ -76,7 +76,9 @@ impl Scratch {
             envelope["payload"]["signer"] = key_id.clone();
             let signed = canonical::to_bytes(&envelope["payload"]).unwrap();
             let signature = format!("{:x}", key.sign(&signed));
-            envelope["signature"] = json!({"did": key_id, "alg": "Ed25519", "payload_sha256": Digest::of(&signed), "sig_ed25519": signature});
+            envelope["signature"] = json!({
+                "did": key_id, "alg": "Ed25519", "payload_sha256": Digest::of(&signed), "sig_ed25519": signature
+            });
         });
     }
 

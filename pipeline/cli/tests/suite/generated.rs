@@ -78,7 +78,8 @@ fn the_page_of_change_rules_is_current() {
     let section =
         |rule: &census_contract::diff::Rule| format!("| `{rule}` | {} | {} |\n", rule.meaning(), rule.explanation());
     let rows: String = census_contract::diff::Rule::ALL.iter().map(section).collect();
-    let opening = "# Rules of `diff`\n\nGenerated from the code. `diff --explain ID` prints one.\n\n| id | when | class, and what to do |\n|---|---|---|\n";
+    let opening = "# Rules of `diff`\n\nGenerated from the code. `diff --explain ID` prints one.\n\n| id | when | \
+        class, and what to do |\n|---|---|---|\n";
     assert_current("docs/change-rules.md", format!("{opening}{rows}").as_bytes());
 }
 
@@ -115,20 +116,30 @@ fn the_data_dictionary_is_current() {
     reasons.retain(|reason| State::of(Kind::Remote).contains(&reason.state()));
     reasons.sort_by_key(|reason| reason.state());
     let page = [
-        "# Data dictionary\n\nGenerated from the code. `schemas/` describes every other file. Null means unknown or not applicable, never zero.\n".to_owned(),
-        format!("\n## A row of results\n\nIn `probe/results.public.jsonl.gz` and `data/results.parquet`.\n\n| field | type | meaning |\n|---|---|---|\n{fields}"),
+        "# Data dictionary\n\nGenerated from the code. `schemas/` describes every other file. Null means unknown or \
+         not applicable, never zero.\n"
+            .to_owned(),
+        format!(
+            "\n## A row of results\n\nIn `probe/results.public.jsonl.gz` and `data/results.parquet`.\n\n| field | \
+            type | meaning |\n|---|---|---|\n{fields}"
+        ),
         words("state", State::of(Kind::Remote).iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
         words("reason", reasons.iter().map(|word| (format!("`{word}` ({})", word.state()), word.meaning())).collect()),
         words("tools_list_status", ListStatus::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
         words("quirks", Quirk::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
-        words("reason, in a row of not_attempted", Skip::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
+        words(
+            "reason, in a row of not_attempted",
+            Skip::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect(),
+        ),
     ];
     assert_current("docs/data-dictionary.md", page.concat().as_bytes());
 }
 
 #[test]
 fn the_page_of_the_other_kinds_fields_is_current() {
-    let mut page = "# Data dictionary of the other kinds\n\nGenerated from the code. [The remote census's](data-dictionary.md) has the words that all kinds share.\n".to_owned();
+    let mut page = "# Data dictionary of the other kinds\n\nGenerated from the code. [The remote \
+        census's](data-dictionary.md) has the words that all kinds share.\n"
+        .to_owned();
     for kind in Kind::ALL.iter().filter(|kind| **kind != Kind::Remote) {
         let (fields, mut explained) = (census_model::sibling::fields(*kind), Vec::new());
         page += &format!("\n## {kind}\n\n| field | type | meaning |\n|---|---|---|\n");

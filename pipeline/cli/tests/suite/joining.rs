@@ -51,7 +51,10 @@ fn sources_are_joined_and_compared_and_all_of_it_replays() {
     let shared = |with, [endpoints, repositories, smithery_names]: [u64; 3]| {
         let mut sources = [with, "mcp-registry"];
         sources.sort_unstable();
-        json!({"sources": sources, "endpoints": endpoints, "repositories": repositories, "packages": 0, "smithery_names": smithery_names})
+        json!({
+            "sources": sources, "endpoints": endpoints, "repositories": repositories, "packages": 0,
+            "smithery_names": smithery_names
+        })
     };
     assert_eq!(
         frame["overlap"],

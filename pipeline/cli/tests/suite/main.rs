@@ -18,6 +18,7 @@ mod hub;
 mod joining;
 mod keys;
 mod manners;
+mod mistakes;
 mod our_faults;
 mod packages;
 mod publishing;

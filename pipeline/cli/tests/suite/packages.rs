@@ -10,7 +10,8 @@ use crate::{
     siblings::{assert_rows, released},
 };
 
-const RUN: &str = "--kind packages --run-packages --with-evidence --host-interval 1ms --allow-net 127.0.0.1 --key keys/signing-key.pem";
+const RUN: &str = "--kind packages --run-packages --with-evidence --host-interval 1ms --allow-net 127.0.0.1 --key \
+    keys/signing-key.pem";
 
 /// Says what is skipped where the test harness does not hide it.
 fn can_sandbox(programs: &[&str], skipped: &str) -> bool {
@@ -80,7 +81,12 @@ fn name_of(row: &Value) -> &str {
 #[test]
 fn without_the_flag_nothing_is_installed_and_without_a_sandbox_nothing_is_either() {
     let lab = Lab::new();
-    let entry = |name: &str, package: Value| json!({"name": name, "description": "A deliberately vulnerable demo", "repository": {"url": "https://github.com/lab/a"}, "packages": [package]});
+    let entry = |name: &str, package: Value| {
+        json!({
+            "name": name, "description": "A deliberately vulnerable demo",
+            "repository": {"url": "https://github.com/lab/a"}, "packages": [package]
+        })
+    };
     let secret = json!([{"type": "named", "name": "--token", "isRequired": true}]);
     let rows = [
         entry("a/a", json!({"registryType": "npm", "identifier": "a", "packageArguments": secret})),
@@ -120,11 +126,13 @@ fn each_way_to_fail_has_its_outcome_and_a_hostile_package_gets_nothing() {
     let (planted, port) = (lab.scratch.path("home/planted").display().to_string(), decoy.local_addr().unwrap().port());
     let marker = format!("600.{port}");
     let connect = format!(
-        "for (const to of [{port}, {}, '/run/proxy']) require('net').connect(to, () => console.log('REACHED')).on('error', () => 0)",
+        "for (const to of [{port}, {}, '/run/proxy']) require('net').connect(to, () => \
+         console.log('REACHED')).on('error', () => 0)",
         lab.index.url().rsplit(':').next().unwrap()
     );
     let looks = format!(
-        "cat {planted} /proc/1/environ; env; id -u; kill -9 1; touch /usr/x /x /tools/x && echo REACHED; node -e \"{connect}\"; echo looked"
+        "cat {planted} /proc/1/environ; env; id -u; kill -9 1; touch /usr/x /x /tools/x && echo REACHED; node -e \
+         \"{connect}\"; echo looked"
     );
     let cases = [
         ("runs", format!("echo a banner; {}", sound()), json!({"dependencies": {"unsafe-library": "1"}})),

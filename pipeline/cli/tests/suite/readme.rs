@@ -30,7 +30,8 @@ fn every_command_in_the_readme_works() {
         if arguments.contains("did:key:…") {
             arguments = arguments.replace("did:key:…", scratch.json("did.json")["id"].as_str().unwrap());
         }
-        scratch.ok(&arguments.replace("https://your.server/mcp", &changing.url("steady")));
+        let (code, says) = if arguments.starts_with("check") { (1, "Fix: ") } else { (0, "") };
+        scratch.run(&arguments.replace("https://your.server/mcp", &changing.url("steady"))).ends(code, says);
         if arguments == "init" {
             let [first, second] = calendars.each_ref().map(Calendar::url);
             let template = String::from_utf8(scratch.read("census.toml")).unwrap();

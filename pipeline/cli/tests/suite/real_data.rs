@@ -86,7 +86,9 @@ fn real_tool_lists_have_the_counts_hashes_and_costs_that_javascript_gives() {
     for (name, expected) in expected {
         let text = String::from_utf8(read(&format!("tool-lists/{name}"))).unwrap();
         let tools: Vec<_> = Json::parse(&text).unwrap().get("tools").unwrap().items().filter_map(Tool::read).collect();
-        let found = json!({"n_tools": tools.len(), "tool_names_sha256": names_sha256(&tools), "tool_tokens": token_cost(&tools)});
+        let found = json!({
+            "n_tools": tools.len(), "tool_names_sha256": names_sha256(&tools), "tool_tokens": token_cost(&tools)
+        });
         assert_eq!(found, expected, "{name}");
     }
 }

@@ -46,7 +46,11 @@ impl Reachable {
     /// With all signals, the entries rank 1, 4, 3, 5, 6, 0, 2, 7, and then 8 and 9 by hash.
     fn usual() -> Self {
         let counts = |counts: &[(&str, u64)]| counts.iter().map(|(name, count)| (name.to_string(), *count)).collect();
-        let repository = |name: &str, stars, private| json!({"full_name": name, "stargazers_count": stars, "private": private, "description": "Not for the public."});
+        let repository = |name: &str, stars, private| {
+            json!({
+                "full_name": name, "stargazers_count": stars, "private": private, "description": "Not for the public."
+            })
+        };
         let holdings = Holdings {
             npm_downloads: counts(&[("small", 10), ("large", 900), ("@lab/middle", 50), ("unused", 0)]),
             pypi_downloads: counts(&[("lab-charts", 3), ("lab-tables", 2)]),

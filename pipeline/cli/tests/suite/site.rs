@@ -96,12 +96,38 @@ fn the_same_releases_give_the_same_bytes_and_a_broken_one_gives_none() {
     let id = scratch.json("release/record.json")["id"].as_str().unwrap().to_owned();
     assert_eq!(crate::forgery::steps(&scratch.verify(&format!("site/releases/{id}"))), "ppppppp-");
 
+    scratch.ok("site release --out small");
+    scratch.write("small/servers/mine.txt", "mine");
+    scratch.ok("site release --out small --max-pages 0");
+    assert_eq!(scratch.files("small/servers").into_keys().collect::<Vec<_>>(), ["mine.txt"]);
+    scratch.run(&format!("site small/releases/{id} --out small")).ends(2, "holds one of the releases");
     scratch.run("site release --out keys").ends(2, "holds files that are no site");
     scratch.run("site release elsewhere/copy --out twice").ends(2, "has the id of another release");
     scratch.write(&format!("release/{RESULTS}"), "altered");
     scratch.run("site release --out none").ends(1, "does not verify");
     scratch.run("site release --out site").ends(1, "does not verify");
     assert!(!scratch.path("none").exists() && scratch.files("site") == scratch.files("again"));
+}
+
+#[test]
+fn a_sample_is_said_to_be_one_and_those_not_drawn_are_counted_and_found() {
+    let (scratch, fleet) = Scratch::with_fleet(&[1; 12], 0);
+    let row = |name: String, url: &String| json!({"name": name, "remotes": [{"url": url}]});
+    let urls = fleet.urls();
+    let rows = urls.iter().enumerate().flat_map(|(at, url)| ["a", "b"].map(|it| row(format!("{it}/{at}"), url)));
+    scratch.write("dump.json", rows.collect::<Value>().to_string());
+    scratch.ok("keygen keys");
+    scratch.ok(&format!("run first --from dump.json --top 9 --out old {KEY}"));
+    scratch.ok(&format!("run second --from dump.json --sample 3 --seed s --control old --out release {KEY}"));
+    let found = scratch.ok("site release --out site --json").json()["populations"][0].take();
+    assert_eq!(json!([found["servers"], found["is_whole"]]), json!([12, false]));
+    assert!(found["standings"].as_array().unwrap().iter().any(|it| it["standing"] == "unscored" && it["servers"] == 9));
+    let home = String::from_utf8(scratch.read("site/index.html")).unwrap();
+    assert!(
+        home.contains("random sample of 3 of 12") && home.contains("95% intervals") && !home.contains("% of 12 listed")
+    );
+    let servers = scratch.json("site/api/v1/remote/list.json")["servers"].take();
+    assert!(servers.as_array().unwrap().iter().all(|it| it["aliases"][0].as_str().unwrap().starts_with("b/")));
 }
 
 #[test]
@@ -113,6 +139,8 @@ fn the_server_conforms_checks_origins_and_limits_each_client() {
     let address = greeting.split('/').nth(2).unwrap();
     let report = scratch.ok(&format!("check http://{address}/mcp --fail-on should --json")).json();
     assert!(report.to_string().contains("2026-07-28") && report.to_string().contains("2025-06-18"));
+    let id = scratch.json("release/record.json")["id"].take();
+    scratch.run(&format!("show http://{address}/releases/{}/", id.as_str().unwrap())).ends(0, "Cite as");
     let status = |path: &str, headers: &str| {
         let (mut stream, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
         write!(stream, "GET {path} HTTP/1.0\r\n{headers}\r\n\r\n").unwrap();
@@ -140,7 +168,9 @@ fn over_stdio_each_answer_cites_its_record_and_sets_other_peoples_text_apart() {
     let (mut input, mut output) =
         (server.0.stdin.take().unwrap(), BufReader::new(server.0.stdout.take().unwrap()).lines());
     let mut call = |name: &str, arguments: Value| {
-        let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
+        let meta = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}
+        });
         let params = json!({"name": name, "arguments": arguments, "_meta": meta});
         writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})).unwrap();
         serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()["result"].take()
@@ -158,6 +188,7 @@ fn over_stdio_each_answer_cites_its_record_and_sets_other_peoples_text_apart() {
     );
     assert_eq!(call("check_server", json!({"query": "nobody"}))["structuredContent"]["servers"], json!([]));
     assert_eq!(call("latest_changes", json!({}))["structuredContent"]["cite"]["record_sha256"], hash);
+    assert_eq!(call("list_by_state", json!({"state": "deadd"}))["isError"], true);
     assert_eq!(call("latest_changes", json!({"kind": "spaces"}))["isError"], true);
     assert_eq!(call("read_method", json!({}))["structuredContent"]["method"]["score_rubric"]["bands"][0]["floor"], 64);
 }

@@ -9,14 +9,17 @@ use super::{Command, Filled, Remote, Target};
 
 const URL_KEYS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
 
-/// Each server that is not disabled, or why it cannot be reached. `None` if the text is no such config.
-pub fn configured_targets(text: &str) -> Option<Vec<(String, Result<Target, String>)>> {
+/// A server's name, and how to reach it or why it cannot be reached.
+type Configured = (String, Result<Target, String>);
+
+/// Each server that is not disabled. Fails if the text is no such config.
+pub fn configured_targets(text: &str) -> Result<Vec<Configured>, String> {
     let targets = configured_servers(text)?.into_iter().filter_map(|(name, text)| {
         let server = Json::parse(&text).ok()?;
         let [disabled, enabled] = server.pick(["disabled", "enabled"]).map(|flag| flag.and_then(Json::as_bool));
         (disabled != Some(true) && enabled != Some(false)).then(|| (name, target(server)))
     });
-    Some(targets.collect())
+    Ok(targets.collect())
 }
 
 fn target(server: Json<'_>) -> Result<Target, String> {

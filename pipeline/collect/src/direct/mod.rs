@@ -58,7 +58,7 @@ pub struct Command {
 impl Remote {
     pub fn new(url: &str, headers: impl IntoIterator<Item = (String, String)>) -> Result<Self, String> {
         let parsed = Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let mut url = parsed.ok_or("it is not an http or https URL")?;
+        let mut url = parsed.ok_or("it is not an http or https URL; write it with its https:// or http://")?;
         url.set_fragment(None);
         if url.authority().contains('@') {
             return Err("its URL has a user name; send credentials in a header".to_owned());
@@ -132,19 +132,23 @@ fn inherited_secrets() -> impl Iterator<Item = String> {
     })
 }
 
+const SEND_A_CREDENTIAL: &str = "; send a credential with --header NAME=VARIABLE";
+
 fn whole_list(conclusion: Conclusion) -> Result<Vec<Tool>, String> {
     match conclusion {
         Conclusion::Measured(Finding {
             tools: Some(ToolList { status: ListStatus::Ok, tools: Some(tools) }), ..
         }) => Ok(tools),
         Conclusion::Measured(Finding { tools: Some(list), .. }) => {
-            Err(format!("it answered, but its tools could not be read whole: {}", list.status.meaning()))
+            let way_out = if list.status == ListStatus::AuthRequired { SEND_A_CREDENTIAL } else { "" };
+            Err(format!("it answered, but its tools could not be read whole: {}{way_out}", list.status.meaning()))
         }
         Conclusion::Measured(Finding { reason, http_status, .. }) => {
-            let status = http_status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
+            let why = reason.map_or("it gave no tools", Reason::meaning);
+            let status = http_status.filter(|_| !why.starts_with("HTTP")).map(|status| format!(" (HTTP {status})"));
             let wants_credential = reason.map(Reason::state) == Some(State::AuthRequired);
-            let way_out = if wants_credential { "; send one with --header NAME=VARIABLE" } else { "" };
-            Err(format!("{}{status}{way_out}", reason.map_or("it gave no tools", Reason::meaning)))
+            let way_out = if wants_credential { SEND_A_CREDENTIAL } else { "" };
+            Err(format!("{why}{}{way_out}", status.unwrap_or_default()))
         }
         Conclusion::Skipped(skip) => Err(why_skipped(skip)),
     }

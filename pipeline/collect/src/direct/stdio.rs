@@ -33,5 +33,10 @@ fn start(Command { program, arguments, environment, folder, .. }: &Command) -> R
     let mut command = std::process::Command::new(program);
     command.args(arguments).envs(environment);
     folder.iter().for_each(|folder| _ = command.current_dir(folder));
-    Process::start(&mut command).map_err(|why| format!("it could not be started: {why}"))
+    // What follows a space may be an argument, and so a secret.
+    let (name, way_out) = match program.split_once(' ') {
+        Some((first, _)) => (first, "give the program and each argument as words of their own"),
+        None => (program.as_str(), "check the name, the PATH and any working folder"),
+    };
+    Process::start(&mut command).map_err(|why| format!("it could not be started: {name}: {why}; {way_out}"))
 }

@@ -65,19 +65,27 @@ impl Brought<'_> {
     fn why_useless(&self, Source { figures, rejected, .. }: &Source) -> Option<String> {
         let why = |otherwise: &str| rejected.first().map_or(otherwise.to_owned(), describe);
         match (self.second_read_of, figures.format) {
-            (Some(of), format) => (figures.servers == 0 || !matches!(format, SourceFormat::RegistryDump | SourceFormat::DockerArchive)).then(|| {
+            (Some(of), format) => (figures.servers == 0
+                || !matches!(format, SourceFormat::RegistryDump | SourceFormat::DockerArchive))
+            .then(|| {
                 format!(
-                    "it lists no server of {of} by name and version. Give a dump of that catalogue, or another frame's entries.jsonl.gz"
+                    "it lists no server of {of} by name and version. Give a dump of that catalogue, or another \
+                     frame's entries.jsonl.gz"
                 )
             }),
             (None, SourceFormat::RepositoryTable) => (figures.rows == figures.rejected)
                 .then(|| format!("it tells of no repository; {}", why("it has only a header"))),
             (None, format) if self.kind == Kind::Packages => {
                 let lists_packages = matches!(format, SourceFormat::PackageList | SourceFormat::RegistryDump);
-                (!lists_packages || figures.servers == 0)
-                    .then(|| "it lists no package; write npm:NAME@VERSION or pypi:NAME==VERSION on each line, or give a registry dump".to_owned())
+                (!lists_packages || figures.servers == 0).then(|| {
+                    "it lists no package; write npm:NAME@VERSION or pypi:NAME==VERSION on each line, or give \
+                        a registry dump"
+                        .to_owned()
+                })
             }
-            (None, SourceFormat::PackageList) => Some("it lists packages; measure those with --kind packages".to_owned()),
+            (None, SourceFormat::PackageList) => {
+                Some("it lists packages; measure those with --kind packages".to_owned())
+            }
             (None, SourceFormat::DockerArchive) if figures.servers > 0 => None,
             (None, _) => (figures.endpoints == 0).then(|| {
                 format!(

@@ -116,7 +116,8 @@ pub(super) fn explain(stderr: &[u8]) -> io::Error {
             "as root, node, python3 and TMPDIR must be where the user nobody can read them"
         }
         () => {
-            "the system must allow unprivileged user namespaces, which Ubuntu does through an AppArmor profile for bwrap"
+            "the system must allow unprivileged user namespaces, which Ubuntu does through an AppArmor profile for \
+             bwrap"
         }
     };
     io::Error::other(format!("the sandbox did not start ({said}); {way_out}"))

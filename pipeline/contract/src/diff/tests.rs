@@ -124,14 +124,22 @@ fn dialects_and_spellings_that_mean_the_same_are_cosmetic() {
     ] {
         assert_eq!(listed(&changes_of(&old, &argument(&new))), "cosmetic schema-respelled ", "{old}");
     }
-    let with = |required| json!({"inputSchema": {"properties": {"to": {"type": "string", "pattern": email}, "b": {}}, "required": required}});
+    let with = |required| {
+        json!({
+            "inputSchema": {"properties": {"to": {"type": "string", "pattern": email}, "b": {}}, "required": required}
+        })
+    };
     let changes = changes_of(&with(json!(["to"])), &with(json!(["to", "b"])));
     assert!(changes[0].witness.as_ref().unwrap()["to"].as_str().unwrap().contains('@'));
 }
 
 #[test]
 fn every_break_in_a_schema_is_listed_and_a_recursive_one_once() {
-    let tree = |label, more: Value| json!({"inputSchema": {"properties": {"label": {"type": label}, "kids": {"items": {"$ref": "#"}}, "more": more}}});
+    let tree = |label, more: Value| {
+        json!({
+            "inputSchema": {"properties": {"label": {"type": label}, "kids": {"items": {"$ref": "#"}}, "more": more}}
+        })
+    };
     let changes = changes_of(
         &tree("number", json!({"maximum": 9, "title": "1 of 2"})),
         &tree("integer", json!({"maximum": 5, "title": "1 of 30"})),
@@ -221,7 +229,12 @@ fn a_fingerprint_survives_other_edits_but_not_a_further_one_of_its_subject() {
 fn a_break_that_the_closed_reading_hides_is_never_called_safe() {
     let part =
         |name: &str, kind: &str| json!({"type": "object", "properties": {name: {"type": kind}}, "required": [name]});
-    let merged = |kind| json!({"allOf": [{"$ref": "#/$defs/A"}, {"$ref": "#/$defs/B"}], "$defs": {"A": part("a", kind), "B": part("b", "string")}});
+    let merged = |kind| {
+        json!({
+            "allOf": [{"$ref": "#/$defs/A"}, {"$ref": "#/$defs/B"}],
+            "$defs": {"A": part("a", kind), "B": part("b", "string")}
+        })
+    };
     let undeclared = |kind| json!({"type": "object", "properties": {"a": {"type": kind}}, "required": ["other"]});
     let elsewhere = |properties| json!({"$ref": "#/components/A", "components": {"A": {"properties": properties}}});
     let nullable = |is| json!({"type": "object", "properties": {"a": {"type": "string", "nullable": is}}});

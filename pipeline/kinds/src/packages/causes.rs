@@ -36,7 +36,8 @@ pub(super) fn of_install(trial: &Trial) -> Reason {
         ),
         ("could not be queried|(401 |(403 |code e401|code e403", Reason::InstallUnexplained),
         (
-            "code e404|code etarget|code enoversions|not found in the package registry|there is no version of|there are no versions of",
+            "code e404|code etarget|code enoversions|not found in the package registry|there is no version of|there \
+             are no versions of",
             Reason::NotOnIndex,
         ),
         ("code eresolve|no solution found|code eunsupportedprotocol", Reason::Unresolvable),

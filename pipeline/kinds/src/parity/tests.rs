@@ -94,7 +94,9 @@ fn a_public_list_a_credential_or_a_dispatcher_explains_a_larger_declaration() {
 
 #[test]
 fn a_document_counts_only_for_the_endpoint_that_it_speaks_of() {
-    let servers = json!({"toolCount": 9, "servers": [{"url": "/two/mcp", "tools": ["z"]}, {"url": "/one/mcp/", "tools": ["a", "b"]}]});
+    let servers = json!({
+        "toolCount": 9, "servers": [{"url": "/two/mcp", "tools": ["z"]}, {"url": "/one/mcp/", "tools": ["a", "b"]}]
+    });
     assert_cases(
         Dimension::Tools,
         &json!([

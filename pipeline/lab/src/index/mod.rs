@@ -22,7 +22,8 @@ pub struct MadePackage {
     /// The text of its one command, with its `#!` line. Empty for a library.
     pub command: String,
     pub readme: String,
-    /// More members of `package.json`. For PyPI, only the names in `dependencies` count, and `sdist` withholds the wheel.
+    /// More members of `package.json`. For PyPI, only the names in `dependencies` count, and `sdist` withholds the
+    /// wheel.
     pub manifest: Value,
 }
 
@@ -99,7 +100,11 @@ impl Shelves {
                     .into_iter()
                     .filter(|it| it.name.starts_with("npm:") && !it.command.is_empty());
                 let maintainers = json!([{"username": "lab", "email": crate::SECRET}]);
-                let row = |it: MadePackage| json!({"package": {"name": it.bare_name(), "version": "1.0.0", "maintainers": maintainers}});
+                let row = |it: MadePackage| {
+                    json!({
+                        "package": {"name": it.bare_name(), "version": "1.0.0", "maintainers": maintainers}
+                    })
+                };
                 Reply::json(200, &json!({"objects": all.map(row).collect::<Vec<_>>()}))
             }
             ["npm", name] => {
@@ -134,9 +139,15 @@ impl Shelves {
                 Reply::json(200, &json!({"database_specific": {"severity": id.get(5..)?.to_uppercase()}}))
             }
             ["graphql"] if request.seen.header("authorization").is_some() && asked()["variables"]["owner"] == "lab" => {
-                let issue = |comments| json!({"createdAt": "2026-01-01T00:00:00Z", "closed": false, "comments": {"totalCount": comments}});
+                let issue = |comments| {
+                    json!({
+                        "createdAt": "2026-01-01T00:00:00Z", "closed": false, "comments": {"totalCount": comments}
+                    })
+                };
                 let branch = json!({"target": {"committedDate": "2026-08-01T09:00:00Z"}});
-                let repository = json!({"stargazerCount": 12, "defaultBranchRef": branch, "issues": {"nodes": [issue(0), issue(2)]}});
+                let repository = json!({
+                    "stargazerCount": 12, "defaultBranchRef": branch, "issues": {"nodes": [issue(0), issue(2)]}
+                });
                 Reply::json(200, &json!({"data": {"repository": repository}}))
             }
             _ => return None,

@@ -6,7 +6,8 @@ use crate::mcp;
 use crate::wire::reply::{JSON, Reply};
 use crate::wire::request::Request;
 
-const NAMES: &str = "agrees silent stale-version stale-tools open-card-locked-door locked paid garbled throttles gone locked-and-failing";
+const NAMES: &str = "agrees silent stale-version stale-tools open-card-locked-door locked paid garbled throttles gone \
+    locked-and-failing";
 const SERVER_CARD: &str = "/.well-known/mcp/server-card.json";
 
 pub(super) fn rows(port: u16) -> Vec<Value> {
@@ -14,7 +15,10 @@ pub(super) fn rows(port: u16) -> Vec<Value> {
         let remote = json!({"type": "streamable-http", "url": format!("https://{host}.services.test:{port}{path}")});
         let version = if name == "stale-version" { "0.9.0" } else { "1.0.0" };
         let server = json!({"name": format!("test.services/{name}"), "version": version, "remotes": [remote]});
-        json!({"server": server, "_meta": {"io.modelcontextprotocol.registry/official": {"status": "active", "isLatest": true}}})
+        json!({
+            "server": server,
+            "_meta": {"io.modelcontextprotocol.registry/official": {"status": "active", "isLatest": true}}
+        })
     };
     let alone = NAMES.split_whitespace().map(|name| row(name, name, "/mcp"));
     alone.chain([row("shared-one", "shared", "/one/mcp"), row("shared-two", "shared", "/two/mcp")]).collect()

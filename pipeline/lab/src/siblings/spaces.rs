@@ -10,7 +10,10 @@ const RUNNING: [&str; 5] = ["running", "no-mcp", "robots", "redirects", "locked"
 const NOT_RUNNING: [&str; 5] = ["SLEEPING", "PAUSED", "BUILD_ERROR", "RUNTIME_ERROR", "HIBERNATING"];
 
 fn space(name: &str, sdk: &str, stage: &str) -> Value {
-    json!({"id": format!("lab/{name}"), "sdk": sdk, "subdomain": name, "likes": 40 - name.len(), "runtime": {"stage": stage}})
+    json!({
+        "id": format!("lab/{name}"), "sdk": sdk, "subdomain": name, "likes": 40 - name.len(),
+        "runtime": {"stage": stage}
+    })
 }
 
 pub(super) fn rows() -> Vec<Value> {

@@ -83,6 +83,8 @@ fn way_out(cause: &io::Error) -> &'static str {
         }
         PermissionDenied | ReadOnlyFilesystem => "; check the permissions, or choose another folder",
         NotFound | NotADirectory => "; check the path",
+        IsADirectory | ResourceBusy => "; name a file, and not a folder",
+        AlreadyExists => "; choose another name",
         _ => "",
     }
 }

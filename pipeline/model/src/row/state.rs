@@ -12,7 +12,8 @@ vocabulary! {
         NotMcp = "NOT_MCP": "answered with something other than MCP",
         Unreachable = "UNREACHABLE": "no usable answer from this vantage point",
         Timeout = "TIMEOUT": "no whole answer in time",
-        RunningNotGradio = "RUNNING_NOT_GRADIO": "it runs, but only Gradio has a known path for MCP, so it was not asked",
+        RunningNotGradio = "RUNNING_NOT_GRADIO": "it runs, but only Gradio has a known path for MCP, so it was not \
+            asked",
         RunningBuilding = "RUNNING_BUILDING": "a new version is being built, so it was not asked",
         RunningAppStarting = "RUNNING_APP_STARTING": "a new version is starting, so it was not asked",
         AppStarting = "APP_STARTING": "the Hub says that it is starting",
@@ -27,7 +28,8 @@ vocabulary! {
         Deleting = "DELETING": "the Hub says that it is being deleted",
         OtherStage = "OTHER_STAGE": "the Hub gives a stage that this version does not know",
         SpaceNotFound = "SPACE_NOT_FOUND": "the Hub no longer has it",
-        StageUnreadable = "STAGE_UNREADABLE": "the Hub did not tell its stage or its host, as for a private or removed Space",
+        StageUnreadable = "STAGE_UNREADABLE": "the Hub did not tell its stage or its host, as for a private or \
+            removed Space",
         CardServed = "CARD_SERVED": "an agent card came",
         CardInvalid = "CARD_INVALID": "something came that is no agent card",
         NotFound = "NOT_FOUND": "no card is at the listed URL or at a well-known one",
@@ -116,7 +118,8 @@ vocabulary! {
         NoAnswer = "no_answer": "it gave no answer in time",
         CredentialDeclared = "credential_declared": "it failed, and its listing requires a secret",
         CredentialMissed = "credential_missed": "it failed, saying that it lacks a key, a token or a login",
-        ArgumentsDeclared = "arguments_declared": "it failed, and its listing requires a value or an installer's option that was not given",
+        ArgumentsDeclared = "arguments_declared": "it failed, and its listing requires a value or an installer's \
+            option that was not given",
         ArgumentsMissed = "arguments_missed": "it failed with its usage, or saying that it lacks a setting",
         ForeignDependency = "foreign_dependency": "installing it needs git, or a host other than the index",
         SourceBuild = "source_build": "it or a dependency has no wheel",

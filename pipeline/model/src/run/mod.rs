@@ -41,6 +41,8 @@ pub enum RunError {
         "{cause}. The {stage} is damaged, or from a newer mcp-census; restore it, or run `mcp-census {stage}` again"
     )]
     Damaged { stage: Stage, cause: FileError },
+    #[error("{0} is a signed release, which is never rewritten; name a run folder, or a new one")]
+    IsRelease(PathBuf),
     #[error("{run} already follows another plan than {planned}; name a new folder")]
     OtherPlan { run: PathBuf, planned: PathBuf },
     #[error(transparent)]
@@ -79,6 +81,14 @@ pub struct Run {
 impl Run {
     pub fn create(root: &Path) -> Result<Self, RunError> {
         fs::create_dir_all(root).at(root)?;
+        Self::open_to_change(root)
+    }
+
+    /// A release has the same layout, and a stage that ran in it would destroy what was signed.
+    pub fn open_to_change(root: &Path) -> Result<Self, RunError> {
+        if root.join(crate::layout::RECORD).exists() {
+            return Err(RunError::IsRelease(root.to_owned()));
+        }
         Self::open(root)
     }
 

@@ -39,7 +39,8 @@ pub struct Package {
     pub schemas: Step,
     /// Answering five requests in turn and five at once.
     pub load: Step,
-    /// The end of what the step that did not pass wrote to standard error, or else to its output. It is someone else's text.
+    /// The end of what the step that did not pass wrote to standard error, or else to its output. It is someone else's
+    /// text.
     pub cause: Option<String>,
     /// How long installing took.
     pub install_ms: Option<u32>,

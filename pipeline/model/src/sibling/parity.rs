@@ -70,9 +70,11 @@ vocabulary! {
         NoClaim = "NO_CLAIM": "no surface speaks of it",
         SurfaceUnread = "SURFACE_UNREAD": "a surface that could speak of it was not read",
         LiveToolListUnavailable = "LIVE_TOOL_LIST_UNAVAILABLE": "the live list was not read whole",
-        SubsetUnderAuth = "SUBSET_UNDER_AUTH": "more tools are declared than are live, and so is a need for a credential",
+        SubsetUnderAuth = "SUBSET_UNDER_AUTH": "more tools are declared than are live, and so is a need for a \
+            credential",
         DeclaredCountScopeUnstated = "DECLARED_COUNT_SCOPE_UNSTATED": "a larger count may be of what a dispatcher tool runs",
-        DeclaredScopesDiffer = "DECLARED_SCOPES_DIFFER": "a registry's header and a card's flag may mean different things",
+        DeclaredScopesDiffer = "DECLARED_SCOPES_DIFFER": "a registry's header and a card's flag may mean different \
+            things",
         DeclaredRequiredScopeUnstated = "DECLARED_REQUIRED_SCOPE_UNSTATED": "discovery is open, and the credential may be for calls",
         NoPaymentSurface = "NO_PAYMENT_SURFACE": "no surface speaks of payment",
         DeclaredVersionNotRequested = "DECLARED_VERSION_NOT_REQUESTED": "the one declared version was never asked for",

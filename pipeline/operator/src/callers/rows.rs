@@ -85,6 +85,10 @@ impl<'a> Rows<'a> {
     }
 
     fn header(&self, line: &str) -> Option<Table> {
+        // A member of an indented object could pass for a header, and its addresses would then be shown as methods.
+        if line.contains("\":") {
+            return None;
+        }
         let tables = SEPARATORS.into_iter().filter_map(|separator| {
             let header = split(line, separator)?;
             Some(Table { places: self.columns.of_header(&header)?, header, separator })

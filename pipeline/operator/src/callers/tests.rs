@@ -63,6 +63,8 @@ fn a_bad_row_costs_no_other() {
         read("th\":\"/cut\"}\n{\"path\":\"/\"}\n{\"path\n{\"msg\":1}\n[1]\n{\"path\":\"/\",\"method\":\"a/b\"}");
     let wanted = [(Flaw::NoHeader, 1, 1), (Flaw::NotJson, 2, 3), (Flaw::NoRequest, 1, 4), (Flaw::BadMethod, 1, 6)];
     assert_eq!((lines.requests, flaws(&lines)), (1, wanted.to_vec()));
+    let indented = read("[\n{\n\"rpc_method\": \"ping\",\n\"address\": \"192.0.2.3\",\n}\n]\n{\"path\":\"/\"}");
+    assert_eq!(indented.requests, 1);
 }
 
 #[test]

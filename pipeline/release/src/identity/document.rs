@@ -55,6 +55,9 @@ impl DidDocument {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        if bytes.contains(&0) {
+            return Err("it is UTF-16, or no text at all; save it as UTF-8".to_owned());
+        }
         let value = canonical::parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
             .map_err(|why| why.to_string())?;
         let is_document = value["id"].is_string() && value["verificationMethod"].is_array();
@@ -62,6 +65,9 @@ impl DidDocument {
     }
 
     pub fn read(path: &Path) -> Result<Self, FileError> {
+        if path.to_string_lossy().starts_with("did:") && !path.exists() {
+            return Err(FileError::invalid(path, "--did takes a file; give a name like this one with --signer"));
+        }
         Self::parse(&files::read(path, files::MAX_DOCUMENT_BYTES)?).map_err(|why| FileError::invalid(path, why))
     }
 

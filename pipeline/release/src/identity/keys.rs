@@ -2,6 +2,7 @@
 
 use std::{fs, path::Path};
 
+use census_catalogue::text::TextFile;
 use census_model::{
     Timestamp,
     files::{self, At},
@@ -25,15 +26,15 @@ pub struct Signer {
 impl Signer {
     /// Reads a key, and finds it in the `did.json` beside it.
     pub fn load(key_file: &Path) -> Result<Self, Error> {
-        let (pem, document) = (files::read(key_file, 1 << 16)?, files::parent(key_file).join(DID_DOCUMENT));
-        parse_key(&String::from_utf8_lossy(&pem), &key_file.display().to_string())?;
+        let (pem, document) = (TextFile::read(key_file)?.text, files::parent(key_file).join(DID_DOCUMENT));
+        parse_key(&pem, &key_file.display().to_string())?;
         if !document.exists() {
             return refuse(format!(
                 "there is no {}; keep the did.json that `mcp-census keygen` wrote beside the key",
                 document.display()
             ));
         }
-        Self::from_pem(&String::from_utf8_lossy(&pem), &key_file.display().to_string(), Some(&document))
+        Self::from_pem(&pem, &key_file.display().to_string(), Some(&document))
     }
 
     /// With no document, the key signs as its own did:key. `source` names the key in messages.
@@ -55,7 +56,8 @@ impl Signer {
 }
 
 fn parse_key(pem: &str, source: &str) -> Result<SigningKey, Error> {
-    SigningKey::from_pkcs8_pem(pem.trim_start_matches('\u{feff}').trim()).or_else(|_| {
+    let lines: Vec<_> = pem.trim_start_matches('\u{feff}').trim().lines().map(str::trim).collect();
+    SigningKey::from_pkcs8_pem(&lines.join("\n")).or_else(|_| {
         refuse(format!("{source} is not an Ed25519 private key in PKCS#8 PEM; make one with `mcp-census keygen DIR`"))
     })
 }
@@ -102,7 +104,8 @@ fn web_document(folder: &Path) -> Result<DidDocument, Error> {
     let document = DidDocument::read(&folder.join(DID_DOCUMENT))?;
     if did_web_url(document.did()).is_none() {
         return refuse(
-            "a did:key is its one key, so it cannot rotate or revoke; make a did:web with `keygen NEW_DIR --did-web DOMAIN`",
+            "a did:key is its one key, so it cannot rotate or revoke; make a did:web with `keygen NEW_DIR --did-web \
+             DOMAIN`",
         );
     }
     Ok(document)

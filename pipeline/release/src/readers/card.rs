@@ -285,7 +285,8 @@ fn how_to_verify(record: &Record) -> String {
     let evidence = if record.withheld_files.is_empty() {
         "The evidence is published, so this also derives every row again from what the servers said."
     } else {
-        "The evidence is withheld but pinned by hash. With the publisher's copy, `--evidence DIR` derives every row again."
+        "The evidence is withheld but pinned by hash. With the publisher's copy, `--evidence DIR` derives every row \
+         again."
     };
     format!(
         "```sh\nmcp-census verify . --signer {did}{online}\n```\n\nGet the signer's name from the publisher, \

@@ -47,7 +47,8 @@ pub(super) fn front_matter(title: &str, configs: &[(String, String)]) -> String 
     let listed: String = configs.iter().enumerate().map(config).collect();
     let configs = if listed.is_empty() { listed } else { format!("configs:\n{listed}") };
     format!(
-        "---\nlicense: cc-by-4.0\npretty_name: {}\ntags: [mcp, model-context-protocol, census, measurement]\n{configs}---\n\n",
+        "---\nlicense: cc-by-4.0\npretty_name: {}\ntags: [mcp, model-context-protocol, census, \
+         measurement]\n{configs}---\n\n",
         yaml(title)
     )
 }

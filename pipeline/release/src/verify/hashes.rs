@@ -66,6 +66,9 @@ pub(super) fn check(root: &Path, signed: &[Signed], options: &Options<'_>, uncov
             Ok(()) => matched += 1,
             Err(error) if error.is_missing() && file.is_withheld && options.evidence.is_none() => {}
             Err(error) if error.is_missing() && options.allow_missing => missing += 1,
+            Err(error) if error.is_missing() && problems.is_empty() => {
+                problems.push(FileError::invalid(&error.path, "it is missing; --allow-missing checks a partial copy"))
+            }
             Err(error) => problems.push(say_missing(error)),
         }
     }

@@ -61,7 +61,12 @@ pub(super) fn check(signed: &[Signed], keys: &Keys, proofs: &[ProofReport], opti
         if let Some(expected) =
             options.signer.as_ref().filter(|expected| *expected != key_id && *expected != did_of(key_id))
         {
-            problems.push(format!("{envelope_name}: the signer is {}, not {expected}", one_line(did_of(key_id), 100)));
+            let hint =
+                if expected.starts_with("did:") { "" } else { "; --signer takes a whole did:…, and --did a file" };
+            problems.push(format!(
+                "{envelope_name}: the signer is {}, not {expected}{hint}",
+                one_line(did_of(key_id), 100)
+            ));
         }
         for (document, source) in &keys.outside {
             let fault = document.key(key_id).and_then(|key| {

@@ -81,7 +81,10 @@ pub fn verify(path: &Path, options: &Options<'_>) -> Result<Report, Error> {
     } else if name.ends_with(".ots") {
         timestamps::lone_proof(path, options)
     } else {
-        return refuse(format!("{} is not a release's folder, a *.signed.json or a *.ots", path.display()));
+        return refuse(format!(
+            "{} is not a release's folder, a *.signed.json or a *.ots; for a record, name the folder that holds it",
+            path.display()
+        ));
     };
     Ok(report.judged(if path.is_dir() { path } else { files::parent(path) }, options.strict))
 }

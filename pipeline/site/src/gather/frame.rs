@@ -8,7 +8,9 @@ use census_model::{
     files::{self, all_rows},
     frame::{Entry, FramedEndpoint, Listing, SourceFormat},
     layout,
+    plan::{Cohort, Excluded, Exclusion},
     reach::{Finding, Signal, SignalReading},
+    row::Outcome,
     sibling::Particulars,
 };
 use census_release::Chain;
@@ -21,10 +23,16 @@ type ByEntry<T> = HashMap<(String, String), T>;
 pub(super) struct Framed {
     pub endpoints: HashMap<String, FramedEndpoint>,
     pub entries: ByEntry<Entry>,
+    /// Those that the plan left out, and that some listing still stands by.
+    pub excluded: Vec<Excluded>,
     /// Only published evidence has them.
     descriptions: ByEntry<Option<String>>,
     readings: HashMap<(Signal, String), SignalReading>,
     registries: Vec<String>,
+}
+
+pub(super) fn is_deleted(entry: &Entry) -> bool {
+    entry.status.as_deref() == Some("deleted")
 }
 
 fn id_of(entry: &Entry) -> (String, String) {
@@ -49,13 +57,33 @@ impl Framed {
         let readings: Vec<SignalReading> =
             if record.plan.rule.signals.is_empty() { Vec::new() } else { all_rows(&root.join(layout::SIGNALS))? };
         let endpoints = all_rows::<FramedEndpoint>(&root.join(layout::ENDPOINTS))?.into_iter();
-        Ok(Self {
+        let mut framed = Self {
+            excluded: Vec::new(),
             endpoints: endpoints.map(|framed| (framed.endpoint.clone(), framed)).collect(),
             entries: all_rows(&root.join(layout::ENTRIES))?.into_iter().map(|entry| (id_of(&entry), entry)).collect(),
             descriptions,
             readings: readings.into_iter().map(|it| ((it.signal, it.subject.clone()), it)).collect(),
             registries,
-        })
+        };
+        let excluded = all_rows::<Excluded>(&root.join(layout::EXCLUDED))?.into_iter();
+        framed.excluded = excluded.filter(|row| framed.stands(&row.endpoint)).collect();
+        Ok(framed)
+    }
+
+    fn stands(&self, endpoint: &str) -> bool {
+        self.listers(endpoint).first().is_some_and(|entry| !is_deleted(entry))
+    }
+
+    /// Each candidate that the plan did not draw, with why it was not asked.
+    pub fn undrawn(&self, outcomes: &[Outcome]) -> impl Iterator<Item = (&str, String)> {
+        let in_control_only = outcomes.iter().filter(|it| it.cohort() == Some(Cohort::Control));
+        let in_control_only = in_control_only.filter(|it| self.stands(it.endpoint()));
+        let in_control_only = in_control_only.filter_map(|it| self.endpoints.get_key_value(it.endpoint()));
+        let in_control_only: Vec<_> =
+            in_control_only.map(|(endpoint, _)| (endpoint.as_str(), "only the control cohort has it")).collect();
+        let cut = self.excluded.iter().filter(|it| matches!(it.reason, Exclusion::BeyondTop | Exclusion::NotSampled));
+        let all = cut.map(|it| (it.endpoint.as_str(), it.reason.meaning())).chain(in_control_only);
+        all.map(|(endpoint, why)| (endpoint, format!("it is not judged, because {why}")))
     }
 
     pub fn is_in_registry(&self, entry: &Entry) -> bool {
@@ -67,7 +95,7 @@ impl Framed {
         let listings = self.endpoints.get(endpoint).into_iter().flat_map(|framed| &framed.listings);
         let entry_of = |Listing { source, name, .. }: &Listing| self.entries.get(&(source.clone(), name.clone()));
         let mut entries: Vec<_> = listings.filter_map(entry_of).collect();
-        entries.sort_by_key(|entry| (entry.status.as_deref() == Some("deleted"), !self.is_in_registry(entry)));
+        entries.sort_by_key(|entry| (is_deleted(entry), !self.is_in_registry(entry)));
         entries
     }
 

@@ -1,10 +1,12 @@
 //! From verified releases to all that the API holds.
 
 mod allot;
+mod figures;
 mod frame;
 mod population;
 mod release;
 mod remote;
+mod server;
 mod sibling;
 
 use std::{
@@ -20,7 +22,7 @@ use census_release::{
 };
 use census_trend::{Error, Trust, in_order, life};
 
-pub(crate) use population::in_plain_words;
+pub(crate) use server::in_plain_words;
 
 use crate::{
     api::{ApiSchema, Index, KindMethod, Method, Site},
@@ -65,6 +67,16 @@ pub(crate) fn site(
     allot::pages(&mut directories, max_pages);
     for (population, directory) in populations.iter_mut().zip(&directories) {
         population.pages = directory.servers.iter().filter(|server| server.summary.has_page).count() as u64;
+    }
+    for (withdrawn, _) in listed.iter().filter(|(release, _)| release.is_withdrawn) {
+        let is_newest = listed
+            .iter()
+            .all(|(it, _)| it.kind != withdrawn.kind || it.is_withdrawn || it.finished < withdrawn.finished);
+        for population in populations.iter_mut().filter(|it| is_newest && it.kind == withdrawn.kind) {
+            population
+                .caveats
+                .push(format!("The later release {} was withdrawn by its publisher.", withdrawn.cite.release));
+        }
     }
     listed.sort_by_key(|(release, _)| Reverse((release.finished, release.cite.record_sha256)));
     let (releases, chains): (_, Vec<Chain>) = listed.into_iter().unzip();

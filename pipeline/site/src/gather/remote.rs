@@ -8,10 +8,8 @@ use std::{
 use census_catalogue::{Service, repository::github_name};
 use census_model::{
     Kind, Timestamp,
-    files::{self, all_rows},
     frame::Entry,
-    layout,
-    plan::{Cohort, Excluded, Exclusion},
+    plan::{Cohort, Exclusion},
     row::{Outcome, Row, State},
     text::one_line,
 };
@@ -19,7 +17,10 @@ use census_protocol::conformance::RULES;
 use census_release::Chain;
 use census_trend::Trend;
 
-use super::{frame::Framed, release::cite};
+use super::{
+    frame::{Framed, is_deleted},
+    release::cite,
+};
 use crate::{
     api::{Cite, Conformance, FailedRule, Mover, Server, Standing, Tone},
     score::{Band, Measure, Observations, RUBRIC, movers},
@@ -45,7 +46,8 @@ const HAS_TEMPLATE: Placing =
 /// What was measured goes before what is declared. But a secret cannot matter to a server that failed before HTTP.
 fn place(row: Option<&Row>, declares_secret: bool) -> Placing {
     let Some(row) = row else { return if declares_secret { HAS_SECRET } else { Placing::Unscored("") } };
-    let is_blocked = row.reason.is_some_and(|reason| RUBRIC.unscored_reasons.contains(&reason));
+    let is_blocked = row.reason.is_some_and(|reason| RUBRIC.unscored_reasons.contains(&reason))
+        || row.http_status.is_some_and(|status| RUBRIC.unscored_statuses.contains(&status));
     match row.state {
         State::Responded => Placing::Measured(Band::Alive),
         State::AuthRequired => Placing::Measured(Band::NeedsLogin),
@@ -68,9 +70,12 @@ struct Scorer<'a> {
 }
 
 impl Scorer<'_> {
-    fn server(&self, endpoint: &str, entry: Option<&Entry>) -> Server {
+    fn server(&self, endpoint: &str, listers: &[&Entry]) -> Server {
+        let entry = listers.first();
         let mut server = Server::new(Kind::Remote, endpoint, entry.map(|entry| entry.name.as_str()), &self.cite);
         server.description = entry.and_then(|entry| self.framed.description(entry)).map(|text| one_line(text, 500));
+        server.note("Listed", listers.iter().map(|entry| format!("as {} in {}", entry.name, entry.source)));
+        server.add_aliases(listers);
         server
     }
 
@@ -112,7 +117,7 @@ impl Scorer<'_> {
     fn add_endpoint(&mut self, endpoint: &str, outcome: Option<&Outcome>) {
         let listers = self.framed.listers(endpoint);
         let (entry, mut observed) = (listers.first().copied(), Observations::new());
-        let mut server = self.server(endpoint, entry);
+        let mut server = self.server(endpoint, &listers);
         outcome.into_iter().for_each(|outcome| server.explain(outcome));
         let row = if let Some(Outcome::Measured(row)) = outcome { Some(&**row) } else { None };
         if let Some(row) = row {
@@ -126,9 +131,8 @@ impl Scorer<'_> {
             observed.extend(counts.into_iter().filter_map(|(measure, count)| Some((measure, count?.into()))));
             describe(row, &mut server);
         }
-        server.note("Listed", listers.iter().map(|entry| format!("as {} in {}", entry.name, entry.source)));
-        let remotes =
-            entry.into_iter().flat_map(|entry| &entry.remotes).filter(|it| it.endpoint.as_deref() == Some(endpoint));
+        let remotes = listers.iter().filter(|entry| !is_deleted(entry)).flat_map(|entry| &entry.remotes);
+        let remotes = remotes.filter(|it| it.endpoint.as_deref() == Some(endpoint));
         let declares_secret =
             remotes.flat_map(|it| &it.headers).any(|it| it.required == Some(true) && it.secret == Some(true));
         let placing =
@@ -136,19 +140,26 @@ impl Scorer<'_> {
         self.add(endpoint, server, entry, &placing, observed);
     }
 
-    /// Entries with a package and no URL, and repositories that only GitHub's topic lists.
+    fn add_undrawn(&mut self, endpoint: &str, why: String) {
+        let listers = self.framed.listers(endpoint);
+        let server = Server { why, ..self.server(endpoint, &listers) };
+        self.add(endpoint, server, listers.first().copied(), &Placing::Unscored(""), Observations::new());
+    }
+
+    /// Entries with no usable URL that have a package or stand in a registry, and repositories that only GitHub lists.
     fn add_unexecuted(&mut self) {
-        let entries = self.framed.entries.values().filter(|entry| entry.status.as_deref() != Some("deleted"));
+        let entries = self.framed.entries.values().filter(|entry| !is_deleted(entry));
         let (topical, listed): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.source == Service::Github.name());
         let repository = |entry: &Entry| github_name(entry.repository.as_ref()?);
         let known: HashSet<_> = listed.iter().filter_map(|entry| repository(entry)).collect();
         let topical = topical.into_iter().filter(|entry| repository(entry).is_none_or(|name| !known.contains(&name)));
-        let mut unexecuted: Vec<_> =
-            listed.into_iter().filter(|it| it.remotes.is_empty() && !it.packages.is_empty()).chain(topical).collect();
+        let listed = listed.into_iter().filter(|entry| entry.remotes.iter().all(|remote| remote.endpoint.is_none()));
+        let listed = listed.filter(|entry| !entry.packages.is_empty() || self.framed.is_in_registry(entry));
+        let mut unexecuted: Vec<_> = listed.chain(topical).collect();
         unexecuted.sort_by_key(|entry| (&entry.name, &entry.source));
         for entry in unexecuted {
             let id = format!("{}: {}", entry.source, entry.name);
-            let mut server = Server { why: Band::NotExecuted.meaning().to_owned(), ..self.server(&id, Some(entry)) };
+            let mut server = Server { why: Band::NotExecuted.meaning().to_owned(), ..self.server(&id, &[entry]) };
             let packages = entry.packages.iter().map(|it| {
                 [&it.registry_type, &it.identifier, &it.version].map(|it| it.clone().unwrap_or_default()).join(" ")
             });
@@ -187,24 +198,15 @@ fn describe(row: &Row, server: &mut Server) {
     server.conformance = (passed + failed.len() > 0).then_some(Conformance { passed, not_checked, failed });
 }
 
-pub(super) fn servers(
-    chain: &Chain,
-    framed: &Framed,
-    outcomes: &[Outcome],
-    trend: &Trend,
-) -> files::Result<(Servers, Vec<Mover>)> {
+pub(super) fn servers(chain: &Chain, framed: &Framed, outcomes: &[Outcome], trend: &Trend) -> (Servers, Vec<Mover>) {
     let at = chain.newest().record.measured.probe.window.map_or(Timestamp::EPOCH, |window| window.started);
     let mut scorer = Scorer { framed, cite: cite(chain), at, servers: Vec::new(), famous: Vec::new() };
     for outcome in outcomes.iter().filter(|outcome| Cohort::is_current(outcome.cohort())) {
         scorer.add_endpoint(outcome.endpoint(), Some(outcome));
     }
-    let excluded = all_rows::<Excluded>(&chain.root.join(layout::EXCLUDED))?.into_iter();
-    let stands = |row: &Excluded| {
-        framed.listers(&row.endpoint).first().is_some_and(|it| it.status.as_deref() != Some("deleted"))
-    };
-    excluded
-        .filter(|row| row.reason == Exclusion::UrlTemplate && stands(row))
-        .for_each(|row| scorer.add_endpoint(&row.endpoint, None));
+    let templated = framed.excluded.iter().filter(|row| row.reason == Exclusion::UrlTemplate);
+    templated.for_each(|row| scorer.add_endpoint(&row.endpoint, None));
+    framed.undrawn(outcomes).for_each(|(endpoint, why)| scorer.add_undrawn(endpoint, why));
     scorer.add_unexecuted();
     let movers = scorer.movers();
     let mut by_endpoint: HashMap<_, _> =
@@ -217,5 +219,5 @@ pub(super) fn servers(
             .into_iter()
             .for_each(|it| it.add_drift(&period.to, changed.changes.as_deref()));
     }
-    Ok((scorer.servers, movers))
+    (scorer.servers, movers)
 }

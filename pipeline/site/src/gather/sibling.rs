@@ -12,7 +12,10 @@ use census_release::Chain;
 use census_trend::life::{Life, Lives, RUBRIC, Verdict};
 
 use super::{frame::Framed, in_plain_words, release::cite};
-use crate::api::{Cite, Past, Server, Standing, Tone};
+use crate::{
+    api::{Cite, Past, Server, Standing, Tone},
+    score,
+};
 
 /// The page says these elsewhere, or they are for machines.
 const LEFT_OUT: &str =
@@ -31,6 +34,7 @@ pub(super) fn servers(
         let (endpoint, listers) = (outcome.endpoint(), framed.listers(outcome.endpoint()));
         let mut server = Server::new(kind, endpoint, listers.first().map(|entry| entry.name.as_str()), &cite);
         server.explain(outcome);
+        server.add_aliases(&listers);
         server.description = match framed.endpoints.get(endpoint).and_then(|it| it.subject.as_deref()) {
             Some(Subject::Package(package)) => package.description.as_deref(),
             _ => listers.first().and_then(|entry| framed.description(entry)),
@@ -50,7 +54,13 @@ pub(super) fn servers(
         }
         (endpoint.to_owned(), server)
     };
-    outcomes.iter().map(server).collect()
+    let undrawn = framed.undrawn(outcomes).map(|(endpoint, why)| {
+        let name = framed.listers(endpoint).first().map(|entry| entry.name.as_str());
+        let mut server = Server { why, ..Server::new(kind, endpoint, name, &cite) };
+        server.summary.standing = Standing::new(Tone::Unknown, "not_attempted");
+        (endpoint.to_owned(), server)
+    });
+    outcomes.iter().map(server).chain(undrawn).collect()
 }
 
 fn tone_of(state: State) -> Tone {
@@ -79,7 +89,10 @@ fn describe(row: &SiblingRow, server: &mut Server) {
         (server.summary.n_tools, server.summary.tool_tokens) = (served.n_tools, served.tool_tokens);
     }
     if kind != Kind::Packages {
-        server.summary.standing = Standing::new(tone_of(row.state), row.state.as_str());
+        let is_blocked = row.reason.is_some_and(|reason| score::RUBRIC.unscored_reasons.contains(&reason));
+        let (tone, word) =
+            if is_blocked { (Tone::Unknown, "unscored") } else { (tone_of(row.state), row.state.as_str()) };
+        server.summary.standing = Standing::new(tone, word);
     }
     server.summary.self_described_hostile =
         matches!(&row.detail, Detail::Packages(it) if it.self_described_hostile == Some(true));

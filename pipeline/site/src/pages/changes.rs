@@ -11,14 +11,21 @@ const MOST_ROWS: usize = 500;
 pub(super) fn changes(site: &Site) -> Page {
     let body = html! {
         h1 { "What changed" }
-        p.lead { "Servers that were measured in the last two releases, and whose state differs." }
+        p.lead {
+            "Servers that were measured in the last two releases, and whose state differs. One that blocked the \
+             census is left out."
+        }
         @for (population, directory) in site.populations() {
             @let changes = &directory.changes;
             h2 { (title_of(population.kind)) }
             @if let Some(from) = &changes.from {
                 p.source {
-                    (thousands(changes.changed.len() as u64)) " changed between " (parts::record("", from)) " and " (parts::record("", &changes.to)) ". "
-                    @if changes.changed.len() > MOST_ROWS { "Here are " (MOST_ROWS) ", and " a href=(changes_path(population.kind)) { "the API" } " has all." }
+                    (thousands(changes.changed.len() as u64)) " changed between " (parts::record("", from)) " and "
+                    (parts::record("", &changes.to)) ". "
+                    @if changes.changed.len() > MOST_ROWS {
+                        "Here are " (MOST_ROWS) ", and " a href=(changes_path(population.kind)) { "the API" }
+                        " has all."
+                    }
                 }
             } @else {
                 p.source { "There is only one release so far." }
@@ -47,7 +54,12 @@ fn movers(title: &str, movers: Vec<&Mover>) -> Markup {
         @if !movers.is_empty() {
             h3 { (title) }
             (parts::table(title, "Server|Standing|Rank by stars less rank by score:", html! {
-                @for mover in movers { tr { (parts::named("", &mover.server)) td { (parts::standing(&mover.server)) } td.n { (format!("{:+}", mover.gap)) } } }
+                @for mover in movers {
+                    tr {
+                        (parts::named("", &mover.server)) td { (parts::standing(&mover.server)) }
+                        td.n { (format!("{:+}", mover.gap)) }
+                    }
+                }
             }))
         }
     }
@@ -56,12 +68,18 @@ fn movers(title: &str, movers: Vec<&Mover>) -> Markup {
 pub(super) fn trends(site: &Site) -> Page {
     let body = html! {
         h1 { "Trends" }
-        p.lead { "Each figure holds for its own dates, and is no rate. Intervals take an operator's servers to move together." }
+        p.lead {
+            "Each figure holds for its own dates, and is no rate. Intervals take an operator's servers to move \
+             together."
+        }
         @for population in &site.index.populations {
             h2 { (title_of(population.kind)) }
             (parts::table(title_of(population.kind), "Date|Result|Signed record", html! {
                 @for release in site.index.releases.iter().filter(|it| it.kind == population.kind && !it.is_withdrawn) {
-                    tr { td.whole { (release.cite.date) } td { (release.headline) } td { (parts::record("", &release.cite)) } }
+                    tr {
+                        td.whole { (release.cite.date) } td { (release.headline) }
+                        td { (parts::record("", &release.cite)) }
+                    }
                 }
             }))
             div.charts.long { @for chart in &population.trends { (parts::chart(chart)) } }

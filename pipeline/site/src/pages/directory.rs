@@ -61,22 +61,32 @@ fn list(site: &Site, population: &Population, servers: &[Server], links: &Markup
     html! {
         nav.tabs aria-label="Kinds of census" {
             @for other in &site.index.populations {
-                a href={ "../" (other.kind) "/index.html" } aria-current=[(other.kind == population.kind).then_some("true")] { (title_of(other.kind)) }
+                a href={
+                    "../" (other.kind) "/index.html"
+                } aria-current=[(other.kind == population.kind).then_some("true")] { (title_of(other.kind)) }
             }
         }
         h1 { (title_of(population.kind)) }
         p.source {
-            (thousands(population.servers)) " listed, as measured on " (population.cite.date) " in " (parts::record("../", &population.cite)) ". "
-            @if population.pages < population.servers { (thousands(population.pages)) " have a page; the " a href="../api.html" { "API" } " has all. " }
+            (thousands(population.servers)) " listed, as measured on " (population.cite.date) " in "
+            (parts::record("../", &population.cite)) ". "
+            @if population.pages < population.servers {
+                (thousands(population.pages)) " have a page; the " a href="../api.html" { "API" } " has all. "
+            }
             a href="../method.html" { "What the standings mean" } "."
         }
+        (parts::caveats(population))
         form.filters hidden role="search" data-list={ "../" (list_path(population.kind)) } {
             label.wide { "Search" input type="search" name="q" placeholder="Name or address" autocomplete="off"; }
             label {
                 "Standing"
                 select name="standing" {
                     option value="" { "All" }
-                    @for count in &population.standings { option value=(count.standing.word) { (count.standing.label) " (" (thousands(count.servers)) ")" } }
+                    @for count in &population.standings {
+                        option value=(count.standing.word) {
+                            (count.standing.label) " (" (thousands(count.servers)) ")"
+                        }
+                    }
                 }
             }
             label {
@@ -112,12 +122,17 @@ pub(super) fn dead(site: &Site) -> Vec<Page> {
             @if dead.is_empty() { p { "None is dead." } }
             @for group in servers.chunk_by(|one, other| one.kind == other.kind) {
                 h2 { (title_of(group[0].kind)) }
-                p.source { (counted(of_kind(group[0].kind), "dead server")) " in " (parts::record("../", &group[0].cite)) "." }
+                p.source {
+                    (counted(of_kind(group[0].kind), "dead server")) " in " (parts::record("../", &group[0].cite)) "."
+                }
                 (parts::table(title_of(group[0].kind), "Server|Cause", html! {
                     @for server in group {
                         tr {
                             (parts::named("../", &server.summary))
-                            td { @if server.summary.self_described_hostile { (parts::standing(&server.summary)) " " } (parts::sentence(&server.why)) }
+                            td {
+                                @if server.summary.self_described_hostile { (parts::standing(&server.summary)) " " }
+                                (parts::sentence(&server.why))
+                            }
                         }
                     }
                 }))

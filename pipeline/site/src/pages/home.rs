@@ -14,7 +14,9 @@ pub(super) fn home(site: &Site) -> Page {
     let body = html! {
         section.hero {
             h1 { "Which MCP servers work?" }
-            p.lead { "A dated census of public Model Context Protocol servers. Every figure leads back to a signed record." }
+            p.lead {
+                "A dated census of public Model Context Protocol servers. Every figure leads back to a signed record."
+            }
             form.search action={ (first.kind) "/index.html" } role="search" {
                 input type="search" name="q" aria-label="Name or address of a server" placeholder="Name or address";
                 button { "Look it up" }
@@ -22,7 +24,9 @@ pub(super) fn home(site: &Site) -> Page {
         }
         @for (index, population) in site.index.populations.iter().enumerate() {
             (section(population))
-            @if index == 0 && has_others { p.aside { "Each census below has a population of its own. They are never added together." } }
+            @if index == 0 && has_others {
+                p.aside { "Each census below has a population of its own. They are never added together." }
+            }
         }
     };
     Page { path: "index.html".to_owned(), title: "Which MCP servers work?".to_owned(), section: "", body }
@@ -35,6 +39,7 @@ fn section(population: &Population) -> Markup {
         section.card {
             h2 { a href={ (kind) "/index.html" } { (title_of(kind)) } }
             p.headline { (population.headline) }
+            (parts::caveats(population))
             @if matches!(kind, Kind::Remote | Kind::Packages) {
                 ul.tiles {
                     @for count in population.standings.iter().take(MOST_TILES) {
@@ -42,7 +47,10 @@ fn section(population: &Population) -> Markup {
                             a href={ (kind) "/index.html?standing=" (count.standing.word) } {
                                 strong { (thousands(count.servers)) }
                                 (parts::pill(&count.standing))
-                                small { (percent(count.servers, all)) " of " (thousands(all)) " listed" }
+                                small {
+                                    @if population.is_whole { (percent(count.servers, all)) }
+                                    " of " (thousands(all)) " listed"
+                                }
                             }
                         }
                     }
@@ -50,8 +58,10 @@ fn section(population: &Population) -> Markup {
             }
             div.charts { @for chart in &population.charts { (parts::chart(chart)) } }
             p.source {
-                "Measured on " (population.cite.date) ". " (thousands(population.attempted)) " of " (thousands(population.planned))
-                " planned were attempted. The catalogues were " (read(population.frame_read_state)) " and the probe was "
+                "Measured on " (population.cite.date) ". " (thousands(population.attempted)) " of "
+                (thousands(population.planned))
+                " planned were attempted. The catalogues were " (read(population.frame_read_state))
+                " and the probe was "
                 (read(population.probe_read_state)) ". Signed record: " (parts::record("", &population.cite)) "."
             }
         }

@@ -49,10 +49,15 @@ impl Page {
                     header {
                         a.skip href="#main" { "Skip to the content" }
                         @if site.index.lab_data {
-                            p.lab { strong { "Lab data." } " These servers are made up, and say nothing about the real ecosystem." }
+                            p.lab {
+                                strong { "Lab data." }
+                                " These servers are made up, and say nothing about the real ecosystem."
+                            }
                         }
                         div.bar {
-                            a.brand href={ (root) "index.html" } { img src={ (root) "assets/icon.svg" } alt="" width="24" height="24"; "MCP census" }
+                            a.brand href={ (root) "index.html" } {
+                                img src={ (root) "assets/icon.svg" } alt="" width="24" height="24"; "MCP census"
+                            }
                             nav aria-label="Site" {
                                 @for (name, path) in menu {
                                     a href={ (root) (path) } aria-current=[(name == self.section).then_some("true")] { (name) }
@@ -62,10 +67,15 @@ impl Page {
                     }
                     main #main { (self.body) }
                     footer {
-                        p { "A view of signed releases, which anyone can " a href={ (root) "downloads.html" } { "verify" } ". It is no security audit and no endorsement." }
+                        p {
+                            "A view of signed releases, which anyone can "
+                            a href={ (root) "downloads.html" } { "verify" }
+                            ". It is no security audit and no endorsement."
+                        }
                         p {
                             "Data under CC-BY-4.0; names and descriptions belong to their authors. "
-                            a href={ (root) "api.html" } { "JSON API and MCP server" } " · " a href={ (root) "changes.atom" } { "Atom feed" }
+                            a href={ (root) "api.html" } { "JSON API and MCP server" }
+                            " · " a href={ (root) "changes.atom" } { "Atom feed" }
                         }
                     }
                 }

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 
 use super::server_path;
 use crate::{
-    api::{Chart, Cite, Standing, Summary},
+    api::{Chart, Cite, Population, Standing, Summary},
     gather::in_plain_words,
 };
 
@@ -15,13 +15,17 @@ pub(super) fn pill(standing: &Standing) -> Markup {
 }
 
 pub(super) fn standing(server: &Summary) -> Markup {
-    html! { (pill(&server.standing)) @if server.self_described_hostile { " " span.pill.hostile { "Calls itself hostile" } } }
+    html! {
+        (pill(&server.standing)) @if server.self_described_hostile { " " span.pill.hostile { "Calls itself hostile" } }
+    }
 }
 
 pub(super) fn named(root: &str, server: &Summary) -> Markup {
     html! {
         th.named scope="row" {
-            @if server.has_page { a href={ (root) (server_path(server)) } { bdi { (server.name) } } } @else { bdi { (server.name) } }
+            @if server.has_page {
+                a href={ (root) (server_path(server)) } { bdi { (server.name) } }
+            } @else { bdi { (server.name) } }
             @if !server.endpoint.ends_with(&server.name) { small { bdi { (server.endpoint) } } }
         }
     }
@@ -51,7 +55,13 @@ pub(super) fn table(label: &str, headings: &str, rows: Markup) -> Markup {
     html! {
         div.scroll tabindex="0" role="group" aria-label=(label) {
             table {
-                thead { tr { @for heading in headings.split('|') { th.n[heading.ends_with(':')] scope="col" { (heading.trim_end_matches(':')) } } } }
+                thead {
+                    tr {
+                        @for heading in headings.split('|') {
+                            th.n[heading.ends_with(':')] scope="col" { (heading.trim_end_matches(':')) }
+                        }
+                    }
+                }
                 tbody { (rows) }
             }
         }
@@ -77,6 +87,10 @@ pub(super) fn chart(chart: &Chart) -> Markup {
             }
         }
     }
+}
+
+pub(super) fn caveats(population: &Population) -> Markup {
+    html! { @for caveat in &population.caveats { p.caveat { (caveat) } } }
 }
 
 pub(super) fn bullets<'a>(lines: impl IntoIterator<Item = &'a String>) -> Markup {

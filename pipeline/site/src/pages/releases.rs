@@ -9,18 +9,36 @@ use crate::api::{Corrected, Release, Site};
 pub(super) fn corrections(site: &Site) -> Page {
     let body = html! {
         h1 { "Corrections" }
-        p.lead { "Signed bytes are never rewritten. A correction is a further signed record, which says what was wrong and what is right." }
-        @if site.index.releases.iter().all(|release| release.corrections.is_empty()) { p { "No release here has been corrected." } }
+        p.lead {
+            "Signed bytes are never rewritten. A correction is a further signed record, which says what was wrong and \
+             what is right."
+        }
+        @if site.index.releases.iter().all(|release| release.corrections.is_empty()) {
+            p { "No release here has been corrected." }
+        }
         @for release in &site.index.releases {
             @for Corrected { record_version, correction } in release.corrections.iter().rev() {
                 section.card {
-                    h2 { a href={ (release.folder) (record_version.record_path()) } { (release.cite.release) ", record " (record_version) } }
-                    p.source { (parts::sentence(correction.scope.meaning())) @if !correction.changed_rows.is_empty() { " It changed " (counted(correction.changed_rows.len() as u64, "row")) "." } }
+                    h2 {
+                        a href={ (release.folder) (record_version.record_path()) } {
+                            (release.cite.release) ", record " (record_version)
+                        }
+                    }
+                    p.source {
+                        (parts::sentence(correction.scope.meaning()))
+                        @if !correction.changed_rows.is_empty() {
+                            " It changed " (counted(correction.changed_rows.len() as u64, "row")) "."
+                        }
+                    }
                     p { strong { "What was wrong. " } bdi { (correction.what_was_wrong) } }
                     @for quote in &correction.quotes { blockquote { (quote) } }
                     p { strong { "What is right. " } bdi { (correction.what_is_right) } }
                     @for source in &correction.sources {
-                        p.source { "Source: " code { (source.url) } ", " a href={ (release.folder) (source.path) } { "as fetched on " (source.fetched_at.date()) } "." }
+                        p.source {
+                            "Source: " code { (source.url) } ", "
+                            a href={ (release.folder) (source.path) } { "as fetched on " (source.fetched_at.date()) }
+                            "."
+                        }
                     }
                 }
             }
@@ -35,7 +53,8 @@ pub(super) fn downloads(site: &Site) -> Page {
         p.lead { "Each release was verified before this site was built. You need not take our word for that:" }
         pre tabindex="0" { code { "mcp-census verify THIS-SITE/releases/ID/ --signer DID" } }
         p {
-            "Get the signer's name from the publisher, and not from this page. The newest release of each kind is here whole. "
+            "Get the signer's name from the publisher, and not from this page. The newest release of each kind is \
+             here whole. "
             "Older ones come without their frame and evidence, and need " code { "--allow-missing" } "."
         }
         @for release in &site.index.releases { (files(release)) }
@@ -54,7 +73,9 @@ fn files(release: &Release) -> Markup {
     html! {
         section.card {
             h2 { (release.cite.release) @if release.is_withdrawn { " " span.pill.bad { "Withdrawn" } } }
-            p { (title_of(release.kind)) ", " (release.cite.date) ". " @if !release.is_withdrawn { (release.headline) } }
+            p {
+                (title_of(release.kind)) ", " (release.cite.date) ". " @if !release.is_withdrawn { (release.headline) }
+            }
             p.buttons {
                 a href=(release.cite.record) { "Signed record" }
                 @for (name, ending) in [("Rows as Parquet", "results.parquet"), ("Rows as JSON Lines", "results.public.jsonl.gz")] {
@@ -64,12 +85,22 @@ fn files(release: &Release) -> Markup {
             dl.facts {
                 div { dt { "Signer" } dd { code { (release.did) } } }
                 div { dt { "SHA-256 of the record" } dd { code { (release.cite.record_sha256) } } }
-                div { dt { "Not checked" } dd { @if release.not_checked.is_empty() { "nothing" } (release.not_checked.join(", ")) } }
+                div {
+                    dt { "Not checked" }
+                    dd { @if release.not_checked.is_empty() { "nothing" } (release.not_checked.join(", ")) }
+                }
                 div { dt { "Cite as" } dd { (release.citation) } }
             }
             details {
                 summary { (counted(release.files.len() as u64, "file")) }
-                ul { @for file in &release.files { li { a href={ (release.folder) (file.path) } { (file.path) } " " span.soft { (thousands(file.bytes)) " bytes" } } } }
+                ul {
+                    @for file in &release.files {
+                        li {
+                            a href={ (release.folder) (file.path) } { (file.path) }
+                            " " span.soft { (thousands(file.bytes)) " bytes" }
+                        }
+                    }
+                }
             }
         }
     }

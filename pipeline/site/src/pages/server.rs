@@ -27,9 +27,16 @@ pub(super) fn page(site: &Site, server: &Server) -> Page {
         section.card {
             p.verdict { (parts::standing(summary)) " " (parts::sentence(&server.why)) }
             @if figures.iter().any(|(_, value)| value.is_some()) {
-                dl.figures { @for (name, value) in figures { @if value.is_some() { div { dt { (name) } dd { (parts::count(value)) } } } } }
+                dl.figures {
+                    @for (name, value) in figures {
+                        @if value.is_some() { div { dt { (name) } dd { (parts::count(value)) } } }
+                    }
+                }
             }
-            p.source { "On " (server.cite.date) ", from one vantage point. Signed record: " (parts::record(ROOT, &server.cite)) "." }
+            p.source {
+                "On " (server.cite.date) ", from one vantage point. Signed record: " (parts::record(ROOT, &server.cite))
+                "."
+            }
         }
         (points(server))
         (tools(server))
@@ -46,7 +53,12 @@ fn points(server: &Server) -> Markup {
         @if !server.points.is_empty() {
             h2 { "How it scored" }
             (parts::table("Points", "Observation|Rule|Points:", html! {
-                @for point in &server.points { tr { td { (parts::sentence(&point.observation)) } td.soft { (point.rule) } td.n { (format!("{:+}", point.points)) } } }
+                @for point in &server.points {
+                    tr {
+                        td { (parts::sentence(&point.observation)) } td.soft { (point.rule) }
+                        td.n { (format!("{:+}", point.points)) }
+                    }
+                }
             }))
         }
     }
@@ -57,10 +69,23 @@ fn tools(server: &Server) -> Markup {
         @if let Some(count) = server.summary.n_tools.filter(|count| *count > 0) {
             h2 { "Tools" }
             @if let Some(tools) = &server.tools {
-                p.source { "In the server's own words, which nobody has checked." @if tools.len() < count as usize { " These are the first " (tools.len()) "." } }
-                dl.tools { @for tool in tools { div { dt { code { bdi { (tool.name) } } } dd { bdi { (tool.description.as_deref().unwrap_or_default()) } } } } }
+                p.source {
+                    "In the server's own words, which nobody has checked."
+                    @if tools.len() < count as usize { " These are the first " (tools.len()) "." }
+                }
+                dl.tools {
+                    @for tool in tools {
+                        div {
+                            dt { code { bdi { (tool.name) } } }
+                            dd { bdi { (tool.description.as_deref().unwrap_or_default()) } }
+                        }
+                    }
+                }
             } @else {
-                p { "The release does not publish its evidence, so the " (counted(count.into(), "tool")) " cannot be shown." }
+                p {
+                    "The release does not publish its evidence, so the " (counted(count.into(), "tool"))
+                    " cannot be shown."
+                }
             }
         }
     }
@@ -88,7 +113,10 @@ fn history(server: &Server) -> Markup {
                         td { (drift.release) }
                         td { @if let Some(tool) = &drift.tool { code { bdi { (tool) } } } }
                         td { strong { (in_plain_words(drift.class.as_deref().unwrap_or("unknown"))) } }
-                        td { bdi { (drift.detail) } @if let Some(witness) = &drift.witness { small { "Witness: " code { bdi { (witness) } } } } }
+                        td {
+                            bdi { (drift.detail) }
+                            @if let Some(witness) = &drift.witness { small { "Witness: " code { bdi { (witness) } } } }
+                        }
                     }
                 }
             }))
@@ -99,10 +127,18 @@ fn history(server: &Server) -> Markup {
 fn conformance(found: &Conformance) -> Markup {
     html! {
         h2 { "Conformance" }
-        p { "It passed " (counted(found.passed as u64, "rule")) " and failed " (found.failed.len()) "; " (found.not_checked) " could not be checked." }
+        p {
+            "It passed " (counted(found.passed as u64, "rule")) " and failed " (found.failed.len()) "; "
+            (found.not_checked) " could not be checked."
+        }
         @if !found.failed.is_empty() {
             (parts::table("Rules that it failed", "Rule|Level|To pass", html! {
-                @for rule in &found.failed { tr { td { code { (rule.id) } } td { (rule.level) } td { (parts::sentence(rule.about)) small { (rule.fix) } } } }
+                @for rule in &found.failed {
+                    tr {
+                        td { code { (rule.id) } } td { (rule.level) }
+                        td { (parts::sentence(rule.about)) small { (rule.fix) } }
+                    }
+                }
             }))
         }
     }
@@ -137,23 +173,39 @@ fn for_others(site: &Site, server: &Server) -> Markup {
     html! {
         h2 { "Cite it" }
         blockquote { (release.map_or("", |release| &release.citation)) " Entry " bdi { (summary.endpoint) } "." }
-        p { "The same as " a href={ (ROOT) (shard_path(&summary.key)) } { "JSON" } ", under the key " code { (summary.key) } "." }
+        p {
+            "The same as " a href={ (ROOT) (shard_path(&summary.key)) } { "JSON" } ", under the key "
+            code { (summary.key) } "."
+        }
         h2 { "Badge" }
-        p { a #badge href=(badge) { img src=(badge) alt={ "MCP census: " (badge::words(summary)) } width=(badge::WIDTH) height="20"; } }
+        p {
+            a #badge href=(badge) {
+                img src=(badge) alt={ "MCP census: " (badge::words(summary)) } width=(badge::WIDTH) height="20";
+            }
+        }
         p #snippet hidden { code {} }
         h2 { "Is this yours?" }
         ul {
             li {
-                strong { "To see why" } ", download the release and run " code { "mcp-census show RELEASE ENDPOINT" } "."
-                @if matches!(server.kind, Kind::Remote | Kind::Parity) { " " code { "mcp-census check URL" } " asks your server again, and says how to fix what it finds." }
+                strong { "To see why" }
+                ", run " code { "mcp-census show THIS-SITE/" (release.map_or("", |it| &it.folder)) " ENDPOINT" } "."
+                @if matches!(server.kind, Kind::Remote | Kind::Parity) {
+                    " " code { "mcp-census check URL" } " asks your server again, and says how to fix what it finds."
+                }
             }
             li {
                 strong { "To dispute it" } ", send that output to "
                 @if let Some(contact) = contact { code { bdi { (contact) } } } @else { "the publisher" }
                 ". A wrong row gets a " a href={ (ROOT) "corrections.html" } { "signed correction" } "."
             }
-            @if server.kind != Kind::Packages {
-                li { strong { "To opt out" } ", ask there too, or disallow " code { "mcp-census" } " in your robots.txt. It holds from the next census." }
+            li {
+                strong { "To opt out" } ", ask there too. "
+                @if server.kind == Kind::Packages {
+                    "A package is read from its index, so no server of yours is contacted."
+                } @else {
+                    "From the next census, it is then not asked and has no page. Disallowing " code { "mcp-census" }
+                    " in your robots.txt stops only the asking."
+                }
             }
         }
     }

@@ -19,7 +19,7 @@ vocabulary! {
     Band {
         Alive = "alive": "it spoke MCP",
         NeedsLogin = "needs_login": "it wants a credential",
-        NotExecuted = "not_executed": "it is listed with no URL, and this census did not run it",
+        NotExecuted = "not_executed": "it is listed with no usable URL, and this census did not run it",
         Dead = "dead": "it gave no handshake",
     }
 }
@@ -50,6 +50,7 @@ pub struct Rubric {
     pub mover_gap: i64,
     pub unscored_reasons: Vec<Reason>,
     pub unscored_states: Vec<State>,
+    pub unscored_statuses: Vec<u16>,
     /// From the best to the worst.
     pub bands: Vec<BandRules>,
 }

@@ -34,6 +34,7 @@ fn worked_examples() {
 fn a_gap_is_between_ranks_and_a_tie_makes_none() {
     assert_eq!(movers::gaps(&[(900, 3), (50, 46), (1, 80)]), [-2, 0, 2]);
     assert_eq!(movers::gaps(&[(5, 80); 40]), [0; 40]);
+    assert_eq!(movers::gaps(&(0..40).map(|stars| (stars, 90)).collect::<Vec<_>>()), [0; 40]);
 }
 
 fn observations() -> impl Strategy<Value = Observations> {

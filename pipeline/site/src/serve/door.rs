@@ -93,7 +93,9 @@ pub(super) async fn admit(
             .into_response();
     }
     let path = percent_encoding::percent_decode_str(request.uri().path()).decode_utf8_lossy().into_owned();
-    if path.split('/').any(|segment| segment.starts_with('.') && segment != ".well-known") {
+    // A folder's redirect would repeat two slashes, which a browser reads as another host.
+    let is_hidden = path.split('/').any(|segment| segment.starts_with('.') && segment != ".well-known");
+    if is_hidden || path.starts_with("//") || path.contains('\\') {
         return StatusCode::NOT_FOUND.into_response();
     }
     let is_counted = matches!(path.split('/').find(|segment| !segment.is_empty()), Some("mcp" | "api"));

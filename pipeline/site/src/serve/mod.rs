@@ -11,6 +11,7 @@ pub use door::{DEFAULT_RATE, Door};
 use mcp::{Api, Tools};
 use rmcp::{
     ServiceExt as _,
+    service::ServerInitializeError,
     transport::streamable_http_server::{
         StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
     },
@@ -49,7 +50,10 @@ impl Server {
 
     /// Until standard input ends.
     pub async fn over_stdio(self) -> io::Result<()> {
-        let running = Tools(self.0).serve((tokio::io::stdin(), tokio::io::stdout())).await.map_err(io::Error::other)?;
-        running.waiting().await.map(drop).map_err(io::Error::other)
+        match Tools(self.0).serve((tokio::io::stdin(), tokio::io::stdout())).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(why) => Err(io::Error::other(why)),
+        }
     }
 }

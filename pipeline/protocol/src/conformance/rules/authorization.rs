@@ -31,7 +31,8 @@ pub(super) const RULES: &[Rule] = &[
         level: Level::Must,
         about: "that metadata names this resource and an authorization server",
         source: "MCP 2026-07-28, Authorization, Authorization Server Discovery; RFC 9728, section 3.3",
-        fix: "Serve a JSON object whose resource is the URL of the endpoint, and whose authorization_servers has an issuer.",
+        fix: "Serve a JSON object whose resource is the URL of the endpoint, and whose authorization_servers has an \
+            issuer.",
         judge: resource_metadata,
     },
     Rule {

@@ -52,7 +52,8 @@ pub(super) const RULES: &[Rule] = &[
         level: Level::Convention,
         about: "a CORS preflight gets a 2xx",
         source: super::DIRECTORIES,
-        fix: "Answer OPTIONS with 204 before any check of credentials, and add the CORS headers for the origins that you allow.",
+        fix: "Answer OPTIONS with 204 before any check of credentials, and add the CORS headers for the origins that \
+            you allow.",
         judge: options_preflight,
     },
     Rule {
@@ -68,7 +69,8 @@ pub(super) const RULES: &[Rule] = &[
         level: Level::Convention,
         about: "a file by which a directory verifies the owner is served",
         source: super::DIRECTORIES,
-        fix: "Serve /.well-known/mcp-registry-auth for the official registry or /.well-known/glama.json for Glama, unless you prove ownership another way.",
+        fix: "Serve /.well-known/mcp-registry-auth for the official registry or /.well-known/glama.json for Glama, \
+            unless you prove ownership another way.",
         judge: ownership_file,
     },
 ];

@@ -48,7 +48,8 @@ pub(super) const RULES: &[Rule] = &[
         level: Level::Convention,
         about: "an input schema says something about its arguments",
         source: "the official clients, which refuse a list with such a schema",
-        fix: "Check that your schema library and your SDK agree. A schema with only $schema in it often comes of zod 4 under an SDK for zod 3.",
+        fix: "Check that your schema library and your SDK agree. A schema with only $schema in it often comes of zod \
+            4 under an SDK for zod 3.",
         judge: |facts| each_tool(facts, |tool| tool.is_hollow().then(|| "its input schema is empty".to_owned())),
     },
     Rule {

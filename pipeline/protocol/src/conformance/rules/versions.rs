@@ -17,7 +17,8 @@ pub(super) const RULES: &[Rule] = &[
         level: Level::Convention,
         about: "it speaks the revision of 2026-07-28",
         source: "MCP 2026-07-28, Versioning",
-        fix: "Move to an SDK release that answers server/discover. Until then, each new client spends a request on finding that out.",
+        fix: "Move to an SDK release that answers server/discover. Until then, each new client spends a request on \
+            finding that out.",
         judge: modern_era,
     },
     Rule {
