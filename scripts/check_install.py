@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Install the last commit from a git URL and from `cargo package`'s packages, and use each binary elsewhere.
 
-The first time, this takes one whole release build and a second of the project's own crates.
+It builds the project's own crates twice, and their dependencies once.
 """
 
 import argparse
@@ -69,6 +69,9 @@ def main() -> int:
     with harness.work_folder(options.keep) as work:
         for way, install in (("git", from_git), ("packages", from_packages)):
             (work / way).mkdir()
+            # Cargo would take our crates from another checkout for these. Only the dependencies are to be reused.
+            for fingerprint in options.builds.glob("release/.fingerprint/mcp-census*"):
+                shutil.rmtree(fingerprint)
             install(work / way, options.builds)
             outcomes += use(way, work / way)
     return harness.report_tally(outcomes)

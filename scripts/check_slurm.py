@@ -69,16 +69,18 @@ def survives_a_kill(
     (work / "bin/mcp-census").symlink_to(binary)
     victim = work / f"run.shards-{SHARDS}/{VICTIM}"
 
-    def submit() -> str:
+    def submit(*, check: bool = True) -> harness.Finished:
         command: list[Argument] = [harness.SCRIPTS / "cluster/slurm.sh", "run", SHARDS, *flags]
-        return run(command, cwd=work, env={"PATH": f"{work}/bin:{os.environ['PATH']}"}).stdout.split()[1]
+        return run(command, cwd=work, env={"PATH": f"{work}/bin:{os.environ['PATH']}"}, check=check)
 
     def drain() -> None:
         harness.wait_until("the queue is empty", lambda: not listed("squeue --noheader"), timeout_s=600)
 
     with slurm(work / "slurm"):
-        job = submit()
+        job = submit().stdout.split()[1]
         harness.wait_until("the task is midway", lambda: is_midway(victim), timeout_s=300)
+        twice = submit(check=False)
+        yield report_check("it is not submitted twice at once", "still in the queue" in twice.stderr, twice)
         run(["scancel", "--signal=KILL", "--full", f"{job}_{VICTIM}"])
         drain()
         ended = sorted(path.parts[-3] for path in victim.parent.glob("*/probe/summary.json"))

@@ -7,23 +7,18 @@ use census_publish::Client;
 use tempfile::TempDir;
 use url::Url;
 
-use crate::{config::Config, output::complain};
+use crate::{live::is_url, output::complain};
 
 pub const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub fn url_of(named: &Path) -> Result<Option<Url>> {
-    let url = named.to_str().filter(|path| path.starts_with("https://") || path.starts_with("http://"));
+    let url = named.to_str().filter(|path| is_url(path));
     ensure!(
         url.is_some() || named.symlink_metadata().is_ok(),
         "{}: No such file or directory; check the path, or write a URL with its https://",
         named.display()
     );
     url.map(Url::parse).transpose().context("the release's URL")
-}
-
-/// A stranger's release may be the working folder, and must not get to choose its own checkers.
-pub fn own_config(load: impl FnOnce() -> Result<Config>) -> Result<Config> {
-    if Path::new(census_model::layout::RECORD).exists() { Ok(Config::default()) } else { load() }
 }
 
 pub fn download(url: &Url, client: &Client) -> Result<TempDir> {

@@ -12,7 +12,10 @@ mod services;
 mod signing;
 mod written;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use clap::{CommandFactory as _, Parser};
 use commands::{Command, Outcome};
@@ -46,7 +49,12 @@ fn public_interface() -> clap::Command {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    match cli.command.run(|| Config::load(cli.config.as_deref())) {
+    // A stranger's release may be the working folder, and must not get to choose its own checkers.
+    let is_in_strangers_release = matches!(cli.command, Command::Verify(_) | Command::Show(_))
+        && cli.config.is_none()
+        && Path::new(census_model::layout::RECORD).exists();
+    let config = || if is_in_strangers_release { Ok(Config::default()) } else { Config::load(cli.config.as_deref()) };
+    match cli.command.run(config) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Finding) => ExitCode::from(1),
         Err(error) => {

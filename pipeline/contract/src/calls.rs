@@ -63,14 +63,13 @@ impl Call {
         }
         let inner = record.pick(["params", "function"]).into_iter().flatten().find(|it| it.is_object());
         let name = |call: Json<'_>| NAME_KEYS.iter().find_map(|key| Some(call.string(key)?.into_owned()));
-        let call = inner.filter(|_| is_message || name(record).is_none()).unwrap_or(record);
-        let tool = name(call).ok_or("it names no tool")?;
-        let members: HashMap<_, _> =
-            call.members().map(|(key, it)| (key.to_lowercase().replace('_', ""), it)).collect();
-        let given = ARGUMENT_KEYS.iter().filter_map(|key| members.get(*key).copied()).find(|it| !it.is_null());
-        if given.is_none() && members.iter().any(|(key, it)| it.is_object() && !key.starts_with("meta")) {
+        let is_call = |inner: &Json<'_>| name(*inner).is_some() && arguments_of(*inner).is_some();
+        let call = inner.filter(|inner| is_message || name(record).is_none() || is_call(inner)).unwrap_or(record);
+        let (tool, given) = (name(call).ok_or("it names no tool")?, arguments_of(call));
+        if given.is_none() && !is_message && call.members().any(|(key, it)| it.is_object() && !key.contains("meta")) {
             return Err("it has an object that may be its arguments; put those under \"arguments\"");
         }
+        let given = given.filter(|given| !given.is_null());
         // Some APIs pass the arguments as JSON inside a string.
         let text = given.map_or("{}".into(), |given| given.as_str().unwrap_or(given.text().into()));
         let arguments = Json::parse(&text).ok().filter(|it| it.is_object() && it.check_depth().is_ok());
@@ -81,6 +80,12 @@ impl Call {
     pub(crate) fn tool(&self) -> &str {
         self.tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")).map_or(&self.tool, |(_, tool)| tool)
     }
+}
+
+/// Null only if every key for them holds null.
+fn arguments_of(call: Json<'_>) -> Option<Json<'_>> {
+    let members: HashMap<_, _> = call.members().map(|(key, it)| (key.to_lowercase().replace('_', ""), it)).collect();
+    ARGUMENT_KEYS.iter().filter_map(|key| members.get(*key).copied()).min_by_key(|it| it.is_null())
 }
 
 /// A call that the new tools do not take. The values of its arguments are never repeated.
@@ -148,6 +153,10 @@ mod tests {
             let call = read(&format!(r#"{{"tool": "get", "{key}": {{"name": "x"}}}}"#)).unwrap().remove(0);
             assert_eq!((call.tool(), &call.arguments["name"]), ("get", &"x".into()), "{key}");
         }
+        let nested = read(r#"{"tool": "get", "params": {"name": "get", "arguments": {"n": 1}}}"#).unwrap();
+        assert_eq!(nested[0].arguments, serde_json::json!({"n": 1}));
+        assert!(read(r#"{"method": "tools/call", "params": {"name": "get", "task": {}}}"#).is_ok());
+        assert!(read(r#"{"name": "get", "arguments": null, "result": {}}"#).is_ok());
         assert!(read(r#"{"name": "get", "payload": {"n": 1}}"#).err().unwrap().contains("may be its arguments"));
         assert!(read("[{\"name\": \"get\"},\n]").err().unwrap().starts_with("line 2"));
     }

@@ -29,10 +29,12 @@ impl OptOuts {
         let with_scheme = if entry.contains("://") { entry.to_owned() } else { format!("https://{entry}") };
         // A wildcard or a second cell could be part of a URL, but would then match nothing. So they widen the entry.
         let with_scheme = with_scheme.replacen("://*.", "://", 1);
-        let before_query = with_scheme.split('?').next().unwrap_or_default();
-        if before_query.contains([',', ';', '|']) {
-            let cells = before_query.split([',', ';', '|']).map(str::trim);
-            cells.filter(|cell| cell.contains("://")).for_each(|url| _ = self.add(url));
+        let cells: Vec<_> = with_scheme.split([',', ';', '|']).map(str::trim).collect();
+        for cell in cells.iter().filter(|_| cells.len() > 1) {
+            if cell.contains("://") || (cell.contains('.') && !entry.contains('?')) {
+                // A cell that is no address is a remark.
+                let _ = self.add(cell);
+            }
         }
         let identity = identify(&with_scheme).map_err(|_| "it is neither a domain nor a URL")?;
         let url = Url::parse(&identity.endpoint).ok().filter(|_| identity.host.is_some()).ok_or("it has a template")?;
@@ -133,9 +135,13 @@ mod tests {
     #[test]
     fn a_wildcard_or_a_second_cell_does_not_void_an_opt_out() {
         let url = "https://x.a.example/mcp";
-        for entry in
-            ["a.example/*", "https://*.a.example", &format!("{url},2026-09-01"), &format!("http://b.example/x;{url}")]
-        {
+        for entry in [
+            "a.example/*",
+            "https://*.a.example",
+            "https://b.example/x,a.example",
+            &format!("{url},2026-09-01"),
+            &format!("http://b.example/x;{url}"),
+        ] {
             let mut gate = Gate::default();
             gate.opt_outs.add(entry).unwrap();
             assert_eq!(gate.refuses(&url.parse().unwrap()), Some(Skip::OptedOut), "{entry}");

@@ -7,7 +7,10 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use census_model::files::{self, At as _, RelativePath};
+use census_model::{
+    files::{self, At as _, RelativePath},
+    run,
+};
 use census_trend::Error;
 use serde::Serialize;
 use tempfile::TempDir;
@@ -15,11 +18,13 @@ use tempfile::TempDir;
 /// Has this first line, and then a path on each.
 const OWN_FILES: &str = "api/v1/files.txt";
 const OWN_FILES_TAG: &str = "mcp-census.site-files/1";
+const DRAFT: &str = ".building-site-";
 
 pub(crate) struct Output {
     out: PathBuf,
     draft: TempDir,
     written: Mutex<BTreeSet<String>>,
+    _only_writer: fs::File,
 }
 
 /// Fails unless the folder is new, holds a site, or has only what a static host puts there.
@@ -53,8 +58,13 @@ fn list_as_own<'a>(out: &Path, names: impl Iterator<Item = &'a String>) -> files
 impl Output {
     pub fn begin(out: &Path) -> files::Result<Self> {
         fs::create_dir_all(out).at(out)?;
-        let draft = tempfile::Builder::new().prefix(".building-").tempdir_in(out).at(out)?;
-        Ok(Self { out: out.to_owned(), draft, written: Mutex::default() })
+        let only_writer = run::lock(out).map_err(|why| files::FileError::invalid(out, why))?;
+        let entries = out.read_dir().at(out)?.flatten();
+        for killed in entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(DRAFT.as_bytes())) {
+            fs::remove_dir_all(killed.path()).at(&killed.path())?;
+        }
+        let draft = tempfile::Builder::new().prefix(DRAFT).tempdir_in(out).at(out)?;
+        Ok(Self { _only_writer: only_writer, out: out.to_owned(), draft, written: Mutex::default() })
     }
 
     fn place(&self, name: &str) -> files::Result<PathBuf> {

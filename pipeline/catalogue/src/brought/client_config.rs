@@ -4,6 +4,9 @@ use census_model::{evidence::Item, frame::SourceFormat, json::Json, text::line_a
 
 use super::Contents;
 
+/// Where clients keep a server's URL.
+pub const URL_KEYS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
+
 pub(super) fn read(text: &str) -> Option<Contents<'static>> {
     let strict = without_comments_and_trailing_commas(text);
     let items: Vec<_> = groups(Json::parse(&strict).ok()?)?
@@ -36,7 +39,7 @@ fn item(name: &str, server: Json<'_>) -> Item {
         name: Some(name.to_owned()),
         transport: first(&["type", "transport"]),
         headers: server.get("headers").into_iter().flat_map(Json::members).map(|(name, _)| name.into_owned()).collect(),
-        text: first(&["url", "serverUrl", "httpUrl"]),
+        text: first(&URL_KEYS),
     }
 }
 

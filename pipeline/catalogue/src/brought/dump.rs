@@ -13,7 +13,8 @@ pub(super) fn read(text: &str) -> Result<Contents<'_>, String> {
         }
         if only.items().next().is_some() && only.items().all(|it| plain_url(it).is_some()) {
             let urls = only.items().zip(1..).map(|(listed, number)| Item {
-                name: listed.string("name").map(Into::into),
+                name: listed.string("name").filter(|name| !name.contains("://")).map(Into::into),
+                transport: listed.string("type").or(listed.string("transport")).map(|it| it.to_lowercase()),
                 ..item(format!("item {number}"), &plain_url(listed).unwrap_or_default())
             });
             return Ok(Contents { format: SourceFormat::UrlList, is_cut_short: false, items: Box::new(urls) });
@@ -36,7 +37,8 @@ pub(super) fn read(text: &str) -> Result<Contents<'_>, String> {
 /// A string, or the `url` of an object that is no row of a registry.
 fn plain_url(listed: Json<'_>) -> Option<String> {
     let is_row = listed.pick(["server", "remotes", "packages"]).iter().any(Option::is_some);
-    listed.as_str().or_else(|| listed.string("url").filter(|_| !is_row)).map(Into::into)
+    let url = listed.get("url").filter(|_| !is_row).map(|url| url.as_str().unwrap_or_default());
+    listed.as_str().or(url).map(Into::into)
 }
 
 /// The top-level values. In JSON Lines, a line that is not JSON costs no other line.

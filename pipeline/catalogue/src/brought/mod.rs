@@ -3,6 +3,7 @@
 mod client_config;
 mod dump;
 mod package_list;
+mod records;
 mod repository_table;
 mod table;
 
@@ -15,7 +16,10 @@ use census_model::{
     mask::Masker,
 };
 
-pub use self::{client_config::configured_servers, package_list::SEARCH_LIMIT};
+pub use self::{
+    client_config::{URL_KEYS, configured_servers},
+    package_list::SEARCH_LIMIT,
+};
 use crate::{
     listed::docker,
     registry,
@@ -111,7 +115,7 @@ fn contents(text: &str) -> Result<Contents<'_>, String> {
     if let Some(list) = package_list::of_table(text).or_else(|| has_no_url.then(|| package_list::read(text))?) {
         return Ok(list);
     }
-    if let Some(table) = repository_table::read(text)? {
+    if let Some(table) = repository_table::read(text) {
         return Ok(table);
     }
     if let Some(table) = table::read(text)? {

@@ -3,7 +3,11 @@
 use census_model::{evidence::Item, frame::SourceFormat, json::Json};
 use serde_json::json;
 
-use super::{Contents, item, table};
+use super::{
+    Contents, item,
+    records::{SAMPLE_RECORDS, SEPARATORS, records, squeezed},
+    table,
+};
 use crate::text::listed_lines;
 
 /// npm gives no more for one search.
@@ -33,22 +37,24 @@ fn is_bare_name(line: &str) -> bool {
 }
 
 fn type_of(cell: &str) -> Option<String> {
-    Some(table::squeezed(cell)).filter(|kind| ["npm", "pypi", "oci", "nuget", "mcpb", "cargo"].contains(&kind.as_str()))
+    Some(squeezed(cell)).filter(|kind| ["npm", "pypi", "oci", "nuget", "mcpb", "cargo"].contains(&kind.as_str()))
 }
 
-/// `None` unless a header names a type and a name, and the next row has a type of package there.
+/// `None` unless a header names a type and a name, the next row has a type of package there, and no
+/// column could hold endpoints.
 pub(super) fn of_table(text: &str) -> Option<Contents<'_>> {
-    let (separator, skipped, columns) = table::SEPARATORS.into_iter().find_map(|separator| {
-        let sample: Vec<_> = table::records(text, separator).take(table::SAMPLE_RECORDS).collect();
+    let (separator, skipped, columns) = SEPARATORS.into_iter().find_map(|separator| {
+        let sample: Vec<_> = records(text, separator).take(SAMPLE_RECORDS).collect();
         sample.array_windows().zip(1..).find_map(|([header, next], skipped)| {
-            let columns =
-                HEADINGS.map(|names| header.cells.iter().position(|it| names.contains(&&*table::squeezed(it))));
-            let lists_urls = header.cells.iter().any(|heading| table::names_urls(heading));
-            columns[1].and(type_of(next.cells.get(columns[0]?)?)).filter(|_| !lists_urls)?;
-            Some((separator, skipped, columns))
+            let columns = HEADINGS.map(|names| header.cells.iter().position(|it| names.contains(&&*squeezed(it))));
+            columns[1].and(type_of(next.cells.get(columns[0]?)?))?;
+            let is_about = |column: &usize| {
+                header.cells.get(*column).is_some_and(|it| ["homepage", "repository", "repo"].contains(&&*squeezed(it)))
+            };
+            table::url_columns(&sample).iter().all(is_about).then_some((separator, skipped, columns))
         })
     })?;
-    let items = table::records(text, separator).skip(skipped).map(move |record| {
+    let items = records(text, separator).skip(skipped).map(move |record| {
         let [kind, name, version, arguments] =
             columns.map(|it| it.and_then(|it| record.cells.get(it)).map_or("", |it| it));
         let line = format!("{kind}:{name}{}{version} {arguments}", if version.is_empty() { "" } else { "==" });
@@ -74,9 +80,14 @@ fn row(line: &str) -> Option<String> {
         return None;
     }
     let first = cells.next()?;
-    // Quotes hold an argument together, as in a shell.
+    // Quotes hold an argument together, as in a shell. One that ends the line has been trimmed off.
+    let mut closed = ["", "\"", "'"].into_iter().map(|quote| format!("{rest}{quote}"));
     let quoted = !has_cells && (rest.contains(" \"") || rest.contains(" '"));
-    let words = if quoted { shlex::split(rest)? } else { first.split_whitespace().map(String::from).collect() };
+    let words = if quoted {
+        closed.find_map(|line| shlex::split(&line))?
+    } else {
+        first.split_whitespace().map(String::from).collect()
+    };
     let mut words = words.into_iter();
     let spec = words.next()?.replace("%40", "@");
     let at_version = || spec.rfind('@').filter(|at| *at > 0).map(|at| (&spec[..at], &spec[at + 1..]));
@@ -134,6 +145,8 @@ mod tests {
                 .contains(r#"["--root","/my dir"],"name":"a","type":"pypi","version":"2""#)
         );
         assert_eq!([row("https://a.example/npm"), row("npm:a@1,npm:b@2")], [None, None]);
+        let last_quoted = read("npm:a@1 --x \"b c\"").unwrap().items.next().unwrap().text.unwrap();
+        assert!(last_quoted.contains(r#"["--x","b c"]"#));
         let table = "Ours\nName|About|Version|Type|Homepage\n@a/b|A server|1.0|npm|https://a.example";
         assert_eq!(of_table(table).unwrap().items.map(|item| item.text).collect::<Vec<_>>(), [expected]);
     }

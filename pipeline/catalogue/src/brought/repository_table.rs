@@ -5,12 +5,11 @@ use census_model::{
     evidence::Item,
     frame::{RepositoryState, SourceFormat},
     mask::Masker,
-    text::one_line,
 };
 
 use super::{
     Contents, looks_like_url,
-    table::{Record, SAMPLE_RECORDS, SEPARATORS, records, squeezed},
+    records::{Record, SAMPLE_RECORDS, SEPARATORS, records, squeezed},
 };
 use crate::repository::key;
 
@@ -33,27 +32,16 @@ struct Layout {
 }
 
 /// `None` without a header that names a repository and a fact, or if another column holds URLs to probe.
-pub(super) fn read(text: &str) -> Result<Option<Contents<'_>>, String> {
-    let Some(layout) = SEPARATORS.into_iter().find_map(|separator| layout(text, separator)) else { return Ok(None) };
-    let rows = move || records(text, layout.separator).skip(layout.skipped);
-    for record in rows() {
-        if let Some(date) = cell(&record, layout.facts[4]).filter(|date| time(date).is_none()) {
-            return Err(format!(
-                "line {}: the last push {:?} is no date that has only one reading; write dates as 2026-02-01, or \
-                 remove the column",
-                record.line,
-                one_line(date, 40)
-            ));
-        }
-    }
+pub(super) fn read(text: &str) -> Option<Contents<'_>> {
+    let layout = SEPARATORS.into_iter().find_map(|separator| layout(text, separator))?;
     let mut masker = Masker::default();
-    let items = rows().map(move |record| {
+    let items = records(text, layout.separator).skip(layout.skipped).map(move |record| {
         let name = cell(&record, Some(layout.repository)).map(|name| masker.listed_url(&url_of(name)));
         let state = state(layout.facts.map(|column| cell(&record, column)));
         let text = state.map_or_else(|wrong| wrong, |state| serde_json::to_string(&state).unwrap_or_default());
         Item { place: format!("line {}", record.line), name, transport: None, headers: Vec::new(), text: Some(text) }
     });
-    Ok(Some(Contents { format: SourceFormat::RepositoryTable, is_cut_short: false, items: Box::new(items) }))
+    Some(Contents { format: SourceFormat::RepositoryTable, is_cut_short: false, items: Box::new(items) })
 }
 
 fn cell(record: &Record, column: Option<usize>) -> Option<&str> {
@@ -74,8 +62,7 @@ fn layout(text: &str, separator: u8) -> Option<Layout> {
         layout.facts.iter().any(Option::is_some).then_some(layout)
     })?;
     let header = &sample[layout.skipped - 1].cells;
-    let is_homepage =
-        |column: usize| header.get(column).is_some_and(|it| ["homepage", "website"].contains(&&*squeezed(it)));
+    let is_homepage = |column: usize| header.get(column).is_some_and(|it| squeezed(it) == "homepage");
     let has_other_url = |record: Record| {
         let own = record.cells.get(layout.repository).and_then(|name| key(&url_of(name)));
         let others = record
@@ -95,7 +82,7 @@ fn url_of(name: &str) -> String {
     }
 }
 
-/// An empty cell is unknown. Fails with the count or the flag that is not of its column's kind.
+/// An empty cell is unknown. Fails with the cell that is not of its column's kind.
 fn state([exists, stars, licence, archived, pushed_at]: [Option<&str>; 5]) -> Result<RepositoryState, String> {
     fn known<T>(column: &str, cell: Option<&str>, read: impl Fn(&str) -> Option<T>) -> Result<Option<T>, String> {
         cell.map(|cell| read(cell).ok_or(format!("{column}: {cell}"))).transpose()
@@ -120,7 +107,8 @@ fn state([exists, stars, licence, archived, pushed_at]: [Option<&str>; 5]) -> Re
         stars: known("stars", stars, count)?,
         licence: licence.map(str::to_owned),
         archived: known("archived", archived, flag)?,
-        pushed_at: pushed_at.and_then(time),
+        // A date in a local order could mean either of two days.
+        pushed_at: known("pushed_at, which is written as 2026-02-01", pushed_at, time)?,
     })
 }
 
@@ -133,15 +121,15 @@ mod tests {
         let text = "full_name,html_url,stars,license,pushed_at\na/b,https://github.com/A/b,\"1,234\",NA,2026-01-02 \
             03:04:05 UTC";
         let state: RepositoryState =
-            serde_json::from_str(&read(text).unwrap().unwrap().items.next().unwrap().text.unwrap()).unwrap();
+            serde_json::from_str(&read(text).unwrap().items.next().unwrap().text.unwrap()).unwrap();
         assert_eq!(
             (state.stars, state.licence, state.pushed_at),
             (Some(1234), None, "2026-01-02T03:04:05Z".parse().ok())
         );
         let late_endpoint = format!("repo,stars,url\n{}a/b,1,https://a.example/mcp", "a/b,1,\n".repeat(300));
-        assert!(read(&late_endpoint).unwrap().is_none());
-        let with_homepage = read("repo,stars,homepage\na/b,1.2k,https://a.example").unwrap().unwrap().items.next();
-        assert_eq!(with_homepage.unwrap().text.unwrap(), "stars: 1.2k");
-        assert!(read("repo,pushed_at\na/b,1/2/2026").err().unwrap().starts_with("line 2: the last push \"1/2/2026\""));
+        assert!(read(&late_endpoint).is_none());
+        let told = |text| read(text).unwrap().items.next().unwrap().text.unwrap();
+        assert_eq!(told("repo,stars,homepage\na/b,1.2k,https://a.example"), "stars: 1.2k");
+        assert!(told("repo,pushed_at\na/b,1/2/2026").ends_with("2026-02-01: 1/2/2026"));
     }
 }

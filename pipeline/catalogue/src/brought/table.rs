@@ -2,17 +2,11 @@
 
 use census_model::{evidence::Item, frame::SourceFormat};
 
-use super::{Contents, looks_like_url};
-use crate::text::{bare, is_comment};
-
-pub(super) const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];
-/// The header and the first URLs are looked for in this many records.
-pub(super) const SAMPLE_RECORDS: usize = 200;
-
-pub(super) struct Record {
-    pub line: usize,
-    pub cells: Vec<String>,
-}
+use super::{
+    Contents, looks_like_url,
+    records::{Record, SAMPLE_RECORDS, SEPARATORS, records, squeezed},
+};
+use crate::text::bare;
 
 #[derive(Clone, Copy)]
 struct Layout {
@@ -56,24 +50,6 @@ pub(super) fn read(text: &str) -> Result<Option<Contents<'_>>, String> {
     Ok(Some(Contents { format: SourceFormat::Table, is_cut_short: false, items: Box::new(items) }))
 }
 
-pub(super) fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
-    let reader =
-        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    reader.into_records().map_while(Result::ok).filter_map(move |record| {
-        // The reader counts from before any blank lines that it passed over.
-        let position = record.position()?;
-        let blank = text.as_bytes()[position.byte() as usize..].iter().take_while(|byte| **byte == b'\n').count();
-        let cells: Vec<_> = record.iter().map(|cell| bare(cell).to_owned()).collect();
-        // Tables also use the sign to number their rows.
-        let is_number = |cell: &str| {
-            cell.strip_prefix('#').is_some_and(|rest| rest.chars().next().is_none_or(|c| c.is_ascii_digit()))
-        };
-        let is_remark = cells.first().is_some_and(|first| is_comment(first) && !is_number(first));
-        let says_something = !is_remark && cells.iter().any(|cell| !cell.is_empty() && cell != "#");
-        says_something.then_some(Record { line: position.line() as usize + blank, cells })
-    })
-}
-
 /// Whether a later line of some cell looks like a row of its own.
 fn swallows_rows(record: &Record, separator: u8) -> bool {
     let is_row = |line: &str| {
@@ -82,34 +58,31 @@ fn swallows_rows(record: &Record, separator: u8) -> bool {
     record.cells.iter().any(|cell| cell.lines().skip(1).any(is_row))
 }
 
-pub(super) fn squeezed(heading: &str) -> String {
-    heading.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_ascii_lowercase()
-}
-
 /// How surely a heading names the endpoint's URL, 0 being surest.
 fn url_heading_rank(heading: &str) -> Option<usize> {
     const HEADINGS: [&[&str]; 3] = [
-        &["endpoint", "endpoints", "endpointurl", "mcpurl", "mcpendpoint", "remoteurl", "serverurl"],
+        &[
+            "endpoint",
+            "endpoints",
+            "endpointurl",
+            "mcpurl",
+            "mcpendpoint",
+            "remoteurl",
+            "serverurl",
+            "mcpserverurl",
+            "serverendpoint",
+        ],
         &["url", "urls", "uri"],
-        &["link", "address", "remote"],
+        &["link", "address", "remote", "cardurl", "agentcardurl"],
     ];
     HEADINGS.iter().position(|names| names.contains(&squeezed(heading).as_str()))
-}
-
-/// Such as `MCP Server URL`, `Server endpoint` or `Card URL`.
-fn says_endpoint(heading: &str) -> bool {
-    let words = squeezed(heading);
-    let is_of_ours = words.ends_with("url") && ["mcpserver", "card"].iter().any(|word| words.contains(word));
-    !heading.contains(['/', '.'])
-        && heading.split_whitespace().count() <= 3
-        && (is_of_ours || words.ends_with("endpoint"))
 }
 
 pub(super) fn names_urls(heading: &str) -> bool {
     url_heading_rank(heading).is_some()
 }
 
-fn url_columns(records: &[Record]) -> Vec<usize> {
+pub(super) fn url_columns(records: &[Record]) -> Vec<usize> {
     let width = records.iter().map(|record| record.cells.len()).max().unwrap_or(0);
     let has_url = |column: &usize| {
         records.iter().any(|record| record.cells.get(*column).is_some_and(|cell| looks_like_url(cell)))
@@ -120,12 +93,16 @@ fn url_columns(records: &[Record]) -> Vec<usize> {
 fn by_header(separator: u8, sample: &[Record]) -> Option<Result<Layout, String>> {
     let with_urls = url_columns(sample);
     sample.iter().enumerate().filter(|(_, record)| record.cells.len() > 1).find_map(|(index, header)| {
-        let is_title = header.cells.iter().filter(|cell| !cell.is_empty()).count() < 2;
-        let rank = |heading: &str| url_heading_rank(heading).or((!is_title && says_endpoint(heading)).then_some(0));
-        let ranked = with_urls.iter().filter_map(|column| Some((rank(header.cells.get(*column)?)?, *column)));
+        let ranked =
+            with_urls.iter().filter_map(|column| Some((url_heading_rank(header.cells.get(*column)?)?, *column)));
         // Endpoints that lack their scheme are reported, and no other column's links are taken in their place.
-        let unusable = header.cells.iter().position(|heading| url_heading_rank(heading) == Some(0));
-        let url = ranked.min().map(|(_, column)| column).or(unusable.filter(|_| !is_title && !with_urls.is_empty()))?;
+        let lacks_scheme = |column: &usize| {
+            let below = sample.get(index + 1).and_then(|row| row.cells.get(*column));
+            url_heading_rank(&header.cells[*column]) == Some(0) && below.is_some_and(|cell| cell.contains('.'))
+        };
+        let may_be_header = !with_urls.is_empty() && !header.cells.iter().any(|cell| looks_like_url(cell));
+        let unusable = (0..header.cells.len()).find(lacks_scheme).filter(|_| may_be_header);
+        let url = ranked.min().map(|(_, column)| column).or(unusable)?;
         let column = |names: &[&str]| header.cells.iter().position(|cell| names.contains(&squeezed(cell).as_str()));
         let (name, transport) = (column(&["name", "servername", "server"]), column(&["transport", "type"]));
         Some(Ok(Layout { separator, skipped: index + 1, url, name, transport }))

@@ -26,6 +26,9 @@ fn endpoints(frame: &Frame) -> Vec<&str> {
 #[test]
 fn every_format_in_every_encoding_gives_the_same_endpoints() {
     let files = [
+        "name,token_endpoint,url\na,https://a.example/token,https://a.example/mcp\nb,,https://b.example/sse\n",
+        "name,href,kind\na,https://a.example/mcp,endpoint\nb,https://b.example/sse,x.y\n",
+        "name,type,href\na,npm,https://a.example/mcp\nb,npm,https://b.example/sse\n",
         "Name,Link,MCP Server URL\na,https://home.example,https://a.example/mcp\nb,,https://b.example/sse\n",
         "https://a.example/mcp\nhttps://a.example/mcp\nhttps://a.example/mcp,https://b.example/sse\n",
         r#"[{"name": "a", "url": "https://a.example/mcp"}, "https://b.example/sse"]"#,
@@ -82,6 +85,7 @@ fn no_secret_reaches_the_evidence() {
     for text in [
         "https://me:SECRET@a.example/mcp?key=SECRET#SECRET\nnot a URL?key=SECRET",
         "url,notes\nhttps://a.example/mcp?SECRET,SECRET",
+        r#"[{"name":"https://a.example/?k=SECRET","url":"https://a.example/?k=SECRET"}]"#,
         r#"{"mcpServers":{"a":{"url":"https://a.example/?k=SECRET","headers":{"A":"SECRET"},"env":{"K":"SECRET"},"args":["SECRET"]}}}"#,
         "{\"name\":\"a\",\"remotes\":[{\"u\\u0072l\" : \
          \"https:\\/\\/a.example?k=SECRET\"}]}\n{\"remotes\":[{\"url\":\"https://a?k=SECRET",

@@ -38,7 +38,7 @@ pub struct Plan {
 impl Plan {
     pub fn run(self, config: &Config) -> Result<()> {
         let planner = Planner::new(&self.options, &self.network, &self.services, config)?;
-        let run = Run::open_to_change(&self.run)?;
+        let run = if self.options.estimate { Run::open(&self.run)? } else { Run::open_to_change(&self.run)? };
         if self.options.estimate {
             return planner.estimate(&run, self.format);
         }

@@ -40,9 +40,7 @@ impl Show {
         let url = located::url_of(&self.release)?;
         let is_swapped = url.is_some() && self.url.as_ref().is_some_and(|second| Path::new(second).is_dir());
         ensure!(!is_swapped, "give the release first, and then the endpoint");
-        let download = |url| {
-            located::download(&url, &self.network.client(&located::own_config(config)?, located::DOWNLOAD_TIMEOUT)?)
-        };
+        let download = |url| located::download(&url, &self.network.client(&config()?, located::DOWNLOAD_TIMEOUT)?);
         let downloaded = url.map(download).transpose()?;
         let chain = Chain::open(downloaded.as_ref().map_or(&self.release, |folder| folder.path()))?;
         match &self.url {

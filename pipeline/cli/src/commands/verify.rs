@@ -73,7 +73,7 @@ impl Verify {
             ..Options::default()
         };
         let report = if self.online || url.is_some() {
-            let config = located::own_config(config)?;
+            let config = config()?;
             let timeout = if url.is_some() { located::DOWNLOAD_TIMEOUT } else { Duration::from_secs(30) };
             let client = self.network.client(&config, timeout)?;
             let lookups = Lookups {

@@ -2,12 +2,10 @@
 
 use std::cell::RefCell;
 
-use census_catalogue::brought::configured_servers;
+use census_catalogue::brought::{URL_KEYS, configured_servers};
 use census_model::json::Json;
 
 use super::{Command, Filled, Remote, Target};
-
-const URL_KEYS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
 
 /// A server's name, and how to reach it or why it cannot be reached.
 type Configured = (String, Result<Target, String>);
