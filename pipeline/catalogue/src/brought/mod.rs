@@ -10,6 +10,7 @@ mod table;
 use std::path::Path;
 
 use census_model::{
+    Kind,
     evidence::{FileRead, FrameEvent, Item},
     files::FileError,
     frame::SourceFormat,
@@ -37,13 +38,19 @@ struct Contents<'a> {
 }
 
 /// Gives `each` the evidence of the file at `path`, event by event.
-pub fn read(source: &str, path: &Path, each: impl FnMut(FrameEvent) -> Result<(), FileError>) -> Result<(), FileError> {
+pub fn read(
+    kind: Kind,
+    source: &str,
+    path: &Path,
+    each: impl FnMut(FrameEvent) -> Result<(), FileError>,
+) -> Result<(), FileError> {
     let file = Unpacked::read(path)?;
     if file.is_tar() {
         return archive_events(source, &file).map_err(|why| FileError::invalid(path, why))?.try_for_each(each);
     }
     let file = file.into_text().map_err(|why| FileError::invalid(path, why))?;
-    events(source, &file).map_err(|why| FileError::invalid(path, why))?.try_for_each(each)
+    let contents = contents(&file.text, kind).map_err(|why| FileError::invalid(path, why))?;
+    masked_events(source, &file, contents).try_for_each(each)
 }
 
 fn archive_events(source: &str, file: &Unpacked) -> Result<impl Iterator<Item = FrameEvent> + use<>, String> {
@@ -62,9 +69,9 @@ fn archive_events(source: &str, file: &Unpacked) -> Result<impl Iterator<Item = 
     Ok(std::iter::once(FrameEvent::File(read)).chain(items))
 }
 
-/// The evidence of one text file, or why it cannot be read at all.
+/// The evidence of one text file in a remote census, or why it cannot be read at all.
 pub fn events<'a>(source: &str, file: &'a TextFile) -> Result<impl Iterator<Item = FrameEvent> + use<'a>, String> {
-    Ok(masked_events(source, file, contents(&file.text)?))
+    Ok(masked_events(source, file, contents(&file.text, Kind::Remote)?))
 }
 
 /// The evidence of what `npm search --json` printed.
@@ -101,7 +108,7 @@ fn masked_events<'a>(
     std::iter::once(FrameEvent::File(read)).chain(masked)
 }
 
-fn contents(text: &str) -> Result<Contents<'_>, String> {
+fn contents(text: &str, kind: Kind) -> Result<Contents<'_>, String> {
     let first = listed_lines(text).next().map_or("", |(_, line)| line);
     if first.starts_with(['{', '[']) || first.starts_with("/*") {
         match dump::read(text).or_else(|why| client_config::read(text).ok_or(why)) {
@@ -118,7 +125,7 @@ fn contents(text: &str) -> Result<Contents<'_>, String> {
     if let Some(table) = repository_table::read(text) {
         return Ok(table);
     }
-    if let Some(table) = table::read(text)? {
+    if let Some(table) = table::read(text, kind)? {
         return Ok(table);
     }
     let header =

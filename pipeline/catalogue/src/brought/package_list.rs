@@ -13,9 +13,10 @@ use crate::text::listed_lines;
 /// npm gives no more for one search.
 pub const SEARCH_LIMIT: usize = 250;
 
+/// In order of preference: beside a `package`, a `name` is a title for people.
 const HEADINGS: [&[&str]; 4] = [
-    &["type", "registrytype", "registry", "ecosystem"],
-    &["name", "package", "packagename", "identifier"],
+    &["registrytype", "type", "registry", "ecosystem"],
+    &["package", "packagename", "identifier", "name"],
     &["version"],
     &["arguments", "args"],
 ];
@@ -40,14 +41,16 @@ fn type_of(cell: &str) -> Option<String> {
     Some(squeezed(cell)).filter(|kind| ["npm", "pypi", "oci", "nuget", "mcpb", "cargo"].contains(&kind.as_str()))
 }
 
-/// `None` unless a header names a type and a name, the next row has a type of package there, and no
+/// `None` unless a header names a type and a name, a row below it has a type of package there, and no
 /// column could hold endpoints.
 pub(super) fn of_table(text: &str) -> Option<Contents<'_>> {
     let (separator, skipped, columns) = SEPARATORS.into_iter().find_map(|separator| {
         let sample: Vec<_> = records(text, separator).take(SAMPLE_RECORDS).collect();
-        sample.array_windows().zip(1..).find_map(|([header, next], skipped)| {
-            let columns = HEADINGS.map(|names| header.cells.iter().position(|it| names.contains(&&*squeezed(it))));
-            columns[1].and(type_of(next.cells.get(columns[0]?)?))?;
+        sample.iter().zip(1..).find_map(|(header, skipped)| {
+            let column = |name: &&str| header.cells.iter().position(|it| squeezed(it) == *name);
+            let columns = HEADINGS.map(|names| names.iter().find_map(column));
+            let kind = columns[1].and(columns[0])?;
+            sample[skipped..].iter().find_map(|row| type_of(row.cells.get(kind)?))?;
             let is_about = |column: &usize| {
                 header.cells.get(*column).is_some_and(|it| ["homepage", "repository", "repo"].contains(&&*squeezed(it)))
             };
@@ -58,13 +61,18 @@ pub(super) fn of_table(text: &str) -> Option<Contents<'_>> {
         let [kind, name, version, arguments] =
             columns.map(|it| it.and_then(|it| record.cells.get(it)).map_or("", |it| it));
         let line = format!("{kind}:{name}{}{version} {arguments}", if version.is_empty() { "" } else { "==" });
-        item_of(record.line, line.trim())
+        let is_spaced = [name, version].iter().any(|cell| cell.contains(char::is_whitespace));
+        if is_spaced { unusable(record.line, line.trim()) } else { item_of(record.line, line.trim()) }
     });
     Some(Contents { format: SourceFormat::PackageList, is_cut_short: false, items: Box::new(items) })
 }
 
 fn item_of(number: usize, line: &str) -> Item {
-    item(format!("line {number}"), &row(line).unwrap_or_else(|| json!({"line": line}).to_string()))
+    row(line).map_or_else(|| unusable(number, line), |row| item(format!("line {number}"), &row))
+}
+
+fn unusable(number: usize, line: &str) -> Item {
+    item(format!("line {number}"), &json!({"line": line}).to_string())
 }
 
 /// `npm:NAME@VERSION ARGUMENT...`, `pypi:NAME==VERSION`, a purl, or cells with the type, the name and the version.
@@ -72,14 +80,15 @@ fn row(line: &str) -> Option<String> {
     let line = line.trim_start_matches('"').trim_start_matches("pkg:").replacen(" == ", "==", 1);
     let (kind, rest) = line.split_once([':', '/', ',', ';', '\t'])?;
     // Outside a table, a comma after a space is an argument's own.
-    let has_cells =
-        !line[kind.len()..].starts_with([':', '/']) || !rest.trim().trim_end_matches([',', ';']).contains(' ');
+    let is_table_row = !line[kind.len()..].starts_with([':', '/']);
+    let has_cells = is_table_row || !rest.trim().trim_end_matches([',', ';']).contains(' ');
     let kind = type_of(kind)?;
     let mut cells = rest.split(|c| has_cells && ",;\t".contains(c)).map(|cell| cell.trim().trim_matches('"'));
     if cells.clone().skip(1).any(|cell| cell.split_once(':').is_some_and(|(kind, _)| type_of(kind).is_some())) {
         return None;
     }
-    let first = cells.next()?;
+    // The first word of a title may well be somebody else's package.
+    let first = cells.next().filter(|name| !(is_table_row && name.contains(char::is_whitespace)))?;
     // Quotes hold an argument together, as in a shell. One that ends the line has been trimmed off.
     let mut closed = ["", "\"", "'"].into_iter().map(|quote| format!("{rest}{quote}"));
     let quoted = !has_cells && (rest.contains(" \"") || rest.contains(" '"));
@@ -149,5 +158,15 @@ mod tests {
         assert!(last_quoted.contains(r#"["--x","b c"]"#));
         let table = "Ours\nName|About|Version|Type|Homepage\n@a/b|A server|1.0|npm|https://a.example";
         assert_eq!(of_table(table).unwrap().items.map(|item| item.text).collect::<Vec<_>>(), [expected]);
+    }
+
+    #[test]
+    fn a_title_is_never_taken_for_a_package() {
+        let rows = |table| of_table(table).unwrap().items.map(|item| item.text.unwrap()).collect::<Vec<_>>();
+        let both = rows("Name,Type,Package\nOurs,other,b\nMemory,npm,@a/memory");
+        assert_eq!(both, [r#"{"line":"other:b"}"#.to_owned(), row("npm:@a/memory").unwrap()]);
+        let spaced = rows("Type,Name,Version\nnpm,Memory Server,1\nnpm,a,1 or 2");
+        assert_eq!(spaced, [r#"{"line":"npm:Memory Server==1"}"#, r#"{"line":"npm:a==1 or 2"}"#]);
+        assert_eq!(row("npm,Memory Server,1"), None);
     }
 }

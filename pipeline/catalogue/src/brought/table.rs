@@ -1,6 +1,6 @@
 //! A CSV or TSV file with a column of URLs.
 
-use census_model::{evidence::Item, frame::SourceFormat};
+use census_model::{Kind, evidence::Item, frame::SourceFormat};
 
 use super::{
     Contents, looks_like_url,
@@ -19,10 +19,10 @@ struct Layout {
 }
 
 /// `None` if the text has only one column.
-pub(super) fn read(text: &str) -> Result<Option<Contents<'_>>, String> {
+pub(super) fn read(text: &str, kind: Kind) -> Result<Option<Contents<'_>>, String> {
     let samples =
         SEPARATORS.map(|separator| (separator, records(text, separator).take(SAMPLE_RECORDS).collect::<Vec<_>>()));
-    let mut layouts = samples.iter().filter_map(|(separator, sample)| by_header(*separator, sample));
+    let mut layouts = samples.iter().filter_map(|(separator, sample)| by_header(*separator, sample, kind));
     let layout =
         layouts.next().or_else(|| samples.iter().find_map(|(separator, sample)| by_content(*separator, sample)));
     let Some(layout) = layout.transpose()? else { return Ok(None) };
@@ -58,8 +58,8 @@ fn swallows_rows(record: &Record, separator: u8) -> bool {
     record.cells.iter().any(|cell| cell.lines().skip(1).any(is_row))
 }
 
-/// How surely a heading names the endpoint's URL, 0 being surest.
-fn url_heading_rank(heading: &str) -> Option<usize> {
+/// How surely a heading names the URL that a census of this kind asks, 0 being surest.
+fn url_heading_rank(heading: &str, kind: Kind) -> Option<usize> {
     const HEADINGS: [&[&str]; 3] = [
         &[
             "endpoint",
@@ -73,13 +73,17 @@ fn url_heading_rank(heading: &str) -> Option<usize> {
             "serverendpoint",
         ],
         &["url", "urls", "uri"],
-        &["link", "address", "remote", "cardurl", "agentcardurl"],
+        &["link", "address", "remote"],
     ];
-    HEADINGS.iter().position(|names| names.contains(&squeezed(heading).as_str()))
+    let heading = squeezed(heading);
+    if ["cardurl", "agentcardurl", "wellknownuri"].contains(&heading.as_str()) {
+        return Some(if kind == Kind::AgentCards { 0 } else { HEADINGS.len() + 1 });
+    }
+    HEADINGS.iter().position(|names| names.contains(&heading.as_str())).map(|rank| rank + 1)
 }
 
 pub(super) fn names_urls(heading: &str) -> bool {
-    url_heading_rank(heading).is_some()
+    url_heading_rank(heading, Kind::Remote).is_some()
 }
 
 pub(super) fn url_columns(records: &[Record]) -> Vec<usize> {
@@ -90,15 +94,16 @@ pub(super) fn url_columns(records: &[Record]) -> Vec<usize> {
     (0..width).filter(has_url).collect()
 }
 
-fn by_header(separator: u8, sample: &[Record]) -> Option<Result<Layout, String>> {
+fn by_header(separator: u8, sample: &[Record], kind: Kind) -> Option<Result<Layout, String>> {
     let with_urls = url_columns(sample);
     sample.iter().enumerate().filter(|(_, record)| record.cells.len() > 1).find_map(|(index, header)| {
         let ranked =
-            with_urls.iter().filter_map(|column| Some((url_heading_rank(header.cells.get(*column)?)?, *column)));
+            with_urls.iter().filter_map(|column| Some((url_heading_rank(header.cells.get(*column)?, kind)?, *column)));
         // Endpoints that lack their scheme are reported, and no other column's links are taken in their place.
         let lacks_scheme = |column: &usize| {
             let below = sample.get(index + 1).and_then(|row| row.cells.get(*column));
-            url_heading_rank(&header.cells[*column]) == Some(0) && below.is_some_and(|cell| cell.contains('.'))
+            matches!(url_heading_rank(&header.cells[*column], kind), Some(0 | 1))
+                && below.is_some_and(|cell| cell.contains('.'))
         };
         let may_be_header = !with_urls.is_empty() && !header.cells.iter().any(|cell| looks_like_url(cell));
         let unusable = (0..header.cells.len()).find(lacks_scheme).filter(|_| may_be_header);

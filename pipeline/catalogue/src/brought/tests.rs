@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use census_model::{ReadState, evidence::FrameEvent};
+use census_model::{Kind, ReadState, evidence::FrameEvent};
 
 use crate::{Frame, SourceReader, text::TextFile};
 
@@ -122,4 +122,12 @@ fn what_cannot_be_read_says_why() {
 fn a_url_above_the_header_is_reported_and_not_probed() {
     let frame = frame("Exported from,https://list.example\nname,url\na,https://a.example/mcp\n");
     assert_eq!((endpoints(&frame), frame.rejected[0].place.as_str()), (vec![BOTH[0]], "line 1"));
+}
+
+#[test]
+fn the_kind_of_census_chooses_between_a_card_and_an_endpoint() {
+    let table = "Name,Card URL,Endpoint\na,https://a.example/card.json,https://a.example/mcp\n";
+    let urls = [Kind::AgentCards, Kind::Remote]
+        .map(|kind| super::contents(table, kind).unwrap().items.next().unwrap().text.unwrap());
+    assert_eq!(urls, ["https://a.example/card.json", BOTH[0]]);
 }

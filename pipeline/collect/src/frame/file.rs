@@ -36,7 +36,7 @@ impl Brought<'_> {
             let format = FrameEvent::Format(Format::of(self.kind));
             reader.take(&format).map_err(|why| FileError::invalid(path, why))?;
             writer.push(&format)?;
-            brought::read(&self.name, path, |mut event| {
+            brought::read(self.kind, &self.name, path, |mut event| {
                 match (&mut event, self.second_read_of) {
                     (FrameEvent::File(file), of) => file.second_read_of = of.map(str::to_owned),
                     (FrameEvent::Item(item), Some(of)) if is_of_another_source(item, of) => return Ok(()),
