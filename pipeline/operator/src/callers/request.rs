@@ -50,7 +50,6 @@ impl Request {
             let text = canonical.iter().fold(without_queries(text), |text, ip| text.replace(ip, "ADDRESS"));
             text.chars().take(LONGEST_TEXT).collect::<String>()
         };
-        let is_no = |mark: &str| ["0", "0.0", "false", "no", "f", "n"].iter().any(|no| mark.eq_ignore_ascii_case(no));
         Ok(Self {
             time: values.get(Field::Time).and_then(time),
             ip,
@@ -72,6 +71,14 @@ impl Request {
     pub fn is_refused(&self) -> bool {
         self.status.is_some_and(|status| status >= 400)
     }
+}
+
+/// Any other mark means yes, since it may be a token of the operator's. Spreadsheets save `false` in their own language.
+fn is_no(mark: &str) -> bool {
+    const NO: &str = "0 0.0 0,0 false no f n off falsch faux falso onwaar falsk falskt usann epätosi fałsz nepravda \
+                      hamis yanliş ложь";
+    let mark = mark.to_lowercase();
+    NO.split(' ').any(|no| no == mark)
 }
 
 /// Proxies write 0 where the client left before any answer.
@@ -135,6 +142,12 @@ mod tests {
             assert_eq!(time(text).map(Timestamp::to_the_second).as_deref(), Some("2026-09-25T07:07:20Z"), "{text}");
         }
         assert_eq!(["01/02/2026 10:00", "46290.3", "NaN"].map(time), [None; 3]);
+    }
+
+    #[test]
+    fn false_is_no_mark_in_any_spreadsheet() {
+        assert_eq!(["FALSE", "FALSCH", "ЛОЖЬ", "YANLIŞ", "0,0"].map(is_no), [true; 5]);
+        assert_eq!(["TRUE", "WAHR", "1", "our-token"].map(is_no), [false; 4]);
     }
 
     #[test]
