@@ -6,7 +6,7 @@ use census_lab::{SECRET, Siblings};
 use serde_json::{Value, json};
 
 use crate::{
-    forgery::steps,
+    forgery::{RESULTS, steps},
     generated::assert_fits_the_schemas,
     harness::{Scratch, serve},
 };
@@ -194,4 +194,29 @@ fn shards_of_another_kind_merge_into_the_same_rows() {
     scratch.run("probe whole --conformance").ends(2, "only a remote census");
     scratch.ok("probe whole");
     assert_eq!(scratch.verdicts("merged"), scratch.verdicts("whole"));
+}
+
+#[test]
+fn a_regrade_of_another_kind_derives_its_rows_and_findings_again() {
+    let (scratch, _lab) = lab();
+    let mistakes = [
+        ("spaces", "n_tools", json!(99)),
+        ("agent-cards", "n_signatures", json!(99)),
+        ("parity", "version", json!("INCONSISTENT")),
+    ];
+    for (kind, field, wrong) in mistakes {
+        scratch.ok(&format!("run run-{kind} --kind {kind} --out {kind} --with-evidence"));
+        let (rows, record) = (scratch.rows(&format!("{kind}/{RESULTS}")), scratch.json(&format!("{kind}/record.json")));
+        scratch.edit_rows(&format!("{kind}/{RESULTS}"), |rows| {
+            let row = rows.iter_mut().find(|row| !row[field].is_null() && row[field] != wrong).unwrap();
+            row[field] = wrong;
+        });
+        scratch.forge(kind, |record| record["method_version"] = 0.into());
+        scratch.ok(&format!("correct {kind} --scope regrade --wrong A~miscount. --right Counted~again."));
+        assert_eq!(steps(&scratch.verify(kind)), "ppppppp-");
+        let corrected = scratch.json(&format!("{kind}/record.v1.0.1.json"));
+        assert_eq!((scratch.rows(&format!("{kind}/v1.0.1/{RESULTS}")), &corrected["probe"]), (rows, &record["probe"]));
+        let changed = corrected["correction"]["changed_rows"].as_array().unwrap();
+        assert_eq!(changed.iter().map(|row| &row["fields"]).collect::<Vec<_>>(), [&json!([field])]);
+    }
 }

@@ -92,6 +92,26 @@ impl Reachable {
 }
 
 #[test]
+fn packages_are_ranked_by_their_own_downloads() {
+    let lab = Reachable::usual();
+    lab.scratch.ok("frame packages --kind packages --from dump.json");
+    lab.scratch.ok("plan packages --signal npm --signal pypi");
+    let plan = lab.scratch.rows("packages/plan/plan.jsonl.gz");
+    let ranked = plan.iter().filter_map(|row| Some((row["endpoint"].as_str()?, row["reach"]["value"].as_u64()?)));
+    assert_eq!(
+        ranked.collect::<Vec<_>>(),
+        [
+            ("npm:large", 900),
+            ("pypi:lab-charts", 3),
+            ("npm:@lab/middle", 50),
+            ("npm:small", 10),
+            ("pypi:lab-tables", 2),
+            ("npm:unused", 0)
+        ]
+    );
+}
+
+#[test]
 fn the_plan_goes_by_standing_within_each_signal() {
     let lab = Reachable::usual();
     let printed = lab.scratch.ok("plan run --signal all --top 9");
