@@ -1,22 +1,36 @@
 #!/usr/bin/env python3
 """Run cluster/slurm.sh on a Slurm of its own on loopback, kill a task, and verify the merged release.
 
-Needs root, and Debian's slurmctld, slurmd, slurm-client and munge.
+It does so for a census of endpoints and for one of packages.
+Needs root, bubblewrap, npm, and Debian's slurmctld, slurmd, slurm-client and munge.
 """
 
 import argparse
 import contextlib
+import json
 import os
 import shutil
+import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import harness
 import lab_fleet
 from harness import Argument, report_check, run
 
-SHARDS, ENDPOINTS, VICTIM = 3, 300, 2
+SHARDS, ENDPOINTS, PACKAGES, VICTIM = 3, 300, 24, 2
+# It is slow to start, so that a task is killed with a sandbox open.
+SERVER = r"""#!/bin/sh
+sleep 1
+while read -r line; do
+  id=${line#*\"id\":}; reply() { echo '{"jsonrpc":"2.0","id":'"${id%%,*},$1}"; }
+  case $line in
+    *server/discover*) reply '"result":{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}' ;;
+    *tools/list*) reply '"result":{"tools":[{"name":"t","inputSchema":{"type":"object"}}]}' ;;
+  esac
+done
+"""
 SETTINGS = """\
 ClusterName=census
 SlurmctldHost=localhost(127.0.0.1)
@@ -61,9 +75,11 @@ def slurm(folder: Path) -> Iterator[None]:
         yield
 
 
-def survives_a_kill(
-    binary: Path, work: Path, flags: Sequence[Argument], is_midway: Callable[[Path], bool]
-) -> Iterator[bool]:
+def is_midway(shard: Path) -> bool:
+    return any(path.stat().st_size > 1500 for path in shard.glob("journal/*"))
+
+
+def survives_a_kill(binary: Path, work: Path, flags: Sequence[Argument]) -> Iterator[bool]:
     """`work/run` has a plan."""
     (work / "bin").mkdir()
     (work / "bin/mcp-census").symlink_to(binary)
@@ -78,7 +94,7 @@ def survives_a_kill(
 
     with slurm(work / "slurm"):
         job = submit().stdout.split()[1]
-        harness.wait_until("the task is midway", lambda: is_midway(victim), timeout_s=300)
+        harness.wait_until("the task is midway", lambda: is_midway(victim))
         twice = submit(check=False)
         yield report_check("it is not submitted twice at once", "still in the queue" in twice.stderr, twice)
         run(["scancel", "--signal=KILL", "--full", f"{job}_{VICTIM}"])
@@ -95,8 +111,30 @@ def survives_a_kill(
     yield report_check("submitted again, it merges into a release that verifies with replay", is_whole, verified.stdout)
 
 
-def has_journal(shard: Path) -> bool:
-    return any(path.stat().st_size > 4000 for path in shard.glob("journal/*"))
+def of_endpoints(binary: Path, work: Path) -> Iterator[bool]:
+    with lab_fleet.serving(binary, work / "fleet", ["--endpoints", ENDPOINTS]) as fleet:
+        harness.frame_and_plan(binary, work / "run", fleet.url_list)
+        flags: list[Argument] = [*fleet.network_flags, "--host-interval", "100ms", "--concurrency", 4]
+        yield from survives_a_kill(binary, work, flags)
+        fleet.check_rows(work / "release")
+
+
+def of_packages(binary: Path, work: Path) -> Iterator[bool]:
+    work.mkdir()
+    scripts = [work / f"server-{number}" for number in range(PACKAGES)]
+    for script in scripts:
+        script.write_text(SERVER)
+    (work / "list.txt").write_text("\n".join(f"npm:{script.name}" for script in scripts))
+    run([binary, "frame", "run", "--kind", "packages", "--from", "list.txt"], cwd=work)
+    run([binary, "plan", "run"], cwd=work)
+    with harness.background([binary, "lab", "index", *scripts], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as lab:
+        assert lab.stdout is not None
+        served = json.loads(lab.stdout.readline())
+        os.environ.update(npm_config_registry=served["npm"], GITHUB_TOKEN="", GH_TOKEN="")
+        flags = ["--run-packages", "--concurrency=1", "--allow-net=127.0.0.1", f"--service=osv={served['osv']}"]
+        yield from survives_a_kill(binary, work, flags)
+    states = [row["state"] for row in harness.result_rows(work / "release")]
+    yield report_check("every package runs", states == ["RUNS"] * PACKAGES, states)
 
 
 def main() -> int:
@@ -110,14 +148,8 @@ def main() -> int:
     harness.enter_loopback_namespace()
     # Slurm's look-ups find nothing on a host whose only address is 127.0.0.1.
     run(["ip", "address", "add", "127.0.0.2/8", "dev", "lo"])
-    with (
-        harness.work_folder(options.keep) as work,
-        lab_fleet.serving(options.binary, work / "fleet", ["--endpoints", ENDPOINTS]) as fleet,
-    ):
-        harness.frame_and_plan(options.binary, work / "run", fleet.url_list)
-        flags: list[Argument] = [*fleet.network_flags, "--host-interval", "100ms", "--concurrency", 4]
-        outcomes = list(survives_a_kill(options.binary, work, flags, has_journal))
-        fleet.check_rows(work / "release")
+    with harness.work_folder(options.keep) as work:
+        outcomes = [*of_endpoints(options.binary, work / "endpoints"), *of_packages(options.binary, work / "packages")]
     return harness.report_tally(outcomes)
 
 

@@ -8,7 +8,8 @@ use std::{
 use anyhow::{Context as _, Result};
 use census_catalogue::text::{TextFile, listed_lines};
 use census_lab::{
-    Calendar, Corpus, Flawed, Fleet, FleetShape, Holdings, Hub, Provider, Providers, Registry, registry_rows,
+    Calendar, Corpus, Flawed, Fleet, FleetShape, Holdings, Hub, MadePackage, Provider, Providers, Registry,
+    registry_rows,
 };
 use census_model::files::{self, At};
 use serde_json::{Value, json};
@@ -55,6 +56,14 @@ enum Other {
         /// Where to write the log, as JSON Lines
         log: PathBuf,
     },
+    /// Serve made-up npm packages, until standard input ends
+    ///
+    /// Prints the URL of their index, and that of a stand-in for OSV, as a line of JSON.
+    Index {
+        /// Each script becomes a package of its name, and is that package's one command
+        #[arg(required = true)]
+        scripts: Vec<PathBuf>,
+    },
 }
 
 impl Lab {
@@ -66,6 +75,7 @@ impl Lab {
             Some(Other::Flawed) => serve_flawed(&runtime),
             Some(Other::Siblings) => serve_siblings(&runtime),
             Some(Other::Logged { log }) => serve_logged(&runtime, &log),
+            Some(Other::Index { scripts }) => serve_index(&runtime, &scripts),
             None => self.serve_corpus(&runtime),
         }
     }
@@ -106,21 +116,32 @@ format!("{rows}\nCatalogues and counters:\n{flags}\nNames under .test resolve at
 
 fn serve_flawed(runtime: &Runtime) -> Result<()> {
     let servers = runtime.block_on(Flawed::start()).context("could not start the lab")?;
-    output::say(&Value::from_iter(servers.urls()).to_string())?;
-    Ok(stdin().lines().try_for_each(|line| line.map(drop))?)
+    serve_until_input_ends(&Value::from_iter(servers.urls()))
 }
 
 fn serve_siblings(runtime: &Runtime) -> Result<()> {
     let lab = runtime.block_on(census_lab::Siblings::start()).context("could not start the lab")?;
     let services = Value::from_iter(lab.services());
-    output::say(&json!({"dns_server": lab.dns_server(), "ca_pem": lab.ca_pem(), "services": services}).to_string())?;
-    Ok(stdin().lines().try_for_each(|line| line.map(drop))?)
+    serve_until_input_ends(&json!({"dns_server": lab.dns_server(), "ca_pem": lab.ca_pem(), "services": services}))
 }
 
 fn serve_logged(runtime: &Runtime, log: &Path) -> Result<()> {
     let file = std::fs::File::create(log).at(log)?;
     let server = runtime.block_on(census_lab::Logged::start(file)).context("could not start the lab")?;
-    output::say(&json!({"urls": server.urls()}).to_string())?;
+    serve_until_input_ends(&json!({"urls": server.urls()}))
+}
+
+fn serve_index(runtime: &Runtime, scripts: &[PathBuf]) -> Result<()> {
+    let index = runtime.block_on(census_lab::Index::start()).context("could not start the lab")?;
+    for script in scripts {
+        let name = format!("npm:{}", script.file_name().unwrap_or_default().display());
+        index.publish(MadePackage { name, command: TextFile::read(script)?.text, ..MadePackage::default() });
+    }
+    serve_until_input_ends(&json!({"npm": format!("{}/npm/", index.url()), "osv": index.url()}))
+}
+
+fn serve_until_input_ends(listing: &Value) -> Result<()> {
+    output::say(&listing.to_string())?;
     std::io::copy(&mut stdin(), &mut std::io::sink())?;
     Ok(())
 }
