@@ -9,7 +9,7 @@ from pathlib import Path
 
 import harness
 from benchmark_probe import Figure, count, report, start_fleet
-from benchmark_verify import TIMEOUT_S, publish_and_verify
+from benchmark_verify import TIMEOUT_S, publish_into, verified
 from harness import ScriptError
 
 MOST_SECONDS_BEYOND_VERIFYING = 20
@@ -24,7 +24,9 @@ def measure(options: argparse.Namespace, work: Path) -> Iterator[Figure]:
             fleet.probe(work / f"run-{name}", "0s")
             fleet.change(CHANGED_PERCENT)
     harness.progress("publishing and verifying")
-    verify_s = sum(publish_and_verify(options.binary, work / f"run-{name}", work / name).wall_s for name in ROUNDS)
+    for name in ROUNDS:
+        publish_into(options.binary, work / f"run-{name}", work / name)
+    verify_s = sum(verified(options.binary, work / name).wall_s for name in ROUNDS)
     releases = [work / name / "release" for name in ROUNDS]
     trend = harness.run([options.binary, "trend", *releases, "--out", work / "trend"], timeout_s=TIMEOUT_S)
 

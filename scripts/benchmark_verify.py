@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import statistics
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ MOST_SECONDS = 30
 MOST_GROWTH_PER_ENDPOINT = 1.2
 MEMORY_LIMIT_MIB = 1024
 TIMEOUT_S = 3600
+ROUNDS = 3
 
 SETTINGS = """version = 1
 [publisher]
@@ -39,8 +41,8 @@ def finished_run(options: argparse.Namespace, folder: Path, endpoints: int) -> P
     return run
 
 
-def publish_and_verify(binary: Path, run: Path, folder: Path) -> Finished:
-    """Publish `run` as `folder`/release; return what `verify` cost, provided that it replayed."""
+def publish_into(binary: Path, run: Path, folder: Path) -> None:
+    """Publish `run` as `folder`/release."""
     harness.run([binary, "init", folder])
     (folder / "census.toml").write_text(SETTINGS)
     publish: list[Argument] = [
@@ -54,6 +56,10 @@ def publish_and_verify(binary: Path, run: Path, folder: Path) -> Finished:
         "signing-key.pem",
     ]
     harness.run(publish, cwd=folder, timeout_s=TIMEOUT_S)
+
+
+def verified(binary: Path, folder: Path) -> Finished:
+    """Return what verifying `folder`/release cost, provided that it replayed."""
     verify = harness.run([binary, "verify", "release", "--did", "did.json", "--json"], cwd=folder, timeout_s=TIMEOUT_S)
     replay = next(step for step in json.loads(verify.stdout)["steps"] if step["step"] == 6)
     if replay["status"] != "passed":
@@ -62,17 +68,25 @@ def publish_and_verify(binary: Path, run: Path, folder: Path) -> Finished:
 
 
 def measure(options: argparse.Namespace, work: Path) -> Iterator[Figure]:
+    sizes = {work / "smaller": options.endpoints, work / "larger": options.large_endpoints}
+    for folder, endpoints in sizes.items():
+        harness.progress(f"publishing {endpoints:,} endpoints")
+        publish_into(options.binary, finished_run(options, folder, endpoints), folder)
+    harness.progress("verifying")
+    # In turn, so that a slow minute of the machine does not fall on one size alone.
+    rounds = [{folder: verified(options.binary, folder) for folder in sizes} for _ in range(ROUNDS)]
     times_s: list[float] = []
-    for name, endpoints in (("smaller", options.endpoints), ("larger", options.large_endpoints)):
-        harness.progress(f"measuring {endpoints:,} endpoints")
-        folder = work / name
-        verify = publish_and_verify(options.binary, finished_run(options, folder, endpoints), folder)
+    for folder, endpoints in sizes.items():
         size = sum(path.stat().st_size for path in (folder / "release").rglob("*") if path.is_file())
         yield Figure(f"Release with evidence, {endpoints:,} endpoints", f"{size / 2**20:.1f} MiB")
-        target = () if times_s else (f"at most {MOST_SECONDS} s", verify.wall_s <= MOST_SECONDS)
-        yield Figure(f"Wall time, {endpoints:,} endpoints", f"{verify.wall_s:.1f} s", *target)
-        yield memory_under(f"Peak RSS, {endpoints:,} endpoints", verify.peak_rss_mib, MEMORY_LIMIT_MIB)
-        times_s.append(verify.wall_s)
+        runs = [each[folder] for each in rounds]
+        median_s, every = statistics.median(run.wall_s for run in runs), ", ".join(f"{run.wall_s:.1f}" for run in runs)
+        target = () if times_s else (f"at most {MOST_SECONDS} s", median_s <= MOST_SECONDS)
+        yield Figure(f"Wall time, {endpoints:,} endpoints", f"{median_s:.1f} s, the median of {every}", *target)
+        yield memory_under(
+            f"Peak RSS, {endpoints:,} endpoints", max(run.peak_rss_mib for run in runs), MEMORY_LIMIT_MIB
+        )
+        times_s.append(median_s)
     limit = round(MOST_GROWTH_PER_ENDPOINT * options.large_endpoints / options.endpoints, 3)
     yield at_most("Wall time, larger release over smaller", times_s[1] / times_s[0], limit)
 
