@@ -63,7 +63,6 @@ def main() -> int:
     parser.add_argument("--entries", type=count, default=350_000, help="in all files (default: %(default)s)")
     parser.add_argument("--keep", type=harness.absolute_path, metavar="DIR", help="leave the files and the run here")
     options = parser.parse_args()
-    harness.require_binary(options.binary)
     harness.enter_loopback_namespace()
     with harness.work_folder(options.keep) as folder:
         return report(list(measure(options.binary, folder, options.entries)))

@@ -65,7 +65,6 @@ def main() -> int:
     harness.add_common_arguments(parser, "release")
     parser.add_argument("--rounds", type=int, default=3, help="how often to time each side, in turn (default: 3)")
     options = parser.parse_args()
-    harness.require_binary(options.binary)
     bare, census = [], []
     with harness.work_folder(None) as work:
         for number in range(options.rounds):

@@ -215,7 +215,6 @@ def report(figures: list[Figure]) -> int:
 
 def main() -> int:
     options = parse_options()
-    harness.require_binary(options.binary)
     if "cpu" in options.parts:
         sdk_clients(options.tools)  # Installs them while there is still a network.
     harness.enter_loopback_namespace(private_mounts=True)

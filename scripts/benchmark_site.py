@@ -36,7 +36,6 @@ def main() -> int:
     harness.add_common_arguments(parser, "release")
     parser.add_argument("release", type=harness.absolute_path, help="such as `benchmark_trend.py --keep` leaves")
     options = parser.parse_args()
-    harness.require_binary(options.binary)
     packages.BROWSER.install(options.tools)
     harness.enter_loopback_namespace()
     with harness.work_folder(None) as work:

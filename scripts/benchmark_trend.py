@@ -60,7 +60,6 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    harness.require_binary(options.binary)
     harness.enter_loopback_namespace()
     with harness.work_folder(options.keep) as folder:
         return report(list(measure(options, folder)))

@@ -7,7 +7,6 @@ from its evidence, and each SDK client prints its own requests.
 
 import argparse
 import json
-import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,7 +15,7 @@ from urllib.parse import urlsplit
 
 import harness
 import packages
-from harness import Argument, Row, ScriptError
+from harness import Argument, Row
 
 CLIENTS = harness.SCRIPTS / "sdk_clients"
 PROBE = "mcp-census"
@@ -107,17 +106,13 @@ def main() -> int:
     harness.add_common_arguments(parser, "debug")
     parser.add_argument("--keep", type=harness.absolute_path, help="keep the log and the run in this folder")
     options = parser.parse_args()
-    harness.require_binary(options.binary)
     commands = sdk_clients(options.tools)
     harness.enter_loopback_namespace()
 
     with harness.work_folder(options.keep) as folder:
         log = folder / "access.jsonl"
-        serve: list[Argument] = [options.binary, "lab", "logged", log]
-        with harness.background(serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as lab:
-            if lab.stdout is None or not (ready := lab.stdout.readline()):
-                raise ScriptError("the lab did not start")
-            urls = json.loads(ready)["urls"]
+        with harness.lab(options.binary, "logged", log) as (_, served):
+            urls = served["urls"]
             sent = {PROBE: list(sent_by_probe(options.binary, urls, folder))}
             for name, command in commands.items():
                 sent[name] = list(map(json.loads, harness.run([*command, *urls]).stdout.splitlines()))

@@ -19,9 +19,9 @@ from harness import (
     background,
     enter_loopback_namespace,
     exit_on_script_error,
+    lab,
     report_check,
     report_tally,
-    require_binary,
     result_rows,
     run,
     work_folder,
@@ -48,9 +48,7 @@ class OneSpaceHub(http.server.BaseHTTPRequestHandler):
 
 @contextlib.contextmanager
 def lab_flags(binary: Path, work: Path) -> Iterator[list[Argument]]:
-    with background([binary, "lab", "siblings"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as lab:
-        assert lab.stdout is not None
-        served = json.loads(lab.stdout.readline())
+    with lab(binary, "siblings") as (_, served):
         (work / "ca.pem").write_text(served["ca_pem"])
         services = [f"--service={name}={url}" for name, url in served["services"].items()]
         yield ["--dns-server", served["dns_server"], "--ca-cert", work / "ca.pem", *services]
@@ -91,7 +89,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_common_arguments(parser, "debug")
     options = parser.parse_args()
-    require_binary(options.binary)
     needed = (packages.READERS, packages.CRYPTOGRAPHY, packages.GRADIO)
     readers, verifier, gradio = (package.install(options.tools) / "bin/python" for package in needed)
     enter_loopback_namespace()

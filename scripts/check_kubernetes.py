@@ -50,7 +50,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     harness.add_common_arguments(parser, "debug")
     options = parser.parse_args()
-    harness.require_binary(options.binary)
     programs = packages.KUBERNETES.install(options.tools) / "bin"
     harness.enter_loopback_namespace()
     with harness.work_folder(None) as work:

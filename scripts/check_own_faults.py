@@ -79,7 +79,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     harness.add_common_arguments(parser, "debug")
     binary = parser.parse_args().binary
-    harness.require_binary(binary)
     harness.enter_loopback_namespace()
     with (
         harness.work_folder(None) as folder,

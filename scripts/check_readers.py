@@ -164,7 +164,6 @@ def main() -> int:
     parser.add_argument("part", nargs="?", choices=PARTS, help="which part to run (default: both)")
     parser.add_argument("--keep", type=harness.absolute_path, metavar="DIR", help="leave the releases here")
     options = parser.parse_args()
-    harness.require_binary(options.binary)
     for package in (packages.READERS, packages.CFFCONVERT):
         package.install(options.tools)
     harness.enter_loopback_namespace()

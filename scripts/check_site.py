@@ -137,7 +137,6 @@ def main() -> int:
     harness.add_common_arguments(parser, "debug")
     parser.add_argument("--keep", type=harness.absolute_path, help="a new folder for the sites and screenshots")
     options = parser.parse_args()
-    harness.require_binary(options.binary)
     packages.BROWSER.install(options.tools)
     inspector = packages.INSPECTOR.install(options.tools) / "node_modules/.bin/mcp-inspector"
     harness.enter_loopback_namespace()

@@ -7,10 +7,8 @@ Needs root, bubblewrap, npm, and Debian's slurmctld, slurmd, slurm-client and mu
 
 import argparse
 import contextlib
-import json
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -127,9 +125,7 @@ def of_packages(binary: Path, work: Path) -> Iterator[bool]:
     (work / "list.txt").write_text("\n".join(f"npm:{script.name}" for script in scripts))
     run([binary, "frame", "run", "--kind", "packages", "--from", "list.txt"], cwd=work)
     run([binary, "plan", "run"], cwd=work)
-    with harness.background([binary, "lab", "index", *scripts], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as lab:
-        assert lab.stdout is not None
-        served = json.loads(lab.stdout.readline())
+    with harness.lab(binary, "index", *scripts) as (_, served):
         os.environ.update(npm_config_registry=served["npm"], GITHUB_TOKEN="", GH_TOKEN="")
         flags = ["--run-packages", "--concurrency=1", "--allow-net=127.0.0.1", f"--service=osv={served['osv']}"]
         yield from survives_a_kill(binary, work, flags)
@@ -142,7 +138,6 @@ def main() -> int:
     harness.add_common_arguments(parser, "debug")
     parser.add_argument("--keep", type=harness.absolute_path, help="a new folder for the run and Slurm's logs")
     options = parser.parse_args()
-    harness.require_binary(options.binary)
     if shutil.which("slurmctld") is None:
         raise harness.ScriptError("Slurm is missing: install slurmctld, slurmd, slurm-client and munge")
     harness.enter_loopback_namespace()

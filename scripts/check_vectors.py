@@ -56,7 +56,6 @@ def main() -> int:
     default = harness.SCRIPTS.parent / "records/vectors"
     parser.add_argument("--vectors", type=harness.absolute_path, default=default, help="(default: records/vectors)")
     options = parser.parse_args()
-    harness.require_binary(options.binary)
     if not (options.vectors / "base").is_dir():
         raise ScriptError(f"{options.vectors} has no base release")
     python = packages.CRYPTOGRAPHY.install(options.tools) / "bin/python"

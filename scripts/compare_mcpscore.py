@@ -4,13 +4,11 @@
 import argparse
 import json
 import statistics
-import subprocess
 import sys
 from pathlib import Path
 
 import harness
 import packages
-from harness import ScriptError
 
 Findings = tuple[set[str], float]
 
@@ -46,13 +44,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     harness.add_common_arguments(parser, "release")
     options = parser.parse_args()
-    harness.require_binary(options.binary)
     mcpscore = packages.MCPSCORE.install(options.tools) / "bin/mcpscore"
     harness.enter_loopback_namespace()
-    with harness.background([options.binary, "lab", "flawed"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as lab:
-        if lab.stdout is None or not (line := lab.stdout.readline()):
-            raise ScriptError("the lab did not start")
-        urls = {name: url for name, url in json.loads(line).items() if not name.startswith("odd-")}
+    with harness.lab(options.binary, "flawed") as (_, served):
+        urls = {name: url for name, url in served.items() if not name.startswith("odd-")}
         tools = {
             "check": {name: with_check(options.binary, url) for name, url in urls.items()},
             "mcpscore": {name: with_mcpscore(mcpscore, url) for name, url in urls.items()},

@@ -51,7 +51,6 @@ def main() -> int:
     harness.add_common_arguments(parser, "debug")
     parser.add_argument("--keep", type=harness.absolute_path, metavar="DIR", help="leave the suite's reports here")
     options = parser.parse_args()
-    harness.require_binary(options.binary)
 
     suite = [recent_node(options.tools), packages.CONFORMANCE.install(options.tools) / "node_modules/.bin/conformance"]
     harness.enter_loopback_namespace()

@@ -38,8 +38,9 @@ def add_common_arguments(parser: argparse.ArgumentParser, profile: str) -> None:
     """Add `--binary`, which defaults to the build of this Cargo profile, and `--tools`."""
     parser.add_argument(
         "--binary",
-        type=absolute_path,
-        default=os.environ.get("MCP_CENSUS") or TARGET / profile / "mcp-census",
+        type=_program,
+        # As text, since argparse checks no other default.
+        default=os.environ.get("MCP_CENSUS") or str(TARGET / profile / "mcp-census"),
         help=f"the program under test (default: $MCP_CENSUS, else target/{profile}/mcp-census)",
     )
     parser.add_argument(
@@ -54,9 +55,11 @@ def absolute_path(text: str) -> Path:
     return Path(text).resolve()
 
 
-def require_binary(binary: Path) -> None:
+def _program(text: str) -> Path:
+    binary = absolute_path(text)
     if not os.access(binary, os.X_OK):
         raise ScriptError(f"{binary} is not a program: build it with cargo, or name another with --binary")
+    return binary
 
 
 @contextlib.contextmanager
@@ -238,6 +241,28 @@ def background(
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
+
+
+@contextlib.contextmanager
+def lab(binary: Path, *arguments: Argument) -> Iterator[tuple[subprocess.Popen[bytes], Row]]:
+    """Keep `mcp-census lab` up for the length of a `with` block; yield it, and what it printed when it was ready."""
+    with background([binary, "lab", *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        yield process, _read_report(process)
+
+
+def tell_lab(process: subprocess.Popen[bytes], line: str) -> Row:
+    """Give the lab a line of input; return its answer."""
+    assert process.stdin is not None
+    process.stdin.write(f"{line}\n".encode())
+    process.stdin.flush()
+    return _read_report(process)
+
+
+def _read_report(process: subprocess.Popen[bytes]) -> Row:
+    assert process.stdout is not None
+    if not (line := process.stdout.readline()):
+        raise ScriptError(f"the lab exited with {process.wait()}")
+    return dict(json.loads(line))
 
 
 @contextlib.contextmanager

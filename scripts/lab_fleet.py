@@ -6,7 +6,6 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import harness
@@ -50,17 +49,11 @@ class Fleet:
 
     def busiest_host_requests(self) -> int:
         """The most requests that any one host has had since the fleet started."""
-        assert self.process.stdin is not None
-        self.process.stdin.write(b"\n")
-        self.process.stdin.flush()
-        return int(_read_report(self.process)["busiest_host_requests"])
+        return int(harness.tell_lab(self.process, "")["busiest_host_requests"])
 
     def change(self, percent: int) -> None:
         """Make this many of every 100 endpoints serve other tools."""
-        assert self.process.stdin is not None
-        self.process.stdin.write(f"change {percent}\n".encode())
-        self.process.stdin.flush()
-        _read_report(self.process)
+        harness.tell_lab(self.process, f"change {percent}")
 
     def probe(self, run_folder: Path, host_interval: str, *, open_files: int | None = None) -> Finished:
         """Take a census of the fleet; return what `probe` alone cost, provided that every row is right."""
@@ -89,14 +82,5 @@ class Fleet:
 def serving(binary: Path, folder: Path, flags: Sequence[Argument]) -> Iterator[Fleet]:
     """Keep a fleet up for the length of a `with` block."""
     folder.mkdir(parents=True)
-    command = [binary, "lab", "fleet", "--dir", folder, *flags]
-    with harness.background(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        ready = _read_report(process)
+    with harness.lab(binary, "fleet", "--dir", folder, *flags) as (process, ready):
         yield Fleet(binary, folder, process, ready["dns_server"], ready["endpoints"])
-
-
-def _read_report(process: subprocess.Popen[bytes]) -> dict[str, Any]:
-    assert process.stdout is not None
-    if not (line := process.stdout.readline()):
-        raise ScriptError(f"the fleet exited with {process.wait()}")
-    return dict(json.loads(line))

@@ -58,7 +58,6 @@ def main() -> int:
         "--keep", type=harness.absolute_path, help="a new folder in which to keep the run and the release"
     )
     options = parser.parse_args()
-    harness.require_binary(options.binary)
     verifier = packages.CRYPTOGRAPHY.install(options.tools) / "bin/python"
     expected = FEW if options.few else FEW | MORE
     with harness.work_folder(options.keep) as work:

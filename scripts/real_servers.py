@@ -224,7 +224,6 @@ def main() -> int:
     parser.add_argument("--core", action="store_true", help="only the official SDKs and server-everything")
     parser.add_argument("--keep", type=harness.absolute_path, metavar="DIR", help="leave logs, run and release here")
     options = parser.parse_args()
-    harness.require_binary(options.binary)
 
     servers = core_servers(options.tools) + ([] if options.core else other_servers(options.tools))
     harness.enter_loopback_namespace()
