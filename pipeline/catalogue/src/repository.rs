@@ -1,7 +1,7 @@
 //! What makes two URLs one repository.
 
 /// `host/path` in lower case. On GitHub the path is `owner/name`, whatever branch or folder the URL goes on to.
-pub fn key(url: &str) -> Option<String> {
+pub(crate) fn key(url: &str) -> Option<String> {
     let url = url.trim().to_lowercase();
     let rest = url.split_once("://").map_or(url.as_str(), |(_, rest)| rest);
     let rest = rest.split(['?', '#']).next()?;

@@ -35,6 +35,14 @@ pub struct Entry {
     pub particulars: Option<Box<Particulars>>,
 }
 
+const DELETED: &str = "deleted";
+
+impl Entry {
+    pub fn is_deleted(&self) -> bool {
+        self.status.as_deref() == Some(DELETED)
+    }
+}
+
 /// What a source says of a repository. Null is unknown.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -95,6 +103,13 @@ pub struct FramedEndpoint {
     /// Absent in a remote census.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<Box<Subject>>,
+}
+
+impl FramedEndpoint {
+    /// Whether every listing of it is.
+    pub fn is_deleted(&self) -> bool {
+        self.listings.iter().all(|listing| listing.status.as_deref() == Some(DELETED))
+    }
 }
 
 /// One entry's mention of an endpoint.

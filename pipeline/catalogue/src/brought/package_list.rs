@@ -47,8 +47,7 @@ pub(super) fn of_table(text: &str) -> Option<Contents<'_>> {
     let (separator, skipped, columns) = SEPARATORS.into_iter().find_map(|separator| {
         let sample: Vec<_> = records(text, separator).take(SAMPLE_RECORDS).collect();
         sample.iter().zip(1..).find_map(|(header, skipped)| {
-            let column = |name: &&str| header.cells.iter().position(|it| squeezed(it) == *name);
-            let columns = HEADINGS.map(|names| names.iter().find_map(column));
+            let columns = HEADINGS.map(|names| names.iter().find_map(|name| header.column(&[name])));
             let kind = columns[1].and(columns[0])?;
             sample[skipped..].iter().find_map(|row| type_of(row.cells.get(kind)?))?;
             let is_about = |column: &usize| {

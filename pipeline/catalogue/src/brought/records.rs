@@ -11,6 +11,13 @@ pub(super) struct Record {
     pub cells: Vec<String>,
 }
 
+impl Record {
+    /// As a header: its first column that has one of these squeezed names.
+    pub fn column(&self, names: &[&str]) -> Option<usize> {
+        self.cells.iter().position(|cell| names.contains(&squeezed(cell).as_str()))
+    }
+}
+
 pub(super) fn records(text: &str, separator: u8) -> impl Iterator<Item = Record> {
     let reader =
         csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());

@@ -56,9 +56,12 @@ fn time(cell: &str) -> Option<Timestamp> {
 fn layout(text: &str, separator: u8) -> Option<Layout> {
     let sample: Vec<Record> = records(text, separator).take(SAMPLE_RECORDS).collect();
     let layout = sample.iter().enumerate().find_map(|(index, header)| {
-        let column = |names: &[&str]| header.cells.iter().position(|cell| names.contains(&squeezed(cell).as_str()));
-        let layout =
-            Layout { separator, skipped: index + 1, repository: column(REPOSITORY)?, facts: FACTS.map(column) };
+        let layout = Layout {
+            separator,
+            skipped: index + 1,
+            repository: header.column(REPOSITORY)?,
+            facts: FACTS.map(|names| header.column(names)),
+        };
         layout.facts.iter().any(Option::is_some).then_some(layout)
     })?;
     let header = &sample[layout.skipped - 1].cells;

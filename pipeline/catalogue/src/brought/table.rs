@@ -108,8 +108,8 @@ fn by_header(separator: u8, sample: &[Record], kind: Kind) -> Option<Result<Layo
         let may_be_header = !with_urls.is_empty() && !header.cells.iter().any(|cell| looks_like_url(cell));
         let unusable = (0..header.cells.len()).find(lacks_scheme).filter(|_| may_be_header);
         let url = ranked.min().map(|(_, column)| column).or(unusable)?;
-        let column = |names: &[&str]| header.cells.iter().position(|cell| names.contains(&squeezed(cell).as_str()));
-        let (name, transport) = (column(&["name", "servername", "server"]), column(&["transport", "type"]));
+        let (name, transport) =
+            (header.column(&["name", "servername", "server"]), header.column(&["transport", "type"]));
         Some(Ok(Layout { separator, skipped: index + 1, url, name, transport }))
     })
 }

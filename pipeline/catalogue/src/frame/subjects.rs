@@ -56,7 +56,7 @@ fn merged(lines: impl Iterator<Item = FramedEndpoint>) -> Vec<FramedEndpoint> {
             all.insert(line.endpoint.clone(), line);
             continue;
         };
-        if known.listings.iter().all(|listing| listing.status.as_deref() == Some("deleted")) {
+        if known.is_deleted() {
             known.subject = line.subject;
         }
         known.had_query |= line.had_query;
@@ -105,7 +105,7 @@ fn services(entries: &[Entry], sources: &[SourceFigures]) -> Vec<FramedEndpoint>
     let formats: HashMap<_, _> = sources.iter().map(|source| (source.name.as_str(), source.format)).collect();
     let format_of = |source: &str| formats.get(source).copied();
     let mut claims = HashMap::<_, Vec<_>>::new();
-    for entry in entries.iter().filter(|entry| entry.status.as_deref() != Some("deleted")) {
+    for entry in entries.iter().filter(|entry| !entry.is_deleted()) {
         for remote in
             entry.remotes.iter().filter(|_| matches!(format_of(&entry.source), Some(RegistryApi | RegistryDump)))
         {

@@ -121,9 +121,7 @@ fn admit(framed: &FramedEndpoint) -> Result<(&String, &String), Exclusion> {
         framed.listings.iter().all(|listing| sources.iter().any(|source| listing.source == source.name()))
     };
     match () {
-        () if framed.listings.iter().all(|listing| listing.status.as_deref() == Some("deleted")) => {
-            Err(Exclusion::Deleted)
-        }
+        () if framed.is_deleted() => Err(Exclusion::Deleted),
         () if framed.subject.is_some() => Ok(place),
         () if is_only_in(&[Service::A2aRegistry]) => Err(Exclusion::A2aAgent),
         () if is_only_in(&[Service::A2aRegistry, Service::HfSpaces]) => Err(Exclusion::HfSpace),

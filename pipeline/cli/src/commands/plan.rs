@@ -38,10 +38,10 @@ pub struct Plan {
 impl Plan {
     pub fn run(self, config: &Config) -> Result<()> {
         let planner = Planner::new(&self.options, &self.network, &self.services, config)?;
-        let run = if self.options.estimate { Run::open(&self.run)? } else { Run::open_to_change(&self.run)? };
         if self.options.estimate {
-            return planner.estimate(&run, self.format);
+            return planner.estimate(&Run::open(&self.run)?, self.format);
         }
+        let run = Run::open_to_change(&self.run)?;
         let interval = host_interval(&ProbeOptions::default(), config);
         self.format
             .print(&planner.plan(&run)?, |summary| render::plan(&summary.plan) + &render::least_time(summary, interval))

@@ -87,7 +87,7 @@ impl Listed {
 
     /// The latest of one server's versions, with the others inside it.
     pub fn latest_of(mut versions: Vec<Self>) -> Option<Self> {
-        let is_shown = |version: &Self| version.entry.status.as_deref() != Some("deleted");
+        let is_shown = |version: &Self| !version.entry.is_deleted();
         let latest = versions.iter().position(|version| version.is_latest);
         let mut listed =
             versions.remove(latest.or(versions.iter().rposition(is_shown)).or(versions.len().checked_sub(1))?);

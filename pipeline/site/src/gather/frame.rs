@@ -31,10 +31,6 @@ pub(super) struct Framed {
     registries: Vec<String>,
 }
 
-pub(super) fn is_deleted(entry: &Entry) -> bool {
-    entry.status.as_deref() == Some("deleted")
-}
-
 fn id_of(entry: &Entry) -> (String, String) {
     (entry.source.clone(), entry.name.clone())
 }
@@ -71,7 +67,7 @@ impl Framed {
     }
 
     fn stands(&self, endpoint: &str) -> bool {
-        self.listers(endpoint).first().is_some_and(|entry| !is_deleted(entry))
+        self.listers(endpoint).first().is_some_and(|entry| !entry.is_deleted())
     }
 
     /// Each candidate that the plan did not draw, with why it was not asked.
@@ -95,7 +91,7 @@ impl Framed {
         let listings = self.endpoints.get(endpoint).into_iter().flat_map(|framed| &framed.listings);
         let entry_of = |Listing { source, name, .. }: &Listing| self.entries.get(&(source.clone(), name.clone()));
         let mut entries: Vec<_> = listings.filter_map(entry_of).collect();
-        entries.sort_by_key(|entry| (is_deleted(entry), !self.is_in_registry(entry)));
+        entries.sort_by_key(|entry| (entry.is_deleted(), !self.is_in_registry(entry)));
         entries
     }
 

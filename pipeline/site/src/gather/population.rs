@@ -8,7 +8,7 @@ use std::{
 };
 
 use census_contract::Tool;
-use census_model::{Kind, files, plan::Planned};
+use census_model::{Kind, files, plan::Planned, row::Outcome};
 use census_release::{Chain, verify::Step};
 use census_trend::{Error, Trust, life::lives, trend_watched};
 
@@ -51,10 +51,12 @@ pub(super) fn of(
         Some(trend) => remote::servers(newest, &framed, &outcomes, trend),
         None => (sibling::servers(newest, &framed, &outcomes, lives.as_ref().map(|it| (it, &cites[..]))), Vec::new()),
     };
-    let (mut tools, mut histories) = (tools.into_inner().unwrap_or_else(PoisonError::into_inner), histories(chains)?);
+    let mut tools = tools.into_inner().unwrap_or_else(PoisonError::into_inner);
+    // A package has its history from its verdict, which follows it across versions.
+    let mut histories = if lives.is_some() { HashMap::new() } else { histories(chains, &outcomes)? };
     for (endpoint, server) in &mut servers {
         server.tools = tools.remove(endpoint).flatten();
-        server.history.extend(histories.remove(endpoint).into_iter().flatten().filter(|_| lives.is_none()));
+        server.history.extend(histories.remove(endpoint).into_iter().flatten());
     }
     let mut servers: Vec<_> = servers.into_iter().map(|(_, server)| server).collect();
     // The order of the plan breaks ties.
@@ -95,14 +97,18 @@ pub(super) fn of(
     Ok((population, Directory { servers, changes, trend, lives }, not_checked))
 }
 
-fn histories(chains: &[Chain]) -> files::Result<HashMap<String, Vec<Past>>> {
+/// `newest` has the outcomes of the last release, which are read already.
+fn histories(chains: &[Chain], newest: &[Outcome]) -> files::Result<HashMap<String, Vec<Past>>> {
     let mut all = HashMap::<_, Vec<_>>::new();
-    for chain in chains.iter().rev() {
+    let mut add = |cite: &Cite, outcome: &Outcome| {
+        let past = Past { cite: cite.clone(), state: outcome.state(), reason: outcome.reason().map(String::from) };
+        all.entry(outcome.endpoint().to_owned()).or_default().push(past);
+    };
+    for (age, chain) in chains.iter().rev().enumerate() {
         let cite = cite(chain);
-        for outcome in chain.outcomes()? {
-            let outcome = outcome?;
-            let past = Past { cite: cite.clone(), state: outcome.state(), reason: outcome.reason().map(String::from) };
-            all.entry(outcome.endpoint().to_owned()).or_default().push(past);
+        match age {
+            0 => newest.iter().for_each(|outcome| add(&cite, outcome)),
+            _ => chain.outcomes()?.try_for_each(|outcome| outcome.map(|outcome| add(&cite, &outcome)))?,
         }
     }
     Ok(all)

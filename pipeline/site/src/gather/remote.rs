@@ -17,10 +17,7 @@ use census_protocol::conformance::RULES;
 use census_release::Chain;
 use census_trend::Trend;
 
-use super::{
-    frame::{Framed, is_deleted},
-    release::cite,
-};
+use super::{frame::Framed, release::cite};
 use crate::{
     api::{Cite, Conformance, FailedRule, Mover, Server, Standing, Tone},
     score::{Band, Measure, Observations, RUBRIC, movers},
@@ -131,7 +128,7 @@ impl Scorer<'_> {
             observed.extend(counts.into_iter().filter_map(|(measure, count)| Some((measure, count?.into()))));
             describe(row, &mut server);
         }
-        let remotes = listers.iter().filter(|entry| !is_deleted(entry)).flat_map(|entry| &entry.remotes);
+        let remotes = listers.iter().filter(|entry| !entry.is_deleted()).flat_map(|entry| &entry.remotes);
         let remotes = remotes.filter(|it| it.endpoint.as_deref() == Some(endpoint));
         let declares_secret =
             remotes.flat_map(|it| &it.headers).any(|it| it.required == Some(true) && it.secret == Some(true));
@@ -148,7 +145,7 @@ impl Scorer<'_> {
 
     /// Entries with no usable URL that have a package or stand in a registry, and repositories that only GitHub lists.
     fn add_unexecuted(&mut self) {
-        let entries = self.framed.entries.values().filter(|entry| !is_deleted(entry));
+        let entries = self.framed.entries.values().filter(|entry| !entry.is_deleted());
         let (topical, listed): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.source == Service::Github.name());
         let repository = |entry: &Entry| github_name(entry.repository.as_ref()?);
         let known: HashSet<_> = listed.iter().filter_map(|entry| repository(entry)).collect();
