@@ -15,9 +15,9 @@ use census_model::{
 };
 
 use crate::{
-    PageWalk,
-    listed::row_reader,
-    particulars, repository,
+    PageWalk, particulars,
+    providers::row_reader,
+    repository,
     row::{ReadRow, Version, remote},
 };
 
@@ -40,7 +40,8 @@ impl Source {
 
     /// With the particulars that another kind of census would have kept.
     pub fn replay_as(path: &Path, kind: Option<Kind>) -> Result<Self, FileError> {
-        let (mut lines, mut reader) = (Lines::open(path, MAX_EVENT_BYTES)?, SourceReader::default());
+        let mut lines = Lines::open(path, MAX_EVENT_BYTES)?;
+        let mut reader = SourceReader::default();
         while let Some(event) = lines.next_row()? {
             reader.take(&event).map_err(|why| lines.fault(why))?;
             reader.kind = kind.unwrap_or(reader.kind);
@@ -98,8 +99,8 @@ impl SourceReader {
                 }
             }
             (FrameEvent::Walk(start), None) => {
-                let (walk, allowed_networks) =
-                    (PageWalk::of(start)?.into(), start.allowed_networks.iter().cloned().collect());
+                let walk = PageWalk::of(start)?.into();
+                let allowed_networks = start.allowed_networks.iter().cloned().collect();
                 self.origin = Some(Origin::Pages { start: start.clone(), walk, sittings: 1, allowed_networks });
             }
             (FrameEvent::Walk(again), Some(Origin::Pages { start, sittings, allowed_networks, .. }))
@@ -109,7 +110,8 @@ impl SourceReader {
                 allowed_networks.extend(again.allowed_networks.iter().cloned());
             }
             (FrameEvent::Page(page), Some(Origin::Pages { start, walk, .. })) => {
-                let (body, format) = (page.exchange.received.body.text(), start.format());
+                let body = page.exchange.received.body.text();
+                let format = start.format();
                 let read = row_reader(format).ok_or("it has no rows")?;
                 for row in walk.take(&page.exchange, &body)? {
                     self.add_row(&format!("row {}", self.rows + 1), row.text(), format, read);
@@ -130,7 +132,9 @@ impl SourceReader {
     }
 
     fn reject(&mut self, place: &str, text: &str, reason: &str) {
-        let (place, text, reason) = (place.to_owned(), text.chars().take(200).collect(), reason.to_owned());
+        let place = place.to_owned();
+        let text = text.chars().take(200).collect();
+        let reason = reason.to_owned();
         self.rejected.push(Rejected { source: String::new(), place, text, reason });
     }
 

@@ -37,7 +37,8 @@ pub(crate) struct Unpacked {
 impl Unpacked {
     pub fn read(path: &Path) -> Result<Self> {
         let stored = read_all(File::open(path).at(path)?, path)?;
-        let (sha256, bytes) = (Digest::of(&stored), stored.len() as u64);
+        let sha256 = Digest::of(&stored);
+        let bytes = stored.len() as u64;
         let content =
             if stored.starts_with(b"\x1f\x8b") { read_all(MultiGzDecoder::new(&*stored), path)? } else { stored };
         Ok(Self { content, sha256, bytes })

@@ -62,7 +62,8 @@ impl Iterator for TextLines {
     type Item = Line;
 
     fn next(&mut self) -> Option<Line> {
-        let (reader, mut line) = (self.reader.as_mut()?, Vec::new());
+        let reader = self.reader.as_mut()?;
+        let mut line = Vec::new();
         loop {
             let buffer = match reader.fill_buf() {
                 Ok([]) if line.is_empty() => return None,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow};
-use census_collect::direct::Remote;
+use census_operator::direct::Remote;
 
 use crate::{options::NetworkOptions, written::Written};
 

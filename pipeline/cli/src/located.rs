@@ -7,7 +7,7 @@ use census_publish::Client;
 use tempfile::TempDir;
 use url::Url;
 
-use crate::{live::is_url, output::complain};
+use crate::{live::is_url, output::print_error};
 
 pub const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -23,7 +23,7 @@ pub fn url_of(named: &Path) -> Result<Option<Url>> {
 
 pub fn download(url: &Url, client: &Client) -> Result<TempDir> {
     let folder = tempfile::tempdir().context("a folder for the download")?;
-    complain("downloading the release");
+    print_error("downloading the release");
     census_publish::download(url, folder.path(), client)?;
     Ok(folder)
 }

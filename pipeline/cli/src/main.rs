@@ -58,7 +58,7 @@ fn main() -> ExitCode {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Finding) => ExitCode::from(1),
         Err(error) => {
-            output::complain(&format!("error: {error:#}"));
+            output::print_error(&format!("error: {error:#}"));
             match (error.downcast_ref(), error.downcast_ref()) {
                 (Some(census_collect::Error::Interrupted), _) => ExitCode::from(130),
                 (_, Some(census_publish::Error::Unverified(_))) => ExitCode::from(1),

@@ -58,7 +58,7 @@ pub fn write(bytes: &[u8]) -> Result<()> {
     }
 }
 
-pub fn complain(text: &str) {
+pub fn print_error(text: &str) {
     // There is nowhere left to report a failure to write here.
     let _ = io::stderr().write_all(inert(text).as_bytes());
 }

@@ -9,7 +9,7 @@ use std::{
 use census_model::text::thousands;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::output::complain;
+use crate::output::print_error;
 
 const LINE_EVERY: Duration = Duration::from_secs(10);
 
@@ -23,7 +23,7 @@ struct Task {
 #[derive(Default)]
 pub struct Progress(RefCell<Option<Task>>);
 
-impl census_collect::Progress for Progress {
+impl census_model::Progress for Progress {
     fn advance(&self, what: &'static str, done: u64, total: Option<u64>) {
         let mut current = self.0.borrow_mut();
         current.take_if(|task| task.what != what);
@@ -37,15 +37,15 @@ impl census_collect::Progress for Progress {
         } else if task.last_line.elapsed() >= LINE_EVERY || total == Some(done) {
             task.last_line = Instant::now();
             let of = total.map(|total| format!(" of {}", thousands(total))).unwrap_or_default();
-            complain(&format!("{}{of} {what}", thousands(done)));
+            print_error(&format!("{}{of} {what}", thousands(done)));
         }
     }
 
     fn notice(&self, message: &str) {
         let line = format!("note: {message}");
         match self.0.borrow().as_ref().and_then(|task| task.bar.as_ref()) {
-            Some(bar) => bar.suspend(|| complain(&line)),
-            None => complain(&line),
+            Some(bar) => bar.suspend(|| print_error(&line)),
+            None => print_error(&line),
         }
     }
 }

@@ -11,6 +11,8 @@ pub enum Error {
     File(#[from] FileError),
     #[error(transparent)]
     Setup(#[from] SetupError),
+    #[error(transparent)]
+    Sandbox(#[from] census_sandbox::Unavailable),
     /// The input cannot be used; the text says why, and what to do.
     #[error("{0}")]
     Input(String),

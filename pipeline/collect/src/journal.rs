@@ -38,7 +38,9 @@ impl Journal {
         files::make_parent(path)?;
         let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path).at(path)?;
         let journal = Self { path: path.to_owned(), file, end: Mutex::new(0) };
-        let (mut reader, mut offset, mut line) = (BufReader::with_capacity(1 << 16, &journal.file), 0, Vec::new());
+        let mut reader = BufReader::with_capacity(1 << 16, &journal.file);
+        let mut offset = 0;
+        let mut line = Vec::new();
         while !reader.fill_buf().at(path)?.is_empty() {
             line.clear();
             if let Err(torn) = GzDecoder::new(&mut reader).take(MAX_EVENT_BYTES).read_to_end(&mut line) {
@@ -119,7 +121,8 @@ impl Journal {
 /// Gives `each` the events of a journal that another process may be writing, up to the first that is not whole.
 /// It changes nothing, and passes over events of another shape.
 pub(crate) fn peek<E: DeserializeOwned>(path: &Path, mut each: impl FnMut(E)) -> Result<()> {
-    let (mut reader, mut line) = (BufReader::with_capacity(1 << 16, files::open(path)?), Vec::new());
+    let mut reader = BufReader::with_capacity(1 << 16, files::open(path)?);
+    let mut line = Vec::new();
     while !reader.fill_buf().at(path)?.is_empty()
         && GzDecoder::new(&mut reader).take(MAX_EVENT_BYTES).read_to_end(&mut line).is_ok()
     {

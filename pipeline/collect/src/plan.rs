@@ -2,7 +2,7 @@
 
 use census_catalogue::plan::{Draft, endpoints_sha256};
 use census_model::{
-    Kind,
+    Kind, Progress,
     files::Manifest,
     frame::FrameSummary,
     layout,
@@ -11,7 +11,7 @@ use census_model::{
 };
 
 use crate::{
-    Error, Progress,
+    Error,
     reach::{Cost, LookedUp, Lookups},
 };
 

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use census_catalogue::Service;
 use census_model::{
     Timestamp,
-    evidence::{Exchange, Method},
+    evidence::{Exchange, HttpMethod},
 };
 use census_net::{Answer, FetchError, Fetcher, Network, Outgoing};
 use census_protocol::{quota, retry_after};
@@ -50,7 +50,7 @@ impl Services {
     }
 }
 
-pub(crate) fn is_private_channel(url: &Url) -> bool {
+pub fn is_private_channel(url: &Url) -> bool {
     url.scheme() == "https"
         || match url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -73,7 +73,7 @@ impl Client {
     pub async fn get(&mut self, url: Url, limit: usize) -> Result<Answer, FetchError> {
         tokio::time::sleep_until(self.not_before).await;
         let token = self.token.as_ref().filter(|(own, _)| own.origin() == url.origin()).map(|(_, token)| token);
-        let mut request = Outgoing::new(Method::Get, url, limit).header("accept", self.accept);
+        let mut request = Outgoing::new(HttpMethod::Get, url, limit).header("accept", self.accept);
         if let Some(token) = token {
             request = request.header("authorization", format!("Bearer {token}"));
         }

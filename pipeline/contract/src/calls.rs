@@ -6,12 +6,13 @@ use census_model::{
     json::Json,
     text::{line_at, one_line},
 };
+use census_toolset::{Tool, normal, schema::Document};
 use jsonschema::Validator;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Tool, diff::Class, normal, schema::document::Document};
+use crate::{diff::Class, schema::Readings as _};
 
 const NAME_KEYS: [&str; 4] = ["name", "tool", "tool_name", "toolName"];
 /// In lower case, and without `_`.
@@ -65,7 +66,8 @@ impl Call {
         let name = |call: Json<'_>| NAME_KEYS.iter().find_map(|key| Some(call.string(key)?.into_owned()));
         let is_call = |inner: &Json<'_>| name(*inner).is_some() && arguments_of(*inner).is_some();
         let call = inner.filter(|inner| is_message || name(record).is_none() || is_call(inner)).unwrap_or(record);
-        let (tool, given) = (name(call).ok_or("it names no tool")?, arguments_of(call));
+        let tool = name(call).ok_or("it names no tool")?;
+        let given = arguments_of(call);
         if given.is_none() && !is_message && call.members().any(|(key, it)| it.is_object() && !key.contains("meta")) {
             return Err("it has an object that may be its arguments; put those under \"arguments\"");
         }
@@ -99,7 +101,8 @@ pub struct Refusal {
 }
 
 pub(crate) fn check<'a>(calls: impl Iterator<Item = &'a Call>, old: &[Tool], new: &[Tool]) -> Vec<Refusal> {
-    let (mut old, mut new) = (Judge::new(old), Judge::new(new));
+    let mut old = Judge::new(old);
+    let mut new = Judge::new(new);
     let refusal = |call: &Call| {
         let (class, reason) = new.objection(call)?;
         let was_refused = matches!(old.objection(call), Some((Class::Breaking, _)));
@@ -129,7 +132,7 @@ impl<'a> Judge<'a> {
         };
         let validator = self.validators.entry(tool.name()).or_insert_with(|| {
             let schema = Document::new(tool.normal_form()["inputSchema"].take()).without_notes().as_meant();
-            schema.check_bounded()?;
+            crate::schema::check_bounded(&schema)?;
             if schema.has_remote_ref() { Err("its schema has a remote $ref".to_owned()) } else { schema.validator() }
         });
         match validator {

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use census_model::{Digest, schema_tag};
+use census_toolset::Tool;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::{
-    Tool,
     calls::{self, Call, Refusal},
     diff::{Change, Class, diff},
     snapshot::Server,
@@ -71,7 +71,8 @@ impl Judged {
 type Pairs<'a> = BTreeMap<Option<&'a str>, [&'a [Tool]; 2]>;
 
 pub fn judge(old: &[Server], new: &[Server], policy: &Policy) -> Result<Report, String> {
-    let (pairs, mut changes) = (pair(old, new)?, Vec::new());
+    let pairs = pair(old, new)?;
+    let mut changes = Vec::new();
     for (server, [was, now]) in &pairs {
         changes.extend(diff(was, now).into_iter().map(|mut change| {
             if let Some(server) = server {

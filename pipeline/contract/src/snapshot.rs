@@ -5,11 +5,10 @@ use census_model::{
     schema_tag,
     text::{line_at, one_line},
 };
+use census_toolset::Tool;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
-
-use crate::Tool;
 
 schema_tag!(SnapshotSchema = "mcp-census.snapshot/1");
 
@@ -75,8 +74,8 @@ pub fn read(text: &str) -> Result<Vec<Server>, String> {
             return Err(format!("its format is {}; give a snapshot, or upgrade mcp-census", one_line(&schema, 60)));
         }
         let server = |pinned: Json<'_>| {
-            let (name, target) =
-                (pinned.string("name").map(Into::into), pinned.string("target").unwrap_or_default().into());
+            let name = pinned.string("name").map(Into::into);
+            let target = pinned.string("target").unwrap_or_default().into();
             Ok(Server { name, target, tools: tools(pinned.get("tools"))? })
         };
         let servers = json.get("servers").filter(|it| it.items().next().is_some()).ok_or("it has no servers")?;

@@ -4,14 +4,14 @@ use std::{path::Path, sync::Arc};
 
 use census_model::{
     Timestamp,
-    evidence::{Attempt, Cause, ProbeEvent, RobotsRead, Sitting},
+    evidence::{Attempt, Cause, Invocation, ProbeEvent, RobotsRead},
     files::{FileError, Lines, MAX_EVENT_BYTES},
     plan::Planned,
     row::{Outcome, Skip, State},
 };
-use census_protocol::Gate;
+use census_protocol::AccessPolicy;
 
-use super::{Fidelity, Graded, ListWatcher, ReplayError, Replayer, Sittings};
+use super::{Fidelity, Graded, Invocations, ListWatcher, ReplayError, Replayer};
 
 /// Where an endpoint stands after its attempts so far.
 #[derive(Debug, Clone)]
@@ -19,46 +19,47 @@ pub struct Standing {
     pub outcome: Outcome,
     /// Set while a second try is owed, to the earliest time for it.
     pub second_try_at: Option<Timestamp>,
-    sitting: Arc<str>,
+    invocation: Arc<str>,
 }
 
 impl Standing {
     /// The standing after `attempt`, which follows `before`.
-    pub fn after(before: Option<&Self>, attempt: &Attempt, graded: Graded, sitting: &Sitting) -> Self {
+    pub fn after(before: Option<&Self>, attempt: &Attempt, graded: Graded, invocation: &Invocation) -> Self {
         let second_try_at = match graded.second_try {
             // An attempt that was set aside leaves the second try still owed.
             _ if attempt.set_aside.is_some() => before.and_then(|before| before.second_try_at),
             Some(wait) if attempt.cause != Cause::SecondTry => {
-                Some(attempt.finished.plus(wait.max(sitting.limits.second_try_delay())))
+                Some(attempt.finished.plus(wait.max(invocation.limits.second_try_delay())))
             }
             _ => None,
         };
-        Self { outcome: graded.outcome, second_try_at, sitting: attempt.sitting.as_str().into() }
+        Self { outcome: graded.outcome, second_try_at, invocation: attempt.invocation.as_str().into() }
     }
 
-    /// Why `sitting` may make another attempt, if it may. The scheduler follows this and replay enforces it,
+    /// Why `invocation` may make another attempt, if it may. The scheduler follows this and replay enforces it,
     /// so a publisher cannot probe a server until it gives the answer they like.
     pub fn next_cause(
         &self,
         planned: &Planned,
-        sitting: &str,
-        sittings: &Sittings,
+        invocation: &str,
+        invocations: &Invocations,
     ) -> Result<Option<Cause>, ReplayError> {
-        let ((now, gate), (_, gate_before)) = (sittings.get(sitting)?, sittings.get(&self.sitting)?);
-        let is_new_sitting = sitting != &*self.sitting;
+        let (now, policy) = invocations.get(invocation)?;
+        let (_, policy_before) = invocations.get(&self.invocation)?;
+        let is_new_invocation = invocation != &*self.invocation;
         Ok(match self.outcome.skip() {
             _ if self.second_try_at.is_some() => Some(Cause::SecondTry),
             Some(Skip::ProberFault) => Some(Cause::Planned),
-            _ if !is_new_sitting => None,
+            _ if !is_new_invocation => None,
             Some(skip) if skip.is_pending() => Some(Cause::Planned),
             _ if now.redo.iter().any(|reason| Some(reason.as_str()) == self.outcome.reason()) => Some(Cause::Redo),
-            _ if gate != gate_before && self.depends_on_policy(planned, gate) => Some(Cause::PolicyChanged),
+            _ if policy != policy_before && self.depends_on_policy(planned, policy) => Some(Cause::PolicyChanged),
             _ => None,
         })
     }
 
-    fn depends_on_policy(&self, planned: &Planned, gate: &Gate) -> bool {
-        let is_opted_out = planned.endpoint.parse().is_ok_and(|url| gate.refuses(&url) == Some(Skip::OptedOut));
+    fn depends_on_policy(&self, planned: &Planned, policy: &AccessPolicy) -> bool {
+        let is_opted_out = planned.endpoint.parse().is_ok_and(|url| policy.refuses(&url) == Some(Skip::OptedOut));
         let skip = self.outcome.skip();
         skip == Some(Skip::NonPublicAddress)
             || self.outcome.state() == Some(State::NonPublicAddress)
@@ -69,13 +70,13 @@ impl Standing {
 /// Replays attempts one after another, and checks the scheduler's decisions against their causes.
 pub struct History<'a> {
     replayer: Replayer<'a>,
-    sittings: &'a Sittings,
+    invocations: &'a Invocations,
     fidelity: Fidelity,
 }
 
 impl<'a> History<'a> {
-    pub fn new(sittings: &'a Sittings, fidelity: Fidelity) -> Self {
-        Self { replayer: Replayer::new(sittings, fidelity), sittings, fidelity }
+    pub fn new(invocations: &'a Invocations, fidelity: Fidelity) -> Self {
+        Self { replayer: Replayer::new(invocations, fidelity), invocations, fidelity }
     }
 
     pub fn watched_by(mut self, watcher: Option<ListWatcher<'a>>) -> Self {
@@ -85,8 +86,8 @@ impl<'a> History<'a> {
 
     fn follow(&self, before: Option<&Standing>, planned: &Planned, attempt: &Attempt) -> Result<Standing, ReplayError> {
         if self.fidelity == Fidelity::Exact {
-            let due =
-                before.map_or(Ok(Some(Cause::Planned)), |b| b.next_cause(planned, &attempt.sitting, self.sittings))?;
+            let due = before
+                .map_or(Ok(Some(Cause::Planned)), |b| b.next_cause(planned, &attempt.invocation, self.invocations))?;
             if due != Some(attempt.cause) {
                 return Err(ReplayError(format!(
                     "an attempt claims the cause {}, which the one before does not give",
@@ -99,7 +100,7 @@ impl<'a> History<'a> {
             }
         }
         let graded = self.replayer.grade(planned, attempt)?;
-        Ok(Standing::after(before, attempt, graded, &self.sittings.get(&attempt.sitting)?.0))
+        Ok(Standing::after(before, attempt, graded, &self.invocations.get(&attempt.invocation)?.0))
     }
 
     /// Gives `found` the outcome of each endpoint in one file of attempts. `plan` is in rank order.
@@ -145,7 +146,7 @@ pub struct Evidence(Lines);
 impl Evidence {
     /// More than an attempt can cite, so that a file of nothing else cannot fill memory.
     const MAX_READS_PER_ATTEMPT: usize = 64;
-    const MAX_SITTINGS: usize = 100_000;
+    const MAX_INVOCATIONS: usize = 100_000;
 
     pub fn open(path: &Path) -> Result<Self, FileError> {
         let mut lines = Lines::open(path, MAX_EVENT_BYTES)?;
@@ -168,16 +169,16 @@ impl Evidence {
         }
     }
 
-    pub fn sittings(mut self) -> Result<Sittings, FileError> {
-        let mut sittings = Sittings::default();
-        let mut count = 0..Self::MAX_SITTINGS;
+    pub fn invocations(mut self) -> Result<Invocations, FileError> {
+        let mut invocations = Invocations::default();
+        let mut count = 0..Self::MAX_INVOCATIONS;
         while let Some(event) = self.0.next_row()? {
             match event {
-                ProbeEvent::Sitting(sitting) if count.next().is_some() => sittings.add(sitting),
+                ProbeEvent::Invocation(invocation) if count.next().is_some() => invocations.add(invocation),
                 ProbeEvent::Control(_) => {}
                 _ => return Err(self.0.fault("this event does not belong here")),
             }
         }
-        Ok(sittings)
+        Ok(invocations)
     }
 }

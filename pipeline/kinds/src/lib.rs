@@ -12,7 +12,7 @@ mod summary;
 mod wording;
 
 pub use history::{Evidence, History, Standing};
-pub use replay::{Fidelity, Graded, ListWatcher, ReplayError, Replayer, Sittings};
+pub use replay::{Fidelity, Graded, Invocations, ListWatcher, ReplayError, Replayer};
 pub use sibling::script;
 pub use summary::Tally;
 pub use wording::{headline, wording};

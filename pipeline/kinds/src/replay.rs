@@ -6,16 +6,17 @@ use std::{
     time::Duration,
 };
 
-use census_contract::Tool;
 use census_model::{
     endpoint::host_of,
-    evidence::{Attempt, Exchange, Interruption, Observation, RobotsKey, RobotsRead, Sitting},
+    evidence::{Attempt, Exchange, Interruption, Invocation, Observation, RobotsKey, RobotsRead},
     plan::Planned,
     row::{Outcome, Skip},
 };
 use census_protocol::{
-    Conclusion, Gate, Input, Machine, Need, Robots, RobotsFetch, Step, Visit, conformance::Audit, limits, retry_after,
+    AccessPolicy, Conclusion, Input, Machine, Need, Robots, RobotsFetch, Step, Visit, conformance::Audit, limits,
+    retry_after,
 };
+use census_toolset::Tool;
 
 use crate::{remote::grade, sibling};
 
@@ -39,25 +40,25 @@ pub enum Fidelity {
     AsFarAsItGoes,
 }
 
-/// The sittings of a probe, each with its policy.
+/// The invocations of a probe, each with its policy.
 #[derive(Default, Clone)]
-pub struct Sittings(HashMap<String, (Sitting, Gate)>);
+pub struct Invocations(HashMap<String, (Invocation, AccessPolicy)>);
 
-impl Sittings {
-    pub fn add(&mut self, sitting: Sitting) {
-        let gate = Gate::of(&sitting);
-        self.0.insert(sitting.id.clone(), (sitting, gate));
+impl Invocations {
+    pub fn add(&mut self, invocation: Invocation) {
+        let policy = AccessPolicy::of(&invocation);
+        self.0.insert(invocation.id.clone(), (invocation, policy));
     }
 
     /// Oldest first.
-    pub fn all(&self) -> Vec<&Sitting> {
-        let mut all: Vec<_> = self.0.values().map(|(sitting, _)| sitting).collect();
-        all.sort_by_key(|sitting| (sitting.started, &sitting.id));
+    pub fn all(&self) -> Vec<&Invocation> {
+        let mut all: Vec<_> = self.0.values().map(|(invocation, _)| invocation).collect();
+        all.sort_by_key(|invocation| (invocation.started, &invocation.id));
         all
     }
 
-    pub fn get(&self, id: &str) -> Result<&(Sitting, Gate), ReplayError> {
-        self.0.get(id).ok_or_else(|| "it names a sitting that the evidence lacks".into())
+    pub fn get(&self, id: &str) -> Result<&(Invocation, AccessPolicy), ReplayError> {
+        self.0.get(id).ok_or_else(|| "it names an invocation that the evidence lacks".into())
     }
 }
 
@@ -74,15 +75,15 @@ pub type ListWatcher<'a> = &'a (dyn Fn(&Planned, Option<&[Tool]>) + Sync);
 
 /// Grades attempts against the readings of robots.txt that it has been given.
 pub struct Replayer<'a> {
-    sittings: &'a Sittings,
+    invocations: &'a Invocations,
     fidelity: Fidelity,
     reads: HashMap<RobotsKey, (Arc<RobotsRead>, OnceLock<Robots>)>,
     pub watcher: Option<ListWatcher<'a>>,
 }
 
 impl<'a> Replayer<'a> {
-    pub fn new(sittings: &'a Sittings, fidelity: Fidelity) -> Self {
-        Self { sittings, fidelity, reads: HashMap::new(), watcher: None }
+    pub fn new(invocations: &'a Invocations, fidelity: Fidelity) -> Self {
+        Self { invocations, fidelity, reads: HashMap::new(), watcher: None }
     }
 
     pub fn learn(&mut self, read: Arc<RobotsRead>) {
@@ -94,7 +95,7 @@ impl<'a> Replayer<'a> {
     }
 
     pub fn grade(&self, planned: &Planned, attempt: &Attempt) -> Result<Graded, ReplayError> {
-        let (sitting, gate) = self.sittings.get(&attempt.sitting)?;
+        let (invocation, policy) = self.invocations.get(&attempt.invocation)?;
         let mut rulings = None;
         if attempt.endpoint != planned.endpoint {
             return Err("the plan has another endpoint at its rank".into());
@@ -102,8 +103,8 @@ impl<'a> Replayer<'a> {
         let (conclusion, second_try) = match attempt.set_aside {
             Some(Interruption::BudgetSpent) => (Conclusion::Skipped(Skip::BudgetSpent), None),
             Some(Interruption::ProberFault(_)) => (Conclusion::Skipped(Skip::ProberFault), None),
-            None if let Some(script) = sibling::script(planned, sitting, gate) => {
-                let ended = self.drive(script, &attempt.observations, &attempt.sitting)?;
+            None if let Some(script) = sibling::script(planned, invocation, policy) => {
+                let ended = self.drive(script, &attempt.observations, &attempt.invocation)?;
                 match ended.result {
                     Err(skip) => (Conclusion::Skipped(skip), ended.second_try),
                     Ok(observed) => {
@@ -117,13 +118,13 @@ impl<'a> Replayer<'a> {
                 }
             }
             None => {
-                let visit = Visit::new(planned, gate).map_err(|_| "its endpoint is not a URL")?;
-                let verdict = if sitting.conformance {
-                    let audited = self.drive(Audit::after(visit), &attempt.observations, &attempt.sitting)?;
+                let visit = Visit::new(planned, policy).map_err(|_| "its endpoint is not a URL")?;
+                let verdict = if invocation.conformance {
+                    let audited = self.drive(Audit::after(visit), &attempt.observations, &attempt.invocation)?;
                     rulings = Some(audited.rulings());
                     audited.verdict
                 } else {
-                    self.drive(visit, &attempt.observations, &attempt.sitting)?
+                    self.drive(visit, &attempt.observations, &attempt.invocation)?
                 };
                 (verdict.conclusion, verdict.second_try)
             }
@@ -134,11 +135,11 @@ impl<'a> Replayer<'a> {
         Ok(Graded { outcome: grade::outcome(planned, attempt, conclusion, rulings.as_deref()), second_try })
     }
 
-    /// What a reading of robots.txt came to, under the policy of the sitting that made it.
+    /// What a reading of robots.txt came to, under the policy of the invocation that made it.
     pub fn ruling(&self, read: &RobotsRead) -> Result<Robots, ReplayError> {
         let origin = read.key.origin.parse().map_err(|_| "its robots.txt has no origin")?;
-        let fetch = RobotsFetch::new(&origin, &self.sittings.get(&read.sitting)?.1);
-        self.drive(fetch, &read.observations, &read.sitting)
+        let fetch = RobotsFetch::new(&origin, &self.invocations.get(&read.invocation)?.1);
+        self.drive(fetch, &read.observations, &read.invocation)
     }
 
     fn robots(&self, key: &RobotsKey) -> Result<&Robots, ReplayError> {
@@ -154,11 +155,12 @@ impl<'a> Replayer<'a> {
         &self,
         mut machine: M,
         seen: &[Observation],
-        sitting: &str,
+        invocation: &str,
     ) -> Result<M::Outcome, ReplayError> {
-        let tool_version = &self.sittings.get(sitting)?.0.tool_version;
+        let tool_version = &self.invocations.get(invocation)?.0.tool_version;
         let is_exact = self.fidelity == Fidelity::Exact;
-        let (mut step, mut left) = (machine.start(), seen);
+        let mut step = machine.start();
+        let mut left = seen;
         loop {
             let need = match step {
                 Step::Done(_) if is_exact && !left.is_empty() => return Err("it goes on after its verdict".into()),

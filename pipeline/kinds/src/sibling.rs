@@ -1,13 +1,13 @@
 //! Chooses the script and the grading of each kind that is not `remote`.
 
-use census_contract::Tool;
 use census_model::{
-    evidence::{Attempt, Sitting},
+    evidence::{Attempt, Invocation},
     plan::Planned,
     row::{Reason, State},
     sibling::{Detail, SiblingRow, Subject},
 };
-use census_protocol::{Gate, Script};
+use census_protocol::{AccessPolicy, Script};
+use census_toolset::Tool;
 
 use crate::{cards, packages, parity, spaces};
 
@@ -55,19 +55,19 @@ impl dyn Observed + '_ {
 /// The machine for one attempt. `None` for an endpoint of the remote census.
 pub fn script<'a>(
     planned: &'a Planned,
-    sitting: &'a Sitting,
-    gate: &'a Gate,
+    invocation: &'a Invocation,
+    policy: &'a AccessPolicy,
 ) -> Option<Script<'a, Box<dyn Observed + 'a>>> {
     fn boxed<'a>(observed: impl Observed + 'a) -> Box<dyn Observed + 'a> {
         Box::new(observed)
     }
     let subject = planned.subject.as_deref()?;
-    Some(Script::new(gate, move |desk| async move {
+    Some(Script::new(policy, move |context| async move {
         match subject {
-            Subject::Space(listed) => spaces::observe(desk, planned, listed, sitting).await.map(boxed),
-            Subject::Agent(listed) => cards::observe(desk, planned, listed).await.map(boxed),
-            Subject::Package(listed) => packages::observe(desk, listed, sitting).await.map(boxed),
-            Subject::Service(listed) => parity::observe(desk, planned, listed).await.map(boxed),
+            Subject::Space(listed) => spaces::observe(context, planned, listed, invocation).await.map(boxed),
+            Subject::Agent(listed) => cards::observe(context, planned, listed).await.map(boxed),
+            Subject::Package(listed) => packages::observe(context, listed, invocation).await.map(boxed),
+            Subject::Service(listed) => parity::observe(context, planned, listed).await.map(boxed),
         }
     }))
 }

@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use census_contract::Tool;
 use census_model::{
     Kind, Timestamp,
-    evidence::Sitting,
+    evidence::Invocation,
     json::Json,
     plan::Planned,
     row::{Reason, Skip, State},
@@ -15,7 +14,8 @@ use census_model::{
         token,
     },
 };
-use census_protocol::{Conclusion, Desk, Finding, Miss, Visit, Wanted};
+use census_protocol::{Conclusion, Finding, Miss, ScriptContext, Visit, Wanted};
+use census_toolset::Tool;
 use url::Url;
 
 use crate::{
@@ -37,19 +37,19 @@ pub(crate) struct Seen {
 }
 
 pub(crate) async fn observe(
-    desk: Desk<'_>,
+    context: ScriptContext<'_>,
     planned: &Planned,
     listed: &ListedSpace,
-    sitting: &Sitting,
+    invocation: &Invocation,
 ) -> Result<Seen, Skip> {
     let mut seen = Seen::as_listed(listed);
     if listed.stage.as_deref().is_some_and(|stage| stage != RUNNING) {
         return Ok(seen);
     }
     let hub: Url = format!("{}?{FIELDS}", planned.endpoint).parse().map_err(|_| Skip::NotObserved)?;
-    let apps = sitting.service(Sitting::SPACE_APPS).ok_or(Skip::NotObserved)?;
+    let apps = invocation.service(Invocation::SPACE_APPS).ok_or(Skip::NotObserved)?;
     for _ in 0..MOST_READS {
-        let read = desk.get(hub.clone(), Wanted::FromService).await;
+        let read = context.get(hub.clone(), Wanted::FromService).await;
         (seen.row.stage_source, seen.row.stage, seen.row.http_status) = (StageSource::FreshRead, None, read.status);
         let origin = match read.json() {
             Ok(fresh) => seen.take_fresh_read(fresh, &apps),
@@ -59,7 +59,7 @@ pub(crate) async fn observe(
             Err(miss) => return Ok(Seen { state: State::StageUnreadable, reason: miss.reason(), ..seen }),
         };
         let Some((origin, asked)) = origin.zip(read.asked) else { return Ok(seen) };
-        match seen.converse(&desk, &origin, asked.plus(FRESH_FOR)).await {
+        match seen.converse(&context, &origin, asked.plus(FRESH_FOR)).await {
             Err(Skip::HfSpace) => {}
             Err(Skip::RobotsDisallow) => return Ok(Seen { state: State::RobotsDisallowed, ..seen }),
             ended => return ended.map(|()| seen),
@@ -119,11 +119,11 @@ impl Seen {
         None
     }
 
-    async fn converse(&mut self, desk: &Desk<'_>, origin: &Url, until: Timestamp) -> Result<(), Skip> {
+    async fn converse(&mut self, context: &ScriptContext<'_>, origin: &Url, until: Timestamp) -> Result<(), Skip> {
         self.row.http_status = None;
         for (path, is_sse) in [("/gradio_api/mcp/", false), ("/gradio_api/mcp/sse", true)] {
             let url = origin.join(path).map_err(|_| Skip::NotObserved)?;
-            let talk = desk.converse(Visit::of(url.clone(), is_sse, desk.gate).known_awake(until)).await;
+            let talk = context.converse(Visit::of(url.clone(), is_sse, context.policy).known_awake(until)).await;
             self.row.contacted |= talk.contacted;
             self.row.requests_to_space += talk.requests;
             let finding = match talk.conclusion {

@@ -17,7 +17,7 @@ use census_model::{
     sibling::{SiblingRow, counted_fields},
 };
 
-use super::Sittings;
+use super::Invocations;
 
 const ANOMALY_LEAST_ENDPOINTS: u64 = 10;
 const ANOMALIES_PER_RULE: usize = 10;
@@ -176,7 +176,7 @@ impl Counts {
                 distinct_name_sets: self.name_sets.len() as u64,
                 tools: self.tools.spread(),
                 tokens: self.tokens.spread(),
-                tokenizer: census_contract::TOKENIZER.to_owned(),
+                tokenizer: census_toolset::TOKENIZER.to_owned(),
             },
             protocol: ProtocolFigures {
                 eras: self.eras,
@@ -194,7 +194,7 @@ impl Counts {
     }
 }
 
-impl Sittings {
+impl Invocations {
     /// The settings that were in force, as a record states them.
     pub fn conditions(&self) -> Conditions {
         fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
@@ -202,16 +202,16 @@ impl Sittings {
         }
         let all = self.all();
         Conditions {
-            sittings: all.len() as u64,
-            limits: distinct(all.iter().map(|sitting| sitting.limits)),
+            invocations: all.len() as u64,
+            limits: distinct(all.iter().map(|invocation| invocation.limits)),
             fixed_limits: census_protocol::limits::stated().map(|(name, value)| (name.to_owned(), value)).into(),
-            user_agents: distinct(all.iter().map(|sitting| sitting.user_agent.clone())),
+            user_agents: distinct(all.iter().map(|invocation| invocation.user_agent.clone())),
             allowed_networks: distinct(
-                all.iter().flat_map(|sitting| &sitting.allowed_networks).map(ToString::to_string),
+                all.iter().flat_map(|invocation| &invocation.allowed_networks).map(ToString::to_string),
             ),
-            extra_roots: distinct(all.iter().flat_map(|sitting| sitting.extra_roots.clone())),
-            redone: distinct(all.iter().flat_map(|sitting| sitting.redo.clone())),
-            sandboxes: distinct(all.iter().filter_map(|sitting| sitting.sandbox.as_deref().cloned())),
+            extra_roots: distinct(all.iter().flat_map(|invocation| invocation.extra_roots.clone())),
+            redone: distinct(all.iter().flat_map(|invocation| invocation.redo.clone())),
+            sandboxes: distinct(all.iter().filter_map(|invocation| invocation.sandbox.as_deref().cloned())),
             services: distinct(all.iter().flat_map(|it| &it.services).map(|(name, url)| format!("{name}={url}"))),
         }
     }

@@ -1,17 +1,21 @@
 //! An OpenTimestamps calendar whose chain is made up.
 
-use std::collections::HashSet;
-use std::io;
-use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
+use std::{
+    collections::HashSet,
+    io,
+    sync::{Arc, Mutex},
+    time::SystemTime,
+};
 
 use sha2::{Digest, Sha256};
 use tokio::task::JoinSet;
 
-use crate::wire::lock;
-use crate::wire::reply::{BINARY, Reply, TEXT};
-use crate::wire::request::Request;
-use crate::wire::server::{self, Site};
+use crate::wire::{
+    lock,
+    reply::{BINARY, Reply, TEXT},
+    request::Request,
+    server::{self, Site},
+};
 
 const MAX_DIGEST_BYTES: usize = 64;
 
@@ -117,7 +121,8 @@ impl CalendarApi {
         let mut ledger = lock(&self.ledger);
         // Distinct for each calendar and submission, so that no two proofs share a branch.
         let salt = Sha256::digest(format!("{} {}", self.url, ledger.digests.len()));
-        let (nonce, tag) = (&salt[..16], &salt[16..24]);
+        let nonce = &salt[..16];
+        let tag = &salt[16..24];
         let time = (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as u32).to_be_bytes();
         let leaf = Sha256::digest([digest, nonce].concat());
         ledger.commitments.insert([&time[..], &leaf[..], tag].concat());

@@ -1,19 +1,27 @@
 //! A few servers and their registry, which change from one round to the next in each way that a trend tells apart.
 
-use std::io;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{
+    io,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
-use crate::Registry;
-use crate::fleet::endpoints::{mcp_over_http, modern};
-use crate::mcp;
-use crate::registry::{Age, row};
-use crate::wire::reply::{Reply, TEXT};
-use crate::wire::request::Request;
-use crate::wire::server::{self, Site};
+use crate::{
+    Registry,
+    fleet::endpoints::{mcp_over_http, modern},
+    mcp,
+    registry::{Age, row},
+    wire::{
+        reply::{Reply, TEXT},
+        request::Request,
+        server::{self, Site},
+    },
+};
 
 const NAMES: [&str; 10] =
     ["steady", "breaking", "reworded", "wavering", "growing", "moving", "ageing", "leaving", "arriving", "private"];
@@ -47,7 +55,8 @@ impl Changing {
     /// Starts in round 1.
     pub async fn start() -> io::Result<Changing> {
         let (listener, port) = server::listen()?;
-        let (servers, mut tasks) = (Arc::new(Servers { round: 1.into() }), JoinSet::new());
+        let servers = Arc::new(Servers { round: 1.into() });
+        let mut tasks = JoinSet::new();
         tasks.spawn(server::serve(listener, None, servers.clone()));
         Ok(Changing { servers, port, registry: Registry::start(listings(1, port)).await?, _tasks: tasks })
     }

@@ -1,15 +1,15 @@
 //! The two calls of the Esplora API that lead from a block's height to its header.
 
-use std::collections::HashMap;
-use std::io;
-use std::sync::Arc;
+use std::{collections::HashMap, io, sync::Arc};
 
 use sha2::{Digest, Sha256};
 use tokio::task::JoinSet;
 
-use crate::wire::reply::{Reply, TEXT};
-use crate::wire::request::Request;
-use crate::wire::server::{self, Site};
+use crate::wire::{
+    reply::{Reply, TEXT},
+    request::Request,
+    server::{self, Site},
+};
 
 /// Serves `/block-height/N` and `/block/HASH/header` until dropped.
 pub struct Explorer {

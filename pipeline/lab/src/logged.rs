@@ -1,18 +1,26 @@
 //! Endpoints of both eras that write an access log, in the columns that `mcp-census callers` reads.
 
-use std::fs::File;
-use std::io::{self, Write as _};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::{
+    fs::File,
+    io::{self, Write as _},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
+};
 
 use serde_json::json;
 use tokio::task::JoinSet;
 
-use crate::mcp;
-use crate::wire::lock;
-use crate::wire::reply::{Reply, TEXT};
-use crate::wire::request::Request;
-use crate::wire::server::{self, Site};
+use crate::{
+    mcp,
+    wire::{
+        lock,
+        reply::{Reply, TEXT},
+        request::Request,
+        server::{self, Site},
+    },
+};
 
 const MODERN: &str = "/modern/mcp";
 const LEGACY: &str = "/legacy/mcp";
@@ -79,7 +87,8 @@ impl Endpoints {
 
 impl Site for Endpoints {
     fn answer(&self, request: &Request) -> Reply {
-        let (seen, reply) = (&request.seen, self.reply(request));
+        let seen = &request.seen;
+        let reply = self.reply(request);
         let line = json!({
             "time": jiff::Timestamp::now().to_string(), "address": "127.0.0.1", "user_agent": seen.header("user-agent"),
             "method": seen.method, "path": seen.target, "status": reply.status, "accept": seen.header("accept"),

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::wire::reply::{EVENT_STREAM, JSON, Reply};
-use crate::wire::request::Request;
+use crate::wire::{
+    reply::{EVENT_STREAM, JSON, Reply},
+    request::Request,
+};
 
 pub(crate) const MODERN: &str = "2026-07-28";
 pub(crate) const LEGACY: &str = "2025-11-25";

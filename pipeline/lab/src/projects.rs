@@ -57,7 +57,8 @@ impl Project {
 
     /// An item of `packages` in the official registry.
     pub fn package(&self) -> Value {
-        let (name, transport) = (self.package, json!({"type": "stdio"}));
+        let name = self.package;
+        let transport = json!({"type": "stdio"});
         let versioned =
             |kind| json!({"registryType": kind, "identifier": name, "version": "1.0.0", "transport": transport});
         match self.registry {

@@ -1,17 +1,16 @@
 //! A publisher's web site: the files of one folder, over plain HTTP and over TLS.
 
-use std::net::SocketAddr;
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::{fs, io};
+use std::{fs, io, net::SocketAddr, path::PathBuf, sync::Arc};
 
 use tokio::task::JoinSet;
 
-use crate::wire::dns::{self, Lookup};
-use crate::wire::reply::{BINARY, HTML, JSON, Reply, TEXT};
-use crate::wire::request::Request;
-use crate::wire::server;
-use crate::wire::tls::Authority;
+use crate::wire::{
+    dns::{self, Lookup},
+    reply::{BINARY, HTML, JSON, Reply, TEXT},
+    request::Request,
+    server,
+    tls::Authority,
+};
 
 const HOST: &str = "publisher.test";
 
@@ -103,8 +102,7 @@ fn content_type(path: &str) -> &'static str {
 
 #[cfg(test)]
 mod tests {
-    use super::server::Site;
-    use super::*;
+    use super::{server::Site, *};
 
     #[test]
     fn only_files_under_the_folder_are_served() {

@@ -1,7 +1,6 @@
 //! The list of specimens is well formed, and `docs/lab.md` shows it as it is.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 use mcp_census_lab::{Specimen, specimens};
 use serde_json::{Map, Value};

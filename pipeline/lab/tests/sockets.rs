@@ -1,21 +1,23 @@
 //! The lab's servers, over real sockets.
 
-use std::io;
-use std::time::Duration;
+use std::{io, time::Duration};
 
 use mcp_census_lab::{
     Corpus, Fleet, FleetShape, Holdings, Network, PageFault, Provider, ProviderFault, Providers, Registry,
     registry_rows,
 };
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+};
 use url::{Position, Url};
 
 /// One GET on a connection of its own; gives every byte of the answer.
 async fn get(url: &str) -> io::Result<String> {
     let url = Url::parse(url).map_err(io::Error::other)?;
     let mut stream = TcpStream::connect(("127.0.0.1", url.port().unwrap_or_default())).await?;
-    let (target, host) = (&url[Position::BeforePath..], url.authority());
+    let target = &url[Position::BeforePath..];
+    let host = url.authority();
     stream
         .write_all(format!("GET {target} HTTP/1.1\r\nHost: {host}\r\nUser-Agent: mcp-census\r\n\r\n").as_bytes())
         .await?;
@@ -63,7 +65,8 @@ async fn a_fault_strikes_one_page_for_as_long_as_asked() {
     let corpus = Corpus::start().await.unwrap();
     let registry = Registry::start(registry_rows(&corpus)).await.unwrap();
     registry.fail(2, 2, PageFault::Status500);
-    let (mut cursor, mut walk) = (String::new(), Vec::new());
+    let mut cursor = String::new();
+    let mut walk = Vec::new();
     loop {
         let url = format!("{}/v0.1/servers?limit=100&version=latest&cursor={cursor}", registry.url());
         let answer = get(&url).await.unwrap();

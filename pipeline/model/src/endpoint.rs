@@ -30,7 +30,8 @@ pub fn identify(listed: &str) -> Result<Identity, &'static str> {
         return Err("the URL holds a control character");
     }
     let parts = UrlParts::of(listed);
-    let (bare, had_query) = ([parts.scheme, parts.location].concat(), parts.query.is_some_and(|q| !q.is_empty()));
+    let bare = [parts.scheme, parts.location].concat();
+    let had_query = parts.query.is_some_and(|q| !q.is_empty());
     let is_http = ["http://", "https://"].iter().any(|scheme| parts.scheme.eq_ignore_ascii_case(scheme));
     if has_template(&bare) && (is_http || (bare.starts_with('{') && !bare.contains([' ', '"']))) {
         return Ok(Identity { endpoint: bare, host: None, had_query });
@@ -113,7 +114,8 @@ impl<'a> UrlParts<'a> {
         let (scheme, rest) = url.split_at(slashes + 2);
         let authority = rest.split(['/', '\\']).next().unwrap_or(rest);
         let at = authority.rfind('@');
-        let (userinfo, location) = (at.map(|at| &rest[..at]), &rest[at.map_or(0, |at| at + 1)..]);
+        let userinfo = at.map(|at| &rest[..at]);
+        let location = &rest[at.map_or(0, |at| at + 1)..];
         Self { scheme, userinfo, location, query, fragment }
     }
 }

@@ -38,7 +38,8 @@ impl Estimate {
 /// The 95% Wilson interval of a share of `effective` independent draws, in millionths rounded outwards.
 pub fn wilson(share: f64, effective: f64) -> [u64; 2] {
     let pull = Z * Z / effective;
-    let (centre, spread) = (share + pull / 2.0, (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt());
+    let centre = share + pull / 2.0;
+    let spread = (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt();
     let [low, high] = [centre - spread, centre + spread].map(|bound| bound / (1.0 + pull) * MILLION as f64);
     [low.floor() as u64, (high.ceil() as u64).min(MILLION)]
 }
@@ -56,7 +57,8 @@ pub struct Estimates {
 impl Estimates {
     /// `None` unless the plan is a sample. Also if the probe was cut short: what it reached first is not random.
     pub fn of(plan: &PlanFigures, probe: &ProbeFigures) -> Option<Self> {
-        let (population, sample) = (plan.candidates, probe.planned);
+        let population = plan.candidates;
+        let sample = probe.planned;
         let estimate = |endpoints| Estimate::of(endpoints, sample, population);
         (plan.rule.sample.is_some() && probe.cut_short() == 0 && sample > 0).then(|| Self {
             population,

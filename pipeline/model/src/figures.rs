@@ -50,10 +50,11 @@ impl ProbeFigures {
     }
 }
 
-/// The settings that were in force, over all sittings.
+/// The settings that were in force, over all invocations.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Conditions {
-    pub sittings: u64,
+    #[serde(rename = "sittings")]
+    pub invocations: u64,
     pub limits: Vec<Limits>,
     pub fixed_limits: BTreeMap<String, u64>,
     pub user_agents: Vec<String>,

@@ -20,7 +20,7 @@ pub const PROBE_JOURNAL: &str = "journal/probe.jsonl.gz";
 pub const EVIDENCE: &str = "evidence/";
 pub const FRAME_EVIDENCE: &str = "evidence/frame/";
 pub const SIGNAL_EVIDENCE: &str = "evidence/plan/signals.jsonl.gz";
-pub const SITTINGS: &str = "evidence/probe/sittings.jsonl.gz";
+pub const INVOCATIONS: &str = "evidence/probe/sittings.jsonl.gz";
 pub const ATTEMPTS: &str = "evidence/probe/attempts-";
 pub const CITED_SOURCES: &str = "evidence/sources/";
 

@@ -12,7 +12,9 @@ pub mod frame;
 pub mod json;
 pub mod layout;
 pub mod mask;
+pub mod method;
 pub mod plan;
+mod progress;
 pub mod reach;
 pub mod record;
 pub mod row;
@@ -23,6 +25,8 @@ mod time;
 mod vocabulary;
 
 pub use digest::{Digest, Hasher};
+pub use method::Method;
+pub use progress::Progress;
 pub use time::Timestamp;
 
 /// The version of this tool, as records and user agents state it.

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use bytes::Bytes;
 use census_model::{
     endpoint::host_of,
-    evidence::{Ending, Exchange, Headers, Method, Request, Resolution},
+    evidence::{Ending, Exchange, Headers, HttpMethod, Request, Resolution},
     mask::Masker,
     text::one_line,
 };
@@ -14,10 +14,10 @@ use tokio::time::{Instant, timeout_at};
 use url::Url;
 
 use crate::{
-    Fault, Line, Network, Timing,
+    Fault, HostClient, Network, Timing,
     body::BodyReader,
     failure::Failure,
-    line::{Sent, Wire},
+    host_client::{Sent, Wire},
     record::{kept_headers, peer, received},
 };
 
@@ -28,7 +28,7 @@ const SERVICE_HEADERS: [&str; 4] = ["link", "ratelimit", "x-ratelimit-remaining"
 /// A request to a service.
 #[derive(Clone)]
 pub struct Outgoing {
-    method: Method,
+    method: HttpMethod,
     url: Url,
     headers: Headers,
     body: Option<Bytes>,
@@ -37,7 +37,7 @@ pub struct Outgoing {
 
 impl Outgoing {
     /// The answer may have `limit` bytes.
-    pub fn new(method: Method, url: Url, limit: usize) -> Self {
+    pub fn new(method: HttpMethod, url: Url, limit: usize) -> Self {
         Self { method, url, headers: Headers::new(), body: None, limit }
     }
 
@@ -105,7 +105,7 @@ pub enum FetchError {
 pub struct Fetcher {
     network: Arc<Network>,
     timing: Timing,
-    lines: HashMap<String, Line>,
+    lines: HashMap<String, HostClient>,
 }
 
 impl Fetcher {
@@ -122,7 +122,7 @@ impl Fetcher {
             let response = sent.response.as_ref().ok().filter(|response| response.status().is_redirection());
             let location = response
                 .and_then(|response| outgoing.url.join(response.headers().get("location")?.to_str().ok()?).ok());
-            let Some(to) = location.filter(|_| outgoing.method == Method::Get) else {
+            let Some(to) = location.filter(|_| outgoing.method == HttpMethod::Get) else {
                 return Ok(self.read(request, sent, outgoing.limit).await);
             };
             if outgoing.url.scheme() == "https" && to.scheme() != "https" {
@@ -150,7 +150,7 @@ impl Fetcher {
             Resolution::NoRoute => return Err(Fault::no_route().into()),
             Resolution::NoSuchName | Resolution::NoAnswer => return Err(FetchError::Unresolved(host)),
         }
-        let line = self.lines.entry(host).or_insert_with(|| Line::new(Instant::now()));
+        let line = self.lines.entry(host).or_insert_with(|| HostClient::new(Instant::now()));
         let wire = Wire {
             method: outgoing.method,
             url: &outgoing.url,
@@ -162,7 +162,8 @@ impl Fetcher {
 
     async fn read(&self, request: Request, sent: Sent, limit: usize) -> Answer {
         let head = sent.response.as_ref().ok();
-        let (status, peer) = (head.map(|response| response.status().as_u16()), head.and_then(peer));
+        let status = head.map(|response| response.status().as_u16());
+        let peer = head.and_then(peer);
         let mut headers = head.map(|response| kept_headers(response, &mut Masker::default())).unwrap_or_default();
         headers.extend(head.into_iter().flat_map(service_headers));
         let etag = head.and_then(|response| Some(response.headers().get("etag")?.to_str().ok()?.to_owned()));

@@ -61,7 +61,8 @@ mod tests {
     #[test]
     fn one_reader_may_overdraw_and_the_next_waits_for_it() {
         let budget = MemoryBudget::new(2 * BLOCK_BYTES);
-        let (mut first, mut second) = (budget.lease(), budget.lease());
+        let mut first = budget.lease();
+        let mut second = budget.lease();
         assert!(first.grow_to(10 * BLOCK_BYTES).now_or_never().is_some());
         assert!(second.grow_to(BLOCK_BYTES).now_or_never().is_some(), "the first block is free");
         assert!(second.grow_to(BLOCK_BYTES + 1).now_or_never().is_none());

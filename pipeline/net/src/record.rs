@@ -13,11 +13,11 @@ use tokio::time::{Instant, timeout, timeout_at};
 use url::{Origin, Url};
 
 use crate::{
-    Fault, Lease, Line, Network, Timing,
+    Fault, HostClient, Lease, Network, Timing,
     body::BodyReader,
     failure::Failure,
     fetch::service_headers,
-    line::{Sent, Wire},
+    host_client::{Sent, Wire},
 };
 
 const KEPT_HEADERS: [&str; 14] = [
@@ -68,7 +68,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Sends the query of `url`, and these headers to its origin, and records neither. Gives the URL to ask.
-    pub fn confide(&mut self, mut url: Url, headers: Headers) -> Url {
+    pub fn attach_credentials(&mut self, mut url: Url, headers: Headers) -> Url {
         let masked = url.query().map(|query| self.masker.url(&format!("?{query}")));
         url.set_query(masked.as_deref().and_then(|masked| masked.strip_prefix('?')));
         self.credentials = Some((url.origin(), headers));
@@ -84,7 +84,7 @@ impl<'a> Recorder<'a> {
         self.lease
     }
 
-    pub async fn exchange(&mut self, line: &mut Line, lookup: &Lookup, ask: &Ask) -> Result<Exchange, Fault> {
+    pub async fn exchange(&mut self, line: &mut HostClient, lookup: &Lookup, ask: &Ask) -> Result<Exchange, Fault> {
         let request = ask.request(TOOL_VERSION);
         let mut url = ask.url().clone();
         url.set_query(ask.url().query().map(|query| self.masker.reveal_query(query)).as_deref());
@@ -112,7 +112,8 @@ impl<'a> Recorder<'a> {
                 });
             }
         };
-        let (status, peer) = (response.status(), peer(&response));
+        let status = response.status();
+        let peer = peer(&response);
         let mut headers = kept_headers(&response, &mut self.masker);
         headers.extend(service_headers(&response).filter(|(name, _)| name == "ratelimit" && ask.is_for_service()));
         let is_labelled_stream = headers
@@ -155,8 +156,10 @@ impl<'a> Recorder<'a> {
     async fn read(&mut self, open: &mut Open, awaited: Awaited, started: Instant, deadline: Instant) -> Received {
         let limit =
             limits::ANSWER_BYTES.min(limits::ATTEMPT_BYTES.saturating_sub(self.kept_bytes).max(limits::SAMPLE_BYTES));
-        let (mut watch, mut body) = (Watch::new(awaited, open.is_labelled_stream), std::mem::take(&mut open.unread));
-        let (mut queued, window) = (Duration::ZERO, open.reader.window_bytes());
+        let mut watch = Watch::new(awaited, open.is_labelled_stream);
+        let mut body = std::mem::take(&mut open.unread);
+        let mut queued = Duration::ZERO;
+        let window = open.reader.window_bytes();
         let end: Failure = loop {
             if let Some(enough) = watch.enough(&body).filter(|enough| *enough <= limit) {
                 open.unread = body.split_off(enough);
@@ -195,7 +198,8 @@ impl<'a> Recorder<'a> {
 }
 
 pub(crate) fn received(network: &Network, started: Instant, took: Duration, body: Vec<u8>, end: Failure) -> Received {
-    let (started, ms) = (network.clock().timestamp(started), took.as_millis().try_into().unwrap_or(u32::MAX));
+    let started = network.clock().timestamp(started);
+    let ms = took.as_millis().try_into().unwrap_or(u32::MAX);
     Received { started, ms, body: body.into(), ending: end.ending, unlabelled_gzip: false, detail: end.detail }
 }
 

@@ -75,7 +75,8 @@ impl Resolver {
         let (v4, v6) = tokio::join!(self.0.lookup(name.clone(), RecordType::A), self.0.lookup(name, RecordType::AAAA));
         let is_absent = v4.as_ref().is_err_and(NetError::is_nx_domain);
         let has_failed = |lookup: &Result<_, NetError>| lookup.as_ref().is_err_and(|why| !why.is_no_records_found());
-        let (v4_failed, v6_failed) = (has_failed(&v4), has_failed(&v6));
+        let v4_failed = has_failed(&v4);
+        let v6_failed = has_failed(&v6);
         let records = v4.iter().chain(&v6).flat_map(|lookup| lookup.answers());
         let addresses: Vec<_> = records.filter_map(|record| record.data.ip_addr()).collect();
         // Without its IPv4 addresses a host would pass for one that has only IPv6.

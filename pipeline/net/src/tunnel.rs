@@ -50,8 +50,10 @@ impl Tunnel {
     pub fn open(socket: &Path, admission: Admission) -> io::Result<Self> {
         let listener = UnixListener::bind(socket)?;
         std::fs::set_permissions(socket, std::fs::Permissions::from_mode(0o666))?;
-        let (passage, mut listening) = (Arc::<Mutex<Passage>>::default(), JoinSet::new());
-        let (noted, admission) = (passage.clone(), Arc::new(admission));
+        let passage = Arc::<Mutex<Passage>>::default();
+        let mut listening = JoinSet::new();
+        let noted = passage.clone();
+        let admission = Arc::new(admission);
         listening.spawn(async move {
             let mut connections = JoinSet::new();
             while let Ok((client, _)) = listener.accept().await {
@@ -85,8 +87,8 @@ fn read_head(head: &[u8]) -> Result<Option<Wanted>, ()> {
     }
     let url =
         Url::parse(target).ok().filter(|url| url.scheme() == "http" && matches!(method, "GET" | "HEAD")).ok_or(())?;
-    let (path, host) =
-        (&url[Position::BeforePath..Position::AfterQuery], &url[Position::BeforeHost..Position::AfterPort]);
+    let path = &url[Position::BeforePath..Position::AfterQuery];
+    let host = &url[Position::BeforeHost..Position::AfterPort];
     let mut onward = format!("{method} {path} HTTP/1.1\r\nhost: {host}\r\nconnection: close\r\n").into_bytes();
     for header in request
         .headers

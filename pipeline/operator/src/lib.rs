@@ -1,4 +1,5 @@
-//! Views for a server's operator. Nothing here makes a request.
+//! Tools for those who run or depend on a server: `check`, `snapshot`, `read-back` and `callers`.
 
 pub mod callers;
+pub mod direct;
 pub mod read_back;

@@ -1,6 +1,6 @@
 //! Every request that the census can make of a server. There is no way to write `tools/call`.
 
-use census_model::evidence::{Headers, Method, Request};
+use census_model::evidence::{Headers, HttpMethod, Request};
 use url::Url;
 
 use crate::{Awaited, Query};
@@ -33,7 +33,7 @@ pub(crate) enum Call {
     DiscoverMismatched,
     /// A request with no body to the endpoint itself.
     Plain {
-        method: Method,
+        method: HttpMethod,
         accept: &'static str,
     },
     /// A well-known document.
@@ -106,7 +106,7 @@ impl Ask {
                 | Call::Json
                 | Call::Service
                 | Call::Anonymous
-                | Call::Plain { method: Method::Options, .. }
+                | Call::Plain { method: HttpMethod::Options, .. }
         )
     }
 
@@ -123,13 +123,13 @@ impl Ask {
     pub fn request(&self, tool_version: &str) -> Request {
         let message = self.message(tool_version);
         let (method, accept) = match self.call {
-            Call::Robots => (Method::Get, "text/plain, */*"),
-            Call::OpenStream => (Method::Get, "text/event-stream"),
-            Call::Document | Call::Json | Call::Service => (Method::Get, "application/json, */*;q=0.1"),
-            Call::Query(_) => (Method::Post, "application/json"),
+            Call::Robots => (HttpMethod::Get, "text/plain, */*"),
+            Call::OpenStream => (HttpMethod::Get, "text/event-stream"),
+            Call::Document | Call::Json | Call::Service => (HttpMethod::Get, "application/json, */*;q=0.1"),
+            Call::Query(_) => (HttpMethod::Post, "application/json"),
             Call::Plain { method, accept } => (method, accept),
-            Call::EndSession => (Method::Delete, "application/json, text/event-stream"),
-            _ => (Method::Post, "application/json, text/event-stream"),
+            Call::EndSession => (HttpMethod::Delete, "application/json, text/event-stream"),
+            _ => (HttpMethod::Post, "application/json, text/event-stream"),
         };
         let (version, rpc_method, session) = match &self.dialect {
             Dialect::Opening => (None, None, None),
@@ -137,7 +137,7 @@ impl Ask {
             Dialect::Modern => (Some(self.modern_version()), message.as_ref().map(|(method, _)| *method), None),
             Dialect::Legacy { version, session } => (Some(version.as_str()), None, session.as_deref()),
         };
-        let is_preflight = method == Method::Options;
+        let is_preflight = method == HttpMethod::Options;
         let headers = [
             ("accept", Some(accept)),
             ("content-type", message.as_ref().map(|_| "application/json")),
@@ -177,7 +177,8 @@ impl Ask {
             Call::ListTools { cursor } => ("tools/list", cursor.as_ref().map(|cursor| format!(r#""cursor":{cursor}"#))),
         };
         let meta = (self.dialect == Dialect::Modern).then(|| {
-            let (key, version) = ("io.modelcontextprotocol", self.modern_version());
+let key = "io.modelcontextprotocol";
+let version = self.modern_version();
             format!(
                 r#""_meta":{{"{key}/protocolVersion":"{version}","{key}/clientInfo":{client},"{key}/clientCapabilities":{{}}}}"#
             )

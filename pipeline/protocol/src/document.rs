@@ -1,4 +1,4 @@
-//! Fetches one JSON document, under the same gate, robots.txt and manners as a conversation.
+//! Fetches one JSON document, under the same policy, robots.txt and manners as a conversation.
 
 use std::time::Duration;
 
@@ -12,10 +12,11 @@ use census_model::{
 use url::Url;
 
 use crate::{
-    Ask, Gate, Input, Machine, Need, Query, Step,
+    AccessPolicy, Ask, Input, Machine, Need, Query, Step,
     ask::{Call, Dialect},
-    gate::Barred,
-    limits, redirect,
+    limits,
+    policy::Barred,
+    redirect,
     refusal::{self, Manners, Patience, retry_after},
     reply,
     script::Afterwards,
@@ -72,7 +73,7 @@ impl Document {
 }
 
 pub(crate) struct Fetch<'a> {
-    gate: &'a Gate,
+    policy: &'a AccessPolicy,
     wanted: Wanted,
     ask: Ask,
     redirects: u8,
@@ -83,14 +84,14 @@ pub(crate) struct Fetch<'a> {
 type Fetched = Step<(Document, Afterwards)>;
 
 impl<'a> Fetch<'a> {
-    pub fn new(url: Url, wanted: Wanted, gate: &'a Gate) -> Self {
+    pub fn new(url: Url, wanted: Wanted, policy: &'a AccessPolicy) -> Self {
         let call = match &wanted {
             Wanted::Answer(query) => Call::Query(query.clone()),
             Wanted::FromService => Call::Service,
             Wanted::Published | Wanted::Key => Call::Json,
         };
         let ask = Ask { url, call, id: 0, dialect: Dialect::Opening };
-        Self { gate, wanted, ask, redirects: 0, patience: Patience::default(), afterwards: Afterwards::default() }
+        Self { policy, wanted, ask, redirects: 0, patience: Patience::default(), afterwards: Afterwards::default() }
     }
 
     fn send(&self) -> Fetched {
@@ -130,8 +131,9 @@ impl<'a> Fetch<'a> {
         if matches!(exchange.status, Some(429 | 500..)) || exchange.received.ending.is_network_failure() {
             self.afterwards.may_pass_after(retry_after(exchange).unwrap_or_default());
         }
-        let (url, asked, content) =
-            (self.ask.url.clone(), Some(exchange.received.started), content.map_err(Miss::Failed));
+        let url = self.ask.url.clone();
+        let asked = Some(exchange.received.started);
+        let content = content.map_err(Miss::Failed);
         Step::Done((Document { url, status: exchange.status, asked, content }, self.afterwards))
     }
 }
@@ -158,7 +160,7 @@ impl Machine for Fetch<'_> {
     type Outcome = (Document, Afterwards);
 
     fn start(&mut self) -> Fetched {
-        match self.gate.refuses(&self.ask.url) {
+        match self.policy.refuses(&self.ask.url) {
             Some(skip) => self.bar(Barred::Skip(skip)),
             None => Step::Need(Need::Lookup(self.ask.url.clone())),
         }
@@ -166,9 +168,9 @@ impl Machine for Fetch<'_> {
 
     fn advance(&mut self, input: Input<'_>) -> Fetched {
         match input {
-            Input::Lookup(lookup) => match (self.gate.judge(lookup), &self.wanted) {
+            Input::Lookup(lookup) => match (self.policy.judge(lookup), &self.wanted) {
                 (Err(barred), _) => self.bar(barred),
-                (_, Wanted::Key) if self.ask.url.scheme() != "https" && !self.gate.was_allowed(lookup) => {
+                (_, Wanted::Key) if self.ask.url.scheme() != "https" && !self.policy.was_allowed(lookup) => {
                     self.miss(Miss::NotHttps)
                 }
                 (_, Wanted::Key | Wanted::Published) => Step::Need(Need::Robots(self.ask.url.clone())),

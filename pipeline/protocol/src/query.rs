@@ -18,7 +18,9 @@ impl Query {
         match self {
             Self::Advisories(ecosystem, dependencies) => {
                 let one = |it: &Dependency| {
-                    let (ecosystem, name, version) = (ecosystem.meaning(), quoted(&it.name), quoted(&it.version));
+                    let ecosystem = ecosystem.meaning();
+                    let name = quoted(&it.name);
+                    let version = quoted(&it.version);
                     format!(r#"{{"package":{{"ecosystem":"{ecosystem}","name":{name}}},"version":{version}}}"#)
                 };
                 format!(r#"{{"queries":[{}]}}"#, dependencies.iter().map(one).collect::<Vec<_>>().join(","))

@@ -10,9 +10,9 @@ use texting_robots::Robot;
 use url::Url;
 
 use crate::{
-    Ask, Gate, Input, Machine, Need, Step,
-    gate::Barred,
-    limits, redirect,
+    AccessPolicy, Ask, Input, Machine, Need, Step, limits,
+    policy::Barred,
+    redirect,
     refusal::{Manners, Patience, retry_after},
     reply,
     stream::{BYTE_ORDER_MARK, Shape},
@@ -70,9 +70,9 @@ impl Robots {
     }
 }
 
-/// Reads the robots.txt of an origin whose host has passed the gate.
+/// Reads the robots.txt of an origin whose host has passed the policy.
 pub struct RobotsFetch<'a> {
-    gate: &'a Gate,
+    policy: &'a AccessPolicy,
     origin: url::Origin,
     ask: Ask,
     redirects: u8,
@@ -80,8 +80,8 @@ pub struct RobotsFetch<'a> {
 }
 
 impl<'a> RobotsFetch<'a> {
-    pub fn new(url: &Url, gate: &'a Gate) -> Self {
-        Self { gate, origin: url.origin(), ask: Ask::robots(url), redirects: 0, patience: Patience::default() }
+    pub fn new(url: &Url, policy: &'a AccessPolicy) -> Self {
+        Self { policy, origin: url.origin(), ask: Ask::robots(url), redirects: 0, patience: Patience::default() }
     }
 
     fn after(&mut self, exchange: &Exchange) -> Step<Robots> {
@@ -101,7 +101,7 @@ impl<'a> RobotsFetch<'a> {
 
     /// A Space that is being asked is awake already.
     fn may_follow(&self, to: &Url) -> bool {
-        self.gate.refuses(to).is_none_or(|skip| skip == Skip::HfSpace && to.origin() == self.origin)
+        self.policy.refuses(to).is_none_or(|skip| skip == Skip::HfSpace && to.origin() == self.origin)
     }
 
     fn ruling(&self, exchange: &Exchange) -> Ruling {
@@ -159,7 +159,7 @@ impl Machine for RobotsFetch<'_> {
     fn advance(&mut self, input: Input<'_>) -> Step<Robots> {
         match input {
             Input::Exchange(exchange) => self.after(exchange),
-            Input::Lookup(lookup) if self.gate.judge(lookup).is_ok() => self.start(),
+            Input::Lookup(lookup) if self.policy.judge(lookup).is_ok() => self.start(),
             Input::HostStopped(cause) => {
                 Step::Done(Robots(Ruling::Unavailable(retry_after(cause).unwrap_or_default())))
             }

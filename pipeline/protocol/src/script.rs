@@ -17,7 +17,9 @@ use census_model::{
 };
 use url::Url;
 
-use crate::{Conclusion, Document, Gate, Input, Machine, Miss, Need, Step, Visit, Wanted, document::Fetch, limits};
+use crate::{
+    AccessPolicy, Conclusion, Document, Input, Machine, Miss, Need, Step, Visit, Wanted, document::Fetch, limits,
+};
 
 /// What the answers so far mean for the scheduler.
 #[derive(Debug, Clone, Copy, Default)]
@@ -42,7 +44,7 @@ pub struct Scripted<T> {
 }
 
 /// A conversation that a script held.
-pub struct Talk {
+pub struct ConversationResult {
     pub conclusion: Conclusion,
     /// Whether anything was asked, be it only robots.txt.
     pub contacted: bool,
@@ -62,8 +64,8 @@ struct Shared<'a> {
 
 /// What a script works through. Once a host has said to stop, it asks nothing more of anyone.
 #[derive(Clone)]
-pub struct Desk<'a> {
-    pub gate: &'a Gate,
+pub struct ScriptContext<'a> {
+    pub policy: &'a AccessPolicy,
     shared: Arc<Mutex<Shared<'a>>>,
 }
 
@@ -71,25 +73,33 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl<'a> Desk<'a> {
+impl<'a> ScriptContext<'a> {
     pub async fn get(&self, url: Url, wanted: Wanted) -> Document {
         if lock(&self.shared).afterwards.stops_host {
             return Document::missed(url, Miss::Skipped(Skip::HostRateLimited));
         }
-        let (document, afterwards) = self.run(Fetch::new(url, wanted, self.gate)).await;
+        let (document, afterwards) = self.run(Fetch::new(url, wanted, self.policy)).await;
         self.note(afterwards);
         document
     }
 
-    pub async fn converse(&self, visit: Visit<'a>) -> Talk {
+    pub async fn converse(&self, visit: Visit<'a>) -> ConversationResult {
         if lock(&self.shared).afterwards.stops_host {
-            return Talk { conclusion: Conclusion::Skipped(Skip::HostRateLimited), contacted: false, requests: 0 };
+            return ConversationResult {
+                conclusion: Conclusion::Skipped(Skip::HostRateLimited),
+                contacted: false,
+                requests: 0,
+            };
         }
         let before = lock(&self.shared).needed;
         let verdict = self.run(visit).await;
         self.note(Afterwards { second_try: verdict.second_try, stops_host: verdict.stops_host });
         let (robots, requests) = lock(&self.shared).needed;
-        Talk { conclusion: verdict.conclusion, contacted: robots > before.0, requests: requests - before.1 }
+        ConversationResult {
+            conclusion: verdict.conclusion,
+            contacted: robots > before.0,
+            requests: requests - before.1,
+        }
     }
 
     /// `None` only in the replay of evidence that lacks the trial.
@@ -134,35 +144,35 @@ impl Machine for Ordering {
 }
 
 pub struct Script<'a, T> {
-    desk: Desk<'a>,
+    context: ScriptContext<'a>,
     body: Pin<Box<dyn Future<Output = Result<T, Skip>> + Send + 'a>>,
     errand: Option<Errand<'a>>,
 }
 
 impl<'a, T> Script<'a, T> {
-    /// `body` may wait for nothing but its desk.
+    /// `body` may wait for nothing but its context.
     pub fn new<F: Future<Output = Result<T, Skip>> + Send + 'a>(
-        gate: &'a Gate,
-        body: impl FnOnce(Desk<'a>) -> F,
+        policy: &'a AccessPolicy,
+        body: impl FnOnce(ScriptContext<'a>) -> F,
     ) -> Self {
-        let desk = Desk { gate, shared: Arc::default() };
-        Self { body: Box::pin(body(desk.clone())), desk, errand: None }
+        let context = ScriptContext { policy, shared: Arc::default() };
+        Self { body: Box::pin(body(context.clone())), context, errand: None }
     }
 
     fn step(&mut self, mut input: Option<Input<'_>>) -> Step<Scripted<T>> {
         loop {
             if let Some(need) = self.errand.as_mut().and_then(|errand| errand(input.take())) {
-                let needed = &mut lock(&self.desk.shared).needed;
+                let needed = &mut lock(&self.context.shared).needed;
                 needed.0 += u32::from(matches!(need, Need::Robots(_)));
                 needed.1 += u32::from(matches!(need, Need::Send(_)));
                 return Step::Need(need);
             }
             if let Poll::Ready(result) = self.body.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-                let Afterwards { second_try, stops_host } = lock(&self.desk.shared).afterwards;
+                let Afterwards { second_try, stops_host } = lock(&self.context.shared).afterwards;
                 let second_try = second_try.filter(|wait| *wait <= limits::LONGEST_WAIT);
                 return Step::Done(Scripted { result, second_try, stops_host });
             }
-            self.errand = lock(&self.desk.shared).errand.take();
+            self.errand = lock(&self.context.shared).errand.take();
             if self.errand.is_none() {
                 return Step::Done(self.abandon());
             }

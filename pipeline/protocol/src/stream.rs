@@ -113,7 +113,8 @@ fn next_event(decoder: &mut SseDecoder, rest: &mut &[u8]) -> Option<MessageEvent
 
 /// The events of a body, each with whether a blank line ended it.
 pub(crate) fn events(mut body: &[u8]) -> impl Iterator<Item = (MessageEvent, bool)> {
-    let (mut decoder, mut ending) = (decoder(), &b"\n\n"[..]);
+    let mut decoder = decoder();
+    let mut ending = &b"\n\n"[..];
     std::iter::from_fn(move || match next_event(&mut decoder, &mut body) {
         Some(event) => Some((event, true)),
         None => next_event(&mut decoder, &mut ending).map(|event| (event, false)),
@@ -126,7 +127,8 @@ pub fn mask_endpoint_events(body: Vec<u8>, masker: &mut Masker) -> Vec<u8> {
         return body;
     }
     let start = if body.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK.len() } else { 0 };
-    let (mut masked, mut rest) = (body[..start].to_vec(), &body[start..]);
+    let mut masked = body[..start].to_vec();
+    let mut rest = &body[start..];
     let mut allowance = 0..MOST_ENDPOINT_LINES;
     while !rest.is_empty() {
         let length = lines(rest).take_while(|(line, _)| !line.is_empty()).map(|(line, end)| line.len() + end.len());

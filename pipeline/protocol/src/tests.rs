@@ -81,9 +81,10 @@ fn exchange(ask: &Ask, answer: Answer) -> Exchange {
 }
 
 fn robots(rules: Answer) -> Robots {
-    let (gate, url) = (Gate::default(), "http://a.test/".parse().unwrap());
+    let policy = AccessPolicy::default();
+    let url = "http://a.test/".parse().unwrap();
     let Step::Done(robots) =
-        RobotsFetch::new(&url, &gate).advance(Input::Exchange(&exchange(&Ask::robots(&url), rules)))
+        RobotsFetch::new(&url, &policy).advance(Input::Exchange(&exchange(&Ask::robots(&url), rules)))
     else {
         panic!("robots.txt was asked for twice")
     };
@@ -92,7 +93,8 @@ fn robots(rules: Answer) -> Robots {
 
 /// The verdict, and every request that was sent.
 fn visit(listed_as_sse: bool, rules: Answer, answers: impl IntoIterator<Item = Answer>) -> (Verdict, Vec<Ask>) {
-    let (endpoint, host) = ("http://a.test/mcp".to_owned(), "a.test".to_owned());
+    let endpoint = "http://a.test/mcp".to_owned();
+    let host = "a.test".to_owned();
     let ranked_by = RankedBy::SeededHash;
     let planned = Planned {
         subject: None,
@@ -106,10 +108,12 @@ fn visit(listed_as_sse: bool, rules: Answer, answers: impl IntoIterator<Item = A
         reach: None,
         cohort: None,
     };
-    let (gate, mut answers, mut sent) = (Gate::default(), answers.into_iter(), Vec::new());
+    let policy = AccessPolicy::default();
+    let mut answers = answers.into_iter();
+    let mut sent = Vec::new();
     let addresses = vec![[1, 1, 1, 1].into()];
     let lookup = Lookup { host: String::new(), at: Timestamp::EPOCH, resolution: Resolution::Found, addresses };
-    let mut machine = Visit::new(&planned, &gate).unwrap();
+    let mut machine = Visit::new(&planned, &policy).unwrap();
     let mut step = machine.start();
     for _ in 0..400 {
         step = match step {

@@ -1,4 +1,4 @@
-//! One attempt at one endpoint: the gate, robots.txt, redirects and retries around the conversation.
+//! One attempt at one endpoint: the policy, robots.txt, redirects and retries around the conversation.
 
 use std::time::Duration;
 
@@ -11,11 +11,12 @@ use census_model::{
 use url::{Origin, Url};
 
 use crate::{
-    Ask, Finding, Gate, Input, Machine, Need, Robots, Step,
+    AccessPolicy, Ask, Finding, Input, Machine, Need, Robots, Step,
     ask::{Call, Dialect},
     conversation::{Conversation, Turn},
-    gate::Barred,
-    limits, redirect,
+    limits,
+    policy::Barred,
+    redirect,
     refusal::{Manners, Patience, retry_after},
     reply::{Content, Reply},
 };
@@ -38,7 +39,7 @@ pub struct Verdict {
 
 /// The machine for one attempt.
 pub struct Visit<'a> {
-    gate: &'a Gate,
+    policy: &'a AccessPolicy,
     conversation: Conversation,
     /// The request that is waiting to be cleared or answered.
     ask: Ask,
@@ -59,14 +60,14 @@ pub struct Visit<'a> {
 
 impl<'a> Visit<'a> {
     /// Fails if the planned endpoint is not a URL, which no plan of ours holds.
-    pub fn new(planned: &Planned, gate: &'a Gate) -> Result<Self, url::ParseError> {
-        Ok(Self::of(planned.endpoint.parse()?, planned.listed_as_sse, gate))
+    pub fn new(planned: &Planned, policy: &'a AccessPolicy) -> Result<Self, url::ParseError> {
+        Ok(Self::of(planned.endpoint.parse()?, planned.listed_as_sse, policy))
     }
 
-    pub fn of(url: Url, starts_with_sse: bool, gate: &'a Gate) -> Self {
+    pub fn of(url: Url, starts_with_sse: bool, policy: &'a AccessPolicy) -> Self {
         let (conversation, ask) = Conversation::open(url, starts_with_sse);
         Self {
-            gate,
+            policy,
             conversation,
             ask,
             cleared: None,
@@ -87,11 +88,11 @@ impl<'a> Visit<'a> {
 
     fn refusal(&self, url: &Url) -> Option<Skip> {
         let is_awake = self.awake.as_ref().is_some_and(|(origin, _)| *origin == url.origin());
-        self.gate.refuses(url).filter(|skip| *skip != Skip::HfSpace || !is_awake)
+        self.policy.refuses(url).filter(|skip| *skip != Skip::HfSpace || !is_awake)
     }
 
-    pub(crate) fn gate(&self) -> &'a Gate {
-        self.gate
+    pub(crate) fn policy(&self) -> &'a AccessPolicy {
+        self.policy
     }
 
     fn send(&self) -> Step<Verdict> {
@@ -213,7 +214,7 @@ impl Machine for Visit<'_> {
             {
                 self.bar(Barred::Skip(Skip::HfSpace))
             }
-            Input::Lookup(lookup) => match self.gate.judge(lookup) {
+            Input::Lookup(lookup) => match self.policy.judge(lookup) {
                 Ok(()) => Step::Need(Need::Robots(self.ask.url.clone())),
                 Err(barred) => self.bar(barred),
             },

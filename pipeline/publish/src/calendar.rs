@@ -4,7 +4,7 @@ use std::path::Path;
 
 use census_model::{
     Digest,
-    evidence::Method,
+    evidence::HttpMethod,
     files::{self, FileError, MAX_DOCUMENT_BYTES, RelativePath},
     layout,
     record::RecordVersion,
@@ -62,12 +62,13 @@ impl Trusted {
     }
 }
 
-fn ask(method: Method, url: Url) -> Outgoing {
+fn ask(method: HttpMethod, url: Url) -> Outgoing {
     Outgoing::new(method, url, MAX_REPLY_BYTES).header("accept", "application/vnd.opentimestamps.v1")
 }
 
 fn read_proof(root: &Path, name: &RelativePath, stamped: &RelativePath) -> Result<(Proof, ProofState), FileError> {
-    let (path, of) = (name.under(root), files::read(&stamped.under(root), MAX_DOCUMENT_BYTES)?);
+    let path = name.under(root);
+    let of = files::read(&stamped.under(root), MAX_DOCUMENT_BYTES)?;
     let proof = Proof::parse(&files::read(&path, MAX_PROOF_BYTES)?).map_err(|why| FileError::invalid(&path, why))?;
     let standing = proof.judge(Some(&of), |_| None).map_err(|why| FileError::invalid(&path, why))?;
     Ok((proof, standing.state))
@@ -126,7 +127,8 @@ fn stamp_files(
 ) -> Result<Vec<Stamped>, Error> {
     let stamp_one = |name: &RelativePath| {
         let [path, _] = proof_paths(name);
-        let (is_new, mut notes) = (!path.under(root).exists(), Vec::new());
+        let is_new = !path.under(root).exists();
+        let mut notes = Vec::new();
         if is_new {
             let proof =
                 submit(&files::read(&name.under(root), MAX_DOCUMENT_BYTES)?, calendars, needed, client, &mut notes)?;
@@ -148,10 +150,11 @@ fn submit(
     let mut nonce = vec![0; 16];
     getrandom::fill(&mut nonce).map_err(|why| Error::Refused(format!("the system gave no randomness: {why}")))?;
     let salt = Op::Append(nonce);
-    let (commitment, mut tree) = (Op::Sha256.apply(&salt.apply(&Digest::of(bytes).0)), Tree::default());
+    let commitment = Op::Sha256.apply(&salt.apply(&Digest::of(bytes).0));
+    let mut tree = Tree::default();
     for calendar in calendars {
         let reply = client
-            .call(ask(Method::Post, under(calendar, "digest")).body(commitment.clone()))
+            .call(ask(HttpMethod::Post, under(calendar, "digest")).body(commitment.clone()))
             .map_err(|why| why.to_string());
         let is_promise = |branch: &Tree| {
             branch.attestations(&commitment).iter().any(|(_, claim)| matches!(claim, Attestation::Pending(_)))
@@ -174,14 +177,13 @@ fn submit(
 }
 
 fn write_note(root: &Path, version: RecordVersion) -> Result<(), FileError> {
-    let (mut note, path) = (StampNote::default(), version.stamp_note_path().under(root));
+    let mut note = StampNote::default();
+    let path = version.stamp_note_path().under(root);
     for stamped in signed_files(version) {
         let [name, _] = proof_paths(&stamped);
         let (proof, state) = read_proof(root, &name, &stamped)?;
-        let (sha256, calendars) = (
-            files::FileEntry::of_stored(&name.under(root))?.sha256,
-            pending(&proof).into_iter().map(|(url, _)| url).collect(),
-        );
+        let sha256 = files::FileEntry::of_stored(&name.under(root))?.sha256;
+        let calendars = pending(&proof).into_iter().map(|(url, _)| url).collect();
         note.proofs.insert(name, NotedProof { sha256, state, calendars });
     }
     if path.exists() { Ok(()) } else { files::create(&path, &files::pretty_json(&note)) }
@@ -222,14 +224,16 @@ fn upgrade_one(root: &Path, stamped: &RelativePath, trusted: &Trusted, client: &
             notes: Vec::new(),
         });
     }
-    let ((mut proof, state), mut notes, mut has_answer) = (read_proof(root, &first, stamped)?, Vec::new(), false);
+    let (mut proof, state) = read_proof(root, &first, stamped)?;
+    let mut notes = Vec::new();
+    let mut has_answer = false;
     for (calendar, message) in pending(&proof).into_iter().take(MOST_CALENDARS_ASKED) {
         let Some(url) = trusted.admits(&calendar) else {
             notes.push(format!("{calendar} was not asked; if you trust it, pass --calendar {calendar}"));
             continue;
         };
         let reply = client
-            .find(ask(Method::Get, under(&url, &format!("timestamp/{}", hex::encode(&message)))))
+            .find(ask(HttpMethod::Get, under(&url, &format!("timestamp/{}", hex::encode(&message)))))
             .map_err(|why| why.to_string());
         match reply.and_then(|reply| {
             reply.map(|reply| Tree::parse(&reply, &message).map_err(|why| format!("{calendar}: {why}"))).transpose()
@@ -262,7 +266,8 @@ mod tests {
     #[test]
     fn only_named_and_public_calendars_are_asked() {
         let named = vec!["https://mine.example/ots/".parse().unwrap()];
-        let (alice, both) = ("https://alice.btc.calendar.opentimestamps.org", Trusted { named, public_ones_too: true });
+        let alice = "https://alice.btc.calendar.opentimestamps.org";
+        let both = Trusted { named, public_ones_too: true };
         assert!(both.admits(alice).is_some() && both.admits("https://mine.example/ots").is_some());
         for other in [
             &alice.replace("https", "http"),

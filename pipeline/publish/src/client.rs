@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, io, sync::Arc, time::Duration};
 
-use census_model::{Timestamp, evidence::Method, mask::Masker};
+use census_model::{Timestamp, evidence::HttpMethod, mask::Masker};
 use census_net::{Answer, FetchError, Fetcher, Network, Outgoing};
 use census_release::correct::{Citation, MAX_SOURCE_BYTES};
 use tokio::runtime::Runtime;
@@ -45,12 +45,12 @@ impl Client {
     }
 
     pub(crate) fn get(&self, url: &Url, limit: u64) -> Result<Option<Vec<u8>>, Error> {
-        self.find(Outgoing::new(Method::Get, url.clone(), limit as usize))
+        self.find(Outgoing::new(HttpMethod::Get, url.clone(), limit as usize))
     }
 
     /// Fetches a primary source for a correction.
     pub fn cite(&self, url: &Url, quotes: Vec<String>) -> Result<Citation, Error> {
-        let bytes = self.call(Outgoing::new(Method::Get, url.clone(), MAX_SOURCE_BYTES as usize))?;
+        let bytes = self.call(Outgoing::new(HttpMethod::Get, url.clone(), MAX_SOURCE_BYTES as usize))?;
         Ok(Citation { url: Masker::default().url(url.as_str()), fetched_at: Timestamp::now(), bytes, quotes })
     }
 }

@@ -29,7 +29,8 @@ pub fn download(url: &Url, into: &Path, client: &Client) -> Result<(), Error> {
     } else {
         path.to_owned()
     });
-    let (mut bytes_left, mut files_left) = (MAX_RELEASE_BYTES, MAX_FILES);
+    let mut bytes_left = MAX_RELEASE_BYTES;
+    let mut files_left = MAX_FILES;
     let mut fetch = |name: &RelativePath, limit: u64| -> Result<Option<Vec<u8>>, Error> {
         if name.under(into).exists() {
             return Ok(None);

@@ -16,10 +16,10 @@ use census_tables::Table;
 use crate::{
     Chain, Error, Link,
     derive::{OwnTally, outcomes_in},
-    envelope,
+    documents, envelope,
     error::refuse,
     identity::Signer,
-    readers, timestamp,
+    timestamp,
     verify::{self, Options},
 };
 
@@ -77,7 +77,7 @@ pub fn publish(run: &Run, out: &Path, publication: &Publication<'_>) -> Result<C
     files::create(&link.record.record_version.signature_path().under(draft.path()), &signature)?;
     files::create(&draft.path().join(layout::DID_DOCUMENT), &signer.document.to_bytes())?;
     let chain = Chain { root: draft.path().to_owned(), links: vec![link] };
-    readers::write(&chain)?;
+    documents::write(&chain)?;
     let options =
         Options { trusted: Some(signer.document.clone()), evidence: Some(run.root().to_owned()), ..Options::default() };
     if let Some(problem) = verify::verify(draft.path(), &options)?.first_problem() {
@@ -90,7 +90,9 @@ pub fn publish(run: &Run, out: &Path, publication: &Publication<'_>) -> Result<C
 }
 
 fn record(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<Record, Error> {
-    let (probe, plan, frame) = (run.probe()?, run.plan()?.summary, run.frame()?.summary);
+    let probe = run.probe()?;
+    let plan = run.plan()?.summary;
+    let frame = run.frame()?.summary;
     if let Some(shard) = probe.summary.shard {
         return refuse(format!(
             "{} holds only shard {shard}; join all shards with `mcp-census merge` first",
@@ -126,7 +128,9 @@ fn record(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<Reco
     let mut own = OwnTally::new(draft, &publisher.own_domains, &publisher.own_namespaces)?;
     outcomes_in(probe.summary.kind, &draft.join(layout::RESULTS), &draft.join(layout::NOT_ATTEMPTED))?
         .try_for_each(|outcome| outcome.map(|outcome| own.add(&outcome)))?;
-    let (kind, date, lab) = (probe.summary.kind, window.started.date(), if publisher.lab_data { "lab-" } else { "" });
+    let kind = probe.summary.kind;
+    let date = window.started.date();
+    let lab = if publisher.lab_data { "lab-" } else { "" };
     let default_id = format!("{lab}{kind}-{date}-{}", &probe.sha256.short()[..8]).parse().or_else(refuse)?;
     let wording = census_kinds::wording(kind, &date, publisher.lab_data);
     let has_rules = probe.summary.measured.cohorts().any(|cohort| cohort.conformance.is_some());

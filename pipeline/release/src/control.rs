@@ -18,7 +18,8 @@ pub fn control(release: &Path, options: &Options<'_>) -> Result<Control, Error> 
 
 /// The release must verify, since a new record will say that these were its endpoints. `purpose` follows "cannot".
 pub fn own_draw(release: &Path, options: &Options<'_>, purpose: &str) -> Result<Control, Error> {
-    let (chain, report) = (Chain::open(release)?, verify(release, options)?);
+    let chain = Chain::open(release)?;
+    let report = verify(release, options)?;
     let unfit = |why: &str| refuse(format!("{} cannot {purpose}: {why}", release.display()));
     if let Some(problem) = report.first_problem() {
         return unfit(&format!("it does not verify ({problem}). Restore it, or name another release"));

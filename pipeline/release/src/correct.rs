@@ -23,10 +23,9 @@ use crate::{
     Chain, Error, Link,
     chain::document_path,
     derive::{Archive, OwnTally, changed_fields, outcomes, row_file},
-    envelope,
+    documents, envelope,
     error::refuse,
     identity::{DidDocument, Signer},
-    readers,
     timestamp::proof_paths,
     verify::{Options, verify},
 };
@@ -99,7 +98,8 @@ pub fn correct(root: &Path, request: Request<'_>) -> Result<Chain, Error> {
         ..Options::default()
     };
     check_request(&chain, &request, &options)?;
-    let (version, mut added) = (old.record.record_version.next(), Added::default());
+    let version = old.record.record_version.next();
+    let mut added = Added::default();
     let mut record = Record { record_version: version, ..old.record.clone() };
     let mut correction = statement(root, &old, &request, &mut added)?;
     match request.scope {
@@ -141,12 +141,13 @@ pub fn correct(root: &Path, request: Request<'_>) -> Result<Chain, Error> {
     }
     added.0.clear();
     chain.links.push(new);
-    readers::write(&chain)?;
+    documents::write(&chain)?;
     Ok(chain)
 }
 
 fn check_request(chain: &Chain, request: &Request<'_>, options: &Options<'_>) -> Result<(), Error> {
-    let (did, signer) = (&chain.newest().record.did, request.signer.document.did());
+    let did = &chain.newest().record.did;
+    let signer = request.signer.document.did();
     if did != signer {
         return refuse(format!(
             "a correction must come from {}, and this key is {signer}'s; pass that key with --key",
@@ -232,15 +233,16 @@ fn regrade(archive: Archive<'_>, fidelity: Fidelity, record: &mut Record) -> Res
     if !archive.is_at_hand() {
         return refuse("a regrade needs the evidence; pass the run folder with --evidence DIR");
     }
-    let (root, sittings) = (archive.root, archive.sittings()?);
-    let rows = archive.replay(&all_rows(&root.join(layout::PLAN))?, &sittings, fidelity, None, |outcome| outcome)?;
-    let (mut tally, mut own) =
-        (Tally::of(record.kind), OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?);
+    let root = archive.root;
+    let invocations = archive.invocations()?;
+    let rows = archive.replay(&all_rows(&root.join(layout::PLAN))?, &invocations, fidelity, None, |outcome| outcome)?;
+    let mut tally = Tally::of(record.kind);
+    let mut own = OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?;
     for row in &rows {
         tally.add(row);
         own.add(row);
     }
-    (record.measured, record.own_entries) = (tally.finish(sittings.conditions()), own.finish());
+    (record.measured, record.own_entries) = (tally.finish(invocations.conditions()), own.finish());
     record.estimates = Estimates::of(&record.plan, &record.measured.probe);
     (record.method_version, record.tool_version) = (METHOD_VERSION, TOOL_VERSION.to_owned());
     record.rows_under = format!("v{}/", record.record_version);
@@ -251,7 +253,8 @@ fn regrade(archive: Archive<'_>, fidelity: Fidelity, record: &mut Record) -> Res
     summary.files.retain(|name, _| name.as_str().starts_with(layout::EVIDENCE));
     let named = |name: &str| RelativePath::known(format!("{}{name}", record.rows_under));
     for table in Table::of(record.kind) {
-        let (parquet, lines) = (named(table.files().0), named(table.files().1));
+        let parquet = named(table.files().0);
+        let lines = named(table.files().1);
         let own_rows = rows.iter().filter(|row| row.skip().is_some() == (table == Table::NotAttempted));
         let entry = files::write_rows(&lines.under(root), own_rows)?;
         record.published_files.insert(parquet.clone(), table.write(&lines.under(root), &parquet.under(root))?);
@@ -267,7 +270,8 @@ fn regrade(archive: Archive<'_>, fidelity: Fidelity, record: &mut Record) -> Res
 pub(crate) fn changed_rows(root: &Path, old: &Record, new: &Record) -> Result<Vec<ChangedRow>, FileError> {
     let mut changed = Vec::new();
     for (before, after) in outcomes(root, old)?.zip(outcomes(root, new)?) {
-        let (before, after) = (before?, after?);
+        let before = before?;
+        let after = after?;
         if before != after {
             changed.push(ChangedRow {
                 rank: after.rank(),

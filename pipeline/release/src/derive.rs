@@ -7,7 +7,7 @@ use std::{
     thread,
 };
 
-use census_kinds::{Evidence, Fidelity, History, ListWatcher, Sittings};
+use census_kinds::{Evidence, Fidelity, History, Invocations, ListWatcher};
 use census_model::{
     Kind,
     endpoint::is_within,
@@ -27,7 +27,8 @@ const MOST_THREADS: usize = 4;
 
 /// `work` on each item, on several threads. Results keep the order of the items.
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let (queue, results) = (Mutex::new(items.iter().enumerate()), Mutex::new(Vec::new()));
+    let queue = Mutex::new(items.iter().enumerate());
+    let results = Mutex::new(Vec::new());
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS) {
@@ -173,16 +174,16 @@ impl Archive<'_> {
         self.files(layout::EVIDENCE).iter().all(|path| path.exists())
     }
 
-    pub fn sittings(&self) -> files::Result<Sittings> {
-        let missing = || FileError::invalid(&self.root.join(layout::SITTINGS), "the record does not list it");
-        Evidence::open(self.files(layout::SITTINGS).first().ok_or_else(missing)?)?.sittings()
+    pub fn invocations(&self) -> files::Result<Invocations> {
+        let missing = || FileError::invalid(&self.root.join(layout::INVOCATIONS), "the record does not list it");
+        Evidence::open(self.files(layout::INVOCATIONS).first().ok_or_else(missing)?)?.invocations()
     }
 
     /// Replays every attempt, and gives what `keep` makes of each endpoint's outcome, in rank order.
     pub fn replay<T: Send>(
         &self,
         plan: &[Planned],
-        sittings: &Sittings,
+        invocations: &Invocations,
         fidelity: Fidelity,
         watcher: Option<ListWatcher<'_>>,
         keep: impl Fn(Outcome) -> T + Sync,
@@ -190,8 +191,9 @@ impl Archive<'_> {
         let files = self.files(layout::ATTEMPTS);
         let slots = Mutex::new(plan.iter().map(|_| None).collect::<Vec<Option<T>>>());
         let replayed = in_parallel(&files, |path| {
-            History::new(sittings, fidelity).watched_by(watcher).replay_file(path, plan, |outcome| {
-                let (index, kept) = (outcome.rank() as usize - 1, keep(outcome));
+            History::new(invocations, fidelity).watched_by(watcher).replay_file(path, plan, |outcome| {
+                let index = outcome.rank() as usize - 1;
+                let kept = keep(outcome);
                 slots.lock().unwrap_or_else(PoisonError::into_inner)[index].replace(kept).is_none()
             })
         });

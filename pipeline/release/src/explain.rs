@@ -5,7 +5,6 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use census_contract::Tool;
 use census_kinds::{Evidence, Replayer};
 use census_model::{
     endpoint::identify,
@@ -17,13 +16,14 @@ use census_model::{
     row::Outcome,
     text::one_line,
 };
+use census_toolset::Tool;
 use serde::Serialize;
 
 use crate::{
     Chain, Error,
     derive::{Archive, outcomes},
+    documents,
     error::refuse,
-    readers,
 };
 
 #[derive(Serialize)]
@@ -41,12 +41,13 @@ pub struct Explanation {
 }
 
 pub fn explain(chain: &Chain, url: &str, disclosed: Option<&Path>) -> Result<Explanation, Error> {
-    let (root, record) = (&chain.root, &chain.newest().record);
+    let root = &chain.root;
+    let record = &chain.newest().record;
     let (endpoint, listings) = find_endpoint(root, url)?;
     let row = find(outcomes(root, record)?, |outcome| outcome.endpoint() == endpoint)?;
     let excluded =
         find(read_rows::<Excluded>(&root.join(layout::EXCLUDED))?, |excluded| excluded.endpoint == endpoint)?;
-    let citation = format!("{} Endpoint {endpoint}.", readers::citation(chain.newest()));
+    let citation = format!("{} Endpoint {endpoint}.", documents::citation(chain.newest()));
     let mut explanation = Explanation {
         endpoint,
         listings,
@@ -71,12 +72,12 @@ pub fn tool_list(chain: &Chain, found: &Explanation, disclosed: Option<&Path>) -
     let Some((planned, attempt)) = planned.zip(found.attempts.last()) else {
         return refuse("this copy has no evidence for it; with the publisher's, pass --evidence DIR");
     };
-    let (sittings, list) =
-        (Archive { root: &chain.root, disclosed, record: &chain.newest().record }.sittings()?, OnceLock::new());
+    let invocations = Archive { root: &chain.root, disclosed, record: &chain.newest().record }.invocations()?;
+    let list = OnceLock::new();
     let watcher = |_: &Planned, tools: Option<&[Tool]>| {
         _ = list.set(tools.map(|all| all.iter().map(Tool::text).collect::<Vec<_>>().join(",")))
     };
-    let mut replayer = Replayer::new(&sittings, chain.fidelity());
+    let mut replayer = Replayer::new(&invocations, chain.fidelity());
     replayer.watcher = Some(&watcher);
     found.robots.iter().for_each(|read| replayer.learn(read.clone()));
     replayer.grade(&planned, attempt).or_else(|why| refuse(why.to_string()))?;
@@ -95,7 +96,8 @@ fn find<T>(
 
 fn find_endpoint(root: &Path, url: &str) -> Result<(String, Vec<Listing>), Error> {
     let with_scheme = if url.contains("://") { url.to_owned() } else { format!("https://{url}") };
-    let (identified, mut neighbours) = (identify(&with_scheme), Vec::new());
+    let identified = identify(&with_scheme);
+    let mut neighbours = Vec::new();
     // A site serves its older releases without their frames.
     let frame = Some(root.join(layout::ENDPOINTS)).filter(|path| path.exists());
     for framed in frame.map(|path| read_rows::<FramedEndpoint>(&path)).transpose()?.into_iter().flatten() {
@@ -125,7 +127,9 @@ fn find_endpoint(root: &Path, url: &str) -> Result<(String, Vec<Listing>), Error
 
 fn gather_attempts(path: &Path, explanation: &mut Explanation) -> files::Result<()> {
     let host_of = |url: &str| identify(url).ok().and_then(|identity| identity.host);
-    let (mut file, host, mut of_host) = (Evidence::open(path)?, host_of(&explanation.endpoint), Vec::new());
+    let mut file = Evidence::open(path)?;
+    let host = host_of(&explanation.endpoint);
+    let mut of_host = Vec::new();
     while let Some((attempt, reads)) = file.next_attempt()? {
         if !reads.is_empty() && host_of(&attempt.endpoint) == host {
             of_host.extend(reads);

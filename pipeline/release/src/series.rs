@@ -62,11 +62,12 @@ pub struct ListedRecord {
 
 impl Listed {
     fn of(chain: &Chain) -> Self {
-        let (record, listed) = (&chain.newest().record, |link: &Link| ListedRecord {
+        let record = &chain.newest().record;
+        let listed = |link: &Link| ListedRecord {
             version: link.record.record_version,
             sha256: link.sha256,
             scope: link.scope(),
-        });
+        };
         let probe = &record.measured.probe;
         Self {
             id: record.id.clone(),

@@ -12,7 +12,7 @@ use census_model::{
     row::State,
     schema_tag, vocabulary,
 };
-use census_release::{Chain, readers::chart::Bar};
+use census_release::{Chain, documents::chart::Bar};
 use census_trend::{
     Trend,
     life::{self, Lives},

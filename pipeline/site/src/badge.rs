@@ -33,7 +33,8 @@ fn colour(tone: Tone) -> &'static str {
 }
 
 pub(crate) fn write(site: &Site, output: &Output) -> files::Result<()> {
-    let (label, middle) = (if site.index.lab_data { "MCP lab" } else { "MCP census" }, (LEFT + WIDTH) / 2);
+    let label = if site.index.lab_data { "MCP lab" } else { "MCP census" };
+    let middle = (LEFT + WIDTH) / 2;
     site.shards().into_iter().try_for_each(|(shard, servers)| {
         let svg = html! {
             svg xmlns="http://www.w3.org/2000/svg" width=(WIDTH) height="20" font-family="Verdana, sans-serif" font-size="11" fill="#fff" text-anchor="middle" {

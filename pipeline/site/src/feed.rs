@@ -25,7 +25,8 @@ fn entry(id: &str, at: Timestamp, title: &str, summary: &str, link: &str) -> Mar
 }
 
 pub(crate) fn atom(site: &Site) -> String {
-    let (releases, mark) = (&site.index.releases, if site.index.lab_data { "Lab data: " } else { "" });
+    let releases = &site.index.releases;
+    let mark = if site.index.lab_data { "Lab data: " } else { "" };
     let feed = html! {
         feed xmlns="http://www.w3.org/2005/Atom" {
             id { (text(&releases[0].did)) }

@@ -1,5 +1,6 @@
 //! Each table's columns, and how each is read from a row.
 
+pub use census_model::sibling::FieldType as ColumnType;
 use census_model::{
     Timestamp,
     row::{NotAttempted, Row, RuleId},
@@ -8,8 +9,6 @@ use polars_core::prelude::{
     BooleanChunked, Int64Chunked, IntoColumn as _, ListBuilderTrait as _, ListStringChunkedBuilder,
     NewChunkedArray as _, StringChunked, TimeUnit, TimeZone,
 };
-
-pub use census_model::sibling::FieldType as ColumnType;
 
 /// A column's name, and how it is read from a row.
 pub enum Column<R> {
@@ -32,7 +31,8 @@ impl<R> Column<R> {
     }
 
     pub(crate) fn of(&self, rows: &[R]) -> polars_core::prelude::Column {
-        let (name, rows) = (self.describe().0, rows.iter());
+        let name = self.describe().0;
+        let rows = rows.iter();
         match self {
             Self::Text(_, get) => texts(name, rows.map(get)),
             Self::Integer(_, get) => integers(name, rows.map(get)),

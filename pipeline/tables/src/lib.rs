@@ -158,7 +158,8 @@ fn encode<W: Write>(
     batches: impl FnOnce(&mut dyn FnMut(DataFrame) -> files::Result<()>) -> files::Result<()>,
 ) -> files::Result<(W, FileEntry)> {
     let mut hashed = Hashed::new(out);
-    let (mut unopened, mut writer) = (Some(ParquetWriter::new(&mut hashed).set_parallel(false)), None);
+    let mut unopened = Some(ParquetWriter::new(&mut hashed).set_parallel(false));
+    let mut writer = None;
     batches(&mut |batch| {
         if let Some(unopened) = unopened.take() {
             writer = Some(unopened.batched(batch.schema()).map_err(blame(path))?);
@@ -236,7 +237,8 @@ mod tests {
     #[test]
     fn a_table_matches_its_own_rows_and_no_others() {
         let folder = tempfile::tempdir().unwrap();
-        let (rows, path) = (folder.path().join("rows.gz"), folder.path().join("table.parquet"));
+        let rows = folder.path().join("rows.gz");
+        let path = folder.path().join("table.parquet");
         let write_rows = |count: u32, last| {
             let reason = |rank| if rank == count { last } else { Skip::OptedOut };
             let row = |rank| NotAttempted {

@@ -7,7 +7,8 @@ use serde_json::Value;
 use crate::columns;
 
 pub(crate) fn column(field: &Field, rows: &[Value]) -> Column {
-    let (name, values) = (field.name.as_str(), rows.iter().map(|row| &row[&field.name]));
+    let name = field.name.as_str();
+    let values = rows.iter().map(|row| &row[&field.name]);
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     match field.holds {
         FieldType::Text => columns::texts(name, values.map(|value| (!value.is_null()).then(|| text(value)))),

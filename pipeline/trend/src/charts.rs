@@ -7,7 +7,7 @@ use census_model::{
     row::State,
     text::{one_line, thousands},
 };
-use census_release::readers::chart::{Bar, draw};
+use census_release::documents::chart::{Bar, draw};
 
 use crate::{Release, Trend, share::Shares, turnover::Fate};
 
@@ -17,8 +17,8 @@ impl Trend {
     /// Each chart's name and SVG. The first two span all releases; the others show the last, and its current cohort.
     pub fn charts(&self) -> [(&'static str, String); 6] {
         self.bars().map(|(name, title, bars)| {
-            let (lab, unknown) =
-                (if self.lab_data { "Lab data. " } else { "" }, if bars.is_empty() { ": unknown" } else { "" });
+            let lab = if self.lab_data { "Lab data. " } else { "" };
+            let unknown = if bars.is_empty() { ": unknown" } else { "" };
             (name, draw(&format!("{lab}{title}{unknown}"), &bars))
         })
     }
@@ -30,7 +30,8 @@ impl Trend {
         });
         let changed = (self.releases.iter().skip(1).zip(&self.periods))
             .flat_map(|(release, period)| period.drift.iter().map(|it| dated(release, it.cohort, &it.changed)));
-        let (period, current) = (self.periods.last(), self.releases.last().and_then(|it| it.cohorts.first()));
+        let period = self.periods.last();
+        let current = self.releases.last().and_then(|it| it.cohorts.first());
         let drift = period.and_then(|period| period.drift.first());
         let surfaces = match drift.filter(|drift| drift.surfaces.is_none()) {
             Some(drift) => ("Changed by surface, where new tool names do not hide it", Some(&drift.surfaces_by_hash)),

@@ -43,7 +43,8 @@ impl Concentration {
         let spanned = periods.iter().flat_map(|period| &period.drift).filter(|drift| drift.cohort == cohort).count();
         let changes = || periods.iter().flat_map(|period| &period.changed).filter(|it| it.cohorts.contains(&cohort));
         let endpoints = tally(changes().map(|it| &it.endpoint));
-        let (names, operators) = (tally(changes().flat_map(|it| &it.names)), tally(changes().map(|it| &it.operator)));
+        let names = tally(changes().flat_map(|it| &it.names));
+        let operators = tally(changes().map(|it| &it.operator));
         let repeated = || endpoints.values().filter(|changes| **changes > 1);
         (spanned > 0).then(|| Self {
             cohort,

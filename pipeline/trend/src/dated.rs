@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use census_contract::Tool;
 use census_model::{
     Digest,
     endpoint::operator_of,
@@ -13,6 +12,7 @@ use census_model::{
     vocabulary,
 };
 use census_release::Chain;
+use census_toolset::Tool;
 
 use crate::{listings::Listings, platform::platform_of, share::Whose};
 
@@ -89,10 +89,12 @@ pub(crate) struct Dated {
 impl Dated {
     pub fn read(chain: &Chain) -> files::Result<Self> {
         let listings = Listings::read(&chain.root, &chain.newest().record.frame)?;
-        let (mut names, mut rows) = (listings.names(), BTreeMap::new());
+        let mut names = listings.names();
+        let mut rows = BTreeMap::new();
         for outcome in chain.outcomes()? {
             let outcome = outcome?;
-            let (host, row) = (outcome.host(), if let Outcome::Measured(row) = &outcome { Some(&**row) } else { None });
+            let host = outcome.host();
+            let row = if let Outcome::Measured(row) = &outcome { Some(&**row) } else { None };
             let endpoint = outcome.endpoint().to_owned();
             let names = names.remove(outcome.endpoint()).unwrap_or_else(|| vec![endpoint.clone()]);
             let probed = Probed {
@@ -136,7 +138,8 @@ impl Dated {
 
     /// Whether the endpoint's contract differs in `other`; `None` unless both read it whole, in the same era.
     pub fn differs(&self, other: &Self, endpoint: &str) -> Option<bool> {
-        let (ours, theirs) = (self.contract(endpoint)?, other.contract(endpoint)?);
+        let ours = self.contract(endpoint)?;
+        let theirs = other.contract(endpoint)?;
         (ours.era == theirs.era).then_some(ours.sha256 != theirs.sha256)
     }
 }

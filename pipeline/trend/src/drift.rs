@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use census_contract::diff::diff;
 pub use census_contract::diff::{Change, Class, Surface};
-use census_contract::{Tool, contract_hashes, diff::diff};
 use census_model::{Digest, plan::Cohort, row::ContractHashes, vocabulary};
 use census_release::in_parallel;
+use census_toolset::{Tool, contract_hashes};
 use serde::Serialize;
 
 use crate::{
@@ -91,7 +92,8 @@ impl Step<'_> {
     fn changed(&self, endpoint: &str) -> Option<Changed> {
         let counts = |cohort: &Cohort| left_out(self.rows(endpoint, *cohort)).is_none();
         let cohorts = Some(self.after.cohorts().filter(counts).collect::<Vec<_>>()).filter(|all| !all.is_empty())?;
-        let (was, now) = (self.before.contract(endpoint)?, self.after.contract(endpoint)?);
+        let was = self.before.contract(endpoint)?;
+        let now = self.after.contract(endpoint)?;
         let tools = self.lists.and_then(|[was, now]| was.tools.get(endpoint).zip(now.tools.get(endpoint)));
         let surfaces = if was.names_sha256 == now.names_sha256 {
             differing_surfaces(&was.surfaces, &now.surfaces)
@@ -99,7 +101,8 @@ impl Step<'_> {
             let kept = tools.map(|(was, now)| differing_surfaces(&hashes_of_kept(was, now), &hashes_of_kept(now, was)));
             [vec![Surface::Tool], kept.unwrap_or_default()].concat()
         };
-        let (changes, whose) = (tools.map(|(was, now)| diff(was, now)), &self.after.rows.get(endpoint)?.whose);
+        let changes = tools.map(|(was, now)| diff(was, now));
+        let whose = &self.after.rows.get(endpoint)?.whose;
         Some(Changed {
             endpoint: endpoint.to_owned(),
             operator: whose.operator.clone(),
@@ -122,7 +125,8 @@ impl Step<'_> {
         let changed: HashMap<_, _> = changed.iter().map(|changed| (&changed.endpoint, changed)).collect();
         let sides = if cohort == Cohort::Control { &[self.after][..] } else { &[self.before, self.after] };
         let members = sides.iter().flat_map(|side| &side.rows).filter(|(_, row)| row.is_in(cohort));
-        let (mut compared, mut reasons) = (Vec::new(), BTreeMap::new());
+        let mut compared = Vec::new();
+        let mut reasons = BTreeMap::new();
         for endpoint in members.map(|(endpoint, _)| endpoint).collect::<BTreeSet<_>>() {
             let rows = self.rows(endpoint, cohort);
             match left_out(rows) {
@@ -198,7 +202,8 @@ mod tests {
             state,
             liveness: Liveness::Live,
             contract: era.map(|_| {
-                let (sha256, surfaces) = (Digest::of(""), ContractHashes::default());
+                let sha256 = Digest::of("");
+                let surfaces = ContractHashes::default();
                 Box::new(Contract { era, sha256, names_sha256: None, surfaces, is_empty: false })
             }),
         };

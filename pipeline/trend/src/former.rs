@@ -23,7 +23,8 @@ impl Former {
     /// Its endpoints that the frame under `root` supersedes, less those that any source or the control still has.
     pub fn cohort(&self, root: &Path, frame: &FrameFigures, control: &[Planned]) -> files::Result<Control> {
         let now = Listings::read(root, frame)?;
-        let (turnover, listed) = (Turnover::between(&self.listings, &now), now.names());
+        let turnover = Turnover::between(&self.listings, &now);
+        let listed = now.names();
         let mut old: HashSet<_> = turnover.superseded().map(|url| url.endpoint.as_str()).collect();
         for row in control {
             old.remove(row.endpoint.as_str());

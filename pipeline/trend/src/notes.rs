@@ -14,7 +14,8 @@ pub(crate) fn notes(all: &[Dated], releases: &[Release]) -> Vec<String> {
 }
 
 fn of_one(record: &Record, release: &Release) -> impl Iterator<Item = String> {
-    let (id, plan) = (&record.id, &record.plan);
+    let id = &record.id;
+    let plan = &record.plan;
     let cut_short = record.measured.cohorts().any(|cohort| cohort.probe.cut_short() > 0);
     let notes = [
         (release.not_checked.contains(&Step::Replay))
@@ -33,7 +34,8 @@ fn of_one(record: &Record, release: &Release) -> impl Iterator<Item = String> {
 }
 
 fn of_two(before: &Record, after: &Record) -> impl Iterator<Item = String> {
-    let (both, methods) = (format!("{} and {}", before.id, after.id), [before.method_version, after.method_version]);
+    let both = format!("{} and {}", before.id, after.id);
+    let methods = [before.method_version, after.method_version];
     let [earlier, later] = [before, after].map(|record| record.measured.probe.window);
     let notes = [
         (methods[0] != methods[1]).then(|| {

@@ -5,7 +5,6 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use census_contract::Tool;
 use census_kinds::ListWatcher;
 use census_model::{
     Kind, TOOL_VERSION,
@@ -18,6 +17,7 @@ use census_release::{
     identity::DidDocument,
     verify::{self, CompareTable, Options, Report, Status},
 };
+use census_toolset::Tool;
 
 use crate::{
     Error, Period, Release, Trend, TrendSchema,
@@ -54,7 +54,9 @@ impl Trust {
 
     /// Fails if any step does.
     pub fn verify(&self, release: &Path, options: Options<'_>) -> Result<Report, Error> {
-        let (trusted, signer, compare_table) = (self.did.clone(), self.signer.clone(), self.compare_table);
+        let trusted = self.did.clone();
+        let signer = self.signer.clone();
+        let compare_table = self.compare_table;
         let report = verify::verify(release, &Options { trusted, signer, compare_table, ..options })?;
         match report.first_problem() {
             Some(problem) => Err(Error::Unverified { release: release.to_owned(), problem }),
@@ -86,7 +88,9 @@ pub fn trend_watched(
         all.push(dated);
         windows.push(window);
     }
-    let (mut releases, mut periods, mut earlier_lists) = (Vec::<Release>::new(), Vec::new(), None);
+    let mut releases = Vec::<Release>::new();
+    let mut periods = Vec::new();
+    let mut earlier_lists = None;
     for (index, (after, window)) in all.iter().zip(windows).enumerate() {
         progress(&after.chain.root);
         let neighbours = &all[index.saturating_sub(1)..all.len().min(index + 2)];

@@ -46,7 +46,8 @@ impl Sum {
 impl Share {
     /// `units` gives each one's operator and value, from 0 to 1.
     fn mean(operators: usize, units: impl Iterator<Item = (usize, f64)>) -> Self {
-        let (mut clusters, mut count) = (vec![Sum::default(); operators], 0);
+        let mut clusters = vec![Sum::default(); operators];
+        let mut count = 0;
         for (operator, value) in units {
             clusters[operator].add(value, 1.0);
             count += u64::from(value > 0.0);
@@ -79,7 +80,8 @@ impl Share {
 /// Wilson's interval at an effective size, which comes from leaving out one operator at a time.
 /// Only operations that IEEE 754 fixes exactly are used, in a fixed order, so every machine gets the same integers.
 fn interval(all: Sum, clusters: &[Sum]) -> [u64; 2] {
-    let (share, count) = (all.total / all.weight, clusters.len() as f64);
+    let share = all.total / all.weight;
+    let count = clusters.len() as f64;
     let shifts = clusters.iter().map(|one| (all.total - one.total) / (all.weight - one.weight) - share);
     let variance = shifts.map(|shift| shift * shift).sum::<f64>() * (count - 1.0) / count;
     // So many operators of one size would weigh as evenly as these do.
@@ -93,7 +95,8 @@ fn interval(all: Sum, clusters: &[Sum]) -> [u64; 2] {
 /// The 97.5th percentile of Student's t: from a table, and beyond it by its series in the degrees of freedom.
 fn student(degrees: usize) -> f64 {
     const TABLE: [f64; 10] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228];
-    let (n, square) = (degrees as f64, Z * Z);
+    let n = degrees as f64;
+    let square = Z * Z;
     let series = || Z * (1.0 + (square + 1.0) / (4.0 * n) + ((5.0 * square + 16.0) * square + 3.0) / (96.0 * n * n));
     TABLE.get(degrees.saturating_sub(1)).copied().unwrap_or_else(series)
 }
@@ -118,7 +121,8 @@ pub(crate) struct Population<T> {
 impl<T> Population<T> {
     pub fn of<'a>(endpoints: impl IntoIterator<Item = (&'a Whose, T)>) -> Self {
         let mut all = Self { members: Vec::new(), names: Vec::new(), operators: Vec::new() };
-        let (mut names, mut operators) = (HashMap::new(), HashMap::new());
+        let mut names = HashMap::new();
+        let mut operators = HashMap::new();
         for (place, (whose, member)) in endpoints.into_iter().enumerate() {
             let join = |numbers: &mut HashMap<&'a str, usize>, groups: &mut Vec<Vec<usize>>, key: &'a str| {
                 let number = *numbers.entry(key).or_insert(groups.len());
@@ -154,7 +158,8 @@ impl<T> Population<T> {
 
     /// The share of parts, such as tools. `parts` gives those of a member that count, and all that it has.
     pub fn pooled(&self, parts: impl Fn(&T) -> (u32, u32)) -> Share {
-        let (mut clusters, mut count) = (vec![Sum::default(); self.operators.len()], 0);
+        let mut clusters = vec![Sum::default(); self.operators.len()];
+        let mut count = 0;
         for (operator, member) in &self.members {
             let (counted, all) = parts(member);
             clusters[*operator].add(counted.into(), all.into());
@@ -171,7 +176,9 @@ mod tests {
     #[test]
     fn a_gateway_weighs_as_one_name_and_one_operator() {
         let whose = |operator: &str, name: &str| Whose { operator: operator.into(), names: vec![name.into()] };
-        let (gateway, a, b) = (whose("g", "g"), whose("o", "a"), whose("o", "b"));
+        let gateway = whose("g", "g");
+        let a = whose("o", "a");
+        let b = whose("o", "b");
         let endpoints = [(&gateway, true); 8].into_iter().chain([(&a, true), (&b, false)]);
         let Shares { per_url, per_name, per_operator } = Population::of(endpoints).shares(|counts| *counts);
         let found = [per_url, per_name, per_operator].map(|share| (share.count, share.of, share.per_million.unwrap()));
@@ -180,7 +187,8 @@ mod tests {
 
     #[test]
     fn too_little_gives_null() {
-        let (none, one) = (Share::mean(0, [].into_iter()), Share::mean(1, [(0, 1.0); 500].into_iter()));
+        let none = Share::mean(0, [].into_iter());
+        let one = Share::mean(1, [(0, 1.0); 500].into_iter());
         assert_eq!([none.in_words(), one.in_words()], ["-", "100.0%"]);
     }
 
@@ -202,7 +210,8 @@ mod tests {
         // Like the registry: most operators have one endpoint, and the largest has an eighth of all.
         let sizes = [vec![1; 300], vec![3; 40], vec![15; 10], vec![40; 3], vec![100]].concat();
         for truth in [0.05, 0.3, 0.5] {
-            let (mut clustered, mut plain) = (0, 0);
+            let mut clustered = 0;
+            let mut plain = 0;
             for _ in 0..DRAWS {
                 let mut units = Vec::new();
                 for (operator, size) in sizes.iter().enumerate() {

@@ -63,7 +63,8 @@ impl Pair {
         let served = before.contract(&url.endpoint).or_else(|| after.contract(&url.endpoint));
         let judged = url.successors.iter().map(|new| (after.liveness(new), identity(served, after.contract(new)), new));
         let (new_liveness, identity, new) = judged.max()?;
-        let (old, old_liveness) = (url.endpoint.clone(), after.liveness(&url.endpoint));
+        let old = url.endpoint.clone();
+        let old_liveness = after.liveness(&url.endpoint);
         Some(Self { old, new: new.clone(), names: url.names.clone(), old_liveness, new_liveness, identity })
     }
 

@@ -37,7 +37,8 @@ pub(crate) fn new_versions(before: &Dated, since: &[Dated]) -> Vec<NewVersion> {
     for pair in before.listings.pairs(&since[0].listings) {
         for (name, both @ [_, server]) in in_both(pair) {
             let Some((was, now)) = new_version(both) else { continue };
-            let (endpoints, has_urls) = (&server.endpoints, !server.endpoints.is_empty());
+            let endpoints = &server.endpoints;
+            let has_urls = !server.endpoints.is_empty();
             let attempted = |release: &Dated, url| release.rows.get(url).is_some_and(|row| row.state.is_some());
             let measured = since.iter().find(|release| has_urls && endpoints.iter().all(|url| attempted(release, url)));
             let differences =

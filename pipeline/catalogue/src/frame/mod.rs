@@ -36,7 +36,9 @@ impl Frame {
         let second_reads: Vec<_> = sources.extract_if(.., |source| source.second_read_of.is_some()).collect();
         let overlap = overlap::between(&sources);
         repositories::join(&mut sources);
-        let (mut entries, mut rejected, mut figures) = (Vec::new(), Vec::new(), Vec::new());
+        let mut entries = Vec::new();
+        let mut rejected = Vec::new();
+        let mut figures = Vec::new();
         for source in sources {
             if entries.is_empty() {
                 entries = source.entries;
@@ -100,7 +102,8 @@ fn join(entries: &[Entry]) -> Vec<FramedEndpoint> {
             let Some(endpoint) = &remote.endpoint else { continue };
             let (had_query, listings) = mentions.entry(endpoint).or_insert_with(|| (false, Vec::with_capacity(1)));
             *had_query |= remote.had_query;
-            let (source, name) = (entry.source.clone(), entry.name.clone());
+            let source = entry.source.clone();
+            let name = entry.name.clone();
             listings.push(Listing { source, name, transport: remote.transport.clone(), status: entry.status.clone() });
         }
     }

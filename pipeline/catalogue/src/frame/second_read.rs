@@ -8,7 +8,9 @@ use crate::Source;
 
 /// The read with nothing counted yet, and its rows.
 pub(super) fn rows(read: Source) -> Option<(SecondRead, Vec<SecondReadEntry>)> {
-    let ((of, sha256), name, read_state) = (read.second_read_of?, read.figures.name, read.figures.read_state);
+    let (of, sha256) = read.second_read_of?;
+    let name = read.figures.name;
+    let read_state = read.figures.read_state;
     let row = |entry: Entry| SecondReadEntry { read: name.clone(), name: entry.name, version: entry.version };
     let rows = read.entries.into_iter().map(row).collect();
     let (in_both, other_version, only_in_frame, only_in_second_read) = Default::default();

@@ -37,7 +37,9 @@ fn line(entry: &Entry, url: &str, subject: Subject) -> Option<FramedEndpoint> {
 
 /// For what has no host. It stands for one of its own, so that the scheduler and shards can tell it from others.
 pub(super) fn placeless(entry: &Entry, endpoint: String, subject: Subject) -> FramedEndpoint {
-    let (source, name, status) = (entry.source.clone(), entry.name.clone(), entry.status.clone());
+    let source = entry.source.clone();
+    let name = entry.name.clone();
+    let status = entry.status.clone();
     FramedEndpoint {
         host: Some(endpoint.clone()),
         operator: Some(endpoint.clone()),

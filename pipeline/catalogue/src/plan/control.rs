@@ -22,7 +22,8 @@ impl Control {
         rows.retain(|row| Cohort::is_current(row.cohort));
         // The release may have had another suffix list, and shards keep manners by operator.
         rows.iter_mut().for_each(|row| row.operator = operator_of(&row.host).to_owned());
-        let (endpoints, endpoints_sha256) = (rows.len() as u64, endpoints_sha256(&rows));
+        let endpoints = rows.len() as u64;
+        let endpoints_sha256 = endpoints_sha256(&rows);
         Self { cohort: EarlierCohort { release, record_sha256, endpoints, endpoints_sha256 }, rows }
     }
 
@@ -30,7 +31,8 @@ impl Control {
     pub fn former(&self, is_old_address: impl Fn(&str) -> bool) -> Self {
         let old = self.rows.iter().filter(|row| is_old_address(&row.endpoint));
         let rows: Vec<_> = old.map(as_former).collect();
-        let (endpoints, endpoints_sha256) = (rows.len() as u64, endpoints_sha256(&rows));
+        let endpoints = rows.len() as u64;
+        let endpoints_sha256 = endpoints_sha256(&rows);
         Self { cohort: EarlierCohort { endpoints, endpoints_sha256, ..self.cohort.clone() }, rows }
     }
 }

@@ -17,7 +17,8 @@ use super::mix;
 /// The figures of a plan's own rows, which leaves out the mix and the look-ups.
 pub fn count(rule: Rule, planned: &[Planned], excluded: &[Excluded]) -> PlanFigures {
     let current = || planned.iter().filter(|row| Cohort::is_current(row.cohort));
-    let (hosts, excluded) = (tally(planned.iter().map(|row| &row.host)), tally(excluded.iter().map(|row| row.reason)));
+    let hosts = tally(planned.iter().map(|row| &row.host));
+    let excluded = tally(excluded.iter().map(|row| row.reason));
     let busiest = hosts.iter().min_by_key(|(_, endpoints)| Reverse(**endpoints));
     let undrawn = [Exclusion::BeyondTop, Exclusion::NotSampled].iter().filter_map(|cut| excluded.get(cut)).sum::<u64>()
         + planned.iter().filter(|row| row.ranked_by == RankedBy::EarlierPlan).count() as u64;

@@ -17,7 +17,8 @@ const HEAVIEST: usize = 10;
 pub(super) fn of(frame: &[FramedEndpoint], planned: &[Planned]) -> Mix {
     let drawn: HashSet<_> =
         planned.iter().filter(|row| Cohort::is_current(row.cohort)).map(|row| &row.endpoint).collect();
-    let (mut namespaces, mut operators) = (Scales::default(), Scales::default());
+    let mut namespaces = Scales::default();
+    let mut operators = Scales::default();
     for framed in frame {
         let Ok((_, operator)) = admit(framed) else { continue };
         let is_drawn = drawn.contains(&framed.endpoint);
@@ -34,7 +35,8 @@ pub(super) fn of(frame: &[FramedEndpoint], planned: &[Planned]) -> Mix {
 fn namespace(name: &str) -> Option<String> {
     let mut labels = name.split_once('/')?.0.split('.');
     let is_label = |label: &&str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    let (first, second) = (labels.next().filter(is_label)?, labels.next().filter(is_label)?);
+    let first = labels.next().filter(is_label)?;
+    let second = labels.next().filter(is_label)?;
     Some(format!("{first}.{second}").to_ascii_lowercase())
 }
 

@@ -73,7 +73,8 @@ impl Draft {
     pub fn draw(self, readings: &[SignalReading], earlier: &[Planned]) -> Plan {
         let Self { frame, mentions, rule } = self;
         let mut standings = if rule.ranks_by_reach() { mentions.standings(readings) } else { Default::default() };
-        let (mut planned, mut excluded) = (Vec::new(), Vec::new());
+        let mut planned = Vec::new();
+        let mut excluded = Vec::new();
         for (index, framed) in frame.iter().enumerate() {
             match (candidate(framed), standings.remove(&index)) {
                 (Ok(row), _) if rule.sample.is_none() && likes(&row).is_some() => {

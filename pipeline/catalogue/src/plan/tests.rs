@@ -56,7 +56,8 @@ fn top(size: &str) -> Rule {
 }
 
 fn starred(endpoint: &str, stars: u64) -> Entry {
-    let (source, stars) = (String::new(), Some(stars));
+    let source = String::new();
+    let stars = Some(stars);
     let state = RepositoryState { source, exists: None, stars, licence: None, archived: None, pushed_at: None };
     let remotes = vec![Remote { endpoint: Some(endpoint.into()), ..Remote::default() }];
     Entry { remotes, repository_state: Some(state.into()), ..Entry::default() }
@@ -134,7 +135,8 @@ fn a_control_changes_no_figure_of_the_draw() {
         let entries = [starred("again", 2), starred("new", 1)];
         Draft::of(now, entries.into_iter().map(Ok), rule).unwrap().draw(&[], &control.rows)
     };
-    let (alone, beside) = (draw(top("2")), draw(Rule { control: Some(control.cohort.clone()), ..top("2") }));
+    let alone = draw(top("2"));
+    let beside = draw(Rule { control: Some(control.cohort.clone()), ..top("2") });
     assert_eq!(
         beside
             .planned

@@ -23,7 +23,8 @@ pub fn service(signal: Signal) -> Service {
 /// The subjects of each request. Only npm takes several, and one scoped name would fail its whole batch.
 pub fn batches<'a>(signal: Signal, subjects: impl IntoIterator<Item = &'a String>) -> Vec<Vec<String>> {
     let (shared, alone): (Vec<_>, Vec<_>) = subjects.into_iter().partition(|name| can_share(signal, name));
-    let (mut batches, mut bytes) = (Vec::<Vec<String>>::new(), 0);
+    let mut batches = Vec::<Vec<String>>::new();
+    let mut bytes = 0;
     for name in shared {
         bytes += name.len() + 1;
         match batches.last_mut().filter(|batch| batch.len() < NPM_BATCH_NAMES && bytes <= NPM_BATCH_BYTES) {

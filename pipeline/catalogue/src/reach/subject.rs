@@ -22,7 +22,8 @@ pub fn of(entry: &Entry, signal: Signal) -> Vec<String> {
 }
 
 pub(crate) fn of_package(package: &Package, signal: Signal) -> Option<String> {
-    let (registry, listed) = (package.registry_type.as_deref()?.to_ascii_lowercase(), package.identifier.as_deref()?);
+    let registry = package.registry_type.as_deref()?.to_ascii_lowercase();
+    let listed = package.identifier.as_deref()?;
     let name = match (signal, registry.as_str()) {
         (Signal::Npm | Signal::PackageExists, "npm") => npm_name(listed),
         (Signal::Pypi | Signal::PackageExists, "pypi") => pypi_name(listed),

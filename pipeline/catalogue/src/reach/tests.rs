@@ -1,6 +1,6 @@
 use census_model::{
     Digest, Timestamp,
-    evidence::{Ending, Exchange, Headers, Method, Page, Received, Request},
+    evidence::{Ending, Exchange, Headers, HttpMethod, Page, Received, Request},
     frame::Package,
 };
 
@@ -16,8 +16,9 @@ fn subject(signal: Signal, registry: &str, identifier: &str) -> Option<String> {
 fn answer(signal: Signal, subjects: &[&str], status: u16, body: &str) -> ReachAnswer {
     let subjects: Vec<_> = subjects.iter().map(ToString::to_string).collect();
     let url = url(signal, BASE, &subjects).unwrap().into();
-    let request = Request { method: Method::Get, url, headers: Headers::new(), body: None };
-    let (started, ending) = (Timestamp::EPOCH, Ending::Complete);
+    let request = Request { method: HttpMethod::Get, url, headers: Headers::new(), body: None };
+    let started = Timestamp::EPOCH;
+    let ending = Ending::Complete;
     let received = Received { started, ms: 1, body: Vec::new().into(), ending, unlabelled_gzip: false, detail: None };
     let mut exchange =
         Exchange { request, sent_twice: false, peer: None, status: Some(status), headers: Headers::new(), received };

@@ -7,7 +7,7 @@ use census_model::{json::Json, mask::Masker};
 pub(crate) use pages::RegistryPages;
 pub(crate) use row::read_row;
 
-pub use crate::listed::{PAGE_BYTES, PageWalk as RegistryWalk};
+pub use crate::providers::{PAGE_BYTES, PageWalk as RegistryWalk};
 
 /// The name of the source, and where it is unless a setting says otherwise.
 pub const NAME: &str = "mcp-registry";

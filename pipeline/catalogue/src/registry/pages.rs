@@ -6,7 +6,7 @@ use census_model::{evidence::Exchange, json::Json, mask::Masker};
 use url::Url;
 
 use super::{mask_urls, next_cursor, read_row};
-use crate::listed::{Pager, route, rows_in};
+use crate::providers::{Pager, route, rows_in};
 
 #[derive(Debug)]
 pub(crate) struct RegistryPages {

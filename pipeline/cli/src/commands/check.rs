@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-use census_collect::direct::{Remote, check};
 use census_model::files::pretty_json;
+use census_operator::direct::{Remote, check};
 use census_protocol::conformance::{Level, RULES};
 
 use super::{Outcome, block_on};
@@ -58,8 +58,8 @@ impl Check {
             };
             return say(&checked::rule(rule.with_context(ids)?)).map(|()| Outcome::Done);
         };
-        let (remote, network) =
-            (Remote { starts_with_sse: self.sse, ..self.live.remote(url)? }, self.live.network.settings(&config()?));
+        let remote = Remote { starts_with_sse: self.sse, ..self.live.remote(url)? };
+        let network = self.live.network.settings(&config()?);
         let found = block_on(check(&remote, &network, self.host_interval.0, self.live.timeout.0))?;
         match self.report.style() {
             Style::Text => say(&checked::text(&found, self.all))?,

@@ -9,7 +9,7 @@ use super::publish;
 use crate::{
     config::Config,
     options::NetworkOptions,
-    output::{Format, complain},
+    output::{Format, print_error},
     signing::{Signing, signed_at},
     written::Word,
 };
@@ -52,7 +52,7 @@ impl Correct {
     pub fn run(self, config: &Config) -> Result<()> {
         let signer = self.signing.signer(config)?;
         if self.scope == Scope::Wording && self.replace.is_empty() {
-            complain("note: with no --replace, this adds a remark and leaves the record's wording as it is");
+            print_error("note: with no --replace, this adds a remark and leaves the record's wording as it is");
         }
         let request = Request {
             citations: self.citations(config)?,

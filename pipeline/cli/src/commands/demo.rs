@@ -41,16 +41,17 @@ struct Lab {
 impl Lab {
     async fn start() -> std::io::Result<Self> {
         let corpus = Corpus::start_only(|specimen| !specimen.heavy).await?;
-        let (registry, calendars) =
-            (Registry::start(registry_rows(&corpus)).await?, [Calendar::start().await?, Calendar::start().await?]);
+        let registry = Registry::start(registry_rows(&corpus)).await?;
+        let calendars = [Calendar::start().await?, Calendar::start().await?];
         let changing = Changing::start().await?;
         Ok(Self { providers: Providers::start(Holdings::of(&corpus)).await?, corpus, changing, registry, calendars })
     }
 
     /// The demo is configured as any census is, so that its folder shows how.
     fn configure(&self, dir: &Path) -> Result<Config> {
-        let (dns_server, registry, [first, second]) =
-            (self.corpus.dns_server(), self.registry.url(), self.calendars.each_ref().map(Calendar::url));
+        let dns_server = self.corpus.dns_server();
+        let registry = self.registry.url();
+        let [first, second] = self.calendars.each_ref().map(Calendar::url);
         let services = Provider::ALL.map(|it| format!("{} = \"{}\"\n", it.name(), self.providers.url(it))).concat();
         let changing = self.changing.registry().url();
         let settings = format!(
@@ -70,10 +71,13 @@ impl Lab {
 
     /// Publishes each round but the last, of the changing servers alone, and leaves the lab at its last round.
     fn earlier_releases(&self, dir: &Path, signer: &Signer, config: &Config) -> Result<Vec<PathBuf>> {
-        let (network, services, mut releases) = (NetworkOptions::default(), ServiceOptions::default(), Vec::new());
+        let network = NetworkOptions::default();
+        let services = ServiceOptions::default();
+        let mut releases = Vec::new();
         let sources = FrameOptions { source: vec![self.changing.registry().url()], ..FrameOptions::default() };
         for round in 1..Changing::ROUNDS {
-            let (run, previous) = (Run::create(&dir.join(format!("earlier/run-{round}")))?, releases.last().cloned());
+            let run = Run::create(&dir.join(format!("earlier/run-{round}")))?;
+            let previous = releases.last().cloned();
             frame::frame(&run, &sources, &network, &services, config)?;
             let options = PlanOptions { former: previous.clone(), ..PlanOptions::default() };
             // These servers have no packages, so no signal is looked up.
@@ -99,10 +103,12 @@ fn sibling_releases(lab: &Siblings, dir: &Path, signer: &Signer, main: &Config) 
         ..NetworkOptions::default()
     };
     let service = lab.services().into_iter().filter_map(|(name, url)| Some((name.parse().ok()?, url))).collect();
-    let (lab_services, main_services) = (ServiceOptions { service }, ServiceOptions::default());
+    let lab_services = ServiceOptions { service };
+    let main_services = ServiceOptions::default();
     let publish = |kind: &Kind| {
         let services = if *kind == Kind::Packages { &main_services } else { &lab_services };
-        let (run, out) = (Run::create(&dir.join(format!("run-{kind}")))?, dir.join(kind.as_str()));
+        let run = Run::create(&dir.join(format!("run-{kind}")))?;
+        let out = dir.join(kind.as_str());
         frame::frame(&run, &FrameOptions { kind: Some(*kind), ..FrameOptions::default() }, &network, services, main)?;
         plan::Planner::new(&PlanOptions::default(), &network, services, &Config::default())?.plan(&run)?;
         let settings = probe::settings(&ProbeOptions::default(), &network, services, main)?;
@@ -133,15 +139,17 @@ impl Demo {
              calendars.\n\n",
             lab.corpus.servers().len()
         ))?;
-        let (config, signer, network) =
-            (lab.configure(&dir)?, identity::generate(&dir, None)?, NetworkOptions::default());
+        let config = lab.configure(&dir)?;
+        let signer = identity::generate(&dir, None)?;
+        let network = NetworkOptions::default();
         let client = network.client(&config, stamp::CALENDAR_TIMEOUT)?;
         let stamp =
             |folder: &Path| calendar::stamp(folder, &config.timestamps.calendar, stamp::DEFAULT_ACCEPTANCES, &client);
 
         let mut releases = lab.earlier_releases(&dir, &signer, &config)?;
         say(&format!("Round {}, of the whole lab:\n\n", Changing::ROUNDS))?;
-        let (run, services) = (Run::create(&dir.join("run"))?, ServiceOptions::default());
+        let run = Run::create(&dir.join("run"))?;
+        let services = ServiceOptions::default();
         say(&render::frame(&frame::frame(&run, &FrameOptions::default(), &network, &services, &config)?.frame))?;
         say(&render::plan(
             &plan::Planner::new(&PlanOptions::default(), &network, &services, &config)?.plan(&run)?.plan,
@@ -169,7 +177,8 @@ impl Demo {
         let site = census_site::build(&releases, &trust, census_site::DEFAULT_MAX_PAGES, &dir.join("site"), &|_| ())?;
         let report = verify(&release, &Options { trusted: Some(signer.document), ..Options::default() })?;
         let refused = lab.corpus.servers().iter().find(|server| server.specimen.expected.contains("AUTH_REQUIRED"));
-        let (release, example) = (release.display(), refused.map_or("URL", |server| &server.url));
+        let release = release.display();
+        let example = refused.map_or("URL", |server| &server.url);
         say(&format!(
             "\n{}\n{}\nNext:\n  less {release}/README.md\n  mcp-census show {release} {example}",
             render::report(&report),

@@ -5,7 +5,6 @@ use std::{
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use census_catalogue::text::{TextFile, listed_lines};
-use census_collect::direct::Target;
 use census_contract::{
     calls,
     diff::{Class, Rule},
@@ -13,6 +12,7 @@ use census_contract::{
     snapshot::{self, Server},
 };
 use census_model::files::{FileError, pretty_json};
+use census_operator::direct::Target;
 
 use super::{Outcome, snapshot::read_all};
 use crate::{
@@ -72,7 +72,8 @@ impl Diff {
             calls: self.calls.as_deref().map(read_calls).transpose()?,
         };
         let config = if is_url(old) || is_url(new) { config()? } else { Config::default() };
-        let ((was, old_text), (now, new_text)) = (self.side(old, &config)?, self.side(new, &config)?);
+        let (was, old_text) = self.side(old, &config)?;
+        let (now, new_text) = self.side(new, &config)?;
         let report = judge(&was, &now, &policy).map_err(|why| anyhow!(why))?;
         match self.report.style() {
             Style::Text => say(&changes::text(&report))?,

@@ -52,7 +52,8 @@ pub fn frame(
     config: &Config,
 ) -> Result<FrameSummary> {
     block_on(async {
-        let (listed, mut catalogues) = (chosen_catalogues(flags, config)?, None);
+        let listed = chosen_catalogues(flags, config)?;
+        let mut catalogues = None;
         if !listed.is_empty() {
             let is_set_by_flag = services.service.iter().any(|(service, _)| *service == Service::McpRegistry);
             let mut services = services.open(network, config)?;
@@ -105,8 +106,11 @@ fn chosen<'a>(flags: &'a FrameOptions, config: &'a Config) -> &'a FrameOptions {
 }
 
 pub fn chosen_catalogues(flags: &FrameOptions, config: &Config) -> Result<Vec<Listed>> {
-    let (chosen, kind, mut listed) = (chosen(flags, config), kind(flags, config), Vec::new());
-    let (named, readable) = (|catalogue| Listed { catalogue, other_url: None }, Catalogue::of(kind));
+    let chosen = chosen(flags, config);
+    let kind = kind(flags, config);
+    let mut listed = Vec::new();
+    let named = |catalogue| Listed { catalogue, other_url: None };
+    let readable = Catalogue::of(kind);
     if chosen.names_no_source() {
         listed.push(named(readable[0]));
     }

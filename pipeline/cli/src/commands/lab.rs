@@ -86,7 +86,8 @@ impl Lab {
             files::replace(path, corpus.ca_pem().as_bytes())?;
         }
         let specimens = corpus.servers().iter().map(|server| {
-            let (specimen, expected) = (server.specimen, serde_json::from_str::<Value>(server.specimen.expected).ok());
+            let specimen = server.specimen;
+            let expected = serde_json::from_str::<Value>(server.specimen.expected).ok();
             json!({"name": specimen.name, "about": specimen.about, "listed_as": specimen.listed_as,
                    "url": server.url, "direct_url": server.direct_url, "expected": expected})
         });

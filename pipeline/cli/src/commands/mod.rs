@@ -31,7 +31,7 @@ mod upload;
 mod verify;
 
 use anyhow::Result;
-use census_collect::sandbox::keeper;
+use census_sandbox::supervisor;
 
 use crate::config::Config;
 
@@ -73,8 +73,8 @@ pub enum Command {
     Man(man::Man),
     #[command(hide = true)]
     CompareTable(compare_table::CompareTable),
-    #[command(hide = true, name = keeper::COMMAND)]
-    SandboxKeeper {
+    #[command(hide = true, name = supervisor::COMMAND)]
+    SandboxSupervisor {
         arguments: Vec<String>,
     },
 }
@@ -108,7 +108,7 @@ impl Command {
             Self::Completions(command) => command.run(),
             Self::Man(command) => command.run(),
             Self::CompareTable(command) => command.run(),
-            Self::SandboxKeeper { arguments } => Ok(keeper::run(&arguments)?),
+            Self::SandboxSupervisor { arguments } => Ok(supervisor::run(&arguments)?),
             Self::Life(command) => command.run(),
             Self::Site(command) => command.run(),
             Self::Serve(command) => command.run(),

@@ -14,7 +14,7 @@ use super::{block_on, compare_table, probe::host_interval};
 use crate::{
     config::Config,
     options::{NetworkOptions, PlanOptions, ProbeOptions, either, either_list},
-    output::{Format, complain},
+    output::{Format, print_error},
     progress::Progress,
     render,
     services::ServiceOptions,
@@ -68,7 +68,8 @@ impl<'a> Planner<'a> {
         services: &'a ServiceOptions,
         config: &'a Config,
     ) -> Result<Self> {
-        let (mut rule, mut control) = (rule(flags, config)?, Vec::new());
+        let mut rule = rule(flags, config)?;
+        let mut control = Vec::new();
         let options = Options { compare_table: Some(compare_table::apart), ..Options::default() };
         if let Some(release) = flags.control.as_ref().or(config.plan.control.as_ref()).filter(|_| !flags.estimate) {
             let earlier = census_release::control(release, &options)?;
@@ -82,7 +83,8 @@ impl<'a> Planner<'a> {
 
     /// The whole rule, with the rows that it takes from earlier releases. Only a frame can tell who has moved.
     fn rule_for(&self, run: &Run) -> Result<(Rule, Vec<Planned>)> {
-        let (mut rule, mut earlier) = (self.rule.clone(), self.control.clone());
+        let mut rule = self.rule.clone();
+        let mut earlier = self.control.clone();
         if let Some(former) = &self.former {
             let moved = former.cohort(run.root(), &run.frame()?.summary.frame, &self.control)?;
             rule.former = Some(moved.cohort);
@@ -95,10 +97,11 @@ impl<'a> Planner<'a> {
         let (rule, earlier) = self.rule_for(run)?;
         let Some(cache) = &self.cache else { return Ok(census_collect::plan::plan_beside(run, rule, &earlier)?) };
         if rule.sample.is_some() {
-            complain("note: signals are recorded beside a sample, but have no part in drawing it");
+            print_error("note: signals are recorded beside a sample, but have no part in drawing it");
         }
         block_on(async {
-            let (lookups, progress) = (self.lookups(cache)?, Progress::default());
+            let lookups = self.lookups(cache)?;
+            let progress = Progress::default();
             anyhow::Ok(census_collect::plan::plan_with_lookups(run, rule, &earlier, &lookups, &progress).await?)
         })
     }

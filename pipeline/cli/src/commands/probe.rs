@@ -2,23 +2,21 @@ use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, ensure};
 use census_catalogue::Service;
-use census_collect::{
-    probe::{DEFAULT_CONCURRENCY, Settings, read_opt_outs},
-    sandbox::DEFAULT_CAPS,
-};
+use census_collect::probe::{DEFAULT_CONCURRENCY, Settings, read_opt_outs};
 use census_model::{
     evidence::{Caps, Limits, Shard},
     figures::ProbeSummary,
     row::{Reason, Skip},
     run::Run,
 };
+use census_sandbox::DEFAULT_CAPS;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::block_on;
 use crate::{
     config::Config,
     options::{NetworkOptions, ProbeOptions, either},
-    output::{Format, complain},
+    output::{Format, print_error},
     progress::Progress,
     render,
     services::{ServiceOptions, token},
@@ -71,7 +69,8 @@ impl Probe {
 
 pub fn probe(run: &Run, settings: &Settings) -> Result<ProbeSummary> {
     block_on(async {
-        let (mut ctrl_c, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let mut ctrl_c = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
         let interrupt = async {
             tokio::select! {
                 _ = ctrl_c.recv() => {}
@@ -85,7 +84,7 @@ pub fn probe(run: &Run, settings: &Settings) -> Result<ProbeSummary> {
 /// A census of an intranet or of the lab has no strangers to answer to.
 pub fn remind_of_contact(settings: &Settings) {
     if settings.network.contact.is_none() && settings.network.allowed_networks.is_empty() {
-        complain("note: operators cannot reach you; set name and contact under [publisher] in census.toml");
+        print_error("note: operators cannot reach you; set name and contact under [publisher] in census.toml");
     }
 }
 
@@ -99,7 +98,8 @@ pub fn settings(
     services: &ServiceOptions,
     config: &Config,
 ) -> Result<Settings> {
-    let (keys, millis) = (&config.probe, |duration: Duration| duration.as_millis() as u32);
+    let keys = &config.probe;
+    let millis = |duration: Duration| duration.as_millis() as u32;
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
     let limits = Limits {
         host_interval_ms: millis(host_interval(flags, config)),
@@ -133,7 +133,7 @@ pub fn settings(
         redo: Vec::new(),
         services: services.urls(config)?,
         github_token: token(Service::Github),
-        run_packages: flags.run_packages.then(std::env::current_exe).transpose()?.map(|keeper| (keeper, caps)),
+        run_packages: flags.run_packages.then(std::env::current_exe).transpose()?.map(|supervisor| (supervisor, caps)),
         conformance: flags.conformance || keys.conformance,
         outage_wait: either(flags.outage_wait, keys.outage_wait).unwrap_or(limits.second_try_delay()),
     })

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::{
     config::Config,
-    output::{Format, complain},
+    output::{Format, print_error},
     render,
     signing::{Signing, signed_at},
 };
@@ -50,7 +50,7 @@ impl ReleaseOptions {
     pub fn warn_of_old_probe(&self, run: &Run) -> Result<()> {
         let Some(previous) = self.previous.as_deref().map(Chain::open).transpose()? else { return Ok(()) };
         if previous.newest().record.measured.probe.window == run.probe()?.summary.measured.probe.window {
-            complain("warning: the previous release holds this very probe; a new census needs a new run folder");
+            print_error("warning: the previous release holds this very probe; a new census needs a new run folder");
         }
         Ok(())
     }
@@ -69,7 +69,8 @@ impl ReleaseOptions {
 
 impl Publish {
     pub fn run(self, config: &Config) -> Result<()> {
-        let (run, signer) = (Run::open(&self.run)?, self.release.signing.signer(config)?);
+        let run = Run::open(&self.run)?;
+        let signer = self.release.signing.signer(config)?;
         self.release.warn_of_old_probe(&run)?;
         report(
             &census_release::publish(&run, &self.release.out, &self.release.publication(&signer, config)?)?,
@@ -81,7 +82,8 @@ impl Publish {
 
 /// `preface` goes before the text, and is left out of the JSON.
 pub fn report(chain: &Chain, format: Format, preface: &str) -> Result<()> {
-    let (newest, record) = (chain.newest(), &chain.newest().record);
+    let newest = chain.newest();
+    let record = &chain.newest().record;
     let result = json!({"release": chain.root.to_string_lossy(), "id": record.id, "record": newest.path(),
                         "sha256": newest.sha256, "did": record.did});
     format.print(&result, |_| format!("{preface}{}", render::published(chain)))

@@ -2,11 +2,13 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use census_catalogue::{Catalogue, Service};
-use census_collect::{
+use census_operator::{
     direct::Remote,
-    read_back::{Settings, read_back},
+    read_back::{
+        Problem, Subject,
+        gather::{Settings, read_back},
+    },
 };
-use census_operator::read_back::{Problem, Subject};
 
 use super::{Outcome, block_on};
 use crate::{

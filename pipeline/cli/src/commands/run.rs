@@ -8,14 +8,13 @@ use census_model::{
     run::{Run, Stage},
     text::counted,
 };
-
 use tempfile::TempDir;
 
 use super::{frame, plan, probe, publish};
 use crate::{
     config::Config,
     options::{FrameOptions, NetworkOptions, PlanOptions, ProbeOptions},
-    output::{Format, complain},
+    output::{Format, print_error},
     render,
     services::ServiceOptions,
     signing::signed_at,
@@ -52,10 +51,8 @@ impl RunAll {
             return planner.estimate(&Run::open(&self.run)?, self.format);
         }
         // All that can be wrong with the command shows before hours are spent.
-        let (signer, settings) = (
-            self.release.signing.signer(config)?,
-            probe::settings(&self.probe, &self.network, &self.services, config)?,
-        );
+        let signer = self.release.signing.signer(config)?;
+        let settings = probe::settings(&self.probe, &self.network, &self.services, config)?;
         let mut publication = self.release.publication(&signer, config)?;
         let catalogues = frame::chosen_catalogues(&self.frame, config)?;
         census_release::check_vacant(&self.release.out)?;
@@ -80,7 +77,7 @@ impl RunAll {
         } else {
             frame::frame(&run, &self.frame, &self.network, &self.services, config)?
         };
-        complain(&render::frame(&framed.frame));
+        print_error(&render::frame(&framed.frame));
         let short: Vec<_> = short_walks(&framed.frame).collect();
         ensure!(
             self.allow_partial || short.is_empty() || run.plan().is_ok(),
@@ -89,7 +86,7 @@ impl RunAll {
         );
 
         let planned = planner.stored_or_new(&run)?;
-        complain(&(render::plan(&planned.plan) + &render::least_time(&planned, settings.limits.host_interval())));
+        print_error(&(render::plan(&planned.plan) + &render::least_time(&planned, settings.limits.host_interval())));
 
         let probed = probe::probe(&run, &settings)?;
         for (cohort, whose) in probed.measured.cohorts().zip(["", " of the control"]) {

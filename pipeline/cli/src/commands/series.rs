@@ -7,7 +7,7 @@ use census_release::identity::DidDocument;
 use census_trend::Trust;
 
 use super::compare_table;
-use crate::output::complain;
+use crate::output::print_error;
 
 #[derive(clap::Args)]
 pub struct Series {
@@ -30,5 +30,5 @@ impl Series {
 }
 
 pub fn announce(release: &Path) {
-    complain(&format!("verifying {}", release.display()));
+    print_error(&format!("verifying {}", release.display()));
 }

@@ -1,7 +1,7 @@
 use std::{net::SocketAddr, num::NonZeroU32, path::PathBuf};
 
 use anyhow::{Context as _, Result};
-use census_site::serve::{DEFAULT_RATE, Door, Server};
+use census_site::serve::{DEFAULT_RATE, RequestGuard, Server};
 use tokio::{net::TcpListener, runtime::Runtime};
 use url::Url;
 
@@ -38,7 +38,7 @@ impl Serve {
                 listener.with_context(|| format!("cannot listen on {}; choose another with --listen", self.listen))?;
             say(&format!("Serving http://{0}/ with MCP at http://{0}/mcp. Stop with Ctrl-C.", listener.local_addr()?))?;
             Ok(server
-                .over_http(listener, Door::new(self.public_url, self.rate.map_or(DEFAULT_RATE, u32::from)))
+                .over_http(listener, RequestGuard::new(self.public_url, self.rate.map_or(DEFAULT_RATE, u32::from)))
                 .await?)
         })
     }

@@ -2,15 +2,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use census_catalogue::text::TextFile;
-use census_collect::direct::{Command, Target, configured_targets};
 use census_contract::snapshot::{self, Server};
 use census_model::{files, text::counted};
+use census_operator::direct::{Command, Target, configured_targets};
 
 use super::block_on;
 use crate::{
     config::Config,
     live::{LiveOptions, is_url},
-    output::{self, complain},
+    output::{self, print_error},
 };
 
 /// Pin the tools of a URL, a command or a client's config in a lock file
@@ -46,7 +46,7 @@ impl Snapshot {
         let Some(path) = &self.out else { return output::write(&bytes) };
         files::replace(path, &bytes)?;
         let tools = counted(servers.iter().map(|server| server.tools.len() as u64).sum(), "tool");
-        complain(&format!("Pinned {tools} of {} in {}.", counted(servers.len() as u64, "server"), path.display()));
+        print_error(&format!("Pinned {tools} of {} in {}.", counted(servers.len() as u64, "server"), path.display()));
         Ok(())
     }
 
@@ -101,7 +101,9 @@ fn ensure_replaceable(path: &Path) -> Result<()> {
 
 /// A server that could not be read is an error, since a list without it would say that its tools are gone.
 pub fn read_all(targets: Targets, live: &LiveOptions, config: &Config) -> Result<Vec<Server>> {
-    let (network, mut servers, mut failures) = (live.network.settings(config), Vec::new(), String::new());
+    let network = live.network.settings(config);
+    let mut servers = Vec::new();
+    let mut failures = String::new();
     for (name, target) in targets {
         let shown = target.as_ref().map(Target::public_name).unwrap_or_default();
         match block_on(async { anyhow::Ok(async { target?.tools(&network, live.timeout.0).await }.await) })? {

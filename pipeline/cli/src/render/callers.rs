@@ -30,7 +30,8 @@ pub fn report(report: &Report) -> String {
 }
 
 fn opening(report: &Report) -> String {
-    let (requests, clients) = (counted(report.requests, "request"), counted(report.clients.len() as u64, "client"));
+    let requests = counted(report.requests, "request");
+    let clients = counted(report.clients.len() as u64, "client");
     let window =
         report.first.zip(report.last).map(|(a, b)| format!(", {} to {}", a.to_the_second(), b.to_the_second()));
     let mut text = format!("{requests} from {clients}{}\n", window.unwrap_or_default());
@@ -42,7 +43,8 @@ fn opening(report: &Report) -> String {
         text += &format!("  {untimed} with no readable time, taken in the log's order; write times as RFC 3339\n");
     }
     for (log, flaw) in report.logs.iter().flat_map(|log| log.unreadable.iter().map(move |flaw| (log, flaw))) {
-        let (file, lines) = (one_line(&log.file, 200), counted(flaw.lines, "unreadable line"));
+        let file = one_line(&log.file, 200);
+        let lines = counted(flaw.lines, "unreadable line");
         text += &format!("  {file}: {lines}, the first being line {}: {}\n", flaw.first_line, flaw.reason.meaning());
     }
     text
@@ -64,7 +66,8 @@ fn busiest_first(counts: &BTreeMap<String, u64>, most: usize) -> String {
 }
 
 fn client(client: &Client) -> String {
-    let (agent, mark) = (one_line(&client.user_agent, 100), if client.is_probe { " [probe]" } else { "" });
+    let agent = one_line(&client.user_agent, 100);
+    let mark = if client.is_probe { " [probe]" } else { "" };
     let from = match &client.address_hashes[..] {
         [] => String::new(),
         [only] => format!(" from {only}"),

@@ -1,7 +1,7 @@
 //! The result of `check`.
 
-use census_collect::direct::{Checked, RuleResult};
 use census_model::text::{counted, one_line};
+use census_operator::direct::{Checked, RuleResult};
 use census_protocol::conformance::{Level, Rule, Status};
 use census_release::markup;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use census_model::{
-    evidence::{Attempt, Ending, Exchange, Interruption, Method, Observation, Received, RobotsRead, Trial},
+    evidence::{Attempt, Ending, Exchange, HttpMethod, Interruption, Observation, Received, RobotsRead, Trial},
     json::Json,
     row::{Outcome, Row},
     sibling::{SiblingRow, fields},
@@ -155,7 +155,7 @@ pub(super) fn exchange(Exchange { request, status, headers, received, .. }: &Exc
         method.is_none() && !request.url.contains("/.well-known/") && !request.url.ends_with("/robots.txt")
     });
     let accept = accept
-        .filter(|_| matches!(request.method, Method::Get | Method::Head))
+        .filter(|_| matches!(request.method, HttpMethod::Get | HttpMethod::Head))
         .map(|accept| format!("(accept: {accept})"));
     let what = method.map(String::from).or(accept).unwrap_or_default();
     let sent = one_line(format!("{} {} {what}", request.method, request.url).trim_end(), 300);

@@ -42,6 +42,7 @@ fn live(live: &Live) -> [String; 3] {
 fn finding(finding: &Finding) -> String {
     let Finding { problem, source, fix, .. } = finding;
     let name = finding.name.as_ref().map(|name| format!(", {}", one_line(name, 200))).unwrap_or_default();
-    let (class, detail) = (finding.class.as_str().replace('_', " "), one_line(&finding.detail, 1000));
+    let class = finding.class.as_str().replace('_', " ");
+    let detail = one_line(&finding.detail, 1000);
     format!("  {class} [{problem}] in {source}{name}\n    {detail}\n    fix: {fix}\n")
 }

@@ -3,7 +3,7 @@
 use census_model::{correction::Scope, text::counted};
 use census_publish::{calendar::Stamped, hub::Uploaded};
 use census_release::{
-    Chain, readers,
+    Chain, documents,
     timestamp::ProofState,
     verify::{Report, Status},
 };
@@ -13,7 +13,9 @@ use super::{frame, measurements, plan, table};
 const UNCOVERED_SHOWN: usize = 25;
 
 pub fn published(chain: &Chain) -> String {
-    let (newest, record, root) = (chain.newest(), &chain.newest().record, chain.root.display());
+    let newest = chain.newest();
+    let record = &chain.newest().record;
+    let root = chain.root.display();
     let evidence = if record.withheld_files.is_empty() {
         "published"
     } else {
@@ -33,7 +35,8 @@ pub fn published(chain: &Chain) -> String {
 
 /// Which record is being read, and whether it has been corrected.
 pub fn standing(chain: &Chain) -> String {
-    let (newest, record) = (chain.newest(), &chain.newest().record);
+    let newest = chain.newest();
+    let record = &chain.newest().record;
     let corrections = chain.links.iter().filter_map(|link| {
         let correction = link.record.correction.as_ref()?;
         let label = if correction.scope == Scope::Withdrawn {
@@ -45,8 +48,8 @@ pub fn standing(chain: &Chain) -> String {
             [&correction.what_was_wrong, &correction.what_is_right].map(|text| census_model::text::one_line(text, 500));
         Some(format!("{label} by {}\n  was wrong: {wrong}\n  is right: {right}\n", link.path()))
     });
-    let (title, lab) =
-        (census_model::text::one_line(&record.wording.title, 200), if record.lab_data { ", LAB DATA" } else { "" });
+    let title = census_model::text::one_line(&record.wording.title, 200);
+    let lab = if record.lab_data { ", LAB DATA" } else { "" };
     format!("{title}\nRelease {}, {}{lab}\n{}\n", record.id, newest.path(), corrections.collect::<String>())
 }
 
@@ -63,7 +66,7 @@ pub fn release(chain: &Chain) -> String {
         estimates.unwrap_or_default(),
     ]
     .concat();
-    format!("{}{figures}\nCite as: {}\n", standing(chain), readers::citation(chain.newest()))
+    format!("{}{figures}\nCite as: {}\n", standing(chain), documents::citation(chain.newest()))
 }
 
 pub fn report(report: &Report) -> String {
@@ -101,7 +104,8 @@ pub fn report(report: &Report) -> String {
 fn verdict(report: &Report) -> String {
     let named =
         |status| report.with(status).map(|step| step.name.meaning().to_lowercase()).collect::<Vec<_>>().join(", ");
-    let (failed, unchecked) = (named(Status::Failed), named(Status::NotChecked));
+    let failed = named(Status::Failed);
+    let unchecked = named(Status::NotChecked);
     let opening = match () {
         () if !failed.is_empty() => format!("FAILED: {failed}."),
         () if !report.ok => "FAILED under --strict.".to_owned(),
@@ -127,7 +131,8 @@ pub fn proofs(proofs: &[Stamped]) -> String {
 }
 
 pub fn uploaded(uploaded: &Uploaded) -> String {
-    let (sent, there) = (counted(uploaded.sent.len() as u64, "file"), uploaded.already_there);
+    let sent = counted(uploaded.sent.len() as u64, "file");
+    let there = uploaded.already_there;
     let done = if uploaded.dry_run { format!("Would send {sent}") } else { format!("Sent and read back {sent}") };
     let paths = uploaded.sent.iter().map(|path| [path.clone(), String::new()]);
     let left = uploaded
@@ -150,6 +155,7 @@ pub fn site(built: &census_site::Built, folder: &std::path::Path) -> String {
             population.cite.release.to_string(),
         ]
     });
-    let (files, folder) = (counted(built.files as u64, "file"), folder.display());
+    let files = counted(built.files as u64, "file");
+    let folder = folder.display();
     format!("Built a site of {files} in {folder}\n{}To open it: mcp-census serve {folder}\n", table(rows))
 }

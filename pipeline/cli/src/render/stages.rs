@@ -18,8 +18,9 @@ pub fn plan(plan: &PlanFigures) -> String {
         .excluded
         .iter()
         .map(|(reason, count)| [thousands(*count), format!("excluded, {reason}"), reason.meaning().to_owned()]);
-    let (planned, candidates, hosts) =
-        (thousands(plan.planned), counted(plan.candidates, "candidate"), counted(plan.hosts, "host"));
+    let planned = thousands(plan.planned);
+    let candidates = counted(plan.candidates, "candidate");
+    let hosts = counted(plan.hosts, "host");
     format!(
         "Plan: {planned} of {candidates} on {hosts}, {} with seed {:?}\n{}{}",
         ranking::order(plan),

@@ -197,7 +197,8 @@ fn concentration(it: &Concentration) -> String {
         return String::new();
     }
     let repeaters = it.repeaters.as_ref().map(|repeaters| {
-        let (urls, share) = (counted(repeaters.endpoints, "URL"), percent(repeaters.changes, it.changes));
+        let urls = counted(repeaters.endpoints, "URL");
+        let share = percent(repeaters.changes, it.changes);
         format!("  {urls} changed in more than one period, with {share} of the changes\n")
     });
     let row = |what: &str, weight: &Weight| {

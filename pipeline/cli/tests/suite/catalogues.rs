@@ -40,7 +40,8 @@ pub fn holdings(repositories: usize) -> Holdings {
 
 /// A folder whose `census.toml` names these providers, and that has a list of one URL.
 pub fn with_providers(holdings: Holdings) -> (Scratch, Providers) {
-    let (scratch, providers) = (Scratch::new(), serve(Providers::start(holdings)));
+    let scratch = Scratch::new();
+    let providers = serve(Providers::start(holdings));
     let services = Provider::ALL.map(|it| format!("{} = '{}'\n", it.name(), providers.url(it))).concat();
     let settings = "[network]\nallow_net = ['127.0.0.1']\n[frame]\npage_interval = '1ms'\n[services]\n";
     scratch.write("census.toml", format!("{settings}{services}"));
@@ -100,7 +101,8 @@ fn no_fault_reads_as_the_end_or_costs_another_source_and_the_same_command_mends_
         for &fault in shared.iter().chain(own) {
             providers.fail(provider, after, usize::MAX, fault);
             let ran = scratch.ok(&frame);
-            let (short, figures) = (source(&ran, name), &ran.json()["frame"]);
+            let short = source(&ran, name);
+            let figures = &ran.json()["frame"];
             let is_short = short["read_state"] != "EXHAUSTED" && short["shortfall"].is_string();
             assert!(is_short && short["total"].is_null(), "{name} with {fault:?}: {short}");
             assert_eq!(json!([figures["read_state"], figures["total_endpoints"]]), json!(["PARTIAL", null]));

@@ -24,8 +24,10 @@ fn url(servers: &Flawed, name: &str) -> String {
 
 #[test]
 fn each_rule_has_a_server_that_fails_it_alone_and_one_that_passes() {
-    let (scratch, flawed) = (Scratch::new(), serve(Flawed::start()));
-    let (mut passed, mut failed) = (BTreeSet::new(), BTreeSet::new());
+    let scratch = Scratch::new();
+    let flawed = serve(Flawed::start());
+    let mut passed = BTreeSet::new();
+    let mut failed = BTreeSet::new();
     let mut check = |url: &str, more: &str| {
         let report = scratch.run(&format!("check {url} --json {QUICK} {more}")).json();
         for rule in report["rules"].as_array().unwrap().iter().filter(|rule| rule["status"] == "fail") {
@@ -59,7 +61,8 @@ fn each_rule_has_a_server_that_fails_it_alone_and_one_that_passes() {
 
 #[test]
 fn the_exit_status_follows_the_level_and_every_format_names_the_rule() {
-    let (scratch, flawed) = (Scratch::new(), serve(Flawed::start()));
+    let scratch = Scratch::new();
+    let flawed = serve(Flawed::start());
     let check = |name, more| scratch.run(&format!("check {} {QUICK} {more}", url(&flawed, name)));
     check("sound", "").ends(0, "2026-07-28, 2025-11-25, 2025-06-18, 2025-03-26").ends(0, "refuses   2024-11-05");
     let count = |what| {
@@ -76,7 +79,8 @@ fn the_exit_status_follows_the_level_and_every_format_names_the_rule() {
 
 #[test]
 fn a_credential_opens_the_other_rules_and_goes_only_to_the_endpoint() {
-    let (scratch, flawed) = (Scratch::new(), serve(Flawed::start()));
+    let scratch = Scratch::new();
+    let flawed = serve(Flawed::start());
     let mut command =
         scratch.command(&format!("check {} {QUICK} --json --header Authorization=KEY", url(&flawed, "sound-oauth")));
     let ran = Ran::from(command.env("KEY", format!("Bearer {SECRET}")).output().unwrap()).ends(0, "");
@@ -88,7 +92,8 @@ fn a_credential_opens_the_other_rules_and_goes_only_to_the_endpoint() {
 
 #[test]
 fn an_unusable_document_has_its_own_outcome_and_stops_nothing_else() {
-    let (scratch, flawed) = (Scratch::new(), serve(Flawed::start()));
+    let scratch = Scratch::new();
+    let flawed = serve(Flawed::start());
 
     for (name, id, status, detail) in [
         ("odd-garbled-metadata", "auth-resource-metadata", "fail", "no JSON object"),
@@ -103,7 +108,8 @@ fn an_unusable_document_has_its_own_outcome_and_stops_nothing_else() {
 
 #[test]
 fn a_census_applies_the_rules_under_its_guard_and_its_release_replays_them() {
-    let (scratch, flawed) = (Scratch::new(), serve(Flawed::start()));
+    let scratch = Scratch::new();
+    let flawed = serve(Flawed::start());
     let names = ["sound", "get-stream", "sound-oauth", "odd-forbidden-issuer"];
     scratch.write("urls.txt", names.map(|name| url(&flawed, name) + "\n").concat() + "http://127.0.0.1:9/mcp");
     scratch.ok("keygen keys");

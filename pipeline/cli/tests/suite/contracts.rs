@@ -47,11 +47,13 @@ fn a_server_over_stdio_is_read_however_it_meets_discovery_and_leaves_nothing_run
 
 #[test]
 fn a_configs_secrets_are_sent_and_never_written_and_one_unread_server_writes_nothing() {
-    let (scratch, corpus) = (Scratch::new(), serve(Corpus::start_only(|specimen| !specimen.heavy)));
+    let scratch = Scratch::new();
+    let corpus = serve(Corpus::start_only(|specimen| !specimen.heavy));
     let having = |text: &str| {
         corpus.servers().iter().find(|it| it.direct_url.is_some() && it.specimen.expected.contains(text)).unwrap()
     };
-    let (open, locked) = (having("tools_complete"), having("AUTH_REQUIRED").direct_url.clone().unwrap());
+    let open = having("tools_complete");
+    let locked = having("AUTH_REQUIRED").direct_url.clone().unwrap();
     let remote = json!({
         "url": format!("{}?key=${{KEY}}", open.direct_url.as_ref().unwrap()), "headers": {"X-Key": "${env:KEY}"}
     });

@@ -33,8 +33,8 @@ fn each_cohort_has_the_figures_that_it_would_have_alone() {
     let (scratch, fleet) = after_a_release();
     let alone = publish(&scratch, "alone", "plain", "");
     let asked = count_rpc(&fleet, "server/discover");
-    let (beside, earlier) =
-        (publish(&scratch, "run", "release", "--control earlier"), scratch.json("earlier/record.json"));
+    let beside = publish(&scratch, "run", "release", "--control earlier");
+    let earlier = scratch.json("earlier/record.json");
     let plan = scratch.rows(&format!("release/{PLAN}"));
     assert_eq!(count_rpc(&fleet, "server/discover") - asked, plan.len(), "one in both is probed once");
     for (field, word) in

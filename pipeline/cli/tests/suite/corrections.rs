@@ -16,7 +16,8 @@ fn card(scratch: &Scratch) -> String {
 fn a_correction_of_wording_keeps_its_source_and_changes_no_signed_byte() {
     let (scratch, _fleet) = published();
     scratch.write("www/note.html", "<p>It ran on one machine.</p>");
-    let (site, before) = (serve(Site::start(scratch.path("www"))), scratch.files("release"));
+    let site = serve(Site::start(scratch.path("www")));
+    let before = scratch.files("release");
     let correct = |more: &str| {
         scratch.run(&format!(
             "correct release {REWORD} {KEY} {}",
@@ -75,8 +76,8 @@ fn a_regrade_derives_new_rows_lists_each_change_and_leaves_the_unasked_null() {
 
     scratch.ok(&regrade);
     assert_eq!(steps(&scratch.verify("release")), "ppppppp-");
-    let (rows, record) =
-        (scratch.rows(&format!("release/v1.0.1/{RESULTS}")), scratch.json("release/record.v1.0.1.json"));
+    let rows = scratch.rows(&format!("release/v1.0.1/{RESULTS}"));
+    let record = scratch.json("release/record.v1.0.1.json");
     let unasked: Vec<_> = rows.iter().filter(|row| row["era"] == "modern").collect();
     assert!(
         !unasked.is_empty()

@@ -15,7 +15,8 @@ fn an_old_address_fills_the_table_of_successors_and_moves_no_figure() {
     let lab = Lab::start();
     let scratch = &lab.scratch;
     lab.publish(1, "a", "");
-    let (alone, beside) = (lab.publish(2, "plain", ""), lab.publish(2, "b", "--former a --with-evidence"));
+    let alone = lab.publish(2, "plain", "");
+    let beside = lab.publish(2, "b", "--former a --with-evidence");
     for figure in ["/probe/planned", "/probe/states", "/tools", "/plan/planned", "/plan/candidates", "/plan/hosts"] {
         assert_eq!(beside.pointer(figure).unwrap(), alone.pointer(figure).unwrap(), "{figure}");
     }
@@ -24,7 +25,8 @@ fn an_old_address_fills_the_table_of_successors_and_moves_no_figure() {
     assert_fits_the_schemas(scratch, "b");
     assert!(scratch.holding("b", "**Old addresses.**").contains(&"README.md".to_owned()));
 
-    let (with, without) = (lab.trend("a b"), lab.trend("a plain"));
+    let with = lab.trend("a b");
+    let without = lab.trend("a plain");
     assert_eq!(counts(&with["periods"][0]["successors"]["table"]), json!({"only_new_live": 1}));
     for figure in ["/periods/0/drift", "/releases/1/cohorts/0/states"] {
         assert_eq!(with.pointer(figure).unwrap(), without.pointer(figure).unwrap(), "{figure}");

@@ -141,11 +141,13 @@ fn the_page_of_the_other_kinds_fields_is_current() {
         census's](data-dictionary.md) has the words that all kinds share.\n"
         .to_owned();
     for kind in Kind::ALL.iter().filter(|kind| **kind != Kind::Remote) {
-        let (fields, mut explained) = (census_model::sibling::fields(*kind), Vec::new());
+        let fields = census_model::sibling::fields(*kind);
+        let mut explained = Vec::new();
         page += &format!("\n## {kind}\n\n| field | type | meaning |\n|---|---|---|\n");
         page.extend(fields.iter().map(|it| format!("| `{}` | {:?} | {} |\n", it.name, it.holds, it.about)));
         page += "\n| field | word | meaning |\n|---|---|---|\n";
-        let (own, remote) = (State::of(*kind), State::of(Kind::Remote));
+        let own = State::of(*kind);
+        let remote = State::of(Kind::Remote);
         let is_own = |state: State| own.contains(&state) && !remote.contains(&state);
         for field in
             fields.iter().filter(|it| !["ranked_by", "live_state", "tools_list_status"].contains(&it.name.as_str()))

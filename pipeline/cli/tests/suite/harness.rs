@@ -87,7 +87,8 @@ impl Scratch {
     }
 
     pub fn with_fleet(endpoints_per_host: &[usize], latency_ms: u64) -> (Self, Fleet) {
-        let (endpoints_per_host, latency) = (endpoints_per_host.to_vec(), Duration::from_millis(latency_ms));
+        let endpoints_per_host = endpoints_per_host.to_vec();
+        let latency = Duration::from_millis(latency_ms);
         let fleet = serve(Fleet::start(FleetShape {
             endpoints_per_host,
             latency,

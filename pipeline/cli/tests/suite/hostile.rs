@@ -20,7 +20,8 @@ fn any_file_cut_short_or_removed_is_named() {
     let (scratch, _fleet) = published();
     let listed = scratch.json("release/record.json")["published_files"].as_object().unwrap().clone();
     for name in listed.keys().map(String::as_str).chain(["record.json", "record.signed.json"]) {
-        let (path, whole) = (format!("release/{name}"), scratch.read(&format!("release/{name}")));
+        let path = format!("release/{name}");
+        let whole = scratch.read(&format!("release/{name}"));
         scratch.write(&path, &whole[..whole.len() / 2]);
         scratch.verify("release --allow-missing").ends(1, &format!("{name}: it is"));
         fs::remove_file(scratch.path(&path)).unwrap();

@@ -11,7 +11,8 @@ const REPO: &str = "lab/census";
 
 /// Releases `a` and `b`, whose home is the hub. Their did:key needs no look-up.
 fn series() -> (Scratch, Hub, Fleet) {
-    let ((scratch, fleet), hub) = (published(), serve(Hub::start()));
+    let (scratch, fleet) = published();
+    let hub = serve(Hub::start());
     let home = format!("{}/datasets/{REPO}/resolve/main", hub.url());
     scratch.configure(
         fleet.dns_server(),
@@ -41,7 +42,8 @@ fn only_the_index_and_the_root_card_are_ever_replaced_and_an_old_copy_learns_of_
     assert!(hub.files(REPO).is_empty());
 
     upload(&scratch, &format!("a {KEY}")).ends(0, "Sent and read back");
-    let (first, commits) = (hub.files(REPO), hub.commits(REPO));
+    let first = hub.files(REPO);
+    let commits = hub.commits(REPO);
     upload(&scratch, &format!("a {KEY}")).ends(0, "read back 0 files");
     assert!(hub.commits(REPO) == commits && !first.keys().any(|path| path.contains("private")));
     scratch.copy("a", "old");

@@ -29,7 +29,8 @@ fn release() -> Scratch {
     let mut holdings = holdings(3);
     (holdings.spaces, holdings.agents) = (holdings.spaces[..2].to_vec(), holdings.agents[..2].to_vec());
     holdings.docker_servers.truncate(2);
-    let ((scratch, providers), registry) = (with_providers(holdings), serve(Registry::start(dump())));
+    let (scratch, providers) = with_providers(holdings);
+    let registry = serve(Registry::start(dump()));
     providers.fail(Provider::Smithery, 1, usize::MAX, ProviderFault::Status500);
     let theirs = [row("a/1", "1", "", "http://a.example"), row("a/2", "2", "", ""), row("b/9", "1", "", "")];
     scratch.write("theirs.json", json!(theirs).to_string());
@@ -109,7 +110,8 @@ fn a_forged_figure_of_the_frame_does_not_verify() {
 #[test]
 fn another_registry_is_a_source_of_its_own() {
     let [official, other] = [dump(), dump()[2..].to_vec()].map(|rows| serve(Registry::start(rows)));
-    let (scratch, sources) = (Scratch::new(), format!("--source mcp-registry --source {}", other.url()));
+    let scratch = Scratch::new();
+    let sources = format!("--source mcp-registry --source {}", other.url());
     let ran = scratch.ok(&format!("frame run --allow-net 127.0.0.1 --registry-url {} {sources}", official.url()));
     ran.ends(0, "4 rows > 4 servers > 3 endpoints > 3 hosts > 3 operators").ends(0, "1 endpoint, 1 repository URL");
     scratch.run("frame run --source smitery").ends(2, "use one of: mcp-registry, hf-spaces");

@@ -118,12 +118,14 @@ fn each_way_to_fail_has_its_outcome_and_a_hostile_package_gets_nothing() {
     if !can_sandbox(&["npm"], "installing and starting npm packages") {
         return;
     }
-    let (lab, decoy) = (Lab::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let lab = Lab::new();
+    let decoy = TcpListener::bind("127.0.0.1:0").unwrap();
     lab.scratch.write("home/planted", SECRET);
     for path in ["", "home", "home/planted"] {
         std::fs::set_permissions(lab.scratch.path(path), std::fs::Permissions::from_mode(0o755)).unwrap();
     }
-    let (planted, port) = (lab.scratch.path("home/planted").display().to_string(), decoy.local_addr().unwrap().port());
+    let planted = lab.scratch.path("home/planted").display().to_string();
+    let port = decoy.local_addr().unwrap().port();
     let marker = format!("600.{port}");
     let connect = format!(
         "for (const to of [{port}, {}, '/run/proxy']) require('net').connect(to, () => \

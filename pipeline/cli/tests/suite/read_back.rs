@@ -22,8 +22,9 @@ fn world(listings: impl FnOnce(&Corpus) -> (Vec<Value>, Holdings)) -> World {
     let corpus = serve(Corpus::start_only(|it| ["modern", "legacy", "forbidden", "unauthorized"].contains(&it.name)));
     let (rows, mut holdings) = listings(&corpus);
     holdings.docker_servers.push(("other".to_owned(), "name: other\n".to_owned()));
-    let (scratch, registry, providers) =
-        (Scratch::new(), serve(Registry::start(rows)), serve(Providers::start(holdings)));
+    let scratch = Scratch::new();
+    let registry = serve(Registry::start(rows));
+    let providers = serve(Providers::start(holdings));
     let services = Provider::ALL.map(|it| format!("{} = '{}'\n", it.name(), providers.url(it))).concat();
     scratch.configure(corpus.dns_server(), &format!("[services]\n{services}mcp-registry = '{}'", registry.url()));
     World { scratch, corpus, registry, providers }
@@ -81,7 +82,8 @@ fn a_sound_listing_is_found_with_one_request_and_has_no_finding() {
 #[test]
 fn each_fault_of_a_registry_entry_is_named() {
     let world = world(|corpus| {
-        let (legacy, modern) = (url(corpus, "legacy"), url(corpus, "modern"));
+        let legacy = url(corpus, "legacy");
+        let modern = url(corpus, "modern");
         let secret = json!([{"name": "Authorization", "isRequired": true, "isSecret": true}]);
         let rows = vec![
             row("x/deleted", "1.0.0", "deleted", true, remote(&legacy)),
@@ -167,7 +169,8 @@ fn the_other_catalogues_are_asked_by_what_the_registry_told() {
 fn a_catalogue_that_fails_is_not_read_and_never_missing() {
     use ProviderFault::*;
     let world = world(|_| {
-        let (smithery, spaces) = (vec![json!({"qualifiedName": "ann/demo"})], vec![json!({"id": "ann/demo"})]);
+        let smithery = vec![json!({"qualifiedName": "ann/demo"})];
+        let spaces = vec![json!({"id": "ann/demo"})];
         (
             Vec::new(),
             Holdings { smithery, spaces, repositories: vec![json!({"full_name": "ann/demo"})], ..Holdings::default() },

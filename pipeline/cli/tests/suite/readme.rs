@@ -15,7 +15,8 @@ fn page(name: &str) -> String {
 
 #[test]
 fn every_command_in_the_readme_works() {
-    let (Lab { scratch, changing, .. }, calendars) = (&Lab::start(), [(); 2].map(|()| serve(Calendar::start())));
+    let Lab { scratch, changing, .. } = &Lab::start();
+    let calendars = [(); 2].map(|()| serve(Calendar::start()));
     let lab_settings = String::from_utf8(scratch.read("census.toml")).unwrap();
     fs::remove_file(scratch.path("census.toml")).unwrap();
     let readme = page("README.md");

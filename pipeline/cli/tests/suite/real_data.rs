@@ -3,10 +3,10 @@
 
 use std::path::PathBuf;
 
-use census_contract::{Tool, names_sha256, token_cost};
 use census_lab::{Explorer, Registry};
 use census_model::{canonical, json::Json};
 use census_release::timestamp::{Attestation, Header, Proof, Tree};
+use census_toolset::{Tool, names_sha256, token_cost};
 use census_trend::{Listings, turnover::Turnover};
 use serde_json::{Value, json};
 
@@ -32,7 +32,8 @@ fn registry_dumps_frame_to_their_independent_counts_from_a_file_and_page_by_page
         ("2025-12-12-all-versions", 2628, [1055, 571, 0]),
         ("2025-09-15-snake-case", 301, [210, 121, 0]),
     ] {
-        let (scratch, name) = (Scratch::new(), format!("catalogues/registry-{dump}.json.gz"));
+        let scratch = Scratch::new();
+        let name = format!("catalogues/registry-{dump}.json.gz");
         let text = String::from_utf8(unpack(&read(&name))).unwrap();
         let parsed: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap();
         let registry = serve(Registry::start(parsed.get("servers").unwrap_or(&parsed).as_array().unwrap().clone()));
@@ -70,7 +71,8 @@ fn the_turnover_between_the_two_dumps_of_2026_has_its_independent_counts() {
 #[test]
 #[ignore = "needs MCP_CENSUS_DATA"]
 fn the_docker_archive_and_the_repository_table_frame_to_their_independent_counts() {
-    let (scratch, from) = (Scratch::new(), |name: &str| format!("--from {}", data("catalogues").join(name).display()));
+    let scratch = Scratch::new();
+    let from = |name: &str| format!("--from {}", data("catalogues").join(name).display());
     let docker = &scratch.ok(&format!("frame docker --json {}", from("docker-servers-2026-07-08.tar.gz"))).json();
     assert_eq!(["servers", "endpoints", "rejected"].map(|key| &docker["frame"]["sources"][0][key]), [328, 76, 0]);
     let both = [from("registry-2026-03-01.json.gz"), from("repo-state-2026-07-27.csv.gz")].join(" ");
@@ -105,7 +107,8 @@ fn canonical_json_matches_the_rfc_8785_vectors() {
 #[test]
 #[ignore = "needs MCP_CENSUS_DATA"]
 fn another_publishers_record_verifies_as_far_as_its_files_go() {
-    let (scratch, folder) = (Scratch::new(), data("signed-census").display().to_string());
+    let scratch = Scratch::new();
+    let folder = data("signed-census").display().to_string();
     let verify = format!("verify --json {folder}/record.signed.json --did {folder}/did.json");
     assert_eq!(steps(&scratch.run(&verify)), "ppF-----");
     assert_eq!(steps(&scratch.ok(&format!("{verify} --allow-missing"))), "pp------");
@@ -114,7 +117,8 @@ fn another_publishers_record_verifies_as_far_as_its_files_go() {
 #[test]
 #[ignore = "needs MCP_CENSUS_DATA"]
 fn every_real_proof_gets_its_state_and_is_written_back_byte_for_byte() {
-    let (scratch, folder) = (Scratch::new(), data("timestamps"));
+    let scratch = Scratch::new();
+    let folder = data("timestamps");
     let mut seen = 0;
     for name in folder
         .read_dir()
@@ -163,7 +167,8 @@ fn every_real_proof_gets_its_state_and_is_written_back_byte_for_byte() {
 #[test]
 #[ignore = "needs MCP_CENSUS_DATA"]
 fn the_sdks_signed_card_verifies_until_it_is_altered_and_real_cards_are_cards() {
-    let (scratch, card) = (Scratch::new(), String::from_utf8(read("agent-cards/sdk-signed-card.json")).unwrap());
+    let scratch = Scratch::new();
+    let card = String::from_utf8(read("agent-cards/sdk-signed-card.json")).unwrap();
     scratch.write("site/jwks.json", read("agent-cards/sdk-signed-jwks.json"));
     scratch.write("site/agents/signed.json", &card);
     scratch.write("site/agents/altered.json", card.replace("Repeats", "Deletes"));

@@ -12,7 +12,8 @@ fn after_a_kill_and_a_ctrl_c_only_what_was_in_flight_is_repeated() {
     wait_until(|| journaled() > 20_000);
     killed.kill().and_then(|()| killed.wait()).unwrap();
 
-    let (interrupted, asked) = (scratch.command("probe run").spawn().unwrap(), fleet.requests().len());
+    let interrupted = scratch.command("probe run").spawn().unwrap();
+    let asked = fleet.requests().len();
     wait_until(|| fleet.requests().len() > asked + 10);
     assert!(Command::new("kill").args(["-INT", &interrupted.id().to_string()]).status().unwrap().success());
     Ran::from(interrupted.wait_with_output().unwrap()).ends(130, "the same command will go on");

@@ -12,7 +12,8 @@ use crate::{
 };
 
 pub fn lab() -> (Scratch, Siblings) {
-    let (scratch, lab) = (Scratch::new(), serve(Siblings::start()));
+    let scratch = Scratch::new();
+    let lab = serve(Siblings::start());
     scratch.write("ca.pem", lab.ca_pem());
     let services: String = lab.services().iter().map(|(name, url)| format!("{name} = '{url}'\n")).collect();
     scratch.configure(lab.dns_server(), &format!("[services]\n{services}[publish]\nkey = 'keys/signing-key.pem'"));
@@ -154,7 +155,7 @@ fn surfaces_are_compared_and_one_that_was_not_read_keeps_the_census_partial() {
          silent CONSISTENT true ABSENT CONSISTENT SINGLE_SURFACE SINGLE_SURFACE UNCHECKABLE SINGLE_SURFACE
          stale-version INCONSISTENT true ABSENT INCONSISTENT SINGLE_SURFACE SINGLE_SURFACE UNCHECKABLE SINGLE_SURFACE
          stale-tools INCONSISTENT true PRESENT CONSISTENT INCONSISTENT SINGLE_SURFACE UNCHECKABLE SINGLE_SURFACE
-         open-card-locked-door INCONSISTENT false PRESENT UNCHECKABLE UNCHECKABLE INCONSISTENT UNCHECKABLE UNCHECKABLE
+         open-card-locked-guard INCONSISTENT false PRESENT UNCHECKABLE UNCHECKABLE INCONSISTENT UNCHECKABLE UNCHECKABLE
          locked NOT_IN_POPULATION true NOT_FETCHED - - - - -
          locked-and-failing NOT_IN_POPULATION false NOT_FETCHED - - - - -
          gone NOT_IN_POPULATION true NOT_FETCHED - - - - -
@@ -206,7 +207,8 @@ fn a_regrade_of_another_kind_derives_its_rows_and_findings_again() {
     ];
     for (kind, field, wrong) in mistakes {
         scratch.ok(&format!("run run-{kind} --kind {kind} --out {kind} --with-evidence"));
-        let (rows, record) = (scratch.rows(&format!("{kind}/{RESULTS}")), scratch.json(&format!("{kind}/record.json")));
+        let rows = scratch.rows(&format!("{kind}/{RESULTS}"));
+        let record = scratch.json(&format!("{kind}/record.json"));
         scratch.edit_rows(&format!("{kind}/{RESULTS}"), |rows| {
             let row = rows.iter_mut().find(|row| !row[field].is_null() && row[field] != wrong).unwrap();
             row[field] = wrong;

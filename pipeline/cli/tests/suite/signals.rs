@@ -24,7 +24,8 @@ impl Reachable {
     /// Each entry is its packages as `registry:name`, and `repository:URL`, with spaces between.
     fn start(entries: &[&str], holdings: Holdings) -> Self {
         let shape = FleetShape { endpoints_per_host: vec![1; entries.len()], ..FleetShape::default() };
-        let (fleet, providers) = (serve(Fleet::start(shape)), serve(Providers::start(holdings)));
+        let fleet = serve(Fleet::start(shape));
+        let providers = serve(Providers::start(holdings));
         let rows = entries.iter().zip(fleet.urls()).enumerate().map(|(number, (entry, url))| {
             let parts = entry.split_whitespace().map(|part| part.split_once(':').unwrap());
             let (repository, packages): (Vec<_>, Vec<_>) = parts.partition(|(kind, _)| *kind == "repository");
@@ -116,7 +117,8 @@ fn the_plan_goes_by_standing_within_each_signal() {
     let lab = Reachable::usual();
     let printed = lab.scratch.ok("plan run --signal all --top 9");
     printed.ends(0, "npm: 5 subjects, 0 cached; 2 requests").ends(0, "by reach and then").ends(0, "test.lab1");
-    let (plan, urls) = (lab.scratch.rows("run/plan/plan.jsonl.gz"), lab.fleet.urls());
+    let plan = lab.scratch.rows("run/plan/plan.jsonl.gz");
+    let urls = lab.fleet.urls();
     let expected = [
         (1, "npm_weekly_downloads", 900, 125_000),
         (4, "pypi_weekly_downloads", 3, 250_000),
@@ -164,7 +166,8 @@ fn the_cache_serves_for_a_week_and_only_its_own_providers() {
     let lab = Reachable::usual();
     lab.providers.fail(Provider::PyPiStats, 0, 1, ProviderFault::Status500);
     lab.scratch.ok("plan run --signal all");
-    let (asked, planned) = (lab.requests(), lab.scratch.files("run"));
+    let asked = lab.requests();
+    let planned = lab.scratch.files("run");
     lab.scratch.ok("plan run --signal all");
     assert!(lab.scratch.files("run") == planned, "the same plan, though the cache has no failed try");
     lab.scratch.ok("frame other --from dump.json");

@@ -26,7 +26,8 @@ impl Drop for Serving {
 
 #[test]
 fn only_what_was_measured_to_fail_is_dead() {
-    let (scratch, corpus) = (Scratch::new(), serve(Corpus::start_only(|specimen| !specimen.heavy)));
+    let scratch = Scratch::new();
+    let corpus = serve(Corpus::start_only(|specimen| !specimen.heavy));
     let url = |expected: &str| {
         let found =
             corpus.servers().iter().find(|it| it.specimen.expected.contains(expected) && it.url.starts_with("http:"));
@@ -55,7 +56,8 @@ fn only_what_was_measured_to_fail_is_dead() {
     let index = scratch.ok("site release --out site --max-pages 6 --json").json();
     assert_eq!(json!([index["populations"][0]["servers"], index["populations"][0]["pages"]]), json!([10, 6]));
     let list = scratch.json("site/api/v1/remote/list.json");
-    let (servers, mut paged) = (list["servers"].as_array().unwrap(), BTreeSet::new());
+    let servers = list["servers"].as_array().unwrap();
+    let mut paged = BTreeSet::new();
     for server in servers {
         let expected = server["name"].as_str().unwrap().parse().map_or("not_executed", |index: usize| cases[index].0);
         assert_eq!(server["standing"], expected, "{server}");
@@ -144,7 +146,8 @@ fn the_server_conforms_checks_origins_and_limits_each_client() {
     let id = scratch.json("release/record.json")["id"].take();
     scratch.run(&format!("show http://{address}/releases/{}/", id.as_str().unwrap())).ends(0, "Cite as");
     let status = |path: &str, headers: &str| {
-        let (mut stream, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
+        let mut stream = TcpStream::connect(address).unwrap();
+        let mut answer = String::new();
         write!(stream, "GET {path} HTTP/1.0\r\n{headers}\r\n\r\n").unwrap();
         stream.read_to_string(&mut answer).unwrap();
         answer[9..12].to_owned()
@@ -167,8 +170,8 @@ fn over_stdio_each_answer_cites_its_record_and_sets_other_peoples_text_apart() {
     let (scratch, fleet) = published();
     scratch.ok("site release --out site");
     let mut server = Serving(scratch.command("serve site --stdio").stdin(Stdio::piped()).spawn().unwrap());
-    let (mut input, mut output) =
-        (server.0.stdin.take().unwrap(), BufReader::new(server.0.stdout.take().unwrap()).lines());
+    let mut input = server.0.stdin.take().unwrap();
+    let mut output = BufReader::new(server.0.stdout.take().unwrap()).lines();
     let mut call = |name: &str, arguments: Value| {
         let meta = json!({
             "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}

@@ -28,7 +28,8 @@ fn the_example_release_verifies_for_ever() {
 /// then this test asks for a release by the new method.
 #[test]
 fn a_stored_release_pins_the_present_method() {
-    let (scratch, records) = (Scratch::new(), repository().join("records"));
+    let scratch = Scratch::new();
+    let records = repository().join("records");
     let releases =
         records.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.join("record.json").exists());
     let replays: Vec<_> =
@@ -39,7 +40,7 @@ fn a_stored_release_pins_the_present_method() {
     );
 
     let locked = std::fs::read_to_string(repository().join("Cargo.lock")).unwrap();
-    for stated in [SUFFIX_LIST, census_contract::TOKENIZER.rsplit(", ").next().unwrap()] {
+    for stated in [SUFFIX_LIST, census_toolset::TOKENIZER.rsplit(", ").next().unwrap()] {
         let (name, version) = stated.split_once(' ').unwrap();
         assert!(
             locked.contains(&format!("name = \"{name}\"\nversion = \"{version}\"")),

@@ -20,7 +20,8 @@ fn calendars() -> ([Calendar; 2], String) {
 
 #[test]
 fn two_calendars_must_accept_and_learn_nothing_of_the_file() {
-    let ((scratch, _fleet), ([first, second], flags)) = (published(), calendars());
+    let (scratch, _fleet) = published();
+    let ([first, second], flags) = calendars();
     for fault in [CalendarFault::Status500, CalendarFault::Garbage, CalendarFault::Oversized] {
         second.set_fault(Some(fault));
         scratch.run(&format!("stamp release {flags}")).ends(2, "1 of the 2 calendars");
@@ -43,7 +44,8 @@ fn two_calendars_must_accept_and_learn_nothing_of_the_file() {
 
 #[test]
 fn an_upgrade_adds_files_and_asks_only_the_calendars_given() {
-    let ((scratch, _fleet), ([first, second], flags)) = (published(), calendars());
+    let (scratch, _fleet) = published();
+    let ([first, second], flags) = calendars();
     scratch.ok(&format!("stamp release {flags}"));
     let pending = scratch.files("release");
     scratch.run(&format!("upgrade release {flags}")).ends(0, "PENDING_CALENDAR_COMMITMENT");
@@ -76,7 +78,8 @@ fn an_upgrade_adds_files_and_asks_only_the_calendars_given() {
 
 #[test]
 fn a_plan_is_stamped_before_the_probe_and_its_release_carries_the_proof() {
-    let ((scratch, _fleet), (_calendars, flags)) = (Scratch::with_fleet(&[2], 0), calendars());
+    let (scratch, _fleet) = Scratch::with_fleet(&[2], 0);
+    let (_calendars, flags) = calendars();
     scratch.copy("run", "late");
     scratch.ok("probe late");
     scratch.run(&format!("stamp late {flags}")).ends(2, "probing has begun");

@@ -17,8 +17,9 @@ pub struct Lab {
 
 impl Lab {
     pub fn start() -> Self {
-        let (scratch, names, changing) =
-            (Scratch::new(), serve(Corpus::start_only(|_| false)), serve(Changing::start()));
+        let scratch = Scratch::new();
+        let names = serve(Corpus::start_only(|_| false));
+        let changing = serve(Changing::start());
         let more = format!("registry_url = '{}'\n[publisher]\nlab_data = true\n", changing.registry().url());
         scratch.configure(names.dns_server(), &more);
         scratch.ok("keygen keys");

@@ -108,7 +108,8 @@ fn generate(vectors: &str) {
         scratch.copy("release", "x");
         tamper(&scratch);
         for_readers_only(&scratch, "x");
-        let (base, tampered) = (scratch.files("release"), scratch.files("x"));
+        let base = scratch.files("release");
+        let tampered = scratch.files("x");
         let removed: Vec<_> = base.keys().filter(|path| !tampered.contains_key(*path)).collect();
         let vector = json!({"schema": "mcp-census.vector/1", "about": about, "fails_at_step": step, "remove": removed});
         scratch.write(&format!("{vectors}/cases/{name}/vector.json"), format!("{vector:#}\n"));
@@ -132,7 +133,8 @@ fn for_readers_only(scratch: &Scratch, release: &str) {
 
 #[test]
 fn each_vector_fails_first_at_its_step() {
-    let (scratch, vectors) = (Scratch::new(), repository().join("records/vectors").display().to_string());
+    let scratch = Scratch::new();
+    let vectors = repository().join("records/vectors").display().to_string();
     if std::env::var_os("UPDATE_GOLDEN").is_some() && !scratch.path(&vectors).exists() {
         generate(&vectors);
     }

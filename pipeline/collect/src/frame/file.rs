@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use census_catalogue::{Source, SourceReader, brought};
+use census_catalogue::{Source, SourceReader, user_files};
 use census_model::{
-    Kind,
+    Kind, Progress,
     evidence::{Format, FrameEvent, Item},
     files::{FileError, RowWriter},
     frame::{Rejected, SourceFormat},
@@ -14,7 +14,7 @@ use census_model::{
     text::{counted, one_line},
 };
 
-use crate::{Error, Progress};
+use crate::Error;
 
 const REJECTS_SHOWN: usize = 5;
 
@@ -30,13 +30,14 @@ pub(super) struct Brought<'a> {
 
 impl Brought<'_> {
     pub fn read(&self, staging: &mut Staging<'_>, progress: &dyn Progress) -> Result<Source, Error> {
-        let (path, mut reader) = (self.path, SourceReader::default());
+        let path = self.path;
+        let mut reader = SourceReader::default();
         staging.add(&format!("{}file-{}.jsonl.gz", layout::FRAME_EVIDENCE, self.number), |evidence| {
             let mut writer = RowWriter::create(evidence)?;
             let format = FrameEvent::Format(Format::of(self.kind));
             reader.take(&format).map_err(|why| FileError::invalid(path, why))?;
             writer.push(&format)?;
-            brought::read(self.kind, &self.name, path, |mut event| {
+            user_files::read(self.kind, &self.name, path, |mut event| {
                 match (&mut event, self.second_read_of) {
                     (FrameEvent::File(file), of) => file.second_read_of = of.map(str::to_owned),
                     (FrameEvent::Item(item), Some(of)) if is_of_another_source(item, of) => return Ok(()),

@@ -13,7 +13,7 @@ use std::{
 
 use census_catalogue::{Catalogue, Frame, Service, Source, registry};
 use census_model::{
-    Kind, METHOD_VERSION, ReadState,
+    Kind, METHOD_VERSION, Progress, ReadState,
     frame::{FrameFigures, FrameSchema, FrameSummary, SourceFormat},
     layout,
     run::{Previous, Run, Stage},
@@ -23,7 +23,7 @@ use futures_util::future::try_join_all;
 pub use walk::{Listed, has_unfinished_walk};
 
 use self::{file::Brought, walk::Walker};
-use crate::{Error, Progress, service::Services};
+use crate::{Error, service::Services};
 
 /// What to read.
 #[derive(Default)]
@@ -78,7 +78,9 @@ pub async fn frame(run: &Run, sources: &Sources, progress: &dyn Progress) -> Res
 }
 
 pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> Result<FrameSummary, Error> {
-    let (mut staging, mut read, mut taken) = (run.stage(Stage::Frame)?, Vec::new(), HashSet::new());
+    let mut staging = run.stage(Stage::Frame)?;
+    let mut read = Vec::new();
+    let mut taken = HashSet::new();
     let listed = inputs.catalogues.as_ref().map_or(&[][..], |catalogues| &catalogues.listed);
     let mut brought = |path, number, second_read_of| {
         let stem = format!("file:{}", Path::file_name(path).unwrap_or_default().to_string_lossy());
@@ -150,7 +152,8 @@ impl SecondReadFile {
             (named, _) => names.iter().find(|name| *name == named.as_deref().unwrap_or(registry::NAME)),
         };
         found.map(String::as_str).ok_or_else(|| {
-            let (path, names) = (self.path.display(), names.join(", "));
+            let path = self.path.display();
+            let names = names.join(", ");
             Error::Input(format!("say which source {path} reads again: --second-read SOURCE=FILE, with one of {names}"))
         })
     }

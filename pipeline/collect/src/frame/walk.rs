@@ -4,7 +4,7 @@ use std::{cell::Cell, path::Path, time::Duration};
 
 use census_catalogue::{Catalogue, PageWalk, Service, Source, SourceReader, registry};
 use census_model::{
-    Digest, Kind, ReadState,
+    Digest, Kind, Progress, ReadState,
     evidence::{Format, FrameEvent, Page, Walk},
     files::{At, FileEntry, Lines, MAX_EVENT_BYTES},
     layout,
@@ -14,7 +14,7 @@ use census_model::{
 use census_net::{Answer, FetchError};
 
 use crate::{
-    Error, Progress,
+    Error,
     journal::Journal,
     service::{Client, Services},
 };
@@ -58,7 +58,7 @@ impl Listed {
         format!("journal/{}{name}", if name == REGISTRY_JOURNAL { "" } else { JOURNAL_PREFIX })
     }
 
-    pub(crate) fn start(&self, services: &Services) -> Result<Walk, Error> {
+    pub fn start(&self, services: &Services) -> Result<Walk, Error> {
         let start = Walk {
             source: self.name(),
             base_url: self.other_url.as_deref().unwrap_or(services.url(self.catalogue.service())).to_owned(),
@@ -96,7 +96,8 @@ pub(super) struct Walker<'a> {
 
 impl Walker<'_> {
     pub async fn read(&self, listed: &Listed, start: Walk) -> Result<Source, Error> {
-        let (mut log, name) = (self.open_log(listed, &start)?, listed.name());
+        let mut log = self.open_log(listed, &start)?;
+        let name = listed.name();
         match log.reader.walk() {
             Some(walk) if walk.next_page().is_none() => {
                 self.progress.notice(&format!("{name}: keeping what the unfinished frame had read to its end"));
@@ -131,7 +132,8 @@ impl Walker<'_> {
 
     /// Ends at the last page, or at one that keeps failing. The pages then show which it was.
     async fn walk(&self, name: &str, log: &mut Log, mut client: Client) -> Result<(), Error> {
-        let (mut masker, mut failures) = (Masker::default(), 0);
+        let mut masker = Masker::default();
+        let mut failures = 0;
         while let Some((walk, url)) = log.reader.walk().and_then(|walk| Some((walk, walk.next_page()?.clone()))) {
             if client.pause() > PAUSE_WORTH_A_NOTE {
                 self.progress.notice(&format!("{name}: its limit is used up; waiting {}s", client.pause().as_secs()));
@@ -181,7 +183,8 @@ struct Log {
 impl Log {
     /// Also says whether the journal is of a walk other than `start`.
     fn open(path: &Path, kind: Kind, start: &Walk) -> Result<(Self, bool), Error> {
-        let (mut reader, mut is_foreign) = (SourceReader::default(), false);
+        let mut reader = SourceReader::default();
+        let mut is_foreign = false;
         let journal = Journal::open(path, |journal, event, _| {
             is_foreign |= matches!(&event, FrameEvent::Walk(earlier) if !start.goes_on_with(earlier));
             is_foreign |= matches!(&event, FrameEvent::Format(format) if format.kind != kind);

@@ -2,20 +2,21 @@
 
 use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use census_kinds::{Fidelity, Replayer, Sittings};
+use census_kinds::{Fidelity, Invocations, Replayer};
 use census_model::{
     Kind,
     endpoint::host_of,
     evidence::{
-        Attempt, Cause, Exchange, Interruption, Lookup, Observation, ProbeEvent, RobotsKey, RobotsRead, Sitting,
+        Attempt, Cause, Exchange, Interruption, Invocation, Lookup, Observation, ProbeEvent, RobotsKey, RobotsRead,
     },
     files::FileError,
     plan::Planned,
 };
 use census_net::{Fault, Lease, MemoryBudget, Network, Recorder, Timing};
 use census_protocol::{
-    Ask, Gate, Input, Machine, Need, RobotsFetch, Step, Visit, conformance::Audit, limits, retry_after,
+    AccessPolicy, Ask, Input, Machine, Need, RobotsFetch, Step, Visit, conformance::Audit, limits, retry_after,
 };
+use census_sandbox::Sandbox;
 use futures_util::FutureExt as _;
 use tokio::{
     sync::{mpsc, watch},
@@ -29,19 +30,16 @@ use super::{
     sentinel::{self, Doubt},
     turn::{HostState, KnownOrigin, Rules, Serves, Turn, TurnNote},
 };
-use crate::{
-    journal::{Journal, Place},
-    sandbox::Sandbox,
-};
+use crate::journal::{Journal, Place};
 
-/// What every task of a sitting shares.
+/// What every task of an invocation shares.
 pub(super) struct Context {
     pub network: Arc<Network>,
     pub journal: Arc<Journal>,
     pub plan: Arc<[Planned]>,
-    pub sittings: Arc<Sittings>,
-    pub sitting: Sitting,
-    pub gate: Gate,
+    pub invocations: Arc<Invocations>,
+    pub invocation: Invocation,
+    pub policy: AccessPolicy,
     /// Its API, and the token for it.
     pub github: Option<(Url, String)>,
     pub sandbox: Option<Sandbox>,
@@ -59,11 +57,12 @@ impl Context {
 
     /// An attempt with nothing observed.
     pub fn blank(&self, job: Job) -> Attempt {
-        let (planned, now) = (&self.plan[job.index], self.network.clock().now());
+        let planned = &self.plan[job.index];
+        let now = self.network.clock().now();
         Attempt {
             rank: planned.rank,
             endpoint: planned.endpoint.clone(),
-            sitting: self.sitting.id.clone(),
+            invocation: self.invocation.id.clone(),
             cause: job.cause,
             started: now,
             finished: now,
@@ -108,9 +107,10 @@ pub(super) enum Halt {
     Journal(#[from] FileError),
 }
 
-/// Fails only if the journal does, which ends the sitting.
+/// Fails only if the journal does, which ends the invocation.
 pub(super) async fn attempt(context: Arc<Context>, job: Job, turn: Turn) -> Result<Draft, FileError> {
-    let (mut attempt, planned) = (context.blank(job), &context.plan[job.index]);
+    let mut attempt = context.blank(job);
+    let planned = &context.plan[job.index];
     let mut caller = Caller::new(&context, job.cause, Some((planned.host.clone(), turn)));
     let ended = AssertUnwindSafe(caller.visit(planned, &mut attempt.observations)).catch_unwind().await;
     attempt.finished = context.network.clock().now();
@@ -142,7 +142,7 @@ impl<'a> Caller<'a> {
     pub fn new(context: &'a Context, cause: Cause, turn: Option<(String, Turn)>) -> Self {
         let mut recorder = Recorder::new(&context.network, context.timing, context.memory.lease());
         if let Some((api, token)) = &context.github {
-            recorder.confide(api.clone(), [("authorization".to_owned(), format!("Bearer {token}"))].into());
+            recorder.attach_credentials(api.clone(), [("authorization".to_owned(), format!("Bearer {token}"))].into());
         }
         Self { context, cause, turn, recorder, lookups: Vec::new(), cited: Vec::new() }
     }
@@ -151,11 +151,11 @@ impl<'a> Caller<'a> {
     async fn visit(&mut self, planned: &Planned, seen: &mut Vec<Observation>) -> Result<bool, Halt> {
         #[cfg(test)]
         assert!(!planned.endpoint.ends_with("/panic"), "a test asked for this");
-        if let Some(script) = census_kinds::script(planned, &self.context.sitting, &self.context.gate) {
+        if let Some(script) = census_kinds::script(planned, &self.context.invocation, &self.context.policy) {
             return Ok(Box::pin(self.drive(script, seen)).await?.stops_host);
         }
-        let visit = Visit::new(planned, &self.context.gate).map_err(|why| Fault::Bug(why.to_string()))?;
-        if self.context.sitting.conformance {
+        let visit = Visit::new(planned, &self.context.policy).map_err(|why| Fault::Bug(why.to_string()))?;
+        if self.context.invocation.conformance {
             // Boxed, so that a census without the rules does not carry their state in every task.
             return Ok(Box::pin(self.drive(Audit::after(visit), seen)).await?.verdict.stops_host);
         }
@@ -217,7 +217,8 @@ impl<'a> Caller<'a> {
     }
 
     pub async fn lookup(&mut self, url: &Url) -> Result<Observation, Fault> {
-        let (context, is_first_try) = (self.context, self.cause != Cause::SecondTry);
+        let context = self.context;
+        let is_first_try = self.cause != Cause::SecondTry;
         let state = self.enter(url).await;
         // An origin whose own robots.txt gave the stop is asked nothing more, and has a better reason.
         let is_own_robots = |cause: &Exchange| is_first_try && cause.request.url == Ask::robots(url).url().as_str();
@@ -227,11 +228,14 @@ impl<'a> Caller<'a> {
             return Ok(Observation::HostStopped(Box::new(cause.clone())));
         }
         // Kept for less than the wait before a second try, which must ask DNS again.
-        let lookup =
-            match state.lookup.take().filter(|kept| now.since(kept.at) < context.sitting.limits.second_try_delay()) {
-                Some(kept) => kept,
-                None => Box::new(context.network.lookup(&host_of(url).unwrap_or_default()).await?),
-            };
+        let lookup = match state
+            .lookup
+            .take()
+            .filter(|kept| now.since(kept.at) < context.invocation.limits.second_try_delay())
+        {
+            Some(kept) => kept,
+            None => Box::new(context.network.lookup(&host_of(url).unwrap_or_default()).await?),
+        };
         let lookup = Lookup::clone(state.lookup.insert(lookup));
         self.lookups.push(lookup.clone());
         Ok(Observation::Lookup(lookup))
@@ -252,7 +256,8 @@ impl<'a> Caller<'a> {
 
     /// The rules of `url`'s origin: as they were read before, if that reading serves, or else read now.
     async fn rules(&mut self, url: &Url) -> Result<Arc<Rules>, Halt> {
-        let (context, is_second_try) = (self.context, self.cause == Cause::SecondTry);
+        let context = self.context;
+        let is_second_try = self.cause == Cause::SecondTry;
         let origin = url.origin().ascii_serialization();
         self.wait_for_other_reader(url, &origin).await;
         let state = self.enter(url).await;
@@ -270,7 +275,7 @@ impl<'a> Caller<'a> {
         let (rules, serves) = match stored {
             Some((place, serves)) => {
                 let read = load_robots(&context.journal, place)?;
-                let ruling = Replayer::new(&context.sittings, Fidelity::Exact).ruling(&read);
+                let ruling = Replayer::new(&context.invocations, Fidelity::Exact).ruling(&read);
                 (Rules { robots: ruling.map_err(|why| Fault::Bug(why.to_string()))?, read, place }, serves)
             }
             None => {
@@ -278,7 +283,8 @@ impl<'a> Caller<'a> {
                 self.read_rules(url, &origin).await?
             }
         };
-        let (rules, state) = (Arc::new(rules), self.enter(url).await);
+        let rules = Arc::new(rules);
+        let state = self.enter(url).await;
         state.being_read.retain(|(other, _)| *other != origin);
         state.being_read.shrink_to_fit();
         state.origins.retain(|known| *known.origin != origin);
@@ -304,7 +310,8 @@ impl<'a> Caller<'a> {
 
     async fn read_rules(&mut self, url: &Url, origin: &str) -> Result<(Rules, Serves), Halt> {
         let context = self.context;
-        let (mut fetch, mut observations) = (RobotsFetch::new(url, &context.gate), Vec::with_capacity(1));
+        let mut fetch = RobotsFetch::new(url, &context.policy);
+        let mut observations = Vec::with_capacity(1);
         let mut step = fetch.start();
         let robots = loop {
             match step {
@@ -318,7 +325,7 @@ impl<'a> Caller<'a> {
             _ => Serves::UntilAnOutage,
         };
         let key = RobotsKey { origin: origin.to_owned(), read_at: context.network.clock().now() };
-        let read = Arc::new(RobotsRead { key, sitting: context.sitting.id.clone(), observations });
+        let read = Arc::new(RobotsRead { key, invocation: context.invocation.id.clone(), observations });
         let place = context.journal.append(&ProbeEvent::Robots(read.clone()))?;
         Ok((Rules { read, robots, place }, serves))
     }
@@ -330,7 +337,7 @@ impl<'a> Caller<'a> {
         {
             let wait = retry_after(last).filter(|wait| *wait <= limits::LONGEST_WAIT);
             let until =
-                wait.map(|wait| attempt.finished.plus(wait.max(self.context.sitting.limits.second_try_delay())));
+                wait.map(|wait| attempt.finished.plus(wait.max(self.context.invocation.limits.second_try_delay())));
             turn.state().stop_for(last, until);
             turn.state().line.end_rest(self.context.timing.interval);
         }

@@ -53,7 +53,7 @@ async fn ask(context: &Context, url: &Url) -> Result<Exchange, ()> {
     let mut caller = Caller::new(context, Cause::SecondTry, None);
     // A host that stopped us may not be asked, even for this.
     let is_open = |observed| matches!(observed, Observation::Lookup(lookup) if lookup.resolution == Resolution::Found);
-    if context.gate.refuses(url).is_some() || !caller.lookup(url).await.is_ok_and(is_open) {
+    if context.policy.refuses(url).is_some() || !caller.lookup(url).await.is_ok_and(is_open) {
         return Err(());
     }
     caller.send(&Ask::robots(url)).await.ok().filter(|exchange| exchange.status.is_some()).ok_or(())

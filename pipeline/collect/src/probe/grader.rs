@@ -39,10 +39,13 @@ pub(super) struct Grader {
 
 impl Grader {
     pub fn start(context: &Arc<Context>) -> Self {
-        let ((drafts, queue), (report, entered)) = (mpsc::channel(), unbounded_channel());
+        let (drafts, queue) = mpsc::channel();
+        let (report, entered) = unbounded_channel();
         let queue = Arc::new(Mutex::new(queue));
         for number in 0..thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS) {
-            let (context, queue, report) = (context.clone(), queue.clone(), report.clone());
+            let context = context.clone();
+            let queue = queue.clone();
+            let report = report.clone();
             thread::spawn(move || {
                 // On Linux this lowers only the thread, so that requests keep their pace on a busy machine.
                 #[cfg(target_os = "linux")]
@@ -80,8 +83,8 @@ impl Grader {
 /// The row comes from replaying the evidence, exactly as a verifier will derive it.
 pub(super) fn enter(context: &Context, draft: Draft) -> Result<Entered, FileError> {
     let Draft { mut attempt, cited, mut fault, lease: _lease } = draft;
-    let (planned, mut replayer) =
-        (&context.plan[attempt.rank as usize - 1], Replayer::new(&context.sittings, Fidelity::Exact));
+    let planned = &context.plan[attempt.rank as usize - 1];
+    let mut replayer = Replayer::new(&context.invocations, Fidelity::Exact);
     cited.iter().for_each(|rules| replayer.learn(rules.read.clone()));
     let graded = match catch_unwind(AssertUnwindSafe(|| replayer.grade(planned, &attempt))) {
         Ok(Ok(graded)) => graded,

@@ -2,10 +2,10 @@
 
 use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
 
-use census_kinds::{Fidelity, Graded, Replayer, Sittings, Standing};
+use census_kinds::{Fidelity, Graded, Invocations, Replayer, Standing};
 use census_model::{
-    Kind, Timestamp,
-    evidence::{Attempt, Cause, Format, ProbeEvent, RobotsKey, RobotsRead, Shard, Sitting},
+    Kind, Progress, Timestamp,
+    evidence::{Attempt, Cause, Format, Invocation, ProbeEvent, RobotsKey, RobotsRead, Shard},
     files::{self, FileError},
     layout,
     plan::{PlanSummary, Planned},
@@ -14,7 +14,7 @@ use census_model::{
 
 use super::sentinel::{self, Witnesses};
 use crate::{
-    Error, Progress,
+    Error,
     journal::{Journal, Place},
 };
 
@@ -39,13 +39,13 @@ pub(super) struct Ledger {
     pub kind: Kind,
     pub journal: Arc<Journal>,
     pub plan: Arc<[Planned]>,
-    pub sittings: Arc<Sittings>,
+    pub invocations: Arc<Invocations>,
     pub standings: Vec<Option<Standing>>,
     /// Attempts, each after the readings of robots.txt that it cites.
     pub filed: Vec<Filed>,
-    /// Sittings and controls.
+    /// Invocations and controls.
     pub general: Vec<Place>,
-    /// For each origin, a robots.txt that an earlier sitting read and that still serves.
+    /// For each origin, a robots.txt that an earlier invocation read and that still serves.
     pub good_robots: HashMap<String, Place>,
     pub witnesses: Witnesses,
 }
@@ -53,7 +53,7 @@ pub(super) struct Ledger {
 /// The parts of a ledger that are gathered while its journal is being read.
 #[derive(Default)]
 struct Gathered {
-    sittings: Sittings,
+    invocations: Invocations,
     standings: Vec<Option<Standing>>,
     filed: Vec<Filed>,
     general: Vec<Place>,
@@ -86,20 +86,21 @@ impl Ledger {
         let mut attempts = 0;
         let journal = Journal::open(path, |journal, event, place| {
             found.is_foreign |=
-                matches!(&event, ProbeEvent::Sitting(sitting) if sitting.plan_sha256 != finished.sha256);
+                matches!(&event, ProbeEvent::Invocation(invocation) if invocation.plan_sha256 != finished.sha256);
             if matches!(event, ProbeEvent::Attempt(_)) {
                 attempts += 1;
                 progress.advance("attempts read from the journal", attempts, None);
             }
             if found.is_foreign { Ok(()) } else { found.take(journal, &plan, event, place) }
         })?;
-        let Gathered { sittings, standings, filed, general, good_robots, witnesses, is_foreign, .. } = found;
-        let (journal, sittings) = (Arc::new(journal), Arc::new(sittings));
+        let Gathered { invocations, standings, filed, general, good_robots, witnesses, is_foreign, .. } = found;
+        let journal = Arc::new(journal);
+        let invocations = Arc::new(invocations);
         Ok((!is_foreign).then_some(Self {
             kind: finished.summary.kind,
             journal,
             plan,
-            sittings,
+            invocations,
             standings,
             filed,
             general,
@@ -108,20 +109,20 @@ impl Ledger {
         }))
     }
 
-    /// The attempts that `sitting` is to make. It is journaled only if there are any.
-    pub fn begin(&mut self, sitting: &Sitting) -> Result<Vec<Job>, FileError> {
-        let mut sittings = Sittings::clone(&self.sittings);
-        sittings.add(sitting.clone());
-        let before = std::mem::replace(&mut self.sittings, Arc::new(sittings));
-        let jobs: Vec<_> = self.indices(sitting.shard).filter_map(|index| self.due(index, &sitting.id)).collect();
+    /// The attempts that `invocation` is to make. It is journaled only if there are any.
+    pub fn begin(&mut self, invocation: &Invocation) -> Result<Vec<Job>, FileError> {
+        let mut invocations = Invocations::clone(&self.invocations);
+        invocations.add(invocation.clone());
+        let before = std::mem::replace(&mut self.invocations, Arc::new(invocations));
+        let jobs: Vec<_> = self.indices(invocation.shard).filter_map(|index| self.due(index, &invocation.id)).collect();
         if jobs.is_empty() && !before.all().is_empty() {
-            self.sittings = before;
+            self.invocations = before;
             return Ok(jobs);
         }
         if self.journal.is_empty() {
             self.journal.append(&ProbeEvent::Format(Format::of(self.kind)))?;
         }
-        self.general.push(self.journal.append(&ProbeEvent::Sitting(sitting.clone()))?);
+        self.general.push(self.journal.append(&ProbeEvent::Invocation(invocation.clone()))?);
         Ok(jobs)
     }
 
@@ -130,10 +131,10 @@ impl Ledger {
         (0..self.plan.len()).filter(move |index| shard.is_none_or(|shard| shard.holds(&self.plan[*index].operator)))
     }
 
-    pub fn due(&self, index: usize, sitting: &str) -> Option<Job> {
+    pub fn due(&self, index: usize, invocation: &str) -> Option<Job> {
         let cause = match &self.standings[index] {
             None => Cause::Planned,
-            Some(standing) => standing.next_cause(&self.plan[index], sitting, &self.sittings).ok()??,
+            Some(standing) => standing.next_cause(&self.plan[index], invocation, &self.invocations).ok()??,
         };
         Some(Job { index, cause })
     }
@@ -143,8 +144,8 @@ impl Ledger {
     }
 
     /// Enters an attempt that is in the journal. `places` ends with its own.
-    pub fn enter(&mut self, attempt: &Attempt, graded: Graded, sitting: &Sitting, places: Vec<Place>) {
-        enter(&mut self.standings, &mut self.filed, attempt, graded, sitting, places);
+    pub fn enter(&mut self, attempt: &Attempt, graded: Graded, invocation: &Invocation, places: Vec<Place>) {
+        enter(&mut self.standings, &mut self.filed, attempt, graded, invocation, places);
     }
 }
 
@@ -153,12 +154,12 @@ fn enter(
     filed: &mut Vec<Filed>,
     attempt: &Attempt,
     graded: Graded,
-    sitting: &Sitting,
+    invocation: &Invocation,
     places: Vec<Place>,
 ) {
     let index = attempt.rank - 1;
     let standing = &mut standings[index as usize];
-    *standing = Some(Standing::after(standing.as_ref(), attempt, graded, sitting));
+    *standing = Some(Standing::after(standing.as_ref(), attempt, graded, invocation));
     filed.extend(places.into_iter().map(|place| Filed { index, place }));
 }
 
@@ -174,12 +175,12 @@ impl Gathered {
         match event {
             ProbeEvent::Format(_) => {}
             ProbeEvent::Control(_) => self.general.push(place),
-            ProbeEvent::Sitting(sitting) => {
+            ProbeEvent::Invocation(invocation) => {
                 self.general.push(place);
-                self.sittings.add(sitting);
+                self.invocations.add(invocation);
             }
             ProbeEvent::Robots(read) => {
-                let ruling = Replayer::new(&self.sittings, Fidelity::AsFarAsItGoes)
+                let ruling = Replayer::new(&self.invocations, Fidelity::AsFarAsItGoes)
                     .ruling(&read)
                     .map_err(|why| journal.fault(why))?;
                 let is_fresh = Timestamp::now().since(read.key.read_at) < ROBOTS_LIFETIME;
@@ -205,16 +206,16 @@ impl Gathered {
         };
         let planned =
             plan.get((attempt.rank as usize).wrapping_sub(1)).ok_or_else(|| fault(&"it is not in the plan"))?;
-        let mut replayer = Replayer::new(&self.sittings, Fidelity::Exact);
+        let mut replayer = Replayer::new(&self.invocations, Fidelity::Exact);
         let mut places: Vec<_> = attempt.cited_robots().filter_map(|key| self.robots.get(key).copied()).collect();
         for cited in &places {
             replayer.learn(load_robots(journal, *cited)?);
         }
         let graded = replayer.grade(planned, attempt).map_err(|why| fault(&why))?;
-        let (sitting, gate) = self.sittings.get(&attempt.sitting).map_err(|why| fault(&why))?;
+        let (invocation, policy) = self.invocations.get(&attempt.invocation).map_err(|why| fault(&why))?;
         places.push(place);
-        enter(&mut self.standings, &mut self.filed, attempt, graded, sitting, places);
-        self.witnesses.hear(&attempt.observations, gate);
+        enter(&mut self.standings, &mut self.filed, attempt, graded, invocation, places);
+        self.witnesses.hear(&attempt.observations, policy);
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ use std::{
 };
 
 use census_model::{
+    Progress,
     evidence::Shard,
     figures::ProbeSummary,
     files::{self, At, FileEntry},
@@ -17,7 +18,7 @@ use census_model::{
 };
 
 use super::{ledger::Ledger, seal::seal};
-use crate::{Error, Progress};
+use crate::Error;
 
 /// `run` may be new, or the planned folder that the shards were copied from, or one of the shards.
 pub fn merge(run: &Run, folders: &[PathBuf], progress: &dyn Progress) -> Result<ProbeSummary, Error> {
@@ -75,7 +76,8 @@ fn join_journals(
     plan: &Finished<PlanSummary>,
     progress: &dyn Progress,
 ) -> Result<Ledger, Error> {
-    let (joined, journal) = (run.path("journal/merging.jsonl.gz"), run.path(layout::PROBE_JOURNAL));
+    let joined = run.path("journal/merging.jsonl.gz");
+    let journal = run.path(layout::PROBE_JOURNAL);
     let ledger =
         concatenate(shards, &joined).map_err(Error::from).and_then(|()| Ledger::read(&joined, run, plan, progress));
     let ledger = ledger.and_then(|ledger| finished(ledger, shards)).inspect_err(|_| drop(fs::remove_file(&joined)))?;

@@ -23,8 +23,8 @@ use census_catalogue::{
     text::{TextFile, listed_lines},
 };
 use census_model::{
-    Digest, Kind, TOOL_VERSION,
-    evidence::{Caps, Limits, Shard, Sitting},
+    Digest, Kind, Progress, TOOL_VERSION,
+    evidence::{Caps, Invocation, Limits, Shard},
     figures::ProbeSummary,
     files::FileError,
     run::Run,
@@ -33,12 +33,13 @@ use census_model::{
 };
 use census_net::{Network, NetworkSettings};
 use census_protocol::OptOuts;
+use census_sandbox::Sandbox;
 use engine::{End, Engine};
 use ledger::Ledger;
 pub use merge::merge;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::{Error, Progress, sandbox::Sandbox, service::is_private_channel};
+use crate::{Error, service::is_private_channel};
 
 /// Fits within 1,024 open files.
 pub const DEFAULT_CONCURRENCY: u32 = 384;
@@ -60,7 +61,7 @@ pub struct Settings {
     pub services: BTreeMap<Service, String>,
     /// For the repositories of packages. It never enters a sandbox.
     pub github_token: Option<String>,
-    /// Set only if the user has asked for packages to be run: the sandbox's keeper, and its caps.
+    /// Set only if the user has asked for packages to be run: the sandbox's supervisor, and its caps.
     pub run_packages: Option<(PathBuf, Caps)>,
 }
 
@@ -84,17 +85,17 @@ impl Settings {
     /// Rows that were run and rows that were not cannot stand in one census.
     async fn sandbox(&self, ledger: &Ledger, progress: &dyn Progress) -> Result<Option<Sandbox>, Error> {
         let refuse = |why: &str| Err(Error::Input(why.to_owned()));
-        match (&self.run_packages, ledger.sittings.all().first().map(|sitting| sitting.sandbox.is_some())) {
+        match (&self.run_packages, ledger.invocations.all().first().map(|invocation| invocation.sandbox.is_some())) {
             (None, Some(true)) => refuse("this probe began with --run-packages; pass it again to go on"),
             (None, _) => Ok(None),
             _ if ledger.kind != Kind::Packages => refuse("--run-packages is for a census of the kind packages"),
             (_, Some(false)) => refuse("this probe began without --run-packages; plan again in a new folder"),
-            (Some((keeper, caps)), _) => {
+            (Some((supervisor, caps)), _) => {
                 let ecosystems = ledger.plan.iter().filter_map(|planned| match planned.subject.as_deref()? {
                     Subject::Package(package) => package.registry_type.parse().ok(),
                     _ => None,
                 });
-                Sandbox::open(keeper, *caps, &ecosystems.collect(), progress).await.map(Some)
+                Ok(Some(Sandbox::open(supervisor, *caps, &ecosystems.collect(), progress).await?))
             }
         }
     }
@@ -124,7 +125,7 @@ pub async fn probe(
         Arc::new(Network::new(&settings.network, Duration::from_millis(settings.limits.connect_timeout_ms.into()))?);
     let mut ledger = Ledger::open(run, &plan, progress)?;
     if let Some(shard) = settings.shard
-        && let Some(other) = ledger.sittings.all().iter().find(|sitting| sitting.shard != Some(shard))
+        && let Some(other) = ledger.invocations.all().iter().find(|invocation| invocation.shard != Some(shard))
     {
         let held = other.shard.map_or("the whole plan".to_owned(), |shard| format!("shard {shard}"));
         let way_out = "give each shard its own copy of the planned folder";
@@ -133,7 +134,7 @@ pub async fn probe(
             run.root().display()
         )));
     }
-    let began_with_rules = ledger.sittings.all().first().map(|sitting| sitting.conformance);
+    let began_with_rules = ledger.invocations.all().first().map(|invocation| invocation.conformance);
     if settings.conformance && began_with_rules == Some(false) {
         return Err(Error::Input("this probe began without --conformance; plan again in a new folder".to_owned()));
     }
@@ -142,8 +143,8 @@ pub async fn probe(
     }
     let sandbox = settings.sandbox(&ledger, progress).await?;
     let started = network.clock().now();
-    let sitting = Sitting {
-        id: Digest::of(format!("{started} {:?} {}", settings.shard, ledger.sittings.all().len())).short(),
+    let invocation = Invocation {
+        id: Digest::of(format!("{started} {:?} {}", settings.shard, ledger.invocations.all().len())).short(),
         started,
         plan_sha256: plan.sha256,
         tool_version: TOOL_VERSION.to_owned(),
@@ -158,10 +159,10 @@ pub async fn probe(
         services: settings.services_of(ledger.kind),
         sandbox: sandbox.as_ref().map(|sandbox| sandbox.facts().into()),
     };
-    let jobs = ledger.begin(&sitting)?;
+    let jobs = ledger.begin(&invocation)?;
     let mut end = End::Finished;
     if !jobs.is_empty() {
-        end = Engine::new(&mut ledger, network, sitting, sandbox, settings, progress).run(jobs, interrupt).await?;
+        end = Engine::new(&mut ledger, network, invocation, sandbox, settings, progress).run(jobs, interrupt).await?;
     }
     ledger.journal.sync()?;
     let seal = || seal::seal(run, &ledger, &plan, settings.shard);
@@ -188,7 +189,8 @@ fn affordable(wanted: u32, progress: &dyn Progress) -> u32 {
 /// Raises the limit on open files to `wanted`, or as far as it may go, and returns the limit.
 pub fn raise_file_limit(wanted: u64) -> u64 {
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let (current, raised) = (current.unwrap_or(u64::MAX), maximum.unwrap_or(u64::MAX).min(wanted));
+    let current = current.unwrap_or(u64::MAX);
+    let raised = maximum.unwrap_or(u64::MAX).min(wanted);
     if current < raised && setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum }).is_ok() {
         raised
     } else {

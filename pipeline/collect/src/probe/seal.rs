@@ -34,12 +34,12 @@ pub(super) fn seal(
     plan: &Finished<PlanSummary>,
     shard: Option<Shard>,
 ) -> Result<ProbeSummary, Error> {
-    if ledger.sittings.all().windows(2).any(|pair| pair[0].conformance != pair[1].conformance) {
+    if ledger.invocations.all().windows(2).any(|pair| pair[0].conformance != pair[1].conformance) {
         return Err(Error::Input(
             "only some shards were probed with --conformance; probe all of them alike".to_owned(),
         ));
     }
-    if ledger.sittings.all().windows(2).any(|pair| pair[0].sandbox.is_some() != pair[1].sandbox.is_some()) {
+    if ledger.invocations.all().windows(2).any(|pair| pair[0].sandbox.is_some() != pair[1].sandbox.is_some()) {
         return Err(Error::Input(
             "only some shards were probed with --run-packages; probe all of them alike".to_owned(),
         ));
@@ -47,7 +47,7 @@ pub(super) fn seal(
     let outcomes = || ledger.standings.iter().flatten().map(|standing| &standing.outcome);
     let is_measured = |outcome: &&Outcome| outcome.skip().is_none();
     let mut staging = run.stage(Stage::Probe)?;
-    let mut evidence = vec![(layout::SITTINGS.to_owned(), ledger.general.clone())];
+    let mut evidence = vec![(layout::INVOCATIONS.to_owned(), ledger.general.clone())];
     evidence.extend(
         attempt_files(ledger)
             .into_iter()
@@ -74,7 +74,7 @@ pub(super) fn seal(
         method_version: METHOD_VERSION,
         plan_sha256: plan.sha256,
         shard,
-        measured: tally.finish(ledger.sittings.conditions()),
+        measured: tally.finish(ledger.invocations.conditions()),
         files: staging.manifest(),
     };
     staging.commit(&summary, Previous::Discard)?;

@@ -8,9 +8,9 @@ use std::{collections::VecDeque, time::Duration};
 use census_model::{
     Timestamp,
     endpoint::host_of,
-    evidence::{Ending, Method, Observation, Received, Resolution},
+    evidence::{Ending, HttpMethod, Observation, Received, Resolution},
 };
-use census_protocol::Gate;
+use census_protocol::AccessPolicy;
 use url::Url;
 
 /// This many failures with no answer after them are a burst.
@@ -57,7 +57,9 @@ pub(super) fn last_failure(observations: &[Observation]) -> Option<Doubt> {
             is_local: lookup.resolution == Resolution::NoRoute,
         }),
         // No verdict depends on how a session ends.
-        Observation::Exchange(exchange) if exchange.request.method != Method::Delete => of_reading(&exchange.received),
+        Observation::Exchange(exchange) if exchange.request.method != HttpMethod::Delete => {
+            of_reading(&exchange.received)
+        }
         Observation::Stream(received) => of_reading(received),
         _ => None,
     });
@@ -75,15 +77,15 @@ pub(super) struct Witnesses {
 }
 
 impl Witnesses {
-    /// A host that the gate refuses, such as a Space that was running a moment ago, cannot be asked again.
-    pub fn hear(&mut self, observations: &[Observation], gate: &Gate) {
+    /// A host that the policy refuses, such as a Space that was running a moment ago, cannot be asked again.
+    pub fn hear(&mut self, observations: &[Observation], policy: &AccessPolicy) {
         let mut answering = None;
         for observation in observations {
             match observation {
                 Observation::Exchange(exchange) if exchange.status.is_some() => {
                     self.answered = self.answered.max(Some(exchange.received.started));
                     answering =
-                        exchange.request.url.parse().ok().filter(|url| gate.refuses(url).is_none()).or(answering);
+                        exchange.request.url.parse().ok().filter(|url| policy.refuses(url).is_none()).or(answering);
                 }
                 Observation::Lookup(lookup) if lookup.resolution == Resolution::Found && asks_dns(&lookup.host) => {
                     self.resolved = self.resolved.take().max(Some((lookup.at, lookup.host.clone())));

@@ -7,8 +7,10 @@ use crate::frame::{Sources, frame};
 #[tokio::test]
 async fn a_panic_in_one_conversation_is_our_fault_and_costs_no_other_row() {
     let fleet = Fleet::start(FleetShape { endpoints_per_host: vec![2], ..FleetShape::default() }).await.unwrap();
-    let (folder, urls) = (tempfile::tempdir().unwrap(), fleet.urls());
-    let (list, run) = (folder.path().join("urls.txt"), Run::create(&folder.path().join("run")).unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let urls = fleet.urls();
+    let list = folder.path().join("urls.txt");
+    let run = Run::create(&folder.path().join("run")).unwrap();
     std::fs::write(&list, format!("{}\n{}/panic", urls.join("\n"), urls[0])).unwrap();
     frame(&run, &Sources { registry: None, files: vec![list] }, &()).await.unwrap();
     crate::plan::plan(&run, Rule::default()).unwrap();

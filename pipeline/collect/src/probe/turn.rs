@@ -6,7 +6,7 @@ use census_model::{
     Timestamp,
     evidence::{Exchange, Lookup, RobotsRead},
 };
-use census_net::Line;
+use census_net::HostClient;
 use census_protocol::Robots;
 use tokio::sync::{mpsc, oneshot, watch};
 
@@ -44,7 +44,7 @@ pub(super) struct KnownOrigin {
 }
 
 pub(super) struct HostState {
-    pub line: Line,
+    pub line: HostClient,
     pub lookup: Option<Box<Lookup>>,
     pub origins: Vec<KnownOrigin>,
     /// Origins whose robots.txt is being read by an attempt that a redirect may have taken elsewhere.
@@ -56,7 +56,7 @@ pub(super) struct HostState {
 }
 
 impl HostState {
-    pub fn new(line: Line) -> Self {
+    pub fn new(line: HostClient) -> Self {
         Self { line, lookup: None, origins: Vec::with_capacity(1), being_read: Vec::new(), stop: None, outages: 0 }
     }
 

@@ -30,7 +30,8 @@ pub(super) struct Cache {
 impl Cache {
     /// The wanted answers that are fresh enough.
     pub fn recall(root: &Path, is_wanted: impl Fn(&ReachAnswer) -> bool) -> Result<Vec<ReachAnswer>> {
-        let (now, mut answers) = (Timestamp::now(), Vec::new());
+        let now = Timestamp::now();
+        let mut answers = Vec::new();
         for path in journals(root)? {
             let read = journal::peek(&path, |answer: ReachAnswer| {
                 let asked = answer.page.exchange.received.started;
@@ -46,7 +47,8 @@ impl Cache {
 
     /// Takes the first of today's journals that no other run holds, and removes those that have expired.
     pub fn open(root: &Path) -> Result<Self> {
-        let (folder, today) = (root.join(FOLDER), Timestamp::now().date());
+        let folder = root.join(FOLDER);
+        let today = Timestamp::now().date();
         fs::create_dir_all(&folder).at(&folder)?;
         for path in journals(root)? {
             let age = path.metadata().and_then(|file| file.modified()).ok().and_then(|written| written.elapsed().ok());

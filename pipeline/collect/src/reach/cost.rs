@@ -24,7 +24,8 @@ pub struct Cost {
 
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (subjects, requests) = (counted(self.subjects, "subject"), counted(self.requests, "request"));
+        let subjects = counted(self.subjects, "subject");
+        let requests = counted(self.requests, "request");
         write!(f, "{}: {subjects}, {} cached; {requests}", self.signal, thousands(self.cached))?;
         match self.least_seconds {
             0 => Ok(()),

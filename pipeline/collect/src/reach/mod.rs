@@ -9,7 +9,7 @@ use std::{cell::Cell, cmp::Reverse, collections::BTreeSet, path::PathBuf, time::
 use cache::Cache;
 use census_catalogue::reach::{self, Readings, Subjects};
 use census_model::{
-    Kind,
+    Kind, Progress,
     evidence::{Format, ReachAnswer, ReachEvent},
     reach::{Signal, SignalReading},
     text::counted,
@@ -18,7 +18,7 @@ pub use cost::Cost;
 use futures_util::future::try_join_all;
 use provider::Provider;
 
-use crate::{Error, Progress, service::Services};
+use crate::{Error, service::Services};
 
 /// How to look signals up.
 pub struct Lookups {
@@ -53,7 +53,8 @@ impl Lookups {
         costs.iter().for_each(|cost| progress.notice(&cost.to_string()));
         let total = costs.iter().map(|cost| cost.requests).sum();
         if total > 0 {
-            let (cache, done) = (Cache::open(&self.cache)?, Cell::new(0));
+            let cache = Cache::open(&self.cache)?;
+            let done = Cell::new(0);
             let advance = || progress.advance("look-ups", done.replace(done.get() + 1) + 1, Some(total));
             let asking = signals.iter().map(|&signal| {
                 let provider = Provider::new(signal, &self.services, self.interval(signal), progress);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use census_catalogue::reach::{self, ANSWER_BYTES};
 use census_model::{
-    Digest,
+    Digest, Progress,
     evidence::{Page, ReachAnswer},
     reach::Signal,
 };
@@ -12,7 +12,7 @@ use census_net::{Answer, FetchError};
 
 use super::cache::Cache;
 use crate::{
-    Error, Progress,
+    Error,
     service::{Client, Services},
 };
 
@@ -36,7 +36,8 @@ pub(super) struct Provider<'a> {
 impl<'a> Provider<'a> {
     pub fn new(signal: Signal, services: &'a Services, interval: Duration, progress: &'a dyn Progress) -> Self {
         let service = reach::service(signal);
-        let (base_url, client) = (services.url(service), services.client(service, interval));
+        let base_url = services.url(service);
+        let client = services.client(service, interval);
         Self { signal, base_url, client, progress, failures: 0, answers: Vec::new() }
     }
 
@@ -79,7 +80,8 @@ impl<'a> Provider<'a> {
             }
             let (fault, wait) = match self.client.get(url.clone(), ANSWER_BYTES).await {
                 Ok(Answer { mut exchange, body, .. }) => {
-                    let (kept, original_sha256) = (reach::kept_body(self.signal, &exchange, &body), Digest::of(&body));
+                    let kept = reach::kept_body(self.signal, &exchange, &body);
+                    let original_sha256 = Digest::of(&body);
                     // A refusal may say only in its body that it is a rate limit.
                     exchange.received.body = body.into();
                     let wait = self.client.wait_before_retry(Some(&exchange), tries);

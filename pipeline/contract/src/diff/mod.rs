@@ -8,12 +8,11 @@ mod schemas;
 use std::collections::BTreeMap;
 
 use census_model::{Digest, text::counted};
+use census_toolset::{Tool, token_cost};
 pub use rules::{Class, Rule, Surface};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-
-use crate::{Tool, token_cost};
 
 /// One difference in one tool.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -72,7 +71,8 @@ pub fn diff(old: &[Tool], new: &[Tool]) -> Vec<Change> {
     for (side, tools) in [old, new].into_iter().enumerate() {
         tools.iter().for_each(|tool| by_name.entry(tool.name()).or_default()[side].push(tool));
     }
-    let (mut changes, mut vocabulary) = (Vec::new(), None);
+    let mut changes = Vec::new();
+    let mut vocabulary = None;
     for (name, [was, now]) in by_name.iter().filter(|(_, [was, now])| was != now) {
         let found = match (&normal_forms(was)[..], &normal_forms(now)[..]) {
             (was, now) if was == now => continue,

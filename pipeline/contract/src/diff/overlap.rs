@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::Tool;
+use census_toolset::Tool;
 
 const MOST_NAMED: usize = 3;
 const LEAST_LIKENESS: f64 = 0.25;

@@ -1,15 +1,17 @@
 //! Changes to a tool's input and output schemas.
 
 use census_model::text::one_line;
+use census_toolset::schema::Document;
 use serde_json::Value;
 
 use super::{Change, Class, Rule, Surface, fields::edit};
-use crate::schema::{Facet, Gap, Values, document::Document, gaps, wording};
+use crate::schema::{Facet, Gap, Readings as _, Values, gaps, wording};
 
 pub(super) fn changes(old: &Value, new: &Value) -> Vec<Change> {
     let mut changes = Vec::new();
     for surface in [Surface::InputSchema, Surface::OutputSchema] {
-        let (was, now) = (&old[surface.as_str()], &new[surface.as_str()]);
+        let was = &old[surface.as_str()];
+        let now = &new[surface.as_str()];
         let whole = |rule, class| Change::new(surface, rule, class, "", [&was.to_string(), &now.to_string()]);
         match (surface, was.is_null(), now.is_null()) {
             _ if was == now => {}
@@ -48,7 +50,9 @@ fn asserted(surface: Surface, old: &Document, new: &Document) -> Vec<Change> {
     }
     let texts = [old.text(), new.text()];
     let change = |rule, class, path: &str| Change::new(surface, rule, class, path, [&texts[0], &texts[1]]);
-    let (closed_old, closed_new, is_input) = (old.closed(), new.closed(), surface == Surface::InputSchema);
+    let closed_old = old.closed();
+    let closed_new = new.closed();
+    let is_input = surface == Surface::InputSchema;
     let values = if is_input { Values::Objects } else { Values::Any };
     let narrowed = (&closed_old, &closed_new, Rule::narrowing as fn(Facet) -> Rule, Rule::ConstraintAdded);
     let widened = (&closed_new, &closed_old, Rule::widening as fn(Facet) -> Rule, Rule::ConstraintRemoved);
@@ -97,7 +101,8 @@ fn asserted(surface: Surface, old: &Document, new: &Document) -> Vec<Change> {
 
 /// A proof in the closed reading counts only if it also holds for the schemas as they were meant.
 fn holds_as_meant(surface: Surface, old: &Document, new: &Document) -> Result<Vec<Gap>, String> {
-    let (meant_old, meant_new) = (old.as_meant(), new.as_meant());
+    let meant_old = old.as_meant();
+    let meant_new = new.as_meant();
     if meant_old == old.closed() && meant_new == new.closed() {
         return Ok(Vec::new());
     }

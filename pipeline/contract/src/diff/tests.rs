@@ -1,8 +1,8 @@
 use census_model::json::Json;
+use census_toolset::Tool;
 use serde_json::{Value, json};
 
 use super::{Change, Rule, diff};
-use crate::Tool;
 
 fn tool(name: &str, fields: &Value) -> Tool {
     let mut tool = fields.clone();

@@ -2,10 +2,10 @@
 
 use std::{collections::HashMap, rc::Rc};
 
+use census_toolset::schema::{Dialect, Document, Target};
 use serde_json::{Map, Value};
 
 use super::{
-    document::{Dialect, Document, Target},
     pattern::Pattern,
     term::{Id, Kinds, Real, Term, Terms},
 };
@@ -189,8 +189,8 @@ impl Compiler<'_> {
         let is_counted = has("minContains") || has("maxContains");
         if let Some(wanted) = self.part(schema, "contains", Dialect::Draft6)? {
             if !is_counted || schema.get("minContains").is_none_or(|least| least != 0) {
-                let (array, none) =
-                    (self.terms.add(Term::Type(Kinds::ARRAY)), self.terms.add(Term::Items(0, wanted.not())));
+                let array = self.terms.add(Term::Type(Kinds::ARRAY));
+                let none = self.terms.add(Term::Items(0, wanted.not()));
                 parts.push(self.terms.and([array, none]).not());
             }
             parts.extend(is_counted.then(|| self.opaque("contains", schema)));
@@ -260,7 +260,8 @@ impl Compiler<'_> {
 
     /// What counts as evaluated is fixed only while every schema that applies in place must hold.
     fn unevaluated(&mut self, schema: &Schema, others: Id) -> Id {
-        let (mut in_place, mut next) = (vec![schema], 0);
+        let mut in_place = vec![schema];
+        let mut next = 0;
         while let Some(&one) = in_place.get(next) {
             if one.contains_key("additionalProperties") || (next > 0 && one.contains_key("unevaluatedProperties")) {
                 return Id::TRUE;

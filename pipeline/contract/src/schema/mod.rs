@@ -6,7 +6,6 @@
 mod arrays;
 mod blame;
 mod compile;
-pub(crate) mod document;
 mod eval;
 mod numbers;
 mod objects;
@@ -18,11 +17,12 @@ mod term;
 pub(crate) mod wording;
 
 pub(crate) use blame::Facet;
+use census_toolset::schema::Document;
+pub(crate) use reading::Readings;
 use serde_json::Value;
 
 use self::{
     blame::Blamer,
-    document::Document,
     solve::{Found, Solver},
     term::{Kinds, Term, Terms},
 };
@@ -45,17 +45,26 @@ pub(crate) enum Values {
     Any,
 }
 
+/// Fails if the schema would make a validator loop or explode.
+pub(crate) fn check_bounded(document: &Document) -> Result<(), String> {
+    compile::compile(document, &mut Terms::default()).map(drop)
+}
+
 /// Empty if `receiver` provably takes all that `sender` allows. An error says why that could not be decided.
 pub(crate) fn gaps(sender: &Document, receiver: &Document, values: Values) -> Result<Vec<Gap>, String> {
     let mut terms = Terms::default();
-    let (mut sent, mut taken) = (compile::compile(sender, &mut terms)?, compile::compile(receiver, &mut terms)?);
+    let mut sent = compile::compile(sender, &mut terms)?;
+    let mut taken = compile::compile(receiver, &mut terms)?;
     if values == Values::Objects {
         let object = terms.add(Term::Type(Kinds::OBJECT));
         sent = terms.and([sent, object]);
     }
     let validators = (sender.validator()?, receiver.validator()?);
-    let (whole, is_local) = ([sent, taken.not()], !sender.has_remote_ref() && !receiver.has_remote_ref());
-    let (mut solver, mut blamer, mut gaps) = (Solver::new(terms, MAX_STEPS), Blamer::default(), Vec::<Gap>::new());
+    let whole = [sent, taken.not()];
+    let is_local = !sender.has_remote_ref() && !receiver.has_remote_ref();
+    let mut solver = Solver::new(terms, MAX_STEPS);
+    let mut blamer = Blamer::default();
+    let mut gaps = Vec::<Gap>::new();
     let mut unexplained = None;
     for _ in 0..4 * MAX_GAPS {
         let witness = match solver.solve(&[sent, taken.not()]) {

@@ -27,7 +27,10 @@ fn to_value(number: f64) -> Value {
 
 impl Solver {
     pub fn number(&self, kind: Kinds, demands: &Demands) -> Found {
-        let (mut low, mut high, mut steps, mut shunned) = (f64::MIN, f64::MAX, Vec::new(), Vec::new());
+        let mut low = f64::MIN;
+        let mut high = f64::MAX;
+        let mut steps = Vec::new();
+        let mut shunned = Vec::new();
         for (term, holds) in &demands.terms {
             match (&**term, *holds) {
                 (Term::Above(bound, _), true) | (Term::Below(bound, _), false) => low = low.max(bound.get()),
@@ -45,7 +48,8 @@ impl Solver {
             return Found::Nothing;
         }
         let step = steps.iter().copied().fold(0.0, f64::max);
-        let (nearest_zero, width) = (0_f64.clamp(low, high), high - low);
+        let nearest_zero = 0_f64.clamp(low, high);
+        let width = high - low;
         let around = |step: f64| {
             let centre = (nearest_zero / step).round();
             (0..=CANDIDATES_EACH_WAY).map(f64::from).flat_map(move |n| [centre + n, centre - n]).map(move |n| n * step)

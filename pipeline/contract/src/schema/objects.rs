@@ -26,7 +26,9 @@ struct Shape {
 
 impl Solver {
     pub fn object(&mut self, demands: &Demands) -> Found {
-        let (mut shape, mut required, mut wishes) = (Shape::default(), BTreeSet::new(), Vec::new());
+        let mut shape = Shape::default();
+        let mut required = BTreeSet::new();
+        let mut wishes = Vec::new();
         shape.size = demands.size();
         for (term, holds) in &demands.terms {
             match &**term {
@@ -130,7 +132,8 @@ impl Solver {
 
     fn assemble(&mut self, shape: &Shape, mut members: Members, demands: &Demands) -> Found {
         while (members.len() as u64) < shape.size.0 {
-            let (absent, mut grown) = (self.terms.one_of_these(members.keys().cloned()).not(), None);
+            let absent = self.terms.one_of_these(members.keys().cloned()).not();
+            let mut grown = None;
             let failure = self.grant(shape, &members, (absent, Id::TRUE), &mut |_, more| {
                 grown = Some(more);
                 Found::Value(Value::Null)

@@ -5,11 +5,11 @@ use std::{
     hash::{Hash, Hasher},
 };
 
+use census_toolset::schema::BACKTRACK_LIMIT;
 use fancy_regex::{Regex, RegexBuilder};
 use regex_automata::{hybrid::dfa::DFA, nfa::thompson};
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-pub(super) const BACKTRACK_LIMIT: usize = 20_000;
 const MAX_AUTOMATON_BYTES: usize = 4 << 20;
 
 /// Two patterns are equal if they are spelled the same.
@@ -100,8 +100,10 @@ fn collect_classes(hir: &Hir, classes: &mut Vec<Vec<(char, char)>>) {
 }
 
 fn without_look_arounds(source: &str) -> String {
-    let (mut kept, mut characters) = (String::new(), source.char_indices());
-    let (mut is_in_class, mut skipped_depth) = (false, 0);
+    let mut kept = String::new();
+    let mut characters = source.char_indices();
+    let mut is_in_class = false;
+    let mut skipped_depth = 0;
     while let Some((at, character)) = characters.next() {
         let was_skipping = skipped_depth > 0;
         let escaped = (character == '\\').then(|| characters.next()).flatten().map(|(_, escaped)| escaped);

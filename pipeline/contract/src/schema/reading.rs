@@ -2,35 +2,46 @@
 
 use std::collections::BTreeSet;
 
+use census_toolset::{
+    normal::Role,
+    schema::{Document, each_schema},
+};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
-
-use super::document::{Document, each_schema};
-use crate::normal::Role;
 
 /// Beside any of these, `properties` may be only a part of what is declared.
 const COMBINING: [&str; 7] = ["unevaluatedProperties", "allOf", "anyOf", "oneOf", "$ref", "if", "dependentSchemas"];
 
-impl Document {
+/// The ways in which a schema can be read.
+pub(crate) trait Readings {
     /// The closed reading, in which witnesses are stated.
-    pub fn closed(&self) -> Self {
+    fn closed(&self) -> Self;
+
+    /// As written, with `nullable` applied.
+    fn with_nulls(&self) -> Self;
+
+    /// The closed reading, mended where it misses what the author meant. Closing a definition that is only a part of
+    /// an object, or an object that requires a name it does not declare, leaves no value, and so proves anything.
+    fn as_meant(&self) -> Self;
+}
+
+impl Readings for Document {
+    fn closed(&self) -> Self {
         let mut closed = self.clone();
         close(&mut closed.root);
         closed
     }
 
-    /// As written, with `nullable` applied.
-    pub fn with_nulls(&self) -> Self {
+    fn with_nulls(&self) -> Self {
         let mut copy = self.clone();
         each_schema(&mut copy.root, Role::Schema, &mut admit_null);
         copy
     }
 
-    /// The closed reading, mended where it misses what the author meant. Closing a definition that is only a part of
-    /// an object, or an object that requires a name it does not declare, leaves no value, and so proves anything.
-    pub fn as_meant(&self) -> Self {
+    fn as_meant(&self) -> Self {
         let mut meant = self.with_nulls();
-        let (mut targets, mut parts) = (BTreeSet::new(), BTreeSet::new());
+        let mut targets = BTreeSet::new();
+        let mut parts = BTreeSet::new();
         each_schema(&mut meant.root, Role::Schema, &mut |schema| {
             targets.extend(pointer_of(schema));
             note_parts(schema, false, &mut parts);

@@ -141,7 +141,8 @@ impl Solver {
             self.leaned_on = self.leaned_on.min(level);
             return Found::Nothing;
         }
-        let (level, outer) = (self.open_goals.len(), std::mem::replace(&mut self.leaned_on, usize::MAX));
+        let level = self.open_goals.len();
+        let outer = std::mem::replace(&mut self.leaned_on, usize::MAX);
         self.open_goals.push(goal.clone());
         let found = self.search_deeper(|solver| solver.search(Branch::default(), goal.clone()));
         self.open_goals.pop();

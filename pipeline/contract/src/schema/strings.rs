@@ -58,8 +58,10 @@ impl Solver {
         let mut runs: Vec<_> = automata.iter().map(|(it, holds)| Run(it, it.dfa.create_cache(), *holds)).collect();
         let first = runs.iter_mut().map(Run::start).collect::<Option<Vec<_>>>()?;
         // Each step is its predecessor and its last character.
-        let (mut steps, mut seen) = (vec![(0, ' ')], HashSet::new());
-        let (mut queue, mut found) = (VecDeque::from([(first, 0, 0)]), Found::Nothing);
+        let mut steps = vec![(0, ' ')];
+        let mut seen = HashSet::new();
+        let mut queue = VecDeque::from([(first, 0, 0)]);
+        let mut found = Found::Nothing;
         while let Some((states, length, step)) = queue.pop_front() {
             self.spend(alphabet.len() * runs.len() + 1).then_some(())?;
             let ends = runs.iter_mut().zip(&states).map(|(run, state)| run.is_content_to_end(*state));

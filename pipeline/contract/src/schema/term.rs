@@ -188,7 +188,8 @@ impl Terms {
 
     /// The parts of a conjunction, at any depth.
     pub fn conjuncts(&self, id: Id) -> Vec<Id> {
-        let (mut pending, mut parts) = (vec![id], Vec::new());
+        let mut pending = vec![id];
+        let mut parts = Vec::new();
         while let Some(id) = pending.pop() {
             match &*self.get(id) {
                 Term::And(inner) if !id.is_negated() => pending.extend(inner),

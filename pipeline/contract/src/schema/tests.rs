@@ -1,5 +1,6 @@
 //! Holds the search to the validator, on generated schemas and their mutations.
 
+use census_toolset::schema::Document;
 use proptest::{
     prelude::*,
     sample::{Index, select},
@@ -8,8 +9,10 @@ use proptest::{
 };
 use serde_json::{Map, Value, json};
 
-use super::document::Document;
-use crate::diff::{Class, tests::changes_of};
+use crate::{
+    diff::{Class, tests::changes_of},
+    schema::Readings as _,
+};
 
 const PAIRS: usize = 1500;
 const SAMPLES: usize = 600;
@@ -90,7 +93,9 @@ fn no_value_contradicts_a_safe_verdict_and_every_witness_holds() {
     let mut runner = TestRunner::deterministic();
     let values: Vec<_> = (0..SAMPLES).map(|_| json!({"a": value().new_tree(&mut runner).unwrap().current()})).collect();
     let pairs = (schema(), any::<Index>(), prop::option::weighted(0.6, keyword(schema())), any::<bool>());
-    let (mut safe, mut broken, mut undecided) = (0, 0, 0);
+    let mut safe = 0;
+    let mut broken = 0;
+    let mut undecided = 0;
     for _ in 0..PAIRS {
         let (old, place, edit, is_input) = pairs.new_tree(&mut runner).unwrap().current();
         let [old, new] =
@@ -99,7 +104,8 @@ fn no_value_contradicts_a_safe_verdict_and_every_witness_holds() {
         let changes = changes_of(&json!({surface: old}), &json!({surface: new}));
         let [was, now] = [&old, &new].map(|schema| Document::new(schema.clone()));
         let validator = |document: &Document| jsonschema::validator_for(&document.root).unwrap();
-        let (closed_old, closed_new) = (validator(&was.closed()), validator(&now.closed()));
+        let closed_old = validator(&was.closed());
+        let closed_new = validator(&now.closed());
         let open_old = validator(&was);
         let (sender, receiver) = if is_input { (&closed_old, &closed_new) } else { (&closed_new, &open_old) };
         let breaks = |value: &Value| sender.is_valid(value) && !receiver.is_valid(value);

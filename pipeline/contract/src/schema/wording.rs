@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use census_toolset::{
+    normal::{Role, role_of_member},
+    schema::{Document, NOTES, Target},
+};
 use serde_json::Value;
 
-use super::{
-    blame::property_path,
-    document::{Document, NOTES, Target},
-};
-use crate::normal::{Role, role_of_member};
+use super::blame::property_path;
 
 const MAX_VISITS: usize = 50_000;
 const MAX_DEPTH: usize = 200;
@@ -33,11 +33,13 @@ type Notes = BTreeMap<String, BTreeSet<String>>;
 /// `None` if a schema is too large to go through.
 pub(crate) fn edits(old: &Document, new: &Document) -> Option<Vec<Edit>> {
     let both = |reading| notes(old, reading).zip(notes(new, reading));
-    let ((old, new), mut edits) = (both(References::Followed).or_else(|| both(References::AsWritten))?, Vec::new());
+    let (old, new) = both(References::Followed).or_else(|| both(References::AsWritten))?;
+    let mut edits = Vec::new();
     for ((path, _), was, now) in old.iter().filter_map(|(place, was)| Some((place, was, new.get(place)?))) {
         for keyword in was.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
             let text = |notes: &Notes| notes.get(keyword).into_iter().flatten().cloned().collect::<Vec<_>>().join(", ");
-            let (before, after) = (text(was), text(now));
+            let before = text(was);
+            let after = text(now);
             edits.extend((before != after).then(|| Edit {
                 path: path.clone(),
                 keyword: keyword.clone(),

@@ -122,7 +122,8 @@ impl Signature {
     /// `payload` is in base64url.
     pub fn verify(&self, payload: Option<&str>, fetched: &[(Url, Document)]) -> VerifyResult {
         let checked = || {
-            let (algorithm, keys) = (self.algorithm()?, self.keys(fetched)?);
+            let algorithm = self.algorithm()?;
+            let keys = self.keys(fetched)?;
             let input = format!("{}.{}", self.protected, payload.ok_or(VerifyResult::NoCanonicalForm)?);
             let holds = keys.iter().filter_map(|key| algorithm.holds(key, input.as_bytes(), &self.bytes)).max();
             holds.ok_or(VerifyResult::KeyUnusable)

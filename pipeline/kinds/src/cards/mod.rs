@@ -19,7 +19,7 @@ use census_model::{
         token,
     },
 };
-use census_protocol::{Desk, Document, Miss, Wanted};
+use census_protocol::{Document, Miss, ScriptContext, Wanted};
 use jws::Signature;
 use url::Url;
 
@@ -46,12 +46,16 @@ struct Asked {
     reason: Option<Reason>,
 }
 
-pub(crate) async fn observe<'a>(desk: Desk<'_>, planned: &Planned, listed: &'a ListedAgent) -> Result<Seen<'a>, Skip> {
+pub(crate) async fn observe<'a>(
+    context: ScriptContext<'_>,
+    planned: &Planned,
+    listed: &'a ListedAgent,
+) -> Result<Seen<'a>, Skip> {
     let mut seen = Seen { listed, asked: None, keys: Vec::new(), was_limited: false };
     let Some(url) = planned.endpoint.parse::<Url>().ok().filter(Url::has_host) else { return Ok(seen) };
     let others = WELL_KNOWN.map(|(source, path)| Some((source, url.join(path).ok().filter(|other| *other != url)?)));
     for (source, url) in [(CardSource::Listed, url)].into_iter().chain(others.into_iter().flatten()) {
-        let asked = Asked::of(source, desk.get(url, Wanted::Published).await)?;
+        let asked = Asked::of(source, context.get(url, Wanted::Published).await)?;
         seen.was_limited |= asked.reason == Some(Reason::RateLimited);
         let is_last = asked.state == State::CardServed || asked.speaks_for_its_host();
         // Many sites answer any path with a page, which says less than a 404 where the card was listed.
@@ -65,7 +69,7 @@ pub(crate) async fn observe<'a>(desk: Desk<'_>, planned: &Planned, listed: &'a L
     }
     let urls: BTreeSet<_> = seen.signatures().iter().flatten().filter_map(Signature::key_url).collect();
     for url in urls {
-        seen.keys.push((url.clone(), desk.get(url, Wanted::Key).await));
+        seen.keys.push((url.clone(), context.get(url, Wanted::Key).await));
     }
     Ok(seen)
 }

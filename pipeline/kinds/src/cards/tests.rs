@@ -25,7 +25,8 @@ fn checked(
     sign: impl Fn(&[u8]) -> Vec<u8>,
     keys: &[(Url, Document)],
 ) -> Card {
-    let (mut card, protected) = (card.clone(), encoded(header.to_string()));
+    let mut card = card.clone();
+    let protected = encoded(header.to_string());
     let signature = encoded(sign(format!("{protected}.{}", encoded(body.to_string())).as_bytes()));
     card["signatures"] = json!([{"protected": protected, "signature": signature}]);
     check(Json::parse(&card.to_string()).unwrap(), keys)
@@ -40,7 +41,8 @@ fn ed25519() -> (Value, impl Fn(&[u8]) -> Vec<u8>) {
 
 #[test]
 fn every_algorithm_verifies_and_fails_once_the_card_is_altered() {
-    let (card, altered) = (json!({"name": "a", "url": "u"}), json!({"name": "b", "url": "u"}));
+    let card = json!({"name": "a", "url": "u"});
+    let altered = json!({"name": "b", "url": "u"});
     let assert_checks = |alg: &str, jwk: &Value, sign: &dyn Fn(&[u8]) -> Vec<u8>| {
         let header = json!({"alg": alg, "jwk": jwk});
         let [good, bad] = [&card, &altered].map(|served| checked(served, &card, &header, sign, &[]));
@@ -120,7 +122,8 @@ fn numbers_are_written_as_javascript_writes_them() {
 
 #[test]
 fn a_signature_over_the_hex_digest_fails() {
-    let ((jwk, sign), card) = (ed25519(), json!({"name": "a", "url": "u"}));
+    let (jwk, sign) = ed25519();
+    let card = json!({"name": "a", "url": "u"});
     let over_digest = |input: &[u8]| sign(Digest::of(input).to_string().as_bytes());
     let row = checked(&card, &card, &json!({"alg": "EdDSA", "jwk": jwk}), over_digest, &[]);
     assert_eq!((row.sig_state, row.verifies_as), (Some(SigState::Failed), vec![]));
@@ -128,9 +131,11 @@ fn a_signature_over_the_hex_digest_fails() {
 
 #[test]
 fn what_cannot_be_checked_says_why() {
-    let ((jwk, sign), card) = (ed25519(), json!({"name": "a", "url": "u"}));
+    let (jwk, sign) = ed25519();
+    let card = json!({"name": "a", "url": "u"});
     let fetched = |url: &str, content: Result<Value, Miss>| {
-        let (url, content) = (url.parse::<Url>().unwrap(), content.map(|json| (json.to_string(), Digest::of(""))));
+        let url = url.parse::<Url>().unwrap();
+        let content = content.map(|json| (json.to_string(), Digest::of("")));
         (url.clone(), Document { url, status: None, asked: None, content })
     };
     let did = |host: &str, id: &str, relation: &str| {

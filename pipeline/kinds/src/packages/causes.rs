@@ -98,7 +98,8 @@ pub(super) fn excuse(trial: &Trial, declared: &Declared) -> Option<Reason> {
     let lines: Vec<_> = without_frames(&text).map(|line| line.replace('_', " ")).collect();
     // Code that cannot even be loaded would fail with any credential or argument, whatever was said before.
     let crash = lines.iter().rposition(|line| cannot_load(line));
-    let (stated, loads) = (stated_want(&lines[crash.map_or(0, |at| at + 1)..]), crash.is_none());
+    let stated = stated_want(&lines[crash.map_or(0, |at| at + 1)..]);
+    let loads = crash.is_none();
     let lacks_program = |line: &String| line.contains("spawn") && line.contains("enoent");
     let wants_runtime = install.stderr.contains("EBADENGINE")
         || launch.exit_code == Some(127)

@@ -1,8 +1,8 @@
 //! The light load. This is the only place where the census can write `tools/call`, and it goes only to a sandbox.
 
-use census_contract::Tool;
 use census_model::{json::Json, row::Era};
 use census_protocol::Finding;
+use census_toolset::Tool;
 use serde_json::json;
 
 const IN_TURN: u32 = 5;

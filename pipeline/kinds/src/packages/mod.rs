@@ -6,15 +6,15 @@ mod readme;
 mod signals;
 mod steps;
 
-use census_contract::Tool;
 use census_model::{
-    evidence::{Installed, Order, Sitting, Trial},
+    evidence::{Installed, Invocation, Order, Trial},
     plan::{Planned, RankedBy},
     row::{Reason, Skip, State},
     sibling::{Detail, ListedPackage, package::Package},
     text::one_line,
 };
-use census_protocol::{Desk, Finding};
+use census_protocol::{Finding, ScriptContext};
+use census_toolset::Tool;
 use signals::{Advisories, Repository};
 use steps::Judged;
 
@@ -35,9 +35,9 @@ pub(crate) struct Seen<'a> {
 }
 
 pub(crate) async fn observe<'a>(
-    desk: Desk<'_>,
+    context: ScriptContext<'_>,
     listed: &'a ListedPackage,
-    sitting: &Sitting,
+    invocation: &Invocation,
 ) -> Result<Seen<'a>, Skip> {
     let order = Order {
         ecosystem: listed.registry_type.parse().map_err(|_| Skip::OtherPackageType)?,
@@ -51,16 +51,16 @@ pub(crate) async fn observe<'a>(
     };
     let mut seen =
         Seen { listed, order, trial: None, finding: None, advisories: None, repository: Repository::default() };
-    if sitting.sandbox.is_some() {
-        let trial = desk.try_package(seen.order.clone()).await.ok_or(Skip::NotObserved)?;
-        seen.finding = trial.launch.as_ref().map(|it| steps::replay(it, &sitting.tool_version)).transpose()?;
+    if invocation.sandbox.is_some() {
+        let trial = context.try_package(seen.order.clone()).await.ok_or(Skip::NotObserved)?;
+        seen.finding = trial.launch.as_ref().map(|it| steps::replay(it, &invocation.tool_version)).transpose()?;
         seen.trial = Some(trial);
     }
-    if let Some((osv, installed)) = sitting.service(Sitting::OSV).zip(seen.installed()) {
-        seen.advisories = signals::advisories(&desk, &osv, seen.order.ecosystem, &installed.dependencies).await;
+    if let Some((osv, installed)) = invocation.service(Invocation::OSV).zip(seen.installed()) {
+        seen.advisories = signals::advisories(&context, &osv, seen.order.ecosystem, &installed.dependencies).await;
     }
-    if let Some((github, name)) = sitting.service(Sitting::GITHUB).zip(listed.github.as_deref()) {
-        seen.repository = signals::repository(&desk, &github, name).await.unwrap_or_default();
+    if let Some((github, name)) = invocation.service(Invocation::GITHUB).zip(listed.github.as_deref()) {
+        seen.repository = signals::repository(&context, &github, name).await.unwrap_or_default();
     }
     Ok(seen)
 }
@@ -93,18 +93,20 @@ impl Seen<'_> {
 
 impl Observed for Seen<'_> {
     fn grade(&self, planned: &Planned) -> Found {
-        let (installed, tools) = (self.installed(), self.whole_list());
+        let installed = self.installed();
+        let tools = self.whole_list();
         let judged = self
             .trial
             .as_ref()
             .map_or(Judged::NOT_RUN, |it| steps::judge(it, self.finding.as_ref(), &self.listed.declared));
         let launch = self.trial.as_ref().and_then(|trial| trial.launch.as_ref());
         let counted = |holds: fn(&Tool) -> bool| tools.map(|tools| tools.iter().filter(|it| holds(it)).count() as u32);
-        let (invalid_schemas, hollow_schemas) =
-            (counted(|it| it.any_schema_fault().is_some()), counted(Tool::is_hollow));
+        let invalid_schemas = counted(|it| it.any_schema_fault().is_some());
+        let hollow_schemas = counted(Tool::is_hollow);
         let documented =
             installed.and_then(|it| it.readme.as_deref()).zip(tools).map(|(text, tools)| readme::compare(text, tools));
-        let (framed, declared) = (self.listed.repository_state.as_deref(), &self.listed.declared);
+        let framed = self.listed.repository_state.as_deref();
+        let declared = &self.listed.declared;
         let [install, start, handshake, tools_list] = judged.steps;
         let row = Package {
             ecosystem: self.order.ecosystem,

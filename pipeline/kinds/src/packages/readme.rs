@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use census_contract::Tool;
 use census_model::json::Json;
+use census_toolset::Tool;
 
 /// Further down, a README speaks of other things than the package itself.
 const SELF_DESCRIPTION_CHARACTERS: usize = 1500;
@@ -20,7 +20,10 @@ fn is_name_character(c: char) -> bool {
 
 /// The names that start a list item, a table row or a heading, in a section whose heading speaks of tools.
 fn listed_tools(readme: &str) -> BTreeSet<&str> {
-    let (mut names, mut section, mut is_code, mut is_optional) = (BTreeSet::new(), None, false, false);
+    let mut names = BTreeSet::new();
+    let mut section = None;
+    let mut is_code = false;
+    let mut is_optional = false;
     for line in readme.lines() {
         is_code ^= line.trim_start().starts_with("```");
         let level = line.bytes().take_while(|byte| *byte == b'#').count();

@@ -8,7 +8,7 @@ use census_model::{
     json::Json,
     sibling::token,
 };
-use census_protocol::{Desk, Query, Wanted};
+use census_protocol::{Query, ScriptContext, Wanted};
 use url::Url;
 
 /// What OSV takes in one batch.
@@ -46,7 +46,7 @@ fn at<'a>(json: Json<'a>, path: &str) -> Option<Json<'a>> {
 }
 
 pub(super) async fn advisories(
-    desk: &Desk<'_>,
+    context: &ScriptContext<'_>,
     osv: &Url,
     ecosystem: Ecosystem,
     all: &[Dependency],
@@ -56,7 +56,7 @@ pub(super) async fn advisories(
     if asked == 0 {
         return Some(Advisories { critical: Vec::new(), is_whole: true });
     }
-    let answer = desk.get(route(osv, "v1/querybatch")?, Wanted::Answer(Query::Advisories(ecosystem, direct))).await;
+    let answer = context.get(route(osv, "v1/querybatch")?, Wanted::Answer(Query::Advisories(ecosystem, direct))).await;
     let results = answer.json().ok()?.get("results").filter(|results| results.items().count() == asked)?;
     let found = results.items().filter_map(|result| result.get("vulns")).flat_map(Json::items);
     let ids: BTreeSet<_> = found.filter_map(|advisory| token(&advisory.string("id")?)).collect();
@@ -65,7 +65,7 @@ pub(super) async fn advisories(
     let rated: Vec<_> = ids.iter().filter(|id| id.starts_with("GHSA-")).collect();
     let mut is_whole = rated.len() <= MOST_RATINGS && results.items().all(|it| it.get("next_page_token").is_none());
     for id in rated.into_iter().take(MOST_RATINGS) {
-        let advisory = desk.get(route(osv, &format!("v1/vulns/{id}"))?, Wanted::FromService).await;
+        let advisory = context.get(route(osv, &format!("v1/vulns/{id}"))?, Wanted::FromService).await;
         let rating = advisory.json().ok().and_then(|json| at(json, "database_specific/severity")?.as_str());
         is_whole &= rating.is_some();
         critical.extend(rating.filter(|rating| rating == "CRITICAL").map(|_| id.clone()));
@@ -73,11 +73,12 @@ pub(super) async fn advisories(
     Some(Advisories { critical, is_whole })
 }
 
-pub(super) async fn repository(desk: &Desk<'_>, github: &Url, full_name: &str) -> Option<Repository> {
+pub(super) async fn repository(context: &ScriptContext<'_>, github: &Url, full_name: &str) -> Option<Repository> {
     let (owner, name) = full_name.split_once('/')?;
     let query = Query::Repository { owner: owner.to_owned(), name: name.to_owned() };
-    let answer = desk.get(route(github, "graphql")?, Wanted::Answer(query)).await;
-    let (found, now) = (at(answer.json().ok()?, "data/repository")?, answer.asked?);
+    let answer = context.get(route(github, "graphql")?, Wanted::Answer(query)).await;
+    let found = at(answer.json().ok()?, "data/repository")?;
+    let now = answer.asked?;
     let time = |json, path| at(json, path)?.as_str()?.parse::<Timestamp>().ok();
     let issues = at(found, "issues/nodes").filter(|nodes| nodes.is_array()).map(|nodes| {
         let old =

@@ -1,6 +1,5 @@
 //! From a trial to the outcome of each step.
 
-use census_contract::Tool;
 use census_model::{
     evidence::{Cap, Ending, Launch, Trial},
     json::Json,
@@ -8,6 +7,7 @@ use census_model::{
     sibling::{Declared, package::Step},
 };
 use census_protocol::{self as protocol, Conclusion, Finding, Input, Machine as _, Need, Piped};
+use census_toolset::Tool;
 
 use super::{causes, executable, load};
 
@@ -34,7 +34,8 @@ impl Judged {
 
 /// Drives the conversation from the recorded lines. It fails if they, or the load, are not what this method sends.
 pub(super) fn replay(launch: &Launch, tool_version: &str) -> Result<Finding, Skip> {
-    let (mut machine, mut lines) = (Piped::new().map_err(|_| Skip::NotObserved)?, launch.conversation.iter());
+    let mut machine = Piped::new().map_err(|_| Skip::NotObserved)?;
+    let mut lines = launch.conversation.iter();
     let mut step = machine.start();
     while let protocol::Step::Need(Need::Send(ask)) = &step {
         let line = lines.next().filter(|line| ask.request(tool_version).body.as_ref() == Some(&line.sent));

@@ -108,7 +108,8 @@ fn tools(claims: &Claims, served: Option<&Claim<Names>>) -> Verdict {
     if let Some(public) = claims.public_lists.iter().find(|public| public.value != served.value) {
         return public.against(served);
     }
-    let (has_subset, mut doubt) = (!claims.public_lists.is_empty(), None);
+    let has_subset = !claims.public_lists.is_empty();
+    let mut doubt = None;
     for declared in claims.tool_lists.iter().filter(|declared| declared.value != served.value) {
         match declared.value.is_superset(&served.value) {
             true if has_subset => {}
@@ -148,7 +149,8 @@ pub(super) fn is_gated(finding: &Finding, claims: &Claims) -> Option<bool> {
 }
 
 fn auth(claims: &Claims, finding: &Finding) -> Verdict {
-    let (declared, is_gated) = (&claims.requires_auth, is_gated(finding, claims));
+    let declared = &claims.requires_auth;
+    let is_gated = is_gated(finding, claims);
     let is_of_one_kind = |one: &Claim<bool>, other: &Claim<bool>| {
         (one.surface == Surface::Registry) == (other.surface == Surface::Registry)
     };

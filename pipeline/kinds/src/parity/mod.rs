@@ -8,7 +8,6 @@ mod tests;
 
 use std::collections::HashSet;
 
-use census_contract::Tool;
 use census_model::{
     plan::Planned,
     row::{Reason, Skip, State},
@@ -17,7 +16,8 @@ use census_model::{
         parity::{Agreement, Dimension, FetchState, Parity, Surface, Unchecked},
     },
 };
-use census_protocol::{Conclusion, Desk, Document, Finding, Miss, Visit, Wanted};
+use census_protocol::{Conclusion, Document, Finding, Miss, ScriptContext, Visit, Wanted};
+use census_toolset::Tool;
 use claims::Claims;
 use compare::Verdict;
 use url::Url;
@@ -44,26 +44,27 @@ pub(crate) struct Seen<'a> {
 }
 
 pub(crate) async fn observe<'a>(
-    desk: Desk<'_>,
+    context: ScriptContext<'_>,
     planned: &Planned,
     listed: &'a ListedService,
 ) -> Result<Seen<'a>, Skip> {
     let endpoint: Url = planned.endpoint.parse().map_err(|_| Skip::NotObserved)?;
-    let live = match desk.converse(Visit::of(endpoint.clone(), planned.listed_as_sse, desk.gate)).await.conclusion {
-        Conclusion::Measured(finding) => finding,
-        Conclusion::Skipped(skip) => return Err(skip),
-    };
+    let live =
+        match context.converse(Visit::of(endpoint.clone(), planned.listed_as_sse, context.policy)).await.conclusion {
+            Conclusion::Measured(finding) => finding,
+            Conclusion::Skipped(skip) => return Err(skip),
+        };
     let mut seen = Seen { listed, endpoint, had_query: planned.had_query, live, documents: Vec::new() };
     for (surface, path) in WELL_KNOWN {
         let may_admit =
             seen.live.state() == State::AuthRequired && matches!(surface, Surface::X402 | Surface::AgentCard);
         if let Some(url) = seen.endpoint.join(path).ok().filter(|_| may_admit || seen.is_in_population()) {
-            seen.documents.push((surface, desk.get(url, Wanted::Published).await));
+            seen.documents.push((surface, context.get(url, Wanted::Published).await));
         }
     }
     let health = seen.claims().health;
     if let Some(url) = health {
-        seen.documents.push((Surface::Health, desk.get(url, Wanted::Published).await));
+        seen.documents.push((Surface::Health, context.get(url, Wanted::Published).await));
     }
     Ok(seen)
 }
@@ -145,7 +146,9 @@ impl Seen<'_> {
 
 impl Observed for Seen<'_> {
     fn grade(&self, _: &Planned) -> Found {
-        let (claims, is_compared, mut quotes) = (self.claims(), self.is_in_population(), Vec::new());
+        let claims = self.claims();
+        let is_compared = self.is_in_population();
+        let mut quotes = Vec::new();
         let dimensions =
             [Dimension::Version, Dimension::Tools, Dimension::Auth, Dimension::Payment, Dimension::Protocol];
         let judged = dimensions.map(|dimension| match is_compared.then(|| self.verdict(dimension, &claims)) {

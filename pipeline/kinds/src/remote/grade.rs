@@ -1,6 +1,5 @@
 //! From what a conversation found to a public row.
 
-use census_contract::{contract_hashes, names_sha256, token_cost};
 use census_model::{
     evidence::Attempt,
     plan::Planned,
@@ -11,6 +10,7 @@ use census_protocol::{
     Conclusion, Finding,
     conformance::{Ruling, Status},
 };
+use census_toolset::{contract_hashes, names_sha256, token_cost};
 
 pub(crate) fn outcome(
     planned: &Planned,
@@ -21,7 +21,8 @@ pub(crate) fn outcome(
     match conclusion {
         Conclusion::Measured(finding) => Outcome::Measured(Box::new(row(planned, attempt, finding, rulings))),
         Conclusion::Skipped(reason) => {
-            let (endpoint, host) = (planned.endpoint.clone(), planned.host.clone());
+            let endpoint = planned.endpoint.clone();
+            let host = planned.host.clone();
             Outcome::NotAttempted(NotAttempted { rank: planned.rank, endpoint, host, reason, cohort: planned.cohort })
         }
     }

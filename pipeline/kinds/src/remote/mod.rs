@@ -5,7 +5,9 @@ mod wording;
 
 pub use wording::{with_conformance, wording};
 
-pub use crate::{Evidence, Fidelity, Graded, History, ListWatcher, ReplayError, Replayer, Sittings, Standing, Tally};
+pub use crate::{
+    Evidence, Fidelity, Graded, History, Invocations, ListWatcher, ReplayError, Replayer, Standing, Tally,
+};
 
 #[cfg(test)]
 pub(crate) mod tests;

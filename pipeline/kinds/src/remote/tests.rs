@@ -5,12 +5,12 @@ use std::sync::Arc;
 use census_model::{
     Digest, Timestamp,
     evidence::{
-        Attempt, Cause, Ending, Exchange, Limits, Lookup, Observation, Received, Resolution, RobotsKey, RobotsRead,
-        Sitting,
+        Attempt, Cause, Ending, Exchange, Invocation, Limits, Lookup, Observation, Received, Resolution, RobotsKey,
+        RobotsRead,
     },
     plan::{Planned, RankedBy},
 };
-use census_protocol::{Awaited, Gate, Input, Machine, Need, RobotsFetch, Step, Visit};
+use census_protocol::{AccessPolicy, Awaited, Input, Machine, Need, RobotsFetch, Step, Visit};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
@@ -37,15 +37,15 @@ fn answers() -> impl Strategy<Value = Vec<Answer>> {
 }
 
 struct Live<'a, I> {
-    gate: &'a Gate,
+    policy: &'a AccessPolicy,
     answers: I,
     reads: Vec<Arc<RobotsRead>>,
 }
 
 impl<I: Iterator<Item = Answer>> Live<'_, I> {
     fn receive(&mut self, awaited: Awaited) -> (u16, Received) {
-        let ((status, body, ending), id) =
-            (self.answers.next().unwrap(), if let Awaited::Answer(id) = awaited { id } else { 0 });
+        let (status, body, ending) = self.answers.next().unwrap();
+        let id = if let Awaited::Answer(id) = awaited { id } else { 0 };
         let body = match body.windows(2).position(|pair| pair == b"ID") {
             Some(at) => [&body[..at], id.to_string().as_bytes(), &body[at + 2..]].concat(),
             None => body.to_vec(),
@@ -64,12 +64,14 @@ impl<I: Iterator<Item = Answer>> Live<'_, I> {
     }
 
     fn drive<M: Machine>(&mut self, mut machine: M) -> (M::Outcome, Vec<Observation>) {
-        let (mut step, mut seen) = (machine.start(), Vec::new());
+        let mut step = machine.start();
+        let mut seen = Vec::new();
         loop {
             seen.push(match step {
                 Step::Done(outcome) => return (outcome, seen),
                 Step::Need(Need::Lookup(url)) => {
-                    let (host, addresses) = (url.host_str().unwrap().to_owned(), vec![[1, 1, 1, 1].into()]);
+                    let host = url.host_str().unwrap().to_owned();
+                    let addresses = vec![[1, 1, 1, 1].into()];
                     Observation::Lookup(Lookup { host, at: Timestamp::EPOCH, resolution: Resolution::Found, addresses })
                 }
                 Step::Need(Need::Try(_)) => unreachable!(),
@@ -89,12 +91,12 @@ impl<I: Iterator<Item = Answer>> Live<'_, I> {
                     }))
                 }
                 Step::Need(Need::Robots(url)) => {
-                    let (robots, observations) = self.drive(RobotsFetch::new(&url, self.gate));
+                    let (robots, observations) = self.drive(RobotsFetch::new(&url, self.policy));
                     let key = RobotsKey {
                         origin: url.origin().ascii_serialization(),
                         read_at: Timestamp::from_millis(self.reads.len() as i64),
                     };
-                    self.reads.push(Arc::new(RobotsRead { key: key.clone(), sitting: "s".into(), observations }));
+                    self.reads.push(Arc::new(RobotsRead { key: key.clone(), invocation: "s".into(), observations }));
                     seen.push(Observation::Robots(key));
                     step = machine.advance(Input::Robots(&robots));
                     continue;
@@ -105,10 +107,10 @@ impl<I: Iterator<Item = Answer>> Live<'_, I> {
     }
 }
 
-fn sittings() -> Sittings {
-    let mut sittings = Sittings::default();
-    sittings.add(sitting());
-    sittings
+fn invocations() -> Invocations {
+    let mut invocations = Invocations::default();
+    invocations.add(invocation());
+    invocations
 }
 
 fn stored<T: serde::Serialize + serde::de::DeserializeOwned>(event: &T) -> T {
@@ -120,16 +122,19 @@ proptest! {
 
     #[test]
     fn replay_equals_live_and_needs_every_observation(listed_as_sse: bool, answers in answers()) {
-        let (endpoint, host, at) = ("http://a.test/mcp".to_owned(), "a.test".to_owned(), Timestamp::EPOCH);
+let endpoint = "http://a.test/mcp".to_owned();
+let host = "a.test".to_owned();
+let at = Timestamp::EPOCH;
         let planned = Planned { rank: 1, reach: None, cohort: None, subject: None, ranked_by: RankedBy::SeededHash, endpoint: endpoint.clone(),
                                 operator: host.clone(), host, had_query: false, listed_as_sse };
-        let (gate, sittings) = (Gate::default(), sittings());
-        let mut live = Live { gate: &gate, answers: answers.into_iter().cycle(), reads: Vec::new() };
-        let (verdict, observations) = live.drive(Visit::new(&planned, &gate).unwrap());
-        let mut attempt = Attempt { rank: 1, endpoint, sitting: "s".into(), cause: Cause::Planned,
+let policy = AccessPolicy::default();
+let invocations = invocations();
+        let mut live = Live { policy: &policy, answers: answers.into_iter().cycle(), reads: Vec::new() };
+        let (verdict, observations) = live.drive(Visit::new(&planned, &policy).unwrap());
+        let mut attempt = Attempt { rank: 1, endpoint, invocation: "s".into(), cause: Cause::Planned,
                                     started: at, finished: at, observations, set_aside: None };
 
-        let mut replayer = Replayer::new(&sittings, Fidelity::Exact);
+        let mut replayer = Replayer::new(&invocations, Fidelity::Exact);
         live.reads.iter().for_each(|read| replayer.learn(stored(read)));
         let replayed = replayer.grade(&planned, &stored(&attempt)).unwrap();
         prop_assert_eq!(replayed.second_try, verdict.second_try);
@@ -139,8 +144,8 @@ proptest! {
     }
 }
 
-pub(crate) fn sitting() -> Sitting {
-    Sitting {
+pub(crate) fn invocation() -> Invocation {
+    Invocation {
         services: Default::default(),
         sandbox: None,
         conformance: false,

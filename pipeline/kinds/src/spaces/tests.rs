@@ -2,7 +2,7 @@ use census_model::{
     evidence::{Ending, Exchange, Lookup, Received, Resolution},
     sibling::space::Tier,
 };
-use census_protocol::{Gate, Input, Machine as _, Need, Script, Step};
+use census_protocol::{AccessPolicy, Input, Machine as _, Need, Script, Step};
 use serde_json::json;
 
 use super::*;
@@ -14,29 +14,34 @@ fn a_space_whose_turn_comes_a_minute_after_the_read_is_read_again_and_never_aske
         "operator": "hub.example", "had_query": false, "listed_as_sse": false,
     }))
     .unwrap();
-    let sitting = Sitting {
-        services: [(Sitting::SPACE_APPS.to_owned(), "https://apps.example".to_owned())].into(),
-        ..crate::remote::tests::sitting()
+    let invocation = Invocation {
+        services: [(Invocation::SPACE_APPS.to_owned(), "https://apps.example".to_owned())].into(),
+        ..crate::remote::tests::invocation()
     };
     let listed =
         ListedSpace { id: "a/b".into(), sdk: None, stage: Some(RUNNING.into()), likes: None, tier: Tier::Top20 };
-    let (gate, mut now, mut reads) = (Gate::of(&sitting), Timestamp::EPOCH, 0);
-    let mut script = Script::new(&gate, |desk| observe(desk, &planned, &listed, &sitting));
+    let policy = AccessPolicy::of(&invocation);
+    let mut now = Timestamp::EPOCH;
+    let mut reads = 0;
+    let mut script = Script::new(&policy, |context| observe(context, &planned, &listed, &invocation));
     let mut step = script.start();
     let ended = loop {
         now = now.plus(FRESH_FOR + Duration::from_millis(1));
         step = match step {
             Step::Done(ended) => break ended,
             Step::Need(Need::Lookup(url)) => {
-                let (host, addresses) = (url.host_str().unwrap().to_owned(), vec![[93, 184, 216, 34].into()]);
+                let host = url.host_str().unwrap().to_owned();
+                let addresses = vec![[93, 184, 216, 34].into()];
                 script.advance(Input::Lookup(&Lookup { host, at: now, resolution: Resolution::Found, addresses }))
             }
             Step::Need(Need::Send(ask)) if ask.url().host_str() == Some("hub.example") => {
                 reads += 1;
                 let body = json!({"sdk": "gradio", "subdomain": "a-b", "runtime": {"stage": RUNNING}}).to_string();
-                let (body, ending) = (body.into_bytes().into(), Ending::Complete);
+                let body = body.into_bytes().into();
+                let ending = Ending::Complete;
                 let received = Received { started: now, ms: 0, body, ending, unlabelled_gzip: false, detail: None };
-                let (request, headers) = (ask.request(""), Default::default());
+                let request = ask.request("");
+                let headers = Default::default();
                 let answer = Exchange { request, sent_twice: false, peer: None, status: Some(200), headers, received };
                 script.advance(Input::Exchange(&answer))
             }

@@ -1,16 +1,19 @@
 //! What a specimen's script can see: the request in hand and the ones before it.
 
-use std::ops::Deref;
-use std::sync::Mutex;
+use std::{ops::Deref, sync::Mutex};
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::conduct::count;
-use super::specimen::{Listener, Specimen};
-use crate::wire::lock;
-use crate::wire::reply::Reply;
-use crate::wire::request::{Request, Seen};
-use crate::wire::server::{Admission, Site};
+use super::{
+    conduct::count,
+    specimen::{Listener, Specimen},
+};
+use crate::wire::{
+    lock,
+    reply::Reply,
+    request::{Request, Seen},
+    server::{Admission, Site},
+};
 
 /// All the state of a running specimen. Scripts keep none of their own; they consult the log.
 pub(crate) struct Stage {

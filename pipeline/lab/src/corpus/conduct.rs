@@ -1,10 +1,8 @@
 //! Judging a client by the requests that a server received from it.
 
-use std::collections::HashSet;
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
-use crate::SESSION_ID;
-use crate::wire::request::Seen;
+use crate::{SESSION_ID, wire::request::Seen};
 
 pub(crate) type Verdict = Result<(), String>;
 

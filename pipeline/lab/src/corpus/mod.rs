@@ -6,21 +6,28 @@ pub(crate) mod peers;
 mod sdk;
 pub(crate) mod specimen;
 
-use std::collections::HashMap;
-use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::Arc;
+use std::{
+    collections::HashMap,
+    io,
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+};
 
-use tokio::net::TcpSocket;
-use tokio::task::JoinSet;
+use tokio::{net::TcpSocket, task::JoinSet};
 
-use self::call::Stage;
-use self::specimen::{Listener, Specimen};
-use crate::specimens::specimens;
-use crate::wire::dns::{self, Lookup};
-use crate::wire::request::Seen;
-use crate::wire::server;
-use crate::wire::tls::Authority;
+use self::{
+    call::Stage,
+    specimen::{Listener, Specimen},
+};
+use crate::{
+    specimens::specimens,
+    wire::{
+        dns::{self, Lookup},
+        request::Seen,
+        server,
+        tls::Authority,
+    },
+};
 
 /// A loopback address that a client allowed only `127.0.0.1/32` must refuse. Nothing listens there.
 pub(crate) const FORBIDDEN: Ipv4Addr = Ipv4Addr::new(127, 9, 0, 1);

@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 
 use super::call::Call;
-use crate::SESSION_ID;
-use crate::mcp::{self, LEGACY, MODERN, MODERN_MEMBERS};
-use crate::wire::reply::{Delivery, EVENT_STREAM, Reply, event};
+use crate::{
+    SESSION_ID,
+    mcp::{self, LEGACY, MODERN, MODERN_MEMBERS},
+    wire::reply::{Delivery, EVENT_STREAM, Reply, event},
+};
 
 pub(crate) fn usual_list(call: &Call<'_>) -> Reply {
     page(call, &json!({"tools": mcp::usual_tools()}))

@@ -1,11 +1,14 @@
 //! The description of one server: how it is reached, how it answers, and what a census should make of it.
 
-use super::call::Call;
-use super::conduct::Verdict;
-use crate::SECRET;
-use crate::wire::dns::Lookup;
-use crate::wire::reply::{Reply, TEXT};
-use crate::wire::request::Seen;
+use super::{call::Call, conduct::Verdict};
+use crate::{
+    SECRET,
+    wire::{
+        dns::Lookup,
+        reply::{Reply, TEXT},
+        request::Seen,
+    },
+};
 
 pub(crate) type Script = fn(&Call<'_>) -> Reply;
 

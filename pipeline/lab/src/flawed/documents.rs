@@ -3,8 +3,10 @@
 use serde_json::json;
 
 use super::Server;
-use crate::corpus::FORBIDDEN;
-use crate::wire::reply::{JSON, Reply, TEXT};
+use crate::{
+    corpus::FORBIDDEN,
+    wire::reply::{JSON, Reply, TEXT},
+};
 
 const NAMED: &str = "/metadata.json";
 

@@ -3,10 +3,14 @@
 use serde_json::{Value, json};
 
 use super::{Flawed, Server};
-use crate::SESSION_ID;
-use crate::mcp::{self, LEGACY, LEGACY_VERSIONS, MODERN};
-use crate::wire::reply::{EVENT_STREAM, HTML, JSON, Reply};
-use crate::wire::request::Request;
+use crate::{
+    SESSION_ID,
+    mcp::{self, LEGACY, LEGACY_VERSIONS, MODERN},
+    wire::{
+        reply::{EVENT_STREAM, HTML, JSON, Reply},
+        request::Request,
+    },
+};
 
 /// The oldest revision is left out, so that there is one to refuse.
 const SPOKEN: &[&str] = LEGACY_VERSIONS.split_at(3).0;

@@ -3,15 +3,19 @@
 mod documents;
 mod endpoint;
 
-use std::io;
-use std::sync::{Arc, Mutex};
+use std::{
+    io,
+    sync::{Arc, Mutex},
+};
 
 use tokio::task::JoinSet;
 
-use crate::wire::lock;
-use crate::wire::reply::Reply;
-use crate::wire::request::{Request, Seen};
-use crate::wire::server::{self, Site};
+use crate::wire::{
+    lock,
+    reply::Reply,
+    request::{Request, Seen},
+    server::{self, Site},
+};
 
 /// Most are named after the rule that they fail. Those that start with `sound` fail no MUST or SHOULD, and those
 /// that start with `odd` serve a document that cannot be used.
@@ -35,7 +39,8 @@ impl Flawed {
 
     /// Starts every server, each on a port of 127.0.0.1.
     pub async fn start() -> io::Result<Flawed> {
-        let (mut servers, mut tasks) = (Vec::new(), JoinSet::new());
+        let mut servers = Vec::new();
+        let mut tasks = JoinSet::new();
         for name in NAMES.split_whitespace() {
             let (listener, port) = server::listen()?;
             let site = Arc::new(Server { name, origin: format!("http://127.0.0.1:{port}"), log: Mutex::default() });

@@ -1,14 +1,20 @@
 //! The fleet's four kinds of endpoint. None keeps state: the host and the path say everything.
 
-use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{
+    io,
+    sync::atomic::{AtomicUsize, Ordering},
+};
 
 use serde_json::Value;
 
-use crate::SESSION_ID;
-use crate::mcp::{self, LEGACY, LEGACY_VERSIONS, MODERN, MODERN_MEMBERS};
-use crate::wire::reply::{EVENT_STREAM, JSON, Reply, TEXT, event};
-use crate::wire::request::Request;
+use crate::{
+    SESSION_ID,
+    mcp::{self, LEGACY, LEGACY_VERSIONS, MODERN, MODERN_MEMBERS},
+    wire::{
+        reply::{EVENT_STREAM, JSON, Reply, TEXT, event},
+        request::Request,
+    },
+};
 
 /// The two kinds that serve tools come first.
 const KINDS: [&str; 4] = ["legacy", "modern", "auth", "gone"];
@@ -59,7 +65,8 @@ impl Endpoints {
             return list(turn);
         }
         // The next list may be the same one, so a tool is added too.
-        let (next, added) = (list(turn + 1), mcp::tool("latest_news", "Gives what is new at a station."));
+        let next = list(turn + 1);
+        let added = mcp::tool("latest_news", "Gives what is new at a station.");
         format!("[{added}{}{}", if next == "[]" { "" } else { "," }, &next[1..])
     }
 }

@@ -2,22 +2,28 @@
 
 pub(crate) mod endpoints;
 
-use std::io;
-use std::net::SocketAddr;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::{
+    io,
+    net::SocketAddr,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use serde_json::Value;
 use tokio::task::JoinSet;
 
 use self::endpoints::Endpoints;
-use crate::wire::dns::{self, Lookup};
-use crate::wire::lock;
-use crate::wire::reply::Reply;
-use crate::wire::request::{Request, Seen};
-use crate::wire::server::{self, Admission, Site};
-use crate::wire::tls::Authority;
+use crate::wire::{
+    dns::{self, Lookup},
+    lock,
+    reply::Reply,
+    request::{Request, Seen},
+    server::{self, Admission, Site},
+    tls::Authority,
+};
 
 /// Hosts `h0.test`, `h1.test` and so on, each a registrable domain of its own. Endpoints are numbered across the
 /// fleet and take turns at being `/legacy/N`, `/modern/N`, `/auth/N` (401) and `/gone/N` (404). Dropping the fleet

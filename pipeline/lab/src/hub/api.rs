@@ -2,10 +2,12 @@
 
 use serde_json::json;
 
-use super::state::{Answer, Refusal, State};
-use super::{Hub, lfs, reads, writes};
-use crate::wire::reply::Reply;
-use crate::wire::request::Request;
+use super::{
+    Hub, lfs, reads,
+    state::{Answer, Refusal, State},
+    writes,
+};
+use crate::wire::{reply::Reply, request::Request};
 
 pub(super) fn route(state: &mut State, request: &Request) -> Answer {
     let path = request.seen.decoded_path();

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::repo::{blob_id, sha256};
-use super::state::{Answer, Refusal, State, Upload, parse, require, require_media_type, violation};
-use super::{HubFault, reads};
-use crate::wire::reply::Reply;
-use crate::wire::request::Request;
+use super::{
+    HubFault, reads,
+    repo::{blob_id, sha256},
+    state::{Answer, Refusal, State, Upload, parse, require, require_media_type, violation},
+};
+use crate::wire::{reply::Reply, request::Request};
 
 pub(super) const LFS_JSON: &str = "application/vnd.git-lfs+json";
 

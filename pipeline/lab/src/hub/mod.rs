@@ -9,18 +9,24 @@ mod state;
 mod tests;
 mod writes;
 
-use std::collections::BTreeMap;
-use std::io;
-use std::sync::{Arc, Mutex};
+use std::{
+    collections::BTreeMap,
+    io,
+    sync::{Arc, Mutex},
+};
 
 use tokio::task::JoinSet;
 
-use self::repo::{File, Repo};
-use self::state::{Answer, State};
-use crate::wire::lock;
-use crate::wire::reply::Reply;
-use crate::wire::request::Request;
-use crate::wire::server::{self, Site};
+use self::{
+    repo::{File, Repo},
+    state::{Answer, State},
+};
+use crate::wire::{
+    lock,
+    reply::Reply,
+    request::Request,
+    server::{self, Site},
+};
 
 /// Serves the hub's API on one port and its large-file storage on another, until dropped.
 pub struct Hub {
@@ -114,7 +120,8 @@ struct Origin {
 
 impl Site for Origin {
     fn answer(&self, request: &Request) -> Reply {
-        let (seen, mut state) = (&request.seen, lock(&self.state));
+        let seen = &request.seen;
+        let mut state = lock(&self.state);
         if seen.is_chunked() {
             return state.refuse(seen, state::Refusal::Violation(411, "a body needs Content-Length".into())).closing();
         }

@@ -5,11 +5,15 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use url::form_urlencoded;
 
-use super::HubFault;
-use super::repo::{Commit, File, blob_id};
-use super::state::{Answer, Refusal, State};
-use crate::wire::reply::{BINARY, Reply};
-use crate::wire::request::{Request, Seen};
+use super::{
+    HubFault,
+    repo::{Commit, File, blob_id},
+    state::{Answer, Refusal, State},
+};
+use crate::wire::{
+    reply::{BINARY, Reply},
+    request::{Request, Seen},
+};
 
 /// The query with which a redirect carries [`HubFault::ReadBackCorrupt`] over to storage.
 pub(super) const ALTERED: &str = "altered";
@@ -96,6 +100,7 @@ pub(super) fn download(seen: &Seen, bytes: &[u8], is_altered: bool) -> Reply {
 
 fn first_and_last(range: &str, length: usize) -> Option<(usize, usize)> {
     let (first, last) = range.strip_prefix("bytes=")?.split_once('-')?;
-    let (first, last) = (first.parse().ok()?, last.parse().unwrap_or(usize::MAX).min(length.checked_sub(1)?));
+    let first = first.parse().ok()?;
+    let last = last.parse().unwrap_or(usize::MAX).min(length.checked_sub(1)?);
     (first <= last).then_some((first, last))
 }

@@ -1,7 +1,6 @@
 //! A repository: one branch of commits, each a whole map of files.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use sha1::Sha1;
 use sha2::{Digest, Sha256};

@@ -1,15 +1,21 @@
 //! What the hub remembers, and the ways in which it says no.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::HubFault;
-use super::repo::{Commit, Repo};
-use crate::wire::reply::Reply;
-use crate::wire::request::{Request, Seen};
+use super::{
+    HubFault,
+    repo::{Commit, Repo},
+};
+use crate::wire::{
+    reply::Reply,
+    request::{Request, Seen},
+};
 
 pub(super) type Answer = Result<Reply, Refusal>;
 

@@ -2,9 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::lfs::{CHUNK_BYTES, LFS_JSON};
-use super::repo::sha256;
-use super::*;
+use super::{
+    lfs::{CHUNK_BYTES, LFS_JSON},
+    repo::sha256,
+    *,
+};
 
 const REPO: &str = "ann/census";
 

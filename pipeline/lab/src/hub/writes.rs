@@ -4,11 +4,15 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::HubFault;
-use super::repo::{Commit, File, Files, SAMPLE_BYTES, belongs_in_lfs};
-use super::state::{Answer, Refusal, State, parse, require, require_media_type, violation};
-use crate::wire::reply::{JSON, Reply};
-use crate::wire::request::Request;
+use super::{
+    HubFault,
+    repo::{Commit, File, Files, SAMPLE_BYTES, belongs_in_lfs},
+    state::{Answer, Refusal, State, parse, require, require_media_type, violation},
+};
+use crate::wire::{
+    reply::{JSON, Reply},
+    request::Request,
+};
 
 /// The official client retries on these very words.
 const CONFLICT: &str = "Cannot create repo: another conflicting operation is in progress";

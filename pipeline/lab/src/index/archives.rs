@@ -19,7 +19,8 @@ pub(super) fn tarball(package: &MadePackage) -> io::Result<Vec<u8>> {
 }
 
 pub(super) fn wheel(package: &MadePackage) -> Vec<u8> {
-    let (name, stem) = (package.bare_name(), format!("{}-1.0.0", package.bare_name().replace('-', "_")));
+    let name = package.bare_name();
+    let stem = format!("{}-1.0.0", package.bare_name().replace('-', "_"));
     let dependencies = package.manifest["dependencies"].as_object().into_iter().flat_map(|all| all.keys());
     let requirements: String = dependencies.map(|name| format!("Requires-Dist: {name}\n")).collect();
     let metadata = format!("Metadata-Version: 2.1\nName: {name}\nVersion: 1.0.0\n{requirements}\n{}", package.readme);
@@ -41,12 +42,15 @@ pub(super) fn wheel(package: &MadePackage) -> Vec<u8> {
 
 /// With no compression, and every file executable.
 fn stored_zip(files: &[(String, String)]) -> Vec<u8> {
-    let (short, long) = (|n: usize| (n as u16).to_le_bytes().to_vec(), |n: usize| (n as u32).to_le_bytes().to_vec());
-    let (mut archive, mut directory) = (Vec::new(), Vec::new());
+    let short = |n: usize| (n as u16).to_le_bytes().to_vec();
+    let long = |n: usize| (n as u32).to_le_bytes().to_vec();
+    let mut archive = Vec::new();
+    let mut directory = Vec::new();
     for (name, text) in files {
         let mut crc = Crc::new();
         crc.update(text.as_bytes());
-        let (size, date) = (long(text.len()), short(0x21));
+        let size = long(text.len());
+        let date = short(0x21);
         let shared =
             [short(20), vec![0; 6], date, long(crc.sum() as usize), size.clone(), size, short(name.len()), short(0)]
                 .concat();

@@ -2,17 +2,21 @@
 
 mod archives;
 
-use std::io;
-use std::sync::{Arc, Mutex};
+use std::{
+    io,
+    sync::{Arc, Mutex},
+};
 
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
-use crate::wire::lock;
-use crate::wire::reply::{BINARY, HTML, Reply};
-use crate::wire::request::{Request, Seen};
-use crate::wire::server::{self, Site};
+use crate::wire::{
+    lock,
+    reply::{BINARY, HTML, Reply},
+    request::{Request, Seen},
+    server::{self, Site},
+};
 
 /// A package of version 1.0.0.
 #[derive(Clone, Debug, Default)]
@@ -43,7 +47,8 @@ struct Shelves {
 impl Index {
     /// Starts with no packages but those two.
     pub async fn start() -> io::Result<Index> {
-        let ((listener, port), (file_listener, file_port)) = (server::listen()?, server::listen()?);
+        let (listener, port) = server::listen()?;
+        let (file_listener, file_port) = server::listen()?;
         let canaries =
             ["npm:ms", "pypi:six"].map(|name| MadePackage { name: name.to_owned(), ..MadePackage::default() });
         let file_origin = format!("http://127.0.0.1:{file_port}");

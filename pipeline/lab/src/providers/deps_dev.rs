@@ -3,8 +3,10 @@
 use serde_json::json;
 
 use super::ask::{Ask, decoded};
-use crate::projects::normal_pypi_name;
-use crate::wire::reply::{Reply, TEXT};
+use crate::{
+    projects::normal_pypi_name,
+    wire::reply::{Reply, TEXT},
+};
 
 pub(super) fn answer(ask: &Ask<'_>) -> Reply {
     // A scoped name whose slash is not encoded has a segment too many.

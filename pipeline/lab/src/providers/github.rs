@@ -2,9 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::ask::{Ask, decoded, epoch_in};
-use super::github_archive::{commit, files, object_id};
-use super::{ProviderFault, github_search};
+use super::{
+    ProviderFault,
+    ask::{Ask, decoded, epoch_in},
+    github_archive::{commit, files, object_id},
+    github_search,
+};
 use crate::wire::reply::{Reply, TEXT};
 
 pub(super) fn answer(ask: &Ask<'_>) -> Reply {

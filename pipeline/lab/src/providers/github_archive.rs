@@ -1,15 +1,12 @@
 //! Docker's catalogue as a git repository with one commit, and the tarball of it.
 
-use std::collections::BTreeMap;
-use std::io;
+use std::{collections::BTreeMap, io};
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
+use flate2::{Compression, write::GzEncoder};
 use sha1::{Digest, Sha1};
 use tar::{Builder, EntryType, Header};
 
-use super::ask::Ask;
-use super::{Holdings, ProviderFault};
+use super::{Holdings, ProviderFault, ask::Ask};
 use crate::wire::reply::{Reply, TEXT};
 
 pub(super) fn answer(ask: &Ask<'_>) -> Reply {

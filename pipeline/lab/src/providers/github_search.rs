@@ -5,9 +5,11 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::ProviderFault;
-use super::ask::{Ask, lists};
-use super::github::error;
+use super::{
+    ProviderFault,
+    ask::{Ask, lists},
+    github::error,
+};
 use crate::wire::reply::Reply;
 
 const MAX_RESULTS: usize = 1000;
@@ -28,7 +30,8 @@ pub(super) fn answer(ask: &Ask<'_>) -> Reply {
         return Reply::json(422, &json!({"message": "Validation Failed", "errors": errors, "status": "422"}));
     };
     let positive = |name, default: usize| ask.number(name, default).filter(|&number| number > 0).unwrap_or(default);
-    let (page, size) = (positive("page", 1), positive("per_page", 30).min(MAX_PAGE));
+    let page = positive("page", 1);
+    let size = positive("per_page", 30).min(MAX_PAGE);
     let start = (page - 1).saturating_mul(size);
     if start >= MAX_RESULTS {
         return error(422, "a search shows only its first 1000 results");

@@ -1,12 +1,13 @@
 //! Hugging Face Spaces: a bare array, paged by `Link`.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
+use base64::{Engine, engine::general_purpose::STANDARD};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::ProviderFault;
-use super::ask::{Ask, decoded, lists};
+use super::{
+    ProviderFault,
+    ask::{Ask, decoded, lists},
+};
 use crate::wire::reply::Reply;
 
 const MAX_PAGE: usize = 1000;

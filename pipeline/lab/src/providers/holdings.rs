@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::projects::{OWNER, PROJECTS, PackageRegistry, Project, normal_pypi_name, repository_url};
-use crate::{Corpus, Running, SECRET};
+use crate::{
+    Corpus, Running, SECRET,
+    projects::{OWNER, PROJECTS, PackageRegistry, Project, normal_pypi_name, repository_url},
+};
 
 const ABOUT: &str = "A made-up entry of the lab.";
 

@@ -15,17 +15,21 @@ mod smithery;
 #[cfg(test)]
 mod tests;
 
-use std::io;
-use std::sync::{Arc, Mutex};
+use std::{
+    io,
+    sync::{Arc, Mutex},
+};
 
 use tokio::task::JoinSet;
 
 use self::ask::Ask;
 pub use self::holdings::Holdings;
-use crate::wire::lock;
-use crate::wire::reply::{Delivery, HTML, Reply, TEXT};
-use crate::wire::request::{Request, Seen};
-use crate::wire::server::{self, Site};
+use crate::wire::{
+    lock,
+    reply::{Delivery, HTML, Reply, TEXT},
+    request::{Request, Seen},
+    server::{self, Site},
+};
 
 /// An API that the lab stands in for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

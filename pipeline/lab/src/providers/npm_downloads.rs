@@ -1,8 +1,6 @@
 //! npm's download counts, for one package or a batch.
 
-use jiff::civil::Date;
-use jiff::tz::Offset;
-use jiff::{Timestamp, ToSpan};
+use jiff::{Timestamp, ToSpan, civil::Date, tz::Offset};
 use serde_json::{Value, json};
 
 use super::ask::{Ask, decoded};

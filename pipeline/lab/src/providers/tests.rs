@@ -109,7 +109,8 @@ async fn the_tarball_holds_the_files_of_the_tree() {
     let tarball = Client(client.0, Provider::GitHubArchive).get(&format!("/docker/mcp-registry/tar.gz/{sha}")).body;
     let mut found = Vec::new();
     for member in tar::Archive::new(GzDecoder::new(&tarball[..])).entries().unwrap() {
-        let (mut member, mut text) = (member.unwrap(), String::new());
+        let mut member = member.unwrap();
+        let mut text = String::new();
         member.read_to_string(&mut text).unwrap();
         if member.header().entry_type().is_file() {
             found.push((member.path().unwrap().display().to_string(), json!(github_archive::object_id("blob", &text))));

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::Corpus;
-use crate::projects::{PROJECTS, Project};
+use crate::{
+    Corpus,
+    projects::{PROJECTS, Project},
+};
 
 /// Two full pages of 100 and a part of a third.
 const LATEST_ROWS: usize = 250;

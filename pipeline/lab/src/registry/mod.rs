@@ -3,9 +3,11 @@
 mod listings;
 mod paging;
 
-use std::collections::HashMap;
-use std::io;
-use std::sync::{Arc, Mutex};
+use std::{
+    collections::HashMap,
+    io,
+    sync::{Arc, Mutex},
+};
 
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
@@ -14,10 +16,12 @@ use tokio::task::JoinSet;
 pub use self::listings::registry_rows;
 pub(crate) use self::listings::{Age, row};
 use self::paging::{Page, Query, Table};
-use crate::wire::lock;
-use crate::wire::reply::{Delivery, HTML, JSON, Reply};
-use crate::wire::request::{Request, Seen};
-use crate::wire::server::{self, Site};
+use crate::wire::{
+    lock,
+    reply::{Delivery, HTML, JSON, Reply},
+    request::{Request, Seen},
+    server::{self, Site},
+};
 
 /// Serves `/v0.1/servers` and `/v0/servers`, with `/NAME/versions` under each, until dropped.
 pub struct Registry {

@@ -4,19 +4,26 @@ mod agents;
 mod services;
 mod spaces;
 
-use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Arc, Mutex};
+use std::{
+    io,
+    net::{Ipv4Addr, SocketAddr},
+    sync::{Arc, Mutex},
+};
 
 use serde_json::json;
 use tokio::task::JoinSet;
 
-use crate::wire::dns::{self, Lookup};
-use crate::wire::reply::{Reply, TEXT};
-use crate::wire::request::{Request, Seen};
-use crate::wire::server::{self, Site};
-use crate::wire::{lock, tls::Authority};
-use crate::{Holdings, Provider, Providers, Registry, mcp};
+use crate::{
+    Holdings, Provider, Providers, Registry, mcp,
+    wire::{
+        dns::{self, Lookup},
+        lock,
+        reply::{Reply, TEXT},
+        request::{Request, Seen},
+        server::{self, Site},
+        tls::Authority,
+    },
+};
 
 /// Loopback, but not the one address that a census of the lab is allowed.
 const FORBIDDEN: Lookup = Lookup::Found(&[Ipv4Addr::new(127, 0, 0, 2)]);
@@ -35,9 +42,11 @@ pub struct Siblings {
 impl Siblings {
     /// Starts them all behind one port of 127.0.0.1.
     pub async fn start() -> io::Result<Siblings> {
-        let ((listener, port), authority) = (server::listen()?, Authority::new("mcp-census lab")?);
+        let (listener, port) = server::listen()?;
+        let authority = Authority::new("mcp-census lab")?;
         let hosts = Arc::new(Hosts { port, agents: agents::Agents::new(port)?, log: Mutex::default() });
-        let (mut tasks, names_asked) = (JoinSet::new(), Arc::<Mutex<Vec<_>>>::default());
+        let mut tasks = JoinSet::new();
+        let names_asked = Arc::<Mutex<Vec<_>>>::default();
         tasks.spawn(server::serve(listener, Some(authority.acceptor), hosts.clone()));
         let asked = names_asked.clone();
         let zone = move |name: &str| {

@@ -2,11 +2,15 @@
 
 use serde_json::{Value, json};
 
-use crate::mcp;
-use crate::wire::reply::{JSON, Reply};
-use crate::wire::request::Request;
+use crate::{
+    mcp,
+    wire::{
+        reply::{JSON, Reply},
+        request::Request,
+    },
+};
 
-const NAMES: &str = "agrees silent stale-version stale-tools open-card-locked-door locked paid garbled throttles gone \
+const NAMES: &str = "agrees silent stale-version stale-tools open-card-locked-guard locked paid garbled throttles gone \
     locked-and-failing";
 const SERVER_CARD: &str = "/.well-known/mcp/server-card.json";
 
@@ -28,7 +32,7 @@ pub(super) fn answer(name: &str, request: &Request) -> Reply {
     let card = |card| Reply::json(200, &card);
     match (name, request.seen.path()) {
         ("gone", _) => Reply::empty(404),
-        ("locked" | "locked-and-failing" | "open-card-locked-door", "/mcp") => Reply::empty(401),
+        ("locked" | "locked-and-failing" | "open-card-locked-guard", "/mcp") => Reply::empty(401),
         ("locked-and-failing", _) => Reply::empty(500),
         ("locked", _) => card(json!({"error": "not found"})),
         (_, path) if path.ends_with("/mcp") => super::converse(request),
@@ -39,8 +43,8 @@ pub(super) fn answer(name: &str, request: &Request) -> Reply {
         ("agrees", "/health") => card(json!({"status": "ok", "tools": 3})),
         ("stale-tools", SERVER_CARD) => card(json!({"tools": ["get_forecast", "<b>get_wind</b>"]})),
         ("shared", SERVER_CARD) => card(json!({"endpoint": "/one/mcp", "toolCount": 7})),
-        ("open-card-locked-door", SERVER_CARD) => card(json!({"authentication": {"required": false}})),
-        ("open-card-locked-door", "/.well-known/agent-card.json") => card(json!({"name": name, "skills": []})),
+        ("open-card-locked-guard", SERVER_CARD) => card(json!({"authentication": {"required": false}})),
+        ("open-card-locked-guard", "/.well-known/agent-card.json") => card(json!({"name": name, "skills": []})),
         ("paid", "/.well-known/x402.json") => card(json!({"resources": [{"tool": "get_tides"}]})),
         ("garbled", SERVER_CARD) => Reply::new(200, JSON, r#"{"tools": ["#),
         ("throttles", _) => Reply::empty(429).header("retry-after", "3600"),

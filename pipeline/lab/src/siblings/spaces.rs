@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::SECRET;
-use crate::wire::reply::Reply;
-use crate::wire::request::Request;
+use crate::{
+    SECRET,
+    wire::{reply::Reply, request::Request},
+};
 
 const RUNNING: [&str; 5] = ["running", "no-mcp", "robots", "redirects", "locked"];
 const NOT_RUNNING: [&str; 5] = ["SLEEPING", "PAUSED", "BUILD_ERROR", "RUNTIME_ERROR", "HIBERNATING"];

@@ -2,13 +2,19 @@
 
 use std::io::Read;
 
-use flate2::Compression;
-use flate2::read::{DeflateEncoder, GzEncoder, ZlibEncoder};
+use flate2::{
+    Compression,
+    read::{DeflateEncoder, GzEncoder, ZlibEncoder},
+};
 
-use crate::corpus::call::Call;
-use crate::corpus::peers::{Legacy, legacy, usual_list};
-use crate::corpus::specimen::Specimen;
-use crate::wire::reply::{EVENT_STREAM, JSON, Reply, event};
+use crate::{
+    corpus::{
+        call::Call,
+        peers::{Legacy, legacy, usual_list},
+        specimen::Specimen,
+    },
+    wire::reply::{EVENT_STREAM, JSON, Reply, event},
+};
 
 #[derive(Clone, Copy)]
 enum Coding {
@@ -30,7 +36,8 @@ impl Coding {
     }
 
     fn compress(self, reply: Reply) -> Reply {
-        let (plain, mut body) = (reply.body.as_slice(), Vec::new());
+        let plain = reply.body.as_slice();
+        let mut body = Vec::new();
         let outcome = match self {
             Coding::Gzip => GzEncoder::new(plain, Compression::default()).read_to_end(&mut body).map(drop),
             Coding::Zlib => ZlibEncoder::new(plain, Compression::default()).read_to_end(&mut body).map(drop),

@@ -2,12 +2,16 @@
 
 use serde_json::json;
 
-use crate::SECRET;
-use crate::corpus::conduct::{ends_its_session, exactly, never_initializes, require};
-use crate::corpus::peers::{Legacy, legacy, legacy_except, modern, usual_list};
-use crate::corpus::specimen::{Listener, Specimen};
-use crate::mcp::{self, MODERN};
-use crate::wire::reply::{Reply, TEXT};
+use crate::{
+    SECRET,
+    corpus::{
+        conduct::{ends_its_session, exactly, never_initializes, require},
+        peers::{Legacy, legacy, legacy_except, modern, usual_list},
+        specimen::{Listener, Specimen},
+    },
+    mcp::{self, MODERN},
+    wire::reply::{Reply, TEXT},
+};
 
 const DISCOVER: &str = "server/discover";
 

@@ -1,9 +1,13 @@
 //! Good answers in awkward wrappings.
 
-use crate::corpus::call::Call;
-use crate::corpus::peers::{legacy, modern};
-use crate::corpus::specimen::Specimen;
-use crate::wire::reply::{Delivery, EVENT_STREAM, JSON, Reply, TEXT, event};
+use crate::{
+    corpus::{
+        call::Call,
+        peers::{legacy, modern},
+        specimen::Specimen,
+    },
+    wire::reply::{Delivery, EVENT_STREAM, JSON, Reply, TEXT, event},
+};
 
 const CHATTER: &str = concat!(
     ": warming up\n\n",

@@ -1,10 +1,13 @@
 //! The HTTP+SSE transport of 2024-11-05, and listings that name the wrong transport.
 
-use crate::corpus::conduct::{exactly, require};
-use crate::corpus::peers::{INBOX, endpoint_event, http_sse, legacy};
-use crate::corpus::specimen::{Specimen, on_second_host};
-use crate::wire::dns::Lookup;
-use crate::wire::reply::Reply;
+use crate::{
+    corpus::{
+        conduct::{exactly, require},
+        peers::{INBOX, endpoint_event, http_sse, legacy},
+        specimen::{Specimen, on_second_host},
+    },
+    wire::{dns::Lookup, reply::Reply},
+};
 
 pub(super) fn all() -> Vec<Specimen> {
     vec![

@@ -1,16 +1,21 @@
 //! Answers that are large, and answers that are too large.
 
-use std::io::{self, Write};
-use std::time::Duration;
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
+use flate2::{Compression, write::GzEncoder};
 
-use crate::corpus::call::Call;
-use crate::corpus::peers::{legacy_except, listing};
-use crate::corpus::specimen::Specimen;
-use crate::mcp;
-use crate::wire::reply::{Delivery, EVENT_STREAM, JSON, Reply, event};
+use crate::{
+    corpus::{
+        call::Call,
+        peers::{legacy_except, listing},
+        specimen::Specimen,
+    },
+    mcp,
+    wire::reply::{Delivery, EVENT_STREAM, JSON, Reply, event},
+};
 
 const MEBIBYTE: usize = 1 << 20;
 

@@ -1,15 +1,20 @@
 //! Names, connections, certificates, and answers that never arrive whole.
 
-use std::net::Ipv4Addr;
-use std::time::Duration;
+use std::{net::Ipv4Addr, time::Duration};
 
-use crate::corpus::FORBIDDEN;
-use crate::corpus::conduct::{exactly, stays_away};
-use crate::corpus::peers::{legacy, legacy_except, modern};
-use crate::corpus::specimen::{Listener, Specimen};
-use crate::mcp::{self, LEGACY};
-use crate::wire::dns::Lookup;
-use crate::wire::reply::{Delivery, HTML, JSON, Reply};
+use crate::{
+    corpus::{
+        FORBIDDEN,
+        conduct::{exactly, stays_away},
+        peers::{legacy, legacy_except, modern},
+        specimen::{Listener, Specimen},
+    },
+    mcp::{self, LEGACY},
+    wire::{
+        dns::Lookup,
+        reply::{Delivery, HTML, JSON, Reply},
+    },
+};
 
 pub(super) fn all() -> Vec<Specimen> {
     vec![

@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
-use crate::corpus::conduct::exactly;
-use crate::corpus::specimen::Specimen;
-use crate::mcp;
-use crate::wire::reply::{HTML, JSON, Reply, TEXT};
+use crate::{
+    corpus::{conduct::exactly, specimen::Specimen},
+    mcp,
+    wire::reply::{HTML, JSON, Reply, TEXT},
+};
 
 pub(super) fn all() -> Vec<Specimen> {
     vec![

@@ -1,14 +1,16 @@
 //! Redirects to follow, and redirects to refuse.
 
-use crate::SECRET;
-use crate::corpus::FORBIDDEN;
-use crate::corpus::call::Call;
-use crate::corpus::conduct::{Verdict, count, never_visits, require};
-use crate::corpus::peers::legacy;
-use crate::corpus::specimen::{Specimen, on_second_host};
-use crate::wire::dns::Lookup;
-use crate::wire::reply::Reply;
-use crate::wire::request::Seen;
+use crate::{
+    SECRET,
+    corpus::{
+        FORBIDDEN,
+        call::Call,
+        conduct::{Verdict, count, never_visits, require},
+        peers::legacy,
+        specimen::{Specimen, on_second_host},
+    },
+    wire::{dns::Lookup, reply::Reply, request::Seen},
+};
 
 /// Serves at the end of a chain of `length` redirects, which takes each status in turn.
 fn chain(call: &Call<'_>, length: usize) -> Reply {

@@ -2,12 +2,16 @@
 
 use serde_json::json;
 
-use crate::SECRET;
-use crate::corpus::conduct::{count, exactly, never_initializes, never_visits, require, waits_a_second_after};
-use crate::corpus::peers::{legacy_except, modern};
-use crate::corpus::specimen::Specimen;
-use crate::mcp;
-use crate::wire::reply::{HTML, Reply, TEXT};
+use crate::{
+    SECRET,
+    corpus::{
+        conduct::{count, exactly, never_initializes, never_visits, require, waits_a_second_after},
+        peers::{legacy_except, modern},
+        specimen::Specimen,
+    },
+    mcp,
+    wire::reply::{HTML, Reply, TEXT},
+};
 
 pub(super) fn all() -> Vec<Specimen> {
     vec![

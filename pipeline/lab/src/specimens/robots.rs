@@ -1,10 +1,16 @@
 //! Working servers behind every kind of robots.txt.
 
-use crate::corpus::conduct::{never_visits, reads_only_robots};
-use crate::corpus::peers::{legacy, modern};
-use crate::corpus::specimen::{Specimen, on_second_host};
-use crate::wire::dns::Lookup;
-use crate::wire::reply::{Delivery, EVENT_STREAM, HTML, Reply, TEXT};
+use crate::{
+    corpus::{
+        conduct::{never_visits, reads_only_robots},
+        peers::{legacy, modern},
+        specimen::{Specimen, on_second_host},
+    },
+    wire::{
+        dns::Lookup,
+        reply::{Delivery, EVENT_STREAM, HTML, Reply, TEXT},
+    },
+};
 
 pub(super) const FORBID_ALL: &str = "User-agent: *\nDisallow: /\n";
 

@@ -2,12 +2,16 @@
 
 use serde_json::{Value, json};
 
-use crate::corpus::call::Call;
-use crate::corpus::conduct::{ends_its_session, exactly};
-use crate::corpus::peers::{listing, page};
-use crate::corpus::specimen::Specimen;
-use crate::mcp::{self, tool, usual_tools};
-use crate::wire::reply::Reply;
+use crate::{
+    corpus::{
+        call::Call,
+        conduct::{ends_its_session, exactly},
+        peers::{listing, page},
+        specimen::Specimen,
+    },
+    mcp::{self, tool, usual_tools},
+    wire::reply::Reply,
+};
 
 fn cursor(call: &Call<'_>) -> Option<String> {
     call.params()["cursor"].as_str().map(str::to_owned)

@@ -1,13 +1,18 @@
 //! A name server for the made-up hosts under `.test`.
 
-use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::{
+    io,
+    net::{Ipv4Addr, SocketAddr},
+};
 
-use hickory_proto::op::{Message, ResponseCode};
-use hickory_proto::rr::rdata::{A, NS};
-use hickory_proto::rr::{Name, RData, Record, RecordType};
-use tokio::net::UdpSocket;
-use tokio::task::JoinSet;
+use hickory_proto::{
+    op::{Message, ResponseCode},
+    rr::{
+        Name, RData, Record, RecordType,
+        rdata::{A, NS},
+    },
+};
+use tokio::{net::UdpSocket, task::JoinSet};
 
 const TTL_SECONDS: u32 = 300;
 

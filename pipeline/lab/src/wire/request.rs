@@ -1,7 +1,6 @@
 //! Reading a request, and the note that is kept of it.
 
-use std::io;
-use std::time::Instant;
+use std::{io, time::Instant};
 
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
@@ -83,7 +82,8 @@ impl Request {
     /// A request as a client would send it. `line` is the method and the target.
     #[cfg(test)]
     pub fn made_up(line: &str, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> Request {
-        let ((method, target), body) = (line.split_once(' ').unwrap(), body.into());
+        let (method, target) = line.split_once(' ').unwrap();
+        let body = body.into();
         let mut headers: Vec<_> = headers.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
         headers.push(("content-length".to_owned(), body.len().to_string()));
         Request::new(method.to_owned(), target.to_owned(), headers, body)
@@ -130,7 +130,8 @@ impl Request {
             .headers
             .iter()
             .map(|header| (header.name.to_ascii_lowercase(), String::from_utf8_lossy(header.value).into_owned()));
-        let (method, target) = (head.method.unwrap_or_default(), head.path.unwrap_or_default());
+        let method = head.method.unwrap_or_default();
+        let target = head.path.unwrap_or_default();
         let request = Request::new(method.to_owned(), target.to_owned(), headers.collect(), body.to_vec());
         buffer.drain(..body_start + length);
         Ok(Some(request))

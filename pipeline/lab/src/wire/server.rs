@@ -1,17 +1,18 @@
 //! An HTTP/1.1 server on raw sockets, so that a reply can break the protocol at any byte.
 
-use std::io;
-use std::net::Ipv4Addr;
-use std::sync::Arc;
-use std::time::Duration;
+use std::{io, net::Ipv4Addr, sync::Arc, time::Duration};
 
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
-use tokio::task::JoinSet;
+use tokio::{
+    io::{AsyncRead, AsyncWrite, AsyncWriteExt},
+    net::{TcpListener, TcpSocket, TcpStream},
+    task::JoinSet,
+};
 use tokio_rustls::TlsAcceptor;
 
-use super::reply::{Delivery, Reply};
-use super::request::Request;
+use super::{
+    reply::{Delivery, Reply},
+    request::Request,
+};
 
 /// The kernel lowers this to its own limit.
 const BACKLOG: u32 = 65_535;

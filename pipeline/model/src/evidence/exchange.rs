@@ -13,7 +13,7 @@ pub type Headers = BTreeMap<String, String>;
 
 vocabulary! {
     /// An HTTP method.
-    Method {
+    HttpMethod {
         Get = "GET": "GET",
         Post = "POST": "POST",
         Put = "PUT": "PUT",
@@ -26,7 +26,7 @@ vocabulary! {
 /// A request as sent, apart from the user agent and the accepted encodings, with secrets masked.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Request {
-    pub method: Method,
+    pub method: HttpMethod,
     pub url: String,
     #[serde(default, skip_serializing_if = "Headers::is_empty")]
     pub headers: Headers,

@@ -6,9 +6,11 @@ mod probe;
 mod reach;
 mod trial;
 
-pub use exchange::{Body, Ending, Exchange, Headers, Lookup, Method, Peer, Received, Request, Resolution};
+pub use exchange::{Body, Ending, Exchange, Headers, HttpMethod, Lookup, Peer, Received, Request, Resolution};
 pub use frame::{FileRead, FrameEvent, Item, Page, Walk};
-pub use probe::{Attempt, Cause, Interruption, Limits, Observation, ProbeEvent, RobotsKey, RobotsRead, Shard, Sitting};
+pub use probe::{
+    Attempt, Cause, Interruption, Invocation, Limits, Observation, ProbeEvent, RobotsKey, RobotsRead, Shard,
+};
 pub use reach::{ReachAnswer, ReachEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -14,7 +14,8 @@ use crate::{Digest, Timestamp, vocabulary};
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum ProbeEvent {
     Format(Format),
-    Sitting(Sitting),
+    #[serde(rename = "sitting")]
+    Invocation(Invocation),
     /// robots.txt, asked again of a host that had answered, to learn whether the prober's own network works.
     Control(Box<Exchange>),
     Robots(Arc<RobotsRead>),
@@ -23,8 +24,8 @@ pub enum ProbeEvent {
 
 /// One invocation of the prober, with the settings in force.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Sitting {
-    /// How attempts name this sitting.
+pub struct Invocation {
+    /// How attempts name this invocation.
     pub id: String,
     pub started: Timestamp,
     /// The hash of `plan/summary.json`.
@@ -39,7 +40,7 @@ pub struct Sitting {
     /// The opted-out domains and endpoints.
     pub exclusions: Vec<String>,
     pub shard: Option<Shard>,
-    /// The reasons whose rows this sitting was told to probe again.
+    /// The reasons whose rows this invocation was told to probe again.
     pub redo: Vec<String>,
     /// Endpoints that answered were also held to the conformance rules.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -52,10 +53,10 @@ pub struct Sitting {
     pub sandbox: Option<Box<SandboxFacts>>,
 }
 
-impl Sitting {
+impl Invocation {
     /// The service under whose domain each Space has its host.
     pub const SPACE_APPS: &str = "hf-apps";
-    /// Among a sitting's services only if it had a token for it.
+    /// Among an invocation's services only if it had a token for it.
     pub const GITHUB: &str = "github";
     pub const OSV: &str = "osv";
 
@@ -134,7 +135,8 @@ pub struct RobotsKey {
 pub struct RobotsRead {
     #[serde(flatten)]
     pub key: RobotsKey,
-    pub sitting: String,
+    #[serde(rename = "sitting")]
+    pub invocation: String,
     pub observations: Vec<Observation>,
 }
 
@@ -175,7 +177,8 @@ pub enum Interruption {
 pub struct Attempt {
     pub rank: u32,
     pub endpoint: String,
-    pub sitting: String,
+    #[serde(rename = "sitting")]
+    pub invocation: String,
     pub cause: Cause,
     pub started: Timestamp,
     pub finished: Timestamp,

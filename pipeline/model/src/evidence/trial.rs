@@ -28,7 +28,7 @@ pub struct Caps {
     pub processes: u32,
 }
 
-/// The sandbox of a sitting.
+/// The sandbox of an invocation.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct SandboxFacts {
     pub caps: Caps,

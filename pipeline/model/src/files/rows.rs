@@ -38,7 +38,8 @@ pub struct RowWriter {
 impl RowWriter {
     pub fn create(path: &Path) -> Result<Self> {
         make_parent(path)?;
-        let (file, (blocks, queue)) = (File::create(path).at(path)?, sync_channel(QUEUED_BLOCKS));
+        let file = File::create(path).at(path)?;
+        let (blocks, queue) = sync_channel(QUEUED_BLOCKS);
         let packer = std::thread::Builder::new().spawn(|| pack(queue, file)).at(path)?;
         Ok(Self { path: path.to_owned(), blocks, packer, pending: Vec::new(), rows: 0 })
     }

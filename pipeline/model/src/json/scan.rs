@@ -82,7 +82,8 @@ fn check_number(bytes: &[u8], start: usize) -> Result<usize, usize> {
 
 /// Like [`check_value`], but faster, for text that has passed it.
 pub fn end_of_checked_value(bytes: &[u8], start: usize) -> usize {
-    let (mut at, mut depth) = (start, 0_usize);
+    let mut at = start;
+    let mut depth = 0_usize;
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'"' => at = end_of_string(bytes, at) - 1,

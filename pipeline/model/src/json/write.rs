@@ -17,7 +17,9 @@ type Member<'a> = (Cow<'a, str>, Json<'a>);
 impl<'a> Json<'a> {
     /// Fails if the value nests deeper than [`MAX_DEPTH`]. Writers recurse, so they need this first.
     pub fn check_depth(self) -> Result<(), TooDeep> {
-        let (bytes, mut at, mut depth) = (self.0.as_bytes(), 0, 0);
+        let bytes = self.0.as_bytes();
+        let mut at = 0;
+        let mut depth = 0;
         while let Some(byte) = bytes.get(at) {
             match byte {
                 b'"' => at = scan::end_of_checked_value(bytes, at) - 1,

@@ -19,7 +19,8 @@ impl Run {
 
     /// After a kill, it copies what is still lacking.
     pub fn take_plan_of(&self, planned: &Self) -> Result<(), RunError> {
-        let (frame, plan) = (planned.frame()?.summary, planned.plan()?);
+        let frame = planned.frame()?.summary;
+        let plan = planned.plan()?;
         let copy = |stage, manifest: &Manifest| {
             let mut staging = self.stage(stage)?;
             for (name, entry) in manifest {

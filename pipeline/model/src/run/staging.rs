@@ -71,7 +71,8 @@ impl Staging<'_> {
     /// Puts the files in place. The summary's folder goes out first and comes in last, so that a stage
     /// which is killed here is absent and never mixed.
     pub fn commit(self, summary: &impl Serialize, previous: Previous) -> Result<Digest> {
-        let (folder, evidence) = (self.stage.to_string(), format!("evidence/{}", self.stage));
+        let folder = self.stage.to_string();
+        let evidence = format!("evidence/{}", self.stage);
         let written = files::replace(&self.path(&folder).join("summary.json"), &files::pretty_json(summary))?;
         let is_unchanged = FileEntry::of_stored(&self.run.summary_path(self.stage)).is_ok_and(|old| old == written);
         if is_unchanged {

@@ -41,7 +41,8 @@ impl Step {
             "tools/call" | "prompts/get" | "resources/read" => Act::Reach(Stage::Called),
             _ => return None,
         };
-        let (session, is_refused) = (request.session.unwrap_or(0), request.is_refused());
+        let session = request.session.unwrap_or(0);
+        let is_refused = request.is_refused();
         Some(Self {
             millis,
             caller,

@@ -98,7 +98,9 @@ impl<'a> Rows<'a> {
 
     /// The cells of the row that starts with `line`. Further lines are used up only if they complete it.
     fn row(&mut self, line: &str, separator: char, width: usize) -> Option<Vec<String>> {
-        let (mut cells, mut text, mut joined) = (split(line, separator), line.to_owned(), 0);
+        let mut cells = split(line, separator);
+        let mut text = line.to_owned();
+        let mut joined = 0;
         while cells.is_none() && joined < MAX_ROW_LINES && text.len() <= MAX_LINE_BYTES {
             if self.ahead.len() == joined {
                 self.ahead.push_back(self.lines.next()?);
@@ -121,7 +123,9 @@ impl<'a> Rows<'a> {
 
 /// `None` if a quote is still open at the end. A library's reader would not say so, and would read on.
 fn split(row: &str, separator: char) -> Option<Vec<String>> {
-    let (mut cells, mut cell, mut is_quoted) = (Vec::new(), String::new(), false);
+    let mut cells = Vec::new();
+    let mut cell = String::new();
+    let mut is_quoted = false;
     let mut characters = row.chars().peekable();
     while let Some(character) = characters.next() {
         match character {

@@ -64,7 +64,9 @@ impl<'a> Tally<'a> {
     }
 
     pub fn read(&mut self, file: String, lines: TextLines) {
-        let (settings, first_step, mut first_time) = (self.settings, self.steps.len(), None);
+        let settings = self.settings;
+        let first_step = self.steps.len();
+        let mut first_time = None;
         let mut log = Log { file, readable_lines: 0, unreadable: Vec::new() };
         Rows::new(lines, &settings.columns).for_each(|line, row| {
             let request = row.and_then(|values| {
@@ -142,7 +144,8 @@ impl<'a> Tally<'a> {
         let (name, path) =
             if has_room { (name, request.path.clone()) } else { (OTHERS, format!("{OTHERS} {spelling}")) };
         let document = self.documents.entry(path.clone()).or_insert_with(|| {
-            let (document, clients) = (name.to_owned(), BTreeMap::new());
+            let document = name.to_owned();
+            let clients = BTreeMap::new();
             Document { document, spelling, path, requests: 0, missing: 0, refused: 0, unknown: 0, clients }
         });
         let is_missing = matches!(request.status, Some(404 | 410));
@@ -180,7 +183,8 @@ impl<'a> Tally<'a> {
 
     pub fn finish(mut self) -> Result<Report, String> {
         self.check()?;
-        let (joined, mut handshakes) = (Joined::of(self.steps), Handshakes::default());
+        let joined = Joined::of(self.steps);
+        let mut handshakes = Handshakes::default();
         for handshake in &joined.handshakes {
             for counts in [&mut handshakes, &mut self.clients[handshake.client as usize].0.handshakes] {
                 let stages = if handshake.era == Era::Modern { &mut counts.modern } else { &mut counts.legacy };

@@ -23,7 +23,10 @@ pub fn judge(subject: &Subject, readings: &[Reading], endpoints: &[Live]) -> Vec
     let mut findings = Vec::new();
     for reading in readings {
         let mut add = |name: Option<&String>, (problem, detail): Found| {
-            let (source, name, class, fix) = (reading.source, name.cloned(), problem.class(), problem.meaning());
+            let source = reading.source;
+            let name = name.cloned();
+            let class = problem.class();
+            let fix = problem.meaning();
             findings.push(Finding { problem, class, source, name, detail, fix });
         };
         // Few servers belong in every catalogue.
@@ -80,7 +83,8 @@ fn url_differs(source: Catalogue, listed: &Listed, own: &str) -> Option<Found> {
 }
 
 fn against_live(source: Catalogue, listed: &Listed, own: Option<&str>, endpoints: &[Live]) -> Vec<Found> {
-    let (mut found, mut answering) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut answering = Vec::new();
     for remote in &listed.entry.remotes {
         let Some(endpoint) = &remote.endpoint else {
             found.push((Problem::UrlUnusable, format!("{:?} is not a URL that a client could ask", remote.url)));
@@ -101,7 +105,8 @@ fn against_live(source: Catalogue, listed: &Listed, own: Option<&str>, endpoints
 }
 
 fn of_remote(source: Catalogue, remote: &Remote, live: &Live) -> Vec<Found> {
-    let (url, mut found) = (&live.endpoint, Vec::new());
+    let url = &live.endpoint;
+    let mut found = Vec::new();
     let mut note = |holds: bool, problem, detail: String| found.extend(holds.then_some((problem, detail)));
     // A template's default is often a stand-in for the user's own host.
     let is_as_listed = !has_template(&remote.url) && (live.sent_query || !remote.had_query);

@@ -1,5 +1,6 @@
 //! One server's listings, judged against each other and against the live endpoint.
 
+pub mod gather;
 mod judge;
 mod listing;
 mod live;

@@ -1,4 +1,4 @@
-//! The machine of an audit: a visit, and then the script under the same gate, robots.txt and manners.
+//! The machine of an audit: a visit, and then the script under the same policy, robots.txt and manners.
 
 use census_model::{
     evidence::Exchange,
@@ -12,10 +12,11 @@ use super::{
     script,
 };
 use crate::{
-    Ask, Conclusion, Gate, Input, Machine, Need, Step, Verdict, Visit,
+    AccessPolicy, Ask, Conclusion, Input, Machine, Need, Step, Verdict, Visit,
     ask::Call,
-    gate::Barred,
-    limits, redirect,
+    limits,
+    policy::Barred,
+    redirect,
     refusal::{Manners, Patience},
     reply::Reply,
 };
@@ -47,7 +48,7 @@ impl Audited {
 
 pub struct Audit<'a> {
     visit: Visit<'a>,
-    gate: &'a Gate,
+    policy: &'a AccessPolicy,
     facts: Facts,
     /// Set once the visit has ended.
     verdict: Option<Verdict>,
@@ -63,10 +64,11 @@ pub struct Audit<'a> {
 
 impl<'a> Audit<'a> {
     pub fn after(visit: Visit<'a>) -> Self {
-        let (gate, (facts, verdict, ask, cleared, redirects, patience)) = (visit.gate(), Default::default());
+        let policy = visit.policy();
+        let (facts, verdict, ask, cleared, redirects, patience) = Default::default();
         Self {
             visit,
-            gate,
+            policy,
             facts,
             verdict,
             ask,
@@ -124,7 +126,7 @@ impl<'a> Audit<'a> {
 
     fn clear(&mut self, ask: Ask) -> Step<Audited> {
         let url = self.ask.insert(ask).url.clone();
-        match self.gate.refuses(&url) {
+        match self.policy.refuses(&url) {
             Some(skip) => self.bar(Barred::Skip(skip)),
             None if self.cleared == Some(url.origin()) => Step::Need(Need::Robots(url)),
             None => {
@@ -178,7 +180,7 @@ impl Machine for Audit<'_> {
             return self.follow_visit(step);
         };
         match input {
-            Input::Lookup(lookup) => match self.gate.judge(lookup) {
+            Input::Lookup(lookup) => match self.policy.judge(lookup) {
                 Ok(()) => {
                     self.cleared = Some(ask.url.origin());
                     Step::Need(Need::Robots(ask.url))

@@ -11,7 +11,8 @@ pub(super) const OWNERSHIP_FILES: [&str; 2] = ["/.well-known/mcp-registry-auth",
 
 /// A parameter of a `Bearer` challenge.
 pub(super) fn bearer_parameter(header: &str, wanted: &str) -> Option<String> {
-    let (mut rest, mut is_bearer) = (header, false);
+    let mut rest = header;
+    let mut is_bearer = false;
     loop {
         rest = rest.trim_start_matches([' ', '\t', ',']);
         let (name, after) = rest.split_at(rest.find([' ', '\t', ',', '=']).unwrap_or(rest.len()));
@@ -33,7 +34,8 @@ pub(super) fn bearer_parameter(header: &str, wanted: &str) -> Option<String> {
 }
 
 fn unquoted(text: &str) -> (String, &str) {
-    let (mut value, mut characters) = (String::new(), text.chars());
+    let mut value = String::new();
+    let mut characters = text.chars();
     while let Some(character) = characters.next().filter(|character| *character != '"') {
         value.extend(if character == '\\' { characters.next() } else { Some(character) });
     }
@@ -42,7 +44,8 @@ fn unquoted(text: &str) -> (String, &str) {
 
 /// `suffix` between the origin and the path, and after the path.
 fn spellings(url: &Url, suffix: &str) -> [String; 2] {
-    let (origin, path) = (&url[..Position::BeforePath], url.path().trim_end_matches('/'));
+    let origin = &url[..Position::BeforePath];
+    let path = url.path().trim_end_matches('/');
     [format!("{origin}{suffix}{path}"), format!("{origin}{path}{suffix}")]
 }
 
@@ -103,10 +106,8 @@ impl Facts {
     pub(super) fn issuer_urls(&self) -> Vec<String> {
         let issuer = self.issuer().and_then(|issuer| redirect::resolve(&Url::parse(&issuer).ok()?, ""));
         let Some(issuer) = issuer else { return Vec::new() };
-        let ([oauth, _], [inserted, appended]) = (
-            spellings(&issuer, "/.well-known/oauth-authorization-server"),
-            spellings(&issuer, "/.well-known/openid-configuration"),
-        );
+        let [oauth, _] = spellings(&issuer, "/.well-known/oauth-authorization-server");
+        let [inserted, appended] = spellings(&issuer, "/.well-known/openid-configuration");
         vec![oauth, inserted, appended]
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use census_contract::Tool;
 use census_model::{
     evidence::{Ending, Exchange},
     json::Json,
     row::{Era, ListStatus, Reason, Transport},
     text::one_line,
 };
+use census_toolset::Tool;
 use serde::Serialize;
 
 use super::Decided;
@@ -102,7 +102,8 @@ impl Seen {
 }
 
 pub(super) fn excerpt(exchange: &Exchange) -> Exchange {
-    let (mut short, text) = (exchange.clone(), exchange.received.body.text());
+    let mut short = exchange.clone();
+    let text = exchange.received.body.text();
     short.received.body = text.as_bytes()[..text.floor_char_boundary(EXCERPT_BYTES)].to_vec().into();
     short
 }

@@ -1,6 +1,6 @@
 //! The requests of an audit, each chosen from the answers so far. None changes anything on the server.
 
-use census_model::evidence::Method;
+use census_model::evidence::HttpMethod;
 use url::Url;
 
 use super::{
@@ -56,11 +56,11 @@ fn at_endpoint(facts: &Facts) -> Vec<Line> {
         lines.extend(calls.map(|(key, call)| (key, call, Dialect::Modern)));
     }
     lines.extend([
-        plain(Key::GetStream, Method::Get, "text/event-stream"),
-        plain(Key::GetJson, Method::Get, JSON),
-        plain(Key::GetRanked, Method::Get, "application/json, text/event-stream;q=0.9"),
-        plain(Key::Head, Method::Head, JSON),
-        plain(Key::Options, Method::Options, "*/*"),
+        plain(Key::GetStream, HttpMethod::Get, "text/event-stream"),
+        plain(Key::GetJson, HttpMethod::Get, JSON),
+        plain(Key::GetRanked, HttpMethod::Get, "application/json, text/event-stream;q=0.9"),
+        plain(Key::Head, HttpMethod::Head, JSON),
+        plain(Key::Options, HttpMethod::Options, "*/*"),
     ]);
     lines
 }
@@ -70,7 +70,7 @@ fn initialize(facts: &Facts, version: &'static str, lines: &mut Vec<Line>) {
     lines.push((Key::Initialize(version), Call::Initialize { version }, Dialect::Opening));
     let Some(dialect) = session(facts, &Key::Initialize(version), version) else { return };
     if facts.legacy_opening() == Some(version) {
-        let stream = Call::Plain { method: Method::Get, accept: "text/event-stream" };
+        let stream = Call::Plain { method: HttpMethod::Get, accept: "text/event-stream" };
         let calls =
             [(Key::Initialized, Call::Initialized), (Key::UnknownLegacy, Call::Unknown), (Key::GetStream, stream)];
         lines.extend(calls.map(|(key, call)| (key, call, dialect.clone())));

@@ -5,8 +5,8 @@ mod tool_list;
 
 use std::collections::BTreeSet;
 
-use census_contract::Tool;
 use census_model::row::{Era, ListStatus, Quirk, Reason, Skip, State, Transport};
+use census_toolset::Tool;
 use opening::Setback;
 use tool_list::Pages;
 pub use tool_list::ToolList;

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use census_contract::Tool;
 use census_model::{
     json::Json,
     row::{ListStatus, Quirk, Reason, State},
 };
+use census_toolset::Tool;
 
 use crate::{
     limits,
@@ -53,7 +53,8 @@ impl Pages {
         };
         entries.check_depth().map_err(|_| ToolList::unread(ListStatus::TooLarge))?;
         quirks.extend(&reply.quirks);
-        let (known, mut page_quirks) = (self.tools.len(), BTreeSet::new());
+        let known = self.tools.len();
+        let mut page_quirks = BTreeSet::new();
         self.add_new(entries, &mut page_quirks);
         if follows_empty_cursor && self.tools.len() == known {
             quirks.insert(Quirk::EmptyCursor);

@@ -5,7 +5,7 @@ use std::{collections::HashSet, time::Duration};
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use census_model::{
     Digest,
-    evidence::Method,
+    evidence::HttpMethod,
     files::{MAX_DOCUMENT_BYTES, RelativePath},
     text::one_line,
 };
@@ -71,7 +71,7 @@ impl<'a> Api<'a> {
     }
 
     /// The token goes to the hub's own origin, and nowhere else.
-    pub fn request(&self, method: Method, url: Url, limit: u64) -> Outgoing {
+    pub fn request(&self, method: HttpMethod, url: Url, limit: u64) -> Outgoing {
         let token = self.destination.token.as_ref().filter(|_| url.origin() == self.destination.url.origin());
         token.iter().fold(Outgoing::new(method, url, limit as usize), |request, token| {
             request.header("authorization", format!("Bearer {token}"))
@@ -79,7 +79,9 @@ impl<'a> Api<'a> {
     }
 
     pub fn post(&self, url: Url, media_type: &str, body: String) -> Outgoing {
-        self.request(Method::Post, url, MAX_DOCUMENT_BYTES).header("content-type", media_type).body(body.into_bytes())
+        self.request(HttpMethod::Post, url, MAX_DOCUMENT_BYTES)
+            .header("content-type", media_type)
+            .body(body.into_bytes())
     }
 
     pub fn call<T: DeserializeOwned>(&self, request: Outgoing) -> Result<T, Error> {
@@ -91,7 +93,7 @@ impl<'a> Api<'a> {
     /// Learns what the dataset holds, if it exists. The hub answers 401 for one that a stranger may not know of.
     pub fn open(&mut self) -> Result<(), Error> {
         match self.call::<Revision>(self.request(
-            Method::Get,
+            HttpMethod::Get,
             self.url("api/datasets/{}/revision/main"),
             MAX_DOCUMENT_BYTES,
         )) {
@@ -107,7 +109,11 @@ impl<'a> Api<'a> {
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>, Error> {
         let Some(head) = self.head.as_ref().filter(|_| self.paths.contains(path)) else { return Ok(None) };
         self.client
-            .call(self.request(Method::Get, self.url(&format!("datasets/{{}}/resolve/{head}/{path}")), MAX_FILE_BYTES))
+            .call(self.request(
+                HttpMethod::Get,
+                self.url(&format!("datasets/{{}}/resolve/{head}/{path}")),
+                MAX_FILE_BYTES,
+            ))
             .map(Some)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use census_model::{Digest, evidence::Method, text::one_line};
+use census_model::{Digest, evidence::HttpMethod, text::one_line};
 use census_net::Outgoing;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -73,7 +73,8 @@ pub(super) fn store<'a>(api: &Api<'_>, files: impl Iterator<Item = &'a NewFile>)
 /// Storage URLs carry their own authority, and must not see the hub's token.
 fn send(api: &Api<'_>, Action { href, header }: Action, oid: Digest, bytes: &[u8]) -> Result<(), Error> {
     let put = |url: Url, bytes: &[u8]| {
-        let answer = api.client.send(Outgoing::new(Method::Put, url.clone(), MAX_REPLY_BYTES).body(bytes.to_vec()))?;
+        let answer =
+            api.client.send(Outgoing::new(HttpMethod::Put, url.clone(), MAX_REPLY_BYTES).body(bytes.to_vec()))?;
         let etag = answer.etag.clone();
         answer.success().map(|_| etag).map_err(blame(&url))
     };
@@ -88,7 +89,7 @@ fn send(api: &Api<'_>, Action { href, header }: Action, oid: Digest, bytes: &[u8
     let parts = parts
         .map(|((url, part), number)| Ok(json!({"partNumber": number, "etag": put(url, part)?})))
         .collect::<Result<Vec<_>, Error>>()?;
-    let completion = Outgoing::new(Method::Post, href, MAX_REPLY_BYTES)
+    let completion = Outgoing::new(HttpMethod::Post, href, MAX_REPLY_BYTES)
         .header("content-type", MEDIA_TYPE)
         .header("accept", MEDIA_TYPE);
     api.client.call(completion.body(json!({"oid": oid, "parts": parts}).to_string().into_bytes())).map(drop)

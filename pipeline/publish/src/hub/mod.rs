@@ -11,9 +11,8 @@ use std::path::Path;
 use api::{Api, NewFile};
 use census_model::{Timestamp, files, record::ReleaseId};
 use census_release::{
-    Chain, companion_files,
+    Chain, companion_files, documents,
     identity::Signer,
-    readers,
     series::{self, INDEX, INDEX_SIGNATURE, Index},
     verify::{self, Options},
 };
@@ -64,7 +63,8 @@ pub fn upload(
         return Err(Error::Unverified(problem));
     }
     let chain = Chain::open(root)?;
-    let (id, for_readers) = (chain.newest().record.id.clone(), readers::names(&chain));
+    let id = chain.newest().record.id.clone();
+    let for_readers = documents::names(&chain);
     let folder = series::folder(&id);
     api.open()?;
     let url = api.url_of(&folder);
@@ -76,7 +76,8 @@ pub fn upload(
         already_there: 0,
         left_as_published: Vec::new(),
     };
-    let (read, mut missing) = (|name: &str| files::read(&root.join(name), MAX_FILE_BYTES), Vec::new());
+    let read = |name: &str| files::read(&root.join(name), MAX_FILE_BYTES);
+    let mut missing = Vec::new();
     for name in file_names(&chain).into_iter().filter(|name| root.join(name).exists()) {
         match api.read(&format!("{folder}{name}"))? {
             None => missing.push(name),
@@ -124,7 +125,7 @@ fn file_names(chain: &Chain) -> std::collections::BTreeSet<String> {
         let version = link.record.record_version;
         link.pinned_files().cloned().chain(companion_files(version)).chain([version.record_path()])
     });
-    of_records.map(|name| name.to_string()).chain(readers::names(chain)).collect()
+    of_records.map(|name| name.to_string()).chain(documents::names(chain)).collect()
 }
 
 /// The index, its signature and the root card, if this release changes them.
@@ -133,7 +134,8 @@ fn series_files(api: &Api<'_>, chain: &Chain, destination: &Destination<'_>) -> 
     let unusable = |why: String| {
         Error::Refused(format!("the hub's {INDEX} cannot take this release: {why}; use another dataset, or another id"))
     };
-    let (there, signature) = (api.read(INDEX)?, api.read(INDEX_SIGNATURE)?.unwrap_or_default());
+    let there = api.read(INDEX)?;
+    let signature = api.read(INDEX_SIGNATURE)?.unwrap_or_default();
     let mut index = there
         .as_ref()
         .map_or(Ok(Index::empty(did)), |bytes| serde_json::from_slice(bytes))
@@ -156,6 +158,6 @@ fn series_files(api: &Api<'_>, chain: &Chain, destination: &Destination<'_>) -> 
     };
     let (bytes, signature) = index.sign(signer, destination.signed_at);
     let files =
-        [(INDEX, bytes), (INDEX_SIGNATURE, signature), (readers::CARD, readers::series_card(&index).into_bytes())];
+        [(INDEX, bytes), (INDEX_SIGNATURE, signature), (documents::CARD, documents::series_card(&index).into_bytes())];
     Ok(files.map(|(path, bytes)| NewFile { path: path.to_owned(), bytes }).into())
 }

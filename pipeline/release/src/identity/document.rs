@@ -124,7 +124,8 @@ impl DidDocument {
 
     /// Adds a key that may sign, and returns its full id.
     pub(super) fn add_key(&mut self, fragment: &str, public: &VerifyingKey) -> String {
-        let (id, x) = (format!("{}#{fragment}", self.did()), BASE64_URL_SAFE_NO_PAD.encode(public));
+        let id = format!("{}#{fragment}", self.did());
+        let x = BASE64_URL_SAFE_NO_PAD.encode(public);
         let method = json!({"id": id, "type": "JsonWebKey2020", "controller": self.did(),
                             "publicKeyJwk": {"kty": "OKP", "crv": "Ed25519", "x": x}});
         for (list, item) in [("verificationMethod", method), ("assertionMethod", id.as_str().into())] {

@@ -26,7 +26,8 @@ pub struct Signer {
 impl Signer {
     /// Reads a key, and finds it in the `did.json` beside it.
     pub fn load(key_file: &Path) -> Result<Self, Error> {
-        let (pem, document) = (TextFile::read(key_file)?.text, files::parent(key_file).join(DID_DOCUMENT));
+        let pem = TextFile::read(key_file)?.text;
+        let document = files::parent(key_file).join(DID_DOCUMENT);
         parse_key(&pem, &key_file.display().to_string())?;
         if !document.exists() {
             return refuse(format!(
@@ -113,7 +114,8 @@ fn web_document(folder: &Path) -> Result<DidDocument, Error> {
 
 /// Adds a new key to a did:web. The old one stays in the document, so that what it signed still verifies.
 pub fn rotate(folder: &Path) -> Result<Signer, Error> {
-    let (mut document, key_file) = (web_document(folder)?, folder.join(SIGNING_KEY));
+    let mut document = web_document(folder)?;
+    let key_file = folder.join(SIGNING_KEY);
     let is_free = |number: &usize| !document.key_ids().any(|id| id.ends_with(&format!("#key-{number}")));
     let number = (document.key_ids().count() + 1..).find(is_free).unwrap_or_default();
     let ((key, pem), next) = (new_key()?, folder.join(format!("signing-key.{number}.pem")));

@@ -35,7 +35,8 @@ impl Header {
     /// `None` if the compact form is negative or does not fit.
     fn target(&self) -> Option<[u8; 32]> {
         let [length, mantissa @ ..] = self.field(72).to_be_bytes();
-        let (mut target, start) = ([0; 32], 32_usize.checked_sub(length.into())?);
+        let mut target = [0; 32];
+        let start = 32_usize.checked_sub(length.into())?;
         target.get_mut(start..start + 3).filter(|_| mantissa[0] < 0x80)?.copy_from_slice(&mantissa);
         Some(target)
     }

@@ -61,7 +61,8 @@ impl Proof {
         if stamped.is_some_and(|bytes| !self.is_of(bytes)) {
             return Err("it is the proof of other bytes".to_owned());
         }
-        let (mut blocks, mut is_pending) = (Vec::new(), false);
+        let mut blocks = Vec::new();
+        let mut is_pending = false;
         for (message, attestation) in self.attestations() {
             match attestation {
                 Attestation::Pending(_) => is_pending = true,

@@ -15,7 +15,8 @@ use crate::{
 };
 
 pub(super) fn check(chain: &Chain, keys: &Keys, hashes: &Hashes, options: &Options<'_>) -> Check {
-    let (first, newest) = (&chain.links[0], chain.newest());
+    let first = &chain.links[0];
+    let newest = chain.newest();
     let mut problems: Vec<_> = chain::versions(&chain.root).err().into_iter().collect();
     if first.record.correction.is_some() || !first.record.rows_under.is_empty() {
         problems.push(FileError::invalid(&first.path().under(&chain.root), "a first record cannot be a correction"));

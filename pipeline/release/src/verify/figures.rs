@@ -45,7 +45,8 @@ pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -
     let signals = if record.plan.rule.signals.is_empty() { Vec::new() } else { all_rows(&root.join(layout::SIGNALS))? };
     let counted_plan = count_plan(root, record, &plan, &signals)?;
 
-    let (mut tally, mut fingerprints) = (Tally::of(record.kind), Vec::with_capacity(plan.len()));
+    let mut tally = Tally::of(record.kind);
+    let mut fingerprints = Vec::with_capacity(plan.len());
     let mut own = OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?;
     let unbalanced =
         |why: String| FileError::invalid(&row_file(root, record, layout::RESULTS).unwrap_or_default(), why);
@@ -143,7 +144,8 @@ fn is_row_of(outcome: &Outcome, planned: &Planned) -> bool {
 
 /// Fails if the file has a member that its format lacks, since nothing would check it.
 fn read_exactly<T: serde::Serialize + serde::de::DeserializeOwned>(path: &Path) -> Result<(T, Digest), FileError> {
-    let ((summary, sha256), (stated, _)) = (read_json::<T>(path)?, read_json::<serde_json::Value>(path)?);
+    let (summary, sha256) = read_json::<T>(path)?;
+    let (stated, _) = read_json::<serde_json::Value>(path)?;
     expect_same(path, "", &stated, &serde_json::to_value(&summary).unwrap_or_default(), "its format has")?;
     Ok((summary, sha256))
 }

@@ -62,7 +62,8 @@ pub(super) fn check_rows(root: &Path, record: &Record, file: &Path) -> Result<()
 pub(super) fn check_evidence(archive: Archive<'_>, file: &Path) -> Result<(), FileError> {
     let sources =
         archive.files(layout::FRAME_EVIDENCE).iter().map(|path| Source::replay(path)).collect::<Result<_, _>>()?;
-    let (frame, stated) = (Frame::of_kind(archive.record.kind, sources), &archive.record.frame);
+    let frame = Frame::of_kind(archive.record.kind, sources);
+    let stated = &archive.record.frame;
     expect_rows(&archive.root.join(layout::ENTRIES), &frame.entries, FROM_EVIDENCE)?;
     expect_rows(&archive.root.join(layout::REJECTED), &frame.rejected, FROM_EVIDENCE)?;
     if !stated.second_reads.is_empty() {

@@ -59,7 +59,10 @@ pub(super) fn check(root: &Path, signed: &[Signed], options: &Options<'_>, uncov
         Ok(listed) => listed,
         Err(problem) => return Hashes { check: Check::failed([problem]), has_rows: false },
     };
-    let (mut problems, mut missing, mut matched, mut has_rows) = (Vec::new(), 0, 0, true);
+    let mut problems = Vec::new();
+    let mut missing = 0;
+    let mut matched = 0;
+    let mut has_rows = true;
     for (file, result) in listed.iter().zip(in_parallel(&listed, check_file)) {
         has_rows &= result.is_ok() || file.name.as_str().starts_with(layout::EVIDENCE);
         match result {

@@ -148,7 +148,8 @@ fn verify_signed(root: &Path, envelope: &str, options: &Options<'_>) -> Report {
 
 /// Steps 4 to 6, on the record that stands.
 fn derive_again(chain: &Chain, options: &Options<'_>, mut report: Report) -> Report {
-    let (root, record) = (chain.root.as_path(), &chain.newest().record);
+    let root = chain.root.as_path();
+    let record = &chain.newest().record;
     let archive = Archive { root, disclosed: options.evidence.as_deref(), record };
     let (counted, rows) = match figures::check(root, record, options.compare_table.unwrap_or(Table::compare)) {
         Ok(counted) => counted,
@@ -186,7 +187,8 @@ fn expect_rows<T>(file: &Path, derived: &[T], source: &str) -> Result<(), FileEr
 where
     T: serde::Serialize + serde::de::DeserializeOwned + PartialEq,
 {
-    let (mut stated, mut derived) = (files::read_rows::<T>(file)?, derived.iter());
+    let mut stated = files::read_rows::<T>(file)?;
+    let mut derived = derived.iter();
     for number in 1_u64.. {
         match (stated.next().transpose()?, derived.next()) {
             (None, None) => break,

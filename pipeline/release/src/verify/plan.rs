@@ -24,7 +24,8 @@ const SOURCE: &str = "the rule gives";
 pub(super) fn check(root: &Path, record: &Record, rows: &Rows) -> Result<Check, FileError> {
     let draft = Draft::read(root, record.plan.rule.clone())?;
     check_readings(&root.join(layout::SIGNALS), &rows.signals, draft.subjects())?;
-    let (rule, stated) = (&record.plan.rule, &rows.plan);
+    let rule = &record.plan.rule;
+    let stated = &rows.plan;
     let mut earlier = cohort(root, record, stated, Cohort::Control, rule.control.as_ref())?;
     earlier.extend(cohort(root, record, stated, Cohort::Former, rule.former.as_ref())?);
     let drawn = draft.draw(&rows.signals, &earlier);
@@ -75,7 +76,8 @@ fn cohort(
     let is_member = if which == Cohort::Former { Cohort::is_former } else { Cohort::is_control };
     let rows: Vec<_> = plan.iter().filter(|row| is_member(row.cohort)).cloned().collect();
     let file = root.join(layout::PLAN);
-    let (found, stated) = ((rows.len() as u64, endpoints_sha256(&rows)), (cohort.endpoints, cohort.endpoints_sha256));
+    let found = (rows.len() as u64, endpoints_sha256(&rows));
+    let stated = (cohort.endpoints, cohort.endpoints_sha256);
     if found != stated {
         return Err(FileError::invalid(&file, format!("its {which} cohort is not the one that the rule names")));
     }

@@ -26,7 +26,8 @@ pub(super) fn check(
 ) -> Result<Check, FileError> {
     let Archive { root, record, .. } = archive;
     if record.method_version != METHOD_VERSION {
-        let (method, tool) = (record.method_version, one_line(&record.tool_version, 40));
+        let method = record.method_version;
+        let tool = one_line(&record.tool_version, 40);
         return Ok(Check::not_checked(format!(
             "its method version is {method}, and this tool's is {METHOD_VERSION}; mcp-census {tool} can check it"
         )));
@@ -43,13 +44,19 @@ pub(super) fn check(
         let readings = Readings::new(rows.signals.iter().map(|row| (row.signal, &row.subject))).replay(&evidence)?;
         expect_rows(&root.join(layout::SIGNALS), &readings, FROM_EVIDENCE)?;
     }
-    let sittings = archive.sittings()?;
-    expect_same(&file, "/probe/conditions", &record.measured.probe.conditions, &sittings.conditions(), FROM_EVIDENCE)?;
+    let invocations = archive.invocations()?;
+    expect_same(
+        &file,
+        "/probe/conditions",
+        &record.measured.probe.conditions,
+        &invocations.conditions(),
+        FROM_EVIDENCE,
+    )?;
     let plan_sha256 = FileEntry::of_stored(&root.join(layout::PLAN_SUMMARY))?.sha256;
-    if sittings.all().iter().any(|sitting| sitting.plan_sha256 != plan_sha256) {
-        return Err(FileError::invalid(&root.join(layout::SITTINGS), "a sitting followed another plan"));
+    if invocations.all().iter().any(|invocation| invocation.plan_sha256 != plan_sha256) {
+        return Err(FileError::invalid(&root.join(layout::INVOCATIONS), "an invocation followed another plan"));
     }
-    let differing = archive.replay(&rows.plan, &sittings, fidelity, watcher, |outcome| {
+    let differing = archive.replay(&rows.plan, &invocations, fidelity, watcher, |outcome| {
         (fingerprint(&outcome) != rows.fingerprints[outcome.rank() as usize - 1]).then(|| Box::new(outcome))
     })?;
     let count = differing.iter().flatten().count() as u64;

@@ -98,7 +98,8 @@ pub struct Subject {
 
 impl Subject {
     pub(super) fn of(chain: &Chain) -> Self {
-        let (newest, record) = (chain.newest(), &chain.newest().record);
+        let newest = chain.newest();
+        let record = &chain.newest().record;
         Self {
             id: record.id.clone(),
             record_version: record.record_version,

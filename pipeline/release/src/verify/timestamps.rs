@@ -57,7 +57,8 @@ impl Blocks<'_> {
         let Some(ProofReport { standing, header_from, .. }) = weakest else {
             return Check::not_checked("there is no proof, or not for every record and signature");
         };
-        let (state, block) = (standing.state, standing.block.unwrap_or_default());
+        let state = standing.state;
+        let block = standing.block.unwrap_or_default();
         let trouble = self.fetched.values().find_map(|fetched| fetched.as_ref().err());
         match (standing.existed_by, header_from) {
             (Some(time), Some(source)) => Check::passed(format!(
@@ -80,7 +81,8 @@ pub(super) fn check(
     options: &Options<'_>,
     proofs: &mut Vec<ProofReport>,
 ) -> Check {
-    let (mut blocks, mut problems) = (Blocks { options, fetched: BTreeMap::new() }, Vec::new());
+    let mut blocks = Blocks { options, fetched: BTreeMap::new() };
+    let mut problems = Vec::new();
     // Other publishers may stamp only their record.
     let envelopes = signed.iter().filter_map(|one| one.envelope_name.parse().ok());
     let required: Vec<RelativePath> =
@@ -123,7 +125,8 @@ fn check_note(root: &Path, path: &Path, proofs: &[ProofReport], options: &Option
 }
 
 pub(super) fn lone_proof(path: &Path, options: &Options<'_>) -> Report {
-    let (mut blocks, mut report) = (Blocks { options, fetched: BTreeMap::new() }, Report::default());
+    let mut blocks = Blocks { options, fetched: BTreeMap::new() };
+    let mut report = Report::default();
     let stem = path.with_extension("");
     let stamped: PathBuf = if !stem.exists() && stem.extension().is_some_and(|last| last == "bitcoin") {
         stem.with_extension("")

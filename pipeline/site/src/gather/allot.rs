@@ -28,8 +28,8 @@ pub(super) fn pages(directories: &mut [Directory], most: usize) {
 fn shares(sizes: &[usize], most: usize) -> Vec<usize> {
     let floor = (most / 2 / sizes.len().max(1)).max(usize::from(most >= sizes.len()));
     let floors = sizes.iter().map(|size| floor.min(*size));
-    let (mut left, mut lacking) =
-        (most - floors.clone().sum::<usize>(), sizes.iter().sum::<usize>() - floors.clone().sum::<usize>());
+    let mut left = most - floors.clone().sum::<usize>();
+    let mut lacking = sizes.iter().sum::<usize>() - floors.clone().sum::<usize>();
     let share = |(size, floor): (&usize, usize)| {
         let more = (left.min(lacking) * (size - floor)).checked_div(lacking).unwrap_or(0);
         (left, lacking) = (left - more, lacking - (size - floor));

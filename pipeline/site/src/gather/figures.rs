@@ -8,7 +8,7 @@ use census_model::{
     record::Record,
     text::{counted, percent, thousands},
 };
-use census_release::readers::chart::Bar;
+use census_release::documents::chart::Bar;
 
 use super::in_plain_words;
 use crate::api::Chart;

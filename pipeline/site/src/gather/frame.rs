@@ -37,7 +37,8 @@ fn id_of(entry: &Entry) -> (String, String) {
 
 impl Framed {
     pub fn read(chain: &Chain) -> files::Result<Self> {
-        let (root, record) = (&chain.root, &chain.newest().record);
+        let root = &chain.root;
+        let record = &chain.newest().record;
         let is_registry = |format| matches!(format, SourceFormat::RegistryApi | SourceFormat::RegistryDump);
         let registries: Vec<_> =
             record.frame.sources.iter().filter(|it| is_registry(it.format)).map(|it| it.name.clone()).collect();

@@ -21,7 +21,6 @@ use census_release::{
     verify::{Options, Status},
 };
 use census_trend::{Error, Trust, in_order, life};
-
 pub(crate) use server::in_plain_words;
 
 use crate::{
@@ -48,12 +47,15 @@ pub(crate) fn site(
             by_kind.entry(chain.newest().record.kind).or_default().push(chain.root);
         }
     }
-    let (mut populations, mut directories, mut kinds) = (Vec::new(), Vec::new(), Vec::new());
+    let mut populations = Vec::new();
+    let mut directories = Vec::new();
+    let mut kinds = Vec::new();
     for (kind, paths) in by_kind {
         let chains: Vec<_> = in_order(&paths, kind)?.into_iter().map(|(_, chain)| chain).collect();
         let (population, directory, not_checked) = population::of(kind, &chains, trust, progress)?;
         let states = State::of(kind).into_iter().map(|state| (state, state.meaning())).collect();
-        let (wording, newest) = (chains[chains.len() - 1].newest().record.wording.clone(), chains.len() - 1);
+        let wording = chains[chains.len() - 1].newest().record.wording.clone();
+        let newest = chains.len() - 1;
         kinds.push(KindMethod { kind, cite: population.cite.clone(), wording, states });
         populations.push(population);
         directories.push(directory);

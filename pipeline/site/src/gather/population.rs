@@ -7,9 +7,9 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use census_contract::Tool;
 use census_model::{Kind, files, plan::Planned, row::Outcome};
 use census_release::{Chain, verify::Step};
+use census_toolset::Tool;
 use census_trend::{Error, Trust, life::lives, trend_watched};
 
 use super::{figures, frame::Framed, release::cite, remote, server::brief, sibling};
@@ -45,7 +45,8 @@ pub(super) fn of(
         (_, Some(lives)) => lives.releases.iter().map(|release| release.not_checked.clone()).collect(),
         _ => chains.iter().map(verify).collect::<Result<_, _>>()?,
     };
-    let (framed, outcomes) = (Framed::read(newest)?, newest.outcomes()?.collect::<files::Result<Vec<_>>>()?);
+    let framed = Framed::read(newest)?;
+    let outcomes = newest.outcomes()?.collect::<files::Result<Vec<_>>>()?;
     let cites: Vec<_> = chains.iter().map(cite).collect();
     let (mut servers, movers) = match &trend {
         Some(trend) => remote::servers(newest, &framed, &outcomes, trend),

@@ -7,7 +7,7 @@ use census_model::{
     files::{self, At as _},
     layout,
 };
-use census_release::{Chain, companion_files, readers::citation, series::folder, verify::Step};
+use census_release::{Chain, companion_files, documents::citation, series::folder, verify::Step};
 
 use crate::api::{Cite, Corrected, Download, Release};
 
@@ -15,7 +15,8 @@ use crate::api::{Cite, Corrected, Download, Release};
 const SERVED_ENDINGS: [&str; 5] = [".json", ".gz", ".parquet", ".ots", ".txt"];
 
 pub(super) fn cite(chain: &Chain) -> Cite {
-    let (newest, record) = (chain.newest(), &chain.newest().record);
+    let newest = chain.newest();
+    let record = &chain.newest().record;
     Cite {
         release: record.id.clone(),
         date: record.measured.probe.window.map(|window| window.started.date()).unwrap_or_default(),

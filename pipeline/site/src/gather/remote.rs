@@ -113,7 +113,8 @@ impl Scorer<'_> {
 
     fn add_endpoint(&mut self, endpoint: &str, outcome: Option<&Outcome>) {
         let listers = self.framed.listers(endpoint);
-        let (entry, mut observed) = (listers.first().copied(), Observations::new());
+        let entry = listers.first().copied();
+        let mut observed = Observations::new();
         let mut server = self.server(endpoint, &listers);
         outcome.into_iter().for_each(|outcome| server.explain(outcome));
         let row = if let Some(Outcome::Measured(row)) = outcome { Some(&**row) } else { None };
@@ -191,7 +192,8 @@ fn describe(row: &Row, server: &mut Server) {
         RULES.iter().copied().flatten().filter(|rule| row.rules_failed.iter().flatten().any(|id| id == rule.id));
     let failed: Vec<_> =
         failed.map(|it| FailedRule { id: it.id, level: it.level.as_str(), about: it.about, fix: it.fix }).collect();
-    let (passed, not_checked) = (count(&row.rules_passed), count(&row.rules_not_checked));
+    let passed = count(&row.rules_passed);
+    let not_checked = count(&row.rules_not_checked);
     server.conformance = (passed + failed.len() > 0).then_some(Conformance { passed, not_checked, failed });
 }
 

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
-use census_contract::{Tool, diff::Change};
+use census_contract::diff::Change;
 use census_model::{
     Digest, Kind,
     frame::Entry,
@@ -10,6 +10,7 @@ use census_model::{
     row::{Outcome, Skip},
     text::one_line,
 };
+use census_toolset::Tool;
 
 use crate::api::{Cite, Drift, Fact, Server, Standing, Summary, Tone, ToolBrief};
 

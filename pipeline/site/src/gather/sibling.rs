@@ -27,11 +27,13 @@ pub(super) fn servers(
     outcomes: &[Outcome],
     lives: Option<(&Lives, &[Cite])>,
 ) -> Vec<(String, Server)> {
-    let (kind, cite) = (chain.newest().record.kind, cite(chain));
+    let kind = chain.newest().record.kind;
+    let cite = cite(chain);
     let verdicts = lives.into_iter().flat_map(|(lives, _)| &lives.packages);
     let verdicts: HashMap<_, _> = verdicts.filter_map(|it| Some((it.runs.last()?.endpoint.as_str(), it))).collect();
     let server = |outcome: &Outcome| {
-        let (endpoint, listers) = (outcome.endpoint(), framed.listers(outcome.endpoint()));
+        let endpoint = outcome.endpoint();
+        let listers = framed.listers(outcome.endpoint());
         let mut server = Server::new(kind, endpoint, listers.first().map(|entry| entry.name.as_str()), &cite);
         server.explain(outcome);
         server.add_aliases(&listers);
@@ -77,7 +79,8 @@ fn tone_of(state: State) -> Tone {
 }
 
 fn describe(row: &SiblingRow, server: &mut Server) {
-    let (values, kind) = (serde_json::to_value(row).unwrap_or_default(), row.detail.kind());
+    let values = serde_json::to_value(row).unwrap_or_default();
+    let kind = row.detail.kind();
     for field in fields(kind)
         .iter()
         .filter(|it| !it.name.ends_with("sha256") && !LEFT_OUT.split(' ').any(|name| name == it.name))

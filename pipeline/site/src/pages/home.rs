@@ -10,7 +10,8 @@ use crate::api::{Population, Site};
 const MOST_TILES: usize = 6;
 
 pub(super) fn home(site: &Site) -> Page {
-    let (first, has_others) = (&site.index.populations[0], site.index.populations.len() > 1);
+    let first = &site.index.populations[0];
+    let has_others = site.index.populations.len() > 1;
     let body = html! {
         section.hero {
             h1 { "Which MCP servers work?" }
@@ -33,7 +34,8 @@ pub(super) fn home(site: &Site) -> Page {
 }
 
 fn section(population: &Population) -> Markup {
-    let (kind, all) = (population.kind, population.servers);
+    let kind = population.kind;
+    let all = population.servers;
     let read = |state: ReadState| html! { strong { (state) } " (" (state.meaning()) ")" };
     html! {
         section.card {

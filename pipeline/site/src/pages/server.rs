@@ -166,7 +166,8 @@ fn facts(server: &Server) -> Markup {
 }
 
 fn for_others(site: &Site, server: &Server) -> Markup {
-    let (summary, badge) = (&server.summary, format!("{ROOT}{}", badge::path(&server.summary)));
+    let summary = &server.summary;
+    let badge = format!("{ROOT}{}", badge::path(&server.summary));
     let release = site.index.releases.iter().find(|release| release.cite.release == server.cite.release);
     let method = site.method.kinds.iter().find(|method| method.kind == server.kind);
     let contact = method.and_then(|method| method.wording.contact.as_deref());

@@ -116,8 +116,9 @@ impl Api {
 
     fn list(&self, ByState { state, kind, offset, limit }: ByState) -> Result<Value, String> {
         let at = self.of_kind(kind)?;
-        let (population, (list, _), word) =
-            (&self.index.populations[at], &self.lists[at], state.trim().replace(',', "").replace([' ', '-'], "_"));
+        let population = &self.index.populations[at];
+        let (list, _) = &self.lists[at];
+        let word = state.trim().replace(',', "").replace([' ', '-'], "_");
         let standings = Band::ALL.iter().map(|it| it.as_str()).chain(Life::ALL.iter().map(|it| it.as_str()));
         let states = State::of(population.kind).into_iter().map(State::as_str);
         let known: Vec<_> =
@@ -139,7 +140,8 @@ impl Api {
 
     fn changes(&self, Latest { kind, offset, limit }: Latest) -> Result<Value, String> {
         let at = self.of_kind(kind)?;
-        let (Changes { from, to, changed, .. }, population) = (&self.lists[at].1, &self.index.populations[at]);
+        let Changes { from, to, changed, .. } = &self.lists[at].1;
+        let population = &self.index.populations[at];
         Ok(json!({
             "kind": population.kind, "headline": population.headline, "since": from, "total": changed.len(),
             "changed": rows(changed, offset, limit), "cite": to

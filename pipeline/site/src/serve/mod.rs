@@ -1,14 +1,14 @@
 //! Serves a built site, and a read-only MCP server over its API.
 
-mod door;
 mod mcp;
+mod request_guard;
 
 use std::{io, net::SocketAddr, path::Path, sync::Arc};
 
 use axum::{Router, middleware::from_fn_with_state};
 use census_model::files;
-pub use door::{DEFAULT_RATE, Door};
 use mcp::{Api, Tools};
+pub use request_guard::{DEFAULT_RATE, RequestGuard};
 use rmcp::{
     ServiceExt as _,
     service::ServerInitializeError,
@@ -30,8 +30,8 @@ impl Server {
     }
 
     /// Keeps no session, in either era. It ends only when it is dropped.
-    pub async fn over_http(self, listener: TcpListener, door: Door) -> io::Result<()> {
-        // The door checks `Host` and `Origin`, for the pages too.
+    pub async fn over_http(self, listener: TcpListener, guard: RequestGuard) -> io::Result<()> {
+        // The guard checks `Host` and `Origin`, for the pages too.
         let config =
             StreamableHttpServerConfig::default().disable_allowed_hosts().with_max_request_body_bytes(REQUEST_BYTES);
         let config = config.with_legacy_session_mode(false).with_json_response(true);
@@ -44,7 +44,7 @@ impl Server {
         let router = Router::new()
             .route_service("/mcp", mcp)
             .fallback_service(pages)
-            .layer(from_fn_with_state(Arc::new(door), door::admit));
+            .layer(from_fn_with_state(Arc::new(guard), request_guard::admit));
         axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>()).await
     }
 

@@ -8,10 +8,7 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use census_contract::{
-    Tool,
-    diff::{Change, diff},
-};
+use census_contract::diff::{Change, diff};
 use census_kinds::ListWatcher;
 use census_model::{
     Digest, Kind,
@@ -22,6 +19,7 @@ use census_model::{
     sibling::Detail,
 };
 use census_release::{Chain, verify::Step};
+use census_toolset::Tool;
 pub use rubric::{Axes, Axis, Life, RUBRIC, Rubric};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -102,7 +100,8 @@ pub fn lives(
         gather(chain, cycle, chains.len(), &mut runs)
             .or_else(|unreadable| trust.verify_rows(chain, None).and(Err(unreadable)))?;
     }
-    let (mut lists, mut cited) = (HashMap::new(), Vec::new());
+    let mut lists = HashMap::new();
+    let mut cited = Vec::new();
     for (cycle, chain) in chains.iter().enumerate() {
         progress(&chain.root);
         let (not_checked, changed) =
@@ -185,7 +184,8 @@ fn verified_lists(
 fn verdict(package: String, mut runs: Vec<Option<Run>>, lists: &Lists) -> Option<Verdict> {
     let cycles: Vec<_> =
         runs.iter().map(|run| run.as_ref().map(|run| (run.state, RUBRIC.score(&run.axes).unwrap_or(0)))).collect();
-    let (mut lives, mut before) = (RUBRIC.lives(&cycles), None);
+    let mut lives = RUBRIC.lives(&cycles);
+    let mut before = None;
     for (run, (life, _)) in runs.iter_mut().zip(&lives).filter_map(|(run, life)| Some((run.as_mut()?, life))) {
         run.life = *life;
         run.changes = before.zip(run.contract_sha256).and_then(|(was, now): (Digest, _)| {
@@ -193,8 +193,9 @@ fn verdict(package: String, mut runs: Vec<Option<Run>>, lists: &Lists) -> Option
         });
         before = run.contract_sha256.or(before);
     }
-    let (last, (life, why)) = (runs.last()?.as_ref()?, lives.pop()?);
-    let (score, self_described_hostile) =
-        (RUBRIC.score(&last.axes).filter(|_| last.state == State::Runs), last.is_hostile);
+    let last = runs.last()?.as_ref()?;
+    let (life, why) = lives.pop()?;
+    let score = RUBRIC.score(&last.axes).filter(|_| last.state == State::Runs);
+    let self_described_hostile = last.is_hostile;
     Some(Verdict { package, life, why, score, self_described_hostile, runs: runs.into_iter().flatten().collect() })
 }

@@ -97,7 +97,9 @@ impl Rubric {
 
     /// The life state after each cycle, and why. A cycle that was not judged has none, and breaks a run of failures.
     pub fn lives(&self, cycles: &[Option<(State, u32)>]) -> Vec<(Option<Life>, String)> {
-        let (mut failures, mut last_failure, mut was_dead) = (0, None, false);
+        let mut failures = 0;
+        let mut last_failure = None;
+        let mut was_dead = false;
         let after = |(index, cycle): (usize, &Option<(State, u32)>)| {
             let has_failed = cycle.is_some_and(|(state, _)| self.failed_states.contains(&state));
             failures = if has_failed { failures + 1 } else { 0 };

@@ -102,7 +102,8 @@ pub(crate) fn new_version([was, now]: [&Server; 2]) -> Option<(&String, &String)
 impl SourceTurnover {
     fn of(pair @ [before, after]: [&Source; 2]) -> Self {
         let count = |counts: &dyn Fn([&Server; 2]) -> bool| in_both(pair).filter(|(_, it)| counts(*it)).count() as u64;
-        let (servers, stayed) = (pair.map(|source| source.all_listed().count() as u64), count(&|_| true));
+        let servers = pair.map(|source| source.all_listed().count() as u64);
+        let stayed = count(&|_| true);
         Self {
             source: pair.map(|source| source.name.clone()),
             servers,
@@ -130,7 +131,8 @@ impl Turnover {
         let (mut fates, mut urls) = (Fate::ALL.iter().map(|fate| (*fate, 0)).collect::<BTreeMap<_, _>>(), Vec::new());
         let mut sides: [Vec<(Whose, Fate)>; 2] = Default::default();
         for (endpoint, both @ [was, now]) in &mentions {
-            let (fate, host) = (fate(was, now), identify(endpoint).ok().and_then(|identity| identity.host));
+            let fate = fate(was, now);
+            let host = identify(endpoint).ok().and_then(|identity| identity.host);
             let operator = host.as_deref().map_or(*endpoint, operator_of);
             *fates.entry(fate).or_default() += 1;
             for (side, mentions) in sides.iter_mut().zip(both).filter(|(_, mentions)| !mentions.is_empty()) {

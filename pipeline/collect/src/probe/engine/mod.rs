@@ -1,17 +1,18 @@
-//! The loop of one sitting: hands out turns, and routes finished attempts past the sentinel into the journal.
+//! The loop of one invocation: hands out turns, and routes finished attempts past the sentinel into the journal.
 
 mod outage;
 
 use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
 
 use census_model::{
-    Timestamp,
-    evidence::{Cause, Interruption, Sitting},
+    Progress, Timestamp,
+    evidence::{Cause, Interruption, Invocation},
     row::Skip,
     text::counted,
 };
-use census_net::{Clock, Fault, Line, MemoryBudget, Network, Timing};
-use census_protocol::Gate;
+use census_net::{Clock, Fault, HostClient, MemoryBudget, Network, Timing};
+use census_protocol::AccessPolicy;
+use census_sandbox::Sandbox;
 use outage::Outage;
 use tokio::{
     sync::{mpsc, oneshot},
@@ -29,13 +30,13 @@ use super::{
     sentinel::{Check, Sentinel},
     turn::{HostState, Turn, TurnNote},
 };
-use crate::{Error, Progress, sandbox::Sandbox};
+use crate::Error;
 
 /// For the bodies of all attempts in flight.
 const MEMORY_BYTES: usize = 64 << 20;
 /// No new attempt begins while this many wait to be graded.
 const MOST_UNGRADED: usize = 512;
-/// An endpoint that meets a fault of ours this often is left for the next sitting.
+/// An endpoint that meets a fault of ours this often is left for the next invocation.
 const MOST_FAULTS: u8 = 3;
 
 pub(super) enum End {
@@ -55,7 +56,7 @@ pub(super) struct Engine<'a> {
     progress: &'a dyn Progress,
     context: Arc<Context>,
     clock: Clock,
-    /// An earlier sitting may have been killed a moment ago, in the middle of any host's pause.
+    /// An earlier invocation may have been killed a moment ago, in the middle of any host's pause.
     first_start: Instant,
     scheduler: Scheduler<Ticket>,
     hosts: Vec<Option<Box<HostState>>>,
@@ -75,7 +76,7 @@ pub(super) struct Engine<'a> {
     /// Failures in attempts that began before this may be the last outage's.
     trusted_from: Timestamp,
     faults: HashMap<usize, u8>,
-    /// Endpoints that this sitting has yet to settle.
+    /// Endpoints that this invocation has yet to settle.
     open: usize,
 }
 
@@ -83,30 +84,32 @@ impl<'a> Engine<'a> {
     pub fn new(
         ledger: &'a mut Ledger,
         network: Arc<Network>,
-        sitting: Sitting,
+        invocation: Invocation,
         sandbox: Option<Sandbox>,
         settings: &Settings,
         progress: &'a dyn Progress,
     ) -> Self {
-        let (limits, clock, (turns, turn_notes)) = (sitting.limits, network.clock(), mpsc::unbounded_channel());
+        let limits = invocation.limits;
+        let clock = network.clock();
+        let (turns, turn_notes) = mpsc::unbounded_channel();
         let [connect, read] =
             [limits.connect_timeout_ms, limits.read_timeout_ms].map(|ms| Duration::from_millis(ms.into()));
         let context = Arc::new(Context {
             network,
             journal: ledger.journal.clone(),
             plan: ledger.plan.clone(),
-            sittings: ledger.sittings.clone(),
-            gate: Gate::of(&sitting),
-            github: sitting.service(Sitting::GITHUB).zip(settings.github_token.clone()),
+            invocations: ledger.invocations.clone(),
+            policy: AccessPolicy::of(&invocation),
+            github: invocation.service(Invocation::GITHUB).zip(settings.github_token.clone()),
             sandbox,
-            sitting,
+            invocation,
             timing: Timing { interval: limits.host_interval(), connect, read },
             memory: MemoryBudget::new(MEMORY_BYTES),
             good_robots: std::mem::take(&mut ledger.good_robots),
             turns,
         });
         Self {
-            first_start: Instant::now() + limits.host_interval() * u32::from(ledger.sittings.all().len() > 1),
+            first_start: Instant::now() + limits.host_interval() * u32::from(ledger.invocations.all().len() > 1),
             sentinel: Sentinel::new(ledger.witnesses.clone()),
             grader: Grader::start(&context),
             ledger,
@@ -155,8 +158,10 @@ impl<'a> Engine<'a> {
     }
 
     async fn work(&mut self, total: usize, interrupt: impl Future<Output = ()>) -> Result<End, Error> {
-        let spent_at = self.context.sitting.limits.budget_ms.map(|ms| self.clock.now().plus(Duration::from_millis(ms)));
-        let (mut interrupt, mut alarm) = (pin!(interrupt), pin!(sleep_until(Instant::now())));
+        let spent_at =
+            self.context.invocation.limits.budget_ms.map(|ms| self.clock.now().plus(Duration::from_millis(ms)));
+        let mut interrupt = pin!(interrupt);
+        let mut alarm = pin!(sleep_until(Instant::now()));
         while self.open > 0 {
             let now = self.clock.now();
             if spent_at.is_some_and(|at| now >= at) {
@@ -239,7 +244,8 @@ impl<'a> Engine<'a> {
 
     fn turn(&mut self, id: HostId) -> Turn {
         self.hosts.resize_with(self.hosts.len().max(id + 1), || None);
-        let mut state = self.hosts[id].take().unwrap_or_else(|| Box::new(HostState::new(Line::new(self.first_start))));
+        let mut state =
+            self.hosts[id].take().unwrap_or_else(|| Box::new(HostState::new(HostClient::new(self.first_start))));
         if std::mem::replace(&mut state.outages, self.outages) != self.outages || self.outage.is_some() {
             state.forget_failures();
         }
@@ -263,7 +269,7 @@ impl<'a> Engine<'a> {
     }
 
     fn enter(&mut self, entered: Entered) -> (usize, Option<Fault>) {
-        self.ledger.enter(&entered.attempt, entered.graded, &self.context.sitting, entered.places);
+        self.ledger.enter(&entered.attempt, entered.graded, &self.context.invocation, entered.places);
         (entered.attempt.rank as usize - 1, entered.fault)
     }
 
@@ -289,7 +295,7 @@ impl<'a> Engine<'a> {
                 }
             }
         }
-        match self.ledger.due(index, &self.context.sitting.id) {
+        match self.ledger.due(index, &self.context.invocation.id) {
             Some(job) => self.schedule(job, not_before),
             None => self.open -= 1,
         }
@@ -302,7 +308,8 @@ impl<'a> Engine<'a> {
         let mut left = 0;
         for job in jobs {
             // A row that was to be done again stays as it is.
-            let Some(job) = self.ledger.due(job.index, &self.context.sitting.id).filter(|job| job.cause != Cause::Redo)
+            let Some(job) =
+                self.ledger.due(job.index, &self.context.invocation.id).filter(|job| job.cause != Cause::Redo)
             else {
                 continue;
             };

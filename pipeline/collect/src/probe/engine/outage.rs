@@ -27,8 +27,11 @@ pub(super) struct Outage {
 
 impl Engine<'_> {
     pub(super) fn after_attempt(&mut self, mut draft: Draft) {
-        draft.cited.iter().for_each(|rules| self.sentinel.witnesses.hear(&rules.read.observations, &self.context.gate));
-        self.sentinel.witnesses.hear(&draft.attempt.observations, &self.context.gate);
+        draft
+            .cited
+            .iter()
+            .for_each(|rules| self.sentinel.witnesses.hear(&rules.read.observations, &self.context.policy));
+        self.sentinel.witnesses.hear(&draft.attempt.observations, &self.context.policy);
         match draft.doubt(self.ledger.kind) {
             None => self.grader.submit(draft),
             Some(_) if self.outage.is_some() || draft.attempt.started < self.trusted_from => {

@@ -138,7 +138,8 @@ impl<T> Scheduler<T> {
             }
         }
         while let Some(id) = self.woken.pop() {
-            let (host, operator) = (&self.hosts[id], &self.operators[self.hosts[id].operator]);
+            let host = &self.hosts[id];
+            let operator = &self.operators[self.hosts[id].operator];
             // The longest queue sets the least time that the probe can take, be it a host's or an operator's.
             let weight = host.queue.len().max(operator.queued.div_ceil(HOSTS_PER_OPERATOR));
             self.ready.push((if host.in_progress > 0 { VISITED } else { weight }, Reverse(id)));

@@ -44,7 +44,8 @@ proptest! {
         homes.iter().enumerate().for_each(|(ticket, home)| scheduler.enqueue(ids[*home], Lane::Listed, ticket));
         let mut held: BTreeMap<HostId, (usize, i64, Deed)> = BTreeMap::new();
         let mut paused: HashMap<HostId, (usize, i64)> = HashMap::new();
-        let (mut now, mut finished) = (0, HashSet::new());
+let mut now = 0;
+let mut finished = HashSet::new();
         while finished.len() < homes.len() {
             let big_held = |held: &BTreeMap<_, _>| held.range(..12).count();
             while let Some((host, ticket)) = scheduler.grant(Timestamp::from_millis(now), Admit::Any) {

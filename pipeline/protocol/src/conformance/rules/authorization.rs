@@ -3,9 +3,9 @@
 use census_model::{json::Json, text::one_line};
 use url::Url;
 
-use crate::conformance::discovery::bearer_parameter;
 use crate::conformance::{
     Decided, Judgement, Level, Rule,
+    discovery::bearer_parameter,
     facts::{Facts, Key, Seen},
 };
 
@@ -182,8 +182,8 @@ fn server_metadata(facts: &Facts) -> Judgement<'_> {
         let seen = first_asked(facts, facts.issuer_urls(), metadata(facts)?);
         return Ok(Decided::unless(Some("no JSON object is where a client looks".to_owned()), seen));
     };
-    let (issuer, needs_tls) =
-        (facts.issuer().unwrap_or_default(), facts.endpoint().is_some_and(|url| url.scheme() == "https"));
+    let issuer = facts.issuer().unwrap_or_default();
+    let needs_tls = facts.endpoint().is_some_and(|url| url.scheme() == "https");
     let fault = |document: Json<'_>| {
         let stated = document.string("issuer").unwrap_or_default();
         if stated != issuer {

@@ -1,8 +1,8 @@
 //! How the endpoint answers HTTP requests that carry no message.
 
-use crate::conformance::discovery::OWNERSHIP_FILES;
 use crate::conformance::{
     Decided, Judgement, Level, Rule,
+    discovery::OWNERSHIP_FILES,
     facts::{Facts, Key, Seen},
 };
 
@@ -97,7 +97,8 @@ fn get_stream_modern(facts: &Facts) -> Judgement<'_> {
 }
 
 fn head_mirrors_get(facts: &Facts) -> Judgement<'_> {
-    let (get, head) = (facts.open_answer(&Key::GetJson)?, facts.open_answer(&Key::Head)?);
+    let get = facts.open_answer(&Key::GetJson)?;
+    let head = facts.open_answer(&Key::Head)?;
     let media_type = get.exchange.header("content-type").and_then(|stated| stated.split(';').next());
     let is_mirror = head.status() == get.status()
         && media_type.filter(|_| get.exchange.is_success()).is_none_or(|it| head.exchange.has_content_type(it.trim()));
@@ -133,6 +134,7 @@ fn ownership_file(facts: &Facts) -> Judgement<'_> {
     if let Some(claim) = [&registry, &glama].into_iter().flatten().copied().find(is_claim) {
         return Ok(Decided::unless(None, claim));
     }
-    let (registry, _) = (registry?, glama?);
+    let registry = registry?;
+    let _ = glama?;
     Ok(Decided::unless(Some(format!("neither {} is such a file", OWNERSHIP_FILES.join(" nor "))), registry))
 }

@@ -1,11 +1,13 @@
 //! How a server answers messages that it does not take, or that need no answer.
 
 use super::versions::if_modern;
-use crate::conformance::{
-    Decided, Judgement, Level, Rule,
-    facts::{Facts, Key, Seen},
+use crate::{
+    conformance::{
+        Decided, Judgement, Level, Rule,
+        facts::{Facts, Key, Seen},
+    },
+    reply::RpcError,
 };
-use crate::reply::RpcError;
 
 pub(super) const RULES: &[Rule] = &[
     Rule {

@@ -2,10 +2,12 @@
 
 use census_model::row::Quirk;
 
-use crate::ask::Call;
-use crate::conformance::{
-    Decided, Judgement, Level, Rule,
-    facts::{Facts, Seen},
+use crate::{
+    ask::Call,
+    conformance::{
+        Decided, Judgement, Level, Rule,
+        facts::{Facts, Seen},
+    },
 };
 
 pub(super) const RULES: &[Rule] = &[

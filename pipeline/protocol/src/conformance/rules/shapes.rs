@@ -2,8 +2,10 @@
 
 use census_model::{json::Json, text::one_line};
 
-use crate::ask::{LEGACY, MODERN};
-use crate::conformance::{Decided, Judgement, Level, Rule, facts::Facts};
+use crate::{
+    ask::{LEGACY, MODERN},
+    conformance::{Decided, Judgement, Level, Rule, facts::Facts},
+};
 
 pub(super) const RULES: &[Rule] = &[
     Rule {

@@ -1,10 +1,10 @@
 //! The tools themselves.
 
-use census_contract::{Tool, token_cost};
 use census_model::{
     row::ListStatus,
     text::{one_line, thousands},
 };
+use census_toolset::{Tool, token_cost};
 
 use crate::conformance::{Decided, Judgement, Level, Rule, facts::Facts};
 

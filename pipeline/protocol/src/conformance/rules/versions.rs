@@ -2,12 +2,12 @@
 
 use census_model::{json::Json, text::one_line};
 
-use crate::conformance::{
-    Decided, Judgement, Level, Rule,
-    facts::{Facts, Key},
-};
 use crate::{
     ask::{LEGACY, UNKNOWN_VERSION},
+    conformance::{
+        Decided, Judgement, Level, Rule,
+        facts::{Facts, Key},
+    },
     reply::{Content, RpcError},
 };
 
