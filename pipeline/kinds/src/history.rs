@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use census_model::{
-    Timestamp,
+    Method, Timestamp,
     evidence::{Attempt, Cause, Invocation, ProbeEvent, RobotsRead},
     files::{FileError, Lines, MAX_EVENT_BYTES},
     plan::Planned,
@@ -170,7 +170,7 @@ impl Evidence {
     }
 
     pub fn invocations(mut self) -> Result<Invocations, FileError> {
-        let mut invocations = Invocations::default();
+        let mut invocations = Invocations::new(Method::V1);
         let mut count = 0..Self::MAX_INVOCATIONS;
         while let Some(event) = self.0.next_row()? {
             match event {

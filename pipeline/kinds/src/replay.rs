@@ -7,14 +7,14 @@ use std::{
 };
 
 use census_model::{
+    Method,
     endpoint::host_of,
     evidence::{Attempt, Exchange, Interruption, Invocation, Observation, RobotsKey, RobotsRead},
     plan::Planned,
     row::{Outcome, Skip},
 };
 use census_protocol::{
-    AccessPolicy, Conclusion, Input, Machine, Need, Robots, RobotsFetch, Step, Visit, conformance::Audit, limits,
-    retry_after,
+    AccessPolicy, Conclusion, Input, Machine, Need, Robots, RobotsFetch, Step, Visit, conformance::Audit, retry_after,
 };
 use census_toolset::Tool;
 
@@ -41,24 +41,31 @@ pub enum Fidelity {
 }
 
 /// The invocations of a probe, each with its policy.
-#[derive(Default, Clone)]
-pub struct Invocations(HashMap<String, (Invocation, AccessPolicy)>);
+#[derive(Clone)]
+pub struct Invocations {
+    pub method: &'static Method,
+    by_id: HashMap<String, (Invocation, AccessPolicy)>,
+}
 
 impl Invocations {
+    pub fn new(method: &'static Method) -> Self {
+        Self { method, by_id: HashMap::new() }
+    }
+
     pub fn add(&mut self, invocation: Invocation) {
-        let policy = AccessPolicy::of(&invocation);
-        self.0.insert(invocation.id.clone(), (invocation, policy));
+        let policy = AccessPolicy::of(&invocation, self.method);
+        self.by_id.insert(invocation.id.clone(), (invocation, policy));
     }
 
     /// Oldest first.
     pub fn all(&self) -> Vec<&Invocation> {
-        let mut all: Vec<_> = self.0.values().map(|(invocation, _)| invocation).collect();
+        let mut all: Vec<_> = self.by_id.values().map(|(invocation, _)| invocation).collect();
         all.sort_by_key(|invocation| (invocation.started, &invocation.id));
         all
     }
 
     pub fn get(&self, id: &str) -> Result<&(Invocation, AccessPolicy), ReplayError> {
-        self.0.get(id).ok_or_else(|| "it names an invocation that the evidence lacks".into())
+        self.by_id.get(id).ok_or_else(|| "it names an invocation that the evidence lacks".into())
     }
 }
 
@@ -168,7 +175,9 @@ impl<'a> Replayer<'a> {
                 Step::Need(need) => need,
             };
             let mut candidates = left.iter().take(if is_exact { 1 } else { left.len() });
-            let Some(index) = candidates.position(|observation| answers(observation, &need, tool_version)) else {
+            let Some(index) =
+                candidates.position(|observation| answers(observation, &need, tool_version, self.invocations.method))
+            else {
                 if is_exact {
                     let number = seen.len() - left.len() + 1;
                     return Err(ReplayError(format!(
@@ -191,10 +200,12 @@ fn whole_list(conclusion: &Conclusion) -> Option<&[Tool]> {
     finding.whole_list()
 }
 
-fn answers(observation: &Observation, need: &Need, tool_version: &str) -> bool {
+fn answers(observation: &Observation, need: &Need, tool_version: &str, method: &Method) -> bool {
     match (need, observation) {
         (Need::Lookup(url), Observation::Lookup(lookup)) => host_of(url).is_some_and(|host| host == lookup.host),
-        (Need::Lookup(url), Observation::HostStopped(cause)) => host_of(url).is_some_and(|host| stops(cause, &host)),
+        (Need::Lookup(url), Observation::HostStopped(cause)) => {
+            host_of(url).is_some_and(|host| stops(cause, &host, method))
+        }
         (Need::Robots(url), Observation::Robots(key)) => url.origin().ascii_serialization() == key.origin,
         (Need::Send(ask), Observation::Exchange(exchange)) => ask.request(tool_version) == exchange.request,
         (Need::Listen(_), Observation::Stream(_)) => true,
@@ -204,7 +215,7 @@ fn answers(observation: &Observation, need: &Need, tool_version: &str) -> bool {
 }
 
 /// Whether an exchange is of the kind that ends the turn of `host`.
-fn stops(cause: &Exchange, host: &str) -> bool {
+fn stops(cause: &Exchange, host: &str, method: &Method) -> bool {
     let is_there = cause.request.url.parse().ok().and_then(|url| host_of(&url)).is_some_and(|there| there == host);
-    is_there && retry_after(cause).is_some_and(|wait| cause.status == Some(429) || wait > limits::LONGEST_WAIT)
+    is_there && retry_after(cause).is_some_and(|wait| cause.status == Some(429) || wait > method.limits.longest_wait)
 }

@@ -204,7 +204,7 @@ impl Invocations {
         Conditions {
             invocations: all.len() as u64,
             limits: distinct(all.iter().map(|invocation| invocation.limits)),
-            fixed_limits: census_protocol::limits::stated().map(|(name, value)| (name.to_owned(), value)).into(),
+            fixed_limits: self.method.limits.stated(),
             user_agents: distinct(all.iter().map(|invocation| invocation.user_agent.clone())),
             allowed_networks: distinct(
                 all.iter().flat_map(|invocation| &invocation.allowed_networks).map(ToString::to_string),

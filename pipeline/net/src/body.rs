@@ -4,7 +4,6 @@ use std::{io, pin::Pin};
 
 use async_compression::tokio::bufread::{BrotliDecoder, DeflateDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder};
 use census_model::evidence::Ending;
-use census_protocol::limits::ANSWER_BYTES;
 use futures_util::StreamExt as _;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt as _, AsyncReadExt as _, BufReader};
 use tokio_util::io::StreamReader;
@@ -22,6 +21,8 @@ pub(crate) struct BodyReader {
     reader: Reader,
     /// The content codings that are still to be undone, outermost last.
     codings: Vec<String>,
+    /// The most that one decoder may be fed.
+    max_encoded_bytes: u64,
     has_given: bool,
     pub is_unlabelled_gzip: bool,
 }
@@ -38,20 +39,21 @@ impl BodyReader {
         Self {
             reader: Box::pin(StreamReader::new(chunks)),
             codings: Vec::new(),
+            max_encoded_bytes: u64::MAX,
             has_given: false,
             is_unlabelled_gzip: false,
         }
     }
 
     /// Undoes the content encoding, whether or not it was asked for.
-    pub fn decoding(response: reqwest::Response) -> Self {
+    pub fn decoding(response: reqwest::Response, answer_bytes: usize) -> Self {
         let stated = response.headers().get_all("content-encoding").iter().filter_map(|value| value.to_str().ok());
         let codings = stated.flat_map(|list| list.split(',')).map(|coding| coding.trim().to_ascii_lowercase());
         let mut codings: Vec<_> = codings.take(MAX_CODINGS).collect();
         if codings.is_empty() {
             codings.push(String::new());
         }
-        Self { codings, ..Self::raw(response) }
+        Self { codings, max_encoded_bytes: 2 * answer_bytes as u64, ..Self::raw(response) }
     }
 
     /// The memory that decoders may take before they give a byte: Brotli fills its whole window at once.
@@ -83,7 +85,7 @@ impl BodyReader {
     fn undo(&mut self, coding: &str, first: u8) {
         // A decoder that puts nothing out never yields, so what a decoder under it may feed it is bounded.
         let inner =
-            Box::pin(std::mem::replace(&mut self.reader, Box::pin(tokio::io::empty())).take(2 * ANSWER_BYTES as u64));
+            Box::pin(std::mem::replace(&mut self.reader, Box::pin(tokio::io::empty())).take(self.max_encoded_bytes));
         self.reader = match (coding, first) {
             ("br", _) => Box::pin(BufReader::new(BrotliDecoder::new(inner))),
             ("zstd", _) => {

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use census_model::{
-    Digest, TOOL_VERSION,
+    Digest, Method, TOOL_VERSION,
     endpoint::MAX_URL_BYTES,
     evidence::{Ending, Exchange, Headers, Lookup, Peer, Received},
     mask::Masker,
+    method::FixedLimits,
 };
-use census_protocol::{Ask, Awaited, Watch, limits, mask_endpoint_events, quota, retry_after};
+use census_protocol::{Ask, Awaited, Watch, mask_endpoint_events, quota, retry_after};
 use tokio::time::{Instant, timeout, timeout_at};
 use url::{Origin, Url};
 
@@ -52,6 +53,7 @@ struct Open {
 
 pub struct Recorder<'a> {
     network: &'a Network,
+    limits: &'static FixedLimits,
     timing: Timing,
     masker: Masker,
     lease: Lease,
@@ -63,8 +65,17 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(network: &'a Network, timing: Timing, lease: Lease) -> Self {
-        Self { network, timing, masker: Masker::default(), lease, kept_bytes: 0, stream: None, credentials: None }
+    pub fn new(network: &'a Network, method: &'static Method, timing: Timing, lease: Lease) -> Self {
+        Self {
+            network,
+            limits: &method.limits,
+            timing,
+            masker: Masker::default(),
+            lease,
+            kept_bytes: 0,
+            stream: None,
+            credentials: None,
+        }
     }
 
     /// Sends the query of `url`, and these headers to its origin, and records neither. Gives the URL to ask.
@@ -119,7 +130,11 @@ impl<'a> Recorder<'a> {
         let is_labelled_stream = headers
             .get("content-type")
             .is_some_and(|stated| stated.to_ascii_lowercase().starts_with("text/event-stream"));
-        let mut open = Open { reader: BodyReader::decoding(response), is_labelled_stream, unread: Vec::new() };
+        let mut open = Open {
+            reader: BodyReader::decoding(response, self.limits.answer_bytes),
+            is_labelled_stream,
+            unread: Vec::new(),
+        };
         let received = if status.is_redirection() {
             // The body of a redirect repeats its Location, unmasked.
             self.received(started, started.elapsed(), Vec::new(), Ending::Enough.into())
@@ -130,14 +145,14 @@ impl<'a> Recorder<'a> {
             self.stream = Some(open);
         } else if received.ending == Ending::Enough {
             let _ = timeout(LINGER, async {
-                while open.unread.len() < limits::SAMPLE_BYTES
+                while open.unread.len() < self.limits.sample_bytes
                     && matches!(open.reader.read_into(&mut open.unread).await, Ok(true))
                 {}
             })
             .await;
         }
         let exchange = Exchange { request, sent_twice, peer, status: Some(status.as_u16()), headers, received };
-        let asked = retry_after(&exchange).filter(|wait| *wait <= limits::LONGEST_WAIT);
+        let asked = retry_after(&exchange).filter(|wait| *wait <= self.limits.longest_wait);
         line.rest(asked.max(quota(&exchange).and_then(rest_for_quota)).unwrap_or_default());
         Ok(exchange)
     }
@@ -154,9 +169,11 @@ impl<'a> Recorder<'a> {
     }
 
     async fn read(&mut self, open: &mut Open, awaited: Awaited, started: Instant, deadline: Instant) -> Received {
-        let limit =
-            limits::ANSWER_BYTES.min(limits::ATTEMPT_BYTES.saturating_sub(self.kept_bytes).max(limits::SAMPLE_BYTES));
-        let mut watch = Watch::new(awaited, open.is_labelled_stream);
+        let limit = self
+            .limits
+            .answer_bytes
+            .min(self.limits.attempt_bytes.saturating_sub(self.kept_bytes).max(self.limits.sample_bytes));
+        let mut watch = Watch::new(awaited, open.is_labelled_stream, self.limits);
         let mut body = std::mem::take(&mut open.unread);
         let mut queued = Duration::ZERO;
         let window = open.reader.window_bytes();
@@ -183,7 +200,7 @@ impl<'a> Recorder<'a> {
             }
         };
         if !end.ending.is_whole() {
-            body.truncate(limits::SAMPLE_BYTES);
+            body.truncate(self.limits.sample_bytes);
         }
         let received = self.received(started, started.elapsed().saturating_sub(queued), body, end);
         Received { unlabelled_gzip: open.reader.is_unlabelled_gzip, ..received }

@@ -14,7 +14,6 @@ use url::Url;
 use crate::{
     AccessPolicy, Ask, Input, Machine, Need, Query, Step,
     ask::{Call, Dialect},
-    limits,
     policy::Barred,
     redirect,
     refusal::{self, Manners, Patience, retry_after},
@@ -113,21 +112,24 @@ impl<'a> Fetch<'a> {
     }
 
     fn after_exchange(&mut self, exchange: &Exchange) -> Fetched {
-        let content = match (self.patience.judge(exchange), redirect::target(&self.ask.url, exchange)) {
-            (Manners::Retry, _) => return self.send(),
-            (Manners::Stop, _) => {
-                self.afterwards.stops_host = true;
-                Err(Reason::RateLimited)
-            }
-            (_, Some(Err(reason))) => Err(reason),
-            (_, Some(Ok(to))) if host_of(&to) != host_of(&self.ask.url) => Err(Reason::RedirectRefused),
-            (_, Some(Ok(_))) if self.redirects == limits::REDIRECTS => Err(Reason::TooManyRedirects),
-            (_, Some(Ok(to))) => {
-                (self.ask.url, self.redirects) = (to, self.redirects + 1);
-                return self.start();
-            }
-            (_, None) => content_of(exchange),
-        };
+        let content =
+            match (self.patience.judge(exchange, self.policy.method()), redirect::target(&self.ask.url, exchange)) {
+                (Manners::Retry, _) => return self.send(),
+                (Manners::Stop, _) => {
+                    self.afterwards.stops_host = true;
+                    Err(Reason::RateLimited)
+                }
+                (_, Some(Err(reason))) => Err(reason),
+                (_, Some(Ok(to))) if host_of(&to) != host_of(&self.ask.url) => Err(Reason::RedirectRefused),
+                (_, Some(Ok(_))) if self.redirects == self.policy.method().limits.redirects => {
+                    Err(Reason::TooManyRedirects)
+                }
+                (_, Some(Ok(to))) => {
+                    (self.ask.url, self.redirects) = (to, self.redirects + 1);
+                    return self.start();
+                }
+                (_, None) => content_of(exchange),
+            };
         if matches!(exchange.status, Some(429 | 500..)) || exchange.received.ending.is_network_failure() {
             self.afterwards.may_pass_after(retry_after(exchange).unwrap_or_default());
         }

@@ -8,7 +8,6 @@ pub mod conformance;
 mod conversation;
 mod document;
 pub mod guard;
-pub mod limits;
 mod machine;
 mod piped;
 mod policy;

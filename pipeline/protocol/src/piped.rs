@@ -1,6 +1,6 @@
 //! The conversation with a server over its standard input and output.
 
-use census_model::{evidence::Received, row::Skip};
+use census_model::{Method, evidence::Received, row::Skip};
 
 use crate::{
     Ask, Awaited, Conclusion, Input, Machine, Need, Step,
@@ -16,8 +16,8 @@ pub struct Piped {
 }
 
 impl Piped {
-    pub fn new() -> Result<Self, url::ParseError> {
-        let (conversation, ask) = Conversation::open("stdio:server".parse()?, false);
+    pub fn new(method: &'static Method) -> Result<Self, url::ParseError> {
+        let (conversation, ask) = Conversation::open("stdio:server".parse()?, false, method);
         Ok(Self { conversation, ask })
     }
 

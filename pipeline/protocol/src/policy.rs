@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use census_model::{
+    Method,
     endpoint::{host_of, identify, is_within},
     evidence::{Invocation, Lookup, Resolution},
     row::{Reason, Skip},
@@ -72,9 +73,10 @@ pub(crate) enum Barred {
     Failed(Reason),
 }
 
-/// The policy of one invocation.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+/// The rules that one invocation runs under: its method, and whom it may contact. Every machine is given one.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct AccessPolicy {
+    method: &'static Method,
     allowed_networks: Vec<IpNet>,
     opt_outs: OptOuts,
     may_wake_spaces: bool,
@@ -83,15 +85,30 @@ pub struct AccessPolicy {
 }
 
 impl AccessPolicy {
-    pub fn of(invocation: &Invocation) -> Self {
+    /// Public addresses only, and no opt-outs.
+    pub fn new(method: &'static Method) -> Self {
+        Self {
+            method,
+            allowed_networks: Vec::new(),
+            opt_outs: OptOuts::default(),
+            may_wake_spaces: false,
+            spaces_domain: None,
+        }
+    }
+
+    pub fn of(invocation: &Invocation, method: &'static Method) -> Self {
         let opt_outs = OptOuts(invocation.exclusions.iter().cloned().collect());
         let spaces_domain = invocation.service(Invocation::SPACE_APPS).and_then(|url| host_of(&url));
-        Self { allowed_networks: invocation.allowed_networks.clone(), opt_outs, may_wake_spaces: false, spaces_domain }
+        Self { allowed_networks: invocation.allowed_networks.clone(), opt_outs, spaces_domain, ..Self::new(method) }
     }
 
     /// For one server that the user named.
-    pub fn direct(allowed_networks: &[IpNet]) -> Self {
-        Self { allowed_networks: allowed_networks.to_vec(), may_wake_spaces: true, ..Self::default() }
+    pub fn direct(allowed_networks: &[IpNet], method: &'static Method) -> Self {
+        Self { allowed_networks: allowed_networks.to_vec(), may_wake_spaces: true, ..Self::new(method) }
+    }
+
+    pub fn method(&self) -> &'static Method {
+        self.method
     }
 
     /// Why this URL is not even looked up, if it is not.
@@ -142,7 +159,7 @@ mod tests {
             &format!("{url},2026-09-01"),
             &format!("http://b.example/x;{url}"),
         ] {
-            let mut policy = AccessPolicy::default();
+            let mut policy = AccessPolicy::new(Method::V1);
             policy.opt_outs.add(entry).unwrap();
             assert_eq!(policy.refuses(&url.parse().unwrap()), Some(Skip::OptedOut), "{entry}");
         }
@@ -150,7 +167,7 @@ mod tests {
 
     #[test]
     fn an_opt_out_covers_its_url_or_everything_under_its_domain() {
-        let mut policy = AccessPolicy::default();
+        let mut policy = AccessPolicy::new(Method::V1);
         for entry in ["*.Quiet.Example.", "https://a.example/mcp/?k=v", "b.example:8443/sse", "https://whole.example/"]
         {
             policy.opt_outs.add(entry).unwrap();

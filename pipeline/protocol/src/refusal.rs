@@ -2,12 +2,9 @@
 
 use std::time::Duration;
 
-use census_model::{Timestamp, evidence::Exchange, json::Json, row::Reason};
+use census_model::{Method, Timestamp, evidence::Exchange, json::Json, row::Reason};
 
-use crate::{
-    limits,
-    stream::{BYTE_ORDER_MARK, Shape},
-};
+use crate::stream::{BYTE_ORDER_MARK, Shape};
 
 /// The reason that a status and its headers give, whatever error the body adds.
 pub(crate) fn by_status(exchange: &Exchange) -> Option<Reason> {
@@ -142,11 +139,11 @@ impl Patience {
         self.has_retried = false;
     }
 
-    pub fn judge(&mut self, exchange: &Exchange) -> Manners {
+    pub fn judge(&mut self, exchange: &Exchange, method: &Method) -> Manners {
         let has_retried = std::mem::take(&mut self.has_retried);
         let Some(wait) = retry_after(exchange) else { return Manners::GoOn };
         let is_limited = exchange.status == Some(429);
-        if wait > limits::LONGEST_WAIT || (is_limited && (self.was_limited || has_retried)) {
+        if wait > method.limits.longest_wait || (is_limited && (self.was_limited || has_retried)) {
             return Manners::Stop;
         }
         self.was_limited |= is_limited;

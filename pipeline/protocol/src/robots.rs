@@ -10,7 +10,7 @@ use texting_robots::Robot;
 use url::Url;
 
 use crate::{
-    AccessPolicy, Ask, Input, Machine, Need, Step, limits,
+    AccessPolicy, Ask, Input, Machine, Need, Step,
     policy::Barred,
     redirect,
     refusal::{Manners, Patience, retry_after},
@@ -85,11 +85,11 @@ impl<'a> RobotsFetch<'a> {
     }
 
     fn after(&mut self, exchange: &Exchange) -> Step<Robots> {
-        if self.patience.judge(exchange) == Manners::Retry {
+        if self.patience.judge(exchange, self.policy.method()) == Manners::Retry {
             return self.start();
         }
         match redirect::target(&self.ask.url, exchange) {
-            Some(Ok(to)) if self.redirects < limits::ROBOTS_REDIRECTS && self.may_follow(&to) => {
+            Some(Ok(to)) if self.redirects < self.policy.method().limits.robots_redirects && self.may_follow(&to) => {
                 self.redirects += 1;
                 self.ask.url = to.clone();
                 Step::Need(Need::Lookup(to))

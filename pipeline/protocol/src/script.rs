@@ -12,14 +12,13 @@ use std::{
 };
 
 use census_model::{
+    Method,
     evidence::{Order, Trial},
     row::Skip,
 };
 use url::Url;
 
-use crate::{
-    AccessPolicy, Conclusion, Document, Input, Machine, Miss, Need, Step, Visit, Wanted, document::Fetch, limits,
-};
+use crate::{AccessPolicy, Conclusion, Document, Input, Machine, Miss, Need, Step, Visit, Wanted, document::Fetch};
 
 /// What the answers so far mean for the scheduler.
 #[derive(Debug, Clone, Copy, Default)]
@@ -66,6 +65,7 @@ struct Shared<'a> {
 #[derive(Clone)]
 pub struct ScriptContext<'a> {
     pub policy: &'a AccessPolicy,
+    pub method: &'static Method,
     shared: Arc<Mutex<Shared<'a>>>,
 }
 
@@ -155,7 +155,7 @@ impl<'a, T> Script<'a, T> {
         policy: &'a AccessPolicy,
         body: impl FnOnce(ScriptContext<'a>) -> F,
     ) -> Self {
-        let context = ScriptContext { policy, shared: Arc::default() };
+        let context = ScriptContext { policy, method: policy.method(), shared: Arc::default() };
         Self { body: Box::pin(body(context.clone())), context, errand: None }
     }
 
@@ -169,7 +169,7 @@ impl<'a, T> Script<'a, T> {
             }
             if let Poll::Ready(result) = self.body.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
                 let Afterwards { second_try, stops_host } = lock(&self.context.shared).afterwards;
-                let second_try = second_try.filter(|wait| *wait <= limits::LONGEST_WAIT);
+                let second_try = second_try.filter(|wait| *wait <= self.context.method.limits.longest_wait);
                 return Step::Done(Scripted { result, second_try, stops_host });
             }
             self.errand = lock(&self.context.shared).errand.take();

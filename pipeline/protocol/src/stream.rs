@@ -2,10 +2,10 @@
 
 use std::num::NonZeroUsize;
 
-use census_model::{endpoint::MAX_URL_BYTES, mask::Masker};
+use census_model::{endpoint::MAX_URL_BYTES, mask::Masker, method::FixedLimits};
 use sse_core::{MessageEvent, SseDecoder, SseEvent};
 
-use crate::{limits, reply};
+use crate::reply;
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -50,6 +50,7 @@ impl Shape {
 
 /// Decides, as a body grows, where reading can stop. The answer never depends on how the body was cut up.
 pub struct Watch {
+    limits: &'static FixedLimits,
     awaited: Awaited,
     is_labelled_stream: bool,
     decoder: SseDecoder,
@@ -57,25 +58,25 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(awaited: Awaited, is_labelled_stream: bool) -> Self {
-        Self { awaited, is_labelled_stream, decoder: decoder(), decoded: 0 }
+    pub fn new(awaited: Awaited, is_labelled_stream: bool, limits: &'static FixedLimits) -> Self {
+        Self { limits, awaited, is_labelled_stream, decoder: decoder(), decoded: 0 }
     }
 
     /// Given all of the body so far, the length at which it is enough.
     pub fn enough(&mut self, body: &[u8]) -> Option<usize> {
         let at_most = |limit| (body.len() > limit).then_some(limit);
         // Looking at a bounded start keeps a body of endless white space from costing quadratic time.
-        let shape = || Shape::of(&body[..body.len().min(limits::SAMPLE_BYTES)]);
+        let shape = || Shape::of(&body[..body.len().min(self.limits.sample_bytes)]);
         match self.awaited {
             Awaited::Nothing | Awaited::Rules | Awaited::Json if self.is_labelled_stream => Some(0),
             Awaited::Json if shape() == Some(Shape::Json) => None,
-            Awaited::Json => at_most(limits::SAMPLE_BYTES),
-            Awaited::Nothing => at_most(limits::SAMPLE_BYTES),
-            Awaited::Rules if shape() == Some(Shape::Markup) => at_most(limits::SAMPLE_BYTES),
-            Awaited::Rules => at_most(limits::ROBOTS_BYTES),
+            Awaited::Json => at_most(self.limits.sample_bytes),
+            Awaited::Nothing => at_most(self.limits.sample_bytes),
+            Awaited::Rules if shape() == Some(Shape::Markup) => at_most(self.limits.sample_bytes),
+            Awaited::Rules => at_most(self.limits.robots_bytes),
             Awaited::Answer(_) | Awaited::Endpoint => match shape() {
-                Some(Shape::Markup) => at_most(limits::SAMPLE_BYTES),
-                Some(Shape::Json) if self.awaited == Awaited::Endpoint => at_most(limits::SAMPLE_BYTES),
+                Some(Shape::Markup) => at_most(self.limits.sample_bytes),
+                Some(Shape::Json) if self.awaited == Awaited::Endpoint => at_most(self.limits.sample_bytes),
                 Some(Shape::Json) => None,
                 Some(Shape::Lines) | None => self.end_of_awaited_event(body),
             },
@@ -99,8 +100,8 @@ impl Watch {
 }
 
 fn decoder() -> SseDecoder {
-    // Each invalid byte can become three, and the reader's own limit must be the one that is reached.
-    SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(limits::ANSWER_BYTES * 4))
+    // Whoever reads the body bounds it, and that limit must be the one that is reached.
+    SseDecoder::with_limit(NonZeroUsize::MAX)
 }
 
 fn next_event(decoder: &mut SseDecoder, rest: &mut &[u8]) -> Option<MessageEvent> {
@@ -195,7 +196,7 @@ mod tests {
             let wanted = format!("{mark}{}{answer}", noise.concat()).replace('\n', line_end);
             let body = format!("{wanted}data: later{line_end}{line_end}").into_bytes();
             for split in 0..=body.len() {
-                let mut watch = Watch::new(Awaited::Answer(7), true);
+                let mut watch = Watch::new(Awaited::Answer(7), true, &census_model::Method::V1.limits);
                 let end = watch.enough(&body[..split]).or_else(|| watch.enough(&body)).unwrap();
                 // The LF of the last CRLF may be left for the next stretch, where it is an empty line.
                 prop_assert!(end == wanted.len() || (line_end == "\r\n" && end + 1 == wanted.len()));

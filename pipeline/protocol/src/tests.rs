@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use census_model::{
-    Timestamp,
+    Method, Timestamp,
     evidence::{Ending, Exchange, Lookup, Received, Resolution},
     plan::{Planned, RankedBy},
     row::{ListStatus, Reason, Skip, Transport},
@@ -81,7 +81,7 @@ fn exchange(ask: &Ask, answer: Answer) -> Exchange {
 }
 
 fn robots(rules: Answer) -> Robots {
-    let policy = AccessPolicy::default();
+    let policy = AccessPolicy::new(Method::V1);
     let url = "http://a.test/".parse().unwrap();
     let Step::Done(robots) =
         RobotsFetch::new(&url, &policy).advance(Input::Exchange(&exchange(&Ask::robots(&url), rules)))
@@ -108,7 +108,7 @@ fn visit(listed_as_sse: bool, rules: Answer, answers: impl IntoIterator<Item = A
         reach: None,
         cohort: None,
     };
-    let policy = AccessPolicy::default();
+    let policy = AccessPolicy::new(Method::V1);
     let mut answers = answers.into_iter();
     let mut sent = Vec::new();
     let addresses = vec![[1, 1, 1, 1].into()];
@@ -238,7 +238,7 @@ proptest! {
         for_ever in prop::collection::vec(prop::sample::select(&ANSWERS[..]), 1..4),
     ) {
         let (verdict, sent) = visit(listed_as_sse, NOT_FOUND, opening.into_iter().chain(for_ever.into_iter().cycle()));
-        prop_assert!(sent.len() <= 2 * (limits::TOOL_PAGES + 8));
+        prop_assert!(sent.len() <= 2 * (Method::V1.limits.tool_pages + 8));
         let found = finding(verdict);
         prop_assert_eq!(found.reason.is_none(), found.tools.is_some());
         prop_assert!(found.reason.is_some() || (found.era.is_some() && found.transport.is_some()));

@@ -14,7 +14,6 @@ use crate::{
     AccessPolicy, Ask, Finding, Input, Machine, Need, Robots, Step,
     ask::{Call, Dialect},
     conversation::{Conversation, Turn},
-    limits,
     policy::Barred,
     redirect,
     refusal::{Manners, Patience, retry_after},
@@ -65,7 +64,7 @@ impl<'a> Visit<'a> {
     }
 
     pub fn of(url: Url, starts_with_sse: bool, policy: &'a AccessPolicy) -> Self {
-        let (conversation, ask) = Conversation::open(url, starts_with_sse);
+        let (conversation, ask) = Conversation::open(url, starts_with_sse, policy.method());
         Self {
             policy,
             conversation,
@@ -120,7 +119,7 @@ impl<'a> Visit<'a> {
     }
 
     fn verdict(&self, conclusion: Conclusion) -> Verdict {
-        let second_try = (self.may_pass && self.wait <= limits::LONGEST_WAIT).then_some(self.wait);
+        let second_try = (self.may_pass && self.wait <= self.policy.method().limits.longest_wait).then_some(self.wait);
         Verdict { conclusion, second_try, stops_host: self.stops_host }
     }
 
@@ -158,7 +157,7 @@ impl<'a> Visit<'a> {
             return self.tell(reply);
         }
         self.wait = self.wait.max(retry_after(exchange).unwrap_or_default());
-        match self.patience.judge(exchange) {
+        match self.patience.judge(exchange, self.policy.method()) {
             Manners::Retry => return self.send(),
             Manners::Stop => {
                 (self.stops_host, self.may_pass) = (true, true);
@@ -170,7 +169,7 @@ impl<'a> Visit<'a> {
         match redirect::target(&self.ask.url, exchange).filter(|_| reply.reason != Reason::BotChallenge) {
             None => self.tell(reply),
             Some(Err(reason)) => self.tell(Reply::ended(reason, exchange.status)),
-            Some(Ok(_)) if self.redirects == limits::REDIRECTS => {
+            Some(Ok(_)) if self.redirects == self.policy.method().limits.redirects => {
                 self.tell(Reply::ended(Reason::TooManyRedirects, exchange.status))
             }
             Some(Ok(to)) => self.move_to(to, exchange.status),

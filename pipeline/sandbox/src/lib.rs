@@ -16,7 +16,7 @@ use std::{
 };
 
 use census_model::{
-    Progress,
+    Method, Progress,
     evidence::{Cap, Caps, Ecosystem, Order, SandboxFacts, Trial},
     files::MAX_EVENT_BYTES,
     text::one_line,
@@ -44,6 +44,7 @@ const WAITS_IN_A_LAUNCH: u32 = 6;
 
 pub struct Sandbox {
     jail: Jail,
+    method: &'static Method,
     caps: Caps,
     toolchains: BTreeMap<Ecosystem, (Toolchain, Admission)>,
 }
@@ -59,13 +60,15 @@ impl Sandbox {
     /// `supervisor` is a program that calls [`supervisor::run`] when it is given [`supervisor::COMMAND`].
     pub async fn open(
         supervisor: &Path,
+        method: &'static Method,
         caps: Caps,
         ecosystems: &BTreeSet<Ecosystem>,
         progress: &dyn Progress,
     ) -> Result<Self, Unavailable> {
         let refuse =
             |why: String| Unavailable(format!("packages cannot be run, and are never run without a sandbox: {why}"));
-        let mut sandbox = Self { jail: Jail::new(supervisor).map_err(refuse)?, caps, toolchains: BTreeMap::new() };
+        let mut sandbox =
+            Self { jail: Jail::new(supervisor).map_err(refuse)?, method, caps, toolchains: BTreeMap::new() };
         for ecosystem in ecosystems {
             let toolchain = Toolchain::find(*ecosystem, &sandbox.jail).map_err(refuse)?;
             let canary = canary(*ecosystem);
@@ -142,7 +145,12 @@ impl Sandbox {
         let (Some(mut input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
             return Err(io::Error::other("the sandbox has no pipes"));
         };
-        let brief = Brief { order: trial.order.clone(), caps: self.caps, installer: toolchain.installer.clone() };
+        let brief = Brief {
+            order: trial.order.clone(),
+            method_version: self.method.version,
+            caps: self.caps,
+            installer: toolchain.installer.clone(),
+        };
         // If the sandbox has failed already, its own words say more than a broken pipe.
         let _ = input.write_all((serde_json::to_string(&brief)? + "\n").as_bytes()).await;
         let mut output = BufReader::new(output);

@@ -4,7 +4,7 @@ use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Durati
 
 use census_kinds::{Fidelity, Invocations, Replayer};
 use census_model::{
-    Kind,
+    Kind, Method,
     endpoint::host_of,
     evidence::{
         Attempt, Cause, Exchange, Interruption, Invocation, Lookup, Observation, ProbeEvent, RobotsKey, RobotsRead,
@@ -14,7 +14,7 @@ use census_model::{
 };
 use census_net::{Fault, Lease, MemoryBudget, Network, Recorder, Timing};
 use census_protocol::{
-    AccessPolicy, Ask, Input, Machine, Need, RobotsFetch, Step, Visit, conformance::Audit, limits, retry_after,
+    AccessPolicy, Ask, Input, Machine, Need, RobotsFetch, Step, Visit, conformance::Audit, retry_after,
 };
 use census_sandbox::Sandbox;
 use futures_util::FutureExt as _;
@@ -34,6 +34,7 @@ use crate::journal::{Journal, Place};
 
 /// What every task of an invocation shares.
 pub(super) struct Context {
+    pub method: &'static Method,
     pub network: Arc<Network>,
     pub journal: Arc<Journal>,
     pub plan: Arc<[Planned]>,
@@ -140,7 +141,7 @@ pub(super) struct Caller<'a> {
 
 impl<'a> Caller<'a> {
     pub fn new(context: &'a Context, cause: Cause, turn: Option<(String, Turn)>) -> Self {
-        let mut recorder = Recorder::new(&context.network, context.timing, context.memory.lease());
+        let mut recorder = Recorder::new(&context.network, context.method, context.timing, context.memory.lease());
         if let Some((api, token)) = &context.github {
             recorder.attach_credentials(api.clone(), [("authorization".to_owned(), format!("Bearer {token}"))].into());
         }
@@ -248,7 +249,7 @@ impl<'a> Caller<'a> {
         let lookup = self.lookups.iter().rfind(|lookup| lookup.host == *host).ok_or_else(unresolved)?;
         let exchange = self.recorder.exchange(&mut turn.state().line, lookup, ask).await?;
         // Whatever was asked, robots.txt and DELETE included.
-        if retry_after(&exchange).is_some_and(|wait| wait > limits::LONGEST_WAIT) {
+        if retry_after(&exchange).is_some_and(|wait| wait > self.context.method.limits.longest_wait) {
             turn.state().stop_for(&exchange, None);
         }
         Ok(exchange)
@@ -335,7 +336,7 @@ impl<'a> Caller<'a> {
         if let (true, Some(Observation::Exchange(last)), Some((_, turn))) =
             (stops_host, attempt.observations.last(), &mut self.turn)
         {
-            let wait = retry_after(last).filter(|wait| *wait <= limits::LONGEST_WAIT);
+            let wait = retry_after(last).filter(|wait| *wait <= self.context.method.limits.longest_wait);
             let until =
                 wait.map(|wait| attempt.finished.plus(wait.max(self.context.invocation.limits.second_try_delay())));
             turn.state().stop_for(last, until);

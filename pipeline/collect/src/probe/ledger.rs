@@ -4,7 +4,7 @@ use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
 
 use census_kinds::{Fidelity, Graded, Invocations, Replayer, Standing};
 use census_model::{
-    Kind, Progress, Timestamp,
+    Kind, Method, Progress, Timestamp,
     evidence::{Attempt, Cause, Format, Invocation, ProbeEvent, RobotsKey, RobotsRead, Shard},
     files::{self, FileError},
     layout,
@@ -37,6 +37,7 @@ pub(super) struct Filed {
 
 pub(super) struct Ledger {
     pub kind: Kind,
+    pub method: &'static Method,
     pub journal: Arc<Journal>,
     pub plan: Arc<[Planned]>,
     pub invocations: Arc<Invocations>,
@@ -51,7 +52,6 @@ pub(super) struct Ledger {
 }
 
 /// The parts of a ledger that are gathered while its journal is being read.
-#[derive(Default)]
 struct Gathered {
     invocations: Invocations,
     standings: Vec<Option<Standing>>,
@@ -82,7 +82,17 @@ impl Ledger {
         progress: &dyn Progress,
     ) -> Result<Option<Self>, Error> {
         let plan: Arc<[Planned]> = files::all_rows(&run.path(layout::PLAN))?.into();
-        let mut found = Gathered { standings: vec![None; plan.len()], ..Gathered::default() };
+        let method = Method::V1;
+        let mut found = Gathered {
+            invocations: Invocations::new(method),
+            standings: vec![None; plan.len()],
+            filed: Vec::new(),
+            general: Vec::new(),
+            robots: HashMap::new(),
+            good_robots: HashMap::new(),
+            witnesses: Witnesses::default(),
+            is_foreign: false,
+        };
         let mut attempts = 0;
         let journal = Journal::open(path, |journal, event, place| {
             found.is_foreign |=
@@ -98,6 +108,7 @@ impl Ledger {
         let invocations = Arc::new(invocations);
         Ok((!is_foreign).then_some(Self {
             kind: finished.summary.kind,
+            method,
             journal,
             plan,
             invocations,

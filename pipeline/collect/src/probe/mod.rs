@@ -95,7 +95,7 @@ impl Settings {
                     Subject::Package(package) => package.registry_type.parse().ok(),
                     _ => None,
                 });
-                Ok(Some(Sandbox::open(supervisor, *caps, &ecosystems.collect(), progress).await?))
+                Ok(Some(Sandbox::open(supervisor, ledger.method, *caps, &ecosystems.collect(), progress).await?))
             }
         }
     }

@@ -53,7 +53,8 @@ pub(crate) async fn observe<'a>(
         Seen { listed, order, trial: None, finding: None, advisories: None, repository: Repository::default() };
     if invocation.sandbox.is_some() {
         let trial = context.try_package(seen.order.clone()).await.ok_or(Skip::NotObserved)?;
-        seen.finding = trial.launch.as_ref().map(|it| steps::replay(it, &invocation.tool_version)).transpose()?;
+        seen.finding =
+            trial.launch.as_ref().map(|it| steps::replay(it, &invocation.tool_version, context.method)).transpose()?;
         seen.trial = Some(trial);
     }
     if let Some((osv, installed)) = invocation.service(Invocation::OSV).zip(seen.installed()) {

@@ -1,6 +1,7 @@
 //! From a trial to the outcome of each step.
 
 use census_model::{
+    Method,
     evidence::{Cap, Ending, Launch, Trial},
     json::Json,
     row::{ListStatus, Reason, Skip, State},
@@ -33,8 +34,8 @@ impl Judged {
 }
 
 /// Drives the conversation from the recorded lines. It fails if they, or the load, are not what this method sends.
-pub(super) fn replay(launch: &Launch, tool_version: &str) -> Result<Finding, Skip> {
-    let mut machine = Piped::new().map_err(|_| Skip::NotObserved)?;
+pub(super) fn replay(launch: &Launch, tool_version: &str, method: &'static Method) -> Result<Finding, Skip> {
+    let mut machine = Piped::new(method).map_err(|_| Skip::NotObserved)?;
     let mut lines = launch.conversation.iter();
     let mut step = machine.start();
     while let protocol::Step::Need(Need::Send(ask)) = &step {

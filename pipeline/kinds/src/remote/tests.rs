@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use census_model::{
-    Digest, Timestamp,
+    Digest, Method, Timestamp,
     evidence::{
         Attempt, Cause, Ending, Exchange, Invocation, Limits, Lookup, Observation, Received, Resolution, RobotsKey,
         RobotsRead,
@@ -108,7 +108,7 @@ impl<I: Iterator<Item = Answer>> Live<'_, I> {
 }
 
 fn invocations() -> Invocations {
-    let mut invocations = Invocations::default();
+    let mut invocations = Invocations::new(Method::V1);
     invocations.add(invocation());
     invocations
 }
@@ -127,7 +127,7 @@ let host = "a.test".to_owned();
 let at = Timestamp::EPOCH;
         let planned = Planned { rank: 1, reach: None, cohort: None, subject: None, ranked_by: RankedBy::SeededHash, endpoint: endpoint.clone(),
                                 operator: host.clone(), host, had_query: false, listed_as_sse };
-let policy = AccessPolicy::default();
+let policy = AccessPolicy::new(Method::V1);
 let invocations = invocations();
         let mut live = Live { policy: &policy, answers: answers.into_iter().cycle(), reads: Vec::new() };
         let (verdict, observations) = live.drive(Visit::new(&planned, &policy).unwrap());

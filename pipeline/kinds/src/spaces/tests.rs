@@ -20,7 +20,7 @@ fn a_space_whose_turn_comes_a_minute_after_the_read_is_read_again_and_never_aske
     };
     let listed =
         ListedSpace { id: "a/b".into(), sdk: None, stage: Some(RUNNING.into()), likes: None, tier: Tier::Top20 };
-    let policy = AccessPolicy::of(&invocation);
+    let policy = AccessPolicy::of(&invocation, census_model::Method::V1);
     let mut now = Timestamp::EPOCH;
     let mut reads = 0;
     let mut script = Script::new(&policy, |context| observe(context, &planned, &listed, &invocation));

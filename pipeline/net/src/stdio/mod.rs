@@ -5,10 +5,10 @@ mod process;
 use std::time::{Duration, Instant};
 
 use census_model::{
-    TOOL_VERSION, Timestamp,
+    Method, TOOL_VERSION, Timestamp,
     evidence::{Ending, Load, Noise, PipedExchange, Received},
 };
-use census_protocol::{Ask, Awaited, Conclusion, Input, Machine as _, Need, Piped, Step, limits};
+use census_protocol::{Ask, Awaited, Conclusion, Input, Machine as _, Need, Piped, Step};
 pub use process::Process;
 
 const MOST_LINES: usize = 100_000;
@@ -18,6 +18,7 @@ type Start<'a> = &'a dyn Fn() -> Result<Process, String>;
 
 pub struct Talk<'a> {
     start: Start<'a>,
+    method: &'static Method,
     timeout: Duration,
     pub process: Process,
     pub exchanges: Vec<PipedExchange>,
@@ -31,11 +32,16 @@ pub struct Talk<'a> {
 impl<'a> Talk<'a> {
     /// `discovery_wait` is how long silence after `server/discover` takes to mean a legacy server, unless its answer
     /// then comes after all.
-    pub fn hold(start: Start<'a>, discovery_wait: Duration, timeout: Duration) -> Result<(Self, Conclusion), String> {
+    pub fn hold(
+        start: Start<'a>,
+        method: &'static Method,
+        discovery_wait: Duration,
+        timeout: Duration,
+    ) -> Result<(Self, Conclusion), String> {
         for wait in [discovery_wait.min(timeout), timeout] {
             let process = start()?;
             let (exchanges, noise, unanswered, read) = Default::default();
-            let mut talk = Self { start, timeout, process, exchanges, noise, unanswered, read };
+            let mut talk = Self { start, method, timeout, process, exchanges, noise, unanswered, read };
             if let Some(conclusion) = talk.converse(wait)? {
                 return Ok((talk, conclusion));
             }
@@ -50,7 +56,7 @@ impl<'a> Talk<'a> {
 
     /// `None` if the server was only slow to start. Its era must not depend on that, so it is to be asked anew.
     fn converse(&mut self, discovery_wait: Duration) -> Result<Option<Conclusion>, String> {
-        let mut machine = Piped::new().map_err(|why| why.to_string())?;
+        let mut machine = Piped::new(self.method).map_err(|why| why.to_string())?;
         let mut step = machine.start();
         while let Step::Need(Need::Send(ask)) = &step {
             let sent = ask.request(TOOL_VERSION).body.unwrap_or_default();
@@ -103,7 +109,11 @@ impl<'a> Talk<'a> {
             end.push_str(&line[line.ceil_char_boundary(line.len().saturating_sub(NOISE_BYTES))..]);
             end.drain(..end.ceil_char_boundary(end.len().saturating_sub(NOISE_BYTES)));
         }
-        if self.read.0 > limits::ATTEMPT_BYTES || self.read.1 > MOST_LINES { Err(Ending::TooLarge) } else { Ok(line) }
+        if self.read.0 > self.method.limits.attempt_bytes || self.read.1 > MOST_LINES {
+            Err(Ending::TooLarge)
+        } else {
+            Ok(line)
+        }
     }
 
     /// Sends each batch of requests at once, and waits for all of its answers before the next.

@@ -12,8 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use census_model::evidence::Ending;
-use census_protocol::limits::ANSWER_BYTES;
+use census_model::{Method, evidence::Ending};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitIdStatus, kill_process_group, waitid};
 
 const ERROR_TAIL_BYTES: usize = 4096;
@@ -22,6 +21,7 @@ const GRACE: Duration = Duration::from_millis(500);
 
 pub struct Process {
     child: Child,
+    max_line_bytes: usize,
     input: Option<Sender<String>>,
     output: Receiver<Vec<u8>>,
     errors: Arc<Mutex<Errors>>,
@@ -42,7 +42,8 @@ impl Errors {
 
 impl Process {
     /// Each pipe has a thread, so that a child which neither reads nor writes cannot hold up a deadline.
-    pub fn start(command: &mut std::process::Command) -> io::Result<Self> {
+    pub fn start(command: &mut std::process::Command, method: &Method) -> io::Result<Self> {
+        let max_line_bytes = method.limits.answer_bytes;
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = piped.process_group(0).spawn()?;
         let (Some(mut stdin), Some(stdout), Some(stderr)) =
@@ -58,7 +59,7 @@ impl Process {
             let mut line = Vec::new();
             while stdout
                 .by_ref()
-                .take(ANSWER_BYTES as u64 + 1)
+                .take(max_line_bytes as u64 + 1)
                 .read_until(b'\n', &mut line)
                 .is_ok_and(|bytes| bytes > 0)
                 && read.send(std::mem::take(&mut line)).is_ok()
@@ -66,8 +67,8 @@ impl Process {
         });
         let errors = Arc::default();
         let kept = Arc::clone(&errors);
-        thread::spawn(move || keep_tail(stderr, &kept));
-        Ok(Self { child, input: Some(input), output, errors })
+        thread::spawn(move || keep_tail(stderr.take(max_line_bytes as u64), &kept));
+        Ok(Self { child, max_line_bytes, input: Some(input), output, errors })
     }
 
     /// A child that has gone shows when its answer is read.
@@ -78,7 +79,7 @@ impl Process {
     pub fn read_line(&self, deadline: Instant) -> Result<String, Ending> {
         let left = deadline.checked_duration_since(Instant::now()).ok_or(Ending::ReadTimeout)?;
         match self.output.recv_timeout(left) {
-            Ok(line) if line.len() > ANSWER_BYTES => Err(Ending::TooLarge),
+            Ok(line) if line.len() > self.max_line_bytes => Err(Ending::TooLarge),
             Ok(line) => Ok(String::from_utf8_lossy(&line).into_owned()),
             Err(RecvTimeoutError::Timeout) => Err(Ending::ReadTimeout),
             Err(RecvTimeoutError::Disconnected) => Err(Ending::ConnectionLost),
@@ -122,8 +123,7 @@ fn wait_until(holds: impl Fn() -> bool) {
     }
 }
 
-fn keep_tail(pipe: impl Read, errors: &Mutex<Errors>) {
-    let mut pipe = pipe.take(ANSWER_BYTES as u64);
+fn keep_tail(mut pipe: io::Take<impl Read>, errors: &Mutex<Errors>) {
     let mut chunk = [0; ERROR_TAIL_BYTES];
     while let Ok(bytes @ 1..) = pipe.read(&mut chunk) {
         let Errors { tail, has_flooded } = &mut *errors.lock().unwrap_or_else(PoisonError::into_inner);

@@ -11,12 +11,11 @@ use census_net::{Fault, HostClient, MemoryBudget, Network, NetworkSettings, Reco
 use census_protocol::{
     AccessPolicy, Ask, Conclusion, Input, Machine, Need, Robots, RobotsFetch, Step, Visit,
     conformance::{Audit, Audited},
-    limits,
 };
 use tokio::time::Instant;
 use url::Url;
 
-use super::Remote;
+use super::{METHOD, Remote};
 
 /// Loopback passes the guard only if the user named it, so that a public server cannot redirect there.
 pub fn network_for(url: &Url, settings: &NetworkSettings) -> Result<Network, SetupError> {
@@ -42,7 +41,8 @@ pub struct Direct<'a> {
 impl<'a> Direct<'a> {
     pub fn new(network: &'a Network, remote: &Remote, interval: Duration, timeout: Duration) -> Self {
         let timing = Timing { interval, connect: timeout.min(Duration::from_secs(10)), read: timeout };
-        let mut recorder = Recorder::new(network, timing, MemoryBudget::new(2 * limits::ATTEMPT_BYTES).lease());
+        let mut recorder =
+            Recorder::new(network, METHOD, timing, MemoryBudget::new(2 * METHOD.limits.attempt_bytes).lease());
         let url = recorder.attach_credentials(remote.url.clone(), remote.headers.clone());
         Self {
             network,
@@ -55,25 +55,25 @@ impl<'a> Direct<'a> {
     }
 
     pub async fn converse(&mut self) -> Result<Conclusion, Fault> {
-        let policy = AccessPolicy::direct(self.network.allowed_networks());
+        let policy = AccessPolicy::direct(self.network.allowed_networks(), METHOD);
         Ok(self.drive(Visit::of(self.url.clone(), self.starts_with_sse, &policy)).await?.conclusion)
     }
 
     /// The conversation, and then the requests of the conformance rules.
     pub async fn audit(&mut self, has_credentials: bool) -> Result<Audited, Fault> {
-        let policy = AccessPolicy::direct(self.network.allowed_networks());
+        let policy = AccessPolicy::direct(self.network.allowed_networks(), METHOD);
         let visit = Visit::of(self.url.clone(), self.starts_with_sse, &policy);
         self.drive(Audit::after(visit).with_credentials(has_credentials)).await
     }
 
     /// Why a census would leave the endpoint alone, where that is up to its operator or its host.
     pub async fn census_skip(&mut self) -> Result<Option<Skip>, Fault> {
-        let policy = AccessPolicy::direct(self.network.allowed_networks());
+        let policy = AccessPolicy::direct(self.network.allowed_networks(), METHOD);
         let mut url = self.url.clone();
         url.set_query(None);
         if policy.admits(&self.lookup(&url).await?) {
             let robots = self.drive(RobotsFetch::new(&url, &policy)).await?;
-            return Ok(AccessPolicy::default().refuses(&url).or(robots.bars(&url)));
+            return Ok(AccessPolicy::new(METHOD).refuses(&url).or(robots.bars(&url)));
         }
         Ok(None)
     }

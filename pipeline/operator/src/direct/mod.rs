@@ -8,6 +8,7 @@ mod stdio;
 use std::{cmp::Reverse, collections::BTreeMap, path::PathBuf, time::Duration};
 
 use census_model::{
+    Method,
     evidence::Headers,
     json::{Json, quoted},
     row::{ListStatus, Reason, Skip, State},
@@ -20,6 +21,8 @@ pub use config::configured_targets;
 pub use http::{Direct, network_for};
 use url::Url;
 
+/// These commands ask a server now and keep no census, so there is no older method to be true to.
+const METHOD: &Method = Method::LATEST;
 /// Shorter values are more often settings than secrets, and masking one could alter a schema.
 const SHORTEST_SECRET: usize = 16;
 

@@ -6,14 +6,14 @@ use census_model::{evidence::Ending, text::one_line};
 use census_net::stdio::{Process, Talk};
 use census_toolset::Tool;
 
-use super::{Command, whole_list};
+use super::{Command, METHOD, whole_list};
 
 const DISCOVERY_WAIT: Duration = Duration::from_secs(2);
 const ERROR_LINES_SHOWN: usize = 5;
 
 pub(super) fn tools(command: &Command, timeout: Duration) -> Result<Vec<Tool>, String> {
     let start = || start(command);
-    let (talk, conclusion) = Talk::hold(&start, DISCOVERY_WAIT, timeout)?;
+    let (talk, conclusion) = Talk::hold(&start, METHOD, DISCOVERY_WAIT, timeout)?;
     whole_list(conclusion).map_err(|why| {
         let why = match (talk.failure(), talk.process.exit_code()) {
             (Some(Ending::ConnectionLost), _) => "it exited before it answered".to_owned(),
@@ -38,5 +38,5 @@ fn start(Command { program, arguments, environment, folder, .. }: &Command) -> R
         Some((first, _)) => (first, "give the program and each argument as words of their own"),
         None => (program.as_str(), "check the name, the PATH and any working folder"),
     };
-    Process::start(&mut command).map_err(|why| format!("it could not be started: {name}: {why}; {way_out}"))
+    Process::start(&mut command, METHOD).map_err(|why| format!("it could not be started: {name}: {why}; {way_out}"))
 }

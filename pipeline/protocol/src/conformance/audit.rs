@@ -7,14 +7,13 @@ use census_model::{
 use url::Origin;
 
 use super::{
-    RULES, Ruling, VersionAnswer,
+    Ruling, VersionAnswer,
     facts::{Facts, Key, Seen, excerpt},
-    script,
+    rules, script,
 };
 use crate::{
     AccessPolicy, Ask, Conclusion, Input, Machine, Need, Step, Verdict, Visit,
     ask::Call,
-    limits,
     policy::Barred,
     redirect,
     refusal::{Manners, Patience},
@@ -38,7 +37,7 @@ impl Audited {
             let exchange = decided.by.map(|seen| excerpt(&seen.exchange));
             Ruling { rule, status: decided.status, detail: decided.detail, exchange }
         };
-        RULES.iter().copied().flatten().map(ruling).collect()
+        rules(facts.method).map(ruling).collect()
     }
 
     pub fn versions(&self) -> Vec<VersionAnswer> {
@@ -65,7 +64,8 @@ pub struct Audit<'a> {
 impl<'a> Audit<'a> {
     pub fn after(visit: Visit<'a>) -> Self {
         let policy = visit.policy();
-        let (facts, verdict, ask, cleared, redirects, patience) = Default::default();
+        let facts = Facts::new(policy.method());
+        let (verdict, ask, cleared, redirects, patience) = Default::default();
         Self {
             visit,
             policy,
@@ -146,7 +146,7 @@ impl<'a> Audit<'a> {
     }
 
     fn after_exchange(&mut self, ask: Ask, exchange: &Exchange) -> Step<Audited> {
-        match self.patience.judge(exchange) {
+        match self.patience.judge(exchange, self.policy.method()) {
             Manners::Retry => return Step::Need(Need::Send(ask)),
             Manners::Stop => {
                 self.facts.answers.insert(self.key.clone(), Err(Reason::RateLimited.meaning()));
@@ -155,7 +155,7 @@ impl<'a> Audit<'a> {
             }
             Manners::GoOn => {}
         }
-        let may_follow = ask.call == Call::Document && self.redirects < limits::REDIRECTS;
+        let may_follow = ask.call == Call::Document && self.redirects < self.policy.method().limits.redirects;
         if let Some(Ok(url)) = redirect::target(&ask.url, exchange).filter(|_| may_follow) {
             self.redirects += 1;
             return self.clear(Ask { url, ..ask });
@@ -200,7 +200,7 @@ impl Machine for Audit<'_> {
     fn abandon(&mut self) -> Audited {
         match self.verdict.take() {
             Some(verdict) => {
-                let facts = std::mem::take(&mut self.facts);
+                let facts = std::mem::replace(&mut self.facts, Facts::new(self.policy.method()));
                 self.audited(verdict, Some(facts))
             }
             None => {

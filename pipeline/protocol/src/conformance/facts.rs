@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use census_model::{
+    Method,
     evidence::{Ending, Exchange},
     json::Json,
     row::{Era, ListStatus, Reason, Transport},
@@ -15,7 +16,6 @@ use super::Decided;
 use crate::{
     Ask, Finding,
     ask::{Call, LEGACY, MODERN},
-    limits,
     reply::{Content, Reply},
 };
 
@@ -79,15 +79,15 @@ impl Seen {
     }
 
     /// Fails if the answer says nothing about the server's conformance.
-    fn usable(&self) -> Result<&Self, Decided<'_>> {
+    fn usable(&self, method: &Method) -> Result<&Self, Decided<'_>> {
         let Exchange { status, received, .. } = &self.exchange;
         let needs_body = !matches!(self.ask.call, Call::Plain { .. });
         let why = match (status, self.reply.reason) {
             (None, _) => received.ending.meaning(),
             (_, reason @ (Reason::BotChallenge | Reason::RateLimited)) => reason.meaning(),
             (Some(502..=504), _) => "a gateway failed, which may pass",
-            (Some(200), _) if self.ask.call == Call::Document && received.body.size() >= limits::ROBOTS_BYTES => {
-                "the document is larger than the limit of 512 KiB"
+            (Some(200), _) if self.ask.call == Call::Document && received.body.size() >= method.limits.robots_bytes => {
+                &format!("the document is larger than the limit of {} KiB", method.limits.robots_bytes >> 10)
             }
             _ if needs_body
                 && !matches!(received.ending, Ending::Complete | Ending::Enough)
@@ -116,8 +116,8 @@ pub struct VersionAnswer {
     pub accepted: Option<bool>,
 }
 
-#[derive(Default)]
 pub(super) struct Facts {
+    pub method: &'static Method,
     pub finding: Finding,
     /// The census's own exchanges, in order.
     pub conversation: Vec<Seen>,
@@ -127,6 +127,16 @@ pub(super) struct Facts {
 }
 
 impl Facts {
+    pub fn new(method: &'static Method) -> Self {
+        Self {
+            method,
+            finding: Finding::default(),
+            conversation: Vec::new(),
+            answers: BTreeMap::new(),
+            has_credentials: false,
+        }
+    }
+
     pub fn has_responded(&self) -> bool {
         self.finding.reason.is_none()
     }
@@ -146,7 +156,7 @@ impl Facts {
     /// The answer, if it can decide a rule.
     pub fn answer(&self, key: &Key) -> Result<&Seen, Decided<'_>> {
         match self.answers.get(key) {
-            Some(Ok(seen)) => seen.usable(),
+            Some(Ok(seen)) => seen.usable(self.method),
             Some(Err(why)) => Err(Decided::not_checked(format!("it was not asked: {why}"), None)),
             None if self.has_responded() => Err(Decided::not_checked("the host stopped us before it was asked", None)),
             None => Err(Decided::not_checked("it needs a credential", None)),
@@ -205,7 +215,7 @@ impl Facts {
 
     pub fn versions(&self) -> Vec<VersionAnswer> {
         let discovery = self.conversation.iter().rfind(|seen| seen.ask.call == Call::Discover);
-        let is_decided = |seen: &&Seen| seen.usable().is_ok() && !matches!(seen.status(), 401 | 403 | 500..);
+        let is_decided = |seen: &&Seen| seen.usable(self.method).is_ok() && !matches!(seen.status(), 401 | 403 | 500..);
         let modern = discovery.filter(is_decided).filter(|_| self.has_responded()).map(|_| self.is_modern());
         let legacy = LEGACY.map(|version| {
             let asked = self.seen(&Key::Initialize(version)).filter(is_decided);

@@ -9,10 +9,10 @@ mod rules;
 mod script;
 
 pub use audit::{Audit, Audited};
-use census_model::{evidence::Exchange, vocabulary};
+use census_model::{Method, evidence::Exchange, vocabulary};
 pub use facts::VersionAnswer;
 use facts::{Facts, Seen};
-pub use rules::RULES;
+pub use rules::{RULES, rules};
 
 vocabulary! {
     /// How binding a rule is, from the least to the most.
@@ -35,6 +35,8 @@ vocabulary! {
 
 pub struct Rule {
     pub id: &'static str,
+    /// The first method that applies it.
+    pub since: &'static Method,
     pub level: Level,
     /// What a server that passes does.
     pub about: &'static str,

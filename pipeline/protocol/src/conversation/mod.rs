@@ -5,7 +5,10 @@ mod tool_list;
 
 use std::collections::BTreeSet;
 
-use census_model::row::{Era, ListStatus, Quirk, Reason, Skip, State, Transport};
+use census_model::{
+    Method,
+    row::{Era, ListStatus, Quirk, Reason, Skip, State, Transport},
+};
 use census_toolset::Tool;
 use opening::Setback;
 use tool_list::Pages;
@@ -62,6 +65,7 @@ enum Phase {
 
 #[derive(Debug)]
 pub(crate) struct Conversation {
+    method: &'static Method,
     phase: Phase,
     /// The endpoint, after any redirects.
     url: Url,
@@ -82,8 +86,9 @@ pub(crate) struct Conversation {
 }
 
 impl Conversation {
-    pub fn open(url: Url, starts_with_sse: bool) -> (Self, Ask) {
+    pub fn open(url: Url, starts_with_sse: bool, method: &'static Method) -> (Self, Ask) {
         let mut conversation = Self {
+            method,
             phase: Phase::Opening,
             url,
             post_url: None,
@@ -139,14 +144,16 @@ impl Conversation {
                 self.may_pass = reply.is_transient;
                 Turn::Send(self.ask(Call::ListTools { cursor: None }))
             }
-            (Call::ListTools { .. }, Phase::Listing(pages)) => match pages.add(&reply, &mut self.finding.quirks) {
-                Ok(cursor) => Turn::Send(self.ask(Call::ListTools { cursor: Some(cursor) })),
-                Err(list) => {
-                    self.may_pass = list.tools.is_none() && (self.may_pass || reply.is_transient);
-                    self.finding.tools = Some(list);
-                    self.close()
+            (Call::ListTools { .. }, Phase::Listing(pages)) => {
+                match pages.add(&reply, &mut self.finding.quirks, &self.method.limits) {
+                    Ok(cursor) => Turn::Send(self.ask(Call::ListTools { cursor: Some(cursor) })),
+                    Err(list) => {
+                        self.may_pass = list.tools.is_none() && (self.may_pass || reply.is_transient);
+                        self.finding.tools = Some(list);
+                        self.close()
+                    }
                 }
-            },
+            }
             _ => self.done(),
         }
     }

@@ -4,14 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 
 use census_model::{
     json::Json,
+    method::FixedLimits,
     row::{ListStatus, Quirk, Reason, State},
 };
 use census_toolset::Tool;
 
-use crate::{
-    limits,
-    reply::{Content, Reply},
-};
+use crate::reply::{Content, Reply};
 
 const EMPTY_CURSOR: &str = r#""""#;
 
@@ -39,7 +37,12 @@ pub(super) struct Pages {
 
 impl Pages {
     /// Takes a page, and gives the cursor of the next or the finished list.
-    pub fn add(&mut self, reply: &Reply, quirks: &mut BTreeSet<Quirk>) -> Result<String, ToolList> {
+    pub fn add(
+        &mut self,
+        reply: &Reply,
+        quirks: &mut BTreeSet<Quirk>,
+        limits: &FixedLimits,
+    ) -> Result<String, ToolList> {
         let follows_empty_cursor = self.cursors.last().is_some_and(|cursor| cursor == EMPTY_CURSOR);
         let [entries, cursor] = reply.result().map_or([None; 2], |result| result.pick(["tools", "nextCursor"]));
         let Some(entries) = entries.filter(|entries| entries.is_array()) else {
@@ -65,13 +68,13 @@ impl Pages {
         else {
             return Err(self.finish(ListStatus::Ok));
         };
-        if cursor.len() > limits::CURSOR_BYTES {
+        if cursor.len() > limits.cursor_bytes {
             return Err(ToolList::unread(ListStatus::TooLarge));
         }
         if self.cursors.iter().any(|followed| followed == cursor) {
             return Err(self.finish(ListStatus::RepeatedCursor));
         }
-        if self.cursors.len() + 1 == limits::TOOL_PAGES {
+        if self.cursors.len() + 1 == limits.tool_pages {
             return Err(self.finish(ListStatus::PageLimit));
         }
         self.cursors.push(cursor.to_owned());

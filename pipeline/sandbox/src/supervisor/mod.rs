@@ -15,7 +15,10 @@ use std::{
 };
 
 use census_kinds::packages::{executable, load};
-use census_model::evidence::{Cap, Caps, Ecosystem, Install, Launch, Order};
+use census_model::{
+    Method,
+    evidence::{Cap, Caps, Ecosystem, Install, Launch, Order},
+};
 use census_net::stdio::{Process, Talk};
 use census_protocol::Conclusion;
 use rustix::process::getpid;
@@ -33,6 +36,7 @@ const DISCOVERY_WAIT: Duration = Duration::from_secs(15);
 #[derive(Serialize, Deserialize)]
 pub(super) struct Brief {
     pub order: Order,
+    pub method_version: u32,
     pub caps: Caps,
     pub installer: Installer,
 }
@@ -111,13 +115,20 @@ impl Brief {
     }
 }
 
+/// The method of the packages census that has this number.
+fn method_numbered(version: u32) -> io::Result<&'static Method> {
+    let known = [Method::V1].into_iter().find(|method| method.version == version);
+    known.ok_or_else(|| io::Error::other(format!("there is no method {version}")))
+}
+
 fn launch(brief: &Brief, command: &str) -> io::Result<()> {
+    let method = method_numbered(brief.method_version)?;
     let start = || {
         let mut server = brief.limited(&format!("{}/{command}", brief.commands()));
-        Process::start(server.args(&brief.order.arguments)).map_err(|why| why.to_string())
+        Process::start(server.args(&brief.order.arguments), method).map_err(|why| why.to_string())
     };
     let timeout = Duration::from_millis(brief.caps.answer_ms.into());
-    let (mut talk, conclusion) = Talk::hold(&start, DISCOVERY_WAIT, timeout).map_err(io::Error::other)?;
+    let (mut talk, conclusion) = Talk::hold(&start, method, DISCOVERY_WAIT, timeout).map_err(io::Error::other)?;
     let report = |talk: &Talk<'_>, load, has_failed: bool| {
         let exit_code = has_failed.then(|| talk.process.exit_code()).flatten();
         let conversation = talk.exchanges.clone();

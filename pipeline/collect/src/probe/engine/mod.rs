@@ -95,11 +95,12 @@ impl<'a> Engine<'a> {
         let [connect, read] =
             [limits.connect_timeout_ms, limits.read_timeout_ms].map(|ms| Duration::from_millis(ms.into()));
         let context = Arc::new(Context {
+            method: ledger.method,
             network,
             journal: ledger.journal.clone(),
             plan: ledger.plan.clone(),
             invocations: ledger.invocations.clone(),
-            policy: AccessPolicy::of(&invocation),
+            policy: AccessPolicy::of(&invocation, ledger.method),
             github: invocation.service(Invocation::GITHUB).zip(settings.github_token.clone()),
             sandbox,
             invocation,
@@ -112,11 +113,11 @@ impl<'a> Engine<'a> {
             first_start: Instant::now() + limits.host_interval() * u32::from(ledger.invocations.all().len() > 1),
             sentinel: Sentinel::new(ledger.witnesses.clone()),
             grader: Grader::start(&context),
+            scheduler: Scheduler::new(limits.concurrency as usize, ledger.method),
             ledger,
             progress,
             context,
             clock,
-            scheduler: Scheduler::new(limits.concurrency as usize),
             hosts: Vec::new(),
             turn_notes,
             postponed: Vec::new(),

@@ -8,8 +8,7 @@ use std::{
     collections::{BTreeMap, BinaryHeap, HashMap, VecDeque},
 };
 
-use census_model::{Timestamp, endpoint::operator_of};
-use census_protocol::limits::HOSTS_PER_OPERATOR;
+use census_model::{Method, Timestamp, endpoint::operator_of};
 
 pub(super) type HostId = usize;
 
@@ -68,6 +67,7 @@ enum Timer<T> {
 }
 
 pub(super) struct Scheduler<T> {
+    method: &'static Method,
     host_ids: HashMap<Box<str>, HostId>,
     operator_ids: HashMap<Box<str>, usize>,
     hosts: Vec<Host<T>>,
@@ -82,8 +82,9 @@ pub(super) struct Scheduler<T> {
 }
 
 impl<T> Scheduler<T> {
-    pub fn new(slots: usize) -> Self {
+    pub fn new(slots: usize, method: &'static Method) -> Self {
         Self {
+            method,
             host_ids: HashMap::new(),
             operator_ids: HashMap::new(),
             hosts: Vec::new(),
@@ -141,14 +142,14 @@ impl<T> Scheduler<T> {
             let host = &self.hosts[id];
             let operator = &self.operators[self.hosts[id].operator];
             // The longest queue sets the least time that the probe can take, be it a host's or an operator's.
-            let weight = host.queue.len().max(operator.queued.div_ceil(HOSTS_PER_OPERATOR));
+            let weight = host.queue.len().max(operator.queued.div_ceil(self.method.limits.hosts_per_operator));
             self.ready.push((if host.in_progress > 0 { VISITED } else { weight }, Reverse(id)));
         }
         while self.held < self.slots && (admit == Admit::Any || self.ready.peek()?.0 >= VISITED) {
             let claim @ (_, Reverse(id)) = self.ready.pop()?;
             let host = &mut self.hosts[id];
             let operator = &mut self.operators[host.operator];
-            if operator.held == HOSTS_PER_OPERATOR {
+            if operator.held == self.method.limits.hosts_per_operator {
                 operator.parked.push(claim);
                 continue;
             }

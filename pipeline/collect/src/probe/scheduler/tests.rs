@@ -4,6 +4,8 @@ use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
 
+const HOSTS_PER_OPERATOR: usize = Method::V1.limits.hosts_per_operator;
+
 /// What a ticket does with its turn.
 #[derive(Debug, Clone, Copy)]
 enum Deed {
@@ -37,7 +39,7 @@ proptest! {
         homes in prop::collection::vec(0..20_usize, 1..80),
         mut deeds in deeds(),
     ) {
-        let mut scheduler = Scheduler::new(slots);
+        let mut scheduler = Scheduler::new(slots, Method::V1);
         let ids: Vec<_> = (0..20).map(|host| scheduler.host(&name(host))).collect();
         // For each unfinished ticket that waits: its host, and when it may go.
         let mut waiting: HashMap<usize, (HostId, i64)> = homes.iter().map(|home| (ids[*home], 0)).enumerate().collect();
@@ -85,7 +87,7 @@ let mut finished = HashSet::new();
 
 #[test]
 fn the_longest_queue_starts_first_though_it_is_listed_last() {
-    let mut scheduler = Scheduler::new(1);
+    let mut scheduler = Scheduler::new(1, Method::V1);
     for host in ["a.example", "b.example", "b.example", "gateway.example", "gateway.example", "gateway.example"] {
         let id = scheduler.host(host);
         scheduler.enqueue(id, Lane::Listed, host);

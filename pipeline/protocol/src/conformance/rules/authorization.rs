@@ -1,6 +1,6 @@
 //! Whether a client that is refused can find out how to sign in.
 
-use census_model::{json::Json, text::one_line};
+use census_model::{Method, json::Json, text::one_line};
 use url::Url;
 
 use crate::conformance::{
@@ -12,6 +12,7 @@ use crate::conformance::{
 pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "auth-challenge",
+        since: Method::V1,
         level: Level::Must,
         about: "a 401 has a WWW-Authenticate challenge",
         source: "RFC 9110, section 15.5.2",
@@ -20,6 +21,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "auth-discovery",
+        since: Method::V1,
         level: Level::Should,
         about: "a server that wants a credential has protected-resource metadata",
         source: "MCP 2026-07-28, Authorization, Protocol Requirements",
@@ -28,6 +30,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "auth-resource-metadata",
+        since: Method::V1,
         level: Level::Must,
         about: "that metadata names this resource and an authorization server",
         source: "MCP 2026-07-28, Authorization, Authorization Server Discovery; RFC 9728, section 3.3",
@@ -37,6 +40,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "auth-metadata-inserted",
+        since: Method::V1,
         level: Level::Convention,
         about: "the metadata is served with the well-known segment before the path",
         source: "RFC 9728, section 3.1, which callers follow before they are challenged",
@@ -45,6 +49,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "auth-metadata-appended",
+        since: Method::V1,
         level: Level::Convention,
         about: "the metadata is also served with that segment after the path",
         source: super::DIRECTORIES,
@@ -53,6 +58,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "auth-scope",
+        since: Method::V1,
         level: Level::Should,
         about: "the challenge names the scope to ask for",
         source: "MCP 2026-07-28, Authorization, Scope Selection Strategy",
@@ -61,6 +67,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "auth-server-metadata",
+        since: Method::V1,
         level: Level::Must,
         about: "the first authorization server has metadata with its own issuer and its endpoints",
         source: "MCP 2026-07-28, Authorization, Authorization Server Discovery; RFC 8414, section 3.3",
@@ -69,6 +76,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "auth-pkce",
+        since: Method::V1,
         level: Level::Must,
         about: "that authorization server offers PKCE with S256",
         source: "MCP 2026-07-28, Authorization, Security Considerations",

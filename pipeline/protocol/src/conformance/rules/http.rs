@@ -1,5 +1,7 @@
 //! How the endpoint answers HTTP requests that carry no message.
 
+use census_model::Method;
+
 use crate::conformance::{
     Decided, Judgement, Level, Rule,
     discovery::OWNERSHIP_FILES,
@@ -9,6 +11,7 @@ use crate::conformance::{
 pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "get-json",
+        since: Method::V1,
         level: Level::Convention,
         about: "a GET that accepts JSON gets a description of the server",
         source: super::DIRECTORIES,
@@ -17,6 +20,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "get-accept-ranking",
+        since: Method::V1,
         level: Level::Convention,
         about: "a GET that ranks JSON above an event stream gets JSON",
         source: super::DIRECTORIES,
@@ -25,6 +29,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "get-stream",
+        since: Method::V1,
         level: Level::Must,
         about: "a GET for an event stream, in a legacy session, gets a stream or 405",
         source: "MCP 2025-11-25, Transports, Listening for Messages from the Server",
@@ -33,6 +38,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "get-stream-modern",
+        since: Method::V1,
         level: Level::Should,
         about: "a server with no legacy era answers that GET with 405",
         source: "MCP 2026-07-28, Streamable HTTP, Backward Compatibility",
@@ -41,6 +47,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "head-mirrors-get",
+        since: Method::V1,
         level: Level::Convention,
         about: "HEAD gets the status and content type that GET does",
         source: super::DIRECTORIES,
@@ -49,6 +56,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "options-preflight",
+        since: Method::V1,
         level: Level::Convention,
         about: "a CORS preflight gets a 2xx",
         source: super::DIRECTORIES,
@@ -58,6 +66,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "allow-header",
+        since: Method::V1,
         level: Level::Must,
         about: "every 405 has an Allow header",
         source: "RFC 9110, section 15.5.6",
@@ -66,6 +75,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "ownership-file",
+        since: Method::V1,
         level: Level::Convention,
         about: "a file by which a directory verifies the owner is served",
         source: super::DIRECTORIES,

@@ -1,5 +1,7 @@
 //! How a server answers messages that it does not take, or that need no answer.
 
+use census_model::Method;
+
 use super::versions::if_modern;
 use crate::{
     conformance::{
@@ -12,6 +14,7 @@ use crate::{
 pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "unknown-method",
+        since: Method::V1,
         level: Level::Must,
         about: "an unknown method of the modern era gets 404 and error -32601",
         source: "MCP 2026-07-28, Streamable HTTP, Protocol Version Header",
@@ -22,6 +25,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "unknown-method-legacy",
+        since: Method::V1,
         level: Level::Convention,
         about: "an unknown method in a legacy session gets error -32601",
         source: "JSON-RPC 2.0, section 5.1, which reserves the code",
@@ -30,6 +34,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "header-mismatch",
+        since: Method::V1,
         level: Level::Must,
         about: "a request whose Mcp-Method header differs from its body gets 400 and error -32020",
         source: "MCP 2026-07-28, Streamable HTTP, Server Validation",
@@ -41,6 +46,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "notification-status",
+        since: Method::V1,
         level: Level::Must,
         about: "an accepted notification gets 202 with no body",
         source: "MCP 2025-11-25, Transports, Sending Messages to the Server",

@@ -8,10 +8,18 @@ mod shapes;
 mod tools;
 mod versions;
 
+use census_model::Method;
+
 use super::Rule;
 
 pub const RULES: [&[Rule]; 7] =
     [http::RULES, versions::RULES, messages::RULES, quirks::RULES, shapes::RULES, tools::RULES, authorization::RULES];
+
+/// The rules that `method` applies, in the order of its reports.
+pub fn rules(method: &Method) -> impl Iterator<Item = &'static Rule> + use<> {
+    let version = method.version;
+    RULES.into_iter().flatten().filter(move |rule| rule.since.version <= version)
+}
 
 const DIRECTORIES: &str =
     "what directories and scanners were measured to ask (Pathwren, MCP conformance, September 2026)";

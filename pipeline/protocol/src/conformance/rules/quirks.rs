@@ -1,6 +1,6 @@
 //! One rule for each fault that the census tolerates. Stricter clients do not.
 
-use census_model::row::Quirk;
+use census_model::{Method, row::Quirk};
 
 use crate::{
     ask::Call,
@@ -13,6 +13,7 @@ use crate::{
 pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "batch-of-one",
+        since: Method::V1,
         level: Level::Must,
         about: "an answer is one JSON object, and not an array",
         source: "MCP 2025-11-25, Transports, Sending Messages to the Server",
@@ -21,6 +22,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "byte-order-mark",
+        since: Method::V1,
         level: Level::Must,
         about: "JSON has no byte-order mark",
         source: "RFC 8259, section 8.1",
@@ -29,6 +31,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "id-as-string",
+        since: Method::V1,
         level: Level::Must,
         about: "an answer has its request's id, of the same type",
         source: "JSON-RPC 2.0, section 5",
@@ -37,6 +40,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "invalid-utf8",
+        since: Method::V1,
         level: Level::Must,
         about: "messages are UTF-8",
         source: "MCP 2025-11-25, Transports",
@@ -45,6 +49,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "lone-surrogate",
+        since: Method::V1,
         level: Level::Convention,
         about: "no string holds half of a surrogate pair",
         source: "RFC 8259, section 8.2, on what parsers can be relied on to read",
@@ -53,6 +58,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "jsonrpc-member",
+        since: Method::V1,
         level: Level::Must,
         about: "every answer has the member jsonrpc with the value 2.0",
         source: "JSON-RPC 2.0, section 5",
@@ -61,6 +67,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "notification-refused",
+        since: Method::V1,
         level: Level::Convention,
         about: "notifications/initialized is accepted",
         source: "MCP 2025-11-25, Lifecycle, by which every client sends it",
@@ -69,6 +76,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "version-token",
+        since: Method::V1,
         level: Level::Must,
         about: "the negotiated protocol version is the name of one",
         source: "MCP 2025-11-25, Lifecycle, Version Negotiation",
@@ -77,6 +85,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "no-redirect",
+        since: Method::V1,
         level: Level::Convention,
         about: "the URL answers without a redirect",
         source: "the official clients, not all of which follow one for a POST",
@@ -85,6 +94,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "result-status",
+        since: Method::V1,
         level: Level::Convention,
         about: "a result comes with a 2xx status",
         source: "the official clients, which judge the status first",
@@ -93,6 +103,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "content-encoding",
+        since: Method::V1,
         level: Level::Must,
         about: "a compressed body says so",
         source: "RFC 9110, section 8.4",
@@ -101,6 +112,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "terminated-event",
+        since: Method::V1,
         level: Level::Convention,
         about: "an event ends with a blank line",
         source: "HTML, Server-sent events, by which an unfinished event is dropped",
@@ -109,6 +121,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "content-type",
+        since: Method::V1,
         level: Level::Must,
         about: "an answer is labelled application/json or text/event-stream, as it is",
         source: "MCP 2025-11-25, Transports, Sending Messages to the Server",
@@ -117,6 +130,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "empty-cursor",
+        since: Method::V1,
         level: Level::Convention,
         about: "the last page of tools has no nextCursor",
         source: "MCP 2026-07-28, Pagination, by which an empty string is a cursor",
@@ -125,6 +139,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "nameless-tools",
+        since: Method::V1,
         level: Level::Must,
         about: "every tool has a name",
         source: "MCP schema, Tool",
@@ -133,6 +148,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "duplicate-tools",
+        since: Method::V1,
         level: Level::Should,
         about: "no two tools share a name",
         source: "MCP 2026-07-28, Tools, Tool Names",

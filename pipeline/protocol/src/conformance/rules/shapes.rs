@@ -1,6 +1,6 @@
 //! Results against what the official schema of their revision demands of them.
 
-use census_model::{json::Json, text::one_line};
+use census_model::{Method, json::Json, text::one_line};
 
 use crate::{
     ask::{LEGACY, MODERN},
@@ -10,6 +10,7 @@ use crate::{
 pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "opening-result",
+        since: Method::V1,
         level: Level::Must,
         about: "the result of discovery or initialize fits the schema of its revision",
         source: "MCP schema, DiscoverResult and InitializeResult",
@@ -18,6 +19,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "tool-list-result",
+        since: Method::V1,
         level: Level::Must,
         about: "each page of tools fits the schema of its revision",
         source: "MCP schema, ListToolsResult and Tool",

@@ -1,6 +1,7 @@
 //! The tools themselves.
 
 use census_model::{
+    Method,
     row::ListStatus,
     text::{one_line, thousands},
 };
@@ -13,6 +14,7 @@ const MOST_TOKENS: u32 = 10_000;
 pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "tools-listed",
+        since: Method::V1,
         level: Level::Must,
         about: "a server that declares tools lists them",
         source: "MCP 2026-07-28, Tools, Capabilities",
@@ -21,6 +23,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "tools-declared",
+        since: Method::V1,
         level: Level::Must,
         about: "a server that lists tools declares the capability",
         source: "MCP 2026-07-28, Tools, Capabilities",
@@ -29,6 +32,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "tool-names",
+        since: Method::V1,
         level: Level::Should,
         about: "tool names have 1 to 128 letters, digits, underscores, hyphens and dots",
         source: "MCP 2026-07-28, Tools, Tool Names",
@@ -37,6 +41,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "tool-schema-valid",
+        since: Method::V1,
         level: Level::Must,
         about: "input and output schemas are valid in their dialect",
         source: "MCP 2026-07-28, Basic, JSON Schema Usage",
@@ -45,6 +50,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "tool-schema-hollow",
+        since: Method::V1,
         level: Level::Convention,
         about: "an input schema says something about its arguments",
         source: "the official clients, which refuse a list with such a schema",
@@ -54,6 +60,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "token-cost",
+        since: Method::V1,
         level: Level::Convention,
         about: "the tool list takes at most 10,000 tokens",
         source: "this project's own threshold, about a twentieth of a common context window",

@@ -1,6 +1,6 @@
 //! Which eras and versions a server takes, and how it refuses others.
 
-use census_model::{json::Json, text::one_line};
+use census_model::{Method, json::Json, text::one_line};
 
 use crate::{
     ask::{LEGACY, UNKNOWN_VERSION},
@@ -14,6 +14,7 @@ use crate::{
 pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "modern-era",
+        since: Method::V1,
         level: Level::Convention,
         about: "it speaks the revision of 2026-07-28",
         source: "MCP 2026-07-28, Versioning",
@@ -23,6 +24,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "legacy-era",
+        since: Method::V1,
         level: Level::Convention,
         about: "it still takes initialize",
         source: super::DIRECTORIES,
@@ -31,6 +33,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "streamable-http",
+        since: Method::V1,
         level: Level::Should,
         about: "it uses Streamable HTTP, and not the old HTTP+SSE transport",
         source: "MCP 2026-07-28, Streamable HTTP, HTTP+SSE Transport",
@@ -39,6 +42,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "version-negotiation",
+        since: Method::V1,
         level: Level::Must,
         about: "initialize for an unknown version is not answered with that version",
         source: "MCP 2025-11-25, Lifecycle, Version Negotiation",
@@ -47,6 +51,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "version-refusal",
+        since: Method::V1,
         level: Level::Must,
         about: "a modern request for an unknown version gets 400 and error -32022 with the supported ones",
         source: "MCP 2026-07-28, Streamable HTTP, Protocol Version Header",
@@ -55,6 +60,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "version-claims",
+        since: Method::V1,
         level: Level::Convention,
         about: "each version that discovery lists is accepted when asked for",
         source: "MCP 2026-07-28, Discovery",
