@@ -1,21 +1,24 @@
-//! Turns what catalogues and users' files say into a frame, and a frame into a plan. Nothing here makes a request.
+//! Turns what catalogues and users' files say into a frame, and a frame into a plan.
+//!
+//! Nothing here makes a request. `collect` fetches pages and feeds them to a [`SourceReader`], and `verify` feeds it
+//! the same pages from evidence. Each catalogue is described in its own file under [`providers`].
 
 mod frame;
 mod packages;
 mod particulars;
 pub mod plan;
-mod providers;
+pub mod providers;
 pub mod reach;
-pub mod registry;
 pub mod repository;
 mod row;
-mod service;
+pub mod service;
 mod source;
 pub mod text;
 pub mod text_lines;
 pub mod user_files;
 
 pub use frame::Frame;
-pub use providers::{Catalogue, PageWalk, smithery};
+pub use providers::{Catalogue, PageWalk, registry, smithery};
+pub use row::{Recency, UnusableRow, Version};
 pub use service::Service;
-pub use source::{Source, SourceReader};
+pub use source::{EvidenceError, Source, SourceReader};

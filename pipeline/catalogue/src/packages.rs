@@ -7,7 +7,7 @@ use census_model::{
     sibling::{Declared, Particulars},
 };
 
-use crate::row::{Version, text};
+use crate::row::{UnusableRow, Version, text};
 
 const LONGEST_DESCRIPTION: usize = 500;
 const MOST_ARGUMENTS: usize = 64;
@@ -103,11 +103,13 @@ fn declared(package: Json<'_>) -> Declared {
 }
 
 /// A row of a list or of a search: `type`, `name`, and perhaps `version`, `arguments`, `description` and `repository`.
-pub(crate) fn read_row(row: Json<'_>) -> Result<Version, &'static str> {
+pub(crate) fn read_row(row: Json<'_>) -> Result<Version, UnusableRow> {
     let [registry_type, identifier, version, repository] =
         row.pick(["type", "name", "version", "repository"]).map(text);
-    let (kind, name) =
-        registry_type.as_ref().zip(identifier.as_ref()).ok_or("write it as npm:NAME@VERSION or pypi:NAME==VERSION")?;
+    let (kind, name) = registry_type
+        .as_ref()
+        .zip(identifier.as_ref())
+        .ok_or(UnusableRow("write it as npm:NAME@VERSION or pypi:NAME==VERSION"))?;
     let name = format!("{kind}:{name}{}", version.as_ref().map(|version| format!("@{version}")).unwrap_or_default());
     let arguments = row.get("arguments").into_iter().flat_map(Json::items).filter_map(|it| text(Some(it)));
     let declared = vec![Declared { arguments: arguments.take(MOST_ARGUMENTS).collect(), ..Declared::default() }];

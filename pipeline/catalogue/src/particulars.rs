@@ -2,20 +2,31 @@
 
 use census_model::{Kind, frame::SourceFormat, json::Json, sibling::Particulars};
 
-use crate::{packages, row::text};
+use crate::{Catalogue, packages, row::text};
+
+impl Catalogue {
+    /// Those that a kind of census can read. The first is its default.
+    pub const fn of(kind: Kind) -> &'static [Self] {
+        match kind {
+            Kind::Remote => Self::ALL,
+            Kind::Spaces => &[Self::HfSpaces],
+            Kind::AgentCards => &[Self::A2aRegistry],
+            Kind::Parity => &[Self::McpRegistry, Self::Docker],
+            Kind::Packages => &[Self::McpRegistry, Self::Github],
+        }
+    }
+}
 
 pub(crate) fn read(kind: Kind, format: SourceFormat, row: Json<'_>) -> Option<Particulars> {
-    match (kind, format) {
-        (Kind::Spaces, SourceFormat::SpacesApi) => {
+    match (kind, Catalogue::of_format(format)?) {
+        (Kind::Spaces, Catalogue::HfSpaces) => {
             Some(Particulars::Space { sdk: text(row.get("sdk")), likes: row.get("likes").and_then(Json::as_count) })
         }
-        (Kind::AgentCards, SourceFormat::A2aApi) => {
+        (Kind::AgentCards, Catalogue::A2aRegistry) => {
             let [card_url, protocol_version] = row.pick(["wellKnownURI", "protocolVersion"]).map(text);
             Some(Particulars::Agent { card_url, protocol_version })
         }
-        (Kind::Packages, SourceFormat::RegistryApi | SourceFormat::RegistryDump) => {
-            Some(packages::of_registry_row(row))
-        }
+        (Kind::Packages, Catalogue::McpRegistry) => Some(packages::of_registry_row(row)),
         _ => None,
     }
 }

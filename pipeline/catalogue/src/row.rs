@@ -1,4 +1,4 @@
-//! What the readers of every catalogue's rows share.
+//! What the readers of every catalogue's rows share: their result, and helpers for JSON members and listed URLs.
 
 use census_model::{
     Timestamp,
@@ -8,53 +8,105 @@ use census_model::{
     mask::Masker,
 };
 
-/// One version of a server.
-pub(crate) struct Version {
+/// A longer JSON string, quotes included, is not taken for a key that holds a URL.
+const LONGEST_URL_KEY: usize = 20;
+
+/// One version of a server, as one row gives it.
+pub struct Version {
     pub entry: Entry,
-    /// Of two versions of one server, the greater is the later.
-    pub recency: (bool, Option<Timestamp>),
+    pub recency: Recency,
 }
 
+/// Of two versions of one server, the greater is the later. The catalogue's own word outweighs the time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Recency {
+    pub is_latest: bool,
+    pub published: Option<Timestamp>,
+}
+
+/// For a catalogue that lists each server once.
 impl From<Entry> for Version {
     fn from(entry: Entry) -> Self {
-        Self { entry, recency: (true, None) }
+        Self { entry, recency: Recency { is_latest: true, published: None } }
     }
 }
 
-/// Gives a row's server, or why the row is unusable.
-pub(crate) type ReadRow = fn(Json<'_>) -> Result<Version, &'static str>;
+/// Why a row gives no server. The text is published in `frame/rejected.jsonl.gz`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct UnusableRow(pub &'static str);
 
+pub(crate) type ReadRow = fn(Json<'_>) -> Result<Version, UnusableRow>;
+
+/// The value if it is a string that is not empty.
 pub(crate) fn text(value: Option<Json<'_>>) -> Option<String> {
-    Some(value?.as_str()?.into_owned()).filter(|text| !text.is_empty())
+    let text = value?.as_str()?;
+    if text.is_empty() { None } else { Some(text.into_owned()) }
 }
 
+/// The member with this key, if it is `true` or `false`.
+pub(crate) fn flag(object: Json<'_>, key: &str) -> Option<bool> {
+    object.get(key)?.as_bool()
+}
+
+/// A listed URL with the endpoint that it names, if any.
 pub(crate) fn remote(url: &str, transport: Option<String>, headers: Vec<DeclaredHeader>) -> Remote {
     let identity = identify(url).ok();
     let had_query = identity.as_ref().is_some_and(|identity| identity.had_query);
     Remote { url: url.to_owned(), endpoint: identity.map(|identity| identity.endpoint), had_query, transport, headers }
 }
 
-/// Masks the URL in every member with one of these short keys and leaves all else, even in text that is cut off.
-pub(crate) fn mask_members(mut rest: &str, keys: &[&str], masker: &mut Masker) -> String {
-    let mut masked = String::with_capacity(rest.len());
+/// Masks the URL in every member with one of these keys, and leaves all else byte for byte.
+///
+/// It goes from string to string and does not parse the whole, so that it also masks a page that is cut off.
+pub(crate) fn mask_members(json_text: &str, keys: &[&str], masker: &mut Masker) -> String {
+    let mut masked = String::with_capacity(json_text.len());
+    let mut rest = json_text;
     let mut follows_url_key = false;
     while let Some(start) = rest.find('"') {
         let (between, from_quote) = rest.split_at(start);
         masked.push_str(between);
         let is_url = follows_url_key && between.trim() == ":";
-        let Ok((string, after)) = Json::parse_prefix(from_quote) else {
-            let (broken, after) =
-                from_quote.split_at(from_quote[1..].find('"').map_or(from_quote.len(), |end| end + 2));
-            masked.push_str(&if is_url { masker.listed_url(broken) } else { broken.to_owned() });
-            (rest, follows_url_key) = (after, false);
-            continue;
-        };
-        let text = (is_url || string.text().len() <= 20).then(|| string.as_str()).flatten().unwrap_or_default();
-        match is_url.then(|| masker.listed_url(&text)).filter(|hidden| *hidden != text) {
-            Some(hidden) => masked.push_str(&json::quoted(&hidden)),
-            None => masked.push_str(string.text()),
+        match Json::parse_prefix(from_quote) {
+            Ok((string, after)) => {
+                let content = if is_url || string.text().len() <= LONGEST_URL_KEY {
+                    string.as_str().unwrap_or_default()
+                } else {
+                    Default::default()
+                };
+                if is_url {
+                    masked.push_str(&masked_string(string, &content, masker));
+                } else {
+                    masked.push_str(string.text());
+                }
+                follows_url_key = keys.contains(&&*content);
+                rest = after;
+            }
+            Err(_) => {
+                let (broken, after) = split_after_broken_string(from_quote);
+                if is_url {
+                    masked.push_str(&masker.listed_url(broken));
+                } else {
+                    masked.push_str(broken);
+                }
+                follows_url_key = false;
+                rest = after;
+            }
         }
-        (rest, follows_url_key) = (after, keys.contains(&&*text));
     }
     masked + rest
+}
+
+/// A URL with nothing to mask keeps its own escapes.
+fn masked_string(string: Json<'_>, url: &str, masker: &mut Masker) -> String {
+    let masked = masker.listed_url(url);
+    if masked == url { string.text().to_owned() } else { json::quoted(&masked) }
+}
+
+/// Splits after the next quote, or at the end if the string is never closed.
+fn split_after_broken_string(from_quote: &str) -> (&str, &str) {
+    match from_quote[1..].find('"') {
+        Some(length) => from_quote.split_at(length + 2),
+        None => (from_quote, ""),
+    }
 }

@@ -1,67 +1,131 @@
-//! The APIs that a frame or a plan can ask, and what each allows.
+//! The APIs that a census asks: where each is, which token it takes, and how fast it may be asked.
+//!
+//! A catalogue's service is declared in that catalogue's file. The services here belong to no catalogue: they give
+//! the counts that rank a plan, and the advisories of packages.
 
-use std::time::Duration;
+use std::{fmt, str::FromStr, sync::LazyLock, time::Duration};
 
-census_model::vocabulary! {
-    /// An API at one base URL.
-    Service {
-        McpRegistry = "mcp-registry": "the official MCP registry",
-        HfSpaces = "hf-spaces": "the Hugging Face Hub",
-        HfApps = "hf-apps": "the domain under which each Space has its host",
-        A2aRegistry = "a2aregistry": "a2aregistry",
-        Github = "github": "GitHub's REST API",
-        GithubArchive = "github-archive": "GitHub's archives of repositories",
-        Smithery = "smithery": "Smithery",
-        NpmDownloads = "npm-downloads": "npm's download counts",
-        PypiStats = "pypistats": "pypistats",
-        DockerHub = "docker-hub": "Docker Hub's pull counts",
-        DepsDev = "deps-dev": "deps.dev",
-        Osv = "osv": "OSV's advisories",
+use serde::{Deserialize, Deserializer, de};
+
+use crate::{Catalogue, providers};
+
+/// npm's download counts.
+pub const NPM_DOWNLOADS: Service = Service::new("npm-downloads", "https://api.npmjs.org");
+/// PyPI's download counts.
+pub const PYPI_STATS: Service =
+    Service { pace: Pace::millis(2_100), ..Service::new("pypistats", "https://pypistats.org") };
+/// Docker Hub's pull counts.
+pub const DOCKER_HUB: Service =
+    Service { pace: Pace::millis(400), ..Service::new("docker-hub", "https://hub.docker.com") };
+/// deps.dev, which knows whether a package exists.
+pub const DEPS_DEV: Service = Service { pace: Pace::millis(200), ..Service::new("deps-dev", "https://api.deps.dev") };
+/// OSV's advisories.
+pub const OSV: Service = Service::new("osv", "https://api.osv.dev");
+
+const OF_NO_CATALOGUE: [Service; 5] = [NPM_DOWNLOADS, PYPI_STATS, DOCKER_HUB, DEPS_DEV, OSV];
+
+static ALL: LazyLock<Vec<Service>> = LazyLock::new(|| {
+    let mut all = Vec::new();
+    let of_catalogues = Catalogue::ALL.iter().flat_map(|catalogue| catalogue.description().services());
+    for service in of_catalogues.chain(OF_NO_CATALOGUE) {
+        // Two catalogues may share a service.
+        if !all.contains(&service) {
+            all.push(service);
+        }
+    }
+    all
+});
+static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| ALL.iter().map(|service| service.name).collect());
+
+/// The pause between requests that stays within a provider's limit however long it goes on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pace {
+    pub without_token: Duration,
+    pub with_token: Duration,
+}
+
+impl Pace {
+    pub const ONE_SECOND: Self = Self::millis(1_000);
+
+    /// For a provider to which a token makes no difference.
+    pub const fn millis(millis: u64) -> Self {
+        let interval = Duration::from_millis(millis);
+        Self { without_token: interval, with_token: interval }
+    }
+
+    pub const fn interval(self, has_token: bool) -> Duration {
+        if has_token { self.with_token } else { self.without_token }
     }
 }
 
+/// An API at one base URL.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Service {
+    /// As in `--service NAME=URL`, and under `[services]` in the config.
+    pub name: &'static str,
+    pub default_url: &'static str,
+    /// The environment variables that may hold its token. The first that is set counts.
+    pub token_variables: &'static [&'static str],
+    /// The `Accept` header of its requests.
+    pub accept: &'static str,
+    /// For look-ups of single records. A catalogue's pages have a pace of their own.
+    pub pace: Pace,
+}
+
 impl Service {
-    /// A catalogue that is one service has this as the name of its source.
+    /// A JSON API that takes no token and allows a request a second.
+    pub const fn new(name: &'static str, default_url: &'static str) -> Self {
+        Self { name, default_url, token_variables: &[], accept: "application/json", pace: Pace::ONE_SECOND }
+    }
+
+    /// Those of the catalogues in their order, and then the others.
+    pub fn all() -> &'static [Self] {
+        &ALL
+    }
+
+    /// The names of [`Self::all`].
+    pub fn names() -> &'static [&'static str] {
+        &NAMES
+    }
+}
+
+#[expect(non_upper_case_globals)]
+impl Service {
+    pub const McpRegistry: Self = Catalogue::McpRegistry.service();
+    pub const HfApps: Self = providers::spaces::APPS;
+    pub const Github: Self = providers::github::API;
+    pub const Osv: Self = OSV;
+
     pub const fn name(self) -> &'static str {
-        self.as_str()
+        self.name
     }
 
     pub const fn default_url(self) -> &'static str {
-        match self {
-            Self::McpRegistry => crate::registry::DEFAULT_URL,
-            Self::HfSpaces => "https://huggingface.co",
-            Self::HfApps => "https://hf.space",
-            Self::A2aRegistry => "https://a2aregistry.org",
-            Self::Github => "https://api.github.com",
-            Self::GithubArchive => "https://codeload.github.com",
-            Self::Smithery => "https://api.smithery.ai",
-            Self::NpmDownloads => "https://api.npmjs.org",
-            Self::PypiStats => "https://pypistats.org",
-            Self::DockerHub => "https://hub.docker.com",
-            Self::Osv => "https://api.osv.dev",
-            Self::DepsDev => "https://api.deps.dev",
-        }
+        self.default_url
     }
+}
 
-    /// The environment variables that may hold its token, in order.
-    pub const fn token_variables(self) -> &'static [&'static str] {
-        match self {
-            Self::HfSpaces => &["HF_TOKEN"],
-            Self::Github => &["GITHUB_TOKEN", "GH_TOKEN"],
-            Self::Smithery => &["SMITHERY_API_KEY"],
-            _ => &[],
-        }
+impl fmt::Display for Service {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
     }
+}
 
-    /// A pause between requests that stays within the provider's limit however long it goes on.
-    pub const fn interval(self, has_token: bool) -> Duration {
-        Duration::from_millis(match self {
-            Self::Github if has_token => 750,
-            Self::Github => 60_000,
-            Self::PypiStats => 2_100,
-            Self::DockerHub => 400,
-            Self::DepsDev => 200,
-            _ => 1_000,
-        })
+#[derive(Debug, thiserror::Error)]
+#[error("use one of: {}", Service::names().join(", "))]
+pub struct UnknownService;
+
+impl FromStr for Service {
+    type Err = UnknownService;
+
+    fn from_str(name: &str) -> Result<Self, UnknownService> {
+        Self::all().iter().copied().find(|service| service.name == name).ok_or(UnknownService)
+    }
+}
+
+impl<'de> Deserialize<'de> for Service {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        name.parse().map_err(|UnknownService| de::Error::unknown_variant(&name, Self::names()))
     }
 }

@@ -35,14 +35,14 @@ impl ServiceOptions {
     /// Needs a running async runtime.
     pub fn open(&self, network: &NetworkOptions, config: &Config) -> Result<Services> {
         let urls = self.urls(config)?;
-        let tokens = Service::ALL.iter().filter_map(|service| Some((*service, token(*service)?))).collect();
+        let tokens = Service::all().iter().filter_map(|service| Some((*service, token(*service)?))).collect();
         Ok(Services { network: network.open(config)?, urls, tokens, timeout: TIMEOUT })
     }
 }
 
 fn named_url(text: &str) -> Result<(Service, String), String> {
     let (name, url) = text.split_once('=').ok_or("write it as NAME=URL")?;
-    Ok((name.trim().parse()?, url.trim().to_owned()))
+    Ok((name.trim().parse().map_err(|why| format!("{why}"))?, url.trim().to_owned()))
 }
 
 pub fn base_url(text: &str) -> Result<String> {
@@ -54,6 +54,6 @@ pub fn base_url(text: &str) -> Result<String> {
 }
 
 pub fn token(service: Service) -> Option<String> {
-    let values = service.token_variables().iter().filter_map(|name| std::env::var(name).ok());
+    let values = service.token_variables.iter().filter_map(|name| std::env::var(name).ok());
     values.map(|value| value.trim().to_owned()).find(|value| !value.is_empty())
 }

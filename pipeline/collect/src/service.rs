@@ -43,7 +43,7 @@ impl Services {
         Client {
             fetcher: Fetcher::new(self.network.clone(), interval, self.timeout),
             token: own.zip(self.tokens.get(&service).cloned()),
-            accept: if service == Service::Github { "application/vnd.github+json" } else { "application/json" },
+            accept: service.accept,
             interval,
             not_before: Instant::now(),
         }

@@ -1,14 +1,16 @@
 //! The frame: what the catalogues list.
 
+mod source_format;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::source_format::{BadFormatWord, FileFormat, FormatWord, SourceFormat};
 use crate::{
     Digest, Kind, ReadState, Timestamp,
     files::Manifest,
     schema_tag,
     sibling::{Particulars, Subject},
-    vocabulary,
 };
 
 schema_tag!(FrameSchema = "mcp-census.frame/1");
@@ -132,26 +134,6 @@ pub struct Rejected {
     /// The start of the text, with URLs masked.
     pub text: String,
     pub reason: String,
-}
-
-vocabulary! {
-    /// The form in which a source came.
-    SourceFormat {
-        RegistryApi = "registry_api": "pages of the MCP registry's list API",
-        RegistryDump = "registry_dump": "a file of MCP registry rows",
-        UrlList = "url_list": "a file with a URL on each line",
-        Table = "table": "a CSV or TSV file with a URL column",
-        ClientConfig = "client_config": "an MCP client's configuration file",
-        SpacesApi = "spaces_api": "pages of the Hugging Face Hub's list of Spaces",
-        A2aApi = "a2a_api": "pages of a2aregistry's list of agents",
-        DockerRepository = "docker_repository": "one commit of the Docker MCP registry, read from GitHub",
-        DockerArchive = "docker_archive": "a tar file of the Docker MCP registry",
-        SmitheryApi = "smithery_api": "pages of Smithery's list of servers",
-        GithubSearch = "github_search": "pages of GitHub's search for the topic mcp-server",
-        RepositoryTable = "repository_table": "a CSV or TSV file with the stars and state of repositories",
-        PackageList = "package_list": "a file with a package, and any arguments, on each line",
-        NpmSearch = "npm_search": "what the publisher's own npm found for a search",
-    }
 }
 
 /// What was read from one source.

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use census_model::frame::{Entry, RepositoryFigures, RepositoryState, SourceFormat};
+use census_model::frame::{Entry, RepositoryFigures, RepositoryState};
 
-use crate::{Source, repository};
+use crate::{Catalogue, Source, providers::Contents, repository};
 
 /// GitHub's own word comes before a table's, and tables come in the order of their names.
 pub(super) fn join(sources: &mut [Source]) {
     let mut known = HashMap::new();
-    for source in sources.iter_mut().filter(|source| source.figures.format == SourceFormat::GithubSearch) {
+    for source in sources.iter_mut().filter(|source| lists_repositories(source)) {
         for entry in &mut source.entries {
             let Some(state) = &mut entry.repository_state else { continue };
             state.source.clone_from(&entry.source);
@@ -29,6 +29,10 @@ pub(super) fn join(sources: &mut [Source]) {
             entry.repository_state = Some(state.clone().into());
         }
     }
+}
+
+fn lists_repositories(source: &Source) -> bool {
+    Catalogue::of_format(source.figures.format).map(Catalogue::contents) == Some(Contents::Repositories)
 }
 
 pub(super) fn count(entries: &[Entry]) -> Option<RepositoryFigures> {

@@ -13,6 +13,8 @@ use census_model::{
 };
 use url::Url;
 
+use crate::Catalogue;
+
 /// Sorted by endpoint.
 pub(super) fn join(kind: Kind, entries: &[Entry], sources: &[SourceFigures]) -> Vec<FramedEndpoint> {
     match kind {
@@ -70,7 +72,8 @@ fn merged(lines: impl Iterator<Item = FramedEndpoint>) -> Vec<FramedEndpoint> {
 
 /// A Space goes by its entry on the Hub, which is all that may be asked until that shows it running.
 fn spaces(entries: &[Entry], sources: &[SourceFigures]) -> impl Iterator<Item = FramedEndpoint> {
-    let hub = sources.iter().find(|source| source.format == SourceFormat::SpacesApi).and_then(|it| it.url.as_ref());
+    let hub =
+        sources.iter().find(|source| source.format == Catalogue::HfSpaces.format()).and_then(|it| it.url.as_ref());
     let with_particulars = entries.iter().filter_map(|entry| match entry.particulars.as_deref()? {
         Particulars::Space { sdk, likes } => Some((Reverse(*likes), &entry.name, sdk, entry)),
         _ => None,
@@ -108,8 +111,10 @@ fn services(entries: &[Entry], sources: &[SourceFigures]) -> Vec<FramedEndpoint>
     let format_of = |source: &str| formats.get(source).copied();
     let mut claims = HashMap::<_, Vec<_>>::new();
     for entry in entries.iter().filter(|entry| !entry.is_deleted()) {
-        for remote in
-            entry.remotes.iter().filter(|_| matches!(format_of(&entry.source), Some(RegistryApi | RegistryDump)))
+        for remote in entry
+            .remotes
+            .iter()
+            .filter(|_| format_of(&entry.source).and_then(Catalogue::of_format) == Some(Catalogue::McpRegistry))
         {
             claims.entry(remote.endpoint.clone().unwrap_or_default()).or_default().push(claim(entry, remote));
         }

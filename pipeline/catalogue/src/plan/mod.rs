@@ -22,7 +22,7 @@ pub use control::{Control, endpoints_sha256};
 pub use figures::{count, count_all, least_time};
 use standing::Mentions;
 
-use crate::{Service, reach::Subjects};
+use crate::{Catalogue, providers::Contents, reach::Subjects};
 
 pub const DEFAULT_SEED: &str = "mcp-census";
 
@@ -118,14 +118,15 @@ fn likes(row: &Planned) -> Option<Box<(Reverse<Option<u64>>, String)>> {
 /// The host and the operator of a candidate, or why the endpoint is none.
 fn admit(framed: &FramedEndpoint) -> Result<(&String, &String), Exclusion> {
     let place = framed.host.as_ref().zip(framed.operator.as_ref()).ok_or(Exclusion::UrlTemplate)?;
-    let is_only_in = |sources: &[Service]| {
-        framed.listings.iter().all(|listing| sources.iter().any(|source| listing.source == source.name()))
+    let is_only_in = |contents: &[Contents]| {
+        let mut catalogues = framed.listings.iter().map(|listing| Catalogue::named(&listing.source));
+        catalogues.all(|catalogue| catalogue.is_some_and(|catalogue| contents.contains(&catalogue.contents())))
     };
     match () {
         () if framed.is_deleted() => Err(Exclusion::Deleted),
         () if framed.subject.is_some() => Ok(place),
-        () if is_only_in(&[Service::A2aRegistry]) => Err(Exclusion::A2aAgent),
-        () if is_only_in(&[Service::A2aRegistry, Service::HfSpaces]) => Err(Exclusion::HfSpace),
+        () if is_only_in(&[Contents::Agents]) => Err(Exclusion::A2aAgent),
+        () if is_only_in(&[Contents::Agents, Contents::HostedServers]) => Err(Exclusion::HfSpace),
         () => Ok(place),
     }
 }

@@ -1,151 +1,159 @@
-//! The catalogues that are read over HTTP. Each is one [`Pager`] and one reader of rows.
+//! The catalogues that are read over HTTP, and the one list of them.
+//!
+//! To add a catalogue, write a module with a `DESCRIPTION` (see [`Description`]; `smithery` is a short example) and
+//! give it a line in the list below. `--source`, `--service`, tokens, help texts, schemas, the walk, its replay and
+//! `read-back` all follow from the list.
 
 mod a2a;
+mod description;
 pub(crate) mod docker;
-mod github;
+pub mod github;
+pub mod lookup;
+mod pager;
 mod passes;
-mod single;
+pub mod registry;
 pub mod smithery;
-mod spaces;
+pub mod spaces;
 mod walk;
 
-use std::{fmt::Debug, time::Duration};
+use std::{fmt, str::FromStr};
 
-use census_model::{
-    Kind,
-    evidence::{Exchange, Walk},
-    frame::SourceFormat,
-    json::Json,
-    mask::Masker,
-};
-use url::Url;
-pub use walk::{PAGE_BYTES, PageWalk};
+use census_model::frame::SourceFormat;
+pub use description::{Contents, Description};
+pub use pager::{BadUrl, PageFault};
+use serde::{Serialize, Serializer};
+pub use walk::{PAGE_BYTES, PageWalk, WalkError};
 
-use crate::{Service, registry, row::ReadRow};
+use crate::Service;
 
-census_model::vocabulary! {
-    /// A catalogue, by the name that its source has in a frame.
-    Catalogue {
-        McpRegistry = "mcp-registry": "the official MCP registry",
-        HfSpaces = "hf-spaces": "Hugging Face Spaces with the tag mcp-server",
-        A2aRegistry = "a2aregistry": "a2aregistry's A2A agents",
-        Docker = "docker": "the Docker MCP registry",
-        Smithery = "smithery": "Smithery's servers",
-        Github = "github": "GitHub's repositories with the topic mcp-server",
-    }
+macro_rules! catalogues {
+    ($($variant:ident => $description:path,)+) => {
+        /// A catalogue. Ask its [`Description`] what it is like, and do not match on it.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Catalogue {
+            $($variant,)+
+        }
+
+        impl Catalogue {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            pub const fn description(self) -> &'static Description {
+                match self {
+                    $(Self::$variant => &$description,)+
+                }
+            }
+        }
+    };
+}
+
+catalogues! {
+    McpRegistry => registry::DESCRIPTION,
+    HfSpaces => spaces::DESCRIPTION,
+    A2aRegistry => a2a::DESCRIPTION,
+    Docker => docker::DESCRIPTION,
+    Smithery => smithery::DESCRIPTION,
+    Github => github::DESCRIPTION,
 }
 
 impl Catalogue {
+    /// The name that its source has in a frame.
+    pub const fn as_str(self) -> &'static str {
+        self.description().name
+    }
+
     pub const fn service(self) -> Service {
-        match self {
-            Self::McpRegistry => Service::McpRegistry,
-            Self::HfSpaces => Service::HfSpaces,
-            Self::A2aRegistry => Service::A2aRegistry,
-            Self::Docker | Self::Github => Service::Github,
-            Self::Smithery => Service::Smithery,
-        }
+        self.description().service
     }
 
+    /// The stored word for its pages.
     pub const fn format(self) -> SourceFormat {
-        match self {
-            Self::McpRegistry => SourceFormat::RegistryApi,
-            Self::HfSpaces => SourceFormat::SpacesApi,
-            Self::A2aRegistry => SourceFormat::A2aApi,
-            Self::Docker => SourceFormat::DockerRepository,
-            Self::Smithery => SourceFormat::SmitheryApi,
-            Self::Github => SourceFormat::GithubSearch,
+        self.description().format
+    }
+
+    pub const fn contents(self) -> Contents {
+        self.description().contents
+    }
+
+    /// The catalogue whose source has this name. A file and a further registry have names of their own.
+    pub fn named(source: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|catalogue| catalogue.as_str() == source)
+    }
+
+    /// The catalogue whose rows a source of this format has, as pages or as a file.
+    pub fn of_format(format: SourceFormat) -> Option<Self> {
+        let has_format =
+            |description: &Description| description.format == format || description.file_format == Some(format);
+        Self::ALL.iter().copied().find(|catalogue| has_format(catalogue.description()))
+    }
+
+    /// A row's entry, and whether the catalogue calls it the server's latest version.
+    pub fn read_row(
+        self,
+        row: census_model::json::Json<'_>,
+    ) -> Result<(census_model::frame::Entry, bool), &'static str> {
+        let version = self.description().read(row).map_err(|why| why.0)?;
+        Ok((version.entry, version.recency.is_latest))
+    }
+
+    pub fn names() -> Vec<&'static str> {
+        Self::ALL.iter().map(|catalogue| catalogue.as_str()).collect()
+    }
+}
+
+/// Every format that a source can have, with what it means: the catalogues' and then the files'.
+pub fn source_formats() -> Vec<(SourceFormat, &'static str)> {
+    let of_catalogues = Catalogue::ALL.iter().map(|catalogue| (catalogue.format(), catalogue.description().about));
+    let of_files = SourceFormat::FILES.iter().map(|file| (file.format, file.about));
+    of_catalogues.chain(of_files).collect()
+}
+
+impl fmt::Display for Catalogue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl Serialize for Catalogue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("use one of: {}", Catalogue::names().join(", "))]
+pub struct UnknownCatalogue;
+
+impl FromStr for Catalogue {
+    type Err = UnknownCatalogue;
+
+    fn from_str(name: &str) -> Result<Self, UnknownCatalogue> {
+        Self::named(name).ok_or(UnknownCatalogue)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_catalogues_share_a_name_or_a_format() {
+        for &catalogue in Catalogue::ALL {
+            assert_eq!(Catalogue::named(catalogue.as_str()), Some(catalogue));
+            assert_eq!(Catalogue::of_format(catalogue.format()), Some(catalogue));
         }
     }
 
-    /// Those that a kind of census can read. The first is its default.
-    pub const fn of(kind: Kind) -> &'static [Self] {
-        match kind {
-            Kind::Remote => Self::ALL,
-            Kind::Spaces => &[Self::HfSpaces],
-            Kind::AgentCards => &[Self::A2aRegistry],
-            Kind::Parity => &[Self::McpRegistry, Self::Docker],
-            Kind::Packages => &[Self::McpRegistry, Self::Github],
+    #[test]
+    fn every_format_reads_back_from_its_word() {
+        for (format, _) in source_formats() {
+            assert_eq!(format.as_str().parse::<SourceFormat>().unwrap(), format);
         }
     }
 
-    /// GitHub allows 10 searches a minute, or 30 with a token.
-    pub const fn page_interval(self, has_token: bool) -> Duration {
-        Duration::from_millis(match self {
-            Self::Github if has_token => 2_100,
-            Self::Github => 6_500,
-            _ => 1_000,
-        })
-    }
-}
-
-/// One catalogue's way through its pages, and its rule for a clean end.
-pub(crate) trait Pager: Debug + Send {
-    /// `None` at the end.
-    fn next_page(&self) -> Option<Url>;
-
-    /// What evidence keeps of the answer to [`Self::next_page`]. Only that is ever read.
-    fn kept(&self, body: &[u8], masker: &mut Masker) -> String;
-
-    /// Moves on and gives the page's rows, or says what is wrong with it and stays.
-    fn turn<'a>(&mut self, page: Json<'a>, exchange: &Exchange) -> Result<Vec<Json<'a>>, String>;
-
-    /// Why the end that was reached is not a clean one.
-    fn shortfall(&self) -> Option<String> {
-        None
-    }
-}
-
-fn pager(start: &Walk) -> Result<Box<dyn Pager>, String> {
-    let base = &start.base_url;
-    Ok(match start.format() {
-        SourceFormat::RegistryApi => Box::new(registry::RegistryPages::new(base)?),
-        SourceFormat::SpacesApi => Box::new(spaces::SpacePages::new(base)?),
-        SourceFormat::A2aApi => Box::new(a2a::AgentPages::new(base)?),
-        SourceFormat::DockerRepository => {
-            Box::new(docker::Checkout::new(base, start.archive_url.as_deref().unwrap_or_default())?)
+    #[test]
+    fn no_two_services_share_a_name() {
+        for service in Service::all() {
+            assert_eq!(service.name.parse::<Service>().unwrap(), *service);
         }
-        SourceFormat::SmitheryApi => Box::new(smithery::ServerPages::new(base)?),
-        SourceFormat::GithubSearch => Box::new(github::Search::new(base)?),
-        file => return Err(format!("{file} has no pages")),
-    })
-}
-
-/// `None` for a format whose items are not rows of servers.
-pub(crate) fn row_reader(format: SourceFormat) -> Option<ReadRow> {
-    Some(match format {
-        SourceFormat::RegistryApi | SourceFormat::RegistryDump => registry::read_row,
-        SourceFormat::SpacesApi => spaces::read_row,
-        SourceFormat::A2aApi => a2a::read_row,
-        SourceFormat::DockerRepository | SourceFormat::DockerArchive => docker::read_row,
-        SourceFormat::SmitheryApi => smithery::read_row,
-        SourceFormat::GithubSearch => github::read_row,
-        SourceFormat::PackageList | SourceFormat::NpmSearch => crate::packages::read_row,
-        SourceFormat::UrlList | SourceFormat::Table | SourceFormat::ClientConfig | SourceFormat::RepositoryTable => {
-            return None;
-        }
-    })
-}
-
-pub(crate) fn route(base_url: &str, path: &str, query: &str) -> Result<Url, String> {
-    let is_plain =
-        |url: &Url| matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.path().ends_with(path);
-    let url = Url::parse(&format!("{}{path}", base_url.trim_end_matches('/'))).ok().filter(is_plain);
-    let mut url = url.ok_or("a catalogue's URL is http or https, with no user name and no query")?;
-    url.set_query(Some(query).filter(|query| !query.is_empty()));
-    Ok(url)
-}
-
-fn with_pairs(url: &Url, pairs: &[(&str, String)]) -> Url {
-    let mut url = url.clone();
-    url.query_pairs_mut().extend_pairs(pairs);
-    url
-}
-
-/// One unusable row is that row's fault. Several with no usable one among them are the page's.
-pub(crate) fn rows_in(list: Option<Json<'_>>, read: ReadRow) -> Result<Vec<Json<'_>>, String> {
-    let rows: Vec<_> = list.filter(|list| list.is_array()).ok_or("the body has no list of rows")?.items().collect();
-    if rows.len() > 1 && rows.iter().all(|row| read(*row).is_err()) {
-        return Err("its rows have an unknown shape".to_owned());
     }
-    Ok(rows)
 }

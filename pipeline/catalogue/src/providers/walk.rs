@@ -1,20 +1,39 @@
-//! The walk over a catalogue's pages. Its read state follows from the pages, and is never asserted.
+//! The walk over any catalogue's pages, live and in replay.
+//!
+//! It takes each answer and says which page comes next. Its read state follows from the pages, so a publisher
+//! cannot claim a clean end that the evidence does not show.
 
 use census_model::{
     ReadState,
     evidence::{Ending, Exchange, Walk},
+    frame::SourceFormat,
     json::Json,
     mask::Masker,
 };
 use url::Url;
 
-use super::{Pager, pager};
-use crate::registry::RegistryPages;
+use super::{
+    Catalogue,
+    pager::{BadUrl, PageFault, Pager},
+};
 
 /// The largest page that is read. Real ones have up to 1 MB.
 pub const PAGE_BYTES: usize = 32 << 20;
 /// The official registry had 359 pages in September 2026.
 const MAX_PAGES: u64 = 50_000;
+
+/// Why a walk cannot begin, or cannot take what it was given.
+#[derive(Debug, thiserror::Error)]
+pub enum WalkError {
+    #[error("{0} has no pages")]
+    NoPages(SourceFormat),
+    #[error(transparent)]
+    BadUrl(#[from] BadUrl),
+    #[error("there was no page left to ask for")]
+    NoPageLeft,
+    #[error("a page was requested out of turn")]
+    OutOfTurn,
+}
 
 /// Which page comes next, given the answers so far.
 #[derive(Debug)]
@@ -23,27 +42,26 @@ pub struct PageWalk {
     next_page: Option<Url>,
     pages: u64,
     has_rows: bool,
-    /// What was wrong with the last answer.
-    fault: Option<String>,
+    fault: Option<PageFault>,
 }
 
 impl PageWalk {
-    /// A walk over the registry at this URL.
-    pub fn new(base_url: &str) -> Result<Self, String> {
-        Ok(Self::with(Box::new(RegistryPages::new(base_url)?)))
+    /// The walk that begins with this event.
+    pub fn of(start: &Walk) -> Result<Self, WalkError> {
+        let format = start.format();
+        match Catalogue::of_format(format) {
+            Some(catalogue) if catalogue.format() == format => Ok(Self::new((catalogue.description().pager)(start)?)),
+            _ => Err(WalkError::NoPages(format)),
+        }
     }
 
-    pub fn of(start: &Walk) -> Result<Self, String> {
-        pager(start).map(Self::with)
-    }
-
-    pub(super) fn with(pager: Box<dyn Pager>) -> Self {
+    pub(super) fn new(pager: Box<dyn Pager>) -> Self {
         Self { next_page: pager.next_page(), pager, pages: 0, has_rows: false, fault: None }
     }
 
     /// `None` when there is nothing more to ask.
     pub fn next_page(&self) -> Option<&Url> {
-        self.next_page.as_ref().filter(|_| self.pages < MAX_PAGES)
+        if self.pages < MAX_PAGES { self.next_page.as_ref() } else { None }
     }
 
     /// What evidence keeps of the answer to [`Self::next_page`].
@@ -57,35 +75,50 @@ impl PageWalk {
     }
 
     /// What was wrong with the last answer, if anything.
-    pub fn fault(&self) -> Option<&str> {
-        self.fault.as_deref()
+    pub fn fault(&self) -> Option<&PageFault> {
+        self.fault.as_ref()
     }
 
-    /// With why it is not `EXHAUSTED`.
-    pub fn read_state(&self) -> (ReadState, Option<String>) {
-        let why = match self.next_page {
-            Some(_) => Some(format!("page {}: {}", self.pages + 1, self.fault().unwrap_or("it was not asked for"))),
-            None => self.pager.shortfall(),
-        };
-        let short = if self.has_rows { ReadState::Partial } else { ReadState::Failed };
-        (if why.is_some() { short } else { ReadState::Exhausted }, why)
+    /// Why the pages so far are not the whole list.
+    pub fn shortfall(&self) -> Option<String> {
+        if self.next_page.is_none() {
+            return self.pager.shortfall();
+        }
+        let number = self.pages + 1;
+        Some(match &self.fault {
+            Some(fault) => format!("page {number}: {fault}"),
+            None => format!("page {number}: it was not asked for"),
+        })
     }
 
-    pub(crate) fn could_not_ask(&mut self, cause: &str) -> Result<(), String> {
-        self.next_page().ok_or("there was no page left to ask for")?;
-        self.fault = Some(cause.to_owned());
+    pub fn read_state(&self) -> ReadState {
+        match self.shortfall() {
+            None => ReadState::Exhausted,
+            Some(_) if self.has_rows => ReadState::Partial,
+            Some(_) => ReadState::Failed,
+        }
+    }
+
+    /// Notes that no request for [`Self::next_page`] went out.
+    pub(crate) fn could_not_ask(&mut self, cause: &str) -> Result<(), WalkError> {
+        if self.next_page().is_none() {
+            return Err(WalkError::NoPageLeft);
+        }
+        self.fault = Some(PageFault::Unasked(cause.to_owned()));
         Ok(())
     }
 
-    /// Takes the answer to [`Self::next_page`], and gives its rows if it is a valid page.
-    pub fn take<'a>(&mut self, exchange: &Exchange, body: &'a str) -> Result<Vec<Json<'a>>, String> {
+    /// Takes the answer to [`Self::next_page`] and gives its rows. A bad page gives none, and sets [`Self::fault`].
+    pub fn take<'a>(&mut self, exchange: &Exchange, body: &'a str) -> Result<Vec<Json<'a>>, WalkError> {
         if self.next_page().is_none_or(|expected| expected.as_str() != exchange.request.url) {
-            return Err("a page was requested out of turn".to_owned());
+            return Err(WalkError::OutOfTurn);
         }
-        match whole_page(exchange, body).and_then(|page| self.pager.turn(page, exchange)) {
+        match whole_page(exchange, body).and_then(|page| self.pager.advance(page, exchange)) {
             Ok(rows) => {
-                (self.next_page, self.pages, self.fault) = (self.pager.next_page(), self.pages + 1, None);
+                self.next_page = self.pager.next_page();
+                self.pages += 1;
                 self.has_rows |= !rows.is_empty();
+                self.fault = None;
                 Ok(rows)
             }
             Err(fault) => {
@@ -96,11 +129,12 @@ impl PageWalk {
     }
 }
 
-fn whole_page<'a>(exchange: &Exchange, body: &'a str) -> Result<Json<'a>, String> {
+fn whole_page<'a>(exchange: &Exchange, body: &'a str) -> Result<Json<'a>, PageFault> {
     match (exchange.status, exchange.received.ending) {
-        (Some(200), Ending::Complete) => {}
-        (Some(status), _) if status != 200 => return Err(format!("HTTP {status}")),
-        (_, ending) => return Err(ending.meaning().to_owned()),
+        (Some(200), Ending::Complete) => {
+            Json::parse(body.trim_start_matches('\u{feff}')).map_err(|_| PageFault::NotJson)
+        }
+        (Some(200) | None, ending) => Err(PageFault::Incomplete(ending)),
+        (Some(status), _) => Err(PageFault::Status(status)),
     }
-    Json::parse(body.trim_start_matches('\u{feff}')).map_err(|_| "the body is not whole JSON".to_owned())
 }

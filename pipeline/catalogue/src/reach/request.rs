@@ -3,7 +3,7 @@
 use census_model::reach::Signal;
 use url::Url;
 
-use crate::Service;
+use crate::{Service, providers::github, service};
 
 const NPM_BATCH_NAMES: usize = 128;
 /// Front ends commonly refuse a request line of 8 kB.
@@ -12,11 +12,11 @@ const NPM_BATCH_BYTES: usize = 6000;
 /// Who is asked. No two signals share a provider, so each can keep its own pace.
 pub fn service(signal: Signal) -> Service {
     match signal {
-        Signal::Npm => Service::NpmDownloads,
-        Signal::Pypi => Service::PypiStats,
-        Signal::DockerHub => Service::DockerHub,
-        Signal::GithubStars => Service::Github,
-        Signal::PackageExists => Service::DepsDev,
+        Signal::Npm => service::NPM_DOWNLOADS,
+        Signal::Pypi => service::PYPI_STATS,
+        Signal::DockerHub => service::DOCKER_HUB,
+        Signal::GithubStars => github::API,
+        Signal::PackageExists => service::DEPS_DEV,
     }
 }
 

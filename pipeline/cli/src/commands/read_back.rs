@@ -105,5 +105,5 @@ impl ReadBack {
 
 fn name_in(text: &str) -> Result<(Catalogue, String), String> {
     let (source, name) = text.split_once('=').ok_or("write it as SOURCE=NAME")?;
-    Ok((source.trim().parse()?, name.to_owned()))
+    Ok((source.trim().parse().map_err(|why| format!("{why}"))?, name.to_owned()))
 }

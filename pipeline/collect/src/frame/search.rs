@@ -22,7 +22,7 @@ pub(super) fn read(kind: Kind, terms: &str, number: usize, staging: &mut Staging
     let found = user_files::search_events(&format!("npm-search:{terms}"), &printed).map_err(failed)?;
     let (events, mut reader): (Vec<_>, _) =
         ([FrameEvent::Format(Format::of(kind))].into_iter().chain(found).collect(), SourceReader::default());
-    events.iter().try_for_each(|event| reader.take(event)).map_err(failed)?;
+    events.iter().try_for_each(|event| reader.take(event)).map_err(|why| failed(why.to_string()))?;
     staging.add_rows(&format!("{}file-{number}.jsonl.gz", layout::FRAME_EVIDENCE), &events)?;
-    reader.finish().map_err(failed)
+    reader.finish().map_err(|why| failed(why.to_string()))
 }

@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, path::Path, time::Duration};
 
-use census_catalogue::{Catalogue, PageWalk, Service, Source, SourceReader, registry};
+use census_catalogue::{Catalogue, PageWalk, Source, SourceReader, providers::PAGE_BYTES};
 use census_model::{
     Digest, Kind, Progress, ReadState,
     evidence::{Format, FrameEvent, Page, Walk},
@@ -65,7 +65,7 @@ impl Listed {
             user_agent: services.network.user_agent().to_owned(),
             allowed_networks: services.network.allowed_networks().iter().map(ToString::to_string).collect(),
             format: (self.catalogue != Catalogue::McpRegistry).then(|| self.catalogue.format()),
-            archive_url: (self.catalogue == Catalogue::Docker).then(|| services.url(Service::GithubArchive).to_owned()),
+            archive_url: self.catalogue.description().archive_service.map(|service| services.url(service).to_owned()),
         };
         PageWalk::of(&start).map_err(|why| Error::Input(format!("the URL of {}: {why}", self.catalogue)))?;
         Ok(start)
@@ -108,7 +108,7 @@ impl Walker<'_> {
                 }
                 log.add(&FrameEvent::Walk(start))?;
                 let service = listed.catalogue.service();
-                let usual = listed.catalogue.page_interval(self.services.has_token(service));
+                let usual = listed.catalogue.description().page_pace.interval(self.services.has_token(service));
                 self.walk(&name, &mut log, self.services.client(service, self.interval.unwrap_or(usual))).await?;
                 log.journal.sync()?;
             }
@@ -119,7 +119,7 @@ impl Walker<'_> {
     /// A walk over another URL cannot go on, and neither can one that reached an end which was not clean.
     fn open_log(&self, listed: &Listed, start: &Walk) -> Result<Log, Error> {
         let (log, is_foreign) = Log::open(&self.run.path(&listed.journal()), self.kind, start)?;
-        let ended_short = |walk: &PageWalk| walk.next_page().is_none() && walk.read_state().0 != ReadState::Exhausted;
+        let ended_short = |walk: &PageWalk| walk.next_page().is_none() && walk.read_state() != ReadState::Exhausted;
         if is_foreign {
             self.run.supersede(Stage::Frame, &[&listed.journal()])?;
         } else if log.reader.walk().is_some_and(ended_short) {
@@ -139,7 +139,7 @@ impl Walker<'_> {
                 self.progress.notice(&format!("{name}: its limit is used up; waiting {}s", client.pause().as_secs()));
             }
             let number = walk.pages() + 1;
-            let (event, wait) = match client.get(url, registry::PAGE_BYTES).await {
+            let (event, wait) = match client.get(url, PAGE_BYTES).await {
                 Ok(Answer { mut exchange, body, .. }) => {
                     exchange.received.body = body.clone().into();
                     let wait = client.wait_before_retry(Some(&exchange), failures + 1);

@@ -94,21 +94,21 @@ impl Lookups {
 
     fn interval(&self, signal: Signal) -> Duration {
         let service = reach::service(signal);
-        self.interval.unwrap_or(service.interval(self.services.has_token(service)))
+        self.interval.unwrap_or(service.pace.interval(self.services.has_token(service)))
     }
 
     fn cost(&self, signal: Signal, subjects: &Subjects, readings: &Readings) -> Cost {
         let subjects = subjects.get(&signal).map_or(0, BTreeSet::len) as u64;
         let requests = reach::batches(signal, readings.unknown(signal)).len() as u64;
         let service = reach::service(signal);
-        let is_slowed = self.interval.is_none() && self.interval(signal) > service.interval(true);
+        let is_slowed = self.interval.is_none() && self.interval(signal) > service.pace.interval(true);
         Cost {
             signal,
             subjects,
             cached: subjects - readings.unknown(signal).count() as u64,
             requests,
             least_seconds: (self.interval(signal).as_millis() as u64 * requests.saturating_sub(1)).div_ceil(1000),
-            faster_with: service.token_variables().first().copied().filter(|_| is_slowed && requests > 1),
+            faster_with: service.token_variables.first().copied().filter(|_| is_slowed && requests > 1),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use census_catalogue::{Catalogue, PageWalk, registry::PAGE_BYTES};
+use census_catalogue::{Catalogue, PageWalk, providers::PAGE_BYTES};
 use census_collect::{frame, service::Client};
 use census_model::{Progress, json::Json, mask::Masker};
 use census_net::Answer;
@@ -49,7 +49,7 @@ impl<'a> Asker<'a> {
             200 => Ok(Some(body)),
             // A page in place of the API's own error comes from something in between.
             status if (status == 404 || (status == 401 && hides)) && Json::parse(&body).is_ok() => Ok(None),
-            status @ (401 | 403 | 429) => Err(match self.catalogue.service().token_variables().first() {
+            status @ (401 | 403 | 429) => Err(match self.catalogue.service().token_variables.first() {
                 Some(variable) => format!("HTTP {status}; a valid token in {variable} may help"),
                 None => format!("HTTP {status}"),
             }),
@@ -68,6 +68,7 @@ impl<'a> Asker<'a> {
     pub fn whole_list(&self) -> Result<PageWalk, String> {
         let listed = frame::Listed { catalogue: self.catalogue, other_url: None };
         PageWalk::of(&listed.start(&self.settings.services).map_err(|why| why.to_string())?)
+            .map_err(|why| why.to_string())
     }
 
     /// Fails if the user allows no walk.
@@ -104,7 +105,7 @@ impl<'a> Asker<'a> {
                 }
             };
             let body = walk.kept(&body, &mut Masker::default());
-            let rows = walk.take(&exchange, &body)?.into_iter();
+            let rows = walk.take(&exchange, &body).map_err(|why| why.to_string())?.into_iter();
             for listed in rows.filter_map(|row| Listed::read(self.catalogue, row).ok()).filter(&is_wanted) {
                 // A list that shifts is read in several passes.
                 if found.iter().all(|known| {
@@ -120,7 +121,7 @@ impl<'a> Asker<'a> {
             };
             self.progress.advance("pages", walk.pages(), None);
         }
-        broke_off.or(walk.read_state().1).filter(|_| found.is_empty()).map_or(Ok(found), Err)
+        broke_off.or(walk.shortfall()).filter(|_| found.is_empty()).map_or(Ok(found), Err)
     }
 
     async fn get(&mut self, url: &Url) -> Result<Answer, String> {

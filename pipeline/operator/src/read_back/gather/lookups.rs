@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use census_catalogue::{Catalogue, PageWalk};
+use census_catalogue::{Catalogue, providers::lookup::Lookup};
 use census_model::{endpoint::is_within, json::Json};
 
 use super::asker::Asker;
@@ -79,7 +79,11 @@ impl Asker<'_> {
         search: Option<&str>,
         is_wanted: impl Fn(&Listed) -> bool,
     ) -> Result<BTreeSet<String>, String> {
-        let found = self.select(PageWalk::registry_with_deleted(self.base_url(), search)?, is_wanted).await?;
+        let Lookup::Versions(lookup) = &self.catalogue.description().read_back.lookup else {
+            return Ok(BTreeSet::new());
+        };
+        let found =
+            self.select((lookup.list)(self.base_url(), search).map_err(|why| why.to_string())?, is_wanted).await?;
         Ok(found.into_iter().map(|listed| listed.entry.name).collect())
     }
 
@@ -131,7 +135,10 @@ impl Asker<'_> {
             } else {
                 let search = name.rsplit('/').next().unwrap_or(name);
                 self.asked.push(format!("a search for {search}"));
-                self.listings = self.select(PageWalk::agents_matching(self.base_url(), search)?, is_wanted).await?;
+                let Lookup::IdOrSearch(lookup) = &self.catalogue.description().read_back.lookup else { return Ok(()) };
+                self.listings = self
+                    .select((lookup.search)(self.base_url(), search).map_err(|why| why.to_string())?, is_wanted)
+                    .await?;
             }
         }
         if self.listings.is_empty() && subject.url.is_some() && !subject.is_named_in(self.catalogue) {

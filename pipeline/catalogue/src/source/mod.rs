@@ -1,0 +1,75 @@
+//! One source of a frame: a catalogue or a file, with the entries that its evidence gives.
+//!
+//! `frame` and `verify` both derive it with a [`SourceReader`], the one from live events and the other from stored ones.
+
+mod reader;
+mod rows;
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+};
+
+use census_model::{
+    Digest, Kind, ReadState,
+    endpoint::has_template,
+    files::{FileError, Lines, MAX_EVENT_BYTES},
+    frame::{Entry, Rejected, RepositoryState, SourceFigures},
+};
+pub use reader::{EvidenceError, SourceReader};
+
+/// What one source came to. Entries are sorted by name.
+pub struct Source {
+    pub figures: SourceFigures,
+    pub entries: Vec<Entry>,
+    pub rejected: Vec<Rejected>,
+    /// What a table of repositories says, by [`crate::repository::key`].
+    pub(crate) repositories: HashMap<String, RepositoryState>,
+    /// The source that this file reads again, and the file's hash.
+    pub(crate) second_read_of: Option<(String, Digest)>,
+}
+
+impl Source {
+    /// Derives a source from its evidence file.
+    pub fn replay(path: &Path) -> Result<Self, FileError> {
+        Self::replay_as(path, None)
+    }
+
+    /// With the particulars that another kind of census would have kept.
+    pub fn replay_as(path: &Path, kind: Option<Kind>) -> Result<Self, FileError> {
+        let mut lines = Lines::open(path, MAX_EVENT_BYTES)?;
+        let mut reader = SourceReader::default();
+        while let Some(event) = lines.next_row()? {
+            reader.take(&event).map_err(|why| lines.fault(why))?;
+            reader.kind = kind.unwrap_or(reader.kind);
+        }
+        reader.finish().map_err(|why| lines.fault(why))
+    }
+
+    /// Counts what rows can show. How the read went, which only evidence can show, is taken from `stated`.
+    pub fn counted(stated: SourceFigures, entries: Vec<Entry>, rejected: Vec<Rejected>) -> Self {
+        let mut urls = HashSet::new();
+        let mut endpoints = HashSet::new();
+        for remote in entries.iter().flat_map(|entry| &entry.remotes) {
+            urls.insert(remote.url.as_str());
+            if let Some(endpoint) = &remote.endpoint {
+                endpoints.insert(endpoint.as_str());
+            }
+        }
+        let servers = entries.len() as u64;
+        let mut figures = SourceFigures {
+            rejected: rejected.len() as u64,
+            servers,
+            total: if stated.read_state == ReadState::Exhausted { Some(servers) } else { None },
+            templated_urls: None,
+            endpoints: endpoints.len() as u64,
+            ..stated
+        };
+        // Null says that the masked URLs cannot be compared, and so cannot be counted.
+        if figures.listed_urls.is_some() {
+            figures.listed_urls = Some(urls.len() as u64);
+            figures.templated_urls = Some(urls.iter().filter(|url| has_template(url)).count() as u64);
+        }
+        Self { figures, entries, rejected, repositories: HashMap::new(), second_read_of: None }
+    }
+}

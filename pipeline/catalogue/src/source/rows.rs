@@ -1,0 +1,128 @@
+//! Collects one source's rows into servers, repositories and rejects. A row that cannot be used costs no other.
+
+use std::collections::{BTreeMap, HashMap, btree_map};
+
+use census_model::{
+    Kind,
+    endpoint::identify,
+    evidence::Item,
+    frame::{DeclaredHeader, Entry, Rejected, Remote, RepositoryState, SourceFigures, SourceFormat},
+    json::Json,
+};
+
+use super::Source;
+use crate::{
+    particulars, repository,
+    row::{ReadRow, Version, remote},
+};
+
+/// How much of a rejected row is published.
+const REJECTED_CHARS: usize = 200;
+
+#[derive(Default)]
+pub(super) struct Rows {
+    count: u64,
+    /// The latest version of each, by name.
+    servers: BTreeMap<String, Version>,
+    repositories: HashMap<String, RepositoryState>,
+    rejected: Vec<Rejected>,
+}
+
+impl Rows {
+    /// Rows so far, used or not.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// Adds a catalogue's row, or a package's.
+    pub fn add_row(&mut self, place: &str, text: &str, read_row: ReadRow, kind: Kind, format: SourceFormat) {
+        self.count += 1;
+        let Ok(row) = Json::parse(text) else { return self.reject(place, text, "it is not JSON") };
+        let mut version = match read_row(row) {
+            Ok(version) => version,
+            Err(reason) => return self.reject(place, text, reason),
+        };
+        if let Some(particulars) = particulars::read(kind, format, row) {
+            version.entry.particulars = Some(Box::new(particulars));
+        }
+        match self.servers.entry(version.entry.name.clone()) {
+            btree_map::Entry::Vacant(slot) => {
+                slot.insert(version);
+            }
+            // Of two that are equally recent, the later row stands.
+            btree_map::Entry::Occupied(mut known) if version.recency >= known.get().recency => {
+                known.insert(version);
+            }
+            btree_map::Entry::Occupied(_) => {}
+        }
+    }
+
+    /// Adds a line of a table of repositories. The first line about a repository stands.
+    pub fn add_repository(&mut self, item: &Item) {
+        self.count += 1;
+        let url = item.name.as_deref().unwrap_or_default();
+        let cells = item.text.as_deref().unwrap_or_default();
+        let Some(key) = repository::key(url) else { return self.reject(&item.place, url, "it names no repository") };
+        let Ok(state) = serde_json::from_str(cells) else {
+            return self.reject(&item.place, cells, "a cell is not of its column's kind");
+        };
+        self.repositories.entry(key).or_insert(state);
+    }
+
+    /// Adds a URL from a list, a table or a client's config. URLs with one name are one server.
+    pub fn add_url(&mut self, item: &Item) {
+        self.count += 1;
+        let Some(url) = &item.text else {
+            // A configured server that runs locally has no URL, and still counts as a server.
+            self.server(item.name.clone().unwrap_or_default());
+            return;
+        };
+        let headers =
+            item.headers.iter().map(|name| DeclaredHeader { name: name.clone(), required: None, secret: None });
+        let remote = remote(url, item.transport.clone(), headers.collect());
+        let Some(endpoint) = &remote.endpoint else { return self.reject(&item.place, url, why_unusable(&remote)) };
+        let remotes = &mut self.server(item.name.as_ref().unwrap_or(endpoint).clone()).remotes;
+        // Nearly every server has one URL, and a first push would make room for four.
+        if remotes.is_empty() {
+            remotes.reserve_exact(1);
+        }
+        remotes.push(remote);
+    }
+
+    fn server(&mut self, name: String) -> &mut Entry {
+        let empty = |name: &String| Version::from(Entry { name: name.clone(), ..Entry::default() });
+        &mut self.servers.entry(name).or_insert_with_key(empty).entry
+    }
+
+    fn reject(&mut self, place: &str, text: &str, reason: impl ToString) {
+        self.rejected.push(Rejected {
+            source: String::new(),
+            place: place.to_owned(),
+            text: text.chars().take(REJECTED_CHARS).collect(),
+            reason: reason.to_string(),
+        });
+    }
+
+    /// `stated` has the source's name, and how its read went.
+    pub fn into_source(mut self, stated: SourceFigures) -> Source {
+        let versions = std::mem::take(&mut self.servers).into_values();
+        let entries: Vec<_> = versions.map(|version| Entry { source: stated.name.clone(), ..version.entry }).collect();
+        for entry in &entries {
+            for unusable in entry.remotes.iter().filter(|remote| remote.endpoint.is_none()) {
+                self.reject(&format!("a remote of {}", entry.name), &unusable.url, why_unusable(unusable));
+            }
+        }
+        for rejected in &mut self.rejected {
+            rejected.source.clone_from(&stated.name);
+        }
+        let stated = SourceFigures { rows: self.count, ..stated };
+        Source { repositories: self.repositories, ..Source::counted(stated, entries, self.rejected) }
+    }
+}
+
+fn why_unusable(remote: &Remote) -> String {
+    match identify(&remote.url) {
+        Err(why) => why.to_string(),
+        Ok(_) => "its variables' defaults do not make a URL".to_owned(),
+    }
+}
