@@ -1,4 +1,7 @@
-//! Canonical JSON (RFC 8785), and a reader that leaves no room for two readings of one file.
+//! Canonical JSON (RFC 8785), the form in which records are hashed and signed.
+//!
+//! A signature is only worth something if every reader sees the same value in the signed bytes. So this module also
+//! refuses JSON that two languages would read or write differently.
 
 use std::fmt;
 
@@ -8,7 +11,7 @@ use serde::{
 };
 use serde_json::{Map, Value};
 
-const LARGEST_EXACT_INTEGER: u64 = (1 << 53) - 1;
+use crate::json::MAX_SAFE_INTEGER;
 
 /// The RFC 8785 bytes of `value`.
 pub fn to_bytes(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
@@ -17,69 +20,103 @@ pub fn to_bytes(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
 
 /// Parses JSON, refusing an object that has a key twice: readers disagree on which one counts.
 pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
-    serde_json::from_slice::<Unambiguous>(bytes).map(|parsed| parsed.0)
+    let Unambiguous(value) = serde_json::from_slice(bytes)?;
+    Ok(value)
 }
 
 /// Checks that every language's sorted, compact JSON writer gives the canonical bytes of `value`.
 pub fn check_portable(value: &Value) -> Result<(), String> {
     match value {
-        Value::Number(number) if number.as_u64().is_none_or(|n| n > LARGEST_EXACT_INTEGER) => {
-            Err(format!("{number} is not a whole number from 0 to 2^53"))
-        }
-        Value::Array(items) => items.iter().try_for_each(check_portable),
-        Value::Object(members) => members.iter().try_for_each(|(key, member)| {
-            if !key.is_ascii() || key.bytes().all(|byte| byte.is_ascii_digit()) {
-                return Err(format!("the key {key:?} is a number or is not ASCII"));
+        Value::Number(number) => {
+            let is_safe = number.as_u64().is_some_and(|integer| integer <= MAX_SAFE_INTEGER);
+            if !is_safe {
+                return Err(format!("{number} is not a whole number from 0 to 2^53"));
             }
-            check_portable(member)
-        }),
-        _ => Ok(()),
+        }
+        Value::Array(items) => {
+            for item in items {
+                check_portable(item)?;
+            }
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                // JavaScript moves numeric keys to the front, and languages disagree on how to sort outside ASCII.
+                if !key.is_ascii() || key.bytes().all(|byte| byte.is_ascii_digit()) {
+                    return Err(format!("the key {key:?} is a number or is not ASCII"));
+                }
+                check_portable(member)?;
+            }
+        }
+        Value::Null | Value::Bool(_) | Value::String(_) => {}
     }
+    Ok(())
 }
 
-/// Where two values first differ, as a path with what each side has there.
-pub fn first_difference(stated: &Value, derived: &Value) -> Option<(String, Value, Value)> {
-    let below = |step: String, a: Option<&Value>, b: Option<&Value>| match (a, b) {
-        (Some(a), Some(b)) => first_difference(a, b).map(|(rest, a, b)| (format!("{step}{rest}"), a, b)),
-        _ => Some((step, a.cloned().unwrap_or_default(), b.cloned().unwrap_or_default())),
-    };
+/// A path like `/a/1/b`, the stated value there, and the derived one. A side that lacks the path has null.
+type Difference = (String, Value, Value);
+
+/// Where two values first differ, with what each side has there.
+pub fn first_difference(stated: &Value, derived: &Value) -> Option<Difference> {
     match (stated, derived) {
-        (Value::Object(a), Value::Object(b)) => {
-            a.keys().chain(b.keys()).find_map(|key| below(format!("/{key}"), a.get(key), b.get(key)))
+        (Value::Object(stated), Value::Object(derived)) => {
+            let mut keys = stated.keys().chain(derived.keys());
+            keys.find_map(|key| difference_under(key, stated.get(key), derived.get(key)))
         }
-        (Value::Array(a), Value::Array(b)) => {
-            (0..a.len().max(b.len())).find_map(|index| below(format!("/{index}"), a.get(index), b.get(index)))
+        (Value::Array(stated), Value::Array(derived)) => {
+            let length = stated.len().max(derived.len());
+            (0..length).find_map(|index| difference_under(index, stated.get(index), derived.get(index)))
         }
-        _ => (stated != derived).then(|| (String::new(), stated.clone(), derived.clone())),
+        _ if stated == derived => None,
+        _ => Some((String::new(), stated.clone(), derived.clone())),
     }
 }
 
+/// Compares what two containers hold at one key or index.
+fn difference_under(step: impl fmt::Display, stated: Option<&Value>, derived: Option<&Value>) -> Option<Difference> {
+    let (Some(stated), Some(derived)) = (stated, derived) else {
+        return Some((format!("/{step}"), stated.cloned().unwrap_or_default(), derived.cloned().unwrap_or_default()));
+    };
+    let (path, stated, derived) = first_difference(stated, derived)?;
+    Some((format!("/{step}{path}"), stated, derived))
+}
+
+/// A value in which no object had a key twice. `Value` itself silently keeps the last one.
 struct Unambiguous(Value);
 
 impl<'de> Deserialize<'de> for Unambiguous {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(AnyValue).map(Self)
+        deserializer.deserialize_any(UnambiguousVisitor).map(Self)
     }
 }
 
-struct AnyValue;
+struct UnambiguousVisitor;
 
-macro_rules! visit_scalars {
-    ($($method:ident: $scalar:ty),+) => {
-        $(fn $method<E>(self, scalar: $scalar) -> Result<Value, E> {
-            Ok(scalar.into())
-        })+
-    };
-}
-
-impl<'de> Visitor<'de> for AnyValue {
+impl<'de> Visitor<'de> for UnambiguousVisitor {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("JSON")
     }
 
-    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+        Ok(value.into())
+    }
 
     fn visit_unit<E>(self) -> Result<Value, E> {
         Ok(Value::Null)
@@ -119,7 +156,7 @@ mod tests {
 
     #[test]
     fn only_portable_values_pass() {
-        assert!(check_portable(&json!({"a": ["é", true, null, LARGEST_EXACT_INTEGER]})).is_ok());
+        assert!(check_portable(&json!({"a": ["é", true, null, MAX_SAFE_INTEGER]})).is_ok());
         for value in [json!([0.5]), json!(1u64 << 53), json!({"12": 1}), json!({"a": {"é": 1}})] {
             assert!(check_portable(&value).is_err(), "{value}");
         }

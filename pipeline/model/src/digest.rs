@@ -1,4 +1,4 @@
-//! SHA-256, the one hash that the formats use.
+//! SHA-256, the one hash that the formats use. It names files, and ties each stage to the one before it.
 
 use std::{fmt, str::FromStr};
 
@@ -31,12 +31,16 @@ impl fmt::Debug for Digest {
     }
 }
 
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a SHA-256 hash has 64 hex digits")]
+pub struct InvalidDigest;
+
 impl FromStr for Digest {
-    type Err = &'static str;
+    type Err = InvalidDigest;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let mut bytes = [0; 32];
-        hex::decode_to_slice(text, &mut bytes).map_err(|_| "a SHA-256 hash has 64 hex digits")?;
+        hex::decode_to_slice(text, &mut bytes).map_err(|_| InvalidDigest)?;
         Ok(Self(bytes))
     }
 }

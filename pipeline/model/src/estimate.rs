@@ -1,11 +1,13 @@
 //! What a probability sample says about the frame that it was drawn from.
+//!
+//! The estimates are part of the signed record, so `verify` must be able to compute the same integers again.
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{figures::ProbeFigures, plan::PlanFigures, row::State};
+use crate::{figures::ProbeFigures, plan::PlanFigures, row::State, text::percent};
 
 /// Shares are whole numbers of millionths, since a record holds no fractions.
 pub const MILLION: u64 = 1_000_000;
@@ -24,23 +26,32 @@ impl Estimate {
     /// The finite-population correction enters as an effective sample size. The bounds are rounded outwards.
     /// Only operations that IEEE 754 fixes exactly are used, so every machine gets the same integers.
     fn of(endpoints: u64, sample: u64, population: u64) -> Self {
-        let exact = |rounded: fn(u64, u64) -> u64| rounded(endpoints.saturating_mul(MILLION), sample);
         if sample >= population {
-            return Self { endpoints, low_per_million: exact(|a, b| a / b), high_per_million: exact(u64::div_ceil) };
+            // Everything was measured, so only rounding is left between the bounds.
+            let scaled = endpoints.saturating_mul(MILLION);
+            return Self { endpoints, low_per_million: scaled / sample, high_per_million: scaled.div_ceil(sample) };
         }
         let share = endpoints as f64 / sample as f64;
         let effective = sample as f64 * (population - 1) as f64 / (population - sample) as f64;
         let [low_per_million, high_per_million] = wilson(share, effective);
         Self { endpoints, low_per_million, high_per_million }
     }
+
+    /// `40.3% to 59.7%`, again rounded outwards.
+    fn interval_in_percent(&self) -> String {
+        let low = percent(self.low_per_million / 1000, 1000);
+        let high = percent(self.high_per_million.div_ceil(1000), 1000);
+        format!("{low} to {high}")
+    }
 }
 
 /// The 95% Wilson interval of a share of `effective` independent draws, in millionths rounded outwards.
 pub fn wilson(share: f64, effective: f64) -> [u64; 2] {
-    let pull = Z * Z / effective;
-    let centre = share + pull / 2.0;
-    let spread = (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt();
-    let [low, high] = [centre - spread, centre + spread].map(|bound| bound / (1.0 + pull) * MILLION as f64);
+    let weight = Z * Z / effective;
+    let centre = share + weight / 2.0;
+    let spread = (weight * share * (1.0 - share) + weight * weight / 4.0).sqrt();
+    let low = (centre - spread) / (1.0 + weight) * MILLION as f64;
+    let high = (centre + spread) / (1.0 + weight) * MILLION as f64;
     [low.floor() as u64, (high.ceil() as u64).min(MILLION)]
 }
 
@@ -59,22 +70,23 @@ impl Estimates {
     pub fn of(plan: &PlanFigures, probe: &ProbeFigures) -> Option<Self> {
         let population = plan.candidates;
         let sample = probe.planned;
-        let estimate = |endpoints| Estimate::of(endpoints, sample, population);
-        (plan.rule.sample.is_some() && probe.cut_short() == 0 && sample > 0).then(|| Self {
-            population,
-            sample,
-            states: probe.states.iter().map(|(state, endpoints)| (*state, estimate(*endpoints))).collect(),
-            not_attempted: estimate(sample.saturating_sub(probe.attempted)),
-        })
+        if plan.rule.sample.is_none() || probe.cut_short() > 0 || sample == 0 {
+            return None;
+        }
+        let mut states = BTreeMap::new();
+        for (&state, &endpoints) in &probe.states {
+            states.insert(state, Estimate::of(endpoints, sample, population));
+        }
+        let not_attempted = Estimate::of(sample.saturating_sub(probe.attempted), sample, population);
+        Some(Self { population, sample, states, not_attempted })
     }
 
     /// For each outcome: its name, its share of the sample, and its interval, as reports show them.
     pub fn in_words(&self) -> impl Iterator<Item = [String; 3]> {
         let states = self.states.iter().map(|(state, estimate)| (state.as_str(), estimate));
-        states.chain([("not attempted", &self.not_attempted)]).map(|(name, estimate)| {
-            let tenths = [estimate.low_per_million / 1000, estimate.high_per_million.div_ceil(1000)];
-            let [low, high] = tenths.map(|tenths| crate::text::percent(tenths, 1000));
-            [name.to_owned(), crate::text::percent(estimate.endpoints, self.sample), format!("{low} to {high}")]
+        let outcomes = states.chain([("not attempted", &self.not_attempted)]);
+        outcomes.map(|(name, estimate)| {
+            [name.to_owned(), percent(estimate.endpoints, self.sample), estimate.interval_in_percent()]
         })
     }
 }
@@ -108,8 +120,11 @@ mod tests {
             for (sample, alive) in [(100, 280), (300, 280), (150, 90)] {
                 let seen = order[..sample].iter().filter(|n| **n < alive).count() as u64;
                 let (low, high) = bounds(seen, sample as u64, POPULATION);
-                *covered.entry((sample, alive)).or_insert(0) +=
-                    u64::from((low..=high).contains(&(alive * MILLION / POPULATION)));
+                let true_share = alive * MILLION / POPULATION;
+                let hits = covered.entry((sample, alive)).or_insert(0);
+                if (low..=high).contains(&true_share) {
+                    *hits += 1;
+                }
             }
         }
         assert!(covered.values().all(|hits| (93 * DRAWS..=97 * DRAWS).contains(&(hits * 100))), "{covered:?}");

@@ -1,4 +1,7 @@
 //! Replaces secrets with numbered placeholders before anything is written.
+//!
+//! A URL can carry a token in its userinfo, query or fragment. Evidence keeps `MASKED-1` in its place. The value
+//! stays in memory, so that a live request can still follow the URL.
 
 use std::collections::HashMap;
 
@@ -9,16 +12,21 @@ const PREFIX: &str = "MASKED-";
 /// Gives equal values equal placeholders, and remembers the values so that a live request can use them.
 #[derive(Debug, Default)]
 pub struct Masker {
+    /// The placeholder number of each secret, counted from 1.
     numbers: HashMap<String, usize>,
+    /// The secrets in the order of their numbers.
     secrets: Vec<String>,
 }
 
 impl Masker {
+    /// The placeholder for `secret`.
     pub fn value(&mut self, secret: &str) -> String {
-        let number = *self.numbers.entry(secret.to_owned()).or_insert_with(|| {
-            self.secrets.push(secret.to_owned());
-            self.secrets.len()
-        });
+        if let Some(number) = self.numbers.get(secret) {
+            return format!("{PREFIX}{number}");
+        }
+        self.secrets.push(secret.to_owned());
+        let number = self.secrets.len();
+        self.numbers.insert(secret.to_owned(), number);
         format!("{PREFIX}{number}")
     }
 
@@ -29,33 +37,38 @@ impl Masker {
 
     /// The same for a URL in a listing, where a `{template}` is no secret and stays.
     pub fn listed_url(&mut self, url: &str) -> String {
-        self.url_keeping(url, |value| {
-            let name = value.split_once('{').and_then(|(_, rest)| rest.split_once('}'));
-            name.is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || "_-.:".contains(c)))
-        })
+        self.url_keeping(url, has_template)
     }
 
     fn url_keeping(&mut self, url: &str, keep: impl Fn(&str) -> bool) -> String {
-        let mut hide = |value: &str| if value.is_empty() || keep(value) { value.to_owned() } else { self.value(value) };
+        let mut mask = |value: &str| if value.is_empty() || keep(value) { value.to_owned() } else { self.value(value) };
         let parts = UrlParts::of(url);
         let mut masked = parts.scheme.to_owned();
         if let Some(userinfo) = parts.userinfo {
-            masked.extend([&hide(userinfo), "@"]);
+            masked.push_str(&mask(userinfo));
+            masked.push('@');
         }
         masked.push_str(parts.location);
         if let Some(query) = parts.query {
-            masked.extend(["?", &map_query_values(query, &mut hide)]);
+            masked.push('?');
+            masked.push_str(&map_query_values(query, &mut mask));
         }
         if let Some(fragment) = parts.fragment {
-            masked.extend(["#", &hide(fragment)]);
+            masked.push('#');
+            masked.push_str(&mask(fragment));
         }
         masked
     }
 
     /// The value behind a placeholder; any other text as it is.
     pub fn reveal<'a>(&'a self, text: &'a str) -> &'a str {
-        let number = text.strip_prefix(PREFIX).and_then(|digits| digits.parse::<usize>().ok());
-        number.and_then(|number| self.secrets.get(number.checked_sub(1)?)).map_or(text, String::as_str)
+        self.secret_behind(text).unwrap_or(text)
+    }
+
+    fn secret_behind(&self, placeholder: &str) -> Option<&str> {
+        let number: usize = placeholder.strip_prefix(PREFIX)?.parse().ok()?;
+        let index = number.checked_sub(1)?;
+        self.secrets.get(index).map(String::as_str)
     }
 
     /// Undoes the masking of a query.
@@ -64,13 +77,24 @@ impl Masker {
     }
 }
 
-/// A parameter with no `=` is all value: bare tokens are written that way.
+/// Whether the first braces in `value` hold a name, as in `{api_key}`. JSON in braces is no template.
+fn has_template(value: &str) -> bool {
+    let Some((_, after_brace)) = value.split_once('{') else { return false };
+    let Some((name, _)) = after_brace.split_once('}') else { return false };
+    name.chars().all(|character| character.is_alphanumeric() || matches!(character, '_' | '-' | '.' | ':'))
+}
+
 fn map_query_values(query: &str, mut change: impl FnMut(&str) -> String) -> String {
-    let parameters = query.split('&').map(|parameter| match parameter.split_once('=') {
-        Some((name, value)) if !value.trim_end_matches('=').is_empty() => format!("{name}={}", change(value)),
-        _ => change(parameter),
-    });
-    parameters.collect::<Vec<_>>().join("&")
+    let mut parameters = Vec::new();
+    for parameter in query.split('&') {
+        let changed = match parameter.split_once('=') {
+            Some((name, value)) if !value.trim_end_matches('=').is_empty() => format!("{name}={}", change(value)),
+            // A bare token is written with no `=`, or with only base64's padding, so all of it is the value.
+            _ => change(parameter),
+        };
+        parameters.push(changed);
+    }
+    parameters.join("&")
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
-//! Other people's text, made safe to show.
+//! Text for people to read: other people's text made safe to show, and numbers as reports write them.
 
-/// Replaces what could steer a terminal or reorder a line with its escape, and cuts at `most` characters.
-pub fn one_line(text: &str, most: usize) -> String {
+/// Replaces what could steer a terminal or reorder a line with its escape, and cuts at `max_chars` characters.
+pub fn one_line(text: &str, max_chars: usize) -> String {
     let mut shown = String::new();
     for (count, character) in text.chars().enumerate() {
-        if count == most {
+        if count == max_chars {
             shown.push('…');
             break;
         }
@@ -20,18 +20,33 @@ pub fn one_line(text: &str, most: usize) -> String {
 /// Replaces only what could reorder a line, and leaves line ends and length alone.
 pub fn with_invisibles_shown(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for piece in text.split_inclusive(is_invisible) {
-        let visible = piece.trim_end_matches(is_invisible);
-        shown.push_str(visible);
-        shown.extend(piece[visible.len()..].escape_default());
+    // Whole runs are copied at once, since the text can be a long document.
+    let mut copied_to = 0;
+    for (at, invisible) in text.match_indices(is_invisible) {
+        shown.push_str(&text[copied_to..at]);
+        shown.extend(invisible.escape_default());
+        copied_to = at + invisible.len();
     }
+    shown.push_str(&text[copied_to..]);
     shown
 }
 
 fn is_invisible(character: char) -> bool {
-    matches!(character, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+    matches!(
+        character,
+        // The Arabic letter mark.
+        '\u{61c}'
+        // Zero-width spaces and joiners, and direction marks.
+        | '\u{200b}'..='\u{200f}'
+        // Line and paragraph separators, and direction overrides.
+        | '\u{2028}'..='\u{202e}'
+        // The word joiner, invisible operators, and direction isolates.
+        | '\u{2060}'..='\u{2069}'
+        // The byte order mark.
+        | '\u{feff}'
         // Tags: no person sees them, and a model reads them as letters.
-        || ('\u{e0000}'..='\u{e007f}').contains(&character)
+        | '\u{e0000}'..='\u{e007f}'
+    )
 }
 
 /// The number of the line that has the byte at `offset`.
@@ -54,15 +69,20 @@ pub fn thousands(number: u64) -> String {
 
 /// `1 host`, `2,048 hosts`.
 pub fn counted(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", thousands(number), if number == 1 { "" } else { "s" })
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", thousands(number))
 }
 
 /// `part` of `whole` to one decimal, rounded half up, or a dash where there is no whole.
 pub fn percent(part: u64, whole: u64) -> String {
-    match (u128::from(part) * 2000 + u128::from(whole)).checked_div(u128::from(whole) * 2) {
-        Some(tenths) => format!("{}.{}%", tenths / 10, tenths % 10),
-        None => "-".to_owned(),
+    if whole == 0 {
+        return "-".to_owned();
     }
+    let part = u128::from(part);
+    let whole = u128::from(whole);
+    // `1000 * part / whole + 1/2`, in whole numbers.
+    let tenths = (part * 2000 + whole) / (whole * 2);
+    format!("{}.{}%", tenths / 10, tenths % 10)
 }
 
 #[cfg(test)]
@@ -78,7 +98,11 @@ mod tests {
 
     #[test]
     fn numbers_read_well() {
-        assert_eq!([0, 999, 1000, 1_234_567].map(thousands), ["0", "999", "1,000", "1,234,567"]);
-        assert_eq!([(1, 3), (2, 3), (1, 16), (0, 0)].map(|(a, b)| percent(a, b)), ["33.3%", "66.7%", "6.3%", "-"]);
+        for (number, written) in [(0, "0"), (999, "999"), (1000, "1,000"), (1_234_567, "1,234,567")] {
+            assert_eq!(thousands(number), written);
+        }
+        for (part, whole, written) in [(1, 3, "33.3%"), (2, 3, "66.7%"), (1, 16, "6.3%"), (0, 0, "-")] {
+            assert_eq!(percent(part, whole), written);
+        }
     }
 }

@@ -1,4 +1,6 @@
-//! Moments in UTC, to the millisecond.
+//! Moments in UTC, as every stored format writes them.
+//!
+//! They are cut to the millisecond when they are made, so a moment that is read back equals the one that was written.
 
 use std::{fmt, str::FromStr, time::Duration};
 
@@ -16,7 +18,8 @@ impl Timestamp {
     /// Saturates outside the years 1970 to 9999.
     pub fn from_millis(since_epoch: i64) -> Self {
         let last = jiff::Timestamp::MAX.as_millisecond();
-        Self(jiff::Timestamp::from_millisecond(since_epoch.clamp(0, last)).unwrap_or(jiff::Timestamp::MAX))
+        let millis = since_epoch.clamp(0, last);
+        Self(jiff::Timestamp::from_millisecond(millis).unwrap_or(jiff::Timestamp::MAX))
     }
 
     pub fn millis(self) -> i64 {
@@ -24,12 +27,14 @@ impl Timestamp {
     }
 
     pub fn plus(self, duration: Duration) -> Self {
-        Self::from_millis(self.millis().saturating_add(i64::try_from(duration.as_millis()).unwrap_or(i64::MAX)))
+        let added = i64::try_from(duration.as_millis()).unwrap_or(i64::MAX);
+        Self::from_millis(self.millis().saturating_add(added))
     }
 
     /// Zero if `earlier` is in fact later.
     pub fn since(self, earlier: Self) -> Duration {
-        Duration::from_millis(u64::try_from(self.millis() - earlier.millis()).unwrap_or(0))
+        let elapsed = self.millis() - earlier.millis();
+        Duration::from_millis(u64::try_from(elapsed).unwrap_or(0))
     }
 
     /// `2026-09-25`
@@ -49,11 +54,15 @@ impl fmt::Display for Timestamp {
     }
 }
 
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a time is written like 2026-09-25T07:07:20Z")]
+pub struct InvalidTimestamp;
+
 impl FromStr for Timestamp {
-    type Err = &'static str;
+    type Err = InvalidTimestamp;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let moment: jiff::Timestamp = text.parse().map_err(|_| "a time is written like 2026-09-25T07:07:20Z")?;
+        let moment: jiff::Timestamp = text.parse().map_err(|_| InvalidTimestamp)?;
         Ok(Self::from_millis(moment.as_millisecond()))
     }
 }

@@ -1,4 +1,4 @@
-//! Paths that come from a manifest, and so from a stranger.
+//! Paths that come from a manifest, and so from a stranger. They are checked once, when they are parsed.
 
 use std::{
     borrow::Borrow,
@@ -8,6 +8,8 @@ use std::{
 };
 
 use crate::text::one_line;
+
+const MAX_PATH_BYTES: usize = 255;
 
 /// A path that cannot leave the folder it is joined to, and needs no escaping in a URL or a shell.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,15 +34,17 @@ impl FromStr for RelativePath {
     type Err = String;
 
     fn from_str(path: &str) -> Result<Self, String> {
-        let is_plain = |segment: &str| {
-            segment.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_')
-                && segment.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_'))
-        };
-        if path.len() <= 255 && path.split('/').all(is_plain) {
-            return Ok(Self(path.to_owned()));
+        if path.len() > MAX_PATH_BYTES || !path.split('/').all(is_plain_segment) {
+            return Err(format!("the path \"{}\" is not a plain name inside the release", one_line(path, 100)));
         }
-        Err(format!("the path \"{}\" is not a plain name inside the release", one_line(path, 100)))
+        Ok(Self(path.to_owned()))
     }
+}
+
+/// The rule for the first character keeps out `..`, hidden files, and names that a shell takes for options.
+fn is_plain_segment(segment: &str) -> bool {
+    segment.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_')
+        && segment.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_'))
 }
 
 impl fmt::Display for RelativePath {

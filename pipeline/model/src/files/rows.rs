@@ -1,4 +1,7 @@
-//! Gzipped JSON Lines, written reproducibly and read in bounded memory.
+//! Gzipped JSON Lines, the format of every table and of the evidence.
+//!
+//! The same rows always give the same bytes, so a file can be named by its hash. Reading takes bounded memory and
+//! time, whatever the file unpacks to.
 
 use std::{
     fs::File,
@@ -25,12 +28,14 @@ const MAX_RATIO: u64 = 50;
 /// The compressor's output depends on the size of each write, so every write has this size.
 const BLOCK_BYTES: usize = 1 << 16;
 const QUEUED_BLOCKS: usize = 32;
+const GZIP_LEVEL: u32 = 5;
 
-/// Writes one row a line, with no time or name in the gzip header. Packing and hashing have a thread of their own.
+/// Writes one row a line, with no time or name in the gzip header. Compressing and hashing have a thread of their own.
 pub struct RowWriter {
     path: PathBuf,
     blocks: SyncSender<Vec<u8>>,
-    packer: JoinHandle<io::Result<FileEntry>>,
+    compressor: JoinHandle<io::Result<FileEntry>>,
+    /// Serialized rows that do not fill a block yet.
     pending: Vec<u8>,
     rows: u64,
 }
@@ -40,47 +45,61 @@ impl RowWriter {
         make_parent(path)?;
         let file = File::create(path).at(path)?;
         let (blocks, queue) = sync_channel(QUEUED_BLOCKS);
-        let packer = std::thread::Builder::new().spawn(|| pack(queue, file)).at(path)?;
-        Ok(Self { path: path.to_owned(), blocks, packer, pending: Vec::new(), rows: 0 })
+        let compressor = std::thread::Builder::new().spawn(|| compress(queue, file)).at(path)?;
+        Ok(Self { path: path.to_owned(), blocks, compressor, pending: Vec::new(), rows: 0 })
     }
 
     pub fn push(&mut self, row: &impl Serialize) -> Result<()> {
         serde_json::to_writer(&mut self.pending, row).map_err(|why| FileError::invalid(&self.path, why))?;
         self.pending.push(b'\n');
         self.rows += 1;
-        self.hand_over(self.pending.len() / BLOCK_BYTES * BLOCK_BYTES);
+        let full_blocks = self.pending.len() / BLOCK_BYTES;
+        self.send_pending(full_blocks * BLOCK_BYTES);
         Ok(())
     }
 
-    /// A packer that takes no more has failed, and `finish` says how.
-    fn hand_over(&mut self, bytes: usize) {
-        let _ = self.pending[..bytes].chunks(BLOCK_BYTES).try_for_each(|block| self.blocks.send(block.to_vec()));
-        self.pending.drain(..bytes);
+    /// Sends the first `length` pending bytes to the compressor.
+    fn send_pending(&mut self, length: usize) {
+        for block in self.pending[..length].chunks(BLOCK_BYTES) {
+            if self.blocks.send(block.to_vec()).is_err() {
+                // The compressor has failed, and `finish` says how.
+                break;
+            }
+        }
+        self.pending.drain(..length);
     }
 
     pub fn finish(mut self) -> Result<FileEntry> {
-        self.hand_over(self.pending.len());
+        self.send_pending(self.pending.len());
+        // Closing the channel tells the compressor to end the file.
         drop(self.blocks);
-        let packed = self.packer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        Ok(FileEntry { rows: Some(self.rows), ..packed.at(&self.path)? })
+        let entry = match self.compressor.join() {
+            Ok(compressed) => compressed.at(&self.path)?,
+            Err(panic) => std::panic::resume_unwind(panic),
+        };
+        Ok(FileEntry { rows: Some(self.rows), ..entry })
     }
 }
 
-fn pack(blocks: Receiver<Vec<u8>>, file: File) -> io::Result<FileEntry> {
-    let mut packer = GzEncoder::new(Hashed::new(BufWriter::new(file)), Compression::new(5));
+fn compress(blocks: Receiver<Vec<u8>>, file: File) -> io::Result<FileEntry> {
+    let mut encoder = GzEncoder::new(Hashed::new(BufWriter::new(file)), Compression::new(GZIP_LEVEL));
     let mut content = Hasher::default();
     for block in blocks {
         content.update(&block);
-        packer.write_all(&block)?;
+        encoder.write_all(&block)?;
     }
-    let (mut file, stored) = packer.finish()?.finish();
-    file.flush().and_then(|()| file.get_ref().sync_all())?;
+    let hashed = encoder.finish()?;
+    let (mut file, stored) = hashed.finish();
+    file.flush()?;
+    file.get_ref().sync_all()?;
     Ok(FileEntry { content_sha256: Some(content.finish()), ..stored })
 }
 
 pub fn write_rows<T: Serialize>(path: &Path, rows: impl IntoIterator<Item = T>) -> Result<FileEntry> {
     let mut writer = RowWriter::create(path)?;
-    rows.into_iter().try_for_each(|row| writer.push(&row))?;
+    for row in rows {
+        writer.push(&row)?;
+    }
     writer.finish()
 }
 
@@ -90,30 +109,37 @@ pub struct Lines {
     reader: BufReader<MultiGzDecoder<File>>,
     line: Vec<u8>,
     max_line: u64,
+    /// How much more the file may unpack to.
     bytes_left: u64,
-    number: u64,
+    /// The number of the line that was read last, counted from 1.
+    line_number: u64,
 }
 
 impl Lines {
     pub fn open(path: &Path, max_line: u64) -> Result<Self> {
         let file = open(path)?;
-        let bytes_left = file.metadata().at(path)?.len().saturating_mul(MAX_RATIO).max(max_line * LONGEST_LINES);
+        let stored_bytes = file.metadata().at(path)?.len();
+        let bytes_left = stored_bytes.saturating_mul(MAX_RATIO).max(max_line * LONGEST_LINES);
         let reader = BufReader::with_capacity(BLOCK_BYTES, MultiGzDecoder::new(file));
-        Ok(Self { path: path.to_owned(), reader, line: Vec::new(), max_line, bytes_left, number: 0 })
+        Ok(Self { path: path.to_owned(), reader, line: Vec::new(), max_line, bytes_left, line_number: 0 })
     }
 
+    /// Reads the next line into `self.line`. False at the end of the file.
     fn advance(&mut self) -> Result<bool> {
         self.line.clear();
-        let read = (&mut self.reader).take(self.max_line + 1).read_until(b'\n', &mut self.line);
-        let length = read.map_err(|why| FileError::invalid(&self.path, format!("it is not whole gzip: {why}")))? as u64;
+        let mut limited = self.reader.by_ref().take(self.max_line + 1);
+        let length = match limited.read_until(b'\n', &mut self.line) {
+            Ok(length) => length as u64,
+            Err(why) => return Err(FileError::invalid(&self.path, format!("it is not whole gzip: {why}"))),
+        };
         if length == 0 {
             return Ok(false);
         }
-        self.number += 1;
+        self.line_number += 1;
         if length > self.max_line {
             return Err(self.fault(format!("it is longer than the limit of {} MiB", self.max_line >> 20)));
         }
-        if length > self.bytes_left || self.number > MAX_ROWS {
+        if length > self.bytes_left || self.line_number > MAX_ROWS {
             return Err(self.fault("the file unpacks to more than the limit"));
         }
         self.bytes_left -= length;
@@ -124,12 +150,13 @@ impl Lines {
         if !self.advance()? {
             return Ok(None);
         }
-        serde_json::from_slice(&self.line).map(Some).map_err(|why| self.fault(why))
+        let row = serde_json::from_slice(&self.line).map_err(|why| self.fault(why))?;
+        Ok(Some(row))
     }
 
     /// An error about the line that was read last.
     pub fn fault(&self, why: impl std::fmt::Display) -> FileError {
-        FileError::invalid(&self.path, format!("line {}: {why}", self.number))
+        FileError::invalid(&self.path, format!("line {}: {why}", self.line_number))
     }
 
     /// Adds the number of lines and the hash of the unpacked bytes to a file's entry.
@@ -138,7 +165,7 @@ impl Lines {
         while self.advance()? {
             content.update(&self.line);
         }
-        Ok(FileEntry { rows: Some(self.number), content_sha256: Some(content.finish()), ..stored })
+        Ok(FileEntry { rows: Some(self.line_number), content_sha256: Some(content.finish()), ..stored })
     }
 }
 

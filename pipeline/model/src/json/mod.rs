@@ -10,6 +10,9 @@ use std::borrow::Cow;
 
 pub use write::{MAX_DEPTH, TooDeep};
 
+/// JavaScript's `Number.MAX_SAFE_INTEGER`. Above it, a reader that uses doubles cannot tell neighbours apart.
+pub(crate) const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+
 /// `text` as a JSON string.
 pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
@@ -23,10 +26,12 @@ impl<'a> Json<'a> {
     /// On failure, gives the offset of the first byte that is not JSON.
     pub fn parse(text: &'a str) -> Result<Self, usize> {
         let (value, rest) = Self::parse_prefix(text)?;
-        match scan::skip_space(rest.as_bytes(), 0) {
-            end if end == rest.len() => Ok(value),
-            stray => Err(text.len() - rest.len() + stray),
+        let trailing_space = scan::skip_space(rest.as_bytes(), 0);
+        if trailing_space < rest.len() {
+            let end_of_value = text.len() - rest.len();
+            return Err(end_of_value + trailing_space);
         }
+        Ok(value)
     }
 
     /// The value that `text` starts with, and the text after it.
@@ -62,30 +67,38 @@ impl<'a> Json<'a> {
 
     /// A whole number from 0 that a record can hold exactly.
     pub fn as_count(self) -> Option<u64> {
-        self.text().parse().ok().filter(|count| *count < 1 << 53)
+        let count = self.0.parse().ok()?;
+        if count <= MAX_SAFE_INTEGER { Some(count) } else { None }
     }
 
     pub fn as_number(self) -> Option<f64> {
-        self.0.starts_with(|first: char| first == '-' || first.is_ascii_digit()).then(|| self.0.parse().ok())?
+        let is_number = self.0.starts_with(|first: char| first == '-' || first.is_ascii_digit());
+        if !is_number {
+            return None;
+        }
+        self.0.parse().ok()
     }
 
     /// The string's text. A lone surrogate becomes U+FFFD, as it does when JavaScript encodes it.
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;
         if !inner.contains('\\') {
-            return Some(inner.into());
+            return Some(Cow::Borrowed(inner));
         }
-        Some(scan::characters(inner).map(|read| read.unwrap_or(char::REPLACEMENT_CHARACTER)).collect())
+        let characters = scan::unescape(inner).map(|character| character.unwrap_or(char::REPLACEMENT_CHARACTER));
+        Some(characters.collect())
     }
 
     /// Whether any string inside holds half of a surrogate pair.
     pub fn has_lone_surrogate(self) -> bool {
-        (self.0.contains("\\ud") || self.0.contains("\\uD")) && scan::characters(self.0).any(|read| read.is_err())
+        // Searching is much faster than decoding, and rules out nearly all text.
+        let may_have_surrogate = self.0.contains("\\ud") || self.0.contains("\\uD");
+        may_have_surrogate && scan::unescape(self.0).any(|character| character.is_err())
     }
 
     /// The items of an array; nothing for any other value.
     pub fn items(self) -> impl Iterator<Item = Json<'a>> {
-        self.parts(self.is_array())
+        if self.is_array() { Children::of(self) } else { Children::NONE }
     }
 
     /// The keys and values of an object as written, repeats included; nothing for any other value.
@@ -115,22 +128,45 @@ impl<'a> Json<'a> {
         self.get(key)?.as_str()
     }
 
+    /// Like [`Json::members`], with each key still in its quotes and escapes.
     fn raw_members(self) -> impl Iterator<Item = (Json<'a>, Json<'a>)> {
-        let mut parts = self.parts(self.is_object());
-        std::iter::from_fn(move || Some((parts.next()?, parts.next()?)))
-    }
-
-    fn parts(self, is_container: bool) -> impl Iterator<Item = Json<'a>> {
-        let bytes = self.0.as_bytes();
-        let mut at = if is_container { 1 } else { bytes.len() };
+        let mut children = if self.is_object() { Children::of(self) } else { Children::NONE };
         std::iter::from_fn(move || {
-            while matches!(bytes.get(at)?, b' ' | b'\t' | b'\r' | b'\n' | b',' | b':' | b']' | b'}') {
-                at += 1;
-            }
-            let start = at;
-            at = scan::end_of_checked_value(bytes, start);
-            Some(Json(&self.0[start..at]))
+            let key = children.next()?;
+            let value = children.next()?;
+            Some((key, value))
         })
+    }
+}
+
+/// The values directly inside an array or an object. For an object, keys and values take turns.
+struct Children<'a> {
+    container: &'a str,
+    at: usize,
+}
+
+impl<'a> Children<'a> {
+    const NONE: Self = Self { container: "", at: 0 };
+
+    fn of(container: Json<'a>) -> Self {
+        // Start after the opening bracket.
+        Self { container: container.0, at: 1 }
+    }
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = Json<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Json<'a>> {
+        let bytes = self.container.as_bytes();
+        let mut start = self.at;
+        // The text is well formed, so punctuation can be skipped without checking its order.
+        while matches!(bytes.get(start)?, b' ' | b'\t' | b'\r' | b'\n' | b',' | b':' | b']' | b'}') {
+            start += 1;
+        }
+        self.at = scan::end_of_checked_value(bytes, start);
+        Some(Json(&self.container[start..self.at]))
     }
 }
 

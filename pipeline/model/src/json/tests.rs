@@ -1,3 +1,5 @@
+//! Checks the reader and the writer against what JavaScript does, and against serde_json.
+
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::Value;
 
@@ -32,6 +34,15 @@ fn refuses_what_javascript_refuses() {
 }
 
 #[test]
+fn an_error_gives_the_offset_of_the_first_bad_byte() {
+    for (text, offset) in
+        [("[1,]", 3), ("[1 }", 3), ("[1", 2), (" 1  2", 4), (r#"{"a" 1}"#, 5), (r#""a\u12""#, 2), ("1e+", 3)]
+    {
+        assert_eq!(Json::parse(text), Err(offset), "{text}");
+    }
+}
+
+#[test]
 fn any_nesting_parses_and_the_limit_is_exact() {
     let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
     assert_eq!(Json::parse(&nested(200_000)).unwrap().check_depth(), Err(TooDeep));
@@ -42,8 +53,10 @@ fn any_nesting_parses_and_the_limit_is_exact() {
 
 #[test]
 fn a_lone_surrogate_is_told_from_a_pair_and_from_an_escaped_backslash() {
-    let lone = |text| Json::parse(text).unwrap().has_lone_surrogate();
-    assert_eq!([r#"["\ud83d"]"#, r#"["\ud83d\udd0d"]"#, r#"["\\ud83d"]"#].map(lone), [true, false, false]);
+    let has_lone_surrogate = |text| Json::parse(text).unwrap().has_lone_surrogate();
+    assert!(has_lone_surrogate(r#"["\ud83d"]"#));
+    assert!(!has_lone_surrogate(r#"["\ud83d\udd0d"]"#));
+    assert!(!has_lone_surrogate(r#"["\\ud83d"]"#));
 }
 
 proptest! {

@@ -5,6 +5,8 @@ use std::{
     path::Path,
 };
 
+use serde::Serialize;
+
 use super::{Previous, Run, RunError, Stage};
 use crate::{
     files::{self, At as _, Manifest},
@@ -14,30 +16,49 @@ use crate::{
 impl Run {
     /// Any number of processes can copy from one folder at once.
     pub fn take_plan_from(&self, planned: &Path) -> Result<(), RunError> {
-        self.take_plan_of(&Self::open_with(planned, File::try_lock_shared)?)
+        let planned = Self::open_with(planned, File::try_lock_shared)?;
+        self.take_plan_of(&planned)
     }
 
     /// After a kill, it copies what is still lacking.
     pub fn take_plan_of(&self, planned: &Self) -> Result<(), RunError> {
-        let frame = planned.frame()?.summary;
+        let frame = planned.frame()?;
         let plan = planned.plan()?;
-        let copy = |stage, manifest: &Manifest| {
-            let mut staging = self.stage(stage)?;
-            for (name, entry) in manifest {
-                let from = name.under(planned.root());
-                staging.add(name.as_str(), |path| fs::copy(from, path).at(path).map(|_| entry.clone()))?;
-            }
-            files::Result::Ok(staging)
-        };
         if !self.has(Stage::Plan) {
-            copy(Stage::Frame, &frame.files)?.commit(&frame, Previous::Keep)?;
-            copy(Stage::Plan, &plan.summary.files)?.commit(&plan.summary, Previous::Keep)?;
+            self.copy_stage(planned, Stage::Frame, &frame.summary, &frame.summary.files)?;
+            self.copy_stage(planned, Stage::Plan, &plan.summary, &plan.summary.files)?;
         } else if self.plan()?.sha256 != plan.sha256 {
             return Err(RunError::OtherPlan { run: self.root.clone(), planned: planned.root.clone() });
         }
-        let [proof, own_proof] = [planned, self].map(|run| run.path(layout::PLAN_PROOF));
-        if proof.exists() && !own_proof.exists() {
-            files::replace(&own_proof, &files::read(&proof, files::MAX_DOCUMENT_BYTES)?)?;
+        self.copy_plan_proof(planned)?;
+        Ok(())
+    }
+
+    fn copy_stage(
+        &self,
+        from: &Self,
+        stage: Stage,
+        summary: &impl Serialize,
+        manifest: &Manifest,
+    ) -> files::Result<()> {
+        let mut staging = self.stage(stage)?;
+        for (name, entry) in manifest {
+            staging.add(name.as_str(), |target| {
+                fs::copy(name.under(from.root()), target).at(target)?;
+                Ok(entry.clone())
+            })?;
+        }
+        staging.commit(summary, Previous::Keep)?;
+        Ok(())
+    }
+
+    /// The timestamp proof is made after the plan's summary, so no manifest lists it.
+    fn copy_plan_proof(&self, from: &Self) -> files::Result<()> {
+        let source = from.path(layout::PLAN_PROOF);
+        let target = self.path(layout::PLAN_PROOF);
+        if source.exists() && !target.exists() {
+            let proof = files::read(&source, files::MAX_DOCUMENT_BYTES)?;
+            files::replace(&target, &proof)?;
         }
         Ok(())
     }

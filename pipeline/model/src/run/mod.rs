@@ -1,4 +1,7 @@
-//! A run folder: one writer at a time, and stages that refuse stale inputs.
+//! A run folder: where the stages of one census keep their files until it is published.
+//!
+//! One process writes to it at a time. Each stage's summary lists its files by hash and names the summary of the
+//! stage before it, so a stage refuses input that is damaged or stale.
 
 mod copy;
 mod staging;
@@ -19,6 +22,9 @@ use crate::{
     plan::PlanSummary,
     vocabulary,
 };
+
+/// In each stage's folder. A stage is finished once it is there.
+const SUMMARY_FILE: &str = "summary.json";
 
 vocabulary! {
     /// A step of a census. Each has a folder, and a command, of this name.
@@ -62,9 +68,12 @@ pub fn lock(folder: &Path) -> Result<File, RunError> {
     lock_with(folder, File::try_lock)
 }
 
-fn lock_with(folder: &Path, take: fn(&File) -> Result<(), TryLockError>) -> Result<File, RunError> {
+/// [`File::try_lock`] or [`File::try_lock_shared`].
+type TryLock = fn(&File) -> Result<(), TryLockError>;
+
+fn lock_with(folder: &Path, try_lock: TryLock) -> Result<File, RunError> {
     let lock = File::open(folder).at(folder)?;
-    match take(&lock) {
+    match try_lock(&lock) {
         Ok(()) => Ok(lock),
         Err(TryLockError::WouldBlock) => Err(RunError::Busy(folder.to_owned())),
         Err(TryLockError::Error(cause)) => Err(FileError { path: folder.to_owned(), cause }.into()),
@@ -96,11 +105,12 @@ impl Run {
         Self::open_with(root, File::try_lock)
     }
 
-    fn open_with(root: &Path, take: fn(&File) -> Result<(), TryLockError>) -> Result<Self, RunError> {
+    fn open_with(root: &Path, try_lock: TryLock) -> Result<Self, RunError> {
         if !root.is_dir() {
             return Err(RunError::Missing { run: root.to_owned(), stage: Stage::Frame });
         }
-        Ok(Self { root: root.to_owned(), _lock: lock_with(root, take)? })
+        let lock = lock_with(root, try_lock)?;
+        Ok(Self { root: root.to_owned(), _lock: lock })
     }
 
     pub fn root(&self) -> &Path {
@@ -124,14 +134,20 @@ impl Run {
     pub fn plan(&self) -> Result<Finished<PlanSummary>, RunError> {
         let frame = self.frame()?;
         let plan = self.finished(Stage::Plan, |plan: &PlanSummary| &plan.files)?;
-        (plan.summary.frame_sha256 == frame.sha256).then_some(plan).ok_or_else(|| self.stale(Stage::Plan))
+        if plan.summary.frame_sha256 != frame.sha256 {
+            return Err(self.stale(Stage::Plan));
+        }
+        Ok(plan)
     }
 
     /// The probe, if it followed the present plan.
     pub fn probe(&self) -> Result<Finished<ProbeSummary>, RunError> {
         let plan = self.plan()?;
         let probe = self.finished(Stage::Probe, |probe: &ProbeSummary| &probe.files)?;
-        (probe.summary.plan_sha256 == plan.sha256).then_some(probe).ok_or_else(|| self.stale(Stage::Probe))
+        if probe.summary.plan_sha256 != plan.sha256 {
+            return Err(self.stale(Stage::Probe));
+        }
+        Ok(probe)
     }
 
     fn stale(&self, stage: Stage) -> RunError {
@@ -139,18 +155,24 @@ impl Run {
     }
 
     fn summary_path(&self, stage: Stage) -> PathBuf {
-        self.root.join(stage.as_str()).join("summary.json")
+        self.root.join(stage.as_str()).join(SUMMARY_FILE)
     }
 
-    fn finished<T: DeserializeOwned>(&self, stage: Stage, files: fn(&T) -> &Manifest) -> Result<Finished<T>, RunError> {
+    /// Reads a stage's summary, and checks each file in its manifest.
+    fn finished<T: DeserializeOwned>(
+        &self,
+        stage: Stage,
+        manifest_of: fn(&T) -> &Manifest,
+    ) -> Result<Finished<T>, RunError> {
         if !self.has(stage) {
             return Err(RunError::Missing { run: self.root.clone(), stage });
         }
         let damaged = |cause| RunError::Damaged { stage, cause };
         let (summary, sha256) = files::read_json(&self.summary_path(stage)).map_err(damaged)?;
-        for (name, stated) in files(&summary) {
+        for (name, stated) in manifest_of(&summary) {
             let path = name.under(&self.root);
-            if !FileEntry::of_stored(&path).map_err(damaged)?.same_bytes(stated) {
+            let stored = FileEntry::of_stored(&path).map_err(damaged)?;
+            if !stored.same_bytes(stated) {
                 return Err(damaged(FileError::invalid(&path, "it has changed since it was written")));
             }
         }

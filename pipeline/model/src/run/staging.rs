@@ -1,4 +1,5 @@
-//! A stage's files are written apart, and take their place only when all are whole.
+//! A stage writes its files under `.staging/`. They move into the run folder only when all are whole, so a stage
+//! that is killed leaves the earlier result as it was.
 
 use std::{
     fs,
@@ -7,7 +8,7 @@ use std::{
 
 use serde::Serialize;
 
-use super::{Run, Stage};
+use super::{Run, SUMMARY_FILE, Stage};
 use crate::{
     Digest,
     files::{self, At, FileEntry, Manifest, RelativePath, Result},
@@ -31,6 +32,7 @@ pub struct Staging<'a> {
 }
 
 impl Run {
+    /// Starts to write a stage, and clears what a killed process left half written.
     pub fn stage(&self, stage: Stage) -> Result<Staging<'_>> {
         let root = self.path(".staging");
         if root.exists() {
@@ -39,11 +41,25 @@ impl Run {
         Ok(Staging { run: self, stage, root, manifest: Manifest::new() })
     }
 
-    /// Moves those of the named files and folders that exist into a new folder under `superseded/`.
+    /// Moves a stage's folder, its evidence and the paths in `also` into a new folder under `superseded/`.
     pub fn supersede(&self, stage: Stage, also: &[&str]) -> Result<()> {
-        let free = (1..).map(|number| self.path(&format!("superseded/{stage}-{number}"))).find(|path| !path.exists());
-        let names = [stage.to_string(), format!("evidence/{stage}")];
-        move_all(&self.root, &free.unwrap_or_default(), names.iter().map(String::as_str).chain(also.iter().copied()))
+        let target = self.unused_superseded_folder(stage);
+        move_stage_out(stage, &self.root, &target)?;
+        for name in also {
+            move_if_present(name, &self.root, &target)?;
+        }
+        Ok(())
+    }
+
+    fn unused_superseded_folder(&self, stage: Stage) -> PathBuf {
+        let mut number = 1;
+        loop {
+            let folder = self.path(&format!("superseded/{stage}-{number}"));
+            if !folder.exists() {
+                return folder;
+            }
+            number += 1;
+        }
     }
 }
 
@@ -52,7 +68,8 @@ impl Staging<'_> {
     pub fn add(&mut self, name: &str, write: impl FnOnce(&Path) -> Result<FileEntry>) -> Result<()> {
         let path = self.path(name);
         files::make_parent(&path)?;
-        self.manifest.insert(RelativePath::known(name), write(&path)?);
+        let entry = write(&path)?;
+        self.manifest.insert(RelativePath::known(name), entry);
         Ok(())
     }
 
@@ -71,21 +88,26 @@ impl Staging<'_> {
     /// Puts the files in place. The summary's folder goes out first and comes in last, so that a stage
     /// which is killed here is absent and never mixed.
     pub fn commit(self, summary: &impl Serialize, previous: Previous) -> Result<Digest> {
-        let folder = self.stage.to_string();
-        let evidence = format!("evidence/{}", self.stage);
-        let written = files::replace(&self.path(&folder).join("summary.json"), &files::pretty_json(summary))?;
-        let is_unchanged = FileEntry::of_stored(&self.run.summary_path(self.stage)).is_ok_and(|old| old == written);
-        if is_unchanged {
+        let run_root = self.run.root();
+        let summary_path = self.path(self.stage.as_str()).join(SUMMARY_FILE);
+        let written = files::replace(&summary_path, &files::pretty_json(summary))?;
+
+        let earlier = FileEntry::of_stored(&self.run.summary_path(self.stage));
+        if earlier.is_ok_and(|earlier| earlier == written) {
+            // There is nothing to supersede. The files still move, which mends any that were damaged.
             for name in self.manifest.keys() {
-                move_all(&self.root, self.run.root(), [name.as_str()])?;
+                move_if_present(name.as_str(), &self.root, run_root)?;
             }
             return Ok(written.sha256);
         }
+
         match previous {
             Previous::Keep => self.run.supersede(self.stage, &[])?,
-            Previous::Discard => move_all(self.run.root(), &self.path("old"), [folder.as_str(), &evidence])?,
+            // They are deleted with the staging folder.
+            Previous::Discard => move_stage_out(self.stage, run_root, &self.path("old"))?,
         }
-        move_all(&self.root, self.run.root(), [evidence.as_str(), &folder])?;
+        move_if_present(&evidence_folder(self.stage), &self.root, run_root)?;
+        move_if_present(self.stage.as_str(), &self.root, run_root)?;
         Ok(written.sha256)
     }
 }
@@ -97,11 +119,22 @@ impl Drop for Staging<'_> {
     }
 }
 
-fn move_all<'a>(from: &Path, to: &Path, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
-    for name in names.into_iter().filter(|name| from.join(name).exists()) {
-        let target = to.join(name);
-        files::make_parent(&target)?;
-        fs::rename(from.join(name), &target).at(&target)?;
+fn evidence_folder(stage: Stage) -> String {
+    format!("evidence/{stage}")
+}
+
+/// The summary's folder goes first, so that the stage never counts as finished without its evidence.
+fn move_stage_out(stage: Stage, from: &Path, to: &Path) -> Result<()> {
+    move_if_present(stage.as_str(), from, to)?;
+    move_if_present(&evidence_folder(stage), from, to)
+}
+
+fn move_if_present(name: &str, from: &Path, to: &Path) -> Result<()> {
+    let source = from.join(name);
+    if !source.exists() {
+        return Ok(());
     }
-    Ok(())
+    let target = to.join(name);
+    files::make_parent(&target)?;
+    fs::rename(source, &target).at(&target)
 }
