@@ -1,0 +1,1 @@
+"""Benchmarks, whose figures are in docs/benchmarks.md."""

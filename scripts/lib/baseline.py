@@ -1,0 +1,45 @@
+"""Sets the binary under test beside another build, such as the last release, on the same work."""
+
+import argparse
+import statistics
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from scripts.lib.figures import Figure, at_most
+from scripts.lib.process import Finished
+from scripts.lib.script import executable, positive_int, progress
+
+MOST_OVER_BASELINE = 1.1
+
+
+def add_baseline_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--baseline",
+        type=executable,
+        metavar="BINARY",
+        help="only compare CPU time and peak memory with this binary's, on --endpoints endpoints",
+    )
+    parser.add_argument("--turns", type=positive_int, default=3, help="timed runs of each side (default: %(default)s)")
+
+
+def compare_with_baseline(options: argparse.Namespace, measure: Callable[[Path, str], Finished]) -> Iterator[Figure]:
+    """`measure` runs the binary that it is given. It also gets a name for that run, which no other run has."""
+    binaries = {"binary": options.binary, "baseline": options.baseline}
+    runs: dict[str, list[Finished]] = {side: [] for side in binaries}
+    order = list(binaries)
+    for turn in range(1, options.turns + 1):
+        for side in order:
+            progress(f"turn {turn} of {options.turns}: {side}")
+            runs[side].append(measure(binaries[side], f"{side}-{turn}"))
+        # So that neither side always finds the caches warm.
+        order.reverse()
+    yield from _compare("CPU time", "s", {side: [run.cpu_s for run in runs[side]] for side in runs})
+    yield from _compare("Peak RSS", "MiB", {side: [run.peak_rss_mib for run in runs[side]] for side in runs})
+
+
+def _compare(name: str, unit: str, samples: dict[str, list[float]]) -> Iterator[Figure]:
+    medians = {side: statistics.median(values) for side, values in samples.items()}
+    for side, values in samples.items():
+        listed = ", ".join(f"{value:.2f}" for value in values)
+        yield Figure(f"{name}, {side}", f"{medians[side]:.2f} {unit}, the median of {listed}")
+    yield at_most(f"{name}, binary over baseline", medians["binary"] / medians["baseline"], MOST_OVER_BASELINE)
