@@ -1,9 +1,12 @@
 //! The `mcp-census` command. It reads settings, calls the libraries and prints; the logic lives there.
+//!
+//! `commands` has a file for each command, and `render` turns results into text.
 
 mod commands;
 mod config;
 mod live;
 mod located;
+mod logging;
 mod options;
 mod output;
 mod progress;
@@ -17,9 +20,14 @@ use std::{
     process::ExitCode,
 };
 
-use clap::{CommandFactory as _, Parser};
+use anyhow::Result;
+use clap::{ArgAction, CommandFactory as _, Parser};
 use commands::{Command, Outcome};
 use config::Config;
+
+const EXIT_FINDING: u8 = 1;
+const EXIT_ERROR: u8 = 2;
+const EXIT_INTERRUPTED: u8 = 130;
 
 /// Measures the public Model Context Protocol ecosystem, and publishes releases that anyone can re-derive.
 ///
@@ -34,9 +42,13 @@ struct Cli {
     /// Settings file [default: ./census.toml, if there is one]
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
+
+    /// Log to stderr; -vv logs more
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    verbose: u8,
 }
 
-/// Without the commands that the program keeps for itself, which completion scripts would otherwise offer.
+/// The interface without its internal commands, which completion scripts would otherwise offer.
 fn public_interface() -> clap::Command {
     let whole = Cli::command();
     clap::Command::new(env!("CARGO_BIN_NAME"))
@@ -48,38 +60,55 @@ fn public_interface() -> clap::Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    // A stranger's release may be the working folder, and must not get to choose its own checkers.
-    let is_in_strangers_release = matches!(cli.command, Command::Verify(_) | Command::Show(_))
-        && cli.config.is_none()
-        && Path::new(census_model::layout::RECORD).exists();
-    let config = || if is_in_strangers_release { Ok(Config::default()) } else { Config::load(cli.config.as_deref()) };
-    match cli.command.run(config) {
+    match run(Cli::parse()) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
-        Ok(Outcome::Finding) => ExitCode::from(1),
+        Ok(Outcome::Finding) => ExitCode::from(EXIT_FINDING),
         Err(error) => {
             output::print_error(&format!("error: {error:#}"));
-            match (error.downcast_ref(), error.downcast_ref()) {
-                (Some(census_collect::Error::Interrupted), _) => ExitCode::from(130),
-                (_, Some(census_publish::Error::Unverified(_))) => ExitCode::from(1),
-                _ if matches!(error.downcast_ref(), Some(census_trend::Error::Unverified { .. })) => ExitCode::from(1),
-                _ => ExitCode::from(2),
-            }
+            ExitCode::from(exit_status(&error))
         }
     }
 }
 
+fn run(cli: Cli) -> Result<Outcome> {
+    // The parent process reads the stderr of an internal command, which must hold nothing else.
+    if !matches!(cli.command, Command::CompareTable(_) | Command::SandboxSupervisor { .. }) {
+        logging::init(cli.verbose)?;
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), "started");
+    }
+    // A stranger's release may be the working folder, and must not get to choose its own checkers.
+    let is_in_strangers_release = matches!(cli.command, Command::Verify(_) | Command::Show(_))
+        && cli.config.is_none()
+        && Path::new(census_model::layout::RECORD).exists();
+    if is_in_strangers_release {
+        return cli.command.run(|| Ok(Config::default()));
+    }
+    cli.command.run(|| Config::load(cli.config.as_deref()))
+}
+
+fn exit_status(error: &anyhow::Error) -> u8 {
+    if matches!(error.downcast_ref(), Some(census_collect::Error::Interrupted)) {
+        return EXIT_INTERRUPTED;
+    }
+    let failed_verification = matches!(error.downcast_ref(), Some(census_publish::Error::Unverified(_)))
+        || matches!(error.downcast_ref(), Some(census_trend::Error::Unverified { .. }));
+    if failed_verification { EXIT_FINDING } else { EXIT_ERROR }
+}
+
 #[cfg(test)]
 mod tests {
-    fn without_help(command: &clap::Command) -> Vec<String> {
-        let bare = command.get_arguments().filter(|argument| argument.get_help().is_none());
-        let own = bare.map(|argument| argument.get_id().to_string());
-        let own = own.chain(command.get_about().is_none().then(String::new));
-        own.map(|name| format!("{command} {name}")).chain(command.get_subcommands().flat_map(without_help)).collect()
+    fn assert_has_help(command: &clap::Command) {
+        assert!(command.get_about().is_some(), "{command}");
+        for argument in command.get_arguments() {
+            assert!(argument.get_help().is_some(), "{command} {}", argument.get_id());
+        }
+        for subcommand in command.get_subcommands() {
+            assert_has_help(subcommand);
+        }
     }
 
     #[test]
     fn every_command_and_flag_has_help() {
-        assert_eq!(without_help(&super::public_interface()), [""; 0]);
+        assert_has_help(&super::public_interface());
     }
 }

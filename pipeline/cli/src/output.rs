@@ -1,10 +1,19 @@
-//! Results go to stdout and everything else to stderr. Neither can carry an escape sequence from a stranger.
+//! Prints results to stdout, and progress, logs and errors to stderr.
+//!
+//! Text is escaped on its way out, so that a server or a catalogue cannot send escape sequences to the terminal.
 
-use std::io::{self, ErrorKind, Write};
+use std::{
+    io::{self, ErrorKind, Write},
+    sync::LazyLock,
+};
 
 use anyhow::{Context as _, Result};
 use census_model::{files::pretty_json, text::one_line};
+use indicatif::MultiProgress;
 use serde::Serialize;
+
+/// The progress bars on stderr. They are hidden while a line is printed there, and drawn again below it.
+pub static PROGRESS_BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// `--json`
 #[derive(clap::Args, Default, Clone, Copy)]
@@ -16,7 +25,7 @@ pub struct Format {
 
 impl Format {
     pub fn print<T: Serialize>(self, result: &T, as_text: impl FnOnce(&T) -> String) -> Result<()> {
-        if self.json { write(&pretty_json(result)) } else { say(&as_text(result)) }
+        if self.json { print_json(result) } else { say(&as_text(result)) }
     }
 }
 
@@ -30,7 +39,7 @@ pub enum Style {
 
 /// `--format`, for a command that a CI job reads.
 #[derive(clap::Args)]
-pub struct Report {
+pub struct StyleOptions {
     /// How to print the result
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     format: Style,
@@ -39,17 +48,22 @@ pub struct Report {
     json: bool,
 }
 
-impl Report {
+impl StyleOptions {
     pub fn style(&self) -> Style {
         if self.json { Style::Json } else { self.format }
     }
 }
 
+/// Prints text to stdout, and ends its last line.
 pub fn say(text: &str) -> Result<()> {
-    write(inert(text).as_bytes())
+    write(escape_lines(text).as_bytes())
 }
 
-/// A reader that has gone, such as `head`, is no error.
+pub fn print_json(result: &impl Serialize) -> Result<()> {
+    write(&pretty_json(result))
+}
+
+/// Writes bytes to stdout as they are. A reader that has gone, such as `head`, is no error.
 pub fn write(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
@@ -58,11 +72,13 @@ pub fn write(bytes: &[u8]) -> Result<()> {
     }
 }
 
+/// Prints text to stderr, and ends its last line.
 pub fn print_error(text: &str) {
+    let escaped = escape_lines(text);
     // There is nowhere left to report a failure to write here.
-    let _ = io::stderr().write_all(inert(text).as_bytes());
+    PROGRESS_BARS.suspend(|| io::stderr().write_all(escaped.as_bytes())).ok();
 }
 
-fn inert(text: &str) -> String {
+fn escape_lines(text: &str) -> String {
     text.lines().map(|line| one_line(line, usize::MAX) + "\n").collect()
 }

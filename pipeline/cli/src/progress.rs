@@ -9,54 +9,76 @@ use std::{
 use census_model::text::thousands;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::output::print_error;
+use crate::output::{PROGRESS_BARS, print_error};
 
-const LINE_EVERY: Duration = Duration::from_secs(10);
+const LINE_INTERVAL: Duration = Duration::from_secs(10);
+const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
+
+/// Shows one task at a time. A task ends when another begins, or when this is dropped.
+#[derive(Default)]
+pub struct Progress {
+    task: RefCell<Option<Task>>,
+}
+
+impl census_model::Progress for Progress {
+    fn advance(&self, unit: &'static str, done: u64, total: Option<u64>) {
+        let mut current = self.task.borrow_mut();
+        if current.as_ref().is_some_and(|task| task.unit != unit) {
+            *current = None;
+        }
+        let task = current.get_or_insert_with(|| Task::start(unit, total));
+        task.advance(done, total);
+    }
+
+    fn notice(&self, message: &str) {
+        print_error(&format!("note: {message}"));
+    }
+}
 
 struct Task {
-    what: &'static str,
+    /// What is counted, such as "pages".
+    unit: &'static str,
     done: u64,
+    /// `None` unless stderr is a terminal.
     bar: Option<ProgressBar>,
     last_line: Instant,
 }
 
-#[derive(Default)]
-pub struct Progress(RefCell<Option<Task>>);
-
-impl census_model::Progress for Progress {
-    fn advance(&self, what: &'static str, done: u64, total: Option<u64>) {
-        let mut current = self.0.borrow_mut();
-        current.take_if(|task| task.what != what);
-        let task =
-            current.get_or_insert_with(|| Task { what, done: 0, bar: bar(what, total), last_line: Instant::now() });
-        if std::mem::replace(&mut task.done, done) == done {
-            return;
-        }
-        if let Some(bar) = &task.bar {
-            bar.set_position(done);
-        } else if task.last_line.elapsed() >= LINE_EVERY || total == Some(done) {
-            task.last_line = Instant::now();
-            let of = total.map(|total| format!(" of {}", thousands(total))).unwrap_or_default();
-            print_error(&format!("{}{of} {what}", thousands(done)));
-        }
+impl Task {
+    fn start(unit: &'static str, total: Option<u64>) -> Self {
+        Self { unit, done: 0, bar: start_bar(unit, total), last_line: Instant::now() }
     }
 
-    fn notice(&self, message: &str) {
-        let line = format!("note: {message}");
-        match self.0.borrow().as_ref().and_then(|task| task.bar.as_ref()) {
-            Some(bar) => bar.suspend(|| print_error(&line)),
-            None => print_error(&line),
+    fn advance(&mut self, done: u64, total: Option<u64>) {
+        if done == self.done {
+            return;
+        }
+        self.done = done;
+        if let Some(bar) = &self.bar {
+            bar.set_position(done);
+        } else if self.last_line.elapsed() >= LINE_INTERVAL || total == Some(done) {
+            self.last_line = Instant::now();
+            match total {
+                Some(total) => print_error(&format!("{} of {} {}", thousands(done), thousands(total), self.unit)),
+                None => print_error(&format!("{} {}", thousands(done), self.unit)),
+            }
         }
     }
 }
 
-fn bar(what: &'static str, total: Option<u64>) -> Option<ProgressBar> {
+fn start_bar(unit: &'static str, total: Option<u64>) -> Option<ProgressBar> {
+    if !stderr().is_terminal() {
+        return None;
+    }
     let template = match total {
-        _ if !stderr().is_terminal() => return None,
         Some(_) => "{bar:32} {human_pos} of {human_len} {msg}, {elapsed} gone, about {eta} to go",
         None => "{spinner} {human_pos} {msg}, {elapsed} gone",
     };
-    let bar = ProgressBar::new(total.unwrap_or(0)).with_style(ProgressStyle::with_template(template).ok()?);
-    bar.enable_steady_tick(Duration::from_millis(200));
-    Some(bar.with_message(what).with_finish(ProgressFinish::AndClear))
+    let bar = ProgressBar::new(total.unwrap_or(0))
+        .with_style(ProgressStyle::with_template(template).ok()?)
+        .with_message(unit)
+        .with_finish(ProgressFinish::AndClear);
+    let bar = PROGRESS_BARS.add(bar);
+    bar.enable_steady_tick(REDRAW_INTERVAL);
+    Some(bar)
 }

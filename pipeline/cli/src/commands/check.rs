@@ -9,7 +9,7 @@ use super::{Outcome, block_on};
 use crate::{
     config::Config,
     live::LiveOptions,
-    output::{self, Report, Style, say},
+    output::{self, Style, StyleOptions, say},
     render::checked,
     written::Written,
 };
@@ -39,7 +39,7 @@ pub struct Check {
     #[arg(long, value_name = "ID", conflicts_with = "url")]
     explain: Option<String>,
     #[command(flatten)]
-    report: Report,
+    report: StyleOptions,
     #[command(flatten)]
     live: LiveOptions,
 }

@@ -18,7 +18,7 @@ use super::{Outcome, snapshot::read_all};
 use crate::{
     config::Config,
     live::{LiveOptions, is_url},
-    output::{self, Report, Style, say},
+    output::{self, Style, StyleOptions, say},
     render::changes,
     written::Word,
 };
@@ -53,7 +53,7 @@ pub struct Diff {
     #[arg(long, value_name = "ID", conflicts_with = "old")]
     explain: Option<Rule>,
     #[command(flatten)]
-    report: Report,
+    report: StyleOptions,
     #[command(flatten)]
     live: LiveOptions,
 }

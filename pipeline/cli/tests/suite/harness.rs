@@ -56,6 +56,26 @@ impl Ran {
         self
     }
 
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.out, self.err);
+        self
+    }
+
+    /// For a result.
+    #[track_caller]
+    pub fn stdout_has(self, text: &str) -> Self {
+        assert!(self.out.contains(text), "wanted {text:?} on stdout:\n{}\nstderr:\n{}", self.out, self.err);
+        self
+    }
+
+    /// For progress, a note or an error.
+    #[track_caller]
+    pub fn stderr_has(self, text: &str) -> Self {
+        assert!(self.err.contains(text), "wanted {text:?} on stderr:\n{}\nstdout:\n{}", self.err, self.out);
+        self
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap()
     }
@@ -137,9 +157,13 @@ impl Scratch {
         self.command(arguments).output().unwrap().into()
     }
 
+    pub fn run_with_env(&self, variables: &[(&str, &str)], arguments: &str) -> Ran {
+        self.command(arguments).envs(variables.iter().copied()).output().unwrap().into()
+    }
+
     #[track_caller]
     pub fn ok(&self, arguments: &str) -> Ran {
-        self.run(arguments).ends(0, "")
+        self.run(arguments).exits(0)
     }
 
     /// Runs the binary after a line of shell, such as a `ulimit`.
