@@ -1,6 +1,7 @@
 //! The `mcp-census` command. It reads settings, calls the libraries and prints; the logic lives there.
 //!
-//! `commands` has a file for each command, and `render` turns results into text.
+//! `commands` has a file for each command, `settings` merges flags with `census.toml`, and `render` turns results
+//! into text.
 
 mod commands;
 mod config;
@@ -12,6 +13,7 @@ mod output;
 mod progress;
 mod render;
 mod services;
+mod settings;
 mod signing;
 mod written;
 

@@ -1,9 +1,17 @@
 //! Settings that can be a flag or a key of `census.toml`. Each is absent until one of the two gives it.
+//!
+//! The doc comments of fields are the text of `--help`. `settings` merges these structs and fills in the defaults.
 
-use std::{net::SocketAddr, num::NonZeroU32, path::PathBuf, time::Duration};
+use std::{
+    net::SocketAddr,
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use census_model::{Kind, plan::Top, reach::Signal};
-use census_net::NetworkSettings;
+use census_net::{Network, NetworkSettings};
 use clap::Args;
 use ipnet::IpNet;
 use serde::Deserialize;
@@ -11,6 +19,7 @@ use url::Url;
 
 use crate::{
     config::Config,
+    settings,
     written::{Word, Written},
 };
 
@@ -58,12 +67,12 @@ impl NetworkOptions {
     }
 
     /// For requests to services, as opposed to the servers that are measured.
-    pub fn open(&self, config: &Config) -> anyhow::Result<std::sync::Arc<census_net::Network>> {
-        Ok(census_net::Network::new(&self.settings(config), Duration::from_secs(10))?.into())
+    pub fn open(&self, config: &Config) -> anyhow::Result<Arc<Network>> {
+        settings::service_network(&self.settings(config))
     }
 
     pub fn client(&self, config: &Config, timeout: Duration) -> anyhow::Result<census_publish::Client> {
-        Ok(census_publish::Client::new(self.open(config)?, timeout)?)
+        settings::publish_client(&self.settings(config), timeout)
     }
 }
 
@@ -77,9 +86,10 @@ pub struct SecondRead {
 
 impl From<String> for SecondRead {
     fn from(text: String) -> Self {
-        match text.split_once('=').filter(|_| !std::path::Path::new(&text).exists()) {
-            Some((of, path)) => Self { of: Some(of.to_owned()), path: path.into() },
-            None => Self { of: None, path: text.into() },
+        match text.split_once('=') {
+            // A file's own name may have an equals sign.
+            Some((of, path)) if !Path::new(&text).exists() => Self { of: Some(of.to_owned()), path: path.into() },
+            _ => Self { of: None, path: text.into() },
         }
     }
 }
@@ -114,8 +124,8 @@ pub struct FrameOptions {
 }
 
 impl FrameOptions {
-    pub fn names_no_source(&self) -> bool {
-        self.source.is_empty() && self.from.is_empty() && self.npm_search.is_empty()
+    pub fn names_sources(&self) -> bool {
+        !self.source.is_empty() || !self.from.is_empty() || !self.npm_search.is_empty()
     }
 }
 
@@ -203,6 +213,7 @@ pub struct ProbeOptions {
     pub max_processes: Option<NonZeroU32>,
 }
 
+/// The table `[publish]`.
 #[derive(Deserialize, Default)]
 #[serde(default, deny_unknown_fields)]
 pub struct PublishOptions {
@@ -210,6 +221,7 @@ pub struct PublishOptions {
     pub with_evidence: bool,
 }
 
+/// The table `[timestamps]`.
 #[derive(Deserialize, Default)]
 #[serde(default, deny_unknown_fields)]
 pub struct TimestampOptions {

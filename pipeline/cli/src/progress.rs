@@ -20,6 +20,13 @@ pub struct Progress {
     task: RefCell<Option<Task>>,
 }
 
+impl Progress {
+    /// Takes the bar of a finished task off the screen.
+    pub fn clear(&self) {
+        self.task.take();
+    }
+}
+
 impl census_model::Progress for Progress {
     fn advance(&self, unit: &'static str, done: u64, total: Option<u64>) {
         let mut current = self.task.borrow_mut();

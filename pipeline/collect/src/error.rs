@@ -3,6 +3,8 @@
 use census_model::{files::FileError, run::RunError};
 use census_net::SetupError;
 
+use crate::{PlanError, census::ResumeError};
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -13,9 +15,16 @@ pub enum Error {
     Setup(#[from] SetupError),
     #[error(transparent)]
     Sandbox(#[from] census_sandbox::Unavailable),
+    #[error(transparent)]
+    Plan(#[from] PlanError),
+    #[error(transparent)]
+    Resume(#[from] ResumeError),
+    #[error("could not listen for Ctrl-C: {0}")]
+    Signals(std::io::Error),
     /// The input cannot be used; the text says why, and what to do.
     #[error("{0}")]
     Input(String),
+    /// The fault is on our side, such as a lost uplink or a full disk.
     #[error("stopped, because {0}. No server was blamed for it; mend that, and the same command will go on from here")]
     OurFault(String),
     #[error("interrupted. What had finished is kept, and the same command will go on from here")]

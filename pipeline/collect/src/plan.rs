@@ -1,88 +1,116 @@
-//! The `plan` stage.
+//! The `plan` stage: looks up reach signals, draws the plan from the frame, and stores it.
+//!
+//! The draw itself is `census_catalogue::plan`, which `verify` replays.
 
-use census_catalogue::plan::{Draft, endpoints_sha256};
+use std::collections::BTreeMap;
+
+use census_catalogue::plan::{Draft, Plan};
 use census_model::{
-    Kind, Progress,
+    Digest, Kind, Progress,
     files::Manifest,
     frame::FrameSummary,
     layout,
-    plan::{Cohort, PlanSchema, PlanSummary, Planned, Rule},
+    plan::{Exclusion, PlanSchema, PlanSummary, Planned, Rule},
     run::{Finished, Previous, Run, Stage},
 };
 
 use crate::{
     Error,
-    reach::{Cost, LookedUp, Lookups},
+    census::PlanSettings,
+    reach::{Cost, LookedUp},
 };
 
-/// For a rule with no signals to look up and no control.
-pub fn plan(run: &Run, rule: Rule) -> Result<PlanSummary, Error> {
-    plan_beside(run, rule, &[])
+/// Why no plan can be drawn from a frame.
+#[derive(Debug, thiserror::Error)]
+pub enum PlanError {
+    #[error("only a remote census can have a control or old addresses; leave those out")]
+    CohortsNotSupported,
+    #[error("every framed endpoint is excluded ({}); fill in the templates, or frame another source", list_counts(.0))]
+    AllExcluded(BTreeMap<Exclusion, u64>),
 }
 
-/// For a rule with no signals to look up. `control` has the rows of the cohorts that it names, `former` included.
-pub fn plan_beside(run: &Run, rule: Rule, control: &[Planned]) -> Result<PlanSummary, Error> {
-    if !rule.signals.is_empty() {
-        return Err(Error::Input("the rule names signals, which only `plan_with_lookups` can read".to_owned()));
-    }
-    let (frame, draft) = draft(run, rule, control)?;
-    write(run, frame, draft, None, control)
+fn list_counts(excluded: &BTreeMap<Exclusion, u64>) -> String {
+    let counts: Vec<_> = excluded.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
+    counts.join(", ")
 }
 
-/// Looks the rule's signals up first, after a notice of what that will take.
-pub async fn plan_with_lookups(
-    run: &Run,
-    rule: Rule,
-    control: &[Planned],
-    lookups: &Lookups,
-    progress: &dyn Progress,
-) -> Result<PlanSummary, Error> {
-    if rule.signals.is_empty() {
-        return plan_beside(run, rule, control);
+/// A rule that names its earlier cohorts, with the rows of those cohorts.
+pub(crate) struct FullRule {
+    pub rule: Rule,
+    earlier_rows: Vec<Planned>,
+}
+
+impl FullRule {
+    /// Needs the frame, since only that can tell which servers have moved.
+    pub fn new(run: &Run, frame: &FrameSummary, settings: &PlanSettings) -> Result<Self, Error> {
+        let mut rule = settings.rule.clone();
+        let mut earlier_rows = Vec::new();
+        if let Some(control) = &settings.control {
+            rule.control = Some(control.cohort.clone());
+            earlier_rows.clone_from(&control.rows);
+        }
+        if let Some(find_old_addresses) = &settings.former {
+            let former = find_old_addresses(run.root(), &frame.frame, &earlier_rows)?;
+            rule.former = Some(former.cohort);
+            earlier_rows.extend(former.rows);
+        }
+        Ok(Self { rule, earlier_rows })
     }
-    let signals = rule.signals.clone();
-    let (frame, draft) = draft(run, rule, control)?;
-    let looked_up = lookups.read(frame.summary.kind, &signals, draft.subjects(), progress).await?;
-    write(run, frame, draft, Some(looked_up), control)
+}
+
+pub(crate) async fn draw(run: &Run, settings: &PlanSettings, progress: &dyn Progress) -> Result<PlanSummary, Error> {
+    let frame = run.frame()?;
+    let kind = frame.summary.kind;
+    let FullRule { rule, earlier_rows } = FullRule::new(run, &frame.summary, settings)?;
+    if rule.has_cohorts() && kind != Kind::Remote {
+        return Err(PlanError::CohortsNotSupported.into());
+    }
+    let draft = Draft::read(run.root(), rule)?;
+
+    let mut looked_up = None;
+    if let Some(lookups) = &settings.lookups {
+        if settings.rule.sample.is_some() {
+            progress.notice("signals are recorded beside a sample, but have no part in drawing it");
+        }
+        looked_up = Some(lookups.connect()?.read(kind, &settings.rule.signals, draft.subjects(), progress).await?);
+    }
+    let readings = match &looked_up {
+        Some(looked_up) => looked_up.readings.as_slice(),
+        None => &[],
+    };
+
+    let plan = draft.draw(readings, &earlier_rows);
+    if plan.figures.planned == 0 {
+        return Err(PlanError::AllExcluded(plan.figures.excluded).into());
+    }
+    store(run, &frame, plan, looked_up)
+}
+
+/// For a rule with no signals and no earlier cohorts.
+#[cfg(test)]
+pub(crate) fn plan(run: &Run, rule: Rule) -> Result<PlanSummary, Error> {
+    let plan = Draft::read(run.root(), rule)?.draw(&[], &[]);
+    store(run, &run.frame()?, plan, None)
 }
 
 /// What the rule's look-ups would take. It asks nothing and writes nothing.
-pub fn estimate(run: &Run, rule: &Rule, lookups: &Lookups) -> Result<Vec<Cost>, Error> {
+pub(crate) fn estimate(run: &Run, settings: &PlanSettings) -> Result<Vec<Cost>, Error> {
+    let Some(lookups) = &settings.lookups else {
+        return Ok(Vec::new());
+    };
+    let lookups = lookups.connect()?;
+    // Refuses a frame that is missing or damaged.
     run.frame()?;
-    lookups.costs(&rule.signals, Draft::read(run.root(), rule.clone())?.subjects())
+    let draft = Draft::read(run.root(), settings.rule.clone())?;
+    lookups.costs(&settings.rule.signals, draft.subjects())
 }
 
-fn draft(run: &Run, rule: Rule, control: &[Planned]) -> Result<(Finished<FrameSummary>, Draft), Error> {
-    let (former, control): (Vec<_>, Vec<_>) = control.iter().cloned().partition(|row| Cohort::is_former(row.cohort));
-    if rule.former.as_ref().map_or(!former.is_empty(), |cohort| cohort.endpoints_sha256 != endpoints_sha256(&former)) {
-        return Err(Error::Input("the rule names other old addresses than those that were given".to_owned()));
-    }
-    let given = (!control.is_empty()).then(|| endpoints_sha256(&control));
-    if rule.control.as_ref().map(|cohort| cohort.endpoints_sha256) != given {
-        return Err(Error::Input("the rule names another control cohort than the one that was given".to_owned()));
-    }
-    let frame = run.frame()?;
-    if rule.has_cohorts() && frame.summary.kind != Kind::Remote {
-        return Err(Error::Input(
-            "only a remote census can have a control or old addresses; leave those out".to_owned(),
-        ));
-    }
-    Ok((frame, Draft::read(run.root(), rule)?))
-}
-
-fn write(
+fn store(
     run: &Run,
-    frame: Finished<FrameSummary>,
-    draft: Draft,
+    frame: &Finished<FrameSummary>,
+    plan: Plan,
     looked_up: Option<LookedUp>,
-    control: &[Planned],
 ) -> Result<PlanSummary, Error> {
-    let plan = draft.draw(looked_up.as_ref().map_or(&[], |found| &found.readings), control);
-    if plan.figures.planned == 0 {
-        let why: Vec<_> = plan.figures.excluded.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
-        let way_out = "fill in the templates, or frame another source";
-        return Err(Error::Input(format!("every framed endpoint is excluded ({}); {way_out}", why.join(", "))));
-    }
     let mut staging = run.stage(Stage::Plan)?;
     staging.add_rows(layout::PLAN, &plan.planned)?;
     staging.add_rows(layout::EXCLUDED, &plan.excluded)?;
@@ -98,7 +126,10 @@ fn write(
         files: staging.manifest(),
     };
     // Another summary would set the probe aside, and void a timestamp of the plan.
-    if let Some(stored) = run.plan().ok().filter(|stored| is_same_plan(&stored.summary, &summary)) {
+    if let Ok(stored) = run.plan()
+        && is_same_plan(&stored.summary, &summary)
+    {
+        tracing::debug!("the stored plan is the same, and is kept");
         return Ok(stored.summary);
     }
     staging.commit(&summary, Previous::Keep)?;
@@ -107,9 +138,12 @@ fn write(
 
 /// The stored plan may lack newer figures, and its evidence may hold failed tries that the cache does not.
 fn is_same_plan(stored: &PlanSummary, fresh: &PlanSummary) -> bool {
-    let rows = |files: &Manifest| {
-        let rows = files.iter().filter(|(name, _)| !name.as_str().starts_with(layout::EVIDENCE));
-        rows.map(|(name, entry)| (name.clone(), entry.content_sha256)).collect::<Vec<_>>()
-    };
-    stored.plan == fresh.plan.clone().limited_to(&stored.plan) && rows(&stored.files) == rows(&fresh.files)
+    let has_same_figures = stored.plan == fresh.plan.clone().limited_to(&stored.plan);
+    has_same_figures && row_hashes(&stored.files) == row_hashes(&fresh.files)
+}
+
+/// The hash of each file that is not evidence.
+fn row_hashes(files: &Manifest) -> BTreeMap<&str, Option<Digest>> {
+    let rows = files.iter().filter(|(name, _)| !name.as_str().starts_with(layout::EVIDENCE));
+    rows.map(|(name, entry)| (name.as_str(), entry.content_sha256)).collect()
 }

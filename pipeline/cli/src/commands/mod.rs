@@ -1,8 +1,8 @@
-//! One file for each command.
+//! One file for each command, with its flags and what it does. The doc comment of its struct is its `--help`.
 
 mod callers;
 mod check;
-mod compare_table;
+pub mod compare_table;
 mod completions;
 mod correct;
 mod demo;
@@ -79,45 +79,54 @@ pub enum Command {
     },
 }
 
+impl Outcome {
+    fn of_check(passed: bool) -> Self {
+        if passed { Self::Done } else { Self::Finding }
+    }
+}
+
 impl Command {
     /// Only commands that have settings call `config`, so a broken file cannot stop the others.
     pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<Outcome> {
         match self {
+            // These can end in a finding.
             Self::Demo(command) => return command.run(),
             Self::Verify(command) => return command.run(config),
             Self::Check(command) => return command.run(config),
             Self::Diff(command) => return command.run(config),
-            Self::Snapshot(command) => command.run(&config()?),
             Self::ReadBack(command) => return command.run(&config()?),
-            Self::Callers(command) => command.run(),
-            Self::Init(command) => command.run(),
-            Self::Keygen(command) => command.run(),
-            Self::Run(command) => command.run(&config()?),
-            Self::Frame(command) => command.run(&config()?),
-            Self::Plan(command) => command.run(&config()?),
-            Self::Probe(command) => command.run(&config()?),
-            Self::Merge(command) => command.run(),
-            Self::Publish(command) => command.run(&config()?),
-            Self::Stamp(command) => command.run(&config()?),
-            Self::Upgrade(command) => command.run(&config()?),
-            Self::Correct(command) => command.run(&config()?),
-            Self::Upload(command) => command.run(&config()?),
-            Self::Show(command) => command.run(config),
-            Self::Trend(command) => command.run(),
-            Self::Lab(command) => command.run(),
-            Self::Completions(command) => command.run(),
-            Self::Man(command) => command.run(),
-            Self::CompareTable(command) => command.run(),
-            Self::SandboxSupervisor { arguments } => Ok(supervisor::run(&arguments)?),
-            Self::Life(command) => command.run(),
-            Self::Site(command) => command.run(),
-            Self::Serve(command) => command.run(),
+
+            Self::Snapshot(command) => command.run(&config()?)?,
+            Self::Callers(command) => command.run()?,
+            Self::Init(command) => command.run()?,
+            Self::Keygen(command) => command.run()?,
+            Self::Run(command) => command.run(&config()?)?,
+            Self::Frame(command) => command.run(&config()?)?,
+            Self::Plan(command) => command.run(&config()?)?,
+            Self::Probe(command) => command.run(&config()?)?,
+            Self::Merge(command) => command.run()?,
+            Self::Publish(command) => command.run(&config()?)?,
+            Self::Stamp(command) => command.run(&config()?)?,
+            Self::Upgrade(command) => command.run(&config()?)?,
+            Self::Correct(command) => command.run(&config()?)?,
+            Self::Upload(command) => command.run(&config()?)?,
+            Self::Show(command) => command.run(config)?,
+            Self::Trend(command) => command.run()?,
+            Self::Lab(command) => command.run()?,
+            Self::Completions(command) => command.run()?,
+            Self::Man(command) => command.run()?,
+            Self::CompareTable(command) => command.run()?,
+            Self::SandboxSupervisor { arguments } => supervisor::run(&arguments)?,
+            Self::Life(command) => command.run()?,
+            Self::Site(command) => command.run()?,
+            Self::Serve(command) => command.run()?,
         }
-        .map(|()| Outcome::Done)
+        Ok(Outcome::Done)
     }
 }
 
 /// One thread does all I/O: it is never the bottleneck, and waking others would cost more than it saves.
 fn block_on<T, E: Into<anyhow::Error>>(work: impl Future<Output = Result<T, E>>) -> Result<T> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work).map_err(Into::into)
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(work).map_err(Into::into)
 }

@@ -1,25 +1,29 @@
-use std::{path::PathBuf, time::Duration};
+//! `probe`: the third stage of a census.
 
-use anyhow::{Result, ensure};
-use census_catalogue::Service;
-use census_collect::probe::{DEFAULT_CONCURRENCY, Settings, read_opt_outs};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Result, bail, ensure};
+use census_collect::{census::Census, probe::Settings};
 use census_model::{
-    evidence::{Caps, Limits, Shard},
+    evidence::Shard,
     figures::ProbeSummary,
     row::{Reason, Skip},
     run::Run,
 };
-use census_sandbox::DEFAULT_CAPS;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::block_on;
 use crate::{
     config::Config,
-    options::{NetworkOptions, ProbeOptions, either},
+    options::{NetworkOptions, ProbeOptions},
     output::{Format, print_error},
     progress::Progress,
     render,
-    services::{ServiceOptions, token},
+    services::ServiceOptions,
+    settings::Resolver,
 };
 
 /// Ask each planned endpoint, going on from where an earlier probe stopped
@@ -48,36 +52,44 @@ pub struct Probe {
 
 impl Probe {
     pub fn run(self, config: &Config) -> Result<()> {
-        let settings = Settings {
-            shard: self.shard,
-            redo: self.redo,
-            ..settings(&self.options, &self.network, &self.services, config)?
+        let resolver = Resolver { config, network: &self.network, services: &self.services };
+        let settings = Settings { shard: self.shard, redo: self.redo, ..resolver.probe(&self.options)? };
+        let run = match &self.plan_from {
+            Some(planned) => create_with_plan(&self.run, planned)?,
+            None => Run::open_to_change(&self.run)?,
         };
-        let run = if self.plan_from.is_some() { Run::create(&self.run)? } else { Run::open_to_change(&self.run)? };
-        if let Some(planned) = &self.plan_from {
-            ensure!(
-                planned.canonicalize().ok() != self.run.canonicalize().ok(),
-                "--plan-from names the run folder itself; give each shard a new folder, or leave the flag out"
-            );
-            run.take_plan_from(planned)?;
-        }
         remind_of_contact(&settings);
-        let summary = probe(&run, &settings)?;
+        let summary = probe_until_interrupted(&Census::new(&run, &Progress::default()), &settings)?;
         self.format.print(&summary, render::probe_summary)
     }
 }
 
-pub fn probe(run: &Run, settings: &Settings) -> Result<ProbeSummary> {
+fn create_with_plan(folder: &Path, planned: &Path) -> Result<Run> {
+    let run = Run::create(folder)?;
+    ensure!(
+        planned.canonicalize().ok() != folder.canonicalize().ok(),
+        "--plan-from names the run folder itself; give each shard a new folder, or leave the flag out"
+    );
+    run.take_plan_from(planned)?;
+    Ok(run)
+}
+
+pub fn probe_until_interrupted(census: &Census<'_>, settings: &Settings) -> Result<ProbeSummary> {
     block_on(async {
-        let mut ctrl_c = signal(SignalKind::interrupt())?;
-        let mut terminate = signal(SignalKind::terminate())?;
-        let interrupt = async {
-            tokio::select! {
-                _ = ctrl_c.recv() => {}
-                _ = terminate.recv() => {}
-            }
-        };
-        anyhow::Ok(census_collect::probe::probe(run, settings, &Progress::default(), interrupt).await?)
+        let interrupt = listen_for_interrupt()?;
+        anyhow::Ok(census.probe(settings, interrupt).await?)
+    })
+}
+
+/// From this call on, Ctrl-C and SIGTERM resolve the future and do not kill the process. Needs an async runtime.
+pub fn listen_for_interrupt() -> io::Result<impl Future<Output = ()>> {
+    let mut ctrl_c = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = ctrl_c.recv() => {}
+            _ = terminate.recv() => {}
+        }
     })
 }
 
@@ -88,60 +100,11 @@ pub fn remind_of_contact(settings: &Settings) {
     }
 }
 
-pub fn host_interval(flags: &ProbeOptions, config: &Config) -> Duration {
-    either(flags.host_interval, config.probe.host_interval).unwrap_or(Duration::from_secs(1))
-}
-
-pub fn settings(
-    flags: &ProbeOptions,
-    network: &NetworkOptions,
-    services: &ServiceOptions,
-    config: &Config,
-) -> Result<Settings> {
-    let keys = &config.probe;
-    let millis = |duration: Duration| duration.as_millis() as u32;
-    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
-    let limits = Limits {
-        host_interval_ms: millis(host_interval(flags, config)),
-        connect_timeout_ms: either(flags.connect_timeout, keys.connect_timeout).map_or(10_000, millis),
-        read_timeout_ms: either(flags.read_timeout, keys.read_timeout).map_or(15_000, millis),
-        concurrency: flags
-            .concurrency
-            .or(keys.concurrency)
-            .map_or(if flags.run_packages { cores } else { DEFAULT_CONCURRENCY }, u32::from),
-        budget_ms: either(flags.budget, keys.budget).map(|budget| millis(budget).into()),
-    };
-    ensure!(
-        limits.connect_timeout_ms > 0
-            && limits.read_timeout_ms > 0
-            && either(flags.answer_timeout, keys.answer_timeout) != Some(Duration::ZERO),
-        "a timeout of zero would mark every server TIMEOUT; give 1ms or more"
-    );
-    let caps = Caps {
-        install_ms: either(flags.install_timeout, keys.install_timeout).map_or(DEFAULT_CAPS.install_ms, millis),
-        answer_ms: either(flags.answer_timeout, keys.answer_timeout).map_or(DEFAULT_CAPS.answer_ms, millis),
-        memory_mib: flags.max_memory.or(keys.max_memory).map_or(DEFAULT_CAPS.memory_mib, u32::from),
-        disk_mib: flags.max_disk.or(keys.max_disk).map_or(DEFAULT_CAPS.disk_mib, u32::from),
-        processes: flags.max_processes.or(keys.max_processes).map_or(DEFAULT_CAPS.processes, u32::from),
-    };
-    let exclusions = flags.exclusions.as_ref().or(keys.exclusions.as_ref());
-    Ok(Settings {
-        network: network.settings(config),
-        limits,
-        opt_outs: exclusions.map(|path| read_opt_outs(path)).transpose()?.unwrap_or_default(),
-        shard: None,
-        redo: Vec::new(),
-        services: services.urls(config)?,
-        github_token: token(Service::Github),
-        run_packages: flags.run_packages.then(std::env::current_exe).transpose()?.map(|supervisor| (supervisor, caps)),
-        conformance: flags.conformance || keys.conformance,
-        outage_wait: either(flags.outage_wait, keys.outage_wait).unwrap_or(limits.second_try_delay()),
-    })
-}
-
-fn known_reason(word: &str) -> Result<String, String> {
-    match (word.parse::<Reason>(), word.parse::<Skip>()) {
-        (Err(measured), Err(skipped)) => Err(format!("{measured}; or, for rows not attempted, {skipped}")),
-        _ => Ok(word.to_owned()),
+fn known_reason(word: &str) -> Result<String> {
+    if let Err(reasons) = word.parse::<Reason>()
+        && let Err(skips) = word.parse::<Skip>()
+    {
+        bail!("{reasons}; or, for rows not attempted, {skips}");
     }
+    Ok(word.to_owned())
 }

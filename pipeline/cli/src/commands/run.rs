@@ -1,22 +1,25 @@
-use std::path::PathBuf;
+//! `run`: all stages of a census, and then its release. `Census::resume` decides which stages are still needed.
+
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use census_collect::frame::{Listed, has_unfinished_walk, short_walks};
+use census_collect::census::{Census, Completed, Partial, Settings};
 use census_model::{
+    figures::ProbeSummary,
     files::{self, At as _},
-    frame::SourceFormat,
-    run::{Run, Stage},
-    text::counted,
+    run::Run,
 };
 use tempfile::TempDir;
 
-use super::{frame, plan, probe, publish};
+use super::{block_on, plan, probe, publish};
 use crate::{
     config::Config,
     options::{FrameOptions, NetworkOptions, PlanOptions, ProbeOptions},
     output::{Format, print_error},
+    progress::Progress,
     render,
     services::ServiceOptions,
+    settings::Resolver,
     signing::signed_at,
 };
 
@@ -46,77 +49,57 @@ pub struct RunAll {
 
 impl RunAll {
     pub fn run(self, config: &Config) -> Result<()> {
-        let planner = plan::Planner::new(&self.plan, &self.network, &self.services, config)?;
+        let resolver = Resolver { config, network: &self.network, services: &self.services };
+        let plan = resolver.plan(&self.plan)?;
         if self.plan.estimate {
-            return planner.estimate(&Run::open(&self.run)?, self.format);
+            return plan::print_estimate(&self.run, &plan, self.format);
         }
+
         // All that can be wrong with the command shows before hours are spent.
         let signer = self.release.signing.signer(config)?;
-        let settings = probe::settings(&self.probe, &self.network, &self.services, config)?;
+        let probe = resolver.probe(&self.probe)?;
         let mut publication = self.release.publication(&signer, config)?;
-        let catalogues = frame::chosen_catalogues(&self.frame, config)?;
-        census_release::check_vacant(&self.release.out)?;
-
-        let run = Run::create(&self.run)?;
+        let frame = resolver.frame(&self.frame)?;
         let out = &self.release.out;
-        tempfile::tempdir_in(files::make_parent(out)?).and_then(TempDir::close).at(files::parent(out))?;
+        census_release::check_vacant(out)?;
+        let run = Run::create(&self.run)?;
+        ensure_writable(out)?;
         ensure!(
             out.canonicalize().ok() != self.run.canonicalize().ok(),
             "--out names the run folder; the release needs one of its own"
         );
-        probe::remind_of_contact(&settings);
-        if let Some((stored, asked)) =
-            run.frame().ok().map(|it| it.summary.kind).zip(self.frame.kind.or(config.frame.kind))
-        {
-            ensure!(stored == asked, "{} holds a census of the kind {stored}; name a new folder", self.run.display());
-        }
-        let framed = if self.keeps_frame(&run, &catalogues, config) {
-            let stored = run.frame()?.summary;
-            frame::expect_files_in(&stored.frame, &self.frame, config)?;
-            stored
-        } else {
-            frame::frame(&run, &self.frame, &self.network, &self.services, config)?
-        };
-        print_error(&render::frame(&framed.frame));
-        let short: Vec<_> = short_walks(&framed.frame).collect();
-        ensure!(
-            self.allow_partial || short.is_empty() || run.plan().is_ok(),
-            "{} was read only in part; run this again to go on, or pass --allow-partial",
-            short.join(", and ").replace(census_catalogue::registry::NAME, "the registry")
-        );
+        probe::remind_of_contact(&probe);
 
-        let planned = planner.stored_or_new(&run)?;
-        print_error(&(render::plan(&planned.plan) + &render::least_time(&planned, settings.limits.host_interval())));
+        let partial = if self.allow_partial { Partial::Allow } else { Partial::Refuse };
+        let probed = resume(&run, Settings { frame, plan, probe }, partial)?;
 
-        let probed = probe::probe(&run, &settings)?;
-        for (cohort, whose) in probed.measured.cohorts().zip(["", " of the control"]) {
-            let left = cohort.probe.cut_short();
-            ensure!(
-                self.allow_partial || left == 0,
-                "the probe was cut short with {}{whose} left; run this again to go on, or pass --allow-partial",
-                counted(left, "endpoint")
-            );
-        }
         self.release.warn_of_old_probe(&run)?;
         publication.signed_at = signed_at()?;
-        publish::report(
-            &census_release::publish(&run, &self.release.out, &publication)?,
-            self.format,
-            &render::measurements(probed.kind, &probed.measured),
-        )
+        let chain = census_release::publish(&run, out, &publication)?;
+        publish::report(&chain, self.format, &render::measurements(probed.kind, &probed.measured))
     }
+}
 
-    /// Files are read again, which changes nothing unless they have changed. A catalogue never reads the same twice.
-    fn keeps_frame(&self, run: &Run, catalogues: &[Listed], config: &Config) -> bool {
-        let Ok(existing) = run.frame() else { return false };
-        if existing.summary.kind != frame::kind(&self.frame, config) {
-            return true;
+/// Makes a folder beside `out` and removes it, as `publish` will need to.
+fn ensure_writable(out: &Path) -> Result<()> {
+    let parent = files::make_parent(out)?;
+    tempfile::tempdir_in(parent).and_then(TempDir::close).at(files::parent(out))?;
+    Ok(())
+}
+
+/// The result of `run` is the release, so the summaries of the frame and the plan go to stderr.
+fn resume(run: &Run, settings: Settings, partial: Partial) -> Result<ProbeSummary> {
+    let progress = Progress::default();
+    let host_interval = settings.probe.limits.host_interval();
+    let report = |completed: Completed<'_>| {
+        progress.clear();
+        match completed {
+            Completed::Frame(summary) => print_error(&render::frame(&summary.frame)),
+            Completed::Plan(summary) => {
+                print_error(&render::plan(&summary.plan));
+                print_error(&render::least_time(summary, host_interval));
+            }
         }
-        let names_no_source = [&self.frame, &config.frame].iter().all(|named| named.names_no_source());
-        // Like a catalogue, a search never reads the same twice.
-        let has_search = existing.summary.frame.sources.iter().any(|source| source.format == SourceFormat::NpmSearch);
-        let has = |listed: &Listed| existing.summary.frame.sources.iter().any(|source| source.name == listed.name());
-        (names_no_source || ((has_search || !catalogues.is_empty()) && catalogues.iter().all(has)))
-            && (run.has(Stage::Plan) || !has_unfinished_walk(run))
-    }
+    };
+    block_on(Census::new(run, &progress).resume(settings, partial, report, probe::listen_for_interrupt))
 }

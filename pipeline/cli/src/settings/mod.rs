@@ -1,0 +1,67 @@
+//! Merges flags, `census.toml` and defaults, in that order, into the plain settings that a `Census` takes.
+//!
+//! This is the one place that does so for the three stages, with a file for each. It also reads the files that the
+//! settings name, so that a mistake shows before hours are spent.
+
+mod frame;
+mod plan;
+mod probe;
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Result;
+use census_catalogue::Service;
+use census_collect::census::{SERVICE_DNS_TIMEOUT, ServiceSettings, Settings};
+use census_net::{Network, NetworkSettings};
+pub use frame::default_catalogue;
+pub use plan::{default_plan, old_addresses_in};
+pub use probe::configured_host_interval;
+
+use crate::{
+    config::Config,
+    options::{FrameOptions, NetworkOptions, PlanOptions, ProbeOptions},
+    services::{ServiceOptions, token},
+};
+
+/// The config, with the flags that all stages share. Each stage's method takes that stage's own flags.
+pub struct Resolver<'a> {
+    pub config: &'a Config,
+    pub network: &'a NetworkOptions,
+    pub services: &'a ServiceOptions,
+}
+
+impl Resolver<'_> {
+    fn service_settings(&self) -> Result<ServiceSettings> {
+        let mut settings = ServiceSettings {
+            network: self.network.settings(self.config),
+            urls: self.services.urls(self.config)?,
+            ..ServiceSettings::default()
+        };
+        for &service in Service::ALL {
+            if let Some(token) = token(service) {
+                settings.tokens.insert(service, token);
+            }
+        }
+        Ok(settings)
+    }
+}
+
+/// The settings of a census that is given no flags.
+pub fn from_config(config: &Config) -> Result<Settings> {
+    let resolver = Resolver { config, network: &NetworkOptions::default(), services: &ServiceOptions::default() };
+    Ok(Settings {
+        frame: resolver.frame(&FrameOptions::default())?,
+        plan: resolver.plan(&PlanOptions::default())?,
+        probe: resolver.probe(&ProbeOptions::default())?,
+    })
+}
+
+/// For requests to services, as opposed to the servers that are measured.
+pub fn service_network(settings: &NetworkSettings) -> Result<Arc<Network>> {
+    Ok(Arc::new(Network::new(settings, SERVICE_DNS_TIMEOUT)?))
+}
+
+/// For calendars, block explorers and the hub.
+pub fn publish_client(settings: &NetworkSettings, timeout: Duration) -> Result<census_publish::Client> {
+    Ok(census_publish::Client::new(service_network(settings)?, timeout)?)
+}
