@@ -1,11 +1,8 @@
 //! `census.toml`. Its tables are the commands' own options, so a flag and its key cannot drift apart.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::Path};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context as _, Result};
 use census_catalogue::{Service, text::TextFile};
 use census_model::{files, text::line_at};
 use census_release::Publisher;
@@ -16,6 +13,7 @@ use crate::options::{
 };
 
 pub const FILE_NAME: &str = "census.toml";
+/// What `init` writes. It has every table and key, most as comments.
 pub const TEMPLATE: &str = include_str!("census.toml");
 const VERSION: u32 = 1;
 
@@ -34,57 +32,105 @@ pub struct Config {
     pub hub: HubOptions,
 }
 
-impl Config {
-    pub fn load(named: Option<&Path>) -> Result<Self> {
-        let Some(path) = named.or(Some(Path::new(FILE_NAME)).filter(|path| path.exists())) else {
-            return Ok(Self::default());
-        };
-        let mut config =
-            Self::parse(&TextFile::read(path)?.text).map_err(|why| anyhow!("{}: {why}", path.display()))?;
-        let paths = config.network.ca_cert.iter_mut().chain(&mut config.frame.from);
-        let paths = paths.chain(config.frame.second_read.iter_mut().map(|read| &mut read.path));
-        let paths = paths.chain(&mut config.probe.exclusions).chain(&mut config.publish.key);
-        let paths = paths.chain(&mut config.plan.cache).chain(&mut config.plan.control).chain(&mut config.plan.former);
-        paths.for_each(|relative: &mut PathBuf| *relative = files::parent(path).join(&*relative));
-        Ok(config)
-    }
+#[derive(Debug, thiserror::Error)]
+enum ConfigError {
+    #[error("line {line}: unknown key `{key}`; did you mean {}?", nearest_key(.key))]
+    UnknownKey { line: usize, key: String },
+    /// Most likely a Windows path in double quotes.
+    #[error("line {line}: {message}; write a path with /, or in single quotes")]
+    Backslash { line: usize, message: String },
+    #[error("line {line}: {message}")]
+    Invalid { line: usize, message: String },
+    #[error("it has version {0}, and this mcp-census reads version {VERSION}; upgrade it")]
+    Version(u32),
+}
 
-    fn parse(text: &str) -> Result<Self> {
-        let config: Self = toml::from_str(text).map_err(|error| {
-            let line = error.span().map_or(1, |span| line_at(text, span.start));
-            match error.message().strip_prefix("unknown field `").and_then(|rest| rest.split('`').next()) {
-                Some(key) => anyhow!("line {line}: unknown key `{key}`; did you mean {}?", nearest_key(key)),
-                None if text.lines().nth(line - 1).is_some_and(|written| written.contains('\\')) => {
-                    anyhow!("line {line}: {}; write a path with /, or in single quotes", error.message())
-                }
-                None => anyhow!("line {line}: {}", error.message()),
-            }
-        })?;
-        let version = config.version.unwrap_or(VERSION);
-        ensure!(
-            version == VERSION,
-            "it has version {version}, and this mcp-census reads version {VERSION}; upgrade it"
-        );
-        Ok(config)
+impl ConfigError {
+    fn from_toml(error: &toml::de::Error, text: &str) -> Self {
+        let line = error.span().map_or(1, |span| line_at(text, span.start));
+        let message = error.message().to_owned();
+        if let Some(rest) = message.strip_prefix("unknown field `") {
+            let key = rest.split('`').next().unwrap_or_default().to_owned();
+            return Self::UnknownKey { line, key };
+        }
+        if text.lines().nth(line - 1).is_some_and(|source| source.contains('\\')) {
+            return Self::Backslash { line, message };
+        }
+        Self::Invalid { line, message }
     }
 }
 
-/// Every table and key, each with how to name it. The template has them all, most as comments.
-fn known_keys() -> impl Iterator<Item = (&'static str, String)> {
-    let mut table = None;
-    TEMPLATE.lines().filter_map(move |line| {
-        if let Some(name) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-            table = Some(name);
-            return Some((name, format!("the table [{name}]")));
+impl Config {
+    /// Reads the named file, or else `census.toml` in the working folder, if there is one.
+    pub fn load(named: Option<&Path>) -> Result<Self> {
+        let path = named.unwrap_or(Path::new(FILE_NAME));
+        if named.is_none() && !path.exists() {
+            return Ok(Self::default());
         }
-        let key = line.trim_start_matches('#').split_once(" = ")?.0;
-        Some((key, table.map_or(format!("`{key}`"), |table| format!("`{key}` under [{table}]"))))
-    })
+        tracing::debug!(path = %path.display(), "reading the settings");
+        let file = TextFile::read(path)?;
+        let mut config = Self::parse(&file.text).with_context(|| path.display().to_string())?;
+        config.resolve_paths(files::parent(path));
+        Ok(config)
+    }
+
+    fn parse(text: &str) -> Result<Self, ConfigError> {
+        let config: Self = toml::from_str(text).map_err(|error| ConfigError::from_toml(&error, text))?;
+        match config.version {
+            None | Some(VERSION) => Ok(config),
+            Some(other) => Err(ConfigError::Version(other)),
+        }
+    }
+
+    /// Paths in the file are relative to its folder, and not to the working one.
+    fn resolve_paths(&mut self, folder: &Path) {
+        let single_paths = [
+            &mut self.plan.cache,
+            &mut self.plan.control,
+            &mut self.plan.former,
+            &mut self.probe.exclusions,
+            &mut self.publish.key,
+        ];
+        let mut paths: Vec<_> = single_paths.into_iter().flatten().collect();
+        paths.extend(&mut self.network.ca_cert);
+        paths.extend(&mut self.frame.from);
+        paths.extend(self.frame.second_read.iter_mut().map(|read| &mut read.path));
+        for path in paths {
+            *path = folder.join(&*path);
+        }
+    }
+}
+
+/// A table or a key of the file.
+struct KnownKey {
+    name: &'static str,
+    /// How a message names it.
+    description: String,
+}
+
+fn known_keys() -> Vec<KnownKey> {
+    let mut keys = Vec::new();
+    let mut current_table = None;
+    for line in TEMPLATE.lines() {
+        if let Some(name) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            current_table = Some(name);
+            keys.push(KnownKey { name, description: format!("the table [{name}]") });
+        } else if let Some((name, _)) = line.trim_start_matches('#').split_once(" = ") {
+            let description = match current_table {
+                Some(table) => format!("`{name}` under [{table}]"),
+                None => format!("`{name}`"),
+            };
+            keys.push(KnownKey { name, description });
+        }
+    }
+    keys
 }
 
 fn nearest_key(unknown: &str) -> String {
-    let likeness = |key: &str| strsim::jaro_winkler(key, &unknown.to_lowercase());
-    known_keys().max_by(|(a, _), (b, _)| likeness(a).total_cmp(&likeness(b))).map(|(_, name)| name).unwrap_or_default()
+    let unknown = unknown.to_lowercase();
+    let similarity = |key: &KnownKey| strsim::jaro_winkler(key.name, &unknown);
+    let nearest = known_keys().into_iter().max_by(|one, other| similarity(one).total_cmp(&similarity(other)));
+    nearest.map(|key| key.description).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use census_model::{Timestamp, files, layout};
 use census_release::identity::Signer;
 
@@ -26,31 +26,52 @@ pub struct Signing {
 
 impl Signing {
     pub fn signer(&self, config: &Config) -> Result<Signer> {
-        match (self.if_any(config)?, &config.publish.key) {
-            (Some(signer), _) => Ok(signer),
-            (None, Some(absent)) => Ok(Signer::load(absent)?),
-            (None, None) => {
-                anyhow::bail!("there is no signing key; pass --key, set {KEY_VARIABLE}, or run `mcp-census init`")
-            }
+        if let Some(signer) = self.if_any(config)? {
+            return Ok(signer);
+        }
+        match &config.publish.key {
+            // The file is missing, and loading it gives the error that says so.
+            Some(path) => Ok(Signer::load(path)?),
+            None => bail!("there is no signing key; pass --key, set {KEY_VARIABLE}, or run `mcp-census init`"),
         }
     }
 
     /// The flag, then the environment, then the config. A job that signs nothing need not have the config's key.
     pub fn if_any(&self, config: &Config) -> Result<Option<Signer>> {
-        let configured = config.publish.key.as_deref();
-        if let Some(pem) = env::var(KEY_VARIABLE).ok().filter(|pem| self.key.is_none() && !pem.is_empty()) {
-            let beside = configured.map_or(Path::new("."), files::parent).join(layout::DID_DOCUMENT);
-            let document = self.did.clone().or(Some(beside).filter(|path| path.exists()));
+        if let Some(path) = &self.key {
+            return Ok(Some(Signer::load(path)?));
+        }
+        if let Some(pem) = non_empty_variable(KEY_VARIABLE) {
+            let document = self.did_document(config);
             return Ok(Some(Signer::from_pem(&pem, KEY_VARIABLE, document.as_deref())?));
         }
-        Ok(self.key.as_deref().or(configured.filter(|path| path.exists())).map(Signer::load).transpose()?)
+        match &config.publish.key {
+            Some(path) if path.exists() => Ok(Some(Signer::load(path)?)),
+            _ => Ok(None),
+        }
+    }
+
+    /// The DID document of a key that comes from the environment.
+    fn did_document(&self, config: &Config) -> Option<PathBuf> {
+        if self.did.is_some() {
+            return self.did.clone();
+        }
+        let folder = config.publish.key.as_deref().map_or(Path::new("."), files::parent);
+        let document = folder.join(layout::DID_DOCUMENT);
+        if document.exists() { Some(document) } else { None }
     }
 }
 
+/// The present time, unless `SOURCE_DATE_EPOCH` fixes another, so that a release can be built again byte for byte.
 pub fn signed_at() -> Result<Timestamp> {
-    let Some(seconds) = env::var("SOURCE_DATE_EPOCH").ok().filter(|seconds| !seconds.is_empty()) else {
+    let Some(seconds) = non_empty_variable("SOURCE_DATE_EPOCH") else {
         return Ok(Timestamp::now());
     };
     let seconds: u32 = seconds.trim().parse().context("SOURCE_DATE_EPOCH must be whole seconds since 1970")?;
     Ok(Timestamp::from_millis(i64::from(seconds) * 1000))
+}
+
+/// CI systems set a secret that is not defined to the empty string.
+fn non_empty_variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
 }

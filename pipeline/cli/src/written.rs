@@ -1,83 +1,114 @@
-//! How durations, ranges and the like are written.
+//! Reads durations, address ranges and the like, in the same way from a flag and from `census.toml`.
 
 use std::{
+    error::Error,
     ffi::OsStr,
     net::{IpAddr, SocketAddr},
+    slice,
     str::FromStr,
     time::Duration,
 };
 
+use anyhow::{Context as _, Result, bail, ensure};
 use census_model::{plan::Top, reach::Signal};
 use clap::builder::{PossibleValue, TypedValueParser};
 use ipnet::IpNet;
 use serde::Deserialize;
 
-/// A value that reads the same from a flag and from the file, where it may also be a bare number.
+/// Its milliseconds fit in the `u32` that evidence stores.
+const LONGEST_DURATION: Duration = Duration::from_secs(30 * 24 * 3600);
+const DNS_PORT: u16 = 53;
+
+/// A value that clap and serde both read with [`Parse`].
 #[derive(Debug, Clone, Copy)]
 pub struct Written<T>(pub T);
 
 pub trait Parse: Sized {
-    fn parse(text: &str) -> Result<Self, &'static str>;
+    /// The error says how to write the value.
+    fn parse(text: &str) -> Result<Self>;
 }
 
 impl<T: Parse> FromStr for Written<T> {
-    type Err = &'static str;
+    type Err = anyhow::Error;
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
+    fn from_str(text: &str) -> Result<Self> {
         T::parse(text.trim()).map(Self)
     }
 }
 
 impl<'de, T: Parse> Deserialize<'de> for Written<T> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let value = toml::Value::deserialize(deserializer)?;
-        value.as_str().map_or_else(|| value.to_string(), str::to_owned).parse().map_err(serde::de::Error::custom)
+        let text = match toml::Value::deserialize(deserializer)? {
+            toml::Value::String(text) => text,
+            // Such as `top = 50`.
+            other => other.to_string(),
+        };
+        text.parse().map_err(serde::de::Error::custom)
     }
 }
 
 impl Parse for Duration {
-    fn parse(text: &str) -> Result<Self, &'static str> {
-        let duration = humantime::parse_duration(text).map_err(|_| "write a duration like 250ms, 15s or 2h")?;
-        let is_in_range =
-            duration <= Self::from_secs(30 * 24 * 3600) && duration.subsec_nanos().is_multiple_of(1_000_000);
-        is_in_range.then_some(duration).ok_or("write a duration in whole milliseconds, of up to 30 days")
+    fn parse(text: &str) -> Result<Self> {
+        let Ok(duration) = humantime::parse_duration(text) else {
+            bail!("write a duration like 250ms, 15s or 2h");
+        };
+        let is_whole_millis = duration.subsec_nanos().is_multiple_of(1_000_000);
+        ensure!(
+            is_whole_millis && duration <= LONGEST_DURATION,
+            "write a duration in whole milliseconds, of up to 30 days"
+        );
+        Ok(duration)
     }
 }
 
 impl Parse for IpNet {
-    fn parse(text: &str) -> Result<Self, &'static str> {
-        text.parse().or_else(|_| text.parse::<IpAddr>().map(Self::from)).map_err(|_| "write a range like 10.20.0.0/16")
+    fn parse(text: &str) -> Result<Self> {
+        if let Ok(address) = text.parse::<IpAddr>() {
+            return Ok(address.into());
+        }
+        text.parse().ok().context("write a range like 10.20.0.0/16")
     }
 }
 
+/// The address of a name server.
 impl Parse for SocketAddr {
-    fn parse(text: &str) -> Result<Self, &'static str> {
-        text.parse()
-            .or_else(|_| text.parse().map(|ip| Self::new(ip, 53)))
-            .map_err(|_| "write an IP address, with or without :PORT")
+    fn parse(text: &str) -> Result<Self> {
+        if let Ok(address) = text.parse() {
+            return Ok(Self::new(address, DNS_PORT));
+        }
+        text.parse().ok().context("write an IP address, with or without :PORT")
     }
 }
 
 impl Parse for Top {
-    fn parse(text: &str) -> Result<Self, &'static str> {
-        text.parse()
+    fn parse(text: &str) -> Result<Self> {
+        text.parse().map_err(anyhow::Error::msg)
     }
 }
 
+/// One signal, or all of them.
 impl Parse for &'static [Signal] {
-    fn parse(text: &str) -> Result<Self, &'static str> {
-        let named = Signal::ALL.iter().find(|signal| signal.as_str() == text).map(std::slice::from_ref);
-        named
-            .or((text == "all").then_some(Signal::ALL))
-            .ok_or("use one of: npm, pypi, docker-hub, github-stars, package-exists, all")
+    fn parse(text: &str) -> Result<Self> {
+        if text == "all" {
+            return Ok(Signal::ALL);
+        }
+        match Signal::ALL.iter().find(|signal| signal.as_str() == text) {
+            Some(signal) => Ok(slice::from_ref(signal)),
+            None => bail!("use one of: npm, pypi, docker-hub, github-stars, package-exists, all"),
+        }
     }
 }
 
-/// Reads a word of a vocabulary, and tells help and completions all of its words.
+/// Reads a word of a vocabulary, and tells help and completions all of its words. It holds the values, and the
+/// function that spells one.
 #[derive(Clone)]
 pub struct Word<T: 'static>(pub &'static [T], pub fn(T) -> &'static str);
 
-impl<T: Copy + Send + Sync + FromStr<Err = String>> TypedValueParser for Word<T> {
+impl<T> TypedValueParser for Word<T>
+where
+    T: Copy + Send + Sync + FromStr,
+    T::Err: Into<Box<dyn Error + Send + Sync>>,
+{
     type Value = T;
 
     fn parse_ref(&self, command: &clap::Command, flag: Option<&clap::Arg>, word: &OsStr) -> Result<T, clap::Error> {
@@ -85,6 +116,7 @@ impl<T: Copy + Send + Sync + FromStr<Err = String>> TypedValueParser for Word<T>
     }
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        Some(Box::new(self.0.iter().map(|word| self.1(*word).into())))
+        let Self(values, spell) = self;
+        Some(Box::new(values.iter().map(|value| spell(*value).into())))
     }
 }

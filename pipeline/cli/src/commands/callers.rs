@@ -1,6 +1,8 @@
+//! `callers`: reads an operator's access log. The counting is in `census_operator::callers`.
+
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use census_operator::callers::{self, Columns, Field, Key, Settings};
 use clap::builder::NonEmptyStringValueParser;
 use ipnet::IpNet;
@@ -20,7 +22,7 @@ pub struct Callers {
     logs: Vec<PathBuf>,
     /// Read FIELD from this column, or from this dotted path in JSON (repeatable). The fields are time, address,
     /// user_agent, method, path, status, accept, rpc_method, body, session, protocol_version and own
-    #[arg(long, value_name = "FIELD=NAME", value_parser = column)]
+    #[arg(long, value_name = "FIELD=NAME", value_parser = parse_column)]
     column: Vec<(Field, String)>,
     /// Leave out requests from this address or range (repeatable)
     #[arg(long, value_name = "CIDR")]
@@ -37,8 +39,10 @@ pub struct Callers {
 
 impl Callers {
     pub fn run(self) -> Result<()> {
-        let secret = std::env::var_os(KEY_VARIABLE).filter(|secret| !secret.is_empty());
-        let key = secret.map_or_else(Key::random, |secret| Key::new(secret.as_encoded_bytes()));
+        let key = match std::env::var_os(KEY_VARIABLE) {
+            Some(secret) if !secret.is_empty() => Key::new(secret.as_encoded_bytes()),
+            _ => Key::random(),
+        };
         let settings = Settings {
             columns: Columns(self.column.into_iter().collect()),
             key: key.map_err(|why| anyhow!("{KEY_VARIABLE}: {why}"))?,
@@ -46,12 +50,17 @@ impl Callers {
             own_agents: self.own_agent,
             probe_agents: self.probe_agent,
         };
-        let report = callers::report(&self.logs, &settings).map_err(|why| anyhow!(why))?;
+        let report = callers::report(&self.logs, &settings).map_err(anyhow::Error::msg)?;
         self.format.print(&report, render::callers::report)
     }
 }
 
-fn column(text: &str) -> Result<(Field, String), String> {
-    let (field, name) = text.split_once('=').filter(|(_, name)| !name.is_empty()).ok_or("write it as FIELD=NAME")?;
-    Ok((field.trim().replace('-', "_").parse()?, name.to_owned()))
+fn parse_column(text: &str) -> Result<(Field, String)> {
+    match text.split_once('=') {
+        Some((field, name)) if !name.is_empty() => {
+            let field = field.trim().replace('-', "_").parse().map_err(anyhow::Error::msg)?;
+            Ok((field, name.to_owned()))
+        }
+        _ => bail!("write it as FIELD=NAME"),
+    }
 }

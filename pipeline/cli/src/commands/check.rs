@@ -1,15 +1,16 @@
+//! `check`: probes one endpoint for its operator, and applies the conformance rules.
+
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
-use census_model::files::pretty_json;
+use anyhow::{Result, bail};
 use census_operator::direct::{Remote, check};
-use census_protocol::conformance::{Level, RULES};
+use census_protocol::conformance::{Level, RULES, Rule};
 
 use super::{Outcome, block_on};
 use crate::{
     config::Config,
     live::LiveOptions,
-    output::{self, Style, StyleOptions, say},
+    output::{Style, StyleOptions, print_json, say},
     render::checked,
     written::Written,
 };
@@ -24,7 +25,7 @@ pub struct Check {
     #[arg(required_unless_present = "explain")]
     url: Option<String>,
     /// Exit 1 on a failed rule of this level or a higher one: convention, should or must
-    #[arg(long, value_name = "LEVEL", default_value = "must", value_parser = level)]
+    #[arg(long, value_name = "LEVEL", default_value = "must", value_parser = parse_level)]
     fail_on: Level,
     /// Start with the old HTTP+SSE transport, as the census does for an endpoint that is listed only so
     #[arg(long)]
@@ -44,29 +45,36 @@ pub struct Check {
     live: LiveOptions,
 }
 
-fn level(word: &str) -> Result<Level, String> {
-    word.to_lowercase().parse()
-}
-
 impl Check {
     pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<Outcome> {
         let Some(url) = &self.url else {
-            let rules = || RULES.iter().copied().flatten();
-            let rule = rules().find(|rule| Some(rule.id) == self.explain.as_deref());
-            let ids = || {
-                format!("there is no such rule; use one of: {}", rules().map(|it| it.id).collect::<Vec<_>>().join(", "))
-            };
-            return say(&checked::rule(rule.with_context(ids)?)).map(|()| Outcome::Done);
+            let rule = find_rule(self.explain.as_deref().unwrap_or_default())?;
+            say(&checked::rule(rule))?;
+            return Ok(Outcome::Done);
         };
         let remote = Remote { starts_with_sse: self.sse, ..self.live.remote(url)? };
         let network = self.live.network.settings(&config()?);
-        let found = block_on(check(&remote, &network, self.host_interval.0, self.live.timeout.0))?;
+        let result = block_on(check(&remote, &network, self.host_interval.0, self.live.timeout.0))?;
         match self.report.style() {
-            Style::Text => say(&checked::text(&found, self.all))?,
-            Style::Markdown => say(&checked::markdown(&found, self.all))?,
-            Style::Json => output::write(&pretty_json(&found))?,
-            Style::Sarif => output::write(&pretty_json(&checked::sarif(&found)))?,
+            Style::Text => say(&checked::text(&result, self.all))?,
+            Style::Markdown => say(&checked::markdown(&result, self.all))?,
+            Style::Json => print_json(&result)?,
+            Style::Sarif => print_json(&checked::sarif(&result))?,
         }
-        Ok(if found.fails(self.fail_on) { Outcome::Finding } else { Outcome::Done })
+        Ok(Outcome::of_check(!result.fails(self.fail_on)))
     }
+}
+
+/// The specification writes MUST and SHOULD in capitals, so either case is taken.
+fn parse_level(word: &str) -> Result<Level> {
+    word.to_lowercase().parse().map_err(anyhow::Error::msg)
+}
+
+fn find_rule(id: &str) -> Result<&'static Rule> {
+    let rules = RULES.iter().copied().flatten();
+    if let Some(rule) = rules.clone().find(|rule| rule.id == id) {
+        return Ok(rule);
+    }
+    let ids: Vec<_> = rules.map(|rule| rule.id).collect();
+    bail!("there is no such rule; use one of: {}", ids.join(", "))
 }

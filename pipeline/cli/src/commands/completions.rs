@@ -1,3 +1,5 @@
+//! `completions`: shell completion scripts, made from the same flags as `--help`.
+
 use anyhow::Result;
 use clap_complete::Shell;
 
@@ -17,6 +19,7 @@ impl Completions {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut public_interface(), env!("CARGO_BIN_NAME"), &mut script);
         // For bash, clap_complete 4.6 spells a program's name in two ways if it has a hyphen, and then matches nothing.
-        output::write(String::from_utf8(script)?.replace("mcp__subcmd__census", "mcp__census").as_bytes())
+        let script = String::from_utf8(script)?.replace("mcp__subcmd__census", "mcp__census");
+        output::write(script.as_bytes())
     }
 }

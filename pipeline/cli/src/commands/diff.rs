@@ -1,3 +1,5 @@
+//! `diff`: compares two sets of tools. The rules and the gate are in `census_contract`.
+
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
@@ -6,24 +8,27 @@ use std::{
 use anyhow::{Context as _, Result, anyhow, ensure};
 use census_catalogue::text::{TextFile, listed_lines};
 use census_contract::{
-    calls,
+    calls::{self, Call},
     diff::{Class, Rule},
     gate::{Policy, judge},
     snapshot::{self, Server},
 };
-use census_model::files::{FileError, pretty_json};
+use census_model::files::FileError;
 use census_operator::direct::Target;
 
-use super::{Outcome, snapshot::read_all};
+use super::{
+    Outcome,
+    snapshot::{Wanted, read_all},
+};
 use crate::{
     config::Config,
     live::{LiveOptions, is_url},
-    output::{self, Style, StyleOptions, say},
-    render::changes,
+    output::{Style, StyleOptions, print_json, say},
+    render::changes::{self, SourceFile},
     written::Word,
 };
 
-const SIDES: &str = "give a URL with its https://, or a file that `mcp-census snapshot` wrote";
+const FINGERPRINT_DIGITS: usize = 16;
 
 /// Compare two tool contracts, and exit 1 on a change that matters
 ///
@@ -58,71 +63,93 @@ pub struct Diff {
     live: LiveOptions,
 }
 
+/// The old or the new tools.
+struct Side {
+    servers: Vec<Server>,
+    /// `None` for a URL.
+    file: Option<SourceFile>,
+}
+
 impl Diff {
     pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<Outcome> {
         let (Some(old), Some(new)) = (&self.old, &self.new) else {
             let rule = self.explain.context("give OLD and NEW, or --explain")?;
-            return say(&format!("{rule}: {}.\n\n{}", rule.meaning(), rule.explanation())).map(|()| Outcome::Done);
+            say(&format!("{rule}: {}.\n\n{}", rule.meaning(), rule.explanation()))?;
+            return Ok(Outcome::Done);
         };
-        let read_calls =
-            |path: &Path| calls::read(&TextFile::read(path)?.text).map_err(|why| FileError::invalid(path, why));
-        let policy = Policy {
-            fail_on: self.fail_on,
-            accepted: self.accept.as_deref().map(read_accepted).transpose()?.unwrap_or_default(),
-            calls: self.calls.as_deref().map(read_calls).transpose()?,
-        };
+        let policy = self.policy()?;
+        // Comparing two files needs no settings, so a broken census.toml cannot stop it.
         let config = if is_url(old) || is_url(new) { config()? } else { Config::default() };
-        let (was, old_text) = self.side(old, &config)?;
-        let (now, new_text) = self.side(new, &config)?;
-        let report = judge(&was, &now, &policy).map_err(|why| anyhow!(why))?;
+        let old = self.read_side(old, &config)?;
+        let new = self.read_side(new, &config)?;
+        let report = judge(&old.servers, &new.servers, &policy).map_err(anyhow::Error::msg)?;
         match self.report.style() {
             Style::Text => say(&changes::text(&report))?,
             Style::Markdown => say(&changes::markdown(&report))?,
-            Style::Json => output::write(&pretty_json(&report))?,
+            Style::Json => print_json(&report)?,
             Style::Sarif => {
                 // A finding can be shown only in a file of the repository, which the old side usually is.
-                let file = old_text.map(|text| (old, text)).or(new_text.map(|text| (new, text)));
-                let file = file.as_ref().map(|(path, text)| (path.as_str(), text.as_str()));
-                output::write(&pretty_json(&changes::sarif(&report, file, self.calls.as_deref())))?;
+                let file = old.file.or(new.file);
+                print_json(&changes::sarif(&report, file.as_ref(), self.calls.as_deref()))?;
             }
         }
-        Ok(if report.passed { Outcome::Done } else { Outcome::Finding })
+        Ok(Outcome::of_check(report.passed))
     }
 
-    /// With the text, if it is a file.
-    fn side(&self, named: &str, config: &Config) -> Result<(Vec<Server>, Option<String>)> {
-        if is_url(named) {
-            return Ok((
-                read_all(vec![(None, Ok(Target::Remote(self.live.remote(named)?)))], &self.live, config)?,
-                None,
-            ));
+    fn policy(&self) -> Result<Policy> {
+        let mut policy = Policy { fail_on: self.fail_on, accepted: BTreeSet::new(), calls: None };
+        if let Some(path) = &self.accept {
+            policy.accepted = read_accepted(path)?;
         }
-        let path = Path::new(named);
-        ensure!(!path.is_dir(), "{named} is a folder; give a snapshot, or compare releases with `mcp-census trend`");
-        ensure!(path.exists(), "{}: there is no such file; {SIDES}", named.split('?').next().unwrap_or_default());
+        if let Some(path) = &self.calls {
+            policy.calls = Some(read_calls(path)?);
+        }
+        Ok(policy)
+    }
+
+    fn read_side(&self, name: &str, config: &Config) -> Result<Side> {
+        if is_url(name) {
+            let wanted = Wanted::unnamed(Target::Remote(self.live.remote(name)?));
+            return Ok(Side { servers: read_all(vec![wanted], &self.live, config)?, file: None });
+        }
+        let path = Path::new(name);
+        ensure!(!path.is_dir(), "{name} is a folder; give a snapshot, or compare releases with `mcp-census trend`");
+        // It may be a URL that lacks its scheme, with a secret in its query.
+        let without_query = name.split('?').next().unwrap_or_default();
+        ensure!(
+            path.exists(),
+            "{without_query}: there is no such file; give a URL with its https://, or a file that `mcp-census \
+             snapshot` wrote"
+        );
         let text = TextFile::read(path)?.text;
-        let mut servers = snapshot::read(&text).map_err(|why| anyhow!("{named}: {why}"))?;
+        let mut servers = snapshot::read(&text).map_err(|why| anyhow!("{name}: {why}"))?;
         if let Some(wanted) = &self.server {
             servers.retain(|server| server.name.as_ref().is_none_or(|name| name == wanted));
-            ensure!(!servers.is_empty(), "{named} has no server {wanted}");
+            ensure!(!servers.is_empty(), "{name} has no server {wanted}");
         }
-        Ok((servers, Some(text)))
+        Ok(Side { servers, file: Some(SourceFile { path: name.to_owned(), text }) })
     }
 }
 
+fn read_calls(path: &Path) -> Result<Vec<Call>, FileError> {
+    let file = TextFile::read(path)?;
+    calls::read(&file.text).map_err(|why| FileError::invalid(path, why.to_string()))
+}
+
+/// The fingerprint that starts each line. The rest of a line is the user's own remark.
 fn read_accepted(path: &Path) -> Result<BTreeSet<String>> {
     let file = TextFile::read(path)?;
-    let lines = listed_lines(&file.text).filter(|(_, line)| !line.eq_ignore_ascii_case("version 1"));
-    let fingerprint = |(number, line): (usize, &str)| {
-        let word = line.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default().to_lowercase();
-        ensure!(word != "version", "{}: a newer mcp-census wrote it; upgrade", path.display());
-        let is_fingerprint = word.len() == 16 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-        ensure!(
-            is_fingerprint,
-            "{}, line {number}: start it with a fingerprint of 16 digits, or with #",
-            path.display()
-        );
-        Ok(word)
-    };
-    lines.map(fingerprint).collect()
+    let path = path.display();
+    let mut fingerprints = BTreeSet::new();
+    for (number, line) in listed_lines(&file.text) {
+        if line.eq_ignore_ascii_case("version 1") {
+            continue;
+        }
+        let word = line.split(|character: char| !character.is_alphanumeric()).next().unwrap_or_default().to_lowercase();
+        ensure!(word != "version", "{path}: a newer mcp-census wrote it; upgrade");
+        let is_fingerprint = word.len() == FINGERPRINT_DIGITS && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+        ensure!(is_fingerprint, "{path}, line {number}: start it with a fingerprint of 16 digits, or with #");
+        fingerprints.insert(word);
+    }
+    Ok(fingerprints)
 }

@@ -1,3 +1,5 @@
+//! `init`: sets up a folder for a publisher's first census.
+
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -20,14 +22,16 @@ pub struct Init {
 
 impl Init {
     pub fn run(self) -> Result<()> {
-        let [settings, key, ignore] =
-            [config::FILE_NAME, layout::SIGNING_KEY, ".gitignore"].map(|name| self.dir.join(name));
+        let settings = self.dir.join(config::FILE_NAME);
+        let key = self.dir.join(layout::SIGNING_KEY);
+        let ignore = self.dir.join(".gitignore");
         ensure!(
             !settings.exists(),
             "{} exists, and is never replaced; edit it, or choose another folder",
             settings.display()
         );
         if key.exists() && self.did_web.is_none() {
+            // A key that is there already is kept, if it can be used.
             Signer::load(&key)?;
         } else {
             identity::generate(&self.dir, self.did_web.as_deref())?;

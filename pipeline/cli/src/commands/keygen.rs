@@ -1,3 +1,5 @@
+//! `keygen`: the publisher's identity. The keys and the DID document are handled in `census_release::identity`.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -39,18 +41,22 @@ impl Keygen {
             );
         }
         if let Some(key) = &self.revoke {
-            let key_id = identity::revoke(&self.dir, key.as_deref(), self.since.unwrap_or_else(Timestamp::now))?;
+            let since = self.since.unwrap_or_else(Timestamp::now);
+            let key_id = identity::revoke(&self.dir, key.as_deref(), since)?;
             say(&format!("Revoked {key_id}. Only what Bitcoin shows it signed before then still verifies."))?;
         }
         if self.rotate {
-            say(&format!("New key {}. The old one stays in the document.", identity::rotate(&self.dir)?.key_id))?;
+            let signer = identity::rotate(&self.dir)?;
+            say(&format!("New key {}. The old one stays in the document.", signer.key_id))?;
         }
         describe(&self.dir)
     }
 }
 
+/// Prints who signs with the key in `folder`, and what to do next.
 pub fn describe(folder: &Path) -> Result<()> {
-    let [key, document] = [layout::SIGNING_KEY, layout::DID_DOCUMENT].map(|name| folder.join(name));
+    let key = folder.join(layout::SIGNING_KEY);
+    let document = folder.join(layout::DID_DOCUMENT);
     let did = DidDocument::read(&document)?.did().to_owned();
     let next = match did_web_url(&did) {
         Some(url) => format!("Serve {} at {url}", document.display()),

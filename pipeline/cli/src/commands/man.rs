@@ -1,3 +1,5 @@
+//! `man`: man pages, made from the same text as `--help`.
+
 use std::{fs, path::PathBuf};
 
 use anyhow::Result;

@@ -1,3 +1,5 @@
+//! `merge`: joins the probes of shards that ran on several machines.
+
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -19,7 +21,8 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(self) -> Result<()> {
-        let summary = census_collect::probe::merge(&Run::create(&self.run)?, &self.shards, &Progress::default())?;
+        let run = Run::create(&self.run)?;
+        let summary = census_collect::probe::merge(&run, &self.shards, &Progress::default())?;
         self.format.print(&summary, render::probe_summary)
     }
 }

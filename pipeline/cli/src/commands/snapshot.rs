@@ -1,3 +1,5 @@
+//! `snapshot`: reads the tools of live servers into a lock file, which `diff` compares.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
@@ -35,62 +37,81 @@ pub struct Snapshot {
     live: LiveOptions,
 }
 
-/// Each with its name in a config, or with why it cannot be reached.
-pub type Targets = Vec<(Option<String>, Result<Target, String>)>;
+/// A server whose tools are to be read.
+pub struct Wanted {
+    /// Its name in a client's config.
+    name: Option<String>,
+    /// An error if its entry in the config cannot be used.
+    target: Result<Target>,
+}
+
+impl Wanted {
+    pub fn unnamed(target: Target) -> Self {
+        Self { name: None, target: Ok(target) }
+    }
+}
 
 impl Snapshot {
     pub fn run(self, config: &Config) -> Result<()> {
-        self.out.as_deref().map(ensure_replaceable).transpose()?;
-        let servers = read_all(self.targets()?, &self.live, config)?;
+        if let Some(path) = &self.out {
+            ensure_replaceable(path)?;
+        }
+        let servers = read_all(self.wanted()?, &self.live, config)?;
         let bytes = files::pretty_json(&snapshot::Snapshot::of(&servers));
-        let Some(path) = &self.out else { return output::write(&bytes) };
+        let Some(path) = &self.out else {
+            return output::write(&bytes);
+        };
         files::replace(path, &bytes)?;
         let tools = counted(servers.iter().map(|server| server.tools.len() as u64).sum(), "tool");
         print_error(&format!("Pinned {tools} of {} in {}.", counted(servers.len() as u64, "server"), path.display()));
         Ok(())
     }
 
-    fn targets(&self) -> Result<Targets> {
-        let url = self.target.as_deref().filter(|target| is_url(target));
-        ensure!(url.is_some() || self.live.header.is_empty(), "--header is for a URL; a config has its own headers");
-        let only = match (url, &self.target, &self.command[..]) {
-            (Some(url), ..) => Target::Remote(self.live.remote(url)?),
-            (None, Some(path), _) => return self.configured(Path::new(path)),
-            (None, None, command) => {
-                let (program, arguments) = command.split_first().context("give a URL, a config or a command")?;
-                Target::Command(Command {
-                    program: program.clone(),
-                    arguments: arguments.to_vec(),
-                    ..Command::default()
-                })
+    fn wanted(&self) -> Result<Vec<Wanted>> {
+        let names_url = self.target.as_deref().is_some_and(is_url);
+        ensure!(names_url || self.live.header.is_empty(), "--header is for a URL; a config has its own headers");
+        let target = match &self.target {
+            Some(url) if names_url => Target::Remote(self.live.remote(url)?),
+            Some(path) => return self.wanted_in_config(Path::new(path)),
+            None => {
+                let (program, arguments) = self.command.split_first().context("give a URL, a config or a command")?;
+                let command = Command { program: program.clone(), arguments: arguments.to_vec(), ..Command::default() };
+                Target::Command(command)
             }
         };
         ensure!(self.server.is_empty(), "--server chooses among the servers of a config");
-        Ok(vec![(None, Ok(only))])
+        Ok(vec![Wanted::unnamed(target)])
     }
 
-    fn configured(&self, path: &Path) -> Result<Targets> {
-        let way_out = "give a URL with its https://, a client's config, or a command after --";
-        ensure!(path.exists(), "there is no such file; {way_out}");
-        let targets = configured_targets(&TextFile::read(path)?.text);
-        let mut targets = targets.map_err(|why| anyhow!("{}: {why}; {way_out}", path.display()))?;
-        for wanted in &self.server {
-            ensure!(
-                targets.iter().any(|(name, _)| name == wanted),
-                "{} has no enabled server {wanted}",
-                path.display()
-            );
+    fn wanted_in_config(&self, path: &Path) -> Result<Vec<Wanted>> {
+        let hint = "give a URL with its https://, a client's config, or a command after --";
+        // The name is not repeated: it may be a URL that lacks its scheme, with a secret in its query.
+        ensure!(path.exists(), "there is no such file; {hint}");
+        let file = TextFile::read(path)?;
+        let path = path.display();
+        let configured = configured_targets(&file.text).map_err(|why| anyhow!("{path}: {why}; {hint}"))?;
+        let mut wanted = Vec::new();
+        for (name, target) in configured {
+            if self.server.is_empty() || self.server.contains(&name) {
+                wanted.push(Wanted { name: Some(name), target: target.map_err(anyhow::Error::msg) });
+            }
         }
-        targets.retain(|(name, _)| self.server.is_empty() || self.server.contains(name));
-        ensure!(!targets.is_empty(), "{} has no enabled server", path.display());
-        Ok(targets.into_iter().map(|(name, target)| (Some(name), target)).collect())
+        for name in &self.server {
+            let is_found = wanted.iter().any(|server| server.name.as_ref() == Some(name));
+            ensure!(is_found, "{path} has no enabled server {name}");
+        }
+        ensure!(!wanted.is_empty(), "{path} has no enabled server");
+        Ok(wanted)
     }
 }
 
 /// A lock file is replaced even if a merge has left it unreadable.
 fn ensure_replaceable(path: &Path) -> Result<()> {
     ensure!(!path.is_dir(), "--out {} is a folder; name a file, such as mcp.lock.json", path.display());
-    let text = if path.is_file() { TextFile::read(path)?.text } else { String::new() };
+    if !path.is_file() {
+        return Ok(());
+    }
+    let text = TextFile::read(path)?.text;
     ensure!(
         text.trim().is_empty() || text.contains("mcp-census.snapshot/") || snapshot::read(&text).is_ok(),
         "{} exists and is no snapshot; name another file with --out, or delete it",
@@ -100,15 +121,16 @@ fn ensure_replaceable(path: &Path) -> Result<()> {
 }
 
 /// A server that could not be read is an error, since a list without it would say that its tools are gone.
-pub fn read_all(targets: Targets, live: &LiveOptions, config: &Config) -> Result<Vec<Server>> {
+pub fn read_all(wanted: Vec<Wanted>, live: &LiveOptions, config: &Config) -> Result<Vec<Server>> {
     let network = live.network.settings(config);
     let mut servers = Vec::new();
     let mut failures = String::new();
-    for (name, target) in targets {
-        let shown = target.as_ref().map(Target::public_name).unwrap_or_default();
-        match block_on(async { anyhow::Ok(async { target?.tools(&network, live.timeout.0).await }.await) })? {
-            Ok(tools) => servers.push(Server { name, target: shown, tools }),
-            Err(why) => failures += &format!("\n  {}: {why}", name.unwrap_or(shown)),
+    for Wanted { name, target } in wanted {
+        let public_name = target.as_ref().map(Target::public_name).unwrap_or_default();
+        let tools = block_on(async { target?.tools(&network, live.timeout.0).await.map_err(anyhow::Error::msg) });
+        match tools {
+            Ok(tools) => servers.push(Server { name, target: public_name, tools }),
+            Err(why) => failures += &format!("\n  {}: {why}", name.unwrap_or(public_name)),
         }
     }
     ensure!(failures.is_empty(), "could not read the tools of{failures}");

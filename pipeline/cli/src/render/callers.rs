@@ -1,40 +1,56 @@
-//! Who calls a server.
+//! The result of `callers`: who calls a server, and how far they get.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use census_model::text::{counted, one_line, percent, thousands};
-use census_operator::callers::{Client, Field, Report};
+use census_operator::callers::{Client, Document, Field, RefusedStream, Report};
 
 use super::table;
 
 const ROWS_SHOWN: usize = 20;
 
-pub fn report(report: &Report) -> String {
-    let lacks = |field| report.absent_fields.contains(&field);
-    let section = |title: &str, needs: &[Field], body: String| {
-        // The method can be read from the body.
-        let absent = needs.iter().find(|field| lacks(**field) && (**field != Field::RpcMethod || lacks(Field::Body)));
-        let unknown =
-            |field| format!("  unknown: the log has no {field}; name its column with --column {field}=NAME\n");
-        format!("\n{title}\n{}", absent.map_or(if body.is_empty() { "  none\n".to_owned() } else { body }, unknown))
-    };
-    [
-        opening(report),
-        section("Methods by client", &[], first_of(&report.clients, |it| it.iter().map(client).collect())),
-        section("How far handshakes got", &[Field::RpcMethod], handshakes(report)),
-        section("Self-declared probes", &[Field::UserAgent], probes(report)),
-        section("Refused stream opens", &[Field::Method, Field::Accept, Field::Status], streams(report)),
-        section("Discovery documents", &[Field::Path, Field::Status], documents(report)),
-    ]
-    .concat()
+struct Section {
+    title: &'static str,
+    /// The fields of the log without which the section cannot be known.
+    needs: &'static [Field],
+    body: fn(&Report) -> String,
 }
 
-fn opening(report: &Report) -> String {
+const SECTIONS: [Section; 5] = [
+    Section { title: "Methods by client", needs: &[], body: clients },
+    Section { title: "How far handshakes got", needs: &[Field::RpcMethod], body: handshakes },
+    Section { title: "Self-declared probes", needs: &[Field::UserAgent], body: probes },
+    Section { title: "Refused stream opens", needs: &[Field::Method, Field::Accept, Field::Status], body: streams },
+    Section { title: "Discovery documents", needs: &[Field::Path, Field::Status], body: documents },
+];
+
+pub fn report(report: &Report) -> String {
+    let mut text = heading(report);
+    for section in &SECTIONS {
+        text += &format!("\n{}\n", section.title);
+        if let Some(field) = section.needs.iter().find(|field| is_unknown(report, **field)) {
+            text += &format!("  unknown: the log has no {field}; name its column with --column {field}=NAME\n");
+            continue;
+        }
+        let body = (section.body)(report);
+        text += if body.is_empty() { "  none\n" } else { &body };
+    }
+    text
+}
+
+fn is_unknown(report: &Report, field: Field) -> bool {
+    let is_in_body = field == Field::RpcMethod && !report.absent_fields.contains(&Field::Body);
+    report.absent_fields.contains(&field) && !is_in_body
+}
+
+fn heading(report: &Report) -> String {
     let requests = counted(report.requests, "request");
     let clients = counted(report.clients.len() as u64, "client");
-    let window =
-        report.first.zip(report.last).map(|(a, b)| format!(", {} to {}", a.to_the_second(), b.to_the_second()));
-    let mut text = format!("{requests} from {clients}{}\n", window.unwrap_or_default());
+    let mut text = format!("{requests} from {clients}");
+    if let (Some(first), Some(last)) = (report.first, report.last) {
+        text += &format!(", {} to {}", first.to_the_second(), last.to_the_second());
+    }
+    text += "\n";
     if report.own_requests > 0 {
         text += &format!("  {} of your own left out\n", counted(report.own_requests, "request"));
     }
@@ -42,52 +58,63 @@ fn opening(report: &Report) -> String {
         let untimed = counted(report.untimed_requests, "request");
         text += &format!("  {untimed} with no readable time, taken in the log's order; write times as RFC 3339\n");
     }
-    for (log, flaw) in report.logs.iter().flat_map(|log| log.unreadable.iter().map(move |flaw| (log, flaw))) {
+    for log in &report.logs {
         let file = one_line(&log.file, 200);
-        let lines = counted(flaw.lines, "unreadable line");
-        text += &format!("  {file}: {lines}, the first being line {}: {}\n", flaw.first_line, flaw.reason.meaning());
+        for unreadable in &log.unreadable {
+            let lines = counted(unreadable.lines, "unreadable line");
+            let reason = unreadable.reason.meaning();
+            text += &format!("  {file}: {lines}, the first being line {}: {reason}\n", unreadable.first_line);
+        }
     }
     text
 }
 
-fn first_of<T>(rows: &[T], shown: impl Fn(&[T]) -> String) -> String {
-    match rows.split_at(rows.len().min(ROWS_SHOWN)) {
-        (first, []) => shown(first),
-        (first, rest) => format!("{}  and {} more, which --json shows\n", shown(first), thousands(rest.len() as u64)),
+/// The line that follows the first [`ROWS_SHOWN`] of `total` rows.
+fn rows_left_out(total: usize) -> String {
+    if total <= ROWS_SHOWN {
+        return String::new();
     }
+    format!("  and {} more, which --json shows\n", thousands((total - ROWS_SHOWN) as u64))
 }
 
 fn busiest_first(counts: &BTreeMap<String, u64>, most: usize) -> String {
     let mut counts: Vec<_> = counts.iter().collect();
     counts.sort_by_key(|(_, count)| Reverse(**count));
-    let shown =
-        counts.iter().take(most).map(|(name, count)| format!("{} ({})", one_line(name, 40), thousands(**count)));
-    shown.chain((counts.len() > most).then(|| "…".to_owned())).collect::<Vec<_>>().join(", ")
+    let mut shown = Vec::new();
+    for (name, count) in counts.iter().take(most) {
+        shown.push(format!("{} ({})", one_line(name, 40), thousands(**count)));
+    }
+    if counts.len() > most {
+        shown.push("…".to_owned());
+    }
+    shown.join(", ")
 }
 
-fn client(client: &Client) -> String {
+fn clients(report: &Report) -> String {
+    let shown: String = report.clients.iter().take(ROWS_SHOWN).map(client_lines).collect();
+    shown + &rows_left_out(report.clients.len())
+}
+
+fn client_lines(client: &Client) -> String {
     let agent = one_line(&client.user_agent, 100);
     let mark = if client.is_probe { " [probe]" } else { "" };
-    let from = match &client.address_hashes[..] {
+    let requests = counted(client.requests, "request");
+    let from = match client.address_hashes.as_slice() {
         [] => String::new(),
         [only] => format!(" from {only}"),
         _ => format!(" from {} addresses", thousands(client.addresses)),
     };
-    format!(
-        "  {agent}{mark}: {}{from}\n    {}\n",
-        counted(client.requests, "request"),
-        busiest_first(&client.methods, 12)
-    )
+    format!("  {agent}{mark}: {requests}{from}\n    {}\n", busiest_first(&client.methods, 12))
 }
 
 fn handshakes(report: &Report) -> String {
-    let eras = [("modern", &report.handshakes.modern), ("legacy", &report.handshakes.legacy)];
-    let rows = eras.into_iter().flat_map(|(era, stages)| {
+    let mut rows = Vec::new();
+    for (era, stages) in [("modern", &report.handshakes.modern), ("legacy", &report.handshakes.legacy)] {
         let total = stages.values().sum();
-        stages.iter().map(move |(stage, count)| {
-            [era.to_owned(), thousands(*count), percent(*count, total), stage.meaning().to_owned()]
-        })
-    });
+        for (stage, &count) in stages {
+            rows.push([era.to_owned(), thousands(count), percent(count, total), stage.meaning().to_owned()]);
+        }
+    }
     let mut text = table(rows);
     if report.requests_without_opening > 0 {
         text += &format!("  {} with no opening in the log\n", counted(report.requests_without_opening, "request"));
@@ -99,44 +126,46 @@ fn handshakes(report: &Report) -> String {
 }
 
 fn probes(report: &Report) -> String {
-    let probes = &report.probes;
-    let shares = [
-        (probes.requests, report.requests, "request"),
-        (probes.handshakes, report.handshakes.total(), "handshake"),
-        (probes.clients, report.clients.len() as u64, "client"),
-    ];
-    table(
-        shares.map(|(part, whole, noun)| {
-            [percent(part, whole), format!("{} of {}", thousands(part), counted(whole, noun))]
-        }),
-    )
+    table([
+        share_row(report.probes.requests, report.requests, "request"),
+        share_row(report.probes.handshakes, report.handshakes.total(), "handshake"),
+        share_row(report.probes.clients, report.clients.len() as u64, "client"),
+    ])
+}
+
+fn share_row(part: u64, whole: u64, noun: &str) -> [String; 2] {
+    [percent(part, whole), format!("{} of {}", thousands(part), counted(whole, noun))]
 }
 
 fn streams(report: &Report) -> String {
     let refused = report.refused_streams.iter().map(|stream| stream.requests).sum();
-    let rows = first_of(&report.refused_streams, |streams| {
-        table(streams.iter().map(|it| {
-            let note = if it.ranked_json_higher { "it ranked JSON higher" } else { "" };
-            [
-                thousands(it.requests),
-                format!("HTTP {}", it.status),
-                it.path.clone(),
-                one_line(&it.user_agent, 60),
-                note.to_owned(),
-            ]
-        }))
-    });
-    format!("  {} of {}\n{rows}", thousands(refused), counted(report.stream_opens, "open"))
+    let mut text = format!("  {} of {}\n", thousands(refused), counted(report.stream_opens, "open"));
+    text += &table(report.refused_streams.iter().take(ROWS_SHOWN).map(stream_row));
+    text + &rows_left_out(report.refused_streams.len())
+}
+
+fn stream_row(stream: &RefusedStream) -> [String; 5] {
+    let note = if stream.ranked_json_higher { "it ranked JSON higher" } else { "" };
+    [
+        thousands(stream.requests),
+        format!("HTTP {}", stream.status),
+        stream.path.clone(),
+        one_line(&stream.user_agent, 60),
+        note.to_owned(),
+    ]
 }
 
 fn documents(report: &Report) -> String {
-    first_of(&report.documents, |documents| {
-        table(documents.iter().map(|it| {
-            let others =
-                [(it.refused, "refused"), (it.unknown, "with no status")].into_iter().filter(|(count, _)| *count > 0);
-            let others: String = others.map(|(count, what)| format!(", {} {what}", thousands(count))).collect();
-            let outcome = format!("{} of {} missing{others}", thousands(it.missing), thousands(it.requests));
-            [outcome, it.spelling.to_string(), it.path.clone(), busiest_first(&it.clients, 3)]
-        }))
-    })
+    table(report.documents.iter().take(ROWS_SHOWN).map(document_row)) + &rows_left_out(report.documents.len())
+}
+
+fn document_row(document: &Document) -> [String; 4] {
+    let mut outcome = format!("{} of {} missing", thousands(document.missing), thousands(document.requests));
+    if document.refused > 0 {
+        outcome += &format!(", {} refused", thousands(document.refused));
+    }
+    if document.unknown > 0 {
+        outcome += &format!(", {} with no status", thousands(document.unknown));
+    }
+    [outcome, document.spelling.to_string(), document.path.clone(), busiest_first(&document.clients, 3)]
 }

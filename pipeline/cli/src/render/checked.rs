@@ -1,4 +1,6 @@
-//! The result of `check`.
+//! The result of `check`, for a terminal, a pull request and code scanning.
+
+use std::cmp::Reverse;
 
 use census_model::text::{counted, one_line};
 use census_operator::direct::{Checked, RuleResult};
@@ -7,123 +9,159 @@ use census_release::markup;
 
 use super::{
     explanation::{exchange, observation},
-    sarif::{self, Finding},
+    fact,
+    remedy::remedy,
+    sarif::{self, Finding, Location, Severity},
     table,
 };
 
-const NO_ANSWER: [&str; 2] =
-    ["the endpoint neither responds nor asks for a credential", "Read the exchange that `mcp-census check` prints."];
+const NO_ANSWER: sarif::Rule = sarif::Rule {
+    id: "no-answer",
+    summary: "the endpoint neither responds nor asks for a credential",
+    help: "Read the exchange that `mcp-census check` prints.",
+};
+/// The detail of a rule that could not be checked without `--header`.
+const NEEDS_CREDENTIAL: &str = "it needs a credential";
 
+/// The result of `check --explain`.
 pub fn rule(rule: &Rule) -> String {
     format!("{} ({}): {}.\n\nSource: {}.\nFix: {}", rule.id, level(rule.level), rule.about, rule.source, rule.fix)
 }
 
+/// MUST and SHOULD are in capitals, as in the specification.
 fn level(level: Level) -> String {
     if level == Level::Convention { level.to_string() } else { level.as_str().to_uppercase() }
 }
 
-pub fn text(found: &Checked, all: bool) -> String {
-    let conversation: String = found.conversation.iter().map(|seen| observation(seen, &[])).collect();
-    let mut text = format!("{}\n{}\nThe conversation\n{conversation}\n", found.endpoint, table(facts(found)));
-    let (failed, others): (Vec<_>, Vec<_>) = listed(found, all).partition(|rule| rule.status == Status::Fail);
-    for rule in failed {
-        text += &format!("FAIL {} {}: {}\n", level(rule.level), rule.id, one_line(&rule.detail, 400));
-        text += &format!("  Wanted: {}\n  Source: {}\n", rule.about, rule.source);
-        text += &format!("{}  Fix: {}\n\n", rule.exchange.as_ref().map(exchange).unwrap_or_default(), rule.fix);
+/// With `all`, rules that passed or do not apply are listed too.
+pub fn text(checked: &Checked, all: bool) -> String {
+    let mut text = format!("{}\n{}\nThe conversation\n", checked.endpoint, table(facts(checked)));
+    for seen in &checked.conversation {
+        text += &observation(seen, &[]);
     }
-    let is_locked = |rule: &&RuleResult| !all && rule.detail == "it needs a credential";
-    let (locked, others): (Vec<_>, Vec<_>) = others.into_iter().partition(is_locked);
-    text += &table(
-        others.iter().map(|rule| [rule.status.to_string(), level(rule.level), rule.id.to_owned(), rule.detail.clone()]),
-    );
-    if !locked.is_empty() {
-        text += &format!(
-            "Not checked without a credential: {}. Send one with --header.\n",
-            counted(locked.len() as u64, "rule")
-        );
+    text += "\n";
+
+    let mut rows = Vec::new();
+    let mut need_credential = 0;
+    for rule in listed_rules(checked, all) {
+        if rule.status == Status::Fail {
+            text += &failure(rule);
+        } else if !all && rule.detail == NEEDS_CREDENTIAL {
+            need_credential += 1;
+        } else {
+            rows.push([rule.status.to_string(), level(rule.level), rule.id.to_owned(), rule.detail.clone()]);
+        }
     }
-    text + &closing(found)
+    text += &table(rows);
+    if need_credential > 0 {
+        let rules = counted(need_credential, "rule");
+        text += &format!("Not checked without a credential: {rules}. Send one with --header.\n");
+    }
+    text + &summary(checked)
 }
 
-pub fn markdown(found: &Checked, all: bool) -> String {
-    let facts: String =
-        facts(found).iter().map(|[name, value]| format!("- {name}: {}\n", markup::text(value))).collect();
-    let rows = listed(found, all).map(|rule| {
-        let fix = if rule.status == Status::Fail { markup::text(rule.fix) } else { String::new() };
-        [format!("`{}`", rule.status), level(rule.level), format!("`{}`", rule.id), markup::text(&rule.detail), fix]
-    });
-    format!(
-        "## {}\n\n{facts}\n{}{}",
-        markup::text(&found.endpoint),
-        markup::table("status|level|rule|what|fix", rows),
-        closing(found)
-    )
+fn failure(rule: &RuleResult) -> String {
+    let mut text = format!("FAIL {} {}: {}\n", level(rule.level), rule.id, one_line(&rule.detail, 400));
+    text += &format!("  Wanted: {}\n  Source: {}\n", rule.about, rule.source);
+    if let Some(evidence) = &rule.exchange {
+        text += &exchange(evidence);
+    }
+    text + &format!("  Fix: {}\n\n", rule.fix)
 }
 
-pub fn sarif(found: &Checked) -> serde_json::Value {
-    let finding = |rule, about, level, message| {
-        let place = Some((found.endpoint.clone(), 1));
-        Finding { rule, about, level, message, place, fingerprint: None, is_accepted: false }
+pub fn markdown(checked: &Checked, all: bool) -> String {
+    let mut text = format!("## {}\n\n", markup::text(&checked.endpoint));
+    for [name, value] in facts(checked) {
+        text += &format!("- {name}: {}\n", markup::text(&value));
+    }
+    text += "\n";
+    text += &markup::table("status|level|rule|what|fix", listed_rules(checked, all).into_iter().map(markdown_row));
+    text + &summary(checked)
+}
+
+fn markdown_row(rule: &RuleResult) -> [String; 5] {
+    let fix = if rule.status == Status::Fail { markup::text(rule.fix) } else { String::new() };
+    [format!("`{}`", rule.status), level(rule.level), format!("`{}`", rule.id), markup::text(&rule.detail), fix]
+}
+
+pub fn sarif(checked: &Checked) -> serde_json::Value {
+    let finding = |rule, severity, message| {
+        let location = Some(Location { uri: checked.endpoint.clone(), line: 1 });
+        Finding { rule, severity, message, location, fingerprint: None, is_accepted: false }
     };
-    let failed = found.rules.iter().filter(|rule| rule.status == Status::Fail).map(|rule| {
+    let mut findings = Vec::new();
+    if let Some(reason) = checked.reason
+        && !checked.is_alive()
+    {
+        findings.push(finding(NO_ANSWER, Severity::Error, format!("{}: {}", checked.state, reason.meaning())));
+    }
+    for rule in checked.rules.iter().filter(|rule| rule.status == Status::Fail) {
         let severity = match rule.level {
-            Level::Must => "error",
-            Level::Should => "warning",
-            Level::Convention => "note",
+            Level::Must => Severity::Error,
+            Level::Should => Severity::Warning,
+            Level::Convention => Severity::Note,
         };
         let message = format!("{}: {}. Source: {}.", level(rule.level), one_line(&rule.detail, 400), rule.source);
-        finding(rule.id, [rule.about, rule.fix], severity, message)
-    });
-    let why = found.reason.filter(|_| !found.is_alive()).map(|reason| format!("{}: {}", found.state, reason.meaning()));
-    sarif::log(
-        &why.map(|why| finding("no-answer", NO_ANSWER, "error", why)).into_iter().chain(failed).collect::<Vec<_>>(),
-    )
+        findings.push(finding(sarif::Rule { id: rule.id, summary: rule.about, help: rule.fix }, severity, message));
+    }
+    sarif::log(&findings)
 }
 
-/// The most binding first.
-fn listed(found: &Checked, all: bool) -> impl Iterator<Item = &RuleResult> {
-    let is_news = |rule: &&RuleResult| all || matches!(rule.status, Status::Fail | Status::NotChecked);
-    let mut rules: Vec<_> = found.rules.iter().filter(is_news).collect();
-    rules.sort_by_key(|rule| (rule.status != Status::Fail, std::cmp::Reverse(rule.level)));
-    rules.into_iter()
+/// Failures first, and then the most binding.
+fn listed_rules(checked: &Checked, all: bool) -> Vec<&RuleResult> {
+    let mut rules: Vec<_> = checked.rules.iter().collect();
+    if !all {
+        rules.retain(|rule| matches!(rule.status, Status::Fail | Status::NotChecked));
+    }
+    rules.sort_by_key(|rule| (rule.status != Status::Fail, Reverse(rule.level)));
+    rules
 }
 
-fn facts(found: &Checked) -> Vec<[String; 2]> {
-    let status = found.http_status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
-    let versions = |accepted| {
-        let versions = found.versions.iter().filter(|it| it.accepted == Some(accepted)).map(|it| it.version);
-        Some(versions.collect::<Vec<_>>().join(", ")).filter(|all| !all.is_empty())
-    };
-    let count = found.n_tools.map(|tools| format!("{}, ", counted(tools as u64, "tool"))).unwrap_or_default();
-    let facts = [
-        ("state", Some(format!("{}{status}: {}", found.state, found.state.meaning()))),
-        ("reason", found.reason.map(|reason| format!("{reason}: {}", reason.meaning()))),
-        ("fix", found.reason.and_then(super::remedy::remedy).map(String::from)),
-        ("protocol", found.era.zip(found.transport).map(|(era, transport)| format!("{era} era, over {transport}"))),
-        ("accepts", versions(true)),
-        ("refuses", versions(false)),
-        ("tools", found.tools_list_status.map(|status| format!("{count}{}", status.meaning()))),
-        ("a census", found.census_would_skip.map(|skip| format!("would not ask, as {skip}: {}", skip.meaning()))),
-        (
-            "a census",
-            found.sent_more_than_a_census.then(|| "sends no query or header, so its verdict may differ".to_owned()),
-        ),
-    ];
-    facts.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?])).collect()
+fn facts(checked: &Checked) -> Vec<[String; 2]> {
+    let status = checked.http_status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
+    let mut facts = vec![fact("state", format!("{}{status}: {}", checked.state, checked.state.meaning()))];
+    if let Some(reason) = checked.reason {
+        facts.push(fact("reason", format!("{reason}: {}", reason.meaning())));
+        if let Some(remedy) = remedy(reason) {
+            facts.push(fact("fix", remedy));
+        }
+    }
+    if let (Some(era), Some(transport)) = (checked.era, checked.transport) {
+        facts.push(fact("protocol", format!("{era} era, over {transport}")));
+    }
+    for (name, accepted) in [("accepts", true), ("refuses", false)] {
+        let tried = checked.versions.iter().filter(|tried| tried.accepted == Some(accepted));
+        let versions: Vec<_> = tried.map(|tried| tried.version).collect();
+        if !versions.is_empty() {
+            facts.push(fact(name, versions.join(", ")));
+        }
+    }
+    if let Some(status) = checked.tools_list_status {
+        let count = checked.n_tools.map(|tools| format!("{}, ", counted(tools as u64, "tool"))).unwrap_or_default();
+        facts.push(fact("tools", format!("{count}{}", status.meaning())));
+    }
+    if let Some(skip) = checked.census_would_skip {
+        facts.push(fact("a census", format!("would not ask, as {skip}: {}", skip.meaning())));
+    }
+    if checked.sent_more_than_a_census {
+        facts.push(fact("a census", "sends no query or header, so its verdict may differ"));
+    }
+    facts
 }
 
-fn closing(found: &Checked) -> String {
-    if found.rules.is_empty() {
+fn summary(checked: &Checked) -> String {
+    if checked.rules.is_empty() {
         return "No rule can be checked until the endpoint responds or asks for a credential.".to_owned();
     }
-    let with = |status| found.rules.iter().filter(move |rule| rule.status == status);
-    let [conventions, shoulds, musts] = [Level::Convention, Level::Should, Level::Must]
-        .map(|it| with(Status::Fail).filter(|rule| rule.level == it).count());
-    let [passed, inapplicable, unchecked] =
-        [Status::Pass, Status::NotApplicable, Status::NotChecked].map(|it| with(it).count());
+    let rules_with = |status| checked.rules.iter().filter(move |rule| rule.status == status);
+    let failed = |level| rules_with(Status::Fail).filter(|rule| rule.level == level).count() as u64;
     format!(
-        "Failed: {musts} MUST, {shoulds} SHOULD, {}. {passed} passed, {inapplicable} not applicable, {unchecked} not \
-         checked.",
-        counted(conventions as u64, "convention")
+        "Failed: {} MUST, {} SHOULD, {}. {} passed, {} not applicable, {} not checked.",
+        failed(Level::Must),
+        failed(Level::Should),
+        counted(failed(Level::Convention), "convention"),
+        rules_with(Status::Pass).count(),
+        rules_with(Status::NotApplicable).count(),
+        rules_with(Status::NotChecked).count()
     )
 }

@@ -1,4 +1,4 @@
-//! The figures of the frame.
+//! The figures of the frame, for `frame`, `run` and `show`.
 
 use census_model::{
     frame::{FrameFigures, Overlap, RepositoryFigures, SecondRead, SourceFigures, SourceFormat},
@@ -8,52 +8,81 @@ use census_model::{
 use super::table;
 
 pub fn frame(frame: &FrameFigures) -> String {
-    let [rows, servers, endpoints, hosts, operators] = frame.steps().map(|(n, noun)| counted(n, noun));
-    let mut text = format!("Frame {}: {endpoints} on {hosts} of {operators}\n", frame.read_state);
-    text += &table(frame.sources.iter().map(source));
+    let mut text = format!(
+        "Frame {}: {} on {} of {}\n",
+        frame.read_state,
+        counted(frame.endpoints, "endpoint"),
+        counted(frame.hosts, "host"),
+        counted(frame.operators, "operator")
+    );
+    text += &table(frame.sources.iter().map(source_row));
     if let Some(overlap) = &frame.overlap {
-        text += &format!("In all: {rows} > {servers} > {endpoints} > {hosts} > {operators}\n");
+        let steps = frame.steps().map(|(count, noun)| counted(count, noun));
+        text += &format!("In all: {}\n", steps.join(" > "));
         text += if overlap.is_empty() { "Overlap: none\n" } else { "Overlap:\n" };
-        text += &table(overlap.iter().map(shared));
+        text += &table(overlap.iter().map(overlap_row));
     }
-    if let Some(RepositoryFigures { named, joined, absent, archived }) = frame.repositories {
-        let [named, joined, absent, archived] = [named, joined, absent, archived].map(thousands);
-        text += &format!("Repositories: known for {joined} of the {named} entries that name one");
-        text += &format!("; {absent} absent, {archived} archived\n");
+    if let Some(figures) = &frame.repositories {
+        text += &repositories(figures);
     }
-    text + &frame.second_reads.iter().map(second_read).collect::<String>()
+    for read in &frame.second_reads {
+        text += &second_read(read);
+    }
+    text
 }
 
-fn source(source: &SourceFigures) -> [String; 3] {
-    let lists_servers = source.format != SourceFormat::RepositoryTable;
-    let urls = source.listed_urls.zip(source.templated_urls).filter(|_| lists_servers);
-    let parts = [
-        Some(counted(source.rows, "row")),
-        lists_servers.then(|| counted(source.servers, "server")),
-        urls.map(|(all, templated)| format!("{} ({} templated)", counted(all, "listed URL"), thousands(templated))),
-        (source.rejected > 0).then(|| format!("{} unusable", thousands(source.rejected))),
-        source.shortfall.clone(),
-    ];
-    [source.name.clone(), source.read_state.to_string(), parts.into_iter().flatten().collect::<Vec<_>>().join(", ")]
+fn source_row(source: &SourceFigures) -> [String; 3] {
+    let mut parts = vec![counted(source.rows, "row")];
+    // A table of repositories lists no servers.
+    if source.format != SourceFormat::RepositoryTable {
+        parts.push(counted(source.servers, "server"));
+        if let (Some(listed), Some(templated)) = (source.listed_urls, source.templated_urls) {
+            parts.push(format!("{} ({} templated)", counted(listed, "listed URL"), thousands(templated)));
+        }
+    }
+    if source.rejected > 0 {
+        parts.push(format!("{} unusable", thousands(source.rejected)));
+    }
+    if let Some(shortfall) = &source.shortfall {
+        parts.push(shortfall.clone());
+    }
+    [source.name.clone(), source.read_state.to_string(), parts.join(", ")]
 }
 
-fn shared(overlap: &Overlap) -> [String; 2] {
-    let counts = [
+fn overlap_row(overlap: &Overlap) -> [String; 2] {
+    let mut shared = Vec::new();
+    for (count, noun) in [
         (overlap.endpoints, "endpoint"),
         (overlap.repositories, "repository URL"),
         (overlap.packages, "package"),
         (overlap.smithery_names, "Smithery name"),
-    ];
-    let counts: Vec<_> = counts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| counted(n, noun)).collect();
-    [overlap.sources.join(" and "), counts.join(", ")]
+    ] {
+        if count > 0 {
+            shared.push(counted(count, noun));
+        }
+    }
+    [overlap.sources.join(" and "), shared.join(", ")]
+}
+
+fn repositories(figures: &RepositoryFigures) -> String {
+    format!(
+        "Repositories: known for {} of the {} entries that name one; {} absent, {} archived\n",
+        thousands(figures.joined),
+        thousands(figures.named),
+        thousands(figures.absent),
+        thousands(figures.archived)
+    )
 }
 
 fn second_read(read: &SecondRead) -> String {
-    let [both, other, ours, theirs] =
-        [read.in_both, read.other_version, read.only_in_frame, read.only_in_second_read].map(thousands);
     format!(
-        "Second read of {} in {}, {}: {both} in both ({other} with another version), {ours} only in the frame, \
-         {theirs} only there\n",
-        read.of, read.name, read.read_state
+        "Second read of {} in {}, {}: {} in both ({} with another version), {} only in the frame, {} only there\n",
+        read.of,
+        read.name,
+        read.read_state,
+        thousands(read.in_both),
+        thousands(read.other_version),
+        thousands(read.only_in_frame),
+        thousands(read.only_in_second_read)
     )
 }

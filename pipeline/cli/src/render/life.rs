@@ -1,4 +1,4 @@
-//! The life states of packages.
+//! The result of `life`: the life state and the score of each package.
 
 use census_model::text::counted;
 use census_trend::life::{Lives, Verdict};
@@ -6,38 +6,44 @@ use census_trend::life::{Lives, Verdict};
 use super::table;
 
 pub fn lives(lives: &Lives) -> String {
-    let cycles =
-        lives.releases.iter().map(|release| [release.id.to_string(), format!("SHA-256 {}", release.record_sha256)]);
+    let cycles = counted(lives.releases.len() as u64, "cycle");
+    let lab_mark = if lives.lab_data { ", LAB DATA" } else { "" };
+    let mut text = format!("Life states under rubric {}, over {cycles}{lab_mark}\n", lives.rubric.version);
+    text += &table(
+        lives.releases.iter().map(|release| [release.id.to_string(), format!("SHA-256 {}", release.record_sha256)]),
+    );
+
+    // Unscored packages come last.
     let mut packages: Vec<_> = lives.packages.iter().collect();
     packages.sort_by_key(|verdict| (verdict.life.is_none(), verdict.life));
+    text += "\n";
+    text += &table(packages.into_iter().map(package_row));
+
     let axes: Vec<_> = lives.constant_axes.iter().map(|axis| axis.as_str()).collect();
-    let scores =
-        if lives.packages.iter().any(|verdict| verdict.score.is_some()) { "" } else { ", so no score is shown" };
-    format!(
-        "Life states under rubric {}, over {}{}\n{}\n{}\nThe same for all of the living, and so telling nothing: {}. That \
-         is {} of 100 in weight{scores}.\nAlive means that it runs, not that it is safe.\n",
-        lives.rubric.version,
-        counted(lives.releases.len() as u64, "cycle"),
-        if lives.lab_data { ", LAB DATA" } else { "" },
-        table(cycles),
-        table(packages.into_iter().map(row)),
+    let has_scores = lives.packages.iter().any(|verdict| verdict.score.is_some());
+    let consequence = if has_scores { "" } else { ", so no score is shown" };
+    text += &format!(
+        "\nThe same for all of the living, and so telling nothing: {}. That is {} of 100 in weight{consequence}.\n",
         axes.join(", "),
         lives.constant_weight,
-    )
+    );
+    text + "Alive means that it runs, not that it is safe.\n"
 }
 
-fn row(verdict: &Verdict) -> [String; 4] {
-    let tag = if verdict.self_described_hostile { " [calls itself hostile]" } else { "" };
-    let last = verdict.runs.last();
-    let worst = last.and_then(|run| run.changes.as_ref()?.iter().map(|change| change.class).max());
-    let notes = [
-        last.and_then(|run| run.reason).map(|it| it.to_string()),
-        worst.map(|class| format!("its tools changed: {class}")),
-    ];
-    [
-        format!("{}{tag}", verdict.life.map_or("unscored", |life| life.as_str())),
-        verdict.score.map(|score| score.to_string()).unwrap_or_default(),
-        verdict.package.clone(),
-        notes.into_iter().flatten().fold(verdict.why.clone(), |all, note| format!("{all}; {note}")),
-    ]
+fn package_row(verdict: &Verdict) -> [String; 4] {
+    let mut state = verdict.life.map_or("unscored", |life| life.as_str()).to_owned();
+    if verdict.self_described_hostile {
+        state += " [calls itself hostile]";
+    }
+    let mut why = verdict.why.clone();
+    if let Some(last_run) = verdict.runs.last() {
+        if let Some(reason) = last_run.reason {
+            why += &format!("; {reason}");
+        }
+        if let Some(worst) = last_run.changes.iter().flatten().map(|change| change.class).max() {
+            why += &format!("; its tools changed: {worst}");
+        }
+    }
+    let score = verdict.score.map(|score| score.to_string()).unwrap_or_default();
+    [state, score, verdict.package.clone(), why]
 }

@@ -1,4 +1,6 @@
-//! Results as text for a terminal.
+//! Turns results into text for a terminal, and into Markdown and SARIF for CI. Nothing here prints or reads a file.
+//!
+//! `tests/suite/snapshots/` shows what each of these looks like.
 
 pub mod callers;
 pub mod changes;
@@ -14,12 +16,19 @@ mod sarif;
 mod stages;
 mod table;
 mod trend;
+mod verification;
 
 pub use explanation::explanation;
 pub use frame::frame;
 pub use life::lives;
 pub use ranking::costs;
-pub use release::{proofs, published, release, report, site, standing, uploaded};
+pub use release::{proofs, published, release, site, standing, uploaded};
 pub use stages::{least_time, measurements, plan, probe_summary};
 pub use table::table;
 pub use trend::trend;
+pub use verification::report;
+
+/// The cells of a row that names a fact and states it.
+fn fact(name: &str, value: impl Into<String>) -> [String; 2] {
+    [name.to_owned(), value.into()]
+}

@@ -1,58 +1,82 @@
-//! How a plan was ordered, what it looked up, and how it leans.
+//! The parts of a plan's summary that say how it was ordered, what it looked up, and whom it favours.
 
 use census_collect::reach::Cost;
 use census_model::{
-    plan::{Cohort, PlanFigures, RankedBy, Weight},
+    plan::{Cohort, Mix, PlanFigures, RankedBy},
     text::{counted, percent, thousands},
 };
 
 use super::table;
 
-/// The summary and the card have all.
+/// The stored summary and the dataset card have more.
 const WEIGHTS_SHOWN: usize = 4;
 
 pub(super) fn order(plan: &PlanFigures) -> &'static str {
-    match () {
-        () if plan.tiers.contains_key(&RankedBy::SpaceLikes) => "by likes",
-        () if plan.has_signal_tiers() => "by reach and then in hash order",
-        () => "in hash order",
+    if plan.tiers.contains_key(&RankedBy::SpaceLikes) {
+        "by likes"
+    } else if plan.has_signal_tiers() {
+        "by reach and then in hash order"
+    } else {
+        "in hash order"
     }
 }
 
-/// Nothing if the hash ordered them all.
+/// A row for each signal that ranked some endpoints. There are none if the hash ordered them all.
 pub(super) fn tiers(plan: &PlanFigures) -> impl Iterator<Item = [String; 3]> {
-    let tiers = plan.tiers_in_order().filter(|_| plan.has_signal_tiers());
-    tiers.map(|(tier, count)| [thousands(*count), format!("ranked by {tier}"), tier.meaning().to_owned()])
+    let mut rows = Vec::new();
+    if plan.has_signal_tiers() {
+        for (tier, count) in plan.tiers_in_order() {
+            rows.push([thousands(*count), format!("ranked by {tier}"), tier.meaning().to_owned()]);
+        }
+    }
+    rows.into_iter()
 }
 
 pub(super) fn details(plan: &PlanFigures) -> String {
-    let lookups = plan.lookups.iter().map(|(signal, findings)| {
-        let findings: Vec<_> = findings.iter().map(|(finding, n)| format!("{} {finding}", thousands(*n))).collect();
-        [signal.to_string(), if findings.is_empty() { "nothing to look up".to_owned() } else { findings.join(", ") }]
-    });
-    let lookups = (!plan.lookups.is_empty()).then(|| format!("Look-ups:\n{}", table(lookups)));
-    let mix = plan.mix.as_ref().map(|mix| {
-        let row = |what: &str, weight: &Weight| {
-            let shares = [percent(weight.planned, plan.planned), percent(weight.candidates, plan.candidates)];
-            let [planned, candidates] = shares;
-            [what.to_owned(), weight.name.clone(), planned, candidates]
-        };
-        let namespaces = mix.namespaces.iter().take(WEIGHTS_SHOWN).map(|weight| row("namespace", weight));
-        let rows = namespaces.chain(mix.operators.iter().take(WEIGHTS_SHOWN).map(|weight| row("operator", weight)));
-        format!("Mix, as shares of the plan and of the candidates:\n{}", table(rows))
-    });
-    let control = plan.rule.control.as_ref().map(|control| {
-        let both = thousands(plan.cohorts.get(&Cohort::Both).copied().unwrap_or(0));
-        format!("Control: {} of {}, {both} also drawn now\n", counted(control.endpoints, "endpoint"), control.release)
-    });
-    let former = plan
-        .rule
-        .former
-        .as_ref()
-        .map(|former| format!("Old addresses: {} of {}\n", counted(former.endpoints, "endpoint"), former.release));
-    [lookups, mix, control, former].into_iter().flatten().collect()
+    let mut text = String::new();
+    if !plan.lookups.is_empty() {
+        text += "Look-ups:\n";
+        text += &lookups_table(plan);
+    }
+    if let Some(mix) = &plan.mix {
+        text += "Mix, as shares of the plan and of the candidates:\n";
+        text += &mix_table(plan, mix);
+    }
+    if let Some(control) = &plan.rule.control {
+        let endpoints = counted(control.endpoints, "endpoint");
+        let in_both = thousands(plan.cohorts.get(&Cohort::Both).copied().unwrap_or(0));
+        text += &format!("Control: {endpoints} of {}, {in_both} also drawn now\n", control.release);
+    }
+    if let Some(former) = &plan.rule.former {
+        text += &format!("Old addresses: {} of {}\n", counted(former.endpoints, "endpoint"), former.release);
+    }
+    text
 }
 
+fn lookups_table(plan: &PlanFigures) -> String {
+    let mut rows = Vec::new();
+    for (signal, findings) in &plan.lookups {
+        let counts: Vec<_> =
+            findings.iter().map(|(finding, count)| format!("{} {finding}", thousands(*count))).collect();
+        let summary = if counts.is_empty() { "nothing to look up".to_owned() } else { counts.join(", ") };
+        rows.push([signal.to_string(), summary]);
+    }
+    table(rows)
+}
+
+fn mix_table(plan: &PlanFigures, mix: &Mix) -> String {
+    let mut rows = Vec::new();
+    for (group, weights) in [("namespace", &mix.namespaces), ("operator", &mix.operators)] {
+        for weight in weights.iter().take(WEIGHTS_SHOWN) {
+            let of_plan = percent(weight.planned, plan.planned);
+            let of_candidates = percent(weight.candidates, plan.candidates);
+            rows.push([group.to_owned(), weight.name.clone(), of_plan, of_candidates]);
+        }
+    }
+    table(rows)
+}
+
+/// The result of `plan --estimate`.
 pub fn costs(costs: &[Cost]) -> String {
     if costs.is_empty() {
         return "Nothing would be looked up; name signals with --signal.\n".to_owned();

@@ -1,51 +1,69 @@
-//! Findings as SARIF 2.1.0, for code scanning.
+//! Writes the findings of `check` and `diff` as SARIF 2.1.0, for code scanning.
 
 use std::collections::BTreeMap;
 
 use census_model::TOOL_VERSION;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-const IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+#[derive(Clone, Copy)]
+pub struct Rule {
+    pub id: &'static str,
+    pub summary: &'static str,
+    pub help: &'static str,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+pub struct Location {
+    pub uri: String,
+    /// From 1.
+    pub line: usize,
+}
+
+impl Location {
+    pub fn in_file(path: &str, line: usize) -> Self {
+        let scheme = if path.starts_with('/') { "file://" } else { "" };
+        let path = utf8_percent_encode(path.trim_start_matches("./"), ESCAPED_IN_PATHS);
+        Self { uri: format!("{scheme}{path}"), line }
+    }
+}
 
 pub struct Finding {
-    pub rule: &'static str,
-    /// The rule's summary, and its help.
-    pub about: [&'static str; 2],
-    /// `error`, `warning` or `note`.
-    pub level: &'static str,
+    pub rule: Rule,
+    pub severity: Severity,
     pub message: String,
-    /// A URI, and a line from 1.
-    pub place: Option<(String, usize)>,
+    pub location: Option<Location>,
     pub fingerprint: Option<String>,
     pub is_accepted: bool,
 }
 
-pub fn uri_of(path: &str) -> String {
-    let scheme = if path.starts_with('/') { "file://" } else { "" };
-    format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches("./"), IN_PATHS))
+pub fn log(findings: &[Finding]) -> Value {
+    let rules_by_id: BTreeMap<_, _> = findings.iter().map(|finding| (finding.rule.id, finding.rule)).collect();
+    let rules: Value = rules_by_id.values().map(rule).collect();
+    let results: Value = findings.iter().map(result).collect();
+    let driver = json!({"name": "mcp-census", "version": TOOL_VERSION, "rules": rules});
+    json!({"version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": results}]})
 }
 
-pub fn log(findings: &[Finding]) -> Value {
-    let rules: BTreeMap<_, _> = findings.iter().map(|finding| (finding.rule, finding.about)).collect();
-    let rule = |(id, [summary, help]): (&str, [&str; 2])| {
-        json!({
-            "id": id, "shortDescription": {"text": summary}, "help": {"text": help}
-        })
-    };
-    let driver =
-        json!({"name": "mcp-census", "version": TOOL_VERSION, "rules": Value::from_iter(rules.into_iter().map(rule))});
-    json!({
-        "version": "2.1.0",
-        "runs": [{"tool": {"driver": driver}, "results": Value::from_iter(findings.iter().map(result))}]
-    })
+fn rule(rule: &Rule) -> Value {
+    json!({"id": rule.id, "shortDescription": {"text": rule.summary}, "help": {"text": rule.help}})
 }
 
 fn result(finding: &Finding) -> Value {
     // In a message, brackets make a link.
     let text = finding.message.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
-    let mut result = json!({"ruleId": finding.rule, "level": finding.level, "message": {"text": text}});
-    if let Some((uri, line)) = &finding.place {
+    let mut result = json!({"ruleId": finding.rule.id, "level": finding.severity, "message": {"text": text}});
+    if let Some(Location { uri, line }) = &finding.location {
         result["locations"] =
             json!([{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}}]);
     }
