@@ -29,7 +29,7 @@ fn nothing_is_logged_until_a_flag_or_the_environment_asks() {
     let silent = scratch.ok("plan run");
     assert_eq!(silent.err, "");
 
-    let verbose = scratch.ok("plan run -v");
+    let verbose = scratch.ok("plan run -v").stdout_has("Plan: ").stderr_has("drawing the plan");
     assert_eq!(verbose.out, silent.out);
     assert!(!events(&verbose).is_empty());
     assert!(events(&verbose).iter().all(|(level, _)| *level == "INFO"), "{}", verbose.err);
