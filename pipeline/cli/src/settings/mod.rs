@@ -37,7 +37,7 @@ impl Resolver<'_> {
             urls: self.services.urls(self.config)?,
             ..ServiceSettings::default()
         };
-        for &service in Service::ALL {
+        for &service in Service::all() {
             if let Some(token) = token(service) {
                 settings.tokens.insert(service, token);
             }
