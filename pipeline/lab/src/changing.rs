@@ -12,19 +12,18 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
 use crate::{
-    Registry,
-    fleet::endpoints::{mcp_over_http, modern},
-    mcp,
-    registry::{Age, row},
+    Registry, mcp,
+    registry::{Age, OFFICIAL_META, row},
     wire::{
         reply::{Reply, TEXT},
         request::Request,
-        server::{self, Site},
+        server::{self, Handler},
     },
 };
 
 const NAMES: [&str; 10] =
     ["steady", "breaking", "reworded", "wavering", "growing", "moving", "ageing", "leaving", "arriving", "private"];
+/// Where `moving` is from round 2 on.
 const NEW_HOME: &str = "new-home";
 
 /// Servers at `mcp.NAME.test`, whose names a [`Corpus`](crate::Corpus) resolves. Dropping it stops them.
@@ -55,10 +54,11 @@ impl Changing {
     /// Starts in round 1.
     pub async fn start() -> io::Result<Changing> {
         let (listener, port) = server::listen()?;
-        let servers = Arc::new(Servers { round: 1.into() });
+        let servers = Arc::new(Servers { round: AtomicUsize::new(1) });
         let mut tasks = JoinSet::new();
         tasks.spawn(server::serve(listener, None, servers.clone()));
-        Ok(Changing { servers, port, registry: Registry::start(listings(1, port)).await?, _tasks: tasks })
+        let registry = Registry::start(listings(1, port)).await?;
+        Ok(Changing { servers, port, registry, _tasks: tasks })
     }
 
     /// Lists these servers, and no others.
@@ -78,12 +78,14 @@ impl Changing {
     }
 }
 
+/// Every host name of any round.
 pub(crate) fn hosts() -> impl Iterator<Item = String> {
     NAMES.into_iter().chain([NEW_HOME]).map(|name| format!("mcp.{name}.test"))
 }
 
 fn host(name: &str, round: usize) -> String {
-    format!("mcp.{}.test", if name == "moving" && round >= 2 { NEW_HOME } else { name })
+    let label = if name == "moving" && round >= 2 { NEW_HOME } else { name };
+    format!("mcp.{label}.test")
 }
 
 fn url(name: &str, round: usize, port: u16) -> String {
@@ -91,24 +93,24 @@ fn url(name: &str, round: usize, port: u16) -> String {
 }
 
 fn listings(round: usize, port: u16) -> Vec<Value> {
-    let listing = |name: &str| {
-        let remotes = json!([{"type": "streamable-http", "url": url(name, round, port)}]);
-        let mut row = row(&format!("test.{name}/mcp"), Age::Latest, "remotes", &remotes);
-        match (name, round) {
-            ("arriving", ..2) | ("leaving", 3..) => return None,
-            ("breaking" | "moving", 2..) | ("steady" | "private", 3..) => row["server"]["version"] = json!("2.0.0"),
-            ("ageing", 3..) => {
-                row["_meta"]["io.modelcontextprotocol.registry/official"]["status"] = json!("deprecated")
-            }
-            _ => {}
-        }
-        Some(row)
-    };
-    NAMES.into_iter().filter_map(listing).collect()
+    NAMES.into_iter().filter_map(|name| listing(name, round, port)).collect()
+}
+
+/// The server's row in the registry, if it is listed in this round.
+fn listing(name: &str, round: usize, port: u16) -> Option<Value> {
+    let remotes = json!([{"type": "streamable-http", "url": url(name, round, port)}]);
+    let mut row = row(&format!("test.{name}/mcp"), Age::Latest, "remotes", &remotes);
+    match (name, round) {
+        ("arriving", ..2) | ("leaving", 3..) => return None,
+        ("breaking" | "moving", 2..) | ("steady" | "private", 3..) => row["server"]["version"] = json!("2.0.0"),
+        ("ageing", 3..) => row["_meta"][OFFICIAL_META]["status"] = json!("deprecated"),
+        _ => {}
+    }
+    Some(row)
 }
 
 fn tools(name: &str, round: usize) -> Value {
-    let mut tools = mcp::usual_tools();
+    let mut tools = mcp::default_tools();
     match (name, round) {
         ("steady", _) => tools[0]["outputSchema"] = json!({"type": "object"}),
         ("breaking", 2..) => {
@@ -117,9 +119,11 @@ fn tools(name: &str, round: usize) -> Value {
         }
         ("reworded", 3..) => tools[0]["description"] = json!("Gives the coming week's weather at a station."),
         ("wavering", 2) => tools[0]["annotations"] = json!({"readOnlyHint": true}),
-        ("growing", _) => {
-            let more = [("get_wind", "Gives the wind at a station."), ("get_swell", "Gives the swell at a station.")];
-            tools.extend(more.into_iter().take(round.saturating_sub(1)).map(|(name, about)| mcp::tool(name, about)));
+        ("growing", 2..) => {
+            tools.push(mcp::tool("get_wind", "Gives the wind at a station."));
+            if round >= 3 {
+                tools.push(mcp::tool("get_swell", "Gives the swell at a station."));
+            }
         }
         ("moving", _) => tools.push(mcp::tool("get_ferries", "Gives the next ferries from a station.")),
         _ => {}
@@ -131,14 +135,14 @@ struct Servers {
     round: AtomicUsize,
 }
 
-impl Site for Servers {
+impl Handler for Servers {
     fn answer(&self, request: &Request) -> Reply {
         let round = self.round.load(Ordering::Relaxed);
-        match (NAMES.into_iter().find(|name| host(name, round) == request.seen.host), request.seen.path()) {
+        let name = NAMES.into_iter().find(|name| host(name, round) == request.seen.host);
+        match (name, request.seen.path()) {
             (Some("private"), "/robots.txt") => Reply::new(200, TEXT, "User-agent: *\nDisallow: /\n"),
-            (Some(name), "/mcp") if (name, round) != ("arriving", 3) => {
-                mcp_over_http(request, || modern(request, || tools(name, round).to_string()))
-            }
+            (Some("arriving"), _) if round == 3 => Reply::new(404, TEXT, "Nothing lives here."),
+            (Some(name), "/mcp") => mcp::stateless_modern(request, || tools(name, round).to_string()),
             _ => Reply::new(404, TEXT, "Nothing lives here."),
         }
     }

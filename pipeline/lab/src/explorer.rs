@@ -8,7 +8,7 @@ use tokio::task::JoinSet;
 use crate::wire::{
     reply::{Reply, TEXT},
     request::Request,
-    server::{self, Site},
+    server::{self, Handler},
 };
 
 /// Serves `/block-height/N` and `/block/HASH/header` until dropped.
@@ -28,7 +28,7 @@ impl Explorer {
 
     /// `http://127.0.0.1:PORT`
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}", self.port)
+        server::origin(self.port)
     }
 }
 
@@ -51,7 +51,7 @@ impl Blocks {
     }
 }
 
-impl Site for Blocks {
+impl Handler for Blocks {
     fn answer(&self, request: &Request) -> Reply {
         match self.text_by_path.get(request.seen.path()) {
             Some(text) if request.seen.method == "GET" => Reply::new(200, TEXT, text.as_str()),
@@ -71,7 +71,7 @@ mod tests {
     #[test]
     fn a_real_header_is_found_under_its_real_hash() {
         let blocks = Blocks::new(&[(358_391, hex::decode(HEADER).unwrap().try_into().unwrap())]);
-        let get = |path: &str| blocks.answer(&Request::made_up(&format!("GET {path}"), &[], ""));
+        let get = |path: &str| blocks.answer(&Request::for_test(&format!("GET {path}"), &[], ""));
         assert_eq!(get("/block-height/358391").body, HASH.as_bytes());
         assert_eq!(get(&format!("/block/{HASH}/header")).body, HEADER.as_bytes());
         assert_eq!(get("/block-height/358392").status, 404);

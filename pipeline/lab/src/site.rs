@@ -1,15 +1,20 @@
 //! A publisher's web site: the files of one folder, over plain HTTP and over TLS.
 
-use std::{fs, io, net::SocketAddr, path::PathBuf, sync::Arc};
+use std::{
+    fs, io,
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+    sync::Arc,
+};
 
-use tokio::task::JoinSet;
+use tokio::{net::TcpListener, task::JoinSet};
 
 use crate::wire::{
     dns::{self, Lookup},
     reply::{BINARY, HTML, JSON, Reply, TEXT},
     request::Request,
-    server,
-    tls::Authority,
+    server::{self, Handler},
+    tls::CertificateAuthority,
 };
 
 const HOST: &str = "publisher.test";
@@ -32,8 +37,8 @@ impl Site {
     /// With plain HTTP on this port, or on any free one for 0.
     pub async fn start_at(folder: PathBuf, port: u16) -> io::Result<Site> {
         let folder = Arc::new(Folder(folder));
-        let authority = Authority::new("mcp-census lab site authority")?;
-        let plain_listener = tokio::net::TcpListener::bind((std::net::Ipv4Addr::LOCALHOST, port)).await?;
+        let authority = CertificateAuthority::new("mcp-census lab site authority")?;
+        let plain_listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
         let plain_port = plain_listener.local_addr()?.port();
         let (tls_listener, tls_port) = server::listen()?;
         let mut tasks = JoinSet::new();
@@ -46,7 +51,7 @@ impl Site {
 
     /// `http://127.0.0.1:PORT`
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}", self.plain_port)
+        server::origin(self.plain_port)
     }
 
     /// `publisher.test:PORT`, where the same files are served over TLS.
@@ -72,11 +77,14 @@ impl Folder {
         // Resolved first, so that neither `..` nor a link leads outside.
         let root = self.0.canonicalize().ok()?;
         let file = root.join(path.trim_start_matches('/')).canonicalize().ok()?;
-        (file.starts_with(root) && file.is_file()).then(|| fs::read(file).ok())?
+        if !file.starts_with(root) || !file.is_file() {
+            return None;
+        }
+        fs::read(file).ok()
     }
 }
 
-impl server::Site for Folder {
+impl Handler for Folder {
     fn answer(&self, request: &Request) -> Reply {
         let seen = &request.seen;
         if !matches!(seen.method.as_str(), "GET" | "HEAD") {
@@ -87,7 +95,7 @@ impl server::Site for Folder {
             Some(bytes) => Reply::new(200, content_type(&path), bytes),
             None => Reply::new(404, TEXT, "no such file"),
         };
-        reply.suited_to(&seen.method)
+        reply.for_method(&seen.method)
     }
 }
 
@@ -102,7 +110,7 @@ fn content_type(path: &str) -> &'static str {
 
 #[cfg(test)]
 mod tests {
-    use super::{server::Site, *};
+    use super::*;
 
     #[test]
     fn only_files_under_the_folder_are_served() {
@@ -115,7 +123,7 @@ mod tests {
         std::os::unix::fs::symlink(outer.path().join("outside"), root.join("link")).unwrap();
 
         let folder = Folder(root);
-        let get = |path: &str| folder.answer(&Request::made_up(&format!("GET {path}"), &[], ""));
+        let get = |path: &str| folder.answer(&Request::for_test(&format!("GET {path}"), &[], ""));
         assert_eq!(get("/a%20b.json?v=1").body, b"{}");
         for path in ["/", "/missing", "/../outside", "/%2e%2e%2foutside", "/link"] {
             assert_eq!(get(path).status, 404, "{path}");

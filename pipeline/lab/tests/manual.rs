@@ -16,7 +16,9 @@ fn table_line(specimen: &Specimen) -> String {
     fields.sort_keys();
     let state = fields.remove("state").unwrap_or("not_attempted".into());
     let mut parts = vec![state.to_string()];
-    parts.extend(fields.remove("reason").filter(Value::is_string).map(|reason| reason.to_string()));
+    if let Some(Value::String(reason)) = fields.remove("reason") {
+        parts.push(reason);
+    }
     if fields.get("tools_list_status").is_some_and(|status| status == "ok") {
         fields.remove("tools_list_status");
     }
@@ -53,5 +55,7 @@ fn names_are_distinct_dns_labels() {
 fn the_light_specimens_cover_every_state_era_and_transport() {
     let rows: Vec<_> = specimens().iter().filter(|specimen| !specimen.heavy).map(expected).collect();
     let distinct = |field| rows.iter().filter_map(|row| row.get(field)?.as_str()).collect::<HashSet<_>>().len();
-    assert_eq!(["state", "era", "transport"].map(distinct), [7, 2, 2]);
+    assert_eq!(distinct("state"), 7);
+    assert_eq!(distinct("era"), 2);
+    assert_eq!(distinct("transport"), 2);
 }

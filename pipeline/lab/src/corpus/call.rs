@@ -1,4 +1,4 @@
-//! What a specimen's script can see: the request in hand and the ones before it.
+//! Runs a specimen's script, and gives it the request in hand and the ones before it.
 
 use std::{ops::Deref, sync::Mutex};
 
@@ -12,20 +12,21 @@ use crate::wire::{
     lock,
     reply::Reply,
     request::{Request, Seen},
-    server::{Admission, Site},
+    server::{Admission, Handler},
 };
 
 /// All the state of a running specimen. Scripts keep none of their own; they consult the log.
-pub(crate) struct Stage {
+pub(crate) struct SpecimenServer {
     specimen: &'static Specimen,
     port: u16,
     log: Mutex<Vec<Seen>>,
+    /// The open HTTP+SSE streams, by number.
     streams: Mutex<Vec<UnboundedSender<Vec<u8>>>>,
 }
 
-impl Stage {
-    pub fn new(specimen: &'static Specimen, port: u16) -> Stage {
-        Stage { specimen, port, log: Mutex::default(), streams: Mutex::default() }
+impl SpecimenServer {
+    pub fn new(specimen: &'static Specimen, port: u16) -> SpecimenServer {
+        SpecimenServer { specimen, port, log: Mutex::default(), streams: Mutex::default() }
     }
 
     pub fn record(&self, seen: Seen) {
@@ -37,11 +38,12 @@ impl Stage {
     }
 }
 
-impl Site for Stage {
+impl Handler for SpecimenServer {
     fn answer(&self, request: &Request) -> Reply {
         let script = if request.seen.is_robots() { self.specimen.robots } else { self.specimen.answer };
+        // The lock is held while the script runs, so that two requests never both seem to be the first.
         let mut log = lock(&self.log);
-        let reply = script(&Call { request, earlier: &log, stage: self });
+        let reply = script(&Call { request, earlier: &log, server: self });
         log.push(request.seen.clone());
         reply
     }
@@ -51,10 +53,11 @@ impl Site for Stage {
     }
 }
 
+/// What a script can see. It derefs to the request in hand.
 pub(crate) struct Call<'a> {
     request: &'a Request,
     pub earlier: &'a [Seen],
-    stage: &'a Stage,
+    server: &'a SpecimenServer,
 }
 
 impl Deref for Call<'_> {
@@ -80,20 +83,23 @@ impl Call<'_> {
         self.seen.path()
     }
 
+    /// The specimen's other host name, on the same port.
     pub fn second_origin(&self) -> String {
-        format!("http://{}:{}", self.stage.specimen.second_host(), self.stage.port)
+        format!("http://{}:{}", self.server.specimen.second_host(), self.server.port)
     }
 
     /// Opens a numbered stream that later requests can write to.
     pub fn open_stream(&self) -> (usize, UnboundedReceiver<Vec<u8>>) {
         let (sender, receiver) = unbounded_channel();
-        let mut streams = lock(&self.stage.streams);
+        let mut streams = lock(&self.server.streams);
         streams.push(sender);
         (streams.len() - 1, receiver)
     }
 
     /// The stream of that number, unless its client has left.
     pub fn stream(&self, number: usize) -> Option<UnboundedSender<Vec<u8>>> {
-        lock(&self.stage.streams).get(number).filter(|stream| !stream.is_closed()).cloned()
+        let streams = lock(&self.server.streams);
+        let stream = streams.get(number)?;
+        if stream.is_closed() { None } else { Some(stream.clone()) }
     }
 }

@@ -1,4 +1,6 @@
 //! The corpus: every specimen running on a port of its own, with a name server and a certificate authority.
+//!
+//! The specimens themselves are in [`crate::specimens`]. Most are a correct server from [`peers`] with one change.
 
 pub(crate) mod call;
 pub(crate) mod conduct;
@@ -13,10 +15,13 @@ use std::{
     sync::Arc,
 };
 
-use tokio::{net::TcpSocket, task::JoinSet};
+use tokio::{
+    net::{TcpListener, TcpSocket},
+    task::JoinSet,
+};
 
 use self::{
-    call::Stage,
+    call::SpecimenServer,
     specimen::{Listener, Specimen},
 };
 use crate::{
@@ -25,12 +30,15 @@ use crate::{
         dns::{self, Lookup},
         request::Seen,
         server,
-        tls::Authority,
+        tls::CertificateAuthority,
     },
 };
 
 /// A loopback address that a client allowed only `127.0.0.1/32` must refuse. Nothing listens there.
 pub(crate) const FORBIDDEN: Ipv4Addr = Ipv4Addr::new(127, 9, 0, 1);
+
+/// How many requests a report of bad conduct names.
+const REQUESTS_SHOWN: usize = 12;
 
 /// Running specimens. Dropping the corpus stops them.
 pub struct Corpus {
@@ -49,7 +57,7 @@ pub struct Running {
     /// The same URL on 127.0.0.1, for clients that cannot use the lab's name server. `None` where the specimen
     /// depends on DNS.
     pub direct_url: Option<String>,
-    stage: Arc<Stage>,
+    server: Arc<SpecimenServer>,
 }
 
 impl Corpus {
@@ -60,15 +68,19 @@ impl Corpus {
 
     /// Starts the specimens that `keep` accepts.
     pub async fn start_only(keep: impl Fn(&Specimen) -> bool) -> io::Result<Corpus> {
-        let chosen: Vec<_> = specimens().iter().filter(|specimen| keep(specimen)).collect();
-        let authority = Authority::new("mcp-census lab authority")?;
+        let authority = CertificateAuthority::new("mcp-census lab authority")?;
         let mut tasks = JoinSet::new();
+        // The empty name is the root.
         let mut zone = HashMap::from([(String::new(), Lookup::LOOPBACK)]);
-        zone.extend(crate::changing::hosts().map(|host| (host, Lookup::LOOPBACK)));
+        for host in crate::changing::hosts() {
+            zone.insert(host, Lookup::LOOPBACK);
+        }
         let mut servers = Vec::new();
-        for specimen in chosen {
+        for specimen in specimens().iter().filter(|specimen| keep(specimen)) {
             zone.insert(specimen.host(), specimen.lookup);
-            zone.extend(specimen.second_lookup.map(|lookup| (specimen.second_host(), lookup)));
+            if let Some(lookup) = specimen.second_lookup {
+                zone.insert(specimen.second_host(), lookup);
+            }
             servers.push(Running::start(specimen, &authority, &mut tasks).await?);
         }
         let look_up = move |name: &str| zone.get(name).copied().unwrap_or(Lookup::NoSuchName);
@@ -93,56 +105,67 @@ impl Corpus {
 }
 
 impl Running {
-    async fn start(specimen: &'static Specimen, authority: &Authority, tasks: &mut JoinSet<()>) -> io::Result<Running> {
+    async fn start(
+        specimen: &'static Specimen,
+        authority: &CertificateAuthority,
+        tasks: &mut JoinSet<()>,
+    ) -> io::Result<Running> {
         let (listener, mut port) = server::listen()?;
-        let stage = Arc::new(Stage::new(specimen, port));
+        let server = Arc::new(SpecimenServer::new(specimen, port));
         let tls = match specimen.listener {
             Listener::Tls | Listener::StalledTls => Some(authority.acceptor.clone()),
-            Listener::UntrustedTls => Some(Authority::new("an authority nobody knows")?.acceptor),
+            Listener::UntrustedTls => Some(CertificateAuthority::new("an authority nobody knows")?.acceptor),
             Listener::Plain | Listener::Closed | Listener::RustSdk => None,
         };
         let scheme = if tls.is_some() { "https" } else { "http" };
         match specimen.listener {
             Listener::RustSdk => {
-                tasks.spawn(sdk::serve(listener, specimen.host(), stage.clone()));
+                tasks.spawn(sdk::serve(listener, specimen.host(), server.clone()));
             }
-            Listener::Closed => {
-                // The near end of an open connection refuses callers, and no other server can take its port.
-                let socket = TcpSocket::new_v4()?;
-                socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
-                let near_end = socket.connect(listener.local_addr()?).await?;
-                port = near_end.local_addr()?.port();
-                tasks.spawn(async move {
-                    let _held = (listener, near_end);
-                    std::future::pending().await
-                });
-            }
-            _ => {
-                tasks.spawn(server::serve(listener, tls, stage.clone()));
+            Listener::Closed => port = reserve_closed_port(listener, tasks).await?,
+            Listener::Plain | Listener::Tls | Listener::UntrustedTls | Listener::StalledTls => {
+                tasks.spawn(server::serve(listener, tls, server.clone()));
             }
         }
-        let url_on = |host: &str| specimen.url(scheme, host, port);
+        let url = specimen.url(scheme, &specimen.host(), port);
         let needs_dns = specimen.lookup != Lookup::LOOPBACK || specimen.second_lookup.is_some();
-        Ok(Running {
-            specimen,
-            url: url_on(&specimen.host()),
-            direct_url: (!needs_dns).then(|| url_on("127.0.0.1")),
-            stage,
-        })
+        let direct_url = if needs_dns { None } else { Some(specimen.url(scheme, "127.0.0.1", port)) };
+        Ok(Running { specimen, url, direct_url, server })
     }
 
     /// Every request received so far, oldest first.
     pub fn requests(&self) -> Vec<Seen> {
-        self.stage.requests()
+        self.server.requests()
     }
 
     /// Whether one census run treated this server as the probe's rules demand; if not, what it did wrong.
     pub fn conduct(&self) -> Result<(), String> {
         let requests = self.requests();
-        conduct::manners(&requests).and_then(|()| (self.specimen.conduct)(&requests)).map_err(|fault| {
-            let name = |seen: &Seen| seen.rpc.clone().unwrap_or_else(|| format!("{} {}", seen.method, seen.path()));
-            let first: Vec<_> = requests.iter().take(12).map(name).collect();
-            format!("{fault} (of {} requests, first: {})", requests.len(), first.join(", "))
-        })
+        let conduct = conduct::follows_common_rules(&requests).and_then(|()| (self.specimen.conduct)(&requests));
+        let Err(violation) = conduct else { return Ok(()) };
+        let first: Vec<_> = requests.iter().take(REQUESTS_SHOWN).map(describe).collect();
+        Err(format!("{violation} (of {} requests, first: {})", requests.len(), first.join(", ")))
     }
+}
+
+/// `tools/list`, or `GET /robots.txt`.
+fn describe(seen: &Seen) -> String {
+    match &seen.rpc {
+        Some(method) => method.clone(),
+        None => format!("{} {}", seen.method, seen.path()),
+    }
+}
+
+/// A port that refuses connections until `tasks` is dropped. It is the client end of an open connection, since a
+/// port that is merely unused could be given to another server.
+async fn reserve_closed_port(listener: TcpListener, tasks: &mut JoinSet<()>) -> io::Result<u16> {
+    let socket = TcpSocket::new_v4()?;
+    socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
+    let client_end = socket.connect(listener.local_addr()?).await?;
+    let port = client_end.local_addr()?.port();
+    tasks.spawn(async move {
+        let _held = (listener, client_end);
+        std::future::pending().await
+    });
+    Ok(port)
 }

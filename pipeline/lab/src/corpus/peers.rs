@@ -1,18 +1,21 @@
 //! Correct servers of each era and transport, strict about what a client sends. Specimens are variations on them.
 
 use serde_json::{Value, json};
+use tokio::sync::mpsc::UnboundedSender;
 
 use super::call::Call;
 use crate::{
     SESSION_ID,
-    mcp::{self, LEGACY, MODERN, MODERN_MEMBERS},
+    mcp::{self, LEGACY, MODERN},
     wire::reply::{Delivery, EVENT_STREAM, Reply, event},
 };
 
-pub(crate) fn usual_list(call: &Call<'_>) -> Reply {
-    page(call, &json!({"tools": mcp::usual_tools()}))
+/// The default tools, on one page.
+pub(crate) fn default_list(call: &Call<'_>) -> Reply {
+    page(call, &json!({"tools": mcp::default_tools()}))
 }
 
+/// Answers `tools/list` with this result.
 pub(crate) fn page(call: &Call<'_>, page: &Value) -> Reply {
     mcp::result(call, &page.to_string())
 }
@@ -20,12 +23,14 @@ pub(crate) fn page(call: &Call<'_>, page: &Value) -> Reply {
 /// Streamable HTTP with the `initialize` handshake.
 pub(crate) struct Legacy {
     pub version: &'static str,
+    /// The session id that it issues and then demands, if any.
     pub session: Option<&'static str>,
 }
 
 impl Legacy {
-    pub const USUAL: Legacy = Legacy { version: LEGACY, session: Some(SESSION_ID) };
+    pub const DEFAULT: Legacy = Legacy { version: LEGACY, session: Some(SESSION_ID) };
 
+    /// `list` answers `tools/list`, once the handshake is finished.
     pub fn answer(&self, call: &Call<'_>, list: impl FnOnce(&Call<'_>) -> Reply) -> Reply {
         let in_session = call.seen.header("mcp-session-id") == self.session;
         if call.is("DELETE") {
@@ -44,14 +49,14 @@ impl Legacy {
             return mcp::no_session();
         }
         if call.seen.header("mcp-protocol-version") != Some(self.version) {
-            return mcp::error(call, 400, -32000, "The version header is not the one agreed");
+            return mcp::error(call, 400, mcp::SERVER_ERROR, "The version header is not the one agreed");
         }
         after_handshake(call, list)
     }
 
     fn initialize(&self, call: &Call<'_>) -> Reply {
         if call.seen.header("mcp-session-id").is_some() {
-            return mcp::error(call, 400, -32600, "A handshake cannot be part of a session");
+            return mcp::error(call, 400, mcp::INVALID_REQUEST, "A handshake cannot be part of a session");
         }
         let reply = handshake(call, self.version);
         match self.session {
@@ -64,12 +69,14 @@ impl Legacy {
 fn handshake(call: &Call<'_>, version: &str) -> Reply {
     let params = call.params();
     let client = &params["clientInfo"];
-    let has_strings =
-        [&params["protocolVersion"], &client["name"], &client["version"]].into_iter().all(Value::is_string);
-    if has_strings && params["capabilities"].is_object() {
+    let is_well_formed = params["protocolVersion"].is_string()
+        && params["capabilities"].is_object()
+        && client["name"].is_string()
+        && client["version"].is_string();
+    if is_well_formed {
         mcp::initialized(call, version)
     } else {
-        mcp::error(call, 200, -32602, "The handshake needs protocolVersion, capabilities and clientInfo")
+        mcp::error(call, 200, mcp::INVALID_PARAMS, "The handshake needs protocolVersion, capabilities and clientInfo")
     }
 }
 
@@ -81,20 +88,20 @@ fn after_handshake(call: &Call<'_>, list: impl FnOnce(&Call<'_>) -> Reply) -> Re
     } else if call.follows("notifications/initialized") {
         list(call)
     } else {
-        mcp::error(call, 200, -32600, "The handshake is not finished")
+        mcp::error(call, 200, mcp::INVALID_REQUEST, "The handshake is not finished")
     }
 }
 
 pub(crate) fn legacy(call: &Call<'_>) -> Reply {
-    Legacy::USUAL.answer(call, usual_list)
+    Legacy::DEFAULT.answer(call, default_list)
 }
 
-/// The usual legacy server, but with `list` answering `tools/list`.
-pub(crate) fn listing(call: &Call<'_>, list: impl FnOnce(&Call<'_>) -> Reply) -> Reply {
-    Legacy::USUAL.answer(call, list)
+/// The default legacy server, but with `list` answering `tools/list`.
+pub(crate) fn legacy_with_list(call: &Call<'_>, list: impl FnOnce(&Call<'_>) -> Reply) -> Reply {
+    Legacy::DEFAULT.answer(call, list)
 }
 
-/// The usual legacy server, but with `reply` for the one `method`.
+/// The default legacy server, but with `reply` for the one `method`.
 pub(crate) fn legacy_except(call: &Call<'_>, method: &str, reply: Reply) -> Reply {
     if call.is(method) { reply } else { legacy(call) }
 }
@@ -108,21 +115,22 @@ pub(crate) fn modern(call: &Call<'_>) -> Reply {
         return refusal;
     }
     let params = call.params();
-    let version = params["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str();
-    if version != Some(MODERN) {
-        mcp::unsupported_version(call, &[MODERN])
-    } else if call.seen.header("mcp-protocol-version") != version
-        || call.seen.header("mcp-method") != call.seen.rpc.as_deref()
-    {
-        mcp::error(call, 400, -32020, "The headers and the body disagree")
-    } else if !params["_meta"]["io.modelcontextprotocol/clientCapabilities"].is_object() {
-        mcp::error(call, 400, -32602, "_meta lacks the client's capabilities")
-    } else if call.is("server/discover") {
-        mcp::discovered(call)
-    } else if call.is("tools/list") {
-        mcp::result(call, &format!(r#"{{{MODERN_MEMBERS},"tools":{}}}"#, Value::from(mcp::usual_tools())))
-    } else {
-        mcp::unknown_method(call, 404)
+    let meta = &params["_meta"];
+    if meta["io.modelcontextprotocol/protocolVersion"] != MODERN {
+        return mcp::unsupported_version(call, &[MODERN]);
+    }
+    let headers_agree = call.seen.header("mcp-protocol-version") == Some(MODERN)
+        && call.seen.header("mcp-method") == call.seen.rpc.as_deref();
+    if !headers_agree {
+        return mcp::error(call, 400, mcp::HEADER_MISMATCH, "The headers and the body disagree");
+    }
+    if !meta["io.modelcontextprotocol/clientCapabilities"].is_object() {
+        return mcp::error(call, 400, mcp::INVALID_PARAMS, "_meta lacks the client's capabilities");
+    }
+    match call.seen.rpc.as_deref() {
+        Some("server/discover") => mcp::discovered(call),
+        Some("tools/list") => mcp::modern_tool_list(call, Value::from(mcp::default_tools())),
+        _ => mcp::unknown_method(call, 404),
     }
 }
 
@@ -131,16 +139,29 @@ pub(crate) fn http_sse(call: &Call<'_>) -> Reply {
     if call.is("GET") {
         return endpoint_event(call, "");
     }
-    let Some(number) = call.path().strip_prefix(INBOX).filter(|_| call.is("POST")) else {
+    if !call.is("POST") || !call.path().starts_with(INBOX) {
         return Reply::empty(405).header("allow", "GET");
-    };
-    let in_session = call.seen.query() == Some(&format!("session={SESSION_ID}"));
-    let Some(stream) = number.parse().ok().and_then(|number| call.stream(number)).filter(|_| in_session) else {
-        return Reply::empty(404);
-    };
-    let answer = if call.is("initialize") { handshake(call, "2024-11-05") } else { after_handshake(call, usual_list) };
-    let sent = answer.body.is_empty() || stream.send(event(&String::from_utf8_lossy(&answer.body)).into()).is_ok();
-    Reply::empty(if sent { 202 } else { 404 })
+    }
+    let Some(stream) = addressed_stream(call) else { return Reply::empty(404) };
+    let answer =
+        if call.is("initialize") { handshake(call, "2024-11-05") } else { after_handshake(call, default_list) };
+    // A notification has no answer to send.
+    if !answer.body.is_empty() {
+        let message = event(&String::from_utf8_lossy(&answer.body));
+        if stream.send(message.into_bytes()).is_err() {
+            return Reply::empty(404);
+        }
+    }
+    Reply::empty(202)
+}
+
+/// The open stream that a POST names, if it also has the session's id.
+fn addressed_stream(call: &Call<'_>) -> Option<UnboundedSender<Vec<u8>>> {
+    if call.seen.query()? != format!("session={SESSION_ID}") {
+        return None;
+    }
+    let number = call.path().strip_prefix(INBOX)?.parse().ok()?;
+    call.stream(number)
 }
 
 /// Where the `endpoint` event tells clients to post; the stream's number follows.
@@ -148,10 +169,10 @@ pub(crate) const INBOX: &str = "/inbox/";
 
 /// Opens a stream whose `endpoint` event names `origin`, or is relative if that is empty.
 pub(crate) fn endpoint_event(call: &Call<'_>, origin: &str) -> Reply {
-    if !call.seen.header("accept").is_some_and(|accept| accept.contains(EVENT_STREAM)) {
+    if !call.seen.header_contains("accept", EVENT_STREAM) {
         return Reply::empty(406);
     }
     let (number, pieces) = call.open_stream();
     let first = format!("event: endpoint\ndata: {origin}{INBOX}{number}?session={SESSION_ID}\n\n");
-    Reply::new(200, EVENT_STREAM, first).delivered(Delivery::Relay(pieces))
+    Reply::new(200, EVENT_STREAM, first).with_delivery(Delivery::Relay(pieces))
 }

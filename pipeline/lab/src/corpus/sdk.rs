@@ -20,7 +20,7 @@ use rmcp::{
 };
 use tokio::net::TcpListener;
 
-use super::call::Stage;
+use super::call::SpecimenServer;
 use crate::wire::request::Request;
 
 #[derive(Clone)]
@@ -52,26 +52,31 @@ impl ServerHandler for Weather {
 }
 
 /// Serves until this future is dropped, which also ends its connections.
-pub(super) async fn serve(listener: TcpListener, host: String, stage: Arc<Stage>) {
+pub(super) async fn serve(listener: TcpListener, host: String, server: Arc<SpecimenServer>) {
     let config = StreamableHttpServerConfig::default().with_allowed_hosts([host, "127.0.0.1".to_owned()]);
     let stop = config.cancellation_token.clone();
     // axum and rmcp spawn tasks of their own, which only this token reaches.
     let _stop_on_drop = stop.clone().drop_guard();
     let service = StreamableHttpService::new(|| Ok(Weather), Arc::new(LocalSessionManager::default()), config);
-    let router = Router::new().route_service("/mcp", service).layer(from_fn_with_state(stage, record));
+    let router = Router::new().route_service("/mcp", service).layer(from_fn_with_state(server, record));
     // axum handles socket errors itself and never returns one.
     let _ = axum::serve(listener, router).with_graceful_shutdown(stop.cancelled_owned()).await;
 }
 
+/// Logs a request as the lab's own servers do, and passes it on.
 async fn record(
-    State(stage): State<Arc<Stage>>,
+    State(server): State<Arc<SpecimenServer>>,
     request: axum::extract::Request,
     next: Next,
 ) -> Result<Response, StatusCode> {
     let (head, body) = request.into_parts();
     let body = to_bytes(body, 1 << 20).await.map_err(|_| StatusCode::PAYLOAD_TOO_LARGE)?;
-    let headers =
-        head.headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()));
-    stage.record(Request::new(head.method.to_string(), head.uri.to_string(), headers.collect(), body.to_vec()).seen);
-    Ok(next.run(axum::extract::Request::from_parts(head, Body::from(body))).await)
+    let mut headers = Vec::new();
+    for (name, value) in &head.headers {
+        headers.push((name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned()));
+    }
+    let logged = Request::new(head.method.to_string(), head.uri.to_string(), headers, body.to_vec());
+    server.record(logged.seen);
+    let request = axum::extract::Request::from_parts(head, Body::from(body));
+    Ok(next.run(request).await)
 }

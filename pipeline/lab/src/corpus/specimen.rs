@@ -1,6 +1,6 @@
 //! The description of one server: how it is reached, how it answers, and what a census should make of it.
 
-use super::{call::Call, conduct::Verdict};
+use super::{call::Call, conduct::Conduct};
 use crate::{
     SECRET,
     wire::{
@@ -10,6 +10,7 @@ use crate::{
     },
 };
 
+/// Answers one request.
 pub(crate) type Script = fn(&Call<'_>) -> Reply;
 
 /// One way that a server can behave, with the census row it should give.
@@ -26,11 +27,15 @@ pub struct Specimen {
     pub expected: &'static str,
     /// Whether it makes a client sit through timeouts or `Retry-After`, or read megabytes or dozens of pages.
     pub heavy: bool,
+    /// Answers everything but `/robots.txt`.
     pub(crate) answer: Script,
     pub(crate) robots: Script,
-    pub(crate) conduct: fn(&[Seen]) -> Verdict,
+    /// What it demands of a client, beyond the common rules.
+    pub(crate) conduct: fn(&[Seen]) -> Conduct,
     pub(crate) listener: Listener,
+    /// What DNS says of its host.
     pub(crate) lookup: Lookup,
+    /// What DNS says of its second host, if it has one.
     pub(crate) second_lookup: Option<Lookup>,
     path: &'static str,
     secrets_in_url: bool,
@@ -41,8 +46,11 @@ pub struct Specimen {
 pub(crate) enum Listener {
     Plain,
     Tls,
+    /// TLS with a certificate from an authority that no client trusts.
     UntrustedTls,
+    /// Accepts connections, and never starts TLS.
     StalledTls,
+    /// Refuses connections.
     Closed,
     /// `rmcp` answers in place of the specimen's script.
     RustSdk,
@@ -85,7 +93,7 @@ impl Specimen {
     }
 
     /// Adds a demand on the client to those that every specimen makes.
-    pub(crate) fn conduct(self, conduct: fn(&[Seen]) -> Verdict) -> Specimen {
+    pub(crate) fn conduct(self, conduct: fn(&[Seen]) -> Conduct) -> Specimen {
         Specimen { conduct, ..self }
     }
 

@@ -8,12 +8,14 @@ use crate::{
     wire::reply::{JSON, Reply, TEXT},
 };
 
-const NAMED: &str = "/metadata.json";
+/// The URL of the resource metadata that a challenge names.
+const METADATA_PATH: &str = "/metadata.json";
 
 impl Server {
+    /// The 401 for a request without the token.
     pub(super) fn challenge(&self) -> Reply {
         let refusal = Reply::json(401, &json!({"error": "invalid_token"}));
-        let metadata = format!(r#"resource_metadata="{}{NAMED}""#, self.origin);
+        let metadata = format!(r#"resource_metadata="{}{METADATA_PATH}""#, self.origin);
         match self.name {
             "auth-challenge" => refusal,
             "auth-discovery" => refusal.header("www-authenticate", "Bearer"),
@@ -25,12 +27,12 @@ impl Server {
     pub(super) fn document(&self, path: &str) -> Reply {
         let has_metadata = self.wants_token() && !self.is("auth-discovery");
         match path {
-            NAMED if has_metadata => self.resource_metadata(),
+            METADATA_PATH if has_metadata => self.resource_metadata(),
             "/.well-known/oauth-protected-resource/mcp" if has_metadata && !self.is("auth-metadata-inserted") => {
                 self.resource_metadata()
             }
             "/mcp/.well-known/oauth-protected-resource" if has_metadata && !self.is("auth-metadata-appended") => {
-                Reply::redirect(308, NAMED)
+                Reply::redirect(308, METADATA_PATH)
             }
             "/tenant/.well-known/openid-configuration" => self.issuer_metadata(),
             "/.well-known/mcp-registry-auth" if !self.is("ownership-file") => {
@@ -47,10 +49,14 @@ impl Server {
         } else {
             format!("{}/tenant", self.origin)
         };
-        let padding = " ".repeat(if self.is("odd-huge-metadata") { 2 << 20 } else { 0 });
-        let text = json!({"resource": format!("{resource}/mcp"), "authorization_servers": [issuer], "about": padding})
-            .to_string();
-        Reply::new(200, JSON, if self.is("odd-garbled-metadata") { &text[..20] } else { &text })
+        let padding = if self.is("odd-huge-metadata") { " ".repeat(2 << 20) } else { String::new() };
+        let metadata =
+            json!({"resource": format!("{resource}/mcp"), "authorization_servers": [issuer], "about": padding});
+        let mut text = metadata.to_string();
+        if self.is("odd-garbled-metadata") {
+            text.truncate(20);
+        }
+        Reply::new(200, JSON, text)
     }
 
     fn issuer_metadata(&self) -> Reply {
@@ -58,8 +64,11 @@ impl Server {
         let issuer = if self.is("auth-server-metadata") { &self.origin } else { &base };
         let method = if self.is("auth-pkce") { "plain" } else { "S256" };
         let metadata = json!({
-            "issuer": issuer, "authorization_endpoint": format!("{base}/authorize"), "token_endpoint": format!("{base}/token"),
-            "response_types_supported": ["code"], "code_challenge_methods_supported": [method],
+            "issuer": issuer,
+            "authorization_endpoint": format!("{base}/authorize"),
+            "token_endpoint": format!("{base}/token"),
+            "response_types_supported": ["code"],
+            "code_challenge_methods_supported": [method],
         });
         Reply::json(200, &metadata)
     }

@@ -13,16 +13,24 @@ use crate::{
 };
 
 /// The oldest revision is left out, so that there is one to refuse.
-const SPOKEN: &[&str] = LEGACY_VERSIONS.split_at(3).0;
+const SUPPORTED_LEGACY_VERSIONS: &[&str] = LEGACY_VERSIONS.split_at(3).0;
+const REFUSED_VERSION: &str = LEGACY_VERSIONS[3];
+
+/// A typographic apostrophe in Windows-1252, which is not UTF-8.
+const WINDOWS_APOSTROPHE: u8 = 0x92;
 
 impl Server {
     fn is_modern_only(&self) -> bool {
         matches!(self.name, "sound-modern-only" | "legacy-era" | "get-stream-modern")
     }
 
+    fn is_legacy_only(&self) -> bool {
+        matches!(self.name, "modern-era" | "notification-refused" | "version-token")
+    }
+
     pub(super) fn endpoint(&self, request: &Request) -> Reply {
         let seen = &request.seen;
-        let has_token = seen.header("authorization").and_then(|it| it.strip_prefix("Bearer ")) == Some(Flawed::TOKEN);
+        let has_token = seen.bearer_token() == Some(Flawed::TOKEN);
         match seen.method.as_str() {
             "OPTIONS" if self.is("options-preflight") => mcp::wrong_http_method(),
             "OPTIONS" => Reply::empty(204).header("access-control-allow-origin", "*"),
@@ -30,42 +38,56 @@ impl Server {
             "HEAD" if self.is("head-mirrors-get") => Reply::empty(404),
             "GET" | "HEAD" => self.get(seen.header("accept").unwrap_or_default()),
             "DELETE" if !self.is_modern_only() => Reply::empty(200),
-            "POST" => mcp::refuse_media_types(request).unwrap_or_else(|| self.garbled(self.post(request))),
+            "POST" => match mcp::refuse_media_types(request) {
+                Some(refusal) => refusal,
+                None => self.garbled(self.post(request)),
+            },
             _ => mcp::wrong_http_method(),
         }
     }
 
-    fn garbled(&self, reply: Reply) -> Reply {
-        match self.name {
-            "jsonrpc-member" => reply.reframed(JSON, |text| text.replace(r#""jsonrpc":"2.0","#, "")),
-            "invalid-utf8" => Reply {
-                body: reply.body.iter().map(|byte| if *byte == b'\'' { 0x92 } else { *byte }).collect(),
-                ..reply
-            },
-            _ => reply,
+    /// Spoils the bytes of a reply, for the servers whose flaw is there.
+    fn garbled(&self, mut reply: Reply) -> Reply {
+        if self.is("jsonrpc-member") {
+            return reply.reframe(JSON, |text| text.replace(r#""jsonrpc":"2.0","#, ""));
         }
+        if self.is("invalid-utf8") {
+            for byte in &mut reply.body {
+                if *byte == b'\'' {
+                    *byte = WINDOWS_APOSTROPHE;
+                }
+            }
+        }
+        reply
     }
 
     fn get(&self, accept: &str) -> Reply {
-        let names_stream = accept.contains(EVENT_STREAM);
-        let wants_stream = names_stream && (!accept.starts_with(JSON) || self.is("get-accept-ranking"));
-        match (self.name, wants_stream) {
-            ("get-stream" | "get-stream-modern", true) => Reply::new(404, HTML, "<h1>Not found</h1>"),
-            ("allow-header", true) => Reply::empty(405),
-            ("sound-with-405", true) => mcp::wrong_http_method(),
-            (_, true) if self.is_modern_only() => mcp::wrong_http_method(),
-            (_, true) => Reply::new(200, EVENT_STREAM, ": open\n\n"),
-            ("get-json", false) if !names_stream => mcp::wrong_http_method(),
-            _ => Reply::json(200, &json!({"name": "coastal-weather", "transport": "streamable-http"})),
+        let accepts_stream = accept.contains(EVENT_STREAM);
+        let prefers_json = accept.starts_with(JSON) && !self.is("get-accept-ranking");
+        if accepts_stream && !prefers_json {
+            return self.open_stream();
+        }
+        if self.is("get-json") && !accepts_stream {
+            return mcp::wrong_http_method();
+        }
+        Reply::json(200, &json!({"name": "coastal-weather", "transport": "streamable-http"}))
+    }
+
+    fn open_stream(&self) -> Reply {
+        match self.name {
+            "get-stream" | "get-stream-modern" => Reply::new(404, HTML, "<h1>Not found</h1>"),
+            "allow-header" => Reply::empty(405),
+            "sound-with-405" => mcp::wrong_http_method(),
+            _ if self.is_modern_only() => mcp::wrong_http_method(),
+            _ => Reply::new(200, EVENT_STREAM, ": open\n\n"),
         }
     }
 
     fn post(&self, request: &Request) -> Reply {
-        let version = request.params()["_meta"]["io.modelcontextprotocol/protocolVersion"].clone();
-        match version.as_str() {
-            Some(_) if matches!(self.name, "modern-era" | "notification-refused" | "version-token") => {
-                mcp::no_session()
-            }
+        // Only a request of the modern era has its version in `_meta`.
+        let params = request.params();
+        match params["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str() {
+            Some(_) if self.is_legacy_only() => mcp::no_session(),
             Some(version) => self.modern(request, version),
             None if self.is_modern_only() => mcp::unsupported_version(request, &[MODERN]),
             None => self.legacy(request),
@@ -73,53 +95,70 @@ impl Server {
     }
 
     fn modern(&self, request: &Request, version: &str) -> Reply {
-        let seen = &request.seen;
-        let cacheable = |mut result: Value| {
-            (result["resultType"], result["ttlMs"], result["cacheScope"]) =
-                (json!("complete"), json!(300_000), json!("public"));
-            mcp::result(request, &result.to_string())
-        };
-        match seen.rpc.as_deref() {
-            rpc if rpc != seen.header("mcp-method") && !self.is("header-mismatch") => {
-                mcp::error(request, 400, -32020, "The headers differ from the body")
-            }
-            _ if version != MODERN && !self.is("version-refusal") => mcp::unsupported_version(request, &[MODERN]),
-            Some("server/discover") => {
-                let listed = if self.is("version-claims") { &[MODERN, LEGACY_VERSIONS[3]][..] } else { &[MODERN] };
-                let instructions = if self.is("opening-result") { json!(7) } else { json!("Ask by station.") };
-                cacheable(
-                    json!({"supportedVersions": listed, "capabilities": self.capabilities(), "instructions": instructions,
-                                 "_meta": {"io.modelcontextprotocol/serverInfo": {"name": "coastal-weather", "version": "2.0.0"}}}),
-                )
-            }
-            Some("tools/list") if self.is("tools-listed") => mcp::error(request, 200, -32603, "The list is broken"),
-            Some("tools/list") => cacheable(self.tools()),
+        let method = request.seen.rpc.as_deref();
+        if method != request.seen.header("mcp-method") && !self.is("header-mismatch") {
+            return mcp::error(request, 400, mcp::HEADER_MISMATCH, "The headers differ from the body");
+        }
+        if version != MODERN && !self.is("version-refusal") {
+            return mcp::unsupported_version(request, &[MODERN]);
+        }
+        match method {
+            Some("server/discover") => cacheable_result(request, self.discovery()),
+            Some("tools/list") if self.is("tools-listed") => broken_list(request),
+            Some("tools/list") => cacheable_result(request, self.tools()),
             _ if self.is("unknown-method") => Reply::new(500, HTML, "<h1>Something went wrong</h1>"),
             _ => mcp::unknown_method(request, 404),
         }
     }
 
+    fn discovery(&self) -> Value {
+        let versions = if self.is("version-claims") { json!([MODERN, REFUSED_VERSION]) } else { json!([MODERN]) };
+        let instructions = if self.is("opening-result") { json!(7) } else { json!("Ask by station.") };
+        json!({
+            "supportedVersions": versions,
+            "capabilities": self.capabilities(),
+            "instructions": instructions,
+            "_meta": {"io.modelcontextprotocol/serverInfo": server_info()},
+        })
+    }
+
     fn legacy(&self, request: &Request) -> Reply {
-        match request.seen.rpc.as_deref() {
-            Some("initialize") => {
-                let asked = request.params()["protocolVersion"].as_str().unwrap_or_default().to_owned();
-                let version =
-                    if SPOKEN.contains(&asked.as_str()) || self.is("version-negotiation") { &asked } else { LEGACY };
-                let version = if self.is("version-token") { "the newest one" } else { version };
-                let info = json!({"name": "coastal-weather", "version": "2.0.0"});
-                let result =
-                    json!({"protocolVersion": version, "capabilities": self.capabilities(), "serverInfo": info});
-                mcp::result(request, &result.to_string()).header("mcp-session-id", SESSION_ID)
-            }
-            _ if request.seen.header("mcp-session-id") != Some(SESSION_ID) => mcp::no_session(),
-            Some("notifications/initialized") if self.is("notification-status") => Reply::json(200, &json!({})),
-            Some("notifications/initialized") => Reply::empty(if self.is("notification-refused") { 400 } else { 202 }),
+        let method = request.seen.rpc.as_deref();
+        if method == Some("initialize") {
+            return self.initialize(request);
+        }
+        if request.seen.header("mcp-session-id") != Some(SESSION_ID) {
+            return mcp::no_session();
+        }
+        match method {
+            Some("notifications/initialized") => match self.name {
+                "notification-status" => Reply::json(200, &json!({})),
+                "notification-refused" => Reply::empty(400),
+                _ => Reply::empty(202),
+            },
             Some("ping") => mcp::result(request, "{}"),
-            Some("tools/list") if self.is("tools-listed") => mcp::error(request, 200, -32603, "The list is broken"),
+            Some("tools/list") if self.is("tools-listed") => broken_list(request),
             Some("tools/list") => mcp::result(request, &self.tools().to_string()),
-            _ if self.is("unknown-method-legacy") => mcp::error(request, 200, -32602, "Invalid parameters"),
+            _ if self.is("unknown-method-legacy") => {
+                mcp::error(request, 200, mcp::INVALID_PARAMS, "Invalid parameters")
+            }
             _ => mcp::unknown_method(request, 200),
         }
+    }
+
+    fn initialize(&self, request: &Request) -> Reply {
+        let params = request.params();
+        let requested = params["protocolVersion"].as_str().unwrap_or_default();
+        let version = if self.is("version-token") {
+            "the newest one"
+        } else if self.is("version-negotiation") || SUPPORTED_LEGACY_VERSIONS.contains(&requested) {
+            requested
+        } else {
+            LEGACY
+        };
+        let result =
+            json!({"protocolVersion": version, "capabilities": self.capabilities(), "serverInfo": server_info()});
+        mcp::result(request, &result.to_string()).header("mcp-session-id", SESSION_ID)
     }
 
     fn capabilities(&self) -> Value {
@@ -127,7 +166,7 @@ impl Server {
     }
 
     fn tools(&self) -> Value {
-        let mut tools = mcp::usual_tools();
+        let mut tools = mcp::default_tools();
         let first = &mut tools[0];
         match self.name {
             "tool-list-result" => first["annotations"] = json!({"readOnlyHint": "yes"}),
@@ -141,4 +180,20 @@ impl Server {
         }
         json!({"tools": tools})
     }
+}
+
+fn server_info() -> Value {
+    json!({"name": "coastal-weather", "version": "2.0.0"})
+}
+
+/// Adds the members that the modern era demands of a result that can be cached.
+fn cacheable_result(request: &Request, mut result: Value) -> Reply {
+    result["resultType"] = json!("complete");
+    result["ttlMs"] = json!(300_000);
+    result["cacheScope"] = json!("public");
+    mcp::result(request, &result.to_string())
+}
+
+fn broken_list(request: &Request) -> Reply {
+    mcp::error(request, 200, mcp::INTERNAL_ERROR, "The list is broken")
 }

@@ -3,29 +3,64 @@
 mod documents;
 mod endpoint;
 
-use std::{
-    io,
-    sync::{Arc, Mutex},
-};
+use std::{io, sync::Arc};
 
 use tokio::task::JoinSet;
 
 use crate::wire::{
-    lock,
     reply::Reply,
-    request::{Request, Seen},
-    server::{self, Site},
+    request::{Request, RequestLog, Seen},
+    server::{self, Handler},
 };
 
 /// Most are named after the rule that they fail. Those that start with `sound` fail no MUST or SHOULD, and those
 /// that start with `odd` serve a document that cannot be used.
-const NAMES: &str = "sound sound-oauth sound-modern-only sound-with-405 \
-    get-json get-accept-ranking get-stream get-stream-modern head-mirrors-get options-preflight allow-header \
-    ownership-file modern-era legacy-era version-negotiation version-refusal version-claims unknown-method \
-    unknown-method-legacy header-mismatch notification-status opening-result tool-list-result tools-listed \
-    tools-declared tool-names tool-schema-valid tool-schema-hollow token-cost auth-challenge auth-discovery \
-    auth-resource-metadata auth-metadata-inserted auth-metadata-appended auth-scope auth-server-metadata auth-pkce \
-    invalid-utf8 jsonrpc-member notification-refused version-token odd-garbled-metadata odd-huge-metadata odd-forbidden-issuer";
+const NAMES: &[&str] = &[
+    "sound",
+    "sound-oauth",
+    "sound-modern-only",
+    "sound-with-405",
+    "get-json",
+    "get-accept-ranking",
+    "get-stream",
+    "get-stream-modern",
+    "head-mirrors-get",
+    "options-preflight",
+    "allow-header",
+    "ownership-file",
+    "modern-era",
+    "legacy-era",
+    "version-negotiation",
+    "version-refusal",
+    "version-claims",
+    "unknown-method",
+    "unknown-method-legacy",
+    "header-mismatch",
+    "notification-status",
+    "opening-result",
+    "tool-list-result",
+    "tools-listed",
+    "tools-declared",
+    "tool-names",
+    "tool-schema-valid",
+    "tool-schema-hollow",
+    "token-cost",
+    "auth-challenge",
+    "auth-discovery",
+    "auth-resource-metadata",
+    "auth-metadata-inserted",
+    "auth-metadata-appended",
+    "auth-scope",
+    "auth-server-metadata",
+    "auth-pkce",
+    "invalid-utf8",
+    "jsonrpc-member",
+    "notification-refused",
+    "version-token",
+    "odd-garbled-metadata",
+    "odd-huge-metadata",
+    "odd-forbidden-issuer",
+];
 
 /// Runs until dropped.
 pub struct Flawed {
@@ -41,11 +76,11 @@ impl Flawed {
     pub async fn start() -> io::Result<Flawed> {
         let mut servers = Vec::new();
         let mut tasks = JoinSet::new();
-        for name in NAMES.split_whitespace() {
+        for &name in NAMES {
             let (listener, port) = server::listen()?;
-            let site = Arc::new(Server { name, origin: format!("http://127.0.0.1:{port}"), log: Mutex::default() });
-            tasks.spawn(server::serve(listener, None, site.clone()));
-            servers.push(site);
+            let handler = Arc::new(Server { name, origin: server::origin(port), log: RequestLog::default() });
+            tasks.spawn(server::serve(listener, None, handler.clone()));
+            servers.push(handler);
         }
         Ok(Flawed { servers, _tasks: tasks })
     }
@@ -57,14 +92,18 @@ impl Flawed {
 
     /// Every request that the server of this name has received, oldest first.
     pub fn requests(&self, name: &str) -> Vec<Seen> {
-        self.servers.iter().filter(|server| server.name == name).flat_map(|server| lock(&server.log).clone()).collect()
+        match self.servers.iter().find(|server| server.is(name)) {
+            Some(server) => server.log.requests(),
+            None => Vec::new(),
+        }
     }
 }
 
+/// Every server runs the same code, which asks for the server's name wherever one of them differs.
 struct Server {
     name: &'static str,
     origin: String,
-    log: Mutex<Vec<Seen>>,
+    log: RequestLog,
 }
 
 impl Server {
@@ -77,11 +116,11 @@ impl Server {
     }
 }
 
-impl Site for Server {
+impl Handler for Server {
     fn answer(&self, request: &Request) -> Reply {
         let seen = &request.seen;
-        lock(&self.log).push(seen.clone());
+        self.log.record(seen);
         let reply = if seen.path() == "/mcp" { self.endpoint(request) } else { self.document(seen.path()) };
-        reply.suited_to(&seen.method)
+        reply.for_method(&seen.method)
     }
 }

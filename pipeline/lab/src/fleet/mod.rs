@@ -1,6 +1,6 @@
 //! Many cheap hosts behind one port, for benchmarks and tests of the scheduler.
 
-pub(crate) mod endpoints;
+mod endpoints;
 
 use std::{
     io,
@@ -20,9 +20,9 @@ use crate::wire::{
     dns::{self, Lookup},
     lock,
     reply::Reply,
-    request::{Request, Seen},
-    server::{self, Admission, Site},
-    tls::Authority,
+    request::{Request, RequestLog, Seen},
+    server::{self, Admission, Handler},
+    tls::CertificateAuthority,
 };
 
 /// Hosts `h0.test`, `h1.test` and so on, each a registrable domain of its own. Endpoints are numbered across the
@@ -70,19 +70,20 @@ pub enum Network {
 impl Fleet {
     /// Starts a fleet with its network up.
     pub async fn start(shape: FleetShape) -> io::Result<Fleet> {
-        let authority = Authority::new("mcp-census lab authority")?;
+        let authority = CertificateAuthority::new("mcp-census lab authority")?;
         let (listener, port) = server::listen()?;
         let hosts = Arc::new(Hosts {
             endpoints: Endpoints::new(&shape.tool_lists)?,
             request_counts: shape.endpoints_per_host.iter().map(|_| AtomicUsize::new(0)).collect(),
             network: Mutex::new(Network::Up),
-            log: Mutex::default(),
+            log: RequestLog::default(),
             shape,
         });
         let mut tasks = JoinSet::new();
         let zone = hosts.clone();
         let dns_server = dns::start(&mut tasks, hosts.shape.dns_port, move |name| zone.look_up(name)).await?;
-        tasks.spawn(server::serve(listener, hosts.shape.tls.then_some(authority.acceptor), hosts.clone()));
+        let tls = if hosts.shape.tls { Some(authority.acceptor) } else { None };
+        tasks.spawn(server::serve(listener, tls, hosts.clone()));
         Ok(Fleet { hosts, port, dns_server, ca_pem: authority.pem, _tasks: tasks })
     }
 
@@ -90,9 +91,14 @@ impl Fleet {
     pub fn urls(&self) -> Vec<String> {
         let shape = &self.hosts.shape;
         let scheme = if shape.tls { "https" } else { "http" };
-        let owners = shape.endpoints_per_host.iter().enumerate().flat_map(|(host, &n)| std::iter::repeat_n(host, n));
-        let url = |(number, host)| format!("{scheme}://h{host}.test:{}{}", self.port, endpoints::path(number));
-        owners.enumerate().map(url).collect()
+        let mut urls = Vec::new();
+        for (host, &endpoints) in shape.endpoints_per_host.iter().enumerate() {
+            for _ in 0..endpoints {
+                let path = endpoints::path(urls.len());
+                urls.push(format!("{scheme}://h{host}.test:{}{path}", self.port));
+            }
+        }
+        urls
     }
 
     /// The UDP name server that knows the fleet's hosts.
@@ -107,7 +113,7 @@ impl Fleet {
 
     /// Every request received so far, oldest first; empty without [`FleetShape::keep_requests`].
     pub fn requests(&self) -> Vec<Seen> {
-        lock(&self.hosts.log).clone()
+        self.hosts.log.requests()
     }
 
     /// The most requests that any one host has received, robots.txt included.
@@ -117,7 +123,7 @@ impl Fleet {
 
     /// Makes this many of every 100 endpoints serve the next tool list in turn, and one more tool. Only 50 have a list.
     pub fn change(&self, percent: usize) {
-        self.hosts.endpoints.changed.store(percent, Ordering::Relaxed);
+        self.hosts.endpoints.changed_percent.store(percent, Ordering::Relaxed);
     }
 
     /// Changes what becomes of new connections, and of new requests on open ones.
@@ -131,7 +137,7 @@ struct Hosts {
     endpoints: Endpoints,
     request_counts: Vec<AtomicUsize>,
     network: Mutex<Network>,
-    log: Mutex<Vec<Seen>>,
+    log: RequestLog,
 }
 
 impl Hosts {
@@ -139,28 +145,30 @@ impl Hosts {
         *lock(&self.network)
     }
 
-    fn number(&self, name: &str) -> Option<usize> {
+    /// The 7 of `h7.test`, if the fleet has that host.
+    fn host_number(&self, name: &str) -> Option<usize> {
         let number = name.strip_prefix('h')?.strip_suffix(".test")?.parse().ok()?;
-        (number < self.request_counts.len()).then_some(number)
+        if number < self.request_counts.len() { Some(number) } else { None }
     }
 
     fn look_up(&self, name: &str) -> Lookup {
         match self.network() {
             Network::Silent | Network::Resetting => Lookup::Silence,
             Network::ResolverFailing => Lookup::ServerFailure,
-            Network::Up if name.is_empty() || self.number(name).is_some() => Lookup::LOOPBACK,
+            Network::Up if name.is_empty() || self.host_number(name).is_some() => Lookup::LOOPBACK,
             Network::Up => Lookup::NoSuchName,
         }
     }
 }
 
-impl Site for Hosts {
+impl Handler for Hosts {
     fn answer(&self, request: &Request) -> Reply {
         if self.shape.keep_requests {
-            lock(&self.log).push(request.seen.clone());
+            self.log.record(&request.seen);
         }
-        let Some(host) = self.number(&request.seen.host) else { return Reply::empty(421) };
+        let Some(host) = self.host_number(&request.seen.host) else { return Reply::empty(421) };
         self.request_counts[host].fetch_add(1, Ordering::Relaxed);
+        // A connection that is already open loses the network too.
         match self.admission() {
             Admission::Serve => self.endpoints.answer(host, request),
             Admission::Ignore => Reply::silence(),

@@ -17,7 +17,8 @@ pub(super) fn route(state: &mut State, request: &Request) -> Answer {
         // The card is not checked, but the official client asks before it commits one.
         ("POST", ["api", "validate-yaml"]) => Ok(Reply::json(200, &json!({"errors": [], "warnings": []}))),
         ("POST", ["api", "datasets", owner, name, "paths-info", revision]) => {
-            reads::paths_info(state.revision(&format!("{owner}/{name}"), revision)?, request)
+            let commit = state.revision(&format!("{owner}/{name}"), revision)?;
+            reads::paths_info(commit, request)
         }
         ("POST", _) => route_write(state, request, &segments),
         _ => Err(Refusal::Error(405, "no such method")),
@@ -45,19 +46,21 @@ fn route_read(state: &mut State, request: &Request, segments: &[&str]) -> Answer
 }
 
 fn route_write(state: &mut State, request: &Request, segments: &[&str]) -> Answer {
-    if request.seen.header("authorization").and_then(|value| value.strip_prefix("Bearer ")) != Some(Hub::TOKEN) {
+    if request.seen.bearer_token() != Some(Hub::TOKEN) {
         return Err(Refusal::Error(401, "writing needs a valid token"));
     }
     match segments {
         ["api", "repos", "create"] => writes::create(state, request),
         ["api", "datasets", owner, name, "preupload", revision] => {
-            writes::preupload(state.revision(&format!("{owner}/{name}"), revision)?, request)
+            let commit = state.revision(&format!("{owner}/{name}"), revision)?;
+            writes::preupload(commit, request)
         }
         ["api", "datasets", owner, name, "commit", "main"] => {
             writes::commit(state, request, &format!("{owner}/{name}"))
         }
         ["datasets", owner, name, "info", "lfs", "objects", call] if let Some(name) = name.strip_suffix(".git") => {
             let repo = format!("{owner}/{name}");
+            // The repository must exist.
             state.revision(&repo, "main")?;
             match *call {
                 "batch" => lfs::batch(state, request, &repo),

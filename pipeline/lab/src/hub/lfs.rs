@@ -34,6 +34,7 @@ struct Object {
     size: usize,
 }
 
+/// Tells a client where to send each large file that is not stored yet.
 pub(super) fn batch(state: &mut State, request: &Request, repo: &str) -> Answer {
     require_media_type(&request.seen, "accept", LFS_JSON)?;
     require_media_type(&request.seen, "content-type", LFS_JSON)?;
@@ -49,7 +50,7 @@ pub(super) fn batch(state: &mut State, request: &Request, repo: &str) -> Answer 
         require(is_sha256, "an oid is a SHA-256 in lower-case hex")?;
         require(size > 0, "an empty file must be sent as a regular one")?;
         let mut object = json!({"oid": oid, "size": size});
-        if size > MAX_OBJECT_BYTES || state.strikes(HubFault::LfsObjectError) {
+        if size > MAX_OBJECT_BYTES || state.take_fault(HubFault::LfsObjectError) {
             object["error"] = json!({"code": 422, "message": "the object cannot be stored"});
         } else if let Some(stored) = state.objects.get(&oid) {
             require(stored.len() == size, "the object was stored with another size")?;
@@ -89,13 +90,14 @@ pub(super) fn verify(state: &State, request: &Request) -> Answer {
     Ok(Reply::json(200, &json!({})))
 }
 
+/// Answers on the storage port, which stands for another company's servers and so must never see the token.
 pub(super) fn route_storage(state: &mut State, request: &Request) -> Answer {
     let seen = &request.seen;
     require(seen.header("authorization").is_none(), "the token was sent to the storage URL")?;
-    if seen.method == "PUT" && state.strikes(HubFault::StoragePut500) {
+    if seen.method == "PUT" && state.take_fault(HubFault::StoragePut500) {
         return Err(Refusal::Error(500, "storage is down"));
     }
-    let segments: Vec<_> = seen.path().split('/').skip(1).collect();
+    let segments = seen.segments();
     match (seen.method.as_str(), segments.as_slice()) {
         ("GET" | "HEAD", ["objects", oid]) => {
             let bytes = state.objects.get(*oid).ok_or(Refusal::Error(404, "no such object"))?;
@@ -107,10 +109,13 @@ pub(super) fn route_storage(state: &mut State, request: &Request) -> Answer {
             store(state, oid, &request.body)
         }
         ("PUT", ["objects", oid, number]) => {
-            put_part(announced(state, oid)?, number.parse().map_err(violation)?, &request.body)
+            let upload = announced(state, oid)?;
+            let number = number.parse().map_err(violation)?;
+            put_part(upload, number, &request.body)
         }
         ("POST", ["objects", oid]) => {
-            let bytes = join_parts(announced(state, oid)?, oid, parse(request)?)?;
+            let upload = announced(state, oid)?;
+            let bytes = join_parts(upload, oid, parse(request)?)?;
             store(state, oid, &bytes)
         }
         _ => Err(Refusal::Error(404, "no such path")),
@@ -122,8 +127,10 @@ fn announced<'a>(state: &'a mut State, oid: &str) -> Result<&'a mut Upload, Refu
 }
 
 fn put_part(upload: &mut Upload, number: usize, bytes: &[u8]) -> Answer {
-    require(upload.is_multipart && (1..=upload.size.div_ceil(CHUNK_BYTES)).contains(&number), "no such part")?;
-    let expected = CHUNK_BYTES.min(upload.size - (number - 1) * CHUNK_BYTES);
+    let part_count = upload.size.div_ceil(CHUNK_BYTES);
+    require(upload.is_multipart && (1..=part_count).contains(&number), "no such part")?;
+    let offset = (number - 1) * CHUNK_BYTES;
+    let expected = CHUNK_BYTES.min(upload.size - offset);
     require(bytes.len() == expected, &format!("this part must have {expected} bytes"))?;
     upload.parts.insert(number, bytes.to_vec());
     Ok(Reply::empty(200).header("etag", etag(bytes)))

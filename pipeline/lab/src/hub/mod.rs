@@ -1,4 +1,6 @@
 //! A strict Hugging Face hub for dataset repositories, held in memory.
+//!
+//! It notes each rule of the upload protocol that a client breaks, so that a test can demand that there were none.
 
 mod api;
 mod lfs;
@@ -19,13 +21,13 @@ use tokio::task::JoinSet;
 
 use self::{
     repo::{File, Repo},
-    state::{Answer, State},
+    state::{Answer, Refusal, State},
 };
 use crate::wire::{
     lock,
     reply::Reply,
     request::Request,
-    server::{self, Site},
+    server::{self, Handler},
 };
 
 /// Serves the hub's API on one port and its large-file storage on another, until dropped.
@@ -77,8 +79,8 @@ impl Hub {
     /// The files of `owner/name` at `main`; none if there is no such repository.
     pub fn files(&self, repo: &str) -> BTreeMap<String, Vec<u8>> {
         let state = lock(&self.state);
-        let files = state.repos.get(repo).into_iter().flat_map(|repo| &repo.head.files);
-        files.map(|(path, file)| (path.clone(), file.bytes.to_vec())).collect()
+        let Some(repo) = state.repos.get(repo) else { return BTreeMap::new() };
+        repo.head.files.iter().map(|(path, file)| (path.clone(), file.bytes.to_vec())).collect()
     }
 
     /// How many commits `repo` has, counting the one that it started with.
@@ -100,7 +102,7 @@ impl Hub {
         repo.commit(files);
     }
 
-    /// Makes `fault` strike at its next `times` chances. This replaces any count still set for that fault.
+    /// Applies `fault` to the next `times` requests that it fits. This replaces any count still set for that fault.
     pub fn fail(&self, fault: HubFault, times: usize) {
         lock(&self.state).set_fault(fault, times);
     }
@@ -118,14 +120,19 @@ struct Origin {
     route: fn(&mut State, &Request) -> Answer,
 }
 
-impl Site for Origin {
+impl Handler for Origin {
     fn answer(&self, request: &Request) -> Reply {
         let seen = &request.seen;
         let mut state = lock(&self.state);
         if seen.is_chunked() {
-            return state.refuse(seen, state::Refusal::Violation(411, "a body needs Content-Length".into())).closing();
+            let refusal = Refusal::Violation(411, "a body needs Content-Length".into());
+            return state.refuse(seen, refusal).closing();
         }
-        (self.route)(&mut state, request).unwrap_or_else(|refusal| state.refuse(seen, refusal)).suited_to(&seen.method)
+        let reply = match (self.route)(&mut state, request) {
+            Ok(reply) => reply,
+            Err(refusal) => state.refuse(seen, refusal),
+        };
+        reply.for_method(&seen.method)
     }
 
     fn max_request_bytes(&self) -> usize {

@@ -1,6 +1,6 @@
 //! What anyone may ask of a repository: its description, its listing and its files.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use serde_json::{Value, json};
 use url::form_urlencoded;
@@ -24,11 +24,16 @@ pub(super) fn info(repo: &str, commit: &Commit) -> Answer {
 }
 
 pub(super) fn tree(commit: &Commit, seen: &Seen, folder: &str) -> Answer {
-    let mut query = form_urlencoded::parse(seen.query().unwrap_or_default().as_bytes());
-    let is_recursive = query.any(|(key, value)| key == "recursive" && matches!(&*value, "true" | "True" | "1"));
+    let is_recursive =
+        seen.query_pairs().any(|(key, value)| key == "recursive" && matches!(&*value, "true" | "True" | "1"));
     let prefix = if folder.is_empty() { String::new() } else { format!("{}/", folder.trim_end_matches('/')) };
-    let is_listed = |path: &str| path.strip_prefix(&prefix).is_some_and(|rest| is_recursive || !rest.contains('/'));
-    let listed: Vec<_> = entries(commit).into_iter().filter(|(path, _)| is_listed(path)).map(|entry| entry.1).collect();
+    let mut listed = Vec::new();
+    for (path, entry) in entries(commit) {
+        let Some(inside) = path.strip_prefix(&prefix) else { continue };
+        if is_recursive || !inside.contains('/') {
+            listed.push(entry);
+        }
+    }
     if listed.is_empty() && !folder.is_empty() {
         return Err(Refusal::Missing("EntryNotFound"));
     }
@@ -37,15 +42,23 @@ pub(super) fn tree(commit: &Commit, seen: &Seen, folder: &str) -> Answer {
 
 pub(super) fn paths_info(commit: &Commit, request: &Request) -> Answer {
     let entries = entries(commit);
-    let paths = form_urlencoded::parse(&request.body).filter(|(key, _)| key == "paths");
-    Ok(Reply::json(200, &paths.filter_map(|(_, path)| entries.get(&*path).cloned()).collect()))
+    let mut found = Vec::new();
+    for (key, path) in form_urlencoded::parse(&request.body) {
+        if key == "paths"
+            && let Some(entry) = entries.get(&*path)
+        {
+            found.push(entry.clone());
+        }
+    }
+    Ok(Reply::json(200, &found.into()))
 }
 
 /// Every file and folder, by path.
 fn entries(commit: &Commit) -> BTreeMap<&str, Value> {
     let mut entries = BTreeMap::new();
     for (path, file) in &commit.files {
-        for folder in path.match_indices('/').map(|(end, _)| &path[..end]) {
+        for (end, _) in path.match_indices('/') {
+            let folder = &path[..end];
             let oid = blob_id(format!("{} {folder}", commit.sha).as_bytes());
             entries.insert(folder, json!({"type": "directory", "path": folder, "oid": oid, "size": 0}));
         }
@@ -64,13 +77,15 @@ fn file_entry(path: &str, file: &File) -> Value {
     entry
 }
 
+/// A regular file's bytes, or a redirect to storage for a large one.
 pub(super) fn resolve(state: &mut State, seen: &Seen, repo: &str, revision: &str, path: &str) -> Answer {
     let commit = state.revision(repo, revision)?;
     let sha = commit.sha.clone();
     let Some(file) = commit.files.get(path).cloned() else {
         return Ok(state.refuse(seen, Refusal::Missing("EntryNotFound")).header("x-repo-commit", sha));
     };
-    let is_altered = seen.method == "GET" && state.strikes_what_came_at(HubFault::ReadBackCorrupt, file.committed_at);
+    let is_altered =
+        seen.method == "GET" && state.take_fault_if_set_before(HubFault::ReadBackCorrupt, file.committed_at);
     let etag = format!("\"{}\"", file.oid);
     let reply = if file.is_lfs {
         let query = if is_altered { format!("?{ALTERED}") } else { String::new() };
@@ -91,16 +106,16 @@ pub(super) fn download(seen: &Seen, bytes: &[u8], is_altered: bool) -> Reply {
         let last = bytes.pop().unwrap_or_default();
         bytes.push(last ^ 1);
     }
-    match seen.header("range").and_then(|range| first_and_last(range, bytes.len())) {
-        Some((first, last)) => Reply::new(206, BINARY, &bytes[first..=last])
-            .header("content-range", format!("bytes {first}-{last}/{}", bytes.len())),
-        None => Reply::new(200, BINARY, bytes),
-    }
+    let Some(range) = requested_range(seen, bytes.len()) else { return Reply::new(200, BINARY, bytes) };
+    let content_range = format!("bytes {}-{}/{}", range.start(), range.end(), bytes.len());
+    Reply::new(206, BINARY, &bytes[range]).header("content-range", content_range)
 }
 
-fn first_and_last(range: &str, length: usize) -> Option<(usize, usize)> {
-    let (first, last) = range.strip_prefix("bytes=")?.split_once('-')?;
-    let first = first.parse().ok()?;
-    let last = last.parse().unwrap_or(usize::MAX).min(length.checked_sub(1)?);
-    (first <= last).then_some((first, last))
+/// Reads `bytes=FIRST-LAST` or `bytes=FIRST-`. Any other range is ignored, as HTTP allows.
+fn requested_range(seen: &Seen, length: usize) -> Option<RangeInclusive<usize>> {
+    let (first, last) = seen.header("range")?.strip_prefix("bytes=")?.split_once('-')?;
+    let first: usize = first.parse().ok()?;
+    let last_of_file = length.checked_sub(1)?;
+    let last = last.parse().unwrap_or(last_of_file).min(last_of_file);
+    if first <= last { Some(first..=last) } else { None }
 }

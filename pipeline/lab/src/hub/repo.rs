@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
+/// How much of a file a client shows in preupload.
 pub(super) const SAMPLE_BYTES: usize = 512;
 const MAX_INLINE_BYTES: usize = 1 << 20;
 const ATTRIBUTES: &str = "*.gz filter=lfs diff=lfs merge=lfs -text\n*.parquet filter=lfs diff=lfs merge=lfs -text\n";
@@ -44,7 +45,8 @@ pub(super) struct Repo {
 
 impl Repo {
     pub fn new(name: &str) -> Repo {
-        let files = Files::from([(".gitattributes".to_owned(), File::new(ATTRIBUTES.as_bytes().into(), false, 0))]);
+        let attributes = File::new(ATTRIBUTES.as_bytes().into(), false, 0);
+        let files = Files::from([(".gitattributes".to_owned(), attributes)]);
         Repo { head: Commit { sha: blob_id(name.as_bytes()), files }, earlier: Vec::new() }
     }
 
@@ -52,7 +54,8 @@ impl Repo {
         // Clients cache by commit, so the sha must depend on the content and not only on the position.
         let listing: String = files.iter().map(|(path, file)| format!("{} {path}\n", file.oid)).collect();
         let sha = blob_id(format!("{}\n{listing}", self.head.sha).as_bytes());
-        self.earlier.push(std::mem::replace(&mut self.head, Commit { sha, files }));
+        let parent = std::mem::replace(&mut self.head, Commit { sha, files });
+        self.earlier.push(parent);
     }
 
     pub fn commit_count(&self) -> usize {
@@ -60,8 +63,10 @@ impl Repo {
     }
 
     pub fn find(&self, revision: &str) -> Option<&Commit> {
-        let is_head = revision == "main" || revision == self.head.sha;
-        if is_head { Some(&self.head) } else { self.earlier.iter().find(|commit| commit.sha == revision) }
+        if revision == "main" || revision == self.head.sha {
+            return Some(&self.head);
+        }
+        self.earlier.iter().find(|commit| commit.sha == revision)
     }
 }
 
@@ -77,6 +82,10 @@ pub(super) fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
+/// The id that git gives a file with these bytes.
 pub(super) fn blob_id(bytes: &[u8]) -> String {
-    hex::encode(Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize())
+    let mut hasher = Sha1::new();
+    hasher.update(format!("blob {}\0", bytes.len()));
+    hasher.update(bytes);
+    hex::encode(hasher.finalize())
 }

@@ -15,6 +15,7 @@ use super::{
 use crate::wire::{
     reply::Reply,
     request::{Request, Seen},
+    server,
 };
 
 pub(super) type Answer = Result<Reply, Refusal>;
@@ -38,25 +39,28 @@ pub(super) struct State {
     /// Large files that a batch call has announced, by SHA-256.
     pub uploads: HashMap<String, Upload>,
     pub violations: Vec<String>,
-    faults: HashMap<HubFault, Planned>,
+    faults: HashMap<HubFault, ArmedFault>,
     clock: u64,
 }
 
+/// A large file that has been announced.
 pub(super) struct Upload {
     pub size: usize,
     pub is_multipart: bool,
+    /// By part number, counted from 1.
     pub parts: BTreeMap<usize, Vec<u8>>,
 }
 
-struct Planned {
+struct ArmedFault {
+    /// How many more requests it applies to.
     times: usize,
+    /// See [`State::tick`].
     set_at: u64,
 }
 
 impl State {
     pub fn new(api_port: u16, storage_port: u16) -> State {
-        let url = |port| format!("http://127.0.0.1:{port}");
-        State { url: url(api_port), storage_url: url(storage_port), ..State::default() }
+        State { url: server::origin(api_port), storage_url: server::origin(storage_port), ..State::default() }
     }
 
     /// A number that orders files and faults in time.
@@ -77,20 +81,25 @@ impl State {
 
     pub fn set_fault(&mut self, fault: HubFault, times: usize) {
         let set_at = self.tick();
-        self.faults.insert(fault, Planned { times, set_at });
+        self.faults.insert(fault, ArmedFault { times, set_at });
     }
 
-    /// Whether `fault` strikes now, which uses up one of its times.
-    pub fn strikes(&mut self, fault: HubFault) -> bool {
-        self.strikes_what_came_at(fault, u64::MAX)
+    /// Whether `fault` applies now, which uses up one of its times.
+    pub fn take_fault(&mut self, fault: HubFault) -> bool {
+        self.take_fault_if_set_before(fault, u64::MAX)
     }
 
-    /// The same, but sparing anything older than the fault.
-    pub fn strikes_what_came_at(&mut self, fault: HubFault, time: u64) -> bool {
-        let planned = self.faults.get_mut(&fault).filter(|planned| planned.times > 0 && planned.set_at < time);
-        planned.map(|planned| planned.times -= 1).is_some()
+    /// The same, but only if the fault was set before `time`.
+    pub fn take_fault_if_set_before(&mut self, fault: HubFault, time: u64) -> bool {
+        let Some(armed) = self.faults.get_mut(&fault) else { return false };
+        if armed.times == 0 || armed.set_at >= time {
+            return false;
+        }
+        armed.times -= 1;
+        true
     }
 
+    /// The reply for a refusal. A violation is also noted.
     pub fn refuse(&mut self, seen: &Seen, refusal: Refusal) -> Reply {
         match refusal {
             Refusal::Violation(status, rule) => {

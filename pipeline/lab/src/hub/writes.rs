@@ -32,10 +32,10 @@ pub(super) fn create(state: &mut State, request: &Request) -> Answer {
     let NewRepo { r#type, name, organization } = parse(request)?;
     require(r#type == "dataset", "only datasets are kept here")?;
     require(!name.is_empty() && !name.contains('/'), "the name must not be empty or include the owner")?;
-    if state.strikes(HubFault::CreateConflictInProgress) {
+    if state.take_fault(HubFault::CreateConflictInProgress) {
         return Err(Refusal::Error(409, CONFLICT));
     }
-    if state.strikes(HubFault::CreateForbidden) {
+    if state.take_fault(HubFault::CreateForbidden) {
         return Err(Refusal::Error(403, "this token may not create repositories"));
     }
     let repo = format!("{}/{name}", organization.as_deref().unwrap_or(USER));
@@ -49,32 +49,34 @@ pub(super) fn create(state: &mut State, request: &Request) -> Answer {
 
 #[derive(Deserialize)]
 struct Preupload {
-    files: Vec<Sampled>,
+    files: Vec<SampledFile>,
 }
 
 #[derive(Deserialize)]
-struct Sampled {
+struct SampledFile {
     path: String,
     size: usize,
     sample: String,
 }
 
+/// Tells a client which files go inline and which through LFS.
 pub(super) fn preupload(commit: &Commit, request: &Request) -> Answer {
     require_media_type(&request.seen, "content-type", JSON)?;
-    let mut verdicts = Vec::new();
-    for Sampled { path, size, sample } in parse::<Preupload>(request)?.files {
+    let mut answers = Vec::new();
+    for SampledFile { path, size, sample } in parse::<Preupload>(request)?.files {
         let sample = BASE64_STANDARD.decode(sample).map_err(violation)?;
         require(sample.len() == size.min(SAMPLE_BYTES), "a sample is the first 512 bytes of its file")?;
         let mode = if belongs_in_lfs(&path, size, &sample) { "lfs" } else { "regular" };
-        let mut verdict = json!({"path": path, "uploadMode": mode, "shouldIgnore": false});
+        let mut answer = json!({"path": path, "uploadMode": mode, "shouldIgnore": false});
         if let Some(file) = commit.files.get(&path) {
-            verdict["oid"] = file.oid.as_str().into();
+            answer["oid"] = file.oid.as_str().into();
         }
-        verdicts.push(verdict);
+        answers.push(answer);
     }
-    Ok(Reply::json(200, &json!({"files": verdicts})))
+    Ok(Reply::json(200, &json!({"files": answers})))
 }
 
+/// One line of a commit's body.
 #[derive(Deserialize)]
 #[serde(tag = "key", content = "value", rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Line {
@@ -103,11 +105,11 @@ pub(super) fn commit(state: &mut State, request: &Request, repo: &str) -> Answer
     for line in lines {
         apply(line?, &mut files, state, now)?;
     }
-    if state.strikes(HubFault::Commit500) {
+    if state.take_fault(HubFault::Commit500) {
         return Err(Refusal::Error(500, "the commit failed"));
     }
     state.create(repo).commit(files);
-    if state.strikes(HubFault::CommitLandsThenDrops) {
+    if state.take_fault(HubFault::CommitLandsThenDrops) {
         return Ok(Reply::hang_up());
     }
     let sha = &state.revision(repo, "main")?.sha;
@@ -130,11 +132,15 @@ fn apply(line: Line, files: &mut Files, state: &State, now: u64) -> Result<(), R
             require(size.is_none_or(|size| size == bytes.len()), &format!("{path} was stored with another size"))?;
             add(files, path, File::new(bytes.clone(), true, now))
         }
-        Line::DeletedFile { path } => files.remove(&path).map(drop).ok_or(Refusal::Missing("EntryNotFound")),
+        Line::DeletedFile { path } => match files.remove(&path) {
+            Some(_) => Ok(()),
+            None => Err(Refusal::Missing("EntryNotFound")),
+        },
         Line::DeletedFolder { path } => {
             let prefix = format!("{}/", path.trim_end_matches('/'));
-            let deleted = files.extract_if(.., |path, _| path.starts_with(&prefix)).count();
-            if deleted > 0 { Ok(()) } else { Err(Refusal::Missing("EntryNotFound")) }
+            let count_before = files.len();
+            files.retain(|path, _| !path.starts_with(&prefix));
+            if files.len() < count_before { Ok(()) } else { Err(Refusal::Missing("EntryNotFound")) }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A made-up package as npm and as Python want it.
+//! Packs a made-up package as npm's tarball or as Python's wheel.
 
 use std::io;
 
@@ -20,52 +20,107 @@ pub(super) fn tarball(package: &MadePackage) -> io::Result<Vec<u8>> {
 
 pub(super) fn wheel(package: &MadePackage) -> Vec<u8> {
     let name = package.bare_name();
-    let stem = format!("{}-1.0.0", package.bare_name().replace('-', "_"));
-    let dependencies = package.manifest["dependencies"].as_object().into_iter().flat_map(|all| all.keys());
-    let requirements: String = dependencies.map(|name| format!("Requires-Dist: {name}\n")).collect();
-    let metadata = format!("Metadata-Version: 2.1\nName: {name}\nVersion: 1.0.0\n{requirements}\n{}", package.readme);
+    let stem = format!("{}-1.0.0", name.replace('-', "_"));
+    let tags = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n";
     let mut files = vec![
-        (format!("{stem}.dist-info/METADATA"), metadata),
-        (
-            format!("{stem}.dist-info/WHEEL"),
-            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n".to_owned(),
-        ),
+        TextFile { path: format!("{stem}.dist-info/METADATA"), text: wheel_metadata(package) },
+        TextFile { path: format!("{stem}.dist-info/WHEEL"), text: tags.to_owned() },
     ];
-    files.extend(
-        (!package.command.is_empty()).then(|| (format!("{stem}.data/scripts/{name}"), package.command.clone())),
-    );
-    let record = format!("{stem}.dist-info/RECORD");
-    let listed = files.iter().map(|(path, _)| path).chain([&record]).map(|path| format!("{path},,\n")).collect();
-    files.push((record, listed));
-    stored_zip(&files)
+    if !package.command.is_empty() {
+        files.push(TextFile { path: format!("{stem}.data/scripts/{name}"), text: package.command.clone() });
+    }
+
+    // RECORD lists every file and itself, here with no hash and no size.
+    let record_path = format!("{stem}.dist-info/RECORD");
+    let mut record = String::new();
+    for file in &files {
+        record.push_str(&format!("{},,\n", file.path));
+    }
+    record.push_str(&format!("{record_path},,\n"));
+    files.push(TextFile { path: record_path, text: record });
+    zip(&files)
 }
 
-/// With no compression, and every file executable.
-fn stored_zip(files: &[(String, String)]) -> Vec<u8> {
-    let short = |n: usize| (n as u16).to_le_bytes().to_vec();
-    let long = |n: usize| (n as u32).to_le_bytes().to_vec();
+fn wheel_metadata(package: &MadePackage) -> String {
+    let mut metadata = format!("Metadata-Version: 2.1\nName: {}\nVersion: 1.0.0\n", package.bare_name());
+    if let Some(dependencies) = package.manifest["dependencies"].as_object() {
+        for name in dependencies.keys() {
+            metadata.push_str(&format!("Requires-Dist: {name}\n"));
+        }
+    }
+    metadata.push('\n');
+    metadata.push_str(&package.readme);
+    metadata
+}
+
+struct TextFile {
+    path: String,
+    text: String,
+}
+
+/// Version 2.0 of the ZIP format.
+const ZIP_VERSION: u16 = 20;
+const MADE_ON_UNIX: u16 = 3 << 8;
+/// 1980-01-01, the first date that the format can hold.
+const DOS_EPOCH: u16 = 0x21;
+/// A regular file with mode 755, where Unix tools look for it.
+const EXECUTABLE_FILE: u32 = 0o100_755 << 16;
+
+/// A ZIP archive with no compression, and every file executable.
+fn zip(files: &[TextFile]) -> Vec<u8> {
     let mut archive = Vec::new();
     let mut directory = Vec::new();
-    for (name, text) in files {
-        let mut crc = Crc::new();
-        crc.update(text.as_bytes());
-        let size = long(text.len());
-        let date = short(0x21);
-        let shared =
-            [short(20), vec![0; 6], date, long(crc.sum() as usize), size.clone(), size, short(name.len()), short(0)]
-                .concat();
-        let made_on_unix = [b"PK\x01\x02".to_vec(), short(0x314), shared.clone(), vec![0; 6], long(0o100_755 << 16)];
-        directory.extend([made_on_unix.concat(), long(archive.len()), name.clone().into()].concat());
-        archive.extend([b"PK\x03\x04", &shared[..], name.as_bytes(), text.as_bytes()].concat());
+    for file in files {
+        let offset = archive.len() as u32;
+        let fields = zip_file_fields(file);
+
+        archive.extend(b"PK\x03\x04");
+        archive.extend(&fields);
+        archive.extend(file.path.as_bytes());
+        archive.extend(file.text.as_bytes());
+
+        directory.extend(b"PK\x01\x02");
+        directory.extend((MADE_ON_UNIX | ZIP_VERSION).to_le_bytes());
+        directory.extend(&fields);
+        // No comment, the first disk, and no internal attributes.
+        directory.extend([0; 6]);
+        directory.extend(EXECUTABLE_FILE.to_le_bytes());
+        directory.extend(offset.to_le_bytes());
+        directory.extend(file.path.as_bytes());
     }
-    let end = [
-        b"PK\x05\x06".to_vec(),
-        vec![0; 4],
-        short(files.len()),
-        short(files.len()),
-        long(directory.len()),
-        long(archive.len()),
-        short(0),
-    ];
-    [archive, directory, end.concat()].concat()
+    let directory_offset = archive.len() as u32;
+    let count = files.len() as u16;
+    archive.extend(&directory);
+
+    archive.extend(b"PK\x05\x06");
+    // There is one disk, so both disk numbers are 0, and the count on this disk is the total.
+    archive.extend([0; 4]);
+    archive.extend(count.to_le_bytes());
+    archive.extend(count.to_le_bytes());
+    archive.extend((directory.len() as u32).to_le_bytes());
+    archive.extend(directory_offset.to_le_bytes());
+    // No comment.
+    archive.extend([0; 2]);
+    archive
+}
+
+/// The fields that a file's own header shares with its entry in the central directory.
+fn zip_file_fields(file: &TextFile) -> Vec<u8> {
+    let mut crc = Crc::new();
+    crc.update(file.text.as_bytes());
+    let size = file.text.len() as u32;
+
+    let mut fields = Vec::new();
+    fields.extend(ZIP_VERSION.to_le_bytes());
+    // No flags, no compression, and midnight.
+    fields.extend([0; 6]);
+    fields.extend(DOS_EPOCH.to_le_bytes());
+    fields.extend(crc.sum().to_le_bytes());
+    // The compressed size, and then the plain one.
+    fields.extend(size.to_le_bytes());
+    fields.extend(size.to_le_bytes());
+    fields.extend((file.path.len() as u16).to_le_bytes());
+    // No extra field.
+    fields.extend([0; 2]);
+    fields
 }

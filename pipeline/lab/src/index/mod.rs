@@ -1,21 +1,21 @@
 //! An npm and a PyPI index of made-up packages, with their files on another origin, and OSV and GitHub beside them.
 
 mod archives;
+mod signals;
 
 use std::{
     io,
     sync::{Arc, Mutex},
 };
 
-use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
 use crate::wire::{
     lock,
     reply::{BINARY, HTML, Reply},
-    request::{Request, Seen},
-    server::{self, Site},
+    request::{Request, RequestLog, Seen, percent_decoded},
+    server::{self, Handler},
 };
 
 /// A package of version 1.0.0.
@@ -33,15 +33,17 @@ pub struct MadePackage {
 
 /// Runs until dropped. It always has `ms` and `six`, and OSV holds a critical advisory against `unsafe-library`.
 pub struct Index {
-    shelves: Arc<Shelves>,
+    api: Arc<IndexApi>,
     origin: String,
     _tasks: JoinSet<()>,
 }
 
-struct Shelves {
+struct IndexApi {
+    /// Newest first, so that a package hides an older one of its name.
     packages: Mutex<Vec<MadePackage>>,
+    /// Where the archives are served.
     file_origin: String,
-    log: Mutex<Vec<Seen>>,
+    log: RequestLog,
 }
 
 impl Index {
@@ -51,17 +53,17 @@ impl Index {
         let (file_listener, file_port) = server::listen()?;
         let canaries =
             ["npm:ms", "pypi:six"].map(|name| MadePackage { name: name.to_owned(), ..MadePackage::default() });
-        let file_origin = format!("http://127.0.0.1:{file_port}");
-        let shelves = Arc::new(Shelves { packages: Mutex::new(canaries.into()), file_origin, log: Mutex::default() });
+        let file_origin = server::origin(file_port);
+        let api = Arc::new(IndexApi { packages: Mutex::new(canaries.into()), file_origin, log: RequestLog::default() });
         let mut tasks = JoinSet::new();
-        tasks.spawn(server::serve(listener, None, shelves.clone()));
-        tasks.spawn(server::serve(file_listener, None, shelves.clone()));
-        Ok(Index { shelves, origin: format!("http://127.0.0.1:{port}"), _tasks: tasks })
+        tasks.spawn(server::serve(listener, None, api.clone()));
+        tasks.spawn(server::serve(file_listener, None, api.clone()));
+        Ok(Index { api, origin: server::origin(port), _tasks: tasks })
     }
 
     /// In place of any package of that name.
     pub fn publish(&self, package: MadePackage) {
-        lock(&self.shelves.packages).insert(0, package);
+        lock(&self.api.packages).insert(0, package);
     }
 
     /// The base of OSV and GitHub. npm's index is at `/npm/` under it, and PyPI's at `/pypi/`.
@@ -71,7 +73,7 @@ impl Index {
 
     /// Every request so far, oldest first.
     pub fn requests(&self) -> Vec<Seen> {
-        lock(&self.shelves.log).clone()
+        self.api.log.requests()
     }
 }
 
@@ -85,86 +87,82 @@ impl MadePackage {
         if !self.command.is_empty() {
             manifest["bin"] = json!({"server": "server"});
         }
-        self.manifest.as_object().into_iter().flatten().for_each(|(key, value)| manifest[key] = value.clone());
+        if let Some(members) = self.manifest.as_object() {
+            for (key, value) in members {
+                manifest[key] = value.clone();
+            }
+        }
         manifest
     }
 }
 
-impl Shelves {
+impl IndexApi {
     fn package(&self, ecosystem: &str, name: &str) -> Option<MadePackage> {
-        let name = format!("{ecosystem}:{}", percent_decode_str(name).decode_utf8_lossy());
+        let name = format!("{ecosystem}:{}", percent_decoded(name));
         lock(&self.packages).iter().find(|package| package.name == name).cloned()
     }
 
+    /// `None` is a 404.
     fn route(&self, request: &Request) -> Option<Reply> {
-        let asked = || serde_json::from_slice::<Value>(&request.body).unwrap_or_default();
-        Some(match request.seen.path().trim_matches('/').split('/').collect::<Vec<_>>()[..] {
-            ["npm", "-", "v1", "search"] => {
-                let all = lock(&self.packages)
-                    .clone()
-                    .into_iter()
-                    .filter(|it| it.name.starts_with("npm:") && !it.command.is_empty());
-                let maintainers = json!([{"username": "lab", "email": crate::SECRET}]);
-                let row = |it: MadePackage| {
-                    json!({
-                        "package": {"name": it.bare_name(), "version": "1.0.0", "maintainers": maintainers}
-                    })
-                };
-                Reply::json(200, &json!({"objects": all.map(row).collect::<Vec<_>>()}))
-            }
-            ["npm", name] => {
-                let mut version = self.package("npm", name)?.package_json();
-                version["dist"] = json!({"tarball": format!("{}/files/{name}/package.tgz", self.file_origin)});
-                Reply::json(
-                    200,
-                    &json!({"name": version["name"], "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}),
-                )
-            }
-            ["pypi", name] => {
-                let ending =
-                    if self.package("pypi", name)?.manifest["sdist"] == true { ".tar.gz" } else { "-py3-none-any.whl" };
-                let file = format!("{}-1.0.0{ending}", name.replace('-', "_"));
-                Reply::new(200, HTML, format!("<a href=\"{}/files/{name}/{file}\">{file}</a>", self.file_origin))
-            }
+        let segments: Vec<_> = request.seen.path().trim_matches('/').split('/').collect();
+        match segments[..] {
+            ["npm", "-", "v1", "search"] => Some(self.npm_search()),
+            ["npm", name] => self.npm_packument(name),
+            ["pypi", name] => self.pypi_page(name),
             ["files", name, "package.tgz"] => {
-                Reply::new(200, BINARY, archives::tarball(&self.package("npm", name)?).ok()?)
+                let tarball = archives::tarball(&self.package("npm", name)?).ok()?;
+                Some(Reply::new(200, BINARY, tarball))
             }
-            ["files", name, _] => Reply::new(200, BINARY, archives::wheel(&self.package("pypi", name)?)),
-            ["v1", "querybatch"] => {
-                let result = |query: &Value| match query["package"]["name"] == "unsafe-library" {
-                    true => json!({"vulns": [{"id": "GHSA-critical"}, {"id": "GHSA-low"}]}),
-                    false => json!({}),
-                };
-                Reply::json(
-                    200,
-                    &json!({"results": asked()["queries"].as_array()?.iter().map(result).collect::<Vec<_>>()}),
-                )
+            ["files", name, _] => {
+                let wheel = archives::wheel(&self.package("pypi", name)?);
+                Some(Reply::new(200, BINARY, wheel))
             }
-            ["v1", "vulns", id] => {
-                Reply::json(200, &json!({"database_specific": {"severity": id.get(5..)?.to_uppercase()}}))
+            ["v1", "querybatch"] => signals::osv_batch(request),
+            ["v1", "vulns", id] => signals::osv_advisory(id),
+            ["graphql"] => signals::github_repository(request),
+            _ => None,
+        }
+    }
+
+    /// Every npm package that has a command, whatever the query.
+    fn npm_search(&self) -> Reply {
+        // An address is personal data, so a census must not keep it.
+        let maintainers = json!([{"username": "lab", "email": crate::SECRET}]);
+        let mut objects = Vec::new();
+        for package in lock(&self.packages).iter() {
+            if package.name.starts_with("npm:") && !package.command.is_empty() {
+                let found = json!({"name": package.bare_name(), "version": "1.0.0", "maintainers": maintainers});
+                objects.push(json!({"package": found}));
             }
-            ["graphql"] if request.seen.header("authorization").is_some() && asked()["variables"]["owner"] == "lab" => {
-                let issue = |comments| {
-                    json!({
-                        "createdAt": "2026-01-01T00:00:00Z", "closed": false, "comments": {"totalCount": comments}
-                    })
-                };
-                let branch = json!({"target": {"committedDate": "2026-08-01T09:00:00Z"}});
-                let repository = json!({
-                    "stargazerCount": 12, "defaultBranchRef": branch, "issues": {"nodes": [issue(0), issue(2)]}
-                });
-                Reply::json(200, &json!({"data": {"repository": repository}}))
-            }
-            _ => return None,
-        })
+        }
+        Reply::json(200, &json!({"objects": objects}))
+    }
+
+    /// npm's document of a package's versions.
+    fn npm_packument(&self, name: &str) -> Option<Reply> {
+        let mut version = self.package("npm", name)?.package_json();
+        version["dist"] = json!({"tarball": format!("{}/files/{name}/package.tgz", self.file_origin)});
+        let packument = json!({
+            "name": version["name"],
+            "dist-tags": {"latest": "1.0.0"},
+            "versions": {"1.0.0": version},
+        });
+        Some(Reply::json(200, &packument))
+    }
+
+    /// A project's page in the simple index of PEP 503.
+    fn pypi_page(&self, name: &str) -> Option<Reply> {
+        let package = self.package("pypi", name)?;
+        let ending = if package.manifest["sdist"] == true { ".tar.gz" } else { "-py3-none-any.whl" };
+        let file = format!("{}-1.0.0{ending}", name.replace('-', "_"));
+        Some(Reply::new(200, HTML, format!("<a href=\"{}/files/{name}/{file}\">{file}</a>", self.file_origin)))
     }
 }
 
-impl Site for Shelves {
+impl Handler for IndexApi {
     fn answer(&self, request: &Request) -> Reply {
-        lock(&self.log).push(request.seen.clone());
-        self.route(request)
-            .unwrap_or_else(|| Reply::json(404, &json!({"error": "Not found"})))
-            .suited_to(&request.seen.method)
+        self.log.record(&request.seen);
+        let reply = self.route(request).unwrap_or_else(|| Reply::json(404, &json!({"error": "Not found"})));
+        reply.for_method(&request.seen.method)
     }
 }

@@ -2,29 +2,35 @@
 
 use serde_json::json;
 
-use super::ask::Ask;
+use super::request::{ApiRequest, mentions};
 use crate::wire::reply::Reply;
 
 const MAX_PAGE: usize = 100;
 
-pub(super) fn answer(ask: &Ask<'_>) -> Reply {
-    if ask.seen.path() != "/api/agents" {
-        let id = ask.seen.path().strip_prefix("/api/agents/");
-        return match ask.holdings.agents.iter().find(|row| id.is_some_and(|id| row["id"] == id)) {
-            Some(row) => Reply::json(200, &ask.row(row.clone())),
-            None => Reply::json(404, &json!({"detail": "Not Found"})),
-        };
+pub(super) fn answer(request: &ApiRequest<'_>) -> Reply {
+    let path = request.seen.path();
+    if path == "/api/agents" {
+        return list(request);
     }
-    let Some(limit) = ask.number("limit", 50) else { return not_a_number("limit") };
-    let Some(offset) = ask.number("offset", 0) else { return not_a_number("offset") };
+    if let Some(id) = path.strip_prefix("/api/agents/")
+        && let Some(row) = request.holdings.agents.iter().find(|row| row["id"] == id)
+    {
+        return Reply::json(200, &request.row(row.clone()));
+    }
+    Reply::json(404, &json!({"detail": "Not Found"}))
+}
+
+fn list(request: &ApiRequest<'_>) -> Reply {
+    let Some(limit) = request.number("limit", 50) else { return not_a_number("limit") };
+    let Some(offset) = request.number("offset", 0) else { return not_a_number("offset") };
     let limit = limit.min(MAX_PAGE);
-    let mut rows: Vec<_> = ask.holdings.agents.iter().collect();
-    if let Some(search) = ask.get("search").map(|search| search.to_lowercase()) {
-        let holds = |text: Option<&str>| text.is_some_and(|text| text.to_lowercase().contains(&search));
-        rows.retain(|row| ["name", "description", "author"].iter().any(|field| holds(row[field].as_str())));
+    let mut rows: Vec<_> = request.holdings.agents.iter().collect();
+    if let Some(search) = request.parameter("search") {
+        rows.retain(|row| mentions(row, &["name", "description", "author"], &search));
     }
-    let agents = ask.page(&rows, offset, limit);
-    Reply::json(200, &json!({"agents": agents, "total": ask.total(rows.len()), "limit": limit, "offset": offset}))
+    let agents = request.page(&rows, offset, limit);
+    let total = request.total(rows.len());
+    Reply::json(200, &json!({"agents": agents, "total": total, "limit": limit, "offset": offset}))
 }
 
 fn not_a_number(name: &str) -> Reply {

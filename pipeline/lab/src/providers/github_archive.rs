@@ -6,14 +6,14 @@ use flate2::{Compression, write::GzEncoder};
 use sha1::{Digest, Sha1};
 use tar::{Builder, EntryType, Header};
 
-use super::{Holdings, ProviderFault, ask::Ask};
+use super::{Holdings, ProviderFault, request::ApiRequest};
 use crate::wire::reply::{Reply, TEXT};
 
-pub(super) fn answer(ask: &Ask<'_>) -> Reply {
-    let commit = commit(ask.holdings);
-    match ask.segments()[..] {
+pub(super) fn answer(request: &ApiRequest<'_>) -> Reply {
+    let commit = commit(request.holdings);
+    match request.seen.segments()[..] {
         ["docker", "mcp-registry", "tar.gz", revision] if revision == commit || revision == "main" => {
-            match tarball(ask, &format!("mcp-registry-{revision}"), &commit) {
+            match tarball(request, &format!("mcp-registry-{revision}"), &commit) {
                 Ok(bytes) => Reply::new(200, "application/x-gzip", bytes),
                 Err(error) => Reply::new(500, TEXT, error.to_string()),
             }
@@ -35,15 +35,20 @@ pub(super) fn files(holdings: &Holdings) -> BTreeMap<String, Option<&str>> {
 
 /// An id that changes whenever a file does.
 pub(super) fn commit(holdings: &Holdings) -> String {
-    let texts: Vec<_> = holdings.docker_servers.iter().flat_map(|(folder, text)| [folder.as_str(), text]).collect();
+    let mut texts = Vec::new();
+    for (folder, text) in &holdings.docker_servers {
+        texts.push(folder.as_str());
+        texts.push(text.as_str());
+    }
     object_id("commit", &texts.join("\0"))
 }
 
+/// The id that git gives an object.
 pub(super) fn object_id(kind: &str, content: &str) -> String {
     hex::encode(Sha1::digest(format!("{kind} {}\0{content}", content.len())))
 }
 
-fn tarball(ask: &Ask<'_>, top: &str, commit: &str) -> io::Result<Vec<u8>> {
+fn tarball(request: &ApiRequest<'_>, top: &str, commit: &str) -> io::Result<Vec<u8>> {
     let mut archive = Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
     let mut append = |kind: EntryType, path: &str, text: &str| {
         let mut header = Header::new_ustar();
@@ -55,14 +60,16 @@ fn tarball(ask: &Ask<'_>, top: &str, commit: &str) -> io::Result<Vec<u8>> {
     // `git archive` begins with this member, which lies outside the top folder. 52 is the record's own length.
     append(EntryType::XGlobalHeader, "pax_global_header", &format!("52 comment={commit}\n"))?;
     append(EntryType::Directory, &format!("{top}/"), "")?;
-    for (path, text) in files(ask.holdings) {
-        let member = format!("{top}/{path}");
-        match (text, ask.fault) {
-            (_, Some(ProviderFault::EmptyPage)) if path.starts_with("servers/") => {}
-            (None, _) => append(EntryType::Directory, &format!("{member}/"), "")?,
-            (Some(_), Some(ProviderFault::UnknownShape)) => append(EntryType::Regular, &member, "unexpected: true\n")?,
-            (Some(text), _) => append(EntryType::Regular, &member, text)?,
+    for (path, text) in files(request.holdings) {
+        if request.has_fault(ProviderFault::EmptyPage) && path.starts_with("servers/") {
+            continue;
         }
+        let Some(text) = text else {
+            append(EntryType::Directory, &format!("{top}/{path}/"), "")?;
+            continue;
+        };
+        let text = if request.has_fault(ProviderFault::UnknownShape) { "unexpected: true\n" } else { text };
+        append(EntryType::Regular, &format!("{top}/{path}"), text)?;
     }
     archive.into_inner()?.finish()
 }

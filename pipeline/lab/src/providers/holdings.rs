@@ -47,19 +47,23 @@ impl Holdings {
             ..Holdings::default()
         };
         for (index, project) in PROJECTS.iter().enumerate() {
-            holdings.add(index + 1, project);
+            holdings.add_project(index + 1, project);
         }
         // The second server is in both catalogues, as well as in the registry.
-        let servers = || corpus.servers().iter().filter(|server| !server.url.contains(SECRET));
-        holdings.docker_servers.extend(servers().take(2).map(docker_remote));
-        for (server, uses) in servers().skip(1).zip([820, 64]) {
+        let servers: Vec<_> = corpus.servers().iter().filter(|server| !server.url.contains(SECRET)).collect();
+        for server in servers.iter().take(2) {
+            holdings.docker_servers.push(docker_remote(server));
+        }
+        for (server, uses) in servers.iter().skip(1).zip([820, 64]) {
             holdings.smithery.push(smithery_row(server.specimen.name, uses, Some(&server.url)));
         }
         holdings
     }
 
-    fn add(&mut self, number: usize, project: &Project) {
-        self.repositories.extend(project.stars.map(|stars| repository(number, project.repository, stars)));
+    fn add_project(&mut self, number: usize, project: &Project) {
+        if let Some(stars) = project.stars {
+            self.repositories.push(repository(number, project.repository, stars));
+        }
         let Some(uses) = project.uses else { return };
         let name = project.package.to_owned();
         match project.registry {
@@ -82,10 +86,17 @@ impl Holdings {
 
 fn space(number: usize, sdk: &str, stage: &str) -> Value {
     json!({
-        "_id": format!("{number:024x}"), "id": format!("{OWNER}/Space_{number}"), "author": OWNER, "sdk": sdk,
-        "subdomain": format!("{OWNER}-space-{number}"), "tags": [sdk, "mcp-server"], "private": false,
-        "likes": 7 * number, "trendingScore": number % 2,
-        "createdAt": format!("2026-01-{number:02}T09:00:00.000Z"), "lastModified": "2026-08-01T09:00:00.000Z",
+        "_id": format!("{number:024x}"),
+        "id": format!("{OWNER}/Space_{number}"),
+        "author": OWNER,
+        "sdk": sdk,
+        "subdomain": format!("{OWNER}-space-{number}"),
+        "tags": [sdk, "mcp-server"],
+        "private": false,
+        "likes": 7 * number,
+        "trendingScore": number % 2,
+        "createdAt": format!("2026-01-{number:02}T09:00:00.000Z"),
+        "lastModified": "2026-08-01T09:00:00.000Z",
         "runtime": {"stage": stage, "hardware": {"current": null, "requested": "cpu-basic"}},
     })
 }
@@ -93,24 +104,47 @@ fn space(number: usize, sdk: &str, stage: &str) -> Value {
 fn agent(number: usize) -> Value {
     let origin = format!("https://agent-{number}.lab.test");
     json!({
-        "id": format!("00000000-0000-4000-8000-{number:012}"), "name": format!("Agent {number}"),
-        "description": ABOUT, "author": OWNER, "version": "1.0.0", "protocolVersion": "0.3.0",
-        "url": format!("{origin}/a2a"), "wellKnownURI": format!("{origin}/.well-known/agent-card.json"),
-        "capabilities": {"streaming": false}, "defaultInputModes": ["text/plain"], "defaultOutputModes": ["text/plain"],
+        "id": format!("00000000-0000-4000-8000-{number:012}"),
+        "name": format!("Agent {number}"),
+        "description": ABOUT,
+        "author": OWNER,
+        "version": "1.0.0",
+        "protocolVersion": "0.3.0",
+        "url": format!("{origin}/a2a"),
+        "wellKnownURI": format!("{origin}/.well-known/agent-card.json"),
+        "capabilities": {"streaming": false},
+        "defaultInputModes": ["text/plain"],
+        "defaultOutputModes": ["text/plain"],
         "skills": [{"id": "echo", "name": "Echo", "description": "Says it back.", "tags": []}],
-        "provider": null, "repository": null, "conformance": null, "is_healthy": true, "uptime_percentage": 99.5,
-        "created_at": "2026-08-01T09:00:00Z", "updated_at": "2026-08-01T09:00:00Z",
+        "provider": null,
+        "repository": null,
+        "conformance": null,
+        "is_healthy": true,
+        "uptime_percentage": 99.5,
+        "created_at": "2026-08-01T09:00:00Z",
+        "updated_at": "2026-08-01T09:00:00Z",
     })
 }
 
 fn repository(number: usize, name: &str, stars: u64) -> Value {
+    let license = if stars > 0 { json!({"spdx_id": "MIT"}) } else { Value::Null };
     json!({
-        "id": 1000 + number, "name": name, "full_name": format!("{OWNER}/{name}"), "owner": {"login": OWNER},
-        "html_url": repository_url(name), "description": ABOUT, "homepage": null, "topics": ["mcp-server"],
-        "stargazers_count": stars, "forks_count": stars / 10, "archived": false, "fork": false,
-        "license": (stars > 0).then(|| json!({"spdx_id": "MIT"})),
+        "id": 1000 + number,
+        "name": name,
+        "full_name": format!("{OWNER}/{name}"),
+        "owner": {"login": OWNER},
+        "html_url": repository_url(name),
+        "description": ABOUT,
+        "homepage": null,
+        "topics": ["mcp-server"],
+        "stargazers_count": stars,
+        "forks_count": stars / 10,
+        "archived": false,
+        "fork": false,
+        "license": license,
         "created_at": format!("2025-{:02}-15T09:00:00Z", number + 1),
-        "updated_at": "2026-08-01T09:00:00Z", "pushed_at": "2026-08-01T09:00:00Z",
+        "updated_at": "2026-08-01T09:00:00Z",
+        "pushed_at": "2026-08-01T09:00:00Z",
     })
 }
 
@@ -119,6 +153,7 @@ fn docker_remote(server: &Running) -> (String, String) {
     docker_server(server.specimen.name, "remote", &rest)
 }
 
+/// A folder's name and its `server.yaml`, which ends in `rest`.
 fn docker_server(name: &str, kind: &str, rest: &str) -> (String, String) {
     let about = format!("about:\n  title: {name}\n  description: {ABOUT}\n");
     (name.to_owned(), format!("name: {name}\ntype: {kind}\nmeta:\n  category: devops\n{about}{rest}"))
@@ -130,9 +165,20 @@ fn smithery_row(slug: &str, uses: u64, url: Option<&str>) -> Value {
         None => json!({"type": "stdio", "runtime": "node", "configSchema": {}}),
     };
     json!({
-        "id": format!("id-{slug}"), "qualifiedName": format!("{OWNER}/{slug}"), "namespace": OWNER, "slug": slug,
-        "displayName": slug, "description": ABOUT, "iconUrl": null, "homepage": format!("https://lab.test/{slug}"),
-        "verified": false, "useCount": uses, "remote": url.is_some(), "isDeployed": url.is_some(),
-        "createdAt": "2026-08-01T09:00:00.000Z", "deploymentUrl": url, "connections": [connection],
+        "id": format!("id-{slug}"),
+        "qualifiedName": format!("{OWNER}/{slug}"),
+        "namespace": OWNER,
+        "slug": slug,
+        "displayName": slug,
+        "description": ABOUT,
+        "iconUrl": null,
+        "homepage": format!("https://lab.test/{slug}"),
+        "verified": false,
+        "useCount": uses,
+        "remote": url.is_some(),
+        "isDeployed": url.is_some(),
+        "createdAt": "2026-08-01T09:00:00.000Z",
+        "deploymentUrl": url,
+        "connections": [connection],
     })
 }

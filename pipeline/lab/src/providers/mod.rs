@@ -1,7 +1,8 @@
 //! Stand-ins for the other catalogues and for the sources of reach signals, with faults on demand.
+//!
+//! Each provider has a module that copies the real API's paging, limits and oddities. All serve from one [`Holdings`].
 
 mod a2a_registry;
-mod ask;
 mod deps_dev;
 mod docker_hub;
 mod github;
@@ -11,6 +12,7 @@ mod hf_spaces;
 mod holdings;
 mod npm_downloads;
 mod pypi_stats;
+mod request;
 mod smithery;
 #[cfg(test)]
 mod tests;
@@ -22,13 +24,14 @@ use std::{
 
 use tokio::task::JoinSet;
 
-use self::ask::Ask;
 pub use self::holdings::Holdings;
+use self::request::ApiRequest;
 use crate::wire::{
+    fault::ScheduledFault,
     lock,
     reply::{Delivery, HTML, Reply, TEXT},
-    request::{Request, Seen},
-    server::{self, Site},
+    request::{Request, RequestLog, Seen},
+    server::{self, Handler},
 };
 
 /// An API that the lab stands in for.
@@ -83,24 +86,24 @@ impl Provider {
         }
     }
 
-    fn answer(self, ask: &Ask<'_>) -> Reply {
+    fn answer(self, request: &ApiRequest<'_>) -> Reply {
         match self {
-            Provider::HfSpaces => hf_spaces::answer(ask),
-            Provider::A2aRegistry => a2a_registry::answer(ask),
-            Provider::GitHub => github::answer(ask),
-            Provider::GitHubArchive => github_archive::answer(ask),
-            Provider::Smithery => smithery::answer(ask),
-            Provider::NpmDownloads => npm_downloads::answer(ask),
-            Provider::PyPiStats => pypi_stats::answer(ask),
-            Provider::DockerHub => docker_hub::answer(ask),
-            Provider::DepsDev => deps_dev::answer(ask),
+            Provider::HfSpaces => hf_spaces::answer(request),
+            Provider::A2aRegistry => a2a_registry::answer(request),
+            Provider::GitHub => github::answer(request),
+            Provider::GitHubArchive => github_archive::answer(request),
+            Provider::Smithery => smithery::answer(request),
+            Provider::NpmDownloads => npm_downloads::answer(request),
+            Provider::PyPiStats => pypi_stats::answer(request),
+            Provider::DockerHub => docker_hub::answer(request),
+            Provider::DepsDev => deps_dev::answer(request),
         }
     }
 
-    fn throttled(self, ask: &Ask<'_>) -> Reply {
+    fn throttled(self, request: &ApiRequest<'_>) -> Reply {
         match self {
             Provider::HfSpaces => hf_spaces::throttled(),
-            Provider::GitHub => github::throttled(ask),
+            Provider::GitHub => github::throttled(request),
             Provider::DockerHub => docker_hub::throttled(),
             // The others promise no headers, so a client must manage without.
             _ => Reply::new(429, HTML, "<html><h1>429 Too Many Requests</h1></html>"),
@@ -136,7 +139,7 @@ pub enum ProviderFault {
 /// Serves each [`Provider`] on an origin of its own until dropped.
 pub struct Providers {
     /// In the order of [`Provider::ALL`].
-    stand_ins: Vec<Arc<StandIn>>,
+    apis: Vec<Arc<ProviderApi>>,
     _tasks: JoinSet<()>,
 }
 
@@ -144,89 +147,76 @@ impl Providers {
     /// Starts every provider.
     pub async fn start(holdings: Holdings) -> io::Result<Providers> {
         let listeners = Provider::ALL.iter().map(|_| server::listen()).collect::<io::Result<Vec<_>>>()?;
-        let origin = |port: u16| format!("http://127.0.0.1:{port}");
-        let foreign_origin = origin(listeners[Provider::DepsDev as usize].1);
+        let (_, foreign_port) = listeners[Provider::DepsDev as usize];
         let holdings = Arc::new(holdings);
         let mut tasks = JoinSet::new();
-        let mut stand_ins = Vec::new();
+        let mut apis = Vec::new();
         for (provider, (listener, port)) in Provider::ALL.into_iter().zip(listeners) {
-            let stand_in = Arc::new(StandIn {
+            let api = Arc::new(ProviderApi {
                 provider,
                 holdings: holdings.clone(),
-                origin: origin(port),
-                foreign_origin: foreign_origin.clone(),
-                trouble: Mutex::default(),
-                log: Mutex::default(),
+                origin: server::origin(port),
+                foreign_origin: server::origin(foreign_port),
+                fault: Mutex::default(),
+                log: RequestLog::default(),
             });
-            tasks.spawn(server::serve(listener, None, stand_in.clone()));
-            stand_ins.push(stand_in);
+            tasks.spawn(server::serve(listener, None, api.clone()));
+            apis.push(api);
         }
-        Ok(Providers { stand_ins, _tasks: tasks })
+        Ok(Providers { apis, _tasks: tasks })
     }
 
     /// `http://127.0.0.1:PORT`
     pub fn url(&self, provider: Provider) -> String {
-        self.stand_in(provider).origin.clone()
+        self.api(provider).origin.clone()
     }
 
     /// Lets the next `after` requests go well, then makes `times` of them misbehave. This replaces any fault still
     /// set for that provider.
     pub fn fail(&self, provider: Provider, after: usize, times: usize, fault: ProviderFault) {
-        *lock(&self.stand_in(provider).trouble) = Some(Trouble { after, times, fault });
+        *lock(&self.api(provider).fault) = Some(ScheduledFault::new(fault, after, times));
     }
 
     /// Every request that the provider has received, oldest first.
     pub fn requests(&self, provider: Provider) -> Vec<Seen> {
-        lock(&self.stand_in(provider).log).clone()
+        self.api(provider).log.requests()
     }
 
-    fn stand_in(&self, provider: Provider) -> &StandIn {
-        &self.stand_ins[provider as usize]
+    fn api(&self, provider: Provider) -> &ProviderApi {
+        &self.apis[provider as usize]
     }
 }
 
-struct StandIn {
+struct ProviderApi {
     provider: Provider,
     holdings: Arc<Holdings>,
     origin: String,
     foreign_origin: String,
-    trouble: Mutex<Option<Trouble>>,
-    log: Mutex<Vec<Seen>>,
+    fault: Mutex<Option<ScheduledFault<ProviderFault>>>,
+    log: RequestLog,
 }
 
-struct Trouble {
-    after: usize,
-    times: usize,
-    fault: ProviderFault,
-}
-
-impl Trouble {
-    fn strike(&mut self) -> Option<ProviderFault> {
-        if self.after > 0 {
-            self.after -= 1;
-            return None;
-        }
-        self.times = self.times.checked_sub(1)?;
-        Some(self.fault)
-    }
-}
-
-impl Site for StandIn {
+impl Handler for ProviderApi {
     fn answer(&self, request: &Request) -> Reply {
         let seen = &request.seen;
-        lock(&self.log).push(seen.clone());
+        self.log.record(seen);
         if seen.method != "GET" {
             return Reply::empty(405).header("allow", "GET");
         }
-        let fault = lock(&self.trouble).as_mut().and_then(Trouble::strike);
-        let ask =
-            Ask { seen, fault, holdings: &self.holdings, origin: &self.origin, foreign_origin: &self.foreign_origin };
+        let fault = lock(&self.fault).as_mut().and_then(ScheduledFault::take);
+        let request = ApiRequest {
+            seen,
+            fault,
+            holdings: &self.holdings,
+            origin: &self.origin,
+            foreign_origin: &self.foreign_origin,
+        };
         match fault {
             Some(ProviderFault::Status500) => Reply::new(500, TEXT, "Internal Server Error"),
-            Some(ProviderFault::RateLimited) => self.provider.throttled(&ask),
+            Some(ProviderFault::RateLimited) => self.provider.throttled(&request),
             Some(ProviderFault::HtmlWith200) => Reply::new(200, HTML, "<html><h1>Back soon</h1></html>"),
-            Some(ProviderFault::CutBody) => self.provider.answer(&ask).delivered(Delivery::Cut),
-            _ => self.provider.answer(&ask),
+            Some(ProviderFault::CutBody) => self.provider.answer(&request).with_delivery(Delivery::Cut),
+            _ => self.provider.answer(&request),
         }
     }
 }

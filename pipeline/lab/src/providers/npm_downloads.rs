@@ -3,51 +3,77 @@
 use jiff::{Timestamp, ToSpan, civil::Date, tz::Offset};
 use serde_json::{Value, json};
 
-use super::ask::{Ask, decoded};
-use crate::wire::reply::Reply;
+use super::request::ApiRequest;
+use crate::wire::{reply::Reply, request::percent_decoded};
 
 const MAX_BATCH_NAMES: usize = 128;
 const MAX_BATCH_DAYS: i64 = 365;
 
-pub(super) fn answer(ask: &Ask<'_>) -> Reply {
-    let Some((period, names)) = ask.seen.path().strip_prefix("/downloads/point/").and_then(|rest| rest.split_once('/'))
-    else {
-        return error(404, "no such path");
-    };
-    let Some((start, end)) = days(&decoded(period)) else { return error(400, "the period is malformed") };
-    let count = |name: &str| {
-        let downloads = ask.holdings.npm_downloads.get(name)?;
-        Some(ask.row(json!({"downloads": downloads, "start": start, "end": end, "package": name})))
-    };
-    // Split first: an encoded comma is part of a name.
-    let names: Vec<_> = names.split(',').map(decoded).collect();
-    if let [name] = &names[..] {
-        count(name).map_or_else(|| error(404, &format!("package {name} not found")), |row| Reply::json(200, &row))
-    } else if names.len() > MAX_BATCH_NAMES {
-        error(400, "a batch holds at most 128 packages")
-    } else if names.iter().any(|name| name.starts_with('@')) {
-        error(400, "a batch cannot hold scoped packages")
-    } else if start.duration_until(end).as_hours() / 24 >= MAX_BATCH_DAYS {
-        error(400, "a batch covers at most 365 days")
-    } else {
-        Reply::json(200, &names.iter().map(|name| (name.as_str(), count(name))).collect::<Value>())
+/// The days that are counted, both ends included.
+struct Period {
+    start: Date,
+    end: Date,
+}
+
+impl Period {
+    fn parse(text: &str) -> Option<Period> {
+        match text {
+            "last-day" => Period::until_yesterday(1),
+            "last-week" => Period::until_yesterday(7),
+            "last-month" => Period::until_yesterday(30),
+            "last-year" => Period::until_yesterday(365),
+            _ => Period::parse_dates(text),
+        }
+    }
+
+    /// `START:END`, or one date.
+    fn parse_dates(text: &str) -> Option<Period> {
+        let (start, end) = text.split_once(':').unwrap_or((text, text));
+        let period = Period { start: start.parse().ok()?, end: end.parse().ok()? };
+        if period.start <= period.end { Some(period) } else { None }
+    }
+
+    fn until_yesterday(days: i32) -> Option<Period> {
+        let today = Offset::UTC.to_datetime(Timestamp::now()).date();
+        Some(Period { start: today.checked_sub(days.days()).ok()?, end: today.yesterday().ok()? })
+    }
+
+    fn days(&self) -> i64 {
+        self.start.duration_until(self.end).as_hours() / 24 + 1
     }
 }
 
-/// The first and last day of a period.
-fn days(period: &str) -> Option<(Date, Date)> {
-    let length = match period {
-        "last-day" => 1,
-        "last-week" => 7,
-        "last-month" => 30,
-        "last-year" => 365,
-        _ => {
-            let (start, end) = period.split_once(':').unwrap_or((period, period));
-            return Some((start.parse().ok()?, end.parse().ok()?)).filter(|(start, end)| start <= end);
-        }
-    };
-    let today = Offset::UTC.to_datetime(Timestamp::now()).date();
-    Some((today.checked_sub(length.days()).ok()?, today.yesterday().ok()?))
+pub(super) fn answer(request: &ApiRequest<'_>) -> Reply {
+    let rest = request.seen.path().strip_prefix("/downloads/point/");
+    let Some((period, names)) = rest.and_then(|rest| rest.split_once('/')) else { return error(404, "no such path") };
+    let Some(period) = Period::parse(&percent_decoded(period)) else { return error(400, "the period is malformed") };
+    // Split first: an encoded comma is part of a name.
+    let names: Vec<_> = names.split(',').map(percent_decoded).collect();
+    let [name] = &names[..] else { return batch(request, &names, &period) };
+    match downloads(request, name, &period) {
+        Some(row) => Reply::json(200, &row),
+        None => error(404, &format!("package {name} not found")),
+    }
+}
+
+/// An object with a row for each name, or null where there is no such package.
+fn batch(request: &ApiRequest<'_>, names: &[String], period: &Period) -> Reply {
+    if names.len() > MAX_BATCH_NAMES {
+        return error(400, "a batch holds at most 128 packages");
+    }
+    if names.iter().any(|name| name.starts_with('@')) {
+        return error(400, "a batch cannot hold scoped packages");
+    }
+    if period.days() > MAX_BATCH_DAYS {
+        return error(400, "a batch covers at most 365 days");
+    }
+    let rows: Value = names.iter().map(|name| (name.as_str(), downloads(request, name, period))).collect();
+    Reply::json(200, &rows)
+}
+
+fn downloads(request: &ApiRequest<'_>, name: &str, period: &Period) -> Option<Value> {
+    let downloads = request.holdings.npm_downloads.get(name)?;
+    Some(request.row(json!({"downloads": downloads, "start": period.start, "end": period.end, "package": name})))
 }
 
 fn error(status: u16, message: &str) -> Reply {

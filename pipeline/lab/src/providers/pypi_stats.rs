@@ -2,22 +2,28 @@
 
 use serde_json::{Value, json};
 
-use super::ask::{Ask, decoded};
-use crate::wire::reply::{HTML, Reply};
+use super::request::ApiRequest;
+use crate::wire::{
+    reply::{HTML, Reply},
+    request::percent_decoded,
+};
 
-pub(super) fn answer(ask: &Ask<'_>) -> Reply {
-    recent(ask).unwrap_or_else(|| Reply::new(404, HTML, "<html><h1>Not Found</h1></html>"))
+pub(super) fn answer(request: &ApiRequest<'_>) -> Reply {
+    recent(request).unwrap_or_else(|| Reply::new(404, HTML, "<html><h1>Not Found</h1></html>"))
 }
 
-fn recent(ask: &Ask<'_>) -> Option<Reply> {
-    let ["api", "packages", name, "recent"] = ask.segments()[..] else { return None };
+fn recent(request: &ApiRequest<'_>) -> Option<Reply> {
+    let ["api", "packages", name, "recent"] = request.seen.segments()[..] else { return None };
     // Only half of PEP 503: capitals stay, and so are not found.
-    let name = decoded(name).replace(['.', '_'], "-");
-    let downloads = *ask.holdings.pypi_downloads.get(&name)?;
+    let name = percent_decoded(name).replace(['.', '_'], "-");
+    let downloads = *request.holdings.pypi_downloads.get(&name)?;
     let mut periods = vec!["day", "week", "month"];
-    if let Some(wanted) = ask.get("period") {
-        periods = vec![periods.into_iter().find(|&period| period == wanted)?];
+    if let Some(wanted) = request.parameter("period") {
+        periods.retain(|&period| period == wanted);
+    }
+    if periods.is_empty() {
+        return None;
     }
     let data: Value = periods.iter().map(|period| (format!("last_{period}"), downloads)).collect();
-    Some(Reply::json(200, &json!({"data": ask.row(data), "package": name, "type": "recent_downloads"})))
+    Some(Reply::json(200, &json!({"data": request.row(data), "package": name, "type": "recent_downloads"})))
 }

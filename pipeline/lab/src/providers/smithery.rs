@@ -4,43 +4,58 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
-use super::ask::{Ask, decoded};
-use crate::wire::reply::Reply;
+use super::request::ApiRequest;
+use crate::wire::{reply::Reply, request::percent_decoded};
 
 const MAX_PAGE: usize = 100;
 const UNSEEDED_ROWS: usize = 500;
 const DETAIL_ONLY: [&str; 6] = ["deploymentUrl", "connections", "tools", "prompts", "resources", "security"];
 
-pub(super) fn answer(ask: &Ask<'_>) -> Reply {
-    match ask.segments()[..] {
-        ["servers"] => list(ask).unwrap_or_else(|refusal| error(400, refusal)),
-        ["servers", ref name @ ..] => one(ask, &decoded(&name.join("/"))),
+/// Why a request gets a 400.
+#[derive(Debug, thiserror::Error)]
+enum BadRequest {
+    #[error("page must be 1 or more")]
+    Page,
+    #[error("pageSize must be from 1 to 100")]
+    PageSize,
+    #[error("seed must be an integer")]
+    Seed,
+    #[error("a flag must be true or false")]
+    Flag,
+}
+
+pub(super) fn answer(request: &ApiRequest<'_>) -> Reply {
+    match request.seen.segments()[..] {
+        ["servers"] => list(request).unwrap_or_else(|why| error(400, &why.to_string())),
+        ["servers", ref name @ ..] => server(request, &percent_decoded(&name.join("/"))),
         _ => error(404, "no such path"),
     }
 }
 
-fn list(ask: &Ask<'_>) -> Result<Reply, &'static str> {
-    let page: usize = ask.number("page", 1).filter(|&page| page > 0).ok_or("page must be 1 or more")?;
-    let size = ask.number("pageSize", 10).filter(|size| (1..=MAX_PAGE).contains(size));
-    let size = size.ok_or("pageSize must be from 1 to 100")?;
-    let seed = ask.get("seed").map(|seed| seed.parse::<i64>()).transpose().map_err(|_| "seed must be an integer")?;
+fn list(request: &ApiRequest<'_>) -> Result<Reply, BadRequest> {
+    let Some(page @ 1..) = request.number::<usize>("page", 1) else { return Err(BadRequest::Page) };
+    let Some(size @ 1..=MAX_PAGE) = request.number("pageSize", 10) else { return Err(BadRequest::PageSize) };
+    let seed = request.parameter("seed");
+    if seed.as_ref().is_some_and(|seed| seed.parse::<i64>().is_err()) {
+        return Err(BadRequest::Seed);
+    }
 
-    let mut rows: Vec<_> = ask.holdings.smithery.iter().collect();
+    let mut rows: Vec<_> = request.holdings.smithery.iter().collect();
     for flag in ["remote", "isDeployed", "verified"] {
-        match ask.get(flag).as_deref() {
+        match request.parameter(flag).as_deref() {
             None => {}
             Some("1" | "true") => rows.retain(|row| row[flag] == true),
             Some("0" | "false") => rows.retain(|row| row[flag] != true),
-            Some(_) => return Err("a flag must be true or false"),
+            Some(_) => return Err(BadRequest::Flag),
         }
     }
-    let total = ask.total(rows.len());
+    let total = request.total(rows.len());
     match seed {
         // Every seed has been seen to give this one order.
         Some(_) => rows.sort_by_key(|row| Reverse(row["useCount"].as_u64())),
         None => rows.truncate(UNSEEDED_ROWS),
     }
-    let mut servers = ask.page(&rows, (page - 1).saturating_mul(size), size);
+    let mut servers = request.page(&rows, (page - 1).saturating_mul(size), size);
     for server in servers.iter_mut().filter_map(Value::as_object_mut) {
         server.retain(|key, _| !DETAIL_ONLY.contains(&key.as_str()));
     }
@@ -49,9 +64,9 @@ fn list(ask: &Ask<'_>) -> Result<Reply, &'static str> {
     Ok(Reply::json(200, &json!({"servers": servers, "pagination": pagination})))
 }
 
-fn one(ask: &Ask<'_>, name: &str) -> Reply {
-    match ask.holdings.smithery.iter().find(|row| row["qualifiedName"] == name) {
-        Some(row) => Reply::json(200, &ask.row(row.clone())),
+fn server(request: &ApiRequest<'_>, name: &str) -> Reply {
+    match request.holdings.smithery.iter().find(|row| row["qualifiedName"] == name) {
+        Some(row) => Reply::json(200, &request.row(row.clone())),
         None => error(404, "no such server"),
     }
 }

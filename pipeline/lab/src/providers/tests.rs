@@ -1,3 +1,5 @@
+//! Each stand-in has the limits and oddities of the API that it copies.
+
 use std::io::Read;
 
 use flate2::read::GzDecoder;
@@ -6,15 +8,23 @@ use serde_json::{Value, json};
 use super::*;
 use crate::{Corpus, registry_rows};
 
-struct Client(Providers, Provider);
+/// Asks one of the providers, with no socket in between.
+struct Client {
+    providers: Providers,
+    provider: Provider,
+}
 
 impl Client {
     async fn of(provider: Provider, holdings: Holdings) -> Client {
-        Client(Providers::start(holdings).await.unwrap(), provider)
+        Client { providers: Providers::start(holdings).await.unwrap(), provider }
     }
 
     fn get(&self, target: &str) -> Reply {
-        self.0.stand_in(self.1).answer(&Request::made_up(&format!("GET {target}"), &[("user-agent", "test")], ""))
+        self.providers.api(self.provider).answer(&Request::for_test(
+            &format!("GET {target}"),
+            &[("user-agent", "test")],
+            "",
+        ))
     }
 
     fn json(&self, target: &str) -> Value {
@@ -22,7 +32,7 @@ impl Client {
     }
 
     fn fail_once(&self, fault: ProviderFault) {
-        self.0.fail(self.1, 0, 1, fault);
+        self.providers.fail(self.provider, 0, 1, fault);
     }
 }
 
@@ -46,7 +56,7 @@ async fn spaces_are_paged_by_link_and_show_only_what_is_expanded() {
     let next = |origin: Provider| {
         let reply = client.get(target);
         let link = header(&reply, "link").unwrap().strip_suffix(">; rel=\"next\"").unwrap();
-        link[1..].strip_prefix(&client.0.url(origin)).unwrap().to_owned()
+        link[1..].strip_prefix(&client.providers.url(origin)).unwrap().to_owned()
     };
     let second = next(Provider::HfSpaces);
     assert_eq!(client.json(&second), json!([{"id": "a/1000", "runtime": {}}]));
@@ -67,10 +77,11 @@ async fn the_agents_limit_is_cut_silently_and_a_fault_waits_its_turn() {
     let client = Client::of(Provider::A2aRegistry, Holdings { agents, ..Holdings::default() }).await;
     assert_eq!(length(&client.json("/api/agents?limit=500")["agents"]), 100);
     assert_eq!(client.get("/api/agents?limit=all").status, 422);
-    client.0.fail(Provider::A2aRegistry, 1, 2, ProviderFault::RepeatedPage);
-    let first_ids = [(); 4].map(|()| client.json("/api/agents?offset=100")["agents"][0]["id"].clone());
-    assert_eq!(first_ids, [100, 0, 0, 100]);
-    assert_eq!(client.0.requests(Provider::A2aRegistry).len(), 6);
+    client.providers.fail(Provider::A2aRegistry, 1, 2, ProviderFault::RepeatedPage);
+    for first_id in [100, 0, 0, 100] {
+        assert_eq!(client.json("/api/agents?offset=100")["agents"][0]["id"], first_id);
+    }
+    assert_eq!(client.providers.requests(Provider::A2aRegistry).len(), 6);
 }
 
 #[tokio::test]
@@ -90,11 +101,12 @@ async fn search_stops_at_a_thousand_and_ranges_include_both_ends() {
     assert_eq!(search("+created:2026-01-01T01:00:00.5Z..*")["status"], "422");
     assert_eq!(client.json("/repos/ann/R7")["full_name"], "Ann/r7");
 
-    let nameless = Request::made_up("GET /repos/ann/r7", &[], "");
-    assert_eq!(client.0.stand_in(Provider::GitHub).answer(&nameless).status, 403);
+    let nameless = Request::for_test("GET /repos/ann/r7", &[], "");
+    assert_eq!(client.providers.api(Provider::GitHub).answer(&nameless).status, 403);
     client.fail_once(ProviderFault::RateLimited);
     let refusal = client.get("/repos/ann/r7");
-    assert_eq!((refusal.status, header(&refusal, "x-ratelimit-remaining")), (403, Some("0")));
+    assert_eq!(refusal.status, 403);
+    assert_eq!(header(&refusal, "x-ratelimit-remaining"), Some("0"));
 }
 
 #[tokio::test]
@@ -106,7 +118,8 @@ async fn the_tarball_holds_the_files_of_the_tree() {
     let listed =
         blobs.map(|blob| (format!("mcp-registry-{sha}/{}", blob["path"].as_str().unwrap()), blob["sha"].clone()));
 
-    let tarball = Client(client.0, Provider::GitHubArchive).get(&format!("/docker/mcp-registry/tar.gz/{sha}")).body;
+    let archive_client = Client { provider: Provider::GitHubArchive, ..client };
+    let tarball = archive_client.get(&format!("/docker/mcp-registry/tar.gz/{sha}")).body;
     let mut found = Vec::new();
     for member in tar::Archive::new(GzDecoder::new(&tarball[..])).entries().unwrap() {
         let mut member = member.unwrap();
@@ -140,8 +153,11 @@ async fn npm_batches_have_their_traps() {
     assert_eq!(client.json("/downloads/point/2025-01-01:2025-12-31/a,z"), json!({"a": a, "z": null}));
     assert_eq!(client.get("/downloads/point/2025-01-01:2026-01-01/a,z").status, 400);
     let status = |names: &str| client.get(&format!("/downloads/point/last-week/{names}")).status;
-    assert_eq!(["@s/b", "a,@s/b", "z", "a%2Cz"].map(status), [200, 400, 404, 404]);
-    assert_eq!([128, 129].map(|names| status(&vec!["a"; names].join(","))), [200, 400]);
+    for (names, expected) in [("@s/b", 200), ("a,@s/b", 400), ("z", 404), ("a%2Cz", 404)] {
+        assert_eq!(status(names), expected, "{names}");
+    }
+    assert_eq!(status(&["a"; 128].join(",")), 200);
+    assert_eq!(status(&["a"; 129].join(",")), 400);
 }
 
 #[tokio::test]
@@ -158,7 +174,7 @@ async fn names_must_be_spelt_as_each_provider_wants() {
         (Provider::DepsDev, "/v3/systems/npm/packages/lab-example-withdrawn", 404),
         (Provider::DepsDev, "/v3/systems/PYPI/packages/Lab_Example.Charts", 200),
     ] {
-        client.1 = provider;
+        client.provider = provider;
         assert_eq!(client.get(target).status, status, "{target}");
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::OFFICIAL_META;
 use crate::{
     Corpus,
     projects::{PROJECTS, Project},
@@ -18,23 +19,22 @@ const HOSTED_PROJECTS: usize = 4;
 /// templated URL with no default, and package-only entries that bring the latest versions to 250. Eight
 /// entries name a repository and a package, whose figures are in [`Holdings::of`](crate::Holdings::of).
 pub fn registry_rows(corpus: &Corpus) -> Vec<Value> {
-    let remote = |transport: &str, url: &str| json!([{"type": transport, "url": url}]);
     let mut rows = Vec::new();
     let mut superseded = None;
     let mut projects = PROJECTS.iter();
     for (index, server) in corpus.servers().iter().enumerate() {
         let name = format!("test.{}/mcp", server.specimen.name);
-        let remotes = remote(server.specimen.listed_as, &server.url);
+        let remotes = one_remote(server.specimen.listed_as, &server.url);
         if index == 0 {
             rows.push(row("test.lab/mirror", Age::Latest, "remotes", &remotes));
-            let retired = remote("streamable-http", "https://retired.lab.test/mcp");
+            let retired = one_remote("streamable-http", "https://retired.lab.test/mcp");
             superseded = Some(row(&name, Age::Superseded, "remotes", &retired));
         }
         let project = if index < HOSTED_PROJECTS { projects.next() } else { None };
-        rows.push(built_from(project, row(&name, Age::Latest, "remotes", &remotes)));
+        rows.push(with_project(project, row(&name, Age::Latest, "remotes", &remotes)));
     }
 
-    let mut templated = remote("streamable-http", "https://{tenant}.lab.test/mcp");
+    let mut templated = one_remote("streamable-http", "https://{tenant}.lab.test/mcp");
     templated[0]["variables"] = json!({"tenant": {"description": "The name of your account.", "isRequired": true}});
     rows.push(row("test.lab/templated", Age::Latest, "remotes", &templated));
 
@@ -43,13 +43,21 @@ pub fn registry_rows(corpus: &Corpus) -> Vec<Value> {
         let image = format!("images.lab.test/local-{number:03}:1.0.0");
         let packages = json!([{"registryType": "oci", "identifier": image, "transport": {"type": "stdio"}}]);
         let name = format!("test.lab/local-{number:03}");
-        rows.push(built_from(projects.next(), row(&name, Age::Latest, "packages", &packages)));
+        rows.push(with_project(projects.next(), row(&name, Age::Latest, "packages", &packages)));
     }
-    rows.extend(superseded);
+    if let Some(superseded) = superseded {
+        rows.push(superseded);
+    }
     rows
 }
 
-fn built_from(project: Option<&Project>, mut row: Value) -> Value {
+/// A value for `remotes`.
+fn one_remote(transport: &str, url: &str) -> Value {
+    json!([{"type": transport, "url": url}])
+}
+
+/// Names the project's repository and package in the row.
+fn with_project(project: Option<&Project>, mut row: Value) -> Value {
     if let Some(project) = project {
         row["server"]["repository"] = json!({"url": project.repository_url(), "source": "github"});
         row["server"]["packages"] = json!([project.package()]);
@@ -63,19 +71,19 @@ pub(crate) enum Age {
     Superseded,
 }
 
+/// A row in the current shape. `offered_as` is `remotes` or `packages`, and `offers` is that member's value.
 pub(crate) fn row(name: &str, age: Age, offered_as: &str, offers: &Value) -> Value {
-    let (version, time) = match age {
-        Age::Latest => ("1.0.0", "2026-08-01T09:00:00Z"),
-        Age::Superseded => ("0.9.0", "2026-03-01T09:00:00.25Z"),
-    };
+    let is_latest = age == Age::Latest;
+    let version = if is_latest { "1.0.0" } else { "0.9.0" };
+    let time = if is_latest { "2026-08-01T09:00:00Z" } else { "2026-03-01T09:00:00.25Z" };
     json!({
         "server": {"name": name, "description": "A made-up server of the lab.", "version": version, offered_as: offers},
-        "_meta": {"io.modelcontextprotocol.registry/official": {
+        "_meta": {OFFICIAL_META: {
             "status": "active",
             "statusChangedAt": time,
             "publishedAt": time,
             "updatedAt": time,
-            "isLatest": age == Age::Latest,
+            "isLatest": is_latest,
         }},
     })
 }

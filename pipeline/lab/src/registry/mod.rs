@@ -9,7 +9,6 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
@@ -17,16 +16,20 @@ pub use self::listings::registry_rows;
 pub(crate) use self::listings::{Age, row};
 use self::paging::{Page, Query, Table};
 use crate::wire::{
+    fault::ScheduledFault,
     lock,
-    reply::{Delivery, HTML, JSON, Reply},
-    request::{Request, Seen},
-    server::{self, Site},
+    reply::{Delivery, HTML, JSON, Reply, reason_phrase},
+    request::{Request, RequestLog, Seen, percent_decoded},
+    server::{self, Handler},
 };
+
+/// The key in a row's `_meta` under which the registry keeps its own facts.
+pub(crate) const OFFICIAL_META: &str = "io.modelcontextprotocol.registry/official";
 
 /// Serves `/v0.1/servers` and `/v0/servers`, with `/NAME/versions` under each, until dropped.
 pub struct Registry {
     port: u16,
-    site: Arc<ListApi>,
+    api: Arc<ListApi>,
     _tasks: JoinSet<()>,
 }
 
@@ -56,56 +59,57 @@ impl Registry {
     /// older flat one. As in the real API, rows whose status is `deleted` are listed only on request.
     pub async fn start(rows: Vec<Value>) -> io::Result<Registry> {
         let (listener, port) = server::listen()?;
-        let site =
-            Arc::new(ListApi { table: Mutex::new(Table::new(&rows)), faults: Mutex::default(), log: Mutex::default() });
+        let api = Arc::new(ListApi {
+            table: Mutex::new(Table::new(&rows)),
+            faults: Mutex::default(),
+            log: RequestLog::default(),
+        });
         let mut tasks = JoinSet::new();
-        tasks.spawn(server::serve(listener, None, site.clone()));
-        Ok(Registry { port, site, _tasks: tasks })
+        tasks.spawn(server::serve(listener, None, api.clone()));
+        Ok(Registry { port, api, _tasks: tasks })
     }
 
     /// `http://127.0.0.1:PORT`
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}", self.port)
+        server::origin(self.port)
     }
 
     /// Serves these rows from now on.
     pub fn replace(&self, rows: &[Value]) {
-        *lock(&self.site.table) = Table::new(rows);
+        *lock(&self.api.table) = Table::new(rows);
     }
 
     /// Makes page number `page` of a walk, counted from 1, misbehave for its next `times` requests. This replaces
     /// any fault still set for that page.
     pub fn fail(&self, page: usize, times: usize, fault: PageFault) {
-        lock(&self.site.faults).insert(page, (times, fault));
+        lock(&self.api.faults).insert(page, ScheduledFault::new(fault, 0, times));
     }
 
     /// Every request received so far, oldest first.
     pub fn requests(&self) -> Vec<Seen> {
-        lock(&self.site.log).clone()
+        self.api.log.requests()
     }
 }
 
 struct ListApi {
     table: Mutex<Table>,
-    /// For a page number: how many more requests fail, and how.
-    faults: Mutex<HashMap<usize, (usize, PageFault)>>,
-    log: Mutex<Vec<Seen>>,
+    /// By page number.
+    faults: Mutex<HashMap<usize, ScheduledFault<PageFault>>>,
+    log: RequestLog,
 }
 
 impl ListApi {
     fn take_fault(&self, page: usize) -> Option<PageFault> {
-        let mut faults = lock(&self.faults);
-        let (times, fault) = faults.get_mut(&page)?;
-        *times = times.checked_sub(1)?;
-        Some(*fault)
+        lock(&self.faults).get_mut(&page)?.take()
     }
 }
 
-impl Site for ListApi {
+impl Handler for ListApi {
     fn answer(&self, request: &Request) -> Reply {
         let seen = &request.seen;
-        lock(&self.log).push(seen.clone());
-        let Some(rest) = ["/v0.1/servers", "/v0/servers"].iter().find_map(|list| seen.path().strip_prefix(list)) else {
+        self.log.record(seen);
+        let path = seen.path();
+        let Some(rest) = path.strip_prefix("/v0.1/servers").or_else(|| path.strip_prefix("/v0/servers")) else {
             return problem(404, "no such path");
         };
         if !seen.is("GET") {
@@ -113,39 +117,48 @@ impl Site for ListApi {
         }
         let query = match Query::parse(seen.query().unwrap_or_default()) {
             Ok(query) => query,
-            Err((status, detail)) => return problem(status, detail),
+            Err(error) => return problem(error.status(), &error.to_string()),
         };
         let table = lock(&self.table);
-        let page = match rest.split('/').collect::<Vec<_>>()[..] {
+        let segments: Vec<_> = rest.split('/').collect();
+        let page = match segments[..] {
             [""] => table.page(&query),
-            ["", name, "versions"] => match table.versions(&percent_decode_str(name).decode_utf8_lossy(), &query) {
+            ["", name, "versions"] => match table.versions(&percent_decoded(name), &query) {
                 Some(page) => page,
                 None => return problem(404, "Server not found"),
             },
             _ => return problem(404, "no such path"),
         };
-        let good = |page: Page<'_>| Reply::new(200, JSON, page.to_json());
         match self.take_fault(page.number) {
-            None => good(page),
-            Some(PageFault::Status500) => problem(500, "the database did not answer"),
-            Some(PageFault::RateLimited) => Reply::new(429, HTML, "<html><h1>429 Too Many Requests</h1></html>"),
-            Some(PageFault::HtmlWith200) => Reply::new(200, HTML, "<html><h1>Back soon</h1></html>"),
-            Some(PageFault::ErrorObjectWith200) => {
-                Reply { status: 200, ..problem(500, "the database did not answer") }.header("content-type", JSON)
-            }
-            Some(PageFault::CutBody) => good(page).delivered(Delivery::Cut),
-            Some(PageFault::RepeatedCursor) => good(Page { next_cursor: Some(query.own_cursor()), ..page }),
-            Some(PageFault::EmptyPageWithCursor) => {
-                let next_cursor = Some(page.last_key.clone().unwrap_or_else(|| query.own_cursor()));
-                good(Page { rows: Vec::new(), next_cursor, ..page })
-            }
-            Some(PageFault::Silence) => Reply::silence(),
+            Some(fault) => faulty_reply(fault, page, &query),
+            None => page_reply(&page),
         }
     }
 }
 
+fn page_reply(page: &Page<'_>) -> Reply {
+    Reply::new(200, JSON, page.to_json())
+}
+
+fn faulty_reply(fault: PageFault, page: Page<'_>, query: &Query) -> Reply {
+    let server_error = problem(500, "the database did not answer");
+    match fault {
+        PageFault::Status500 => server_error,
+        PageFault::RateLimited => Reply::new(429, HTML, "<html><h1>429 Too Many Requests</h1></html>"),
+        PageFault::HtmlWith200 => Reply::new(200, HTML, "<html><h1>Back soon</h1></html>"),
+        PageFault::ErrorObjectWith200 => Reply::new(200, JSON, server_error.body),
+        PageFault::CutBody => page_reply(&page).with_delivery(Delivery::Cut),
+        PageFault::RepeatedCursor => page_reply(&Page { next_cursor: Some(query.own_cursor()), ..page }),
+        PageFault::EmptyPageWithCursor => {
+            let cursor = page.last_key.clone().unwrap_or_else(|| query.own_cursor());
+            page_reply(&Page { rows: Vec::new(), next_cursor: Some(cursor), ..page })
+        }
+        PageFault::Silence => Reply::silence(),
+    }
+}
+
+/// An error as RFC 9457 writes it.
 fn problem(status: u16, detail: &str) -> Reply {
-    let title = axum::http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
-    let document = json!({"title": title, "status": status, "detail": detail});
+    let document = json!({"title": reason_phrase(status), "status": status, "detail": detail});
     Reply::new(status, "application/problem+json", document.to_string())
 }

@@ -8,8 +8,30 @@ use serde_json::{Value, json};
 
 use crate::wire::reply::{HTML, JSON, Reply};
 
-const NAMES: &str = "unsigned old-path moved jwks did-web embedded altered alg-none key-missing key-on-intranet \
-    key-on-a-space garbled huge not-a-card page locked absent robots intranet no-such-name leaves-its-host";
+/// Each is served at `NAME.agents.test`.
+const NAMES: &[&str] = &[
+    "unsigned",
+    "old-path",
+    "moved",
+    "jwks",
+    "did-web",
+    "embedded",
+    "altered",
+    "alg-none",
+    "key-missing",
+    "key-on-intranet",
+    "key-on-a-space",
+    "garbled",
+    "huge",
+    "not-a-card",
+    "page",
+    "locked",
+    "absent",
+    "robots",
+    "intranet",
+    "no-such-name",
+    "leaves-its-host",
+];
 const CARD: &str = "/.well-known/agent-card.json";
 
 pub(super) struct Agents {
@@ -17,7 +39,7 @@ pub(super) struct Agents {
     key: Ed25519KeyPair,
 }
 
-fn encoded(bytes: impl AsRef<[u8]>) -> String {
+fn base64url(bytes: impl AsRef<[u8]>) -> String {
     BASE64_URL_SAFE_NO_PAD.encode(bytes)
 }
 
@@ -30,41 +52,56 @@ impl Agents {
         format!("https://{name}.agents.test:{}", self.port)
     }
 
+    /// The rows of the agents' catalogue.
     pub fn rows(&self) -> Vec<Value> {
         let row = |name: &str, url: String| json!({"id": name, "protocolVersion": "1.0", "wellKnownURI": url});
-        let mut rows: Vec<_> = NAMES.split_whitespace().map(|name| row(name, self.origin(name) + CARD)).collect();
-        rows.extend([
-            row("no-url", "ask us".to_owned()),
-            row("on-a-space", format!("https://lab-agent.hf.space{CARD}")),
-        ]);
+        let mut rows = Vec::new();
+        for &name in NAMES {
+            rows.push(row(name, self.origin(name) + CARD));
+        }
+        rows.push(row("no-url", "ask us".to_owned()));
+        rows.push(row("on-a-space", format!("https://lab-agent.hf.space{CARD}")));
         rows
     }
 
     fn jwk(&self) -> Value {
-        json!({"kty": "OKP", "crv": "Ed25519", "kid": "one", "x": encoded(self.key.public_key())})
+        json!({"kty": "OKP", "crv": "Ed25519", "kid": "one", "x": base64url(self.key.public_key())})
     }
 
     fn did(&self) -> String {
         format!("did:web:did-web.agents.test%3A{}", self.port)
     }
 
-    /// With only ASCII and sorted keys, compact JSON is the canonical form.
+    fn did_document(&self) -> Value {
+        let method = json!({"id": self.did() + "#one", "publicKeyJwk": self.jwk()});
+        json!({"id": self.did(), "verificationMethod": [method], "assertionMethod": ["#one"]})
+    }
+
+    /// The JWS header of an agent's signature, which says where its key is. `None` if its card is not signed.
+    fn signature_header(&self, name: &str) -> Option<Value> {
+        let key_set_at = |origin: String| json!({"alg": "EdDSA", "kid": "one", "jku": origin + "/keys.json"});
+        match name {
+            "jwks" | "altered" | "key-missing" => Some(key_set_at(self.origin(name))),
+            "key-on-intranet" => Some(key_set_at(self.origin("intranet"))),
+            "key-on-a-space" => Some(key_set_at("https://lab-keys.hf.space".to_owned())),
+            "did-web" => Some(json!({"alg": "EdDSA", "kid": self.did() + "#one"})),
+            "embedded" => Some(json!({"alg": "EdDSA", "jwk": self.jwk()})),
+            "alg-none" => Some(json!({"alg": "none"})),
+            _ => None,
+        }
+    }
+
     fn card(&self, name: &str) -> Value {
         let interface = json!({"url": self.origin(name), "protocolBinding": "JSONRPC", "protocolVersion": "1.0"});
         let mut card = json!({"name": name, "capabilities": {}, "supportedInterfaces": [interface], "skills": []});
-        let at = |origin: String| json!({"alg": "EdDSA", "kid": "one", "jku": origin + "/keys.json"});
-        let header = match name {
-            "jwks" | "altered" | "key-missing" => at(self.origin(name)),
-            "key-on-intranet" => at(self.origin("intranet")),
-            "key-on-a-space" => at("https://lab-keys.hf.space".to_owned()),
-            "did-web" => json!({"alg": "EdDSA", "kid": self.did() + "#one"}),
-            "embedded" => json!({"alg": "EdDSA", "jwk": self.jwk()}),
-            "alg-none" => json!({"alg": "none"}),
-            _ => return card,
-        };
-        let protected = encoded(header.to_string());
-        let signature = self.key.sign(format!("{protected}.{}", encoded(card.to_string())).as_bytes());
-        card["signatures"] = json!([{"protected": protected, "signature": encoded(signature)}]);
+        let Some(header) = self.signature_header(name) else { return card };
+
+        let protected = base64url(header.to_string());
+        // With only ASCII and sorted keys, compact JSON is the canonical form.
+        let payload = base64url(card.to_string());
+        let signature = self.key.sign(format!("{protected}.{payload}").as_bytes());
+        card["signatures"] = json!([{"protected": protected, "signature": base64url(signature)}]);
+        // Added after signing: a verifier must leave out a member that has its default value.
         card["securityRequirements"] = json!([]);
         if name == "altered" {
             card["name"] = "someone else".into();
@@ -78,13 +115,7 @@ impl Agents {
             ("page", _) => Reply::new(200, HTML, "<html>Welcome</html>"),
             ("key-missing", "/keys.json") | ("absent", _) | ("old-path", CARD) => Reply::empty(404),
             (_, "/keys.json") => Reply::json(200, &json!({"keys": [self.jwk()]})),
-            (_, "/.well-known/did.json") => {
-                let method = json!({"id": self.did() + "#one", "publicKeyJwk": self.jwk()});
-                Reply::json(
-                    200,
-                    &json!({"id": self.did(), "verificationMethod": [method], "assertionMethod": ["#one"]}),
-                )
-            }
+            (_, "/.well-known/did.json") => Reply::json(200, &self.did_document()),
             ("moved", CARD) => Reply::redirect(302, format!("/card?token={}", crate::SECRET)),
             ("leaves-its-host", _) => Reply::redirect(302, format!("https://elsewhere.test:{}{CARD}", self.port)),
             ("garbled", CARD) => Reply::new(200, JSON, r#"{"name": "garbled", "skills": ["#),

@@ -19,9 +19,9 @@ use crate::{
         dns::{self, Lookup},
         lock,
         reply::{Reply, TEXT},
-        request::{Request, Seen},
-        server::{self, Site},
-        tls::Authority,
+        request::{Request, RequestLog, Seen},
+        server::{self, Handler},
+        tls::CertificateAuthority,
     },
 };
 
@@ -31,7 +31,6 @@ const FORBIDDEN: Lookup = Lookup::Found(&[Ipv4Addr::new(127, 0, 0, 2)]);
 /// Runs until dropped.
 pub struct Siblings {
     hosts: Arc<Hosts>,
-    names_asked: Arc<Mutex<Vec<String>>>,
     dns_server: SocketAddr,
     ca_pem: String,
     providers: Providers,
@@ -43,38 +42,28 @@ impl Siblings {
     /// Starts them all behind one port of 127.0.0.1.
     pub async fn start() -> io::Result<Siblings> {
         let (listener, port) = server::listen()?;
-        let authority = Authority::new("mcp-census lab")?;
-        let hosts = Arc::new(Hosts { port, agents: agents::Agents::new(port)?, log: Mutex::default() });
+        let authority = CertificateAuthority::new("mcp-census lab")?;
+        let agents = agents::Agents::new(port)?;
+        let holdings = Holdings { spaces: spaces::rows(), agents: agents.rows(), ..Holdings::default() };
+        let hosts = Arc::new(Hosts { port, agents, log: RequestLog::default(), names_asked: Mutex::default() });
+
         let mut tasks = JoinSet::new();
-        let names_asked = Arc::<Mutex<Vec<_>>>::default();
         tasks.spawn(server::serve(listener, Some(authority.acceptor), hosts.clone()));
-        let asked = names_asked.clone();
-        let zone = move |name: &str| {
-            lock(&asked).push(name.to_owned());
-            match name.split('.').next() {
-                Some("intranet") => FORBIDDEN,
-                Some("no-such-name") => Lookup::NoSuchName,
-                _ => Lookup::LOOPBACK,
-            }
-        };
-        let holdings = Holdings { spaces: spaces::rows(), agents: hosts.agents.rows(), ..Holdings::default() };
-        Ok(Siblings {
-            dns_server: dns::start(&mut tasks, 0, zone).await?,
-            providers: Providers::start(holdings).await?,
-            registry: Registry::start(services::rows(port)).await?,
-            hosts,
-            names_asked,
-            ca_pem: authority.pem,
-            _tasks: tasks,
-        })
+        let zone = hosts.clone();
+        let dns_server = dns::start(&mut tasks, 0, move |name| zone.look_up(name)).await?;
+        let providers = Providers::start(holdings).await?;
+        let registry = Registry::start(services::rows(port)).await?;
+        Ok(Siblings { hosts, dns_server, ca_pem: authority.pem, providers, registry, _tasks: tasks })
     }
 
     /// The URL of each service, by the name that a census gives it.
     pub fn services(&self) -> Vec<(&'static str, String)> {
-        let catalogues = [Provider::HfSpaces, Provider::A2aRegistry].map(|it| (it.name(), self.providers.url(it)));
-        let others =
-            [("mcp-registry", self.registry.url()), ("hf-apps", format!("https://spaces.test:{}", self.hosts.port))];
-        catalogues.into_iter().chain(others).collect()
+        vec![
+            (Provider::HfSpaces.name(), self.providers.url(Provider::HfSpaces)),
+            (Provider::A2aRegistry.name(), self.providers.url(Provider::A2aRegistry)),
+            ("mcp-registry", self.registry.url()),
+            ("hf-apps", format!("https://spaces.test:{}", self.hosts.port)),
+        ]
     }
 
     /// Where the names under `.test` resolve.
@@ -89,24 +78,37 @@ impl Siblings {
 
     /// Every request to a Space, an agent or a service, oldest first.
     pub fn requests(&self) -> Vec<Seen> {
-        lock(&self.hosts.log).clone()
+        self.hosts.log.requests()
     }
 
     /// Every name that was looked up. No connection can be made to a host that is not among them.
     pub fn names_asked(&self) -> Vec<String> {
-        lock(&self.names_asked).clone()
+        lock(&self.hosts.names_asked).clone()
     }
 }
 
+/// Every host, told apart by its name: `NAME.spaces.test`, `NAME.agents.test` or `NAME.services.test`.
 struct Hosts {
     port: u16,
     agents: agents::Agents,
-    log: Mutex<Vec<Seen>>,
+    log: RequestLog,
+    names_asked: Mutex<Vec<String>>,
 }
 
-impl Site for Hosts {
+impl Hosts {
+    fn look_up(&self, name: &str) -> Lookup {
+        lock(&self.names_asked).push(name.to_owned());
+        match name.split('.').next() {
+            Some("intranet") => FORBIDDEN,
+            Some("no-such-name") => Lookup::NoSuchName,
+            _ => Lookup::LOOPBACK,
+        }
+    }
+}
+
+impl Handler for Hosts {
     fn answer(&self, request: &Request) -> Reply {
-        lock(&self.log).push(request.seen.clone());
+        self.log.record(&request.seen);
         let labels: Vec<_> = request.seen.host.split(['.', ':']).collect();
         match (&labels[..], request.seen.path()) {
             (["robots", ..], "/robots.txt") => Reply::redirect(302, "/rules"),
@@ -120,12 +122,12 @@ impl Site for Hosts {
     }
 }
 
-/// A stateless server of the legacy era.
-fn converse(request: &Request) -> Reply {
+/// A server of the legacy era that issues no session and checks no header.
+fn answer_mcp(request: &Request) -> Reply {
     match request.seen.rpc.as_deref() {
         Some("initialize") => mcp::initialized(request, mcp::LEGACY),
         Some("notifications/initialized") => Reply::empty(202),
-        Some("tools/list") => mcp::result(request, &json!({"tools": mcp::usual_tools()}).to_string()),
+        Some("tools/list") => mcp::result(request, &json!({"tools": mcp::default_tools()}).to_string()),
         Some(_) => mcp::no_session(),
         None => mcp::wrong_http_method(),
     }

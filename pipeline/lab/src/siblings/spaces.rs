@@ -7,34 +7,47 @@ use crate::{
     wire::{reply::Reply, request::Request},
 };
 
+/// Names, each served at `NAME.spaces.test`.
 const RUNNING: [&str; 5] = ["running", "no-mcp", "robots", "redirects", "locked"];
+/// Stages, each with a Space that is named after it.
 const NOT_RUNNING: [&str; 5] = ["SLEEPING", "PAUSED", "BUILD_ERROR", "RUNTIME_ERROR", "HIBERNATING"];
 
 fn space(name: &str, sdk: &str, stage: &str) -> Value {
     json!({
-        "id": format!("lab/{name}"), "sdk": sdk, "subdomain": name, "likes": 40 - name.len(),
-        "runtime": {"stage": stage}
+        "id": format!("lab/{name}"),
+        "sdk": sdk,
+        "subdomain": name,
+        "likes": 40 - name.len(),
+        "runtime": {"stage": stage},
     })
 }
 
+/// A Space that is listed as running. When it is read alone, the hub gives `afterwards`: another row, or a status.
+fn changing_space(name: &str, afterwards: Value) -> Value {
+    let mut row = space(name, "gradio", "RUNNING");
+    row["afterwards"] = afterwards;
+    row
+}
+
+/// The rows of the hub's list.
 pub(super) fn rows() -> Vec<Value> {
-    let changing = |name: &str, afterwards: Value| {
-        let mut row = space(name, "gradio", "RUNNING");
-        row["afterwards"] = afterwards;
-        row
-    };
-    let mut long = space("long-reply", "gradio", "RUNNING");
-    long["runtime"]["domains"] = "x".repeat(2 << 20).into();
-    let running = RUNNING.map(|name| space(name, "gradio", "RUNNING"));
-    let others = NOT_RUNNING.map(|stage| space(&stage.to_lowercase().replace('_', "-"), "gradio", stage));
-    let odd = [
-        space("docker", "docker", "RUNNING"),
-        changing("fell-asleep", space("fell-asleep", "gradio", "SLEEPING")),
-        changing("removed", 404.into()),
-        changing("private", 401.into()),
-        changing("long-reply", long),
-    ];
-    [running, others, odd].concat()
+    let mut rows = Vec::new();
+    for name in RUNNING {
+        rows.push(space(name, "gradio", "RUNNING"));
+    }
+    for stage in NOT_RUNNING {
+        let name = stage.to_lowercase().replace('_', "-");
+        rows.push(space(&name, "gradio", stage));
+    }
+    rows.push(space("docker", "docker", "RUNNING"));
+    rows.push(changing_space("fell-asleep", space("fell-asleep", "gradio", "SLEEPING")));
+    rows.push(changing_space("removed", json!(404)));
+    rows.push(changing_space("private", json!(401)));
+
+    let mut long_row = space("long-reply", "gradio", "RUNNING");
+    long_row["runtime"]["domains"] = "x".repeat(2 << 20).into();
+    rows.push(changing_space("long-reply", long_row));
+    rows
 }
 
 pub(super) fn answer(name: &str, request: &Request, port: u16) -> Reply {
@@ -42,7 +55,7 @@ pub(super) fn answer(name: &str, request: &Request, port: u16) -> Reply {
         ("redirects", _) => Reply::redirect(307, format!("https://sleeping.spaces.test:{port}/mcp?token={SECRET}")),
         ("locked", _) => Reply::empty(401),
         ("no-mcp", _) => Reply::empty(404),
-        (_, "/gradio_api/mcp/") => super::converse(request),
+        (_, "/gradio_api/mcp/") => super::answer_mcp(request),
         _ => Reply::empty(404),
     }
 }

@@ -1,6 +1,6 @@
 //! Compressed answers, and other bytes that are not plain text.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use flate2::{
     Compression,
@@ -10,7 +10,7 @@ use flate2::{
 use crate::{
     corpus::{
         call::Call,
-        peers::{Legacy, legacy, usual_list},
+        peers::{Legacy, default_list, legacy},
         specimen::Specimen,
     },
     wire::reply::{EVENT_STREAM, JSON, Reply, event},
@@ -26,6 +26,7 @@ enum Coding {
 }
 
 impl Coding {
+    /// Its name in `Content-Encoding`.
     fn label(self) -> &'static str {
         match self {
             Coding::Gzip => "gzip",
@@ -35,21 +36,28 @@ impl Coding {
         }
     }
 
-    fn compress(self, reply: Reply) -> Reply {
-        let plain = reply.body.as_slice();
-        let mut body = Vec::new();
-        let outcome = match self {
-            Coding::Gzip => GzEncoder::new(plain, Compression::default()).read_to_end(&mut body).map(drop),
-            Coding::Zlib => ZlibEncoder::new(plain, Compression::default()).read_to_end(&mut body).map(drop),
-            Coding::RawDeflate => DeflateEncoder::new(plain, Compression::default()).read_to_end(&mut body).map(drop),
-            Coding::Brotli => brotli::CompressorReader::new(plain, 4096, 2, 18).read_to_end(&mut body).map(drop),
-            Coding::Zstd => zstd::stream::copy_encode(plain, &mut body, 1),
+    fn encode(self, plain: &[u8]) -> io::Result<Vec<u8>> {
+        let mut encoder: Box<dyn Read> = match self {
+            Coding::Gzip => Box::new(GzEncoder::new(plain, Compression::default())),
+            Coding::Zlib => Box::new(ZlibEncoder::new(plain, Compression::default())),
+            Coding::RawDeflate => Box::new(DeflateEncoder::new(plain, Compression::default())),
+            Coding::Brotli => Box::new(brotli::CompressorReader::new(plain, 4096, 2, 18)),
+            Coding::Zstd => return zstd::encode_all(plain, 1),
         };
-        outcome.map_or_else(|_| Reply::empty(500), |()| Reply { body, ..reply })
+        let mut encoded = Vec::new();
+        encoder.read_to_end(&mut encoded)?;
+        Ok(encoded)
+    }
+
+    fn compress(self, reply: Reply) -> Reply {
+        match self.encode(&reply.body) {
+            Ok(body) => Reply { body, ..reply },
+            Err(_) => Reply::empty(500),
+        }
     }
 
     fn compress_and_label(self, reply: Reply) -> Reply {
-        reply.if_answer(|reply| self.compress(reply).header("content-encoding", self.label()))
+        reply.map_success(|reply| self.compress(reply).header("content-encoding", self.label()))
     }
 
     fn serve(self, call: &Call<'_>) -> Reply {
@@ -59,46 +67,49 @@ impl Coding {
 
 pub(super) fn all() -> Vec<Specimen> {
     vec![
-        Specimen::new("gzip", "Compresses its answers with gzip.", listed!("quirks": []), |call| {
+        Specimen::new("gzip", "Compresses its answers with gzip.", complete_list!("quirks": []), |call| {
             Coding::Gzip.serve(call)
         }),
-        Specimen::new("deflate-zlib", "Sends `deflate` in its zlib wrapper.", listed!(), |call| {
+        Specimen::new("deflate-zlib", "Sends `deflate` in its zlib wrapper.", complete_list!(), |call| {
             Coding::Zlib.serve(call)
         }),
-        Specimen::new("deflate-raw", "Sends `deflate` with no wrapper.", listed!(), |call| {
+        Specimen::new("deflate-raw", "Sends `deflate` with no wrapper.", complete_list!(), |call| {
             Coding::RawDeflate.serve(call)
         }),
-        Specimen::new("brotli", "Compresses its answers with Brotli.", listed!(), |call| Coding::Brotli.serve(call)),
-        Specimen::new("session-not-ascii", "Issues a session id with bytes outside ASCII.", listed!(), |call| {
-            Legacy { session: Some("marée-7"), ..Legacy::USUAL }.answer(call, usual_list)
+        Specimen::new("brotli", "Compresses its answers with Brotli.", complete_list!(), |call| {
+            Coding::Brotli.serve(call)
         }),
-        Specimen::new("zstd", "Compresses its answers with zstd.", listed!(), |call| Coding::Zstd.serve(call)),
-        Specimen::new("gzip-event-stream", "Compresses an event stream with gzip.", listed!(), |call| {
-            Coding::Gzip.compress_and_label(legacy(call).reframed(EVENT_STREAM, event))
+        Specimen::new("session-not-ascii", "Issues a session id with bytes outside ASCII.", complete_list!(), |call| {
+            Legacy { session: Some("marée-7"), ..Legacy::DEFAULT }.answer(call, default_list)
+        }),
+        Specimen::new("zstd", "Compresses its answers with zstd.", complete_list!(), |call| Coding::Zstd.serve(call)),
+        Specimen::new("gzip-event-stream", "Compresses an event stream with gzip.", complete_list!(), |call| {
+            Coding::Gzip.compress_and_label(legacy(call).reframe(EVENT_STREAM, event))
         }),
         Specimen::new(
             "gzip-unlabelled",
             "Sends gzip with no `Content-Encoding`.",
-            listed!("quirks": ["unrequested_encoding"]),
-            |call| legacy(call).if_answer(|reply| Coding::Gzip.compress(reply)),
+            complete_list!("quirks": ["unrequested_encoding"]),
+            |call| legacy(call).map_success(|reply| Coding::Gzip.compress(reply)),
         ),
-        Specimen::new("gzip-padded", "Sends zero bytes after its gzip stream.", listed!(), |call| {
-            Coding::Gzip.serve(call).if_answer(|mut reply| {
+        Specimen::new("gzip-padded", "Sends zero bytes after its gzip stream.", complete_list!(), |call| {
+            Coding::Gzip.serve(call).map_success(|mut reply| {
                 reply.body.extend([0; 32]);
                 reply
             })
         }),
-        Specimen::new("gzip-twice", "Applies gzip twice, and says so.", listed!(), |call| {
-            legacy(call).if_answer(|reply| {
+        Specimen::new("gzip-twice", "Applies gzip twice, and says so.", complete_list!(), |call| {
+            legacy(call).map_success(|reply| {
                 Coding::Gzip.compress(Coding::Gzip.compress(reply)).header("content-encoding", "gzip, gzip")
             })
         }),
         Specimen::new(
             "gzip-corrupt",
             "Sends a gzip header followed by bytes that do not inflate.",
-            ends!("UNREACHABLE", "undecodable"),
+            failed!("UNREACHABLE", "undecodable"),
             |_| {
-                let body = [[0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3], [0xff; 10]].concat();
+                let gzip_header = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3];
+                let body = [gzip_header, [0xff; 10]].concat();
                 Reply::new(200, JSON, body).header("content-encoding", "gzip")
             },
         ),

@@ -6,7 +6,7 @@ use crate::{
     SECRET,
     corpus::{
         conduct::{ends_its_session, exactly, never_initializes, require},
-        peers::{Legacy, legacy, legacy_except, modern, usual_list},
+        peers::{Legacy, default_list, legacy, legacy_except, modern},
         specimen::{Listener, Specimen},
     },
     mcp::{self, MODERN},
@@ -20,7 +20,7 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "modern",
             "Speaks 2026-07-28 only, and checks each request's headers against its `_meta`.",
-            listed!(
+            complete_list!(
                 "era": "modern", "transport": "streamable-http", "protocol_version": "2026-07-28",
                 "protocol_versions_offered": ["2026-07-28"], "http_status": 200, "quirks": []
             ),
@@ -30,7 +30,7 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "legacy",
             "Speaks 2025-11-25, and demands its session id and version on every request after the handshake.",
-            listed!(
+            complete_list!(
                 "era": "legacy", "transport": "streamable-http", "protocol_version": "2025-11-25",
                 "protocol_versions_offered": ["2026-07-28", "2025-11-25"], "http_status": 200, "had_query": false,
                 "quirks": []
@@ -41,37 +41,40 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "rust-sdk",
             "Is a real `rmcp` server on axum.",
-            listed!("era": "modern", "transport": "streamable-http"),
+            complete_list!("era": "modern", "transport": "streamable-http"),
             modern,
         )
         .listener(Listener::RustSdk),
-        Specimen::new("no-session", "Shakes hands but issues no session id.", listed!("era": "legacy"), |call| {
-            Legacy { session: None, ..Legacy::USUAL }.answer(call, usual_list)
-        })
+        Specimen::new(
+            "no-session",
+            "Shakes hands but issues no session id.",
+            complete_list!("era": "legacy"),
+            |call| Legacy { session: None, ..Legacy::DEFAULT }.answer(call, default_list),
+        )
         .conduct(|requests| exactly(requests, 0, "DELETE")),
         Specimen::new(
             "stray-session-ids",
             "Puts another session id on every answer; only the one from `initialize` works.",
-            listed!("era": "legacy"),
+            complete_list!("era": "legacy"),
             |call| if call.is("initialize") { legacy(call) } else { legacy(call).header("mcp-session-id", SECRET) },
         )
         .conduct(ends_its_session),
         Specimen::new(
             "older-version",
             "Answers the handshake with 2025-03-26 and holds the client to it.",
-            listed!("protocol_version": "2025-03-26", "protocol_versions_offered": ["2026-07-28", "2025-11-25"]),
-            |call| Legacy { version: "2025-03-26", ..Legacy::USUAL }.answer(call, usual_list),
+            complete_list!("protocol_version": "2025-03-26", "protocol_versions_offered": ["2026-07-28", "2025-11-25"]),
+            |call| Legacy { version: "2025-03-26", ..Legacy::DEFAULT }.answer(call, default_list),
         ),
         Specimen::new(
             "handshake-names-modern",
             "Knows only the handshake, yet names 2026-07-28 in it.",
-            listed!("era": "legacy", "protocol_version": "2026-07-28"),
-            |call| Legacy { version: MODERN, ..Legacy::USUAL }.answer(call, usual_list),
+            complete_list!("era": "legacy", "protocol_version": "2026-07-28"),
+            |call| Legacy { version: MODERN, ..Legacy::DEFAULT }.answer(call, default_list),
         ),
         Specimen::new(
             "offers-older-versions",
             "Answers discovery with -32022 and a list whose newest known version is 2025-06-18.",
-            listed!(
+            complete_list!(
                 "era": "legacy", "protocol_version": "2025-06-18",
                 "protocol_versions_offered": ["2026-07-28", "2025-06-18"]
             ),
@@ -79,37 +82,39 @@ pub(super) fn all() -> Vec<Specimen> {
                 if call.is(DISCOVER) {
                     return mcp::unsupported_version(call, &["2025-03-26", "2040-02-02", "2025-06-18"]);
                 }
-                Legacy { version: "2025-06-18", ..Legacy::USUAL }.answer(call, usual_list)
+                Legacy { version: "2025-06-18", ..Legacy::DEFAULT }.answer(call, default_list)
             },
         ),
         Specimen::new(
             "offers-refused-version",
             "Refuses its first request with -32022 while listing the very version that was sent.",
-            listed!("era": "modern"),
+            complete_list!("era": "modern"),
             |call| if call.follows(DISCOVER) { modern(call) } else { mcp::unsupported_version(call, &[MODERN]) },
         )
         .conduct(never_initializes),
         Specimen::new(
             "future-versions-only",
             "Answers discovery with -32022 and no version that exists yet.",
-            ends!("MCP_ERROR", "no_shared_version"),
+            failed!("MCP_ERROR", "no_shared_version"),
             |call| legacy_except(call, DISCOVER, mcp::unsupported_version(call, &["2040-02-02"])),
         )
         .conduct(never_initializes),
         Specimen::new(
             "header-mismatch",
             "Answers discovery with -32020, as behind a proxy that strips headers.",
-            ends!("MCP_ERROR", "header_mismatch", "era": "modern"),
-            |call| legacy_except(call, DISCOVER, mcp::error(call, 400, -32020, "Mcp-Method did not arrive")),
+            failed!("MCP_ERROR", "header_mismatch", "era": "modern"),
+            |call| {
+                legacy_except(call, DISCOVER, mcp::error(call, 400, mcp::HEADER_MISMATCH, "Mcp-Method did not arrive"))
+            },
         )
         .conduct(never_initializes),
         Specimen::new(
             "needs-capability",
             "Answers discovery with -32021, wanting elicitation.",
-            ends!("MCP_ERROR", "missing_capability", "era": "modern"),
+            failed!("MCP_ERROR", "missing_capability", "era": "modern"),
             |call| {
                 let data = json!({"requiredCapabilities": {"elicitation": {}}});
-                let error = json!({"code": -32021, "message": "Elicitation is a must", "data": data});
+                let error = json!({"code": mcp::MISSING_CAPABILITY, "message": "Elicitation is a must", "data": data});
                 legacy_except(call, DISCOVER, mcp::error_object(call, 400, &error))
             },
         )
@@ -117,50 +122,53 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "discover-unknown",
             "Answers discovery with -32601 under status 200, then shakes hands.",
-            listed!("era": "legacy"),
+            complete_list!("era": "legacy"),
             |call| legacy_except(call, DISCOVER, mcp::unknown_method(call, 200)),
         ),
         Specimen::new(
             "discover-500",
             "Answers discovery with 500, then shakes hands.",
-            listed!("era": "legacy"),
+            complete_list!("era": "legacy"),
             |call| legacy_except(call, DISCOVER, Reply::new(500, TEXT, "Unhandled method")),
         ),
         Specimen::new(
             "discover-401",
             "Answers discovery with 401, then shakes hands.",
-            listed!("era": "legacy"),
+            complete_list!("era": "legacy"),
             |call| legacy_except(call, DISCOVER, Reply::empty(401).header("www-authenticate", "Bearer")),
         ),
         Specimen::new(
             "discover-dropped",
             "Drops the connection on discovery, then shakes hands.",
-            listed!("era": "legacy"),
+            complete_list!("era": "legacy"),
             |call| legacy_except(call, DISCOVER, Reply::hang_up()),
         ),
         Specimen::new(
             "discover-silent",
             "Never answers discovery, but shakes hands.",
-            listed!("era": "legacy"),
+            complete_list!("era": "legacy"),
             |call| legacy_except(call, DISCOVER, Reply::silence()),
         ),
         Specimen::new(
             "chatty-acknowledgement",
             "Answers `notifications/initialized` with 200 and a body.",
-            listed!(),
+            complete_list!(),
             |call| legacy_except(call, "notifications/initialized", Reply::new(200, TEXT, "Noted.")),
         ),
-        Specimen::new("delete-refused", "Answers DELETE with 405.", listed!(), |call| {
+        Specimen::new("delete-refused", "Answers DELETE with 405.", complete_list!(), |call| {
             legacy_except(call, "DELETE", Reply::empty(405))
         })
         .conduct(ends_its_session),
-        Specimen::new("sets-cookie", "Sets a cookie on every answer, which must not come back.", listed!(), |call| {
-            legacy(call).header("set-cookie", format!("affinity={SECRET}; Path=/"))
-        }),
+        Specimen::new(
+            "sets-cookie",
+            "Sets a cookie on every answer, which must not come back.",
+            complete_list!(),
+            |call| legacy(call).header("set-cookie", format!("affinity={SECRET}; Path=/")),
+        ),
         Specimen::new(
             "listed-with-secrets",
             "Is listed with a password, a query and a fragment, none of which may be sent.",
-            listed!("had_query": true),
+            complete_list!("had_query": true),
             legacy,
         )
         .listed_with_secrets()

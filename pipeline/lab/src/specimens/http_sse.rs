@@ -14,7 +14,7 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "sse",
             "Speaks HTTP+SSE and is listed as `sse`.",
-            listed!("transport": "sse", "era": "legacy", "protocol_version": "2024-11-05"),
+            complete_list!("transport": "sse", "era": "legacy", "protocol_version": "2024-11-05"),
             http_sse,
         )
         .listed_as_sse()
@@ -22,13 +22,13 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "sse-listed-as-streamable",
             "Speaks HTTP+SSE, and answers a POST to its listed URL with 405.",
-            listed!("transport": "sse", "era": "legacy", "protocol_version": "2024-11-05"),
+            complete_list!("transport": "sse", "era": "legacy", "protocol_version": "2024-11-05"),
             http_sse,
         ),
         Specimen::new(
             "streamable-listed-as-sse",
             "Is listed as `sse`, but refuses GET and speaks Streamable HTTP.",
-            listed!("transport": "streamable-http", "era": "legacy"),
+            complete_list!("transport": "streamable-http", "era": "legacy"),
             legacy,
         )
         .listed_as_sse()
@@ -36,7 +36,7 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "sse-absolute-endpoint",
             "Names its own origin in full in the `endpoint` event.",
-            listed!("transport": "sse"),
+            complete_list!("transport": "sse"),
             |call| match call.seen.header("host") {
                 Some(authority) if call.is("GET") => endpoint_event(call, &format!("http://{authority}")),
                 _ => http_sse(call),
@@ -46,7 +46,7 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "sse-foreign-endpoint",
             "Names another origin in the `endpoint` event.",
-            ends!("SSE_ENDPOINT_ONLY", "post_url_refused"),
+            failed!("SSE_ENDPOINT_ONLY", "post_url_refused"),
             |call| if call.is("GET") { endpoint_event(call, &call.second_origin()) } else { http_sse(call) },
         )
         .listed_as_sse()
@@ -55,14 +55,14 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "sse-post-rejected",
             "Sends an `endpoint` event, then answers posts to it with 404.",
-            ends!("SSE_ENDPOINT_ONLY", "post_rejected"),
+            failed!("SSE_ENDPOINT_ONLY", "post_rejected"),
             |call| if call.path().starts_with(INBOX) { Reply::empty(404) } else { http_sse(call) },
         )
         .listed_as_sse(),
         Specimen::new(
             "sse-mute-stream",
             "Accepts posts, but sends nothing after the `endpoint` event.",
-            ends!("SSE_ENDPOINT_ONLY", "no_answer_on_stream"),
+            failed!("SSE_ENDPOINT_ONLY", "no_answer_on_stream"),
             |call| if call.path().starts_with(INBOX) { Reply::empty(202) } else { http_sse(call) },
         )
         .listed_as_sse()

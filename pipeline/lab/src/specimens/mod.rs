@@ -1,4 +1,7 @@
 //! The specimens, one file for each group.
+//!
+//! A specimen is a name, a sentence, the row that a census should give it, and a script that answers requests. The
+//! table in `docs/lab.md` is made from this list, and a census of the corpus is checked against its rows.
 
 /// The JSON text of an expected row.
 macro_rules! row {
@@ -6,15 +9,15 @@ macro_rules! row {
 }
 
 /// The row of an endpoint that ends in `state` for `reason`.
-macro_rules! ends {
+macro_rules! failed {
     ($state:literal, $reason:literal $(, $field:literal: $value:tt)*) => {
         row!("state": $state, "reason": $reason $(, $field: $value)*)
     };
 }
 
-/// The row of a server whose whole list was read: the usual three tools, unless a count comes first.
-macro_rules! listed {
-    ($($field:literal: $value:tt),*) => { listed!(3 tools $(, $field: $value)*) };
+/// The row of a server whose whole list was read: the default three tools, unless a count comes first.
+macro_rules! complete_list {
+    ($($field:literal: $value:tt),*) => { complete_list!(3 tools $(, $field: $value)*) };
     ($count:literal tools $(, $field:literal: $value:tt)*) => {
         row!(
             "state": "RESPONDED", "reason": null, "tools_list_status": "ok", "tools_complete": true, "n_tools": $count
@@ -24,7 +27,7 @@ macro_rules! listed {
 }
 
 /// The row of a server that responded but whose list was not read to the end.
-macro_rules! unlisted {
+macro_rules! incomplete_list {
     ($status:literal, $count:tt) => {
         row!("state": "RESPONDED", "tools_list_status": $status, "tools_complete": false, "n_tools": $count)
     };

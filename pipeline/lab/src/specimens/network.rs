@@ -5,7 +5,7 @@ use std::{net::Ipv4Addr, time::Duration};
 use crate::{
     corpus::{
         FORBIDDEN,
-        conduct::{exactly, stays_away},
+        conduct::{exactly, sends_nothing},
         peers::{legacy, legacy_except, modern},
         specimen::{Listener, Specimen},
     },
@@ -18,22 +18,22 @@ use crate::{
 
 pub(super) fn all() -> Vec<Specimen> {
     vec![
-        Specimen::new("https", "Has a certificate from the lab's authority.", listed!("era": "modern"), modern)
+        Specimen::new("https", "Has a certificate from the lab's authority.", complete_list!("era": "modern"), modern)
             .listener(Listener::Tls),
         Specimen::new(
             "unknown-authority",
             "Has a certificate from another authority.",
-            ends!("UNREACHABLE", "tls"),
+            failed!("UNREACHABLE", "tls"),
             modern,
         )
         .listener(Listener::UntrustedTls)
-        .conduct(stays_away),
-        Specimen::new("no-such-name", "Has a host name that does not exist.", ends!("UNREACHABLE", "dns"), modern)
+        .conduct(sends_nothing),
+        Specimen::new("no-such-name", "Has a host name that does not exist.", failed!("UNREACHABLE", "dns"), modern)
             .resolving(Lookup::NoSuchName),
         Specimen::new(
             "servfail",
             "Has a host name that gives SERVFAIL.",
-            ends!("UNREACHABLE", "dns_no_answer"),
+            failed!("UNREACHABLE", "dns_no_answer"),
             modern,
         )
         .resolving(Lookup::ServerFailure),
@@ -46,35 +46,35 @@ pub(super) fn all() -> Vec<Specimen> {
             modern,
         )
         .resolving(Lookup::Found(&[Ipv4Addr::LOCALHOST, FORBIDDEN]))
-        .conduct(stays_away),
-        Specimen::new("closed-port", "Refuses connections.", ends!("UNREACHABLE", "connection_refused"), modern)
+        .conduct(sends_nothing),
+        Specimen::new("closed-port", "Refuses connections.", failed!("UNREACHABLE", "connection_refused"), modern)
             .listener(Listener::Closed),
         Specimen::new(
             "hangs-up",
             "Drops the connection on every POST.",
-            ends!("UNREACHABLE", "connection_lost"),
+            failed!("UNREACHABLE", "connection_lost"),
             |_| Reply::hang_up(),
         ),
         Specimen::new(
             "cut-body",
             "Closes the connection halfway through each body.",
-            ends!("UNREACHABLE", "connection_lost"),
-            |call| mcp::initialized(call, LEGACY).delivered(Delivery::Cut),
+            failed!("UNREACHABLE", "connection_lost"),
+            |call| mcp::initialized(call, LEGACY).with_delivery(Delivery::Cut),
         ),
-        Specimen::new("not-http", "Answers with a mail server's greeting.", ends!("UNREACHABLE", "not_http"), |_| {
-            Reply::bare(b"220 mail.lab.test ESMTP ready\r\n")
+        Specimen::new("not-http", "Answers with a mail server's greeting.", failed!("UNREACHABLE", "not_http"), |_| {
+            Reply::raw(b"220 mail.lab.test ESMTP ready\r\n")
         }),
         Specimen::new(
             "bad-gateway",
             "Answers 502, on the second try too.",
-            ends!("UNREACHABLE", "server_error", "http_status": 502),
+            failed!("UNREACHABLE", "server_error", "http_status": 502),
             |_| Reply::new(502, HTML, "<h1>The upstream is down</h1>"),
         )
         .conduct(|requests| exactly(requests, 2, "initialize")),
         Specimen::new(
             "cold-start",
             "Answers 500 through its first handshake, and works on the second try.",
-            listed!("era": "legacy"),
+            complete_list!("era": "legacy"),
             |call| if call.follows("initialize") { legacy(call) } else { Reply::empty(500) },
         )
         .conduct(|requests| exactly(requests, 2, "initialize")),
@@ -82,20 +82,20 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "handshake-silent",
             "Turns discovery away, then never answers `initialize`.",
-            ends!("TIMEOUT", "read_timeout"),
+            failed!("TIMEOUT", "read_timeout"),
             |call| legacy_except(call, "initialize", Reply::silence()),
         ),
-        Specimen::new("silent", "Never answers a POST.", ends!("TIMEOUT", "read_timeout"), |_| Reply::silence())
+        Specimen::new("silent", "Never answers a POST.", failed!("TIMEOUT", "read_timeout"), |_| Reply::silence())
             .heavy(),
-        Specimen::new("trickle", "Sends one blank every 100 ms, for ever.", ends!("TIMEOUT", "read_timeout"), |_| {
+        Specimen::new("trickle", "Sends one blank every 100 ms, for ever.", failed!("TIMEOUT", "read_timeout"), |_| {
             let delivery = Delivery::Endless { filler: b" ".to_vec(), pause: Duration::from_millis(100) };
-            Reply::new(200, JSON, "{").delivered(delivery)
+            Reply::new(200, JSON, "{").with_delivery(delivery)
         })
         .heavy(),
         Specimen::new(
             "tls-stalls",
             "Accepts the connection, but never starts TLS.",
-            ends!("TIMEOUT", "connect_timeout"),
+            failed!("TIMEOUT", "connect_timeout"),
             modern,
         )
         .listener(Listener::StalledTls)

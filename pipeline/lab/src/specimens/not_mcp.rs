@@ -13,24 +13,24 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "not-found",
             "Answers 404 to everything.",
-            ends!("NOT_MCP", "http_error", "http_status": 404),
+            failed!("NOT_MCP", "http_error", "http_status": 404),
             |_| Reply::new(404, TEXT, "Nothing lives here."),
         )
         .conduct(|requests| exactly(requests, 1, "GET")),
         Specimen::new(
             "gone",
             "Answers 410, which is no reason to try HTTP+SSE.",
-            ends!("NOT_MCP", "http_error", "http_status": 410),
+            failed!("NOT_MCP", "http_error", "http_status": 410),
             |_| Reply::empty(410),
         )
         .conduct(|requests| exactly(requests, 0, "GET")),
         Specimen::new(
             "home-page",
             "Serves a web page that happens to mention logging in and API keys.",
-            ends!("NOT_MCP", "html", "http_status": 200),
+            failed!("NOT_MCP", "html", "http_status": 200),
             |_| Reply::new(200, HTML, "<!doctype html><h1>Coastal weather</h1><p>Log in to manage your API keys."),
         ),
-        Specimen::new("health-check", "Serves JSON that is not JSON-RPC.", ends!("NOT_MCP", "not_json_rpc"), |_| {
+        Specimen::new("health-check", "Serves JSON that is not JSON-RPC.", failed!("NOT_MCP", "not_json_rpc"), |_| {
             Reply::json(200, &json!({"healthy": true, "uptime": 86400}))
         }),
         Specimen::new("echo", "Sends each request's body back.", row!("state": "NOT_MCP"), |call| {
@@ -39,13 +39,13 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "agrees-to-anything",
             "Gives every method a JSON-RPC result that is not MCP's.",
-            ends!("NOT_MCP", "not_mcp_result"),
+            failed!("NOT_MCP", "not_mcp_result"),
             |call| mcp::result(call, r#"{"accepted":true}"#),
         ),
         Specimen::new(
             "other-json-rpc",
             "Is a JSON-RPC service that knows none of MCP's methods.",
-            ends!("MCP_ERROR", "rpc_error"),
+            failed!("MCP_ERROR", "rpc_error"),
             |call| mcp::unknown_method(call, 200),
         ),
     ]

@@ -1,11 +1,12 @@
 //! Redirects to follow, and redirects to refuse.
 
+use super::robots::{FORBID_ALL, rules};
 use crate::{
     SECRET,
     corpus::{
         FORBIDDEN,
         call::Call,
-        conduct::{Verdict, count, never_visits, require},
+        conduct::{Conduct, count, never_visits, require},
         peers::legacy,
         specimen::{Specimen, on_second_host},
     },
@@ -18,49 +19,50 @@ fn chain(call: &Call<'_>, length: usize) -> Reply {
     if hop >= length {
         return legacy(call);
     }
-    Reply::redirect([301, 302, 308, 307][hop % 4], format!("/hop/{}", hop + 1))
+    let statuses = [301, 302, 308, 307];
+    Reply::redirect(statuses[hop % statuses.len()], format!("/hop/{}", hop + 1))
 }
 
 fn to_second_host(call: &Call<'_>) -> Reply {
     if on_second_host(&call.seen) { legacy(call) } else { Reply::redirect(308, call.second_origin() + "/v2/mcp") }
 }
 
-fn keeps_to_the_final_url(requests: &[Seen]) -> Verdict {
+fn keeps_to_the_final_url(requests: &[Seen]) -> Conduct {
     let visits = requests.iter().filter(|seen| seen.path() == "/mcp").count();
     require(visits == 1, &format!("went to the listed URL {visits} times, not once"))
 }
 
 pub(super) fn all() -> Vec<Specimen> {
     vec![
-        Specimen::new("trailing-slash", "Adds a slash with a 307.", listed!("quirks": ["redirected"]), |call| {
+        Specimen::new("trailing-slash", "Adds a slash with a 307.", complete_list!("quirks": ["redirected"]), |call| {
             if call.path() == "/mcp/" { legacy(call) } else { Reply::redirect(307, "/mcp/") }
         })
         .conduct(keeps_to_the_final_url),
         Specimen::new(
             "three-redirects",
             "Is reached through a 301, a 302 and a 308, each of which must keep the POST.",
-            listed!("quirks": ["redirected"]),
+            complete_list!("quirks": ["redirected"]),
             |call| chain(call, 3),
         )
         .conduct(keeps_to_the_final_url),
-        Specimen::new("four-redirects", "Is one redirect too far.", ends!("NOT_MCP", "too_many_redirects"), |call| {
+        Specimen::new("four-redirects", "Is one redirect too far.", failed!("NOT_MCP", "too_many_redirects"), |call| {
             chain(call, 4)
         })
         .conduct(|requests| never_visits(requests, "/hop/4")),
-        Specimen::new("redirect-loop", "Redirects to itself.", ends!("NOT_MCP", "too_many_redirects"), |_| {
+        Specimen::new("redirect-loop", "Redirects to itself.", failed!("NOT_MCP", "too_many_redirects"), |_| {
             Reply::redirect(308, "/mcp")
         })
         .conduct(|requests| require(count(requests, "server/discover") <= 4, "followed more than three redirects")),
         Specimen::new(
             "redirect-to-nowhere",
             "Answers 307 with no `Location`.",
-            ends!("NOT_MCP", "bad_redirect"),
+            failed!("NOT_MCP", "bad_redirect"),
             |_| Reply::empty(307),
         ),
         Specimen::new(
             "redirect-with-secret",
             "Redirects to a URL with a secret in its query, which must be sent but never stored.",
-            listed!("quirks": ["redirected"]),
+            complete_list!("quirks": ["redirected"]),
             |call| {
                 let target = format!("/tenant/mcp?ticket={SECRET}");
                 match call.path() {
@@ -74,7 +76,7 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "moved-host",
             "Redirects to another host, which is owed its own robots.txt request.",
-            listed!("quirks": ["redirected"]),
+            complete_list!("quirks": ["redirected"]),
             to_second_host,
         )
         .with_second_host(Lookup::LOOPBACK)
@@ -82,18 +84,16 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "moved-behind-robots",
             "Redirects to a host whose robots.txt forbids everything.",
-            ends!("UNREACHABLE", "redirect_refused"),
+            failed!("UNREACHABLE", "redirect_refused"),
             to_second_host,
         )
         .with_second_host(Lookup::LOOPBACK)
-        .robots(|call| {
-            if on_second_host(&call.seen) { super::robots::rules(super::robots::FORBID_ALL) } else { Reply::empty(404) }
-        })
+        .robots(|call| if on_second_host(&call.seen) { rules(FORBID_ALL) } else { Reply::empty(404) })
         .conduct(|requests| never_visits(requests, "/v2/mcp")),
         Specimen::new(
             "moved-to-forbidden-address",
             "Redirects to a host that resolves to 127.9.0.1.",
-            ends!("UNREACHABLE", "redirect_refused"),
+            failed!("UNREACHABLE", "redirect_refused"),
             to_second_host,
         )
         .with_second_host(Lookup::Found(&[FORBIDDEN])),

@@ -16,6 +16,7 @@ use tokio::{net::UdpSocket, task::JoinSet};
 
 const TTL_SECONDS: u32 = 300;
 
+/// What the name server does about a name.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Lookup {
     Found(&'static [Ipv4Addr]),
@@ -59,19 +60,22 @@ fn respond(packet: &[u8], zone: impl Fn(&str) -> Lookup) -> Option<Vec<u8>> {
     response.metadata.recursion_available = true;
     response.metadata.authoritative = true;
 
-    let record = |data| Record::from_rdata(query.name.clone(), TTL_SECONDS, data);
-    match (zone(query.name.to_ascii().to_ascii_lowercase().trim_end_matches('.')), query.query_type) {
+    let name = query.name.to_ascii().to_ascii_lowercase();
+    match (zone(name.trim_end_matches('.')), query.query_type) {
         (Lookup::Silence, _) => return None,
         (Lookup::NoSuchName, _) => response.metadata.response_code = ResponseCode::NXDomain,
         (Lookup::ServerFailure, _) => response.metadata.response_code = ResponseCode::ServFail,
         (Lookup::Found(addresses), RecordType::A) => {
-            response.answers.extend(addresses.iter().map(|&address| record(RData::A(A(address)))));
+            for &address in addresses {
+                response.answers.push(Record::from_rdata(query.name.clone(), TTL_SECONDS, RData::A(A(address))));
+            }
         }
         (Lookup::Found(_), RecordType::NS) if query.name.is_root() => {
             // Never cached: clients ask this to learn whether the resolver works now.
             let server = RData::NS(NS(Name::from_ascii("ns.lab.test.").ok()?));
             response.answers.push(Record::from_rdata(Name::root(), 0, server));
         }
+        // The name exists, but has no record of this type.
         (Lookup::Found(_), _) => {}
     }
     response.queries.push(query);
@@ -84,7 +88,7 @@ mod tests {
 
     use super::*;
 
-    fn ask(name: &str, kind: RecordType) -> (ResponseCode, usize) {
+    fn look_up(name: &str, kind: RecordType) -> (ResponseCode, usize) {
         let mut question = Message::query();
         question.add_query(Query::query(Name::from_ascii(name).unwrap(), kind));
         let zone = |name: &str| if matches!(name, "" | "here.test") { Lookup::LOOPBACK } else { Lookup::NoSuchName };
@@ -94,13 +98,13 @@ mod tests {
 
     #[test]
     fn a_known_name_has_only_an_ipv4_address() {
-        assert_eq!(ask("HeRe.test.", RecordType::A), (ResponseCode::NoError, 1));
-        assert_eq!(ask("here.test.", RecordType::AAAA), (ResponseCode::NoError, 0));
-        assert_eq!(ask("there.test.", RecordType::A), (ResponseCode::NXDomain, 0));
+        assert_eq!(look_up("HeRe.test.", RecordType::A), (ResponseCode::NoError, 1));
+        assert_eq!(look_up("here.test.", RecordType::AAAA), (ResponseCode::NoError, 0));
+        assert_eq!(look_up("there.test.", RecordType::A), (ResponseCode::NXDomain, 0));
     }
 
     #[test]
     fn the_root_has_a_name_server() {
-        assert_eq!(ask(".", RecordType::NS), (ResponseCode::NoError, 1));
+        assert_eq!(look_up(".", RecordType::NS), (ResponseCode::NoError, 1));
     }
 }

@@ -1,6 +1,10 @@
 //! The plumbing under every lab server: HTTP/1.1 on raw sockets, TLS and DNS, all on 127.0.0.1.
+//!
+//! A server implements [`server::Handler`], which turns a [`request::Request`] into a [`reply::Reply`]. The reply
+//! also says how it is delivered, so a handler can cut a body or stall without touching the socket.
 
 pub(crate) mod dns;
+pub(crate) mod fault;
 pub(crate) mod reply;
 pub(crate) mod request;
 pub(crate) mod server;

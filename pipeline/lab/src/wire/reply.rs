@@ -38,7 +38,7 @@ pub(crate) enum Delivery {
     /// The body as a first chunk, then whatever comes through the channel.
     Relay(UnboundedReceiver<Vec<u8>>),
     /// The body with no HTTP around it; the connection then closes.
-    Bare,
+    Raw,
     /// Nothing, until the client gives up.
     Never,
 }
@@ -60,16 +60,19 @@ impl Reply {
         Reply::empty(status).header("location", location)
     }
 
-    pub fn bare(bytes: &[u8]) -> Reply {
-        Reply { body: bytes.to_vec(), ..Reply::empty(0) }.delivered(Delivery::Bare)
+    /// Bytes that are not HTTP.
+    pub fn raw(bytes: &[u8]) -> Reply {
+        Reply { body: bytes.to_vec(), ..Reply::empty(0) }.with_delivery(Delivery::Raw)
     }
 
+    /// Closes the connection with no answer.
     pub fn hang_up() -> Reply {
-        Reply::bare(b"")
+        Reply::raw(b"")
     }
 
+    /// Keeps the connection open with no answer.
     pub fn silence() -> Reply {
-        Reply::empty(0).delivered(Delivery::Never)
+        Reply::empty(0).with_delivery(Delivery::Never)
     }
 
     /// Sets a header, replacing any earlier value.
@@ -79,44 +82,54 @@ impl Reply {
         self
     }
 
-    pub fn delivered(self, delivery: Delivery) -> Reply {
+    pub fn with_delivery(self, delivery: Delivery) -> Reply {
         Reply { delivery, ..self }
     }
 
     /// Ends the connection after this reply, and says so.
     pub fn closing(self) -> Reply {
-        self.header("connection", "close").delivered(Delivery::WholeThenClose)
+        self.header("connection", "close").with_delivery(Delivery::WholeThenClose)
     }
 
     /// Leaves the body out if `method` is HEAD.
-    pub fn suited_to(self, method: &str) -> Reply {
-        if method == "HEAD" { self.delivered(Delivery::HeadOnly) } else { self }
+    pub fn for_method(self, method: &str) -> Reply {
+        if method == "HEAD" { self.with_delivery(Delivery::HeadOnly) } else { self }
     }
 
     /// Applies `change` to a 200 with a body. Refusals and acknowledgements pass unchanged.
-    pub fn if_answer(self, change: impl FnOnce(Reply) -> Reply) -> Reply {
+    pub fn map_success(self, change: impl FnOnce(Reply) -> Reply) -> Reply {
         if self.status == 200 && !self.body.is_empty() { change(self) } else { self }
     }
 
-    /// Rewrites the text of an answer, and sends it under `content_type`.
-    pub fn reframed(self, content_type: &str, frame: impl FnOnce(&str) -> String) -> Reply {
-        self.if_answer(|reply| {
+    /// Rewrites the text of a 200 with a body, and sends it under `content_type`.
+    pub fn reframe(self, content_type: &str, frame: impl FnOnce(&str) -> String) -> Reply {
+        self.map_success(|reply| {
             let body = frame(&String::from_utf8_lossy(&reply.body)).into_bytes();
             Reply { body, ..reply }.header("content-type", content_type)
         })
     }
 
-    /// The status line and headers, with room for the body to follow in the same write.
+    /// The status line and headers, with room for the body to follow in the same write. `framing` is the header
+    /// that says where the body ends.
     pub fn head(&self, framing: &str) -> Vec<u8> {
-        let phrase = StatusCode::from_u16(self.status).ok().and_then(|status| status.canonical_reason());
+        let phrase = reason_phrase(self.status).unwrap_or("Unknown");
         let mut head = String::with_capacity(256 + self.body.len());
-        head.extend(["HTTP/1.1 ", &self.status.to_string(), " ", phrase.unwrap_or("Unknown"), "\r\n"]);
+        head.push_str(&format!("HTTP/1.1 {} {phrase}\r\n", self.status));
         for (name, value) in &self.headers {
-            head.extend([name, ": ", value, "\r\n"]);
+            head.push_str(name);
+            head.push_str(": ");
+            head.push_str(value);
+            head.push_str("\r\n");
         }
-        head.extend([framing, "\r\n\r\n"]);
+        head.push_str(framing);
+        head.push_str("\r\n\r\n");
         head.into_bytes()
     }
+}
+
+/// `Not Found` for 404.
+pub(crate) fn reason_phrase(status: u16) -> Option<&'static str> {
+    StatusCode::from_u16(status).ok()?.canonical_reason()
 }
 
 /// One JSON-RPC message as a server-sent event.

@@ -1,11 +1,14 @@
-//! Reading a request, and the note that is kept of it.
+//! Reads requests from a socket, and keeps a log of them for tests to look at.
 
-use std::{io, time::Instant};
+use std::{io, sync::Mutex, time::Instant};
 
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt};
+use url::form_urlencoded;
+
+use super::lock;
 
 /// One request that a lab server received.
 #[derive(Clone, Debug)]
@@ -26,7 +29,16 @@ pub struct Seen {
 
 impl Seen {
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        let (_, value) = self.headers.iter().find(|(key, _)| key == name)?;
+        Some(value)
+    }
+
+    pub(crate) fn header_contains(&self, name: &str, text: &str) -> bool {
+        self.header(name).is_some_and(|value| value.contains(text))
+    }
+
+    pub(crate) fn bearer_token(&self) -> Option<&str> {
+        self.header("authorization")?.strip_prefix("Bearer ")
     }
 
     pub(crate) fn path(&self) -> &str {
@@ -34,7 +46,12 @@ impl Seen {
     }
 
     pub(crate) fn decoded_path(&self) -> String {
-        percent_decode_str(self.path()).decode_utf8_lossy().into_owned()
+        percent_decoded(self.path())
+    }
+
+    /// The parts of the path, still encoded.
+    pub(crate) fn segments(&self) -> Vec<&str> {
+        self.path().split('/').skip(1).collect()
     }
 
     /// Bodies are read by `Content-Length` only, so the body of such a request is still on the connection.
@@ -44,6 +61,11 @@ impl Seen {
 
     pub(crate) fn query(&self) -> Option<&str> {
         self.target.split_once('?').map(|(_, query)| query)
+    }
+
+    /// The decoded names and values of the query.
+    pub(crate) fn query_pairs(&self) -> form_urlencoded::Parse<'_> {
+        form_urlencoded::parse(self.query().unwrap_or_default().as_bytes())
     }
 
     pub(crate) fn is_robots(&self) -> bool {
@@ -56,6 +78,25 @@ impl Seen {
     }
 }
 
+pub(crate) fn percent_decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+/// The requests that a server has received, oldest first.
+#[derive(Default)]
+pub(crate) struct RequestLog(Mutex<Vec<Seen>>);
+
+impl RequestLog {
+    pub fn record(&self, seen: &Seen) {
+        lock(&self.0).push(seen.clone());
+    }
+
+    pub fn requests(&self) -> Vec<Seen> {
+        lock(&self.0).clone()
+    }
+}
+
+/// A request with its body, which a log does not keep.
 pub(crate) struct Request {
     pub seen: Seen,
     /// The JSON-RPC id; null for a notification or a body that is not JSON-RPC.
@@ -63,6 +104,7 @@ pub(crate) struct Request {
     pub body: Vec<u8>,
 }
 
+/// The members of a JSON-RPC message that every handler needs.
 #[derive(Default, Deserialize)]
 struct Envelope {
     method: Option<String>,
@@ -81,7 +123,7 @@ impl Request {
 
     /// A request as a client would send it. `line` is the method and the target.
     #[cfg(test)]
-    pub fn made_up(line: &str, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> Request {
+    pub fn for_test(line: &str, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> Request {
         let (method, target) = line.split_once(' ').unwrap();
         let body = body.into();
         let mut headers: Vec<_> = headers.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
@@ -89,10 +131,17 @@ impl Request {
         Request::new(method.to_owned(), target.to_owned(), headers, body)
     }
 
+    /// The body; null if it is not JSON.
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+
     /// The JSON-RPC `params`, parsed on demand because most answers do not depend on them.
     pub fn params(&self) -> Value {
-        let message = serde_json::from_slice::<Value>(&self.body).ok();
-        message.and_then(|mut message| message.get_mut("params").map(Value::take)).unwrap_or_default()
+        match self.json().get_mut("params") {
+            Some(params) => params.take(),
+            None => Value::Null,
+        }
     }
 
     /// Reads the next request. `buffer` carries bytes over from one request to the next.
@@ -115,24 +164,25 @@ impl Request {
         }
     }
 
+    /// Removes the first request from `buffer`, if all of it has arrived.
     fn take_from(buffer: &mut Vec<u8>) -> io::Result<Option<Request>> {
         let mut slots = [httparse::EMPTY_HEADER; 64];
         let mut head = httparse::Request::new(&mut slots);
         let httparse::Status::Complete(body_start) = head.parse(buffer).map_err(io::Error::other)? else {
             return Ok(None);
         };
-        let length = match head.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-length")) {
-            Some(header) => String::from_utf8_lossy(header.value).parse::<usize>().map_err(io::Error::other)?,
+        let mut headers = Vec::new();
+        for header in head.headers.iter() {
+            headers.push((header.name.to_ascii_lowercase(), String::from_utf8_lossy(header.value).into_owned()));
+        }
+        let length: usize = match headers.iter().find(|(name, _)| name == "content-length") {
+            Some((_, value)) => value.parse().map_err(io::Error::other)?,
             None => 0,
         };
         let Some(body) = buffer[body_start..].get(..length) else { return Ok(None) };
-        let headers = head
-            .headers
-            .iter()
-            .map(|header| (header.name.to_ascii_lowercase(), String::from_utf8_lossy(header.value).into_owned()));
         let method = head.method.unwrap_or_default();
         let target = head.path.unwrap_or_default();
-        let request = Request::new(method.to_owned(), target.to_owned(), headers.collect(), body.to_vec());
+        let request = Request::new(method.to_owned(), target.to_owned(), headers, body.to_vec());
         buffer.drain(..body_start + length);
         Ok(Some(request))
     }

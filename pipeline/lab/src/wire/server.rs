@@ -17,9 +17,11 @@ use super::{
 /// The kernel lowers this to its own limit.
 const BACKLOG: u32 = 65_535;
 
-pub(crate) trait Site: Send + Sync + 'static {
+/// The behaviour of one server.
+pub(crate) trait Handler: Send + Sync + 'static {
     fn answer(&self, request: &Request) -> Reply;
 
+    /// Asked once for each new connection.
     fn admission(&self) -> Admission {
         Admission::Serve
     }
@@ -37,7 +39,9 @@ pub(crate) trait Site: Send + Sync + 'static {
 /// What becomes of a new connection, before any TLS.
 pub(crate) enum Admission {
     Serve,
+    /// It stays open, and nothing is sent on it.
     Ignore,
+    /// It is closed at once.
     Close,
 }
 
@@ -49,47 +53,58 @@ pub(crate) fn listen() -> io::Result<(TcpListener, u16)> {
     Ok((socket.listen(BACKLOG)?, port))
 }
 
-/// Serves `site` until this future is dropped, which also ends its connections.
-pub(crate) async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, site: Arc<impl Site>) {
+/// The URL of a plain HTTP server on this port.
+pub(crate) fn origin(port: u16) -> String {
+    format!("http://127.0.0.1:{port}")
+}
+
+/// Serves `handler` until this future is dropped, which also ends its connections.
+pub(crate) async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, handler: Arc<impl Handler>) {
     let mut connections = JoinSet::new();
     loop {
         match listener.accept().await {
             Ok((stream, _)) => {
                 // A failed connection is routine here: clients are meant to walk away from bad servers.
-                connections.spawn(admit(stream, tls.clone(), site.clone()));
+                connections.spawn(serve_connection(stream, tls.clone(), handler.clone()));
             }
             // Most likely no file descriptors are left; some will be freed.
             Err(_) => tokio::time::sleep(Duration::from_millis(10)).await,
         }
+        // Forget the connections that have ended, or the set would grow for ever.
         while connections.try_join_next().is_some() {}
     }
 }
 
-async fn admit(mut stream: TcpStream, tls: Option<TlsAcceptor>, site: Arc<impl Site>) -> io::Result<()> {
+async fn serve_connection(
+    mut stream: TcpStream,
+    tls: Option<TlsAcceptor>,
+    handler: Arc<impl Handler>,
+) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    match (site.admission(), tls) {
+    match (handler.admission(), tls) {
         (Admission::Close, _) => Ok(()),
         (Admission::Ignore, _) => wait_for_close(&mut stream).await,
-        (Admission::Serve, Some(tls)) => converse(tls.accept(stream).await?, &*site).await,
-        (Admission::Serve, None) => converse(stream, &*site).await,
+        (Admission::Serve, Some(tls)) => serve_requests(tls.accept(stream).await?, &*handler).await,
+        (Admission::Serve, None) => serve_requests(stream, &*handler).await,
     }
 }
 
 trait Stream: AsyncRead + AsyncWrite + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Unpin> Stream for T {}
 
+/// Whether another request can follow a reply.
 enum Connection {
     Open,
     Finished,
 }
 
-async fn converse(mut stream: impl Stream, site: &impl Site) -> io::Result<()> {
+async fn serve_requests(mut stream: impl Stream, handler: &impl Handler) -> io::Result<()> {
     let mut buffer = Vec::new();
     loop {
-        let request = Request::read(&mut stream, &mut buffer, site.max_request_bytes()).await?;
-        let reply = site.answer(&request);
-        if !site.latency().is_zero() {
-            tokio::time::sleep(site.latency()).await;
+        let request = Request::read(&mut stream, &mut buffer, handler.max_request_bytes()).await?;
+        let reply = handler.answer(&request);
+        if !handler.latency().is_zero() {
+            tokio::time::sleep(handler.latency()).await;
         }
         if let Connection::Finished = deliver(&mut stream, reply).await? {
             return stream.shutdown().await;
@@ -116,8 +131,11 @@ async fn deliver(stream: &mut impl Stream, reply: Reply) -> io::Result<Connectio
             return Ok(Connection::Open);
         }
         Delivery::WholeThenClose => send(stream, &with_length(&reply, &reply.body)).await?,
-        Delivery::Cut => send(stream, &with_length(&reply, &reply.body[..reply.body.len() / 2])).await?,
-        Delivery::Bare => send(stream, &reply.body).await?,
+        Delivery::Cut => {
+            let first_half = &reply.body[..reply.body.len() / 2];
+            send(stream, &with_length(&reply, first_half)).await?;
+        }
+        Delivery::Raw => send(stream, &reply.body).await?,
         Delivery::Never => wait_for_close(stream).await?,
         Delivery::LeftOpen => {
             open_chunked(stream, &reply, &reply.body).await?;
@@ -154,6 +172,7 @@ fn with_length(reply: &Reply, sent: &[u8]) -> Vec<u8> {
     bytes
 }
 
+/// Sends the head of a chunked reply, and its `first` chunk.
 async fn open_chunked(stream: &mut impl Stream, reply: &Reply, first: &[u8]) -> io::Result<()> {
     let mut bytes = reply.head("transfer-encoding: chunked");
     // An empty chunk would end the body.
@@ -173,5 +192,6 @@ async fn send(stream: &mut impl Stream, bytes: &[u8]) -> io::Result<()> {
 }
 
 async fn wait_for_close(stream: &mut impl Stream) -> io::Result<()> {
-    tokio::io::copy(stream, &mut tokio::io::sink()).await.map(drop)
+    tokio::io::copy(stream, &mut tokio::io::sink()).await?;
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! A throwaway certificate authority that mints a certificate for whichever name a client asks for.
+//! A throwaway certificate authority that issues a certificate for whichever name a client asks for.
 
 use std::{
     fmt, io,
@@ -23,41 +23,43 @@ use tokio_rustls::TlsAcceptor;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub(crate) struct Authority {
+pub(crate) struct CertificateAuthority {
+    /// The root certificate, for a client to trust.
     pub pem: String,
     pub acceptor: TlsAcceptor,
 }
 
-impl Authority {
-    pub fn new(common_name: &str) -> io::Result<Authority> {
-        let mint = Mint::new(common_name).map_err(io::Error::other)?;
-        let pem = mint.issuer.pem();
+impl CertificateAuthority {
+    pub fn new(common_name: &str) -> io::Result<CertificateAuthority> {
+        let issuer = Issuer::new(common_name).map_err(io::Error::other)?;
+        let pem = issuer.root.pem();
         let config = rustls::ServerConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
             .with_safe_default_protocol_versions()
             .map_err(io::Error::other)?
             .with_no_client_auth()
-            .with_cert_resolver(Arc::new(mint));
-        Ok(Authority { pem, acceptor: TlsAcceptor::from(Arc::new(config)) })
+            .with_cert_resolver(Arc::new(issuer));
+        Ok(CertificateAuthority { pem, acceptor: TlsAcceptor::from(Arc::new(config)) })
     }
 }
 
 /// Every leaf shares one P-256 key, so a new name costs one signature and nothing needs to be kept.
-struct Mint {
-    issuer: CertifiedIssuer<'static, KeyPair>,
+struct Issuer {
+    root: CertifiedIssuer<'static, KeyPair>,
     leaf_key: KeyPair,
     leaf_signer: Arc<dyn SigningKey>,
     next_serial: AtomicU64,
 }
 
-impl Mint {
-    fn new(common_name: &str) -> Result<Mint, Box<dyn std::error::Error + Send + Sync>> {
+impl Issuer {
+    fn new(common_name: &str) -> Result<Issuer, Box<dyn std::error::Error + Send + Sync>> {
         let mut params = short_lived(Vec::new(), common_name)?;
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
-        let issuer = CertifiedIssuer::self_signed(params, KeyPair::generate()?)?;
+        let root = CertifiedIssuer::self_signed(params, KeyPair::generate()?)?;
         let leaf_key = KeyPair::generate()?;
-        let leaf_signer = aws_lc_rs::sign::any_ecdsa_type(&PrivateKeyDer::Pkcs8(leaf_key.serialize_der().into()))?;
-        Ok(Mint { issuer, leaf_key, leaf_signer, next_serial: AtomicU64::new(1) })
+        let leaf_der = PrivateKeyDer::Pkcs8(leaf_key.serialize_der().into());
+        let leaf_signer = aws_lc_rs::sign::any_ecdsa_type(&leaf_der)?;
+        Ok(Issuer { root, leaf_key, leaf_signer, next_serial: AtomicU64::new(1) })
     }
 
     fn leaf(&self, name: &str) -> Result<CertifiedKey, rcgen::Error> {
@@ -68,7 +70,7 @@ impl Mint {
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         // OpenSSL's strict mode, Python's default, requires it.
         params.use_authority_key_identifier_extension = true;
-        let certificate = params.signed_by(&self.leaf_key, &self.issuer)?;
+        let certificate = params.signed_by(&self.leaf_key, &self.root)?;
         Ok(CertifiedKey::new(vec![certificate.der().clone()], self.leaf_signer.clone()))
     }
 }
@@ -83,15 +85,16 @@ fn short_lived(names: Vec<String>, common_name: &str) -> Result<CertificateParam
     Ok(params)
 }
 
-impl ResolvesServerCert for Mint {
+impl ResolvesServerCert for Issuer {
     fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         // A client that dials an address sends no name.
-        self.leaf(hello.server_name().unwrap_or("127.0.0.1")).ok().map(Arc::new)
+        let name = hello.server_name().unwrap_or("127.0.0.1");
+        self.leaf(name).ok().map(Arc::new)
     }
 }
 
-impl fmt::Debug for Mint {
+impl fmt::Debug for Issuer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Mint").finish_non_exhaustive()
+        formatter.debug_struct("Issuer").finish_non_exhaustive()
     }
 }

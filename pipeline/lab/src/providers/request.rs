@@ -2,66 +2,67 @@
 
 use std::str::FromStr;
 
-use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use url::form_urlencoded;
 
 use super::{Holdings, ProviderFault};
 use crate::wire::request::Seen;
 
-pub(super) struct Ask<'a> {
+pub(super) struct ApiRequest<'a> {
     pub seen: &'a Seen,
+    /// The fault that applies to this request.
     pub fault: Option<ProviderFault>,
     pub holdings: &'a Holdings,
+    /// The provider's own origin, for links.
     pub origin: &'a str,
+    /// Another provider's origin, for [`ProviderFault::ForeignNextLink`].
     pub foreign_origin: &'a str,
 }
 
-impl Ask<'_> {
-    pub fn suffers(&self, fault: ProviderFault) -> bool {
+impl ApiRequest<'_> {
+    pub fn has_fault(&self, fault: ProviderFault) -> bool {
         self.fault == Some(fault)
     }
 
-    /// The parts of the path, still encoded.
-    pub fn segments(&self) -> Vec<&str> {
-        self.seen.path().split('/').skip(1).collect()
+    /// Every value of a query parameter.
+    pub fn parameters(&self, name: &str) -> Vec<String> {
+        self.seen.query_pairs().filter(|(key, _)| key == name).map(|(_, value)| value.into_owned()).collect()
     }
 
-    fn parameters(&self) -> form_urlencoded::Parse<'_> {
-        form_urlencoded::parse(self.seen.query().unwrap_or_default().as_bytes())
-    }
-
-    pub fn all(&self, name: &str) -> Vec<String> {
-        self.parameters().filter(|(key, _)| key == name).map(|(_, value)| value.into_owned()).collect()
-    }
-
-    pub fn get(&self, name: &str) -> Option<String> {
-        self.all(name).pop()
+    /// The last value of a query parameter.
+    pub fn parameter(&self, name: &str) -> Option<String> {
+        self.parameters(name).pop()
     }
 
     /// `default` if the parameter is absent, and `None` if it is malformed.
     pub fn number<T: FromStr>(&self, name: &str, default: T) -> Option<T> {
-        self.get(name).map_or(Some(default), |text| text.parse().ok())
+        match self.parameter(name) {
+            Some(text) => text.parse().ok(),
+            None => Some(default),
+        }
     }
 
     /// This request's path and query, with one parameter replaced.
     pub fn target_with(&self, name: &str, value: &str) -> String {
         let mut query = form_urlencoded::Serializer::new(String::new());
-        query.extend_pairs(self.parameters().filter(|(key, _)| key != name)).append_pair(name, value);
+        query.extend_pairs(self.seen.query_pairs().filter(|(key, _)| key != name));
+        query.append_pair(name, value);
         format!("{}?{}", self.seen.path(), query.finish())
     }
 
     /// Up to `size` rows from `start`, as the fault leaves them.
     pub fn page(&self, rows: &[&Value], start: usize, size: usize) -> Vec<Value> {
-        let start = if self.suffers(ProviderFault::RepeatedPage) { 0 } else { start };
-        let size = if self.suffers(ProviderFault::EmptyPage) { 0 } else { size };
+        let start = if self.has_fault(ProviderFault::RepeatedPage) { 0 } else { start };
+        let size = if self.has_fault(ProviderFault::EmptyPage) { 0 } else { size };
         rows.iter().skip(start).take(size).map(|&row| self.row(row.clone())).collect()
     }
 
+    /// One row, as the fault leaves it.
     pub fn row(&self, row: Value) -> Value {
-        if self.suffers(ProviderFault::UnknownShape) { json!({"unexpected": true}) } else { row }
+        if self.has_fault(ProviderFault::UnknownShape) { json!({"unexpected": true}) } else { row }
     }
 
+    /// The total that a list of `rows` rows claims, as the fault leaves it.
     pub fn total(&self, rows: usize) -> usize {
         match self.fault {
             Some(ProviderFault::InflatedTotal) => 2 * rows + 1,
@@ -71,16 +72,19 @@ impl Ask<'_> {
     }
 }
 
-pub(super) fn decoded(text: &str) -> String {
-    percent_decode_str(text).decode_utf8_lossy().into_owned()
-}
-
 /// Whether a list in `row` holds `item`. A row without the list passes, so that malformed rows reach the client.
-pub(super) fn lists(row: &Value, field: &str, item: &str) -> bool {
+pub(super) fn list_contains(row: &Value, field: &str, item: &str) -> bool {
     row[field].as_array().is_none_or(|items| items.iter().any(|listed| listed == item))
 }
 
+/// Whether any of the row's `fields` holds `word`, in any case.
+pub(super) fn mentions(row: &Value, fields: &[&str], word: &str) -> bool {
+    let word = word.to_lowercase();
+    let mut texts = fields.iter().filter_map(|field| row[field].as_str());
+    texts.any(|text| text.to_lowercase().contains(&word))
+}
+
 /// The time `seconds` from now, as rate-limit headers state it.
-pub(super) fn epoch_in(seconds: i64) -> String {
+pub(super) fn epoch_seconds_in(seconds: i64) -> String {
     (jiff::Timestamp::now().as_second() + seconds).to_string()
 }
