@@ -1,4 +1,7 @@
-//! The lines of a text file that may be too large to hold, in the packings and encodings that `text` reads.
+//! Streams the lines of a text file that may be too large to hold, such as an access log.
+//!
+//! It reads the same packing and encodings as [`crate::text`]. Strangers write parts of a log, so a line that is not
+//! text is reported as such and costs no other line.
 
 use std::{
     fs::File,
@@ -7,54 +10,102 @@ use std::{
 };
 
 use census_model::files::{At, FileError, Result};
-use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use flate2::read::MultiGzDecoder;
+
+use crate::text::{GZIP_MAGIC, XLS_MAGIC, ZIP_MAGIC, checked_text, is_utf16, utf8_reader};
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 const BUFFER_BYTES: usize = 64 << 10;
 
+const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
+const XZ_MAGIC: &[u8] = b"\xfd7zX";
+const BZIP2_MAGIC: &[u8] = b"BZh9";
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Line {
     Text(String),
-    /// Past [`MAX_LINE_BYTES`].
+    /// It holds bytes that are not text in the file's encoding.
+    NotText,
+    /// It is longer than [`MAX_LINE_BYTES`].
     TooLong,
     /// The file cannot be read from here on, as when a gzip file is cut off. It is the last item.
     Broken,
 }
 
-/// Lines may end in LF, CRLF or CR. One that is not UTF-8 is read as Windows-1252.
+/// An iterator over a file's lines, which may end in LF, CRLF or CR.
 pub struct TextLines {
-    reader: Option<BufReader<Box<dyn Read>>>,
+    reader: BufReader<Box<dyn Read>>,
+    is_utf16: bool,
+    /// The last line ended in CR, so an LF that comes next belongs to it.
     follows_cr: bool,
+    is_broken: bool,
 }
 
 impl TextLines {
     /// The path may also be a pipe, such as `/dev/stdin`.
     pub fn open(path: &Path) -> Result<Self> {
-        let (mut head, mut reader) = peek(Box::new(File::open(path).at(path)?)).at(path)?;
-        if head.starts_with(b"\x1f\x8b") {
-            let unpacked = peek(Box::new(MultiGzDecoder::new(reader)));
-            (head, reader) =
-                unpacked.map_err(|_| FileError::invalid(path, "it is a damaged gzip file; leave it out"))?;
+        let mut file = Peeked::new(File::open(path).at(path)?).at(path)?;
+        if file.head.starts_with(GZIP_MAGIC) {
+            let unpacked = Peeked::new(MultiGzDecoder::new(file.reader));
+            file = unpacked.map_err(|_| FileError::invalid(path, "it is a damaged gzip file; leave it out"))?;
         }
-        let archives: [&[u8]; 5] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x28\xb5\x2f\xfd", b"\xfd7zX", b"BZh9"];
-        if archives.contains(&&head[..]) {
+        if [ZIP_MAGIC, XLS_MAGIC, ZSTD_MAGIC, XZ_MAGIC, BZIP2_MAGIC].contains(&file.head.as_slice()) {
             return Err(FileError::invalid(path, "it is a spreadsheet or an archive; save it as CSV, or unpack it"));
         }
-        let encoding = match (Encoding::for_bom(&head), &head[..]) {
-            (Some((encoding, _)), _) => encoding,
-            (None, [1..=255, 0, ..]) => UTF_16LE,
-            (None, [0, 1..=255, ..]) => UTF_16BE,
-            _ => UTF_8,
-        };
-        if encoding != UTF_8 {
-            reader = Box::new(Transcoded { reader, decoder: encoding.new_decoder(), ready: Cursor::default() });
-        }
-        Ok(Self::of(reader))
+        Ok(Self {
+            reader: BufReader::with_capacity(BUFFER_BYTES, Box::new(utf8_reader(file.reader))),
+            is_utf16: is_utf16(&file.head),
+            follows_cr: false,
+            is_broken: false,
+        })
     }
 
-    pub fn of(reader: Box<dyn Read>) -> Self {
-        Self { reader: Some(BufReader::with_capacity(BUFFER_BYTES, reader)), follows_cr: false }
+    /// The next line without its end, or `None` after the last. Of one that is too long, only a part is kept.
+    fn read_line(&mut self) -> io::Result<Option<Vec<u8>>> {
+        let mut line = Vec::new();
+        loop {
+            let buffer = match self.reader.fill_buf() {
+                Ok([]) if line.is_empty() => return Ok(None),
+                Ok([]) => return Ok(Some(line)),
+                Ok(buffer) => buffer,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                Err(error) => return Err(error),
+            };
+            let completes_crlf = self.follows_cr && buffer[0] == b'\n';
+            self.follows_cr = false;
+            if completes_crlf {
+                self.reader.consume(1);
+                continue;
+            }
+            let line_end = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            let length = line_end.unwrap_or(buffer.len());
+            if line.len() <= MAX_LINE_BYTES {
+                line.extend_from_slice(&buffer[..length]);
+            }
+            if let Some(end) = line_end {
+                self.follows_cr = buffer[end] == b'\r';
+                self.reader.consume(end + 1);
+                return Ok(Some(line));
+            }
+            self.reader.consume(length);
+        }
+    }
+
+    fn decode(&self, mut line: Vec<u8>) -> Line {
+        if line.len() > MAX_LINE_BYTES {
+            return Line::TooLong;
+        }
+        // Files that were joined have a byte-order mark in the middle.
+        if line.starts_with(b"\xef\xbb\xbf") {
+            line.drain(..3);
+        }
+        // Rotating a log by truncation leaves zeros before its first line.
+        let zeros = line.iter().take_while(|byte| **byte == 0).count();
+        line.drain(..zeros);
+        match checked_text(line, self.is_utf16) {
+            Ok(text) => Line::Text(text),
+            Err(_) => Line::NotText,
+        }
     }
 }
 
@@ -62,73 +113,31 @@ impl Iterator for TextLines {
     type Item = Line;
 
     fn next(&mut self) -> Option<Line> {
-        let reader = self.reader.as_mut()?;
-        let mut line = Vec::new();
-        loop {
-            let buffer = match reader.fill_buf() {
-                Ok([]) if line.is_empty() => return None,
-                Ok([]) => break,
-                Ok(buffer) => buffer,
-                Err(why) if why.kind() == io::ErrorKind::Interrupted => continue,
-                Err(_) => {
-                    self.reader = None;
-                    return Some(Line::Broken);
-                }
-            };
-            if std::mem::take(&mut self.follows_cr) && buffer[0] == b'\n' {
-                reader.consume(1);
-                continue;
-            }
-            let end = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
-            if line.len() <= MAX_LINE_BYTES {
-                line.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
-            }
-            self.follows_cr = end.is_some_and(|end| buffer[end] == b'\r');
-            let taken = end.map_or(buffer.len(), |end| end + 1);
-            reader.consume(taken);
-            if end.is_some() {
-                break;
+        if self.is_broken {
+            return None;
+        }
+        match self.read_line() {
+            Ok(line) => Some(self.decode(line?)),
+            Err(_) => {
+                self.is_broken = true;
+                Some(Line::Broken)
             }
         }
-        if line.len() > MAX_LINE_BYTES {
-            return Some(Line::TooLong);
-        }
-        // Files that were joined have a mark in the middle.
-        if line.starts_with(b"\xef\xbb\xbf") {
-            line.drain(..3);
-        }
-        let legacy = |bytes: &[u8]| WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned();
-        Some(Line::Text(String::from_utf8(line).unwrap_or_else(|other| legacy(other.as_bytes()))))
     }
 }
 
-/// The first bytes, and a reader that still has them.
-fn peek(mut reader: Box<dyn Read>) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
-    let mut head = Vec::new();
-    reader.by_ref().take(4).read_to_end(&mut head)?;
-    Ok((head.clone(), Box::new(Cursor::new(head).chain(reader))))
-}
-
-struct Transcoded {
+/// A stream's first four bytes, and a reader that still has them. A pipe cannot seek back.
+struct Peeked {
+    head: Vec<u8>,
     reader: Box<dyn Read>,
-    decoder: Decoder,
-    ready: Cursor<Vec<u8>>,
 }
 
-impl Read for Transcoded {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        while self.ready.fill_buf()?.is_empty() {
-            let mut raw = [0; 8192];
-            let length = self.reader.read(&mut raw)?;
-            if length == 0 {
-                break;
-            }
-            // Two bytes of UTF-16 give at most three of UTF-8.
-            let mut text = String::with_capacity(2 * raw.len());
-            let _ = self.decoder.decode_to_string(&raw[..length], &mut text, false);
-            self.ready = Cursor::new(text.into_bytes());
-        }
-        self.ready.read(out)
+impl Peeked {
+    fn new(mut reader: impl Read + 'static) -> io::Result<Self> {
+        let mut head = Vec::new();
+        reader.by_ref().take(4).read_to_end(&mut head)?;
+        let reader = Box::new(Cursor::new(head.clone()).chain(reader));
+        Ok(Self { head, reader })
     }
 }
 
@@ -144,6 +153,14 @@ mod tests {
         TextLines::open(file.path()).unwrap().collect()
     }
 
+    fn text(line: &str) -> Line {
+        Line::Text(line.to_owned())
+    }
+
+    fn utf16(text: &str) -> Vec<u8> {
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    }
+
     fn gzip(bytes: &[u8]) -> Vec<u8> {
         let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         packer.write_all(bytes).unwrap();
@@ -152,15 +169,24 @@ mod tests {
 
     #[test]
     fn every_encoding_and_line_end_gives_the_same_lines() {
-        let wide: Vec<_> = "\u{feff}é\r\n\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in ["\u{feff}é\n\nb\n".as_bytes(), b"\xe9\r\rb", &wide, &gzip(&wide)] {
-            assert_eq!(lines_of(bytes), ["é", "", "b"].map(|text| Line::Text(text.to_owned())));
+        let wide = utf16("\u{feff}é\r\n\r\nb");
+        for bytes in ["\u{feff}é\n\nb\n".as_bytes(), "\0\0é\r\rb".as_bytes(), &wide, &gzip(&wide)] {
+            assert_eq!(lines_of(bytes), [text("é"), text(""), text("b")]);
         }
+    }
+
+    #[test]
+    fn a_line_that_is_not_text_costs_only_itself() {
+        let lone_surrogate = [utf16("\u{feff}a\n"), vec![0x00, 0xd8], utf16("\nb")].concat();
+        for bytes in [b"a\nM\xfcller\nb".as_slice(), &lone_surrogate] {
+            assert_eq!(lines_of(bytes), [text("a"), Line::NotText, text("b")]);
+        }
+        assert_eq!(lines_of(&utf16("no\nmark")), [Line::NotText, Line::NotText]);
     }
 
     #[test]
     fn a_long_line_and_a_cut_file_cost_only_themselves() {
         let packed = gzip(format!("{}\nb\n", "a".repeat(MAX_LINE_BYTES + 1)).as_bytes());
-        assert_eq!(lines_of(&packed[..packed.len() - 3]), [Line::TooLong, Line::Text("b".to_owned()), Line::Broken]);
+        assert_eq!(lines_of(&packed[..packed.len() - 3]), [Line::TooLong, text("b"), Line::Broken]);
     }
 }

@@ -1,57 +1,112 @@
-//! A dump of the registry: a page, several pages, a bare array, or JSON Lines.
+//! Reads a dump of the registry: a page, several pages, a bare array, or JSON Lines. A JSON array of URLs is read here too.
 
 use census_model::{evidence::Item, frame::SourceFormat, json::Json, text::line_at};
 
-use super::{Contents, item};
+use super::{Contents, client_config, is_plain_name, item};
 use crate::{registry, text::is_comment};
 
-pub(super) fn read(text: &str) -> Result<Contents<'_>, String> {
-    let values = values(text)?;
-    if let [Ok(only)] = values[..] {
-        if super::client_config::groups(only).is_some() {
-            return Err("it is a client's configuration".to_owned());
+/// Why a text is not a dump.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum DumpError {
+    #[error("it is a client's configuration")]
+    IsClientConfig,
+    #[error("it ends in the middle of its JSON on line {line}; mend it, or download it again")]
+    Truncated { line: usize },
+    #[error("it stops being JSON on line {line}; mend it, or download it again")]
+    NotJson { line: usize },
+}
+
+/// One top-level part of a dump.
+#[derive(Clone, Copy)]
+enum Part<'a> {
+    Value(Json<'a>),
+    /// In JSON Lines, a line that is not JSON costs no other line.
+    BrokenLine(&'a str),
+}
+
+impl<'a> Part<'a> {
+    fn names_next_page(self) -> bool {
+        matches!(self, Self::Value(page) if registry::next_cursor(page).is_some())
+    }
+
+    /// The rows of a page or an array. Anything else is one row.
+    fn rows(self) -> Vec<&'a str> {
+        let value = match self {
+            Self::Value(value) => value,
+            Self::BrokenLine(line) => return vec![line],
+        };
+        let list = value.get("servers").unwrap_or(value);
+        if list.is_array() { list.items().map(Json::text).collect() } else { vec![value.text()] }
+    }
+}
+
+pub(super) fn read(text: &str) -> Result<Contents<'_>, DumpError> {
+    let parts = if is_json_lines(text) { json_lines(text) } else { concatenated_values(text)? };
+    if let [Part::Value(only)] = parts[..] {
+        if !client_config::server_maps(only).is_empty() {
+            return Err(DumpError::IsClientConfig);
         }
-        if only.items().next().is_some() && only.items().all(|it| plain_url(it).is_some()) {
-            let urls = only.items().zip(1..).map(|(listed, number)| Item {
-                name: listed.string("name").filter(|name| !name.contains("://")).map(Into::into),
-                transport: listed.string("type").or(listed.string("transport")).map(|it| it.to_lowercase()),
-                ..item(format!("item {number}"), &plain_url(listed).unwrap_or_default())
-            });
-            return Ok(Contents { format: SourceFormat::UrlList, is_cut_short: false, items: Box::new(urls) });
+        if is_url_array(only) {
+            let items = only.items().zip(1..).map(|(element, number)| url_item(element, number));
+            return Ok(Contents::whole(SourceFormat::UrlList, items));
         }
     }
-    let names_next_page =
-        values.last().is_some_and(|last| last.is_ok_and(|page| registry::next_cursor(page).is_some()));
-    let is_cut_short = names_next_page || values.iter().any(Result::is_err);
-    let rows = values.into_iter().flat_map(|value| match value {
-        Ok(value) => match value.get("servers").unwrap_or(value) {
-            rows if rows.is_array() => rows.items().map(Json::text).collect(),
-            _ => vec![value.text()],
-        },
-        Err(line) => vec![line],
-    });
+    let names_next_page = parts.last().is_some_and(|last| last.names_next_page());
+    let has_broken_line = parts.iter().any(|part| matches!(part, Part::BrokenLine(_)));
+    let rows = parts.into_iter().flat_map(Part::rows);
     let items = rows.zip(1..).map(|(row, number)| item(format!("row {number}"), row));
-    Ok(Contents { format: SourceFormat::RegistryDump, is_cut_short, items: Box::new(items) })
+    Ok(Contents {
+        format: SourceFormat::RegistryDump,
+        is_cut_short: names_next_page || has_broken_line,
+        items: Box::new(items),
+    })
 }
 
-/// A string, or the `url` of an object that is no row of a registry.
-fn plain_url(listed: Json<'_>) -> Option<String> {
-    let is_row = listed.pick(["server", "remotes", "packages"]).iter().any(Option::is_some);
-    let url = listed.get("url").filter(|_| !is_row).map(|url| url.as_str().unwrap_or_default());
-    listed.as_str().or(url).map(Into::into)
+fn is_url_array(value: Json<'_>) -> bool {
+    value.items().next().is_some() && value.items().all(|element| url_of(element).is_some())
 }
 
-/// The top-level values. In JSON Lines, a line that is not JSON costs no other line.
-fn values(text: &str) -> Result<Vec<Result<Json<'_>, &str>>, String> {
-    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !is_comment(line));
-    let is_record = |line: &str| line.starts_with('{') && Json::parse(line).is_ok();
-    if lines.clone().next().is_some_and(|first| first.len() > 1 && first.starts_with('{'))
-        && lines.clone().nth(1).is_some()
-        && lines.clone().take(2).any(is_record)
-    {
-        return Ok(lines.by_ref().map(|line| Json::parse(line).map_err(|_| line)).collect());
+/// A string, or the `url` of an object that is not a row of a registry.
+fn url_of(element: Json<'_>) -> Option<String> {
+    if let Some(url) = element.as_str() {
+        return Some(url.into_owned());
     }
-    let mut values = Vec::new();
+    let is_registry_row = element.pick(["server", "remotes", "packages"]).iter().any(Option::is_some);
+    if is_registry_row {
+        return None;
+    }
+    Some(element.get("url")?.as_str().unwrap_or_default().into_owned())
+}
+
+fn url_item(element: Json<'_>, number: usize) -> Item {
+    let transport = element.string("type").or_else(|| element.string("transport"));
+    Item {
+        name: element.string("name").filter(|name| is_plain_name(name)).map(Into::into),
+        transport: transport.map(|transport| transport.to_lowercase()),
+        ..item(format!("item {number}"), &url_of(element).unwrap_or_default())
+    }
+}
+
+fn content_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| !line.is_empty() && !is_comment(line))
+}
+
+/// Either of the first two lines may be the whole object that shows it, since the other may be damaged.
+fn is_json_lines(text: &str) -> bool {
+    let mut lines = content_lines(text);
+    let (Some(first), Some(second)) = (lines.next(), lines.next()) else { return false };
+    let is_object = |line: &str| line.starts_with('{') && Json::parse(line).is_ok();
+    // A brace alone on its line opens an indented document.
+    first.starts_with('{') && first != "{" && (is_object(first) || is_object(second))
+}
+
+fn json_lines(text: &str) -> Vec<Part<'_>> {
+    content_lines(text).map(|line| Json::parse(line).map_or(Part::BrokenLine(line), Part::Value)).collect()
+}
+
+/// One value after another, as when pages were appended to one file, with comment lines between them.
+fn concatenated_values(text: &str) -> Result<Vec<Part<'_>>, DumpError> {
+    let mut parts = Vec::new();
     let mut rest = text;
     while !rest.trim_start().is_empty() {
         if is_comment(rest.trim_start()) {
@@ -60,11 +115,10 @@ fn values(text: &str) -> Result<Vec<Result<Json<'_>, &str>>, String> {
         }
         let (value, after) = Json::parse_prefix(rest).map_err(|offset| {
             let line = line_at(text, text.len() - rest.len() + offset);
-            let fault = if offset == rest.len() { "it ends in the middle of its JSON" } else { "it stops being JSON" };
-            format!("{fault} on line {line}; mend it, or download it again")
+            if offset == rest.len() { DumpError::Truncated { line } } else { DumpError::NotJson { line } }
         })?;
-        values.push(Ok(value));
+        parts.push(Part::Value(value));
         rest = after;
     }
-    Ok(values)
+    Ok(parts)
 }

@@ -1,16 +1,22 @@
-//! Files that people bring to `--from`. The content decides the format, and only masked items are kept.
+//! Turns a file that a user gives to `--from` into frame evidence.
+//!
+//! The content decides the format, and each format has a reader in its own module. A reader cuts the file into
+//! [`Item`]s, which are masked here and stored. [`crate::SourceReader`] then makes entries of the stored items, so a
+//! replay needs no copy of the file.
 
 mod client_config;
 mod dump;
+mod npm_search;
 mod package_list;
 mod records;
 mod repository_table;
 mod table;
+mod url_list;
 
-use std::path::Path;
+use std::{io, iter, path::Path};
 
 use census_model::{
-    Kind,
+    Digest, Kind,
     evidence::{FileRead, FrameEvent, Item},
     files::FileError,
     frame::SourceFormat,
@@ -18,23 +24,78 @@ use census_model::{
 };
 
 pub use self::{
-    client_config::{URL_KEYS, configured_servers},
-    package_list::SEARCH_LIMIT,
+    client_config::{ConfigError, ConfiguredServer, URL_KEYS, configured_servers},
+    npm_search::SEARCH_LIMIT,
 };
 use crate::{
     providers::docker,
     registry,
-    text::{TextFile, Unpacked, listed_lines},
+    text::{TextError, TextFile, Unpacked, listed_lines, trim_value},
 };
 
-/// An unusable line is kept only this long, in bytes.
+/// A line of a list or a cell of a table is kept only this long, in bytes.
 const MAX_LINE_BYTES: usize = 16 << 10;
 
-/// What a file holds, before masking.
+/// Why nothing can be read from a file.
+#[derive(Debug, thiserror::Error)]
+enum FormatError {
+    #[error(transparent)]
+    Text(#[from] TextError),
+    #[error("it is not a whole tar archive ({0}); download it again")]
+    DamagedArchive(io::Error),
+    #[error("the archive has no servers/NAME/server.yaml; only the Docker MCP registry is read from one")]
+    OtherArchive,
+    #[error(transparent)]
+    Dump(#[from] dump::DumpError),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Table(#[from] table::TableError),
+}
+
+/// What a reader found in a file, before masking.
 struct Contents<'a> {
     format: SourceFormat,
+    /// The file shows that it holds only a part of its source.
     is_cut_short: bool,
     items: Box<dyn Iterator<Item = Item> + 'a>,
+}
+
+impl<'a> Contents<'a> {
+    fn whole(format: SourceFormat, items: impl Iterator<Item = Item> + 'a) -> Self {
+        Self { format, is_cut_short: false, items: Box::new(items) }
+    }
+
+    /// The evidence: one event for the file, which has this hash and size, and one for each masked item.
+    fn into_events(self, source: &str, sha256: Digest, bytes: u64) -> impl Iterator<Item = FrameEvent> + use<'a> {
+        let format = self.format;
+        let file = FileRead {
+            source: source.to_owned(),
+            format,
+            original_sha256: sha256,
+            bytes,
+            is_cut_short: self.is_cut_short,
+            second_read_of: None,
+        };
+        let mut masker = Masker::default();
+        let items = self.items.map(move |item| {
+            let text = item.text.map(|text| mask(text, format, &mut masker));
+            FrameEvent::Item(Item { text, ..item })
+        });
+        iter::once(FrameEvent::File(file)).chain(items)
+    }
+}
+
+fn mask(text: String, format: SourceFormat, masker: &mut Masker) -> String {
+    match format {
+        SourceFormat::RegistryDump => registry::mask_urls(&text, masker),
+        // The readers of these formats write each row themselves, as JSON.
+        SourceFormat::DockerArchive
+        | SourceFormat::RepositoryTable
+        | SourceFormat::PackageList
+        | SourceFormat::NpmSearch => text,
+        _ => masker.listed_url(&text[..text.floor_char_boundary(MAX_LINE_BYTES)]),
+    }
 }
 
 /// Gives `each` the evidence of the file at `path`, event by event.
@@ -44,34 +105,15 @@ pub fn read(
     path: &Path,
     each: impl FnMut(FrameEvent) -> Result<(), FileError>,
 ) -> Result<(), FileError> {
+    let invalid = |error: FormatError| FileError::invalid(path, error);
     let file = Unpacked::read(path)?;
     if file.is_tar() {
-        return archive_events(source, &file).map_err(|why| FileError::invalid(path, why))?.try_for_each(each);
+        let contents = read_archive(&file.content).map_err(invalid)?;
+        return contents.into_events(source, file.sha256, file.bytes).try_for_each(each);
     }
-    let file = file.into_text().map_err(|why| FileError::invalid(path, why))?;
-    let contents = contents(&file.text, kind).map_err(|why| FileError::invalid(path, why))?;
-    masked_events(source, &file, contents).try_for_each(each)
-}
-
-fn archive_events(source: &str, file: &Unpacked) -> Result<impl Iterator<Item = FrameEvent> + use<>, String> {
-    let rows = docker::rows_of_archive(&*file.content, &mut Masker::default())
-        .map_err(|why| format!("it is not a whole tar archive ({why}); download it again"))?;
-    rows.first().ok_or("the archive has no servers/NAME/server.yaml; only the Docker MCP registry is read from one")?;
-    let read = FileRead {
-        source: source.to_owned(),
-        format: SourceFormat::DockerArchive,
-        original_sha256: file.sha256,
-        bytes: file.bytes,
-        is_cut_short: false,
-        second_read_of: None,
-    };
-    let items = rows.into_iter().zip(1..).map(|(row, number)| FrameEvent::Item(item(format!("row {number}"), &row)));
-    Ok(std::iter::once(FrameEvent::File(read)).chain(items))
-}
-
-/// The evidence of one text file in a remote census, or why it cannot be read at all.
-pub fn events<'a>(source: &str, file: &'a TextFile) -> Result<impl Iterator<Item = FrameEvent> + use<'a>, String> {
-    Ok(masked_events(source, file, contents(&file.text, Kind::Remote)?))
+    let file = file.into_text().map_err(|error| invalid(error.into()))?;
+    let contents = read_text(&file.text, kind).map_err(invalid)?;
+    contents.into_events(source, file.sha256, file.bytes).try_for_each(each)
 }
 
 /// The evidence of what `npm search --json` printed.
@@ -79,67 +121,67 @@ pub fn search_events<'a>(
     source: &str,
     printed: &'a TextFile,
 ) -> Result<impl Iterator<Item = FrameEvent> + use<'a>, String> {
-    Ok(masked_events(source, printed, package_list::of_search(&printed.text)?))
+    let contents = npm_search::read(&printed.text).map_err(|error| error.to_string())?;
+    Ok(contents.into_events(source, printed.sha256, printed.bytes))
 }
 
-fn masked_events<'a>(
-    source: &str,
-    file: &TextFile,
-    contents: Contents<'a>,
-) -> impl Iterator<Item = FrameEvent> + use<'a> {
-    let Contents { format, is_cut_short, items } = contents;
-    let read = FileRead {
-        source: source.to_owned(),
-        format,
-        original_sha256: file.sha256,
-        bytes: file.bytes,
-        is_cut_short,
-        second_read_of: None,
+fn read_archive(tar: &[u8]) -> Result<Contents<'static>, FormatError> {
+    let rows = docker::rows_of_archive(tar, &mut Masker::default()).map_err(FormatError::DamagedArchive)?;
+    if rows.is_empty() {
+        return Err(FormatError::OtherArchive);
+    }
+    let items = rows.into_iter().zip(1..).map(|(row, number)| item(format!("row {number}"), &row));
+    Ok(Contents::whole(SourceFormat::DockerArchive, items))
+}
+
+/// Tries the formats from the most particular to the least. Any text can be read as a list of URLs.
+fn read_text(text: &str, kind: Kind) -> Result<Contents<'_>, FormatError> {
+    if starts_like_json(text)
+        && let Some(contents) = read_json(text)?
+    {
+        return Ok(contents);
+    }
+    if let Some(contents) = package_list::read_table(text) {
+        return Ok(contents);
+    }
+    if !has_url_cell(text)
+        && let Some(contents) = package_list::read_lines(text)
+    {
+        return Ok(contents);
+    }
+    if let Some(contents) = repository_table::read(text) {
+        return Ok(contents);
+    }
+    if let Some(contents) = table::read(text, kind)? {
+        return Ok(contents);
+    }
+    Ok(url_list::read(text))
+}
+
+fn starts_like_json(text: &str) -> bool {
+    listed_lines(text).next().is_some_and(|(_, line)| line.starts_with(['{', '[']) || line.starts_with("/*"))
+}
+
+/// `None` for a list of URLs that only starts like JSON, as under the heading `[servers]`.
+fn read_json(text: &str) -> Result<Option<Contents<'_>>, FormatError> {
+    let dump_error = match dump::read(text) {
+        Ok(contents) => return Ok(Some(contents)),
+        Err(error) => error,
     };
-    let mut masker = Masker::default();
-    let masked = items.map(move |item| {
-        let text = item.text.map(|text| match format {
-            SourceFormat::RegistryDump => registry::mask_urls(&text, &mut masker),
-            SourceFormat::RepositoryTable | SourceFormat::PackageList | SourceFormat::NpmSearch => text,
-            _ => masker.listed_url(&text[..text.floor_char_boundary(MAX_LINE_BYTES)]),
-        });
-        FrameEvent::Item(Item { text, ..item })
-    });
-    std::iter::once(FrameEvent::File(read)).chain(masked)
+    let config_error = match client_config::read(text) {
+        Ok(contents) => return Ok(Some(contents)),
+        Err(error) => error,
+    };
+    if !text.contains('"') && listed_lines(text).any(|(_, line)| looks_like_url(line)) {
+        return Ok(None);
+    }
+    // A config may have comments, at which the reader of dumps stops before the real mistake.
+    if text.contains("\"mcpServers\"") { Err(config_error.into()) } else { Err(dump_error.into()) }
 }
 
-fn contents(text: &str, kind: Kind) -> Result<Contents<'_>, String> {
-    let first = listed_lines(text).next().map_or("", |(_, line)| line);
-    if first.starts_with(['{', '[']) || first.starts_with("/*") {
-        match dump::read(text).or_else(|why| client_config::read(text).ok_or(why)) {
-            Err(_) if listed_lines(text).any(|(_, line)| looks_like_url(line)) && !text.contains('"') => {}
-            Err(why) if text.contains("\"mcpServers\"") => return Err(configured_servers(text).err().unwrap_or(why)),
-            read => return read,
-        }
-    }
-    let is_url_row = |line: &str| line.split([',', ';', '\t', '|']).any(|cell| looks_like_url(crate::text::bare(cell)));
-    let has_no_url = !listed_lines(text).any(|(_, line)| is_url_row(line));
-    if let Some(list) = package_list::of_table(text).or_else(|| has_no_url.then(|| package_list::read(text))?) {
-        return Ok(list);
-    }
-    if let Some(table) = repository_table::read(text) {
-        return Ok(table);
-    }
-    if let Some(table) = table::read(text, kind)? {
-        return Ok(table);
-    }
-    let header =
-        listed_lines(text).take_while(|(_, line)| !looks_like_url(line)).position(|(_, line)| table::names_urls(line));
-    let items = listed_lines(text)
-        .skip(header.map_or(0, |at| at + 1))
-        .flat_map(|(number, line)| urls_in(line).into_iter().map(move |url| item(format!("line {number}"), url)));
-    Ok(Contents { format: SourceFormat::UrlList, is_cut_short: false, items: Box::new(items) })
-}
-
-/// The line, or its cells if each is a URL.
-fn urls_in(line: &str) -> Vec<&str> {
-    let cells: Vec<_> = line.split([',', ';', '|']).map(str::trim).collect();
-    if !line.contains('?') && cells.iter().all(|cell| looks_like_url(cell)) { cells } else { vec![line] }
+fn has_url_cell(text: &str) -> bool {
+    let mut cells = listed_lines(text).flat_map(|(_, line)| line.split(records::SEPARATORS.map(char::from)));
+    cells.any(|cell| looks_like_url(trim_value(cell)))
 }
 
 fn item(place: String, text: &str) -> Item {
@@ -147,9 +189,13 @@ fn item(place: String, text: &str) -> Item {
 }
 
 fn looks_like_url(text: &str) -> bool {
-    ["http://", "https://"]
-        .iter()
-        .any(|scheme| text.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme)))
+    let has_scheme = |scheme: &str| text.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
+    has_scheme("http://") || has_scheme("https://")
+}
+
+/// Only an item's text is masked, so a name that holds a URL is dropped.
+fn is_plain_name(name: &str) -> bool {
+    !name.contains("://")
 }
 
 #[cfg(test)]

@@ -1,22 +1,30 @@
+//! Reads files of every format as `frame` does, and checks the frame or the evidence.
+
 use std::io::Write;
 
-use census_model::{Kind, ReadState, evidence::FrameEvent};
+use census_model::{Kind, ReadState, evidence::FrameEvent, files::FileError};
 
-use crate::{Frame, SourceReader, text::TextFile};
+use crate::{Frame, SourceReader};
 
 const BOTH: [&str; 2] = ["https://a.example/mcp", "https://b.example/sse"];
 
-fn events(bytes: &[u8]) -> Result<Vec<FrameEvent>, String> {
+fn events(bytes: &[u8]) -> Result<Vec<FrameEvent>, FileError> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();
-    let text = TextFile::read(file.path()).map_err(|why| why.to_string())?;
-    Ok(super::events("file", &text)?.collect())
+    let mut events = Vec::new();
+    super::read(Kind::Remote, "file", file.path(), |event| {
+        events.push(event);
+        Ok(())
+    })?;
+    Ok(events)
 }
 
 fn frame(bytes: impl AsRef<[u8]>) -> Frame {
     let mut reader = SourceReader::default();
-    events(bytes.as_ref()).unwrap().iter().for_each(|event| reader.take(event).unwrap());
-    Frame::of(vec![reader.finish().unwrap()])
+    for event in events(bytes.as_ref()).unwrap() {
+        reader.take(&event).unwrap();
+    }
+    Frame::of_kind(Kind::Remote, vec![reader.finish().unwrap()])
 }
 
 fn endpoints(frame: &Frame) -> Vec<&str> {
@@ -58,8 +66,7 @@ fn every_format_in_every_encoding_gives_the_same_endpoints() {
             format!("\u{feff}{crlf}").into_bytes(),
             text.replace('\n', "\r").into_bytes(),
             format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            encoding_rs::WINDOWS_1252.encode(text).0.into_owned(),
+            format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
             gzip.finish().unwrap(),
         ] {
             let frame = frame(saved);
@@ -73,7 +80,7 @@ fn an_unusable_line_is_kept_with_its_place_and_reason() {
     let list = frame("https://a.example/mcp\n\nb.example/mcp\nhttps://c.example/x and more\n");
     let table = frame("name,url\na,https://a.example/mcp\n\nb,\n");
     let rejected: Vec<_> =
-        list.rejected.iter().chain(&table.rejected).map(|r| format!("{}: {}", r.place, r.reason)).collect();
+        list.rejected.iter().chain(&table.rejected).map(|line| format!("{}: {}", line.place, line.reason)).collect();
     assert_eq!(
         rejected,
         ["line 3: it is not an http or https URL", "line 4: the URL holds white space", "line 4: there is no URL"]
@@ -112,9 +119,10 @@ fn what_cannot_be_read_says_why() {
         (b"https://a.example/mcp,https://b.example/mcp", "several columns"),
         (b"PK\x03\x04", "spreadsheet"),
         (b"\x7fELF\x02\0\0\0", "not text"),
+        (b"name,url\nM\xfcller,https://a.example/mcp\n", "line 2: it is not text in UTF-8"),
         (b"a,https://a.example,https://b.example\n", "several columns"),
     ] {
-        assert!(events(bytes).unwrap_err().contains(cause), "{cause}");
+        assert!(events(bytes).unwrap_err().to_string().contains(cause), "{cause}");
     }
 }
 
@@ -127,7 +135,7 @@ fn a_url_above_the_header_is_reported_and_not_probed() {
 #[test]
 fn the_kind_of_census_chooses_between_a_card_and_an_endpoint() {
     let table = "Name,Card URL,Endpoint\na,https://a.example/card.json,https://a.example/mcp\n";
-    let urls = [Kind::AgentCards, Kind::Remote]
-        .map(|kind| super::contents(table, kind).unwrap().items.next().unwrap().text.unwrap());
-    assert_eq!(urls, ["https://a.example/card.json", BOTH[0]]);
+    let url_for = |kind| super::read_text(table, kind).unwrap().items.next().unwrap().text.unwrap();
+    assert_eq!(url_for(Kind::AgentCards), "https://a.example/card.json");
+    assert_eq!(url_for(Kind::Remote), BOTH[0]);
 }

@@ -1,49 +1,59 @@
-//! Client addresses, and the keyed hashes that stand for them.
+//! Parses client addresses, and makes the keyed hashes that stand for them in a report.
 
 use std::net::{IpAddr, SocketAddr};
 
-use sha2::{Digest as _, Sha256};
+use hmac::{Hmac, KeyInit as _, Mac as _};
+use sha2::Sha256;
 
-const BLOCK_BYTES: usize = 64;
 /// There are few enough addresses to try them all, so the key is all that hides them.
 const SHORTEST_KEY: usize = 16;
 
-/// A key for HMAC-SHA-256, as the states after its inner and outer pad.
+#[derive(Debug, thiserror::Error)]
+pub enum KeyError {
+    #[error("a key needs {SHORTEST_KEY} characters or more, or the addresses could be guessed")]
+    TooShort,
+    #[error("the system gave no randomness: {0}")]
+    NoRandomness(getrandom::Error),
+}
+
+/// A key for HMAC-SHA-256.
 pub struct Key {
-    pads: [Sha256; 2],
+    mac: Hmac<Sha256>,
     pub(super) is_random: bool,
 }
 
 impl Key {
-    pub fn new(secret: &[u8]) -> Result<Self, String> {
+    pub fn new(secret: &[u8]) -> Result<Self, KeyError> {
         if secret.len() < SHORTEST_KEY {
-            return Err(format!("a key needs {SHORTEST_KEY} characters or more, or the addresses could be guessed"));
+            return Err(KeyError::TooShort);
         }
-        let mut block = if secret.len() > BLOCK_BYTES { Sha256::digest(secret).to_vec() } else { secret.to_vec() };
-        block.resize(BLOCK_BYTES, 0);
-        let padded = |pad: u8| Sha256::new_with_prefix(block.iter().map(|byte| byte ^ pad).collect::<Vec<_>>());
-        Ok(Self { pads: [0x36, 0x5c].map(padded), is_random: false })
+        let mac = Hmac::new_from_slice(secret).expect("HMAC takes a key of any length");
+        Ok(Self { mac, is_random: false })
     }
 
-    pub fn random() -> Result<Self, String> {
+    pub fn random() -> Result<Self, KeyError> {
         let mut secret = [0; 32];
-        getrandom::fill(&mut secret).map_err(|why| format!("the system gave no randomness: {why}"))?;
+        getrandom::fill(&mut secret).map_err(KeyError::NoRandomness)?;
         Ok(Self { is_random: true, ..Self::new(&secret)? })
     }
 
-    /// The first 64 bits.
+    /// The first 64 bits of the text's HMAC.
     pub(super) fn hash(&self, text: &str) -> u64 {
-        let [inner, outer] = self.pads.clone();
-        let mac = outer.chain_update(inner.chain_update(text).finalize()).finalize();
-        u64::from_be_bytes(std::array::from_fn(|index| mac[index]))
+        let tag = self.mac.clone().chain_update(text).finalize().into_bytes();
+        let mut first = [0; 8];
+        first.copy_from_slice(&tag[..8]);
+        u64::from_be_bytes(first)
     }
 }
 
-/// The first of a forwarded list, without its port.
+/// The address without its port. Of a forwarded list, the first.
 pub(super) fn parse(text: &str) -> Option<IpAddr> {
     let first = text.split(',').next()?.trim();
-    let address = first.trim_matches(['[', ']']).parse().or_else(|_| first.parse().map(|it: SocketAddr| it.ip()));
-    Some(IpAddr::to_canonical(&address.ok()?))
+    let address = match first.parse::<SocketAddr>() {
+        Ok(with_port) => with_port.ip(),
+        Err(_) => first.trim_matches(['[', ']']).parse().ok()?,
+    };
+    Some(address.to_canonical())
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
-//! What a log can say of a request, and under which names.
+//! The fields that a log can have, and how each is found in a JSON object or under a table's header.
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use census_catalogue::text::bare;
+use census_catalogue::text::trim_value;
 use census_model::json::Json;
 
 census_model::vocabulary! {
@@ -24,7 +24,7 @@ census_model::vocabulary! {
 }
 
 impl Field {
-    /// In order of preference. Most of the others are nginx's.
+    /// In order of preference. Most of the longer names are nginx's variables.
     const fn usual_names(self) -> &'static [&'static str] {
         match self {
             Self::Time => &["time", "timestamp", "ts", "time_iso8601", "time_local"],
@@ -43,22 +43,23 @@ impl Field {
     }
 }
 
-const FIELDS: usize = Field::ALL.len();
+const FIELD_COUNT: usize = Field::ALL.len();
+/// The ways in which logs write that there was no value. `\N` is a database's.
+const BLANKS: [&str; 7] = ["", "-", "null", "none", "n/a", "na", "\\n"];
 
-/// One line's values, by field. `None` if the line has no such column.
+/// One row's values, by field. `None` if the row has no such column.
 #[derive(Default)]
-pub(super) struct Values<'a>([Option<Cow<'a, str>>; FIELDS]);
+pub(super) struct Values<'a>([Option<Cow<'a, str>>; FIELD_COUNT]);
 
 impl Values<'_> {
-    pub fn has(&self, field: Field) -> bool {
+    pub fn has_column(&self, field: Field) -> bool {
         self.0[field as usize].is_some()
     }
 
-    /// `None` also for the ways in which logs write that there was no value.
+    /// `None` if the column is absent or the value is blank.
     pub fn get(&self, field: Field) -> Option<&str> {
-        let is_blank =
-            |value: &str| ["", "-", "null", "none", "n/a", "na", "\\n"].iter().any(|it| value.eq_ignore_ascii_case(it));
-        self.0[field as usize].as_deref().map(bare).filter(|value| !is_blank(value))
+        let value = trim_value(self.0[field as usize].as_deref()?);
+        if BLANKS.iter().any(|blank| value.eq_ignore_ascii_case(blank)) { None } else { Some(value) }
     }
 }
 
@@ -67,58 +68,74 @@ impl Values<'_> {
 pub struct Columns(pub BTreeMap<Field, String>);
 
 impl Columns {
-    fn find<T>(&self, field: Field, mut named: impl FnMut(&str) -> Option<T>) -> Option<T> {
+    /// What `look_up` finds under the first of the field's names.
+    fn find<T>(&self, field: Field, look_up: impl Fn(&str) -> Option<T>) -> Option<T> {
         match self.0.get(&field) {
-            Some(name) => named(name),
-            None => field.usual_names().iter().filter(|name| !self.is_taken(name)).find_map(|name| named(name)),
+            Some(name) => look_up(name),
+            None => field.usual_names().iter().filter(|name| !self.is_taken(name)).find_map(|name| look_up(name)),
         }
     }
 
     /// After `--column rpc_method=method`, that column is not the HTTP method too.
     fn is_taken(&self, name: &str) -> bool {
-        self.0.values().any(|taken| is_same(taken, name))
+        self.0.values().any(|taken| is_same_name(taken, name))
     }
 
-    pub(super) fn of_object<'a>(&self, object: Json<'a>) -> Values<'a> {
+    pub(super) fn values_in<'a>(&self, object: Json<'a>) -> Values<'a> {
         let members: Vec<_> = object.members().collect();
-        Values(std::array::from_fn(|index| {
-            let value = self.find(Field::ALL[index], |name| member(&members, name))?;
-            // Some servers write each header as a list.
-            let value = if value.is_array() { value.items().next() } else { Some(value) };
-            Some(value.map_or(Cow::Borrowed(""), |value| value.as_str().unwrap_or(Cow::Borrowed(value.text()))))
-        }))
+        let mut values = Values::default();
+        for &field in Field::ALL {
+            values.0[field as usize] = self.find(field, |name| member_at(&members, name)).map(text_of);
+        }
+        values
     }
 
-    /// `None` unless the cells are a header.
-    pub(super) fn of_header(&self, cells: &[String]) -> Option<Places> {
-        let place = |field| self.find(field, |name| cells.iter().position(|cell| is_same(cell, name)));
-        (place(Field::Path).or(place(Field::RpcMethod)))
-            .map(|_| Places(std::array::from_fn(|index| place(Field::ALL[index]))))
+    /// `None` unless the cells are a header, with a column for the path or for the JSON-RPC method.
+    pub(super) fn positions_in(&self, cells: &[String]) -> Option<Positions> {
+        let position = |field| self.find(field, |name| cells.iter().position(|cell| is_same_name(cell, name)));
+        if position(Field::Path).is_none() && position(Field::RpcMethod).is_none() {
+            return None;
+        }
+        Some(Positions(std::array::from_fn(|index| position(Field::ALL[index]))))
     }
 }
 
-/// Where each field is in a table's rows.
-pub(super) struct Places([Option<usize>; FIELDS]);
+/// The column of each field in a table's rows.
+pub(super) struct Positions([Option<usize>; FIELD_COUNT]);
 
-impl Places {
+impl Positions {
     pub fn values<'a>(&self, cells: &'a [String]) -> Values<'a> {
-        Values(self.0.map(|place| Some(Cow::Borrowed(cells.get(place?).map_or("", String::as_str)))))
+        let cell = |column: usize| Cow::Borrowed(cells.get(column).map_or("", String::as_str));
+        Values(self.0.map(|position| position.map(cell)))
     }
 }
 
-/// A key may itself hold dots, so each dot is tried as a step down.
-fn member<'a>(members: &[(Cow<'a, str>, Json<'a>)], path: &str) -> Option<Json<'a>> {
-    let named = |name| members.iter().rev().find(|(key, _)| is_same(key, name)).map(|(_, value)| *value);
-    named(path).or_else(|| {
-        let mut dots = path.match_indices('.');
-        dots.find_map(|(at, _)| member(&named(&path[..at])?.members().collect::<Vec<_>>(), &path[at + 1..]))
+/// A string's text, or any other value's JSON. Some servers write each header as a list, whose first item counts.
+fn text_of(value: Json<'_>) -> Cow<'_, str> {
+    let first = if value.is_array() { value.items().next() } else { Some(value) };
+    match first {
+        Some(value) => value.as_str().unwrap_or(Cow::Borrowed(value.text())),
+        None => Cow::Borrowed(""),
+    }
+}
+
+/// The member at a dotted path. A key may itself hold dots, so each dot is tried as a step down.
+fn member_at<'a>(members: &[(Cow<'a, str>, Json<'a>)], path: &str) -> Option<Json<'a>> {
+    let last_named = |name| members.iter().rev().find(|(key, _)| is_same_name(key, name)).map(|(_, value)| *value);
+    if let Some(value) = last_named(path) {
+        return Some(value);
+    }
+    path.match_indices('.').find_map(|(dot, _)| {
+        let nested: Vec<_> = last_named(&path[..dot])?.members().collect();
+        member_at(&nested, &path[dot + 1..])
     })
 }
 
 /// `User-Agent`, `userAgent` and `user_agent` are one name.
-fn is_same(a: &str, b: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.chars().filter(|c| c.is_alphanumeric() || *c == '.').map(|c| c.to_ascii_lowercase())
-    }
-    letters(a).eq(letters(b))
+fn is_same_name(a: &str, b: &str) -> bool {
+    significant_characters(a).eq(significant_characters(b))
+}
+
+fn significant_characters(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|c| c.is_alphanumeric() || *c == '.').map(|c| c.to_ascii_lowercase())
 }

@@ -1,8 +1,14 @@
-//! Who calls a server, from its access log.
+//! Reports who calls a server, from its access log.
+//!
+//! [`rows`] cuts a log into rows, [`columns`] finds the fields in each, and [`request`] makes a request of them with
+//! nothing private left in it. [`tally`] adds the requests up as they stream by, and [`handshakes`] joins them into
+//! conversations once every log is read.
 
 mod address;
 mod agents;
+mod cells;
 mod columns;
+mod counts;
 mod documents;
 mod handshakes;
 mod report;
@@ -14,8 +20,9 @@ mod tests;
 
 use std::path::PathBuf;
 
-pub use address::Key;
+pub use address::{Key, KeyError};
 use census_catalogue::text_lines::TextLines;
+use census_model::{files::FileError, text::one_line};
 pub use columns::{Columns, Field};
 use ipnet::IpNet;
 pub use report::*;
@@ -24,18 +31,39 @@ use tally::Tally;
 pub struct Settings {
     pub columns: Columns,
     pub key: Key,
+    /// Requests from these ranges are the operator's own.
     pub own_addresses: Vec<IpNet>,
-    /// Parts of user agents, in any case.
+    /// So are those whose user agent holds one of these texts, in any case.
     pub own_agents: Vec<String>,
-    /// The same, beside the words by which probes usually declare themselves.
+    /// Texts that mark a user agent as a probe, beside the usual words.
     pub probe_agents: Vec<String>,
 }
 
+/// Why there is no report.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("no line could be read (the logs have no rows); give JSON Lines or CSV, and name columns with --column")]
+    NoRows,
+    #[error(
+        "no line could be read ({file}, line {line}: {}); give JSON Lines or CSV, and name columns with --column",
+        reason.meaning()
+    )]
+    NoReadableLine { file: String, line: u64, reason: Flaw },
+    #[error("--column {field}={name}: no log has that column; check its spelling")]
+    UnknownColumn { field: Field, name: String },
+    #[error("{flag} needs a column {field}; name it with --column {field}=NAME")]
+    FlagNeedsColumn { flag: &'static str, field: Field },
+}
+
 /// Reads the logs as one. It is an error if none of them has a readable line.
-pub fn report(logs: &[PathBuf], settings: &Settings) -> Result<Report, String> {
+pub fn report(logs: &[PathBuf], settings: &Settings) -> Result<Report, Error> {
     let mut tally = Tally::new(settings);
     for path in logs {
-        tally.read(path.display().to_string(), TextLines::open(path).map_err(|why| why.to_string())?);
+        let file = path.display().to_string();
+        tracing::info!(file = %one_line(&file, 200), "reading an access log");
+        tally.read(file, TextLines::open(path)?);
     }
     tally.finish()
 }

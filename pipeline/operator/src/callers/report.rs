@@ -1,8 +1,8 @@
-//! The report on a server's callers.
+//! The report on a server's callers, as `callers --json` writes it.
 
 use std::collections::BTreeMap;
 
-use census_model::{Timestamp, schema_tag, vocabulary};
+use census_model::{Timestamp, row::Era, schema_tag, vocabulary};
 use serde::Serialize;
 
 use super::Field;
@@ -18,6 +18,8 @@ vocabulary! {
         NoRequest = "no_request": "neither a path nor an rpc_method",
         BadMethod = "bad_method": "the method is not an HTTP method",
         BadStatus = "bad_status": "the status is not an HTTP status",
+        BadOwn = "bad_own": "the own column is neither true nor false; write 1 or 0",
+        NotText = "not_text": "not text in UTF-8, or in UTF-16 with a byte-order mark; save it as UTF-8",
         TooLong = "too_long": "longer than 1 MiB",
         CutOff = "cut_off": "the file is cut off or damaged here, and the rest of it was not read",
     }
@@ -82,7 +84,16 @@ pub struct Log {
     pub unreadable: Vec<Unreadable>,
 }
 
-/// The lines themselves are not shown, since they may hold addresses and queries.
+impl Log {
+    pub(super) fn count_unreadable(&mut self, reason: Flaw, line: u64) {
+        match self.unreadable.iter_mut().find(|known| known.reason == reason) {
+            Some(known) => known.lines += 1,
+            None => self.unreadable.push(Unreadable { reason, lines: 1, first_line: line }),
+        }
+    }
+}
+
+/// The lines with one flaw. The lines themselves are not shown, since they may hold addresses and queries.
 #[derive(Debug, Serialize)]
 pub struct Unreadable {
     pub reason: Flaw,
@@ -98,6 +109,11 @@ pub struct Handshakes {
 }
 
 impl Handshakes {
+    pub(super) fn count(&mut self, era: Era, stage: Stage) {
+        let stages = if era == Era::Modern { &mut self.modern } else { &mut self.legacy };
+        *stages.entry(stage).or_default() += 1;
+    }
+
     /// A fall-back and the `initialize` that follows it are one.
     pub fn total(&self) -> u64 {
         let stages = self.modern.iter().chain(&self.legacy);

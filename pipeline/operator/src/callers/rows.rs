@@ -1,140 +1,181 @@
 //! Cuts a log into rows. The content decides between JSON Lines and a table.
+//!
+//! Each line is part of a row, or is reported with its flaw, unless it is blank, a comment or a header.
 
 use std::collections::VecDeque;
 
 use census_catalogue::{
-    text::bare,
-    text_lines::{Line, MAX_LINE_BYTES, TextLines},
+    text::trim_value,
+    text_lines::{Line, MAX_LINE_BYTES},
 };
 use census_model::json::Json;
 
 use super::{
     Flaw,
-    columns::{Columns, Places, Values},
+    cells::Splitter,
+    columns::{Columns, Positions, Values},
 };
 
-const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
+const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// How far a quoted cell may run. A stray quote must not swallow the rest of the log.
 const MAX_ROW_LINES: usize = 100;
 
+/// Gives `take` each row, or its flaw, with the number of its first line.
+pub(super) fn for_each_row(
+    lines: impl Iterator<Item = Line>,
+    columns: &Columns,
+    mut take: impl FnMut(u64, Result<Values<'_>, Flaw>),
+) {
+    let mut reader = RowReader {
+        columns,
+        lines: Lookahead { lines, peeked: VecDeque::new(), number: 0 },
+        splitters: SEPARATORS.map(Splitter::new),
+        format: Format::Unknown,
+    };
+    while let Some(line) = reader.lines.next() {
+        let number = reader.lines.number;
+        match line {
+            Line::Text(text) => reader.read(&text, |row| take(number, row)),
+            Line::NotText => take(number, Err(Flaw::NotText)),
+            Line::TooLong => take(number, Err(Flaw::TooLong)),
+            Line::Broken => take(number, Err(Flaw::CutOff)),
+        }
+    }
+}
+
+/// What the lines so far have shown the log to be.
+enum Format {
+    Unknown,
+    JsonLines,
+    Table(Box<Table>),
+}
+
 struct Table {
     header: Vec<String>,
-    separator: char,
-    places: Places,
+    /// The index of its separator in [`SEPARATORS`].
+    separator: usize,
+    positions: Positions,
 }
 
-pub(super) struct Rows<'a> {
+struct RowReader<'a, L> {
     columns: &'a Columns,
-    lines: TextLines,
-    /// Read in search of a closing quote, and not yet taken.
-    ahead: VecDeque<Line>,
-    number: u64,
-    table: Option<Table>,
-    has_json: bool,
+    lines: Lookahead<L>,
+    /// One for each of [`SEPARATORS`].
+    splitters: [Splitter; 4],
+    format: Format,
 }
 
-impl<'a> Rows<'a> {
-    pub fn new(lines: TextLines, columns: &'a Columns) -> Self {
-        Self { columns, lines, ahead: VecDeque::new(), number: 0, table: None, has_json: false }
-    }
-
-    /// Gives each row with the number of its first line.
-    pub fn for_each(mut self, mut take: impl FnMut(u64, Result<Values<'_>, Flaw>)) {
-        while let Some(line) = self.ahead.pop_front().or_else(|| self.lines.next()) {
-            self.number += 1;
-            let number = self.number;
-            match line {
-                Line::Text(text) => self.read(&text, |row| take(number, row)),
-                Line::TooLong => take(number, Err(Flaw::TooLong)),
-                Line::Broken => take(number, Err(Flaw::CutOff)),
-            }
-        }
-    }
-
+impl<L: Iterator<Item = Line>> RowReader<'_, L> {
+    /// Calls `take` unless the line is blank, a comment or a header.
     fn read(&mut self, line: &str, take: impl FnOnce(Result<Values<'_>, Flaw>)) {
-        // Rotating a log by truncation leaves zeros before its first line.
-        let line = line.trim_start_matches('\0');
-        let plain = bare(line);
-        if plain.chars().all(|c| SEPARATORS.contains(&c) || "\" ".contains(c)) || plain.starts_with("sep=") {
+        let trimmed = trim_value(line);
+        if is_filler(trimmed) {
             return;
         }
-        let is_braced = plain.starts_with('{');
-        if is_braced && let Ok(object) = Json::parse(plain.trim_end_matches(',')) {
-            // A banner before the first object may have looked like a header.
-            (self.table, self.has_json) = (None, true);
-            return take(Ok(self.columns.of_object(object)));
+        let starts_like_object = trimmed.starts_with('{');
+        if starts_like_object && let Ok(object) = Json::parse(trimmed.trim_end_matches(',')) {
+            // This holds even for a table, since a banner before the first object may have looked like a header.
+            self.format = Format::JsonLines;
+            take(Ok(self.columns.values_in(object)));
+            return;
         }
-        if self.table.is_none() && (self.has_json || is_braced) && !plain.starts_with('#') {
-            return take(Err(Flaw::NotJson));
-        }
-        let Some(table) = &self.table else {
-            self.table = self.header(line);
-            if self.table.is_none() && !plain.starts_with('#') {
-                take(Err(Flaw::NoHeader));
+        let is_comment = trimmed.starts_with('#');
+        match &self.format {
+            Format::Table(table) => {
+                match self.lines.complete_row(line, &mut self.splitters[table.separator], table.header.len()) {
+                    // Files that were joined repeat their header.
+                    Some(cells) if cells == table.header => {}
+                    Some(cells) => take(Ok(table.positions.values(&cells))),
+                    None if is_comment => {}
+                    None => take(Err(Flaw::WrongCells)),
+                }
             }
-            return;
-        };
-        let cells = self.row(line, table.separator, table.header.len());
-        match (cells, &self.table) {
-            // Files that were joined repeat their header.
-            (Some(cells), Some(table)) if cells == table.header => {}
-            (Some(cells), Some(table)) => take(Ok(table.places.values(&cells))),
-            _ if plain.starts_with('#') => {}
-            _ => take(Err(Flaw::WrongCells)),
+            Format::JsonLines if !is_comment => take(Err(Flaw::NotJson)),
+            Format::Unknown if starts_like_object => take(Err(Flaw::NotJson)),
+            // A header may start with `#`.
+            Format::Unknown | Format::JsonLines => match self.table_headed_by(line) {
+                Some(table) => self.format = Format::Table(Box::new(table)),
+                None if is_comment => {}
+                None => take(Err(Flaw::NoHeader)),
+            },
         }
     }
 
-    fn header(&self, line: &str) -> Option<Table> {
+    /// `None` unless the line is a header. The separator is the one that gives the most columns.
+    fn table_headed_by(&mut self, line: &str) -> Option<Table> {
         // A member of an indented object could pass for a header, and its addresses would then be shown as methods.
         if line.contains("\":") {
             return None;
         }
-        let tables = SEPARATORS.into_iter().filter_map(|separator| {
-            let header = split(line, separator)?;
-            Some(Table { places: self.columns.of_header(&header)?, header, separator })
+        let tables = self.splitters.iter_mut().enumerate().filter_map(|(separator, splitter)| {
+            let header = splitter.split(line)?;
+            let positions = self.columns.positions_in(&header)?;
+            Some(Table { header, separator, positions })
         });
         tables.max_by_key(|table| table.header.len())
     }
-
-    /// The cells of the row that starts with `line`. Further lines are used up only if they complete it.
-    fn row(&mut self, line: &str, separator: char, width: usize) -> Option<Vec<String>> {
-        let mut cells = split(line, separator);
-        let mut text = line.to_owned();
-        let mut joined = 0;
-        while cells.is_none() && joined < MAX_ROW_LINES && text.len() <= MAX_LINE_BYTES {
-            if self.ahead.len() == joined {
-                self.ahead.push_back(self.lines.next()?);
-            }
-            let Line::Text(more) = &self.ahead[joined] else { return None };
-            // A line that is a whole row by itself shows that the quote was a stray one.
-            if width > 2 && split(more, separator).is_some_and(|cells| cells.len() == width) {
-                return None;
-            }
-            text.extend(["\n", more]);
-            (cells, joined) = (split(&text, separator), joined + 1);
-        }
-        let fits = |cells: &Vec<String>| cells.get(width..).is_some_and(|more| more.iter().all(|it| it.is_empty()));
-        let cells = cells.filter(fits)?;
-        self.ahead.drain(..joined);
-        self.number += joined as u64;
-        Some(cells)
-    }
 }
 
-/// `None` if a quote is still open at the end. A library's reader would not say so, and would read on.
-fn split(row: &str, separator: char) -> Option<Vec<String>> {
-    let mut cells = Vec::new();
-    let mut cell = String::new();
-    let mut is_quoted = false;
-    let mut characters = row.chars().peekable();
-    while let Some(character) = characters.next() {
-        match character {
-            '"' if is_quoted && characters.next_if_eq(&'"').is_some() => cell.push('"'),
-            '"' if is_quoted || cell.trim_start().is_empty() => is_quoted = !is_quoted,
-            _ if character == separator && !is_quoted => cells.push(std::mem::take(&mut cell)),
-            _ => cell.push(character),
+/// A blank line, a row of empty cells, or a spreadsheet's note of its separator.
+fn is_filler(line: &str) -> bool {
+    let is_blank = line.bytes().all(|byte| SEPARATORS.contains(&byte) || byte == b'"' || byte == b' ');
+    is_blank || line.starts_with("sep=")
+}
+
+/// Numbered lines, with a look at those to come.
+struct Lookahead<L> {
+    lines: L,
+    /// Read in search of a closing quote, and not yet taken.
+    peeked: VecDeque<Line>,
+    /// The number of the last line that was taken.
+    number: u64,
+}
+
+impl<L: Iterator<Item = Line>> Lookahead<L> {
+    fn next(&mut self) -> Option<Line> {
+        let line = self.peeked.pop_front().or_else(|| self.lines.next())?;
+        self.number += 1;
+        Some(line)
+    }
+
+    /// The text of a coming line, counted from 0. `None` at the end, or if that line is unreadable.
+    fn peek(&mut self, index: usize) -> Option<&str> {
+        while self.peeked.len() <= index {
+            self.peeked.push_back(self.lines.next()?);
+        }
+        match &self.peeked[index] {
+            Line::Text(text) => Some(text),
+            _ => None,
         }
     }
-    cells.push(cell);
-    (!is_quoted).then_some(cells)
+
+    /// The cells of the row that starts with `first_line`, if it has `width` of them. Further lines are taken only
+    /// if they complete it.
+    fn complete_row(&mut self, first_line: &str, splitter: &mut Splitter, width: usize) -> Option<Vec<String>> {
+        let mut row = first_line.to_owned();
+        let mut further_lines = 0;
+        let cells = loop {
+            if let Some(cells) = splitter.split(&row) {
+                break cells;
+            }
+            if further_lines == MAX_ROW_LINES || row.len() > MAX_LINE_BYTES {
+                return None;
+            }
+            let next_line = self.peek(further_lines)?;
+            // A line that is a whole row by itself shows that the quote was a stray one.
+            if width > 2 && splitter.split(next_line).is_some_and(|cells| cells.len() == width) {
+                return None;
+            }
+            row.push('\n');
+            row.push_str(next_line);
+            further_lines += 1;
+        };
+        // Spreadsheets pad rows with empty cells.
+        if cells.len() < width || cells[width..].iter().any(|cell| !cell.is_empty()) {
+            return None;
+        }
+        self.peeked.drain(..further_lines);
+        self.number += further_lines as u64;
+        Some(cells)
+    }
 }

@@ -1,4 +1,6 @@
-use std::io::Cursor;
+//! Reads small logs, and checks the report.
+
+use census_catalogue::text_lines::Line;
 
 use super::{Stage::*, *};
 
@@ -12,9 +14,9 @@ fn settings(columns: &[(Field, &str)]) -> Settings {
     }
 }
 
-fn read_with(settings: &Settings, log: &str) -> Result<Report, String> {
+fn read_with(settings: &Settings, log: &str) -> Result<Report, Error> {
     let mut tally = Tally::new(settings);
-    tally.read("log".to_owned(), TextLines::of(Box::new(Cursor::new(log.to_owned()))));
+    tally.read("log".to_owned(), log.lines().map(|line| Line::Text(line.to_owned())));
     tally.finish()
 }
 
@@ -23,7 +25,7 @@ fn read(log: &str) -> Report {
 }
 
 fn flaws(report: &Report) -> Vec<(Flaw, u64, u64)> {
-    report.logs[0].unreadable.iter().map(|it| (it.reason, it.lines, it.first_line)).collect()
+    report.logs[0].unreadable.iter().map(|flaw| (flaw.reason, flaw.lines, flaw.first_line)).collect()
 }
 
 #[test]
@@ -80,8 +82,8 @@ fn columns_are_mapped_into_nested_objects() {
         [(Field::Path, "request.uri"), (Field::UserAgent, "request.headers.user-agent"), (Field::Body, "a.b.c")];
     let report = read_with(&settings(&columns), log).unwrap();
     assert_eq!((report.clients[0].user_agent.as_str(), report.clients[0].methods["ping"]), ("x", 1));
-    let slip = read_with(&settings(&[columns[0], (Field::Status, "code")]), log).unwrap_err();
-    assert!(slip.starts_with("--column status=code"), "{slip}");
+    let typo = read_with(&settings(&[columns[0], (Field::Status, "code")]), log).unwrap_err().to_string();
+    assert!(typo.starts_with("--column status=code"), "{typo}");
 }
 
 #[test]
@@ -96,7 +98,7 @@ fn documents_are_told_apart_by_spelling() {
         ("/.well-known/acme-challenge/token".to_owned(), None),
         ("/mcp".to_owned(), None),
     ] {
-        assert_eq!(documents::asked_for(&path), wanted, "{path}");
+        assert_eq!(documents::document_at(&path), wanted, "{path}");
     }
 }
 
@@ -108,6 +110,26 @@ fn only_what_a_user_agent_says_makes_a_probe() {
 
 #[test]
 fn made_up_user_agents_fill_no_table_without_end() {
-    let report = read(&(0..10_050).fold("path,ua".to_owned(), |log, number| log + &format!("\n/,a{number}")));
+    let rows: Vec<_> = (0..10_050).map(|number| format!("/,a{number}")).collect();
+    let report = read(&format!("path,ua\n{}", rows.join("\n")));
     assert_eq!((report.clients.len(), report.clients[0].requests, report.requests), (10_001, 50, 10_050));
+}
+
+#[test]
+fn an_unclear_own_mark_is_counted_and_not_guessed() {
+    let report = read("path,own\n/,TRUE\n/,1\n/,false\n/,0\n/,\n/,FALSCH\n/,WAHR\n/,our-token");
+    assert_eq!(report.own_requests, 2);
+    assert_eq!(report.requests, 3);
+    assert_eq!(flaws(&report), [(Flaw::BadOwn, 3, 7)]);
+}
+
+#[test]
+fn a_line_that_is_not_text_is_counted() {
+    let settings = settings(&[]);
+    let mut tally = Tally::new(&settings);
+    let lines = [Line::Text("path,ua".to_owned()), Line::NotText, Line::Text("/,curl".to_owned())];
+    tally.read("log".to_owned(), lines.into_iter());
+    let report = tally.finish().unwrap();
+    assert_eq!(report.requests, 1);
+    assert_eq!(flaws(&report), [(Flaw::NotText, 1, 2)]);
 }
