@@ -16,25 +16,30 @@ use census_model::files::{self, At, FileError, MAX_EVENT_BYTES, Result};
 use flate2::{Compress, Compression, FlushCompress, Status, bufread::GzDecoder};
 use serde::{Serialize, de::DeserializeOwned};
 
+/// Of a gzip member with no name and no time.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
 /// Where an event lies in its journal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Place {
+pub(crate) struct EventRef {
     offset: u64,
-    packed: u32,
-    pub unpacked: u32,
+    packed_bytes: u32,
+    pub unpacked_bytes: u32,
 }
 
 pub(crate) struct Journal {
     path: PathBuf,
     file: File,
+    /// Where the next event goes.
     end: Mutex<u64>,
 }
 
 impl Journal {
     /// Opens or creates the journal, and gives `each` the events in it. What follows the last whole event is cut off.
-    pub fn open<E: DeserializeOwned>(path: &Path, mut each: impl FnMut(&Self, E, Place) -> Result<()>) -> Result<Self> {
+    pub fn open<E: DeserializeOwned>(
+        path: &Path,
+        mut each: impl FnMut(&Self, E, EventRef) -> Result<()>,
+    ) -> Result<Self> {
         files::make_parent(path)?;
         let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path).at(path)?;
         let journal = Self { path: path.to_owned(), file, end: Mutex::new(0) };
@@ -48,11 +53,8 @@ impl Journal {
                 break;
             }
             let end = reader.stream_position().at(path)?;
-            each(
-                &journal,
-                journal.parse(&line)?,
-                Place { offset, packed: (end - offset) as u32, unpacked: line.len() as u32 },
-            )?;
+            let event_ref = EventRef { offset, packed_bytes: (end - offset) as u32, unpacked_bytes: line.len() as u32 };
+            each(&journal, journal.parse(&line)?, event_ref)?;
             offset = end;
         }
         Ok(Self { end: Mutex::new(offset), ..journal })
@@ -60,18 +62,19 @@ impl Journal {
 
     /// A write that a kill cut short is dropped. Damage with whole events after it is kept in a copy.
     fn cut_at(&self, offset: u64, cause: &io::Error) -> Result<()> {
+        // An error of the system says nothing about the content.
         if cause.raw_os_error().is_some() {
             return Err(FileError::invalid(&self.path, cause));
         }
         let mut rest = Vec::new();
-        (&self.file)
-            .seek(io::SeekFrom::Start(offset + 1))
-            .and_then(|_| (&self.file).read_to_end(&mut rest))
-            .at(&self.path)?;
+        let mut file = &self.file;
+        file.seek(io::SeekFrom::Start(offset + 1)).at(&self.path)?;
+        file.read_to_end(&mut rest).at(&self.path)?;
         if rest.windows(HEADER.len()).any(|window| window == HEADER) {
             let copy = self.path.with_extension(format!("damaged-at-{offset}"));
             std::fs::copy(&self.path, &copy).at(&copy)?;
         }
+        tracing::info!(offset, "the journal is cut after its last whole event");
         self.file.set_len(offset).at(&self.path)
     }
 
@@ -87,28 +90,29 @@ impl Journal {
         *self.end.lock().unwrap_or_else(PoisonError::into_inner) == 0
     }
 
-    pub fn append(&self, event: &impl Serialize) -> Result<Place> {
-        let (member, unpacked) = pack(event).at(&self.path)?;
+    pub fn append(&self, event: &impl Serialize) -> Result<EventRef> {
+        let member = pack(event).at(&self.path)?;
         let mut end = self.end.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Err(failed) = self.file.write_all_at(&member, *end) {
+        if let Err(failed) = self.file.write_all_at(&member.bytes, *end) {
             // If this fails too, the next `open` cuts the torn member off.
-            let _ = self.file.set_len(*end);
+            self.file.set_len(*end).ok();
             return Err(failed).at(&self.path);
         }
-        let place = Place { offset: *end, packed: member.len() as u32, unpacked };
-        *end += member.len() as u64;
-        Ok(place)
+        let offset = *end;
+        *end += member.bytes.len() as u64;
+        Ok(EventRef { offset, packed_bytes: member.bytes.len() as u32, unpacked_bytes: member.unpacked_bytes })
     }
 
-    pub fn member(&self, place: Place) -> Result<Vec<u8>> {
-        let mut member = vec![0; place.packed as usize];
-        self.file.read_exact_at(&mut member, place.offset).at(&self.path)?;
+    /// An event as it is stored.
+    pub fn member(&self, event: EventRef) -> Result<Vec<u8>> {
+        let mut member = vec![0; event.packed_bytes as usize];
+        self.file.read_exact_at(&mut member, event.offset).at(&self.path)?;
         Ok(member)
     }
 
-    pub fn load<E: DeserializeOwned>(&self, place: Place) -> Result<E> {
-        let mut line = Vec::with_capacity(place.unpacked as usize);
-        GzDecoder::new(&*self.member(place)?).read_to_end(&mut line).at(&self.path)?;
+    pub fn load<E: DeserializeOwned>(&self, event: EventRef) -> Result<E> {
+        let mut line = Vec::with_capacity(event.unpacked_bytes as usize);
+        GzDecoder::new(&*self.member(event)?).read_to_end(&mut line).at(&self.path)?;
         self.parse(&line)
     }
 
@@ -126,14 +130,21 @@ pub(crate) fn peek<E: DeserializeOwned>(path: &Path, mut each: impl FnMut(E)) ->
     while !reader.fill_buf().at(path)?.is_empty()
         && GzDecoder::new(&mut reader).take(MAX_EVENT_BYTES).read_to_end(&mut line).is_ok()
     {
-        serde_json::from_slice(&line).into_iter().for_each(&mut each);
+        if let Ok(event) = serde_json::from_slice(&line) {
+            each(event);
+        }
         line.clear();
     }
     Ok(())
 }
 
-/// One line of JSON as a gzip member, and the length of the line.
-pub(crate) fn pack(event: &impl Serialize) -> io::Result<(Vec<u8>, u32)> {
+/// One line of JSON, gzipped.
+pub(crate) struct Member {
+    pub bytes: Vec<u8>,
+    unpacked_bytes: u32,
+}
+
+pub(crate) fn pack(event: &impl Serialize) -> io::Result<Member> {
     thread_local! {
         // Setting a compressor up costs more than packing a typical event.
         static PACKER: RefCell<Compress> = RefCell::new(Compress::new(Compression::new(3), false));
@@ -153,8 +164,9 @@ pub(crate) fn pack(event: &impl Serialize) -> io::Result<(Vec<u8>, u32)> {
     })?;
     let mut checksum = flate2::Crc::new();
     checksum.update(&line);
-    member.extend([checksum.sum(), checksum.amount()].map(u32::to_le_bytes).as_flattened());
-    Ok((member, checksum.amount()))
+    member.extend(checksum.sum().to_le_bytes());
+    member.extend(checksum.amount().to_le_bytes());
+    Ok(Member { bytes: member, unpacked_bytes: checksum.amount() })
 }
 
 #[cfg(test)]
@@ -175,10 +187,11 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("journal.gz");
         let (journal, _) = reopen(&path);
-        let [first, second] = ["first", "second"].map(|event| journal.append(&event).unwrap());
+        let first = journal.append(&"first").unwrap();
+        let second = journal.append(&"second").unwrap();
         assert_eq!(journal.load::<String>(second).unwrap(), "second");
         let whole = std::fs::read(&path).unwrap();
-        for length in first.packed as usize..whole.len() {
+        for length in first.packed_bytes as usize..whole.len() {
             std::fs::write(&path, &whole[..length]).unwrap();
             reopen(&path).0.append(&"third").unwrap();
             assert_eq!(reopen(&path).1, ["first", "third"]);
@@ -191,7 +204,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("journal.gz");
         let (journal, _) = reopen(&path);
-        let [_, second, _] = ["first", "second", "third"].map(|event| journal.append(&event).unwrap());
+        journal.append(&"first").unwrap();
+        let second = journal.append(&"second").unwrap();
+        journal.append(&"third").unwrap();
         journal.file.write_all_at(b"xx", second.offset).unwrap();
         let damaged = std::fs::read(&path).unwrap();
         assert_eq!(reopen(&path).1, ["first"]);

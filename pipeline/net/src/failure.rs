@@ -1,4 +1,6 @@
 //! Tells a failure that a server caused from one of our own.
+//!
+//! A [`Failure`] becomes evidence about the server. A [`Fault`] never does: its attempt is set aside and made again.
 
 use std::{error::Error, io, net::IpAddr};
 
@@ -24,16 +26,17 @@ impl Fault {
     }
 
     pub(crate) fn if_exhausted(error: &io::Error) -> Option<Self> {
-        let is_exhausted =
-            matches!(Errno::from_io_error(error)?, Errno::MFILE | Errno::NFILE | Errno::NOBUFS | Errno::NOMEM);
-        is_exhausted.then(|| Self::Exhausted(error.to_string()))
+        match Errno::from_io_error(error)? {
+            Errno::MFILE | Errno::NFILE | Errno::NOBUFS | Errno::NOMEM => Some(Self::Exhausted(error.to_string())),
+            _ => None,
+        }
     }
 }
 
 /// A request that failed, through no fault that we can see on our side.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{}", ending.meaning())]
-pub(crate) struct Failure {
+pub struct Failure {
     pub ending: Ending,
     pub detail: Option<String>,
 }
@@ -52,27 +55,29 @@ fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn
     })
 }
 
-/// Whether the peer closed the connection without the farewell that TLS asks for.
-pub(crate) fn is_abrupt_end(error: &reqwest::Error) -> bool {
-    causes(error)
-        .filter_map(|cause| cause.downcast_ref::<io::Error>())
-        .any(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
+fn io_causes(error: &reqwest::Error) -> impl Iterator<Item = &io::Error> {
+    causes(error).filter_map(|cause| cause.downcast_ref())
 }
 
+/// Whether the peer closed the connection without TLS's `close_notify`.
+pub(crate) fn is_abrupt_end(error: &reqwest::Error) -> bool {
+    io_causes(error).any(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
+}
+
+/// A lost connection, with the innermost cause as its detail.
 pub(crate) fn lost(error: &reqwest::Error) -> Failure {
     // The outermost message would hold the URL, secrets and all.
     let detail = causes(error).skip(1).last().map(|cause| cause.to_string().chars().take(200).collect());
     Failure { ending: Ending::ConnectionLost, detail }
 }
 
+/// Why a request got no response.
 pub(crate) fn classify(error: &reqwest::Error, is_tls: bool, addresses: &[IpAddr]) -> Result<Failure, Fault> {
-    let system = causes(error)
-        .filter_map(|cause| cause.downcast_ref::<io::Error>())
-        .find(|cause| cause.raw_os_error().is_some());
-    if let Some(fault) = system.and_then(Fault::if_exhausted) {
+    let os_error = io_causes(error).find(|cause| cause.raw_os_error().is_some());
+    if let Some(fault) = os_error.and_then(Fault::if_exhausted) {
         return Err(fault);
     }
-    let ending = match system.and_then(Errno::from_io_error) {
+    let ending = match os_error.and_then(Errno::from_io_error) {
         Some(errno @ (Errno::NETDOWN | Errno::ADDRNOTAVAIL | Errno::PERM | Errno::ACCESS)) => {
             return Err(Fault::Offline(errno.to_string()));
         }

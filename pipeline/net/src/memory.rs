@@ -1,4 +1,6 @@
 //! One budget for the bodies of all attempts in flight.
+//!
+//! Hundreds of servers may each send megabytes at once. A recorder grows its [`Lease`] before it reads on.
 
 use std::sync::Arc;
 
@@ -41,7 +43,10 @@ impl Lease {
             tokio::select! {
                 biased;
                 Ok(block) = self.budget.blocks.clone().acquire_owned() => self.blocks.push(block),
-                overdraft = self.budget.overdraft.clone().lock_owned() => self.overdraft = Some(overdraft),
+                overdraft = self.budget.overdraft.clone().lock_owned() => {
+                    tracing::info!("the memory for answers is used up; other large answers wait for this one");
+                    self.overdraft = Some(overdraft);
+                }
             }
         }
     }

@@ -8,7 +8,7 @@ use std::{
     io,
     os::unix::fs::PermissionsExt as _,
     path::Path,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
@@ -20,117 +20,172 @@ use tokio::{
 };
 use url::{Position, Url};
 
-const HEAD_BYTES: usize = 32 << 10;
+const MAX_HEAD_BYTES: usize = 32 << 10;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// Of a plain request, only these go on to the index.
+const FORWARDED_HEADERS: [&str; 3] = ["accept", "range", "user-agent"];
+const FORBIDDEN: &[u8] = b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\nconnection: close\r\n\r\n";
 
-/// Places are written `host:port`.
+/// Which destinations a tunnel passes. They are written `host:port`.
 #[derive(Debug, Clone)]
 pub enum Admission {
-    /// For a package that is known to be sound, to learn where the index keeps its files.
+    /// All, for a package that is known to be sound, to learn where the index keeps its files.
     Learning,
     Only(BTreeSet<String>),
 }
 
-/// What went through, or tried to.
+impl Admission {
+    fn admits(&self, destination: &str) -> bool {
+        match self {
+            Self::Learning => true,
+            Self::Only(destinations) => destinations.contains(destination),
+        }
+    }
+}
+
+/// What went through a tunnel, or tried to.
 #[derive(Debug, Clone, Default)]
 pub struct Passage {
-    pub places: BTreeSet<String>,
+    pub destinations: BTreeSet<String>,
     pub refused: u32,
-    /// Why a place that is admitted could not be reached.
+    /// Why a destination that is admitted could not be reached.
     pub failure: Option<String>,
+}
+
+/// What all the connections of a tunnel share.
+struct Proxy {
+    admission: Admission,
+    passage: Mutex<Passage>,
 }
 
 /// Listens on a Unix socket. Dropping it ends every connection.
 pub struct Tunnel {
-    passage: Arc<Mutex<Passage>>,
+    proxy: Arc<Proxy>,
     listening: JoinSet<()>,
 }
 
 impl Tunnel {
     pub fn open(socket: &Path, admission: Admission) -> io::Result<Self> {
         let listener = UnixListener::bind(socket)?;
+        // The sandbox may run as another user.
         std::fs::set_permissions(socket, std::fs::Permissions::from_mode(0o666))?;
-        let passage = Arc::<Mutex<Passage>>::default();
+        let proxy = Arc::new(Proxy { admission, passage: Mutex::default() });
         let mut listening = JoinSet::new();
-        let noted = passage.clone();
-        let admission = Arc::new(admission);
-        listening.spawn(async move {
-            let mut connections = JoinSet::new();
-            while let Ok((client, _)) = listener.accept().await {
-                while connections.try_join_next().is_some() {}
-                connections.spawn(relay(client, admission.clone(), noted.clone()));
-            }
-        });
-        Ok(Self { passage, listening })
+        listening.spawn(proxy.clone().serve(listener));
+        Ok(Self { proxy, listening })
     }
 
     /// Once this has returned, no connection can be made.
     pub async fn close(mut self) -> Passage {
         self.listening.shutdown().await;
-        self.passage.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.proxy.passage().clone()
     }
 }
 
-/// Where a request wants to go, and for a plain GET what to send there.
-type Wanted = (String, Option<Vec<u8>>);
+impl Proxy {
+    fn passage(&self) -> MutexGuard<'_, Passage> {
+        self.passage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 
-/// `Ok(None)` while the head is not whole.
-fn read_head(head: &[u8]) -> Result<Option<Wanted>, ()> {
-    let mut headers = [httparse::EMPTY_HEADER; 64];
-    let mut request = httparse::Request::new(&mut headers);
-    if request.parse(head).map_err(drop)?.is_partial() {
-        return Ok(None);
-    }
-    let (method, target) = request.method.zip(request.path).ok_or(())?;
-    if method == "CONNECT" {
-        return Ok(Some((target.to_ascii_lowercase(), None)));
-    }
-    let url =
-        Url::parse(target).ok().filter(|url| url.scheme() == "http" && matches!(method, "GET" | "HEAD")).ok_or(())?;
-    let path = &url[Position::BeforePath..Position::AfterQuery];
-    let host = &url[Position::BeforeHost..Position::AfterPort];
-    let mut onward = format!("{method} {path} HTTP/1.1\r\nhost: {host}\r\nconnection: close\r\n").into_bytes();
-    for header in request
-        .headers
-        .iter()
-        .filter(|it| ["accept", "range", "user-agent"].iter().any(|name| it.name.eq_ignore_ascii_case(name)))
-    {
-        onward.extend([header.name.as_bytes(), b": ", header.value, b"\r\n"].concat());
-    }
-    onward.extend(b"\r\n");
-    Ok(Some((format!("{}:{}", url.host_str().ok_or(())?, url.port().unwrap_or(80)), Some(onward))))
-}
-
-async fn relay(mut client: UnixStream, admission: Arc<Admission>, passage: Arc<Mutex<Passage>>) -> io::Result<()> {
-    let note = |change: &dyn Fn(&mut Passage)| change(&mut passage.lock().unwrap_or_else(PoisonError::into_inner));
-    let is_admitted = |place: &String| !matches!(&*admission, Admission::Only(places) if !places.contains(place));
-    let mut head = Vec::new();
-    loop {
-        let wanted = match read_head(&head) {
-            Ok(None) if head.len() < HEAD_BYTES && client.read_buf(&mut head).await? == 0 => return Ok(()),
-            Ok(None) if head.len() < HEAD_BYTES => continue,
-            read => read.ok().flatten(),
-        };
-        let Some((place, onward)) = wanted.filter(|(place, _)| is_admitted(place)) else {
-            note(&|passage| passage.refused += 1);
-            return client.write_all(b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\nconnection: close\r\n\r\n").await;
-        };
-        note(&|passage| _ = passage.places.insert(place.clone()));
-        let connected =
-            timeout(CONNECT_TIMEOUT, TcpStream::connect(&place)).await.unwrap_or_else(|late| Err(late.into()));
-        let mut index = connected.inspect_err(|why| note(&|passage| passage.failure = Some(why.to_string())))?;
-        index.set_nodelay(true)?;
-        let Some(request) = onward else {
-            client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
-            return copy_bidirectional(&mut client, &mut index).await.map(drop);
-        };
-        index.write_all(&request).await?;
-        head.clear();
-        // An index may keep its connection open. The client's next request is then judged, and sent, like the first.
-        let (mut asking, mut hearing) = client.split();
-        tokio::select! {
-            answered = copy(&mut index, &mut hearing) => return answered.map(drop),
-            asked = asking.read_buf(&mut head) => asked.map(drop)?,
+    async fn serve(self: Arc<Self>, listener: UnixListener) {
+        let mut connections = JoinSet::new();
+        while let Ok((client, _)) = listener.accept().await {
+            // Finished tasks take memory until they are joined.
+            while connections.try_join_next().is_some() {}
+            connections.spawn(self.clone().relay(client));
         }
     }
+
+    async fn relay(self: Arc<Self>, mut client: UnixStream) -> io::Result<()> {
+        let mut head = Vec::new();
+        loop {
+            let request = match parse_head(&head) {
+                Head::Partial if head.len() < MAX_HEAD_BYTES => {
+                    if client.read_buf(&mut head).await? == 0 {
+                        return Ok(());
+                    }
+                    continue;
+                }
+                Head::Whole(request) if self.admission.admits(&request.destination) => request,
+                _ => {
+                    self.passage().refused += 1;
+                    return client.write_all(FORBIDDEN).await;
+                }
+            };
+            let mut index = self.connect(&request.destination).await?;
+            let Some(plain_request) = request.plain else {
+                client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
+                copy_bidirectional(&mut client, &mut index).await?;
+                return Ok(());
+            };
+            index.write_all(&plain_request).await?;
+            head.clear();
+            // An index may keep its connection open. The client's next request is then judged and sent like the first.
+            let (mut from_client, mut to_client) = client.split();
+            tokio::select! {
+                copied = copy(&mut index, &mut to_client) => return copied.map(drop),
+                read = from_client.read_buf(&mut head) => read?,
+            };
+        }
+    }
+
+    async fn connect(&self, destination: &str) -> io::Result<TcpStream> {
+        self.passage().destinations.insert(destination.to_owned());
+        let connected = match timeout(CONNECT_TIMEOUT, TcpStream::connect(destination)).await {
+            Ok(connected) => connected,
+            Err(elapsed) => Err(elapsed.into()),
+        };
+        if let Err(why) = &connected {
+            self.passage().failure = Some(why.to_string());
+        }
+        let stream = connected?;
+        stream.set_nodelay(true)?;
+        Ok(stream)
+    }
+}
+
+struct ProxyRequest {
+    destination: String,
+    /// What to send there. `None` for a CONNECT.
+    plain: Option<Vec<u8>>,
+}
+
+enum Head {
+    Partial,
+    Whole(ProxyRequest),
+    Invalid,
+}
+
+fn parse_head(head: &[u8]) -> Head {
+    let mut headers = [httparse::EMPTY_HEADER; 64];
+    let mut request = httparse::Request::new(&mut headers);
+    match request.parse(head) {
+        Ok(httparse::Status::Partial) => Head::Partial,
+        Ok(httparse::Status::Complete(_)) => proxy_request(&request).map_or(Head::Invalid, Head::Whole),
+        Err(_) => Head::Invalid,
+    }
+}
+
+/// `None` for anything but a CONNECT, or a GET or HEAD of an http URL.
+fn proxy_request(request: &httparse::Request<'_, '_>) -> Option<ProxyRequest> {
+    let method = request.method?;
+    let target = request.path?;
+    if method == "CONNECT" {
+        return Some(ProxyRequest { destination: target.to_ascii_lowercase(), plain: None });
+    }
+    let url = Url::parse(target).ok()?;
+    if url.scheme() != "http" || !matches!(method, "GET" | "HEAD") {
+        return None;
+    }
+    let path = &url[Position::BeforePath..Position::AfterQuery];
+    let host = &url[Position::BeforeHost..Position::AfterPort];
+    let mut plain = format!("{method} {path} HTTP/1.1\r\nhost: {host}\r\nconnection: close\r\n").into_bytes();
+    for header in request.headers.iter() {
+        if FORWARDED_HEADERS.iter().any(|name| header.name.eq_ignore_ascii_case(name)) {
+            plain.extend([header.name.as_bytes(), b": ", header.value, b"\r\n"].concat());
+        }
+    }
+    plain.extend(b"\r\n");
+    let destination = format!("{}:{}", url.host_str()?, url.port().unwrap_or(80));
+    Some(ProxyRequest { destination, plain: Some(plain) })
 }

@@ -1,24 +1,23 @@
-//! Fetches one JSON document, under the same policy, robots.txt and manners as a conversation.
-
-use std::time::Duration;
+//! Fetches one JSON document for a script, under the same checks and pacing as a conversation.
 
 use census_model::{
     Digest, Timestamp,
-    endpoint::host_of,
-    evidence::Exchange,
+    evidence::{Exchange, Lookup},
     json::Json,
     row::{Reason, Skip},
 };
 use url::Url;
 
 use crate::{
-    AccessPolicy, Ask, Input, Machine, Need, Query, Step,
-    ask::{Call, Dialect},
-    policy::Barred,
-    redirect,
-    refusal::{self, Manners, Patience, retry_after},
-    reply,
-    script::Afterwards,
+    AccessPolicy, Input, Machine, ProbeRequest, Query, Step,
+    guarded::{Checks, GuardedRequest, RequestEnd},
+    policy::Blocked,
+    redirect::{RedirectPolicy, RedirectScope},
+    refusal,
+    reply::failure_reason,
+    request::Call,
+    retry::retry_after,
+    script::SchedulingHint,
     stream::{BYTE_ORDER_MARK, Shape},
 };
 
@@ -45,10 +44,14 @@ pub enum Miss {
 
 impl Miss {
     pub fn reason(self) -> Option<Reason> {
-        if let Self::Failed(reason) = self { Some(reason) } else { None }
+        match self {
+            Self::Failed(reason) => Some(reason),
+            Self::Skipped(_) | Self::NotHttps => None,
+        }
     }
 }
 
+/// What came of asking for a document.
 #[derive(Debug, Clone)]
 pub struct Document {
     /// After any redirects.
@@ -71,130 +74,131 @@ impl Document {
     }
 }
 
-pub(crate) struct Fetch<'a> {
-    policy: &'a AccessPolicy,
-    wanted: Wanted,
-    ask: Ask,
-    redirects: u8,
-    patience: Patience,
-    afterwards: Afterwards,
+pub(crate) struct Fetched {
+    pub document: Document,
+    pub hint: SchedulingHint,
 }
 
-type Fetched = Step<(Document, Afterwards)>;
+/// The machine for one document.
+pub(crate) struct DocumentFetch<'a> {
+    policy: &'a AccessPolicy,
+    needs_https: bool,
+    guarded: GuardedRequest<'a>,
+}
 
-impl<'a> Fetch<'a> {
+impl<'a> DocumentFetch<'a> {
     pub fn new(url: Url, wanted: Wanted, policy: &'a AccessPolicy) -> Self {
-        let call = match &wanted {
-            Wanted::Answer(query) => Call::Query(query.clone()),
-            Wanted::FromService => Call::Service,
-            Wanted::Published | Wanted::Key => Call::Json,
+        let needs_https = wanted == Wanted::Key;
+        let (call, checks) = match wanted {
+            Wanted::Published | Wanted::Key => (Call::Json, Checks::EveryRequest),
+            Wanted::FromService => (Call::Service, Checks::LookupOnly),
+            Wanted::Answer(query) => (Call::Query(query), Checks::LookupOnly),
         };
-        let ask = Ask { url, call, id: 0, dialect: Dialect::Opening };
-        Self { policy, wanted, ask, redirects: 0, patience: Patience::default(), afterwards: Afterwards::default() }
+        // A document from another host would not be this one's word.
+        let redirects = RedirectPolicy { limit: policy.method().limits.redirects, scope: RedirectScope::SameHost };
+        let guarded = GuardedRequest::new(policy, checks, ProbeRequest::plain(url, call), redirects);
+        Self { policy, needs_https, guarded }
     }
 
-    fn send(&self) -> Fetched {
-        Step::Need(Need::Send(self.ask.clone()))
+    fn url(&self) -> &Url {
+        self.guarded.request().url()
     }
 
-    fn miss(&self, miss: Miss) -> Fetched {
-        Step::Done((Document::missed(self.ask.url.clone(), miss), self.afterwards))
+    /// An address that is blocked anyway keeps its own reason.
+    fn lacks_https(&self, lookup: &Lookup) -> bool {
+        self.needs_https
+            && self.url().scheme() != "https"
+            && self.policy.admits(lookup)
+            && !self.policy.allows_explicitly(lookup)
     }
 
-    fn bar(&mut self, barred: Barred) -> Fetched {
-        if matches!(barred, Barred::Failed(_) | Barred::Skip(Skip::NoAddressFamily | Skip::HostRateLimited)) {
-            self.afterwards.may_pass_after(Duration::ZERO);
-        }
-        self.miss(match barred {
-            Barred::Skip(skip) => Miss::Skipped(skip),
-            Barred::Failed(reason) => Miss::Failed(reason),
+    fn after_request(&mut self, step: Step<RequestEnd<'_>>) -> Step<Fetched> {
+        let end = match step {
+            Step::Need(need) => return Step::Need(need),
+            Step::Done(end) => end,
+        };
+        Step::Done(match end {
+            RequestEnd::Answered(exchange) => self.answered(exchange, content_of(exchange)),
+            RequestEnd::RedirectNotFollowed(exchange, reason) => self.answered(exchange, Err(reason)),
+            RequestEnd::RateLimited(exchange) => {
+                let mut fetched = self.answered(exchange, Err(Reason::RateLimited));
+                fetched.hint.stops_host = true;
+                fetched
+            }
+            RequestEnd::Blocked { cause, second_try } => {
+                let mut fetched = self.missed(match cause {
+                    Blocked::Skip(skip) => Miss::Skipped(skip),
+                    Blocked::Failed(reason) => Miss::Failed(reason),
+                });
+                fetched.hint.second_try = second_try;
+                fetched
+            }
+            RequestEnd::Abandoned => self.abandon(),
         })
     }
 
-    fn after_exchange(&mut self, exchange: &Exchange) -> Fetched {
-        let content =
-            match (self.patience.judge(exchange, self.policy.method()), redirect::target(&self.ask.url, exchange)) {
-                (Manners::Retry, _) => return self.send(),
-                (Manners::Stop, _) => {
-                    self.afterwards.stops_host = true;
-                    Err(Reason::RateLimited)
-                }
-                (_, Some(Err(reason))) => Err(reason),
-                (_, Some(Ok(to))) if host_of(&to) != host_of(&self.ask.url) => Err(Reason::RedirectRefused),
-                (_, Some(Ok(_))) if self.redirects == self.policy.method().limits.redirects => {
-                    Err(Reason::TooManyRedirects)
-                }
-                (_, Some(Ok(to))) => {
-                    (self.ask.url, self.redirects) = (to, self.redirects + 1);
-                    return self.start();
-                }
-                (_, None) => content_of(exchange),
-            };
+    fn missed(&self, miss: Miss) -> Fetched {
+        Fetched { document: Document::missed(self.url().clone(), miss), hint: SchedulingHint::default() }
+    }
+
+    fn answered(&self, exchange: &Exchange, content: Result<(String, Digest), Reason>) -> Fetched {
+        let mut hint = SchedulingHint::default();
         if matches!(exchange.status, Some(429 | 500..)) || exchange.received.ending.is_network_failure() {
-            self.afterwards.may_pass_after(retry_after(exchange).unwrap_or_default());
+            hint.second_try = Some(retry_after(exchange).unwrap_or_default());
         }
-        let url = self.ask.url.clone();
-        let asked = Some(exchange.received.started);
-        let content = content.map_err(Miss::Failed);
-        Step::Done((Document { url, status: exchange.status, asked, content }, self.afterwards))
+        let document = Document {
+            url: self.url().clone(),
+            status: exchange.status,
+            asked: Some(exchange.received.started),
+            content: content.map_err(Miss::Failed),
+        };
+        Fetched { document, hint }
     }
 }
 
 fn content_of(exchange: &Exchange) -> Result<(String, Digest), Reason> {
-    let bytes = exchange.received.body.bytes();
-    let by_status = refusal::by_status(exchange).or(match exchange.status {
-        Some(500..) => Some(Reason::ServerError),
-        Some(400..) => Some(Reason::HttpError),
-        _ => None,
-    });
-    by_status.or(reply::failure(exchange.received.ending)).map_or(Ok(()), Err)?;
-    match (Shape::of(&bytes), str::from_utf8(&bytes).map(|text| text.trim_start_matches(BYTE_ORDER_MARK))) {
-        (Some(Shape::Json), Ok(text)) if Json::parse(text).is_ok_and(|json| json.check_depth().is_ok()) => {
-            Ok((text.to_owned(), Digest::of(&bytes)))
-        }
-        (Some(Shape::Json), _) => Err(Reason::GarbledJson),
-        (Some(Shape::Markup), _) => Err(Reason::Html),
-        _ => Err(Reason::NotJson),
+    if let Some(reason) = refusal::by_status(exchange) {
+        return Err(reason);
     }
+    match exchange.status {
+        Some(500..) => return Err(Reason::ServerError),
+        Some(400..) => return Err(Reason::HttpError),
+        _ => {}
+    }
+    if let Some(reason) = failure_reason(exchange.received.ending) {
+        return Err(reason);
+    }
+    let bytes = exchange.received.body.bytes();
+    match Shape::of(&bytes) {
+        Some(Shape::Json) => {}
+        Some(Shape::Markup) => return Err(Reason::Html),
+        Some(Shape::Lines) | None => return Err(Reason::NotJson),
+    }
+    let text = str::from_utf8(&bytes).map_err(|_| Reason::GarbledJson)?.trim_start_matches(BYTE_ORDER_MARK);
+    let json = Json::parse(text).map_err(|_| Reason::GarbledJson)?;
+    json.check_depth().map_err(|_| Reason::GarbledJson)?;
+    Ok((text.to_owned(), Digest::of(&bytes)))
 }
 
-impl Machine for Fetch<'_> {
-    type Outcome = (Document, Afterwards);
+impl Machine for DocumentFetch<'_> {
+    type Outcome = Fetched;
 
-    fn start(&mut self) -> Fetched {
-        match self.policy.refuses(&self.ask.url) {
-            Some(skip) => self.bar(Barred::Skip(skip)),
-            None => Step::Need(Need::Lookup(self.ask.url.clone())),
-        }
+    fn start(&mut self) -> Step<Fetched> {
+        let step = self.guarded.start();
+        self.after_request(step)
     }
 
-    fn advance(&mut self, input: Input<'_>) -> Fetched {
-        match input {
-            Input::Lookup(lookup) => match (self.policy.judge(lookup), &self.wanted) {
-                (Err(barred), _) => self.bar(barred),
-                (_, Wanted::Key) if self.ask.url.scheme() != "https" && !self.policy.was_allowed(lookup) => {
-                    self.miss(Miss::NotHttps)
-                }
-                (_, Wanted::Key | Wanted::Published) => Step::Need(Need::Robots(self.ask.url.clone())),
-                _ => self.send(),
-            },
-            Input::HostStopped(cause) => {
-                self.afterwards.may_pass_after(retry_after(cause).unwrap_or_default());
-                self.bar(Barred::Skip(Skip::HostRateLimited))
-            }
-            Input::Robots(robots) => {
-                robots.wait().into_iter().for_each(|wait| self.afterwards.may_pass_after(wait));
-                match robots.permits(&self.ask.url) {
-                    Ok(()) => self.send(),
-                    Err(barred) => self.bar(barred),
-                }
-            }
-            Input::Exchange(exchange) => self.after_exchange(exchange),
-            _ => Step::Done(self.abandon()),
+    fn advance(&mut self, input: Input<'_>) -> Step<Fetched> {
+        if let Input::Lookup(lookup) = input
+            && self.lacks_https(lookup)
+        {
+            return Step::Done(self.missed(Miss::NotHttps));
         }
+        let step = self.guarded.advance(input);
+        self.after_request(step)
     }
 
-    fn abandon(&mut self) -> Self::Outcome {
-        (Document::missed(self.ask.url.clone(), Miss::Skipped(Skip::NotObserved)), self.afterwards)
+    fn abandon(&mut self) -> Fetched {
+        self.missed(Miss::Skipped(Skip::NotObserved))
     }
 }

@@ -1,9 +1,11 @@
-//! What a machine can need, and what it can be told.
+//! The interface between a state machine and its driver: what a machine can need, and what it can be told.
+//!
+//! The drivers are the probe, which asks the network, and replay, which reads evidence.
 
 use census_model::evidence::{Exchange, Lookup, Observation, Order, Received, Trial};
 use url::Url;
 
-use crate::{Ask, Awaited, Robots};
+use crate::{Awaited, ProbeRequest, Robots};
 
 /// Something that only the outside world can supply.
 #[derive(Debug, Clone, PartialEq)]
@@ -13,7 +15,7 @@ pub enum Need {
     /// The rules of this URL's origin. Answered by [`Input::Robots`].
     Robots(Url),
     /// Answered by [`Input::Exchange`].
-    Send(Ask),
+    Send(ProbeRequest),
     /// More of the event stream that an earlier request opened. Answered by [`Input::Stream`].
     Listen(Awaited),
     /// A package installed and started in the sandbox. Answered by [`Input::Trial`].
@@ -24,7 +26,7 @@ pub enum Need {
 #[derive(Clone, Copy)]
 pub enum Input<'a> {
     Lookup(&'a Lookup),
-    /// The host had ended its turn with this exchange.
+    /// The host had told the census to stop, with this answer to an earlier request.
     HostStopped(&'a Exchange),
     Robots(&'a Robots),
     Exchange(&'a Exchange),
@@ -46,6 +48,7 @@ impl<'a> Input<'a> {
     }
 }
 
+/// What a machine does next.
 #[derive(Debug)]
 pub enum Step<Outcome> {
     Need(Need),

@@ -1,50 +1,40 @@
-//! The conversation with a server over its standard input and output.
+//! The MCP conversation with a server over its standard input and output. There is nothing to guard or to redirect.
 
-use census_model::{Method, evidence::Received, row::Skip};
+use census_model::{Method, row::Skip};
 
 use crate::{
-    Ask, Awaited, Conclusion, Input, Machine, Need, Step,
-    ask::Call,
-    conversation::{Conversation, Turn},
-    reply::{self, Reply},
+    Awaited, Conclusion, Input, Machine, Need, ProbeRequest, Step,
+    conversation::{Action, Conversation},
+    jsonrpc,
+    reply::Reply,
+    request::Call,
 };
 
 /// Its only need is [`Need::Send`], and the answer to that is an [`Input::Stream`] of one line or none.
 pub struct Piped {
     conversation: Conversation,
-    ask: Ask,
+    request: ProbeRequest,
 }
 
 impl Piped {
     pub fn new(method: &'static Method) -> Result<Self, url::ParseError> {
-        let (conversation, ask) = Conversation::open("stdio:server".parse()?, false, method);
-        Ok(Self { conversation, ask })
+        let (conversation, request) = Conversation::open("stdio:server".parse()?, false, method);
+        Ok(Self { conversation, request })
     }
 
-    /// Whether a line of output is the answer to `ask`, as opposed to a notification, a log line or a late answer.
-    pub fn answers(ask: &Ask, line: &str) -> bool {
-        matches!(ask.awaited(), Awaited::Answer(id) if reply::is_answer(line, id))
+    /// Whether a line of output is the answer to `request`, as opposed to a notification, a log line or a late answer.
+    pub fn answers(request: &ProbeRequest, line: &str) -> bool {
+        matches!(request.awaited(), Awaited::Answer(id) if jsonrpc::is_answer(line, id))
     }
 
     /// The same for a request that is not the conversation's.
     pub fn answers_id(id: u32, line: &str) -> bool {
-        reply::is_answer(line, id)
+        jsonrpc::is_answer(line, id)
     }
 
     /// Servers of the legacy era may meet this request with silence, or by exiting.
-    pub fn is_discovery(ask: &Ask) -> bool {
-        ask.call == Call::Discover
-    }
-
-    fn hear(&mut self, received: &Received) -> Step<Conclusion> {
-        match self.conversation.advance(&self.ask, Reply::of_stream(received, self.ask.awaited())) {
-            Turn::Send(ask) => {
-                self.ask = ask;
-                self.start()
-            }
-            Turn::Done(finding) => Step::Done(Conclusion::Measured(finding)),
-            Turn::Listen => Step::Done(self.abandon()),
-        }
+    pub fn is_discovery(request: &ProbeRequest) -> bool {
+        request.call == Call::Discover
     }
 }
 
@@ -52,13 +42,19 @@ impl Machine for Piped {
     type Outcome = Conclusion;
 
     fn start(&mut self) -> Step<Conclusion> {
-        Step::Need(Need::Send(self.ask.clone()))
+        Step::Need(Need::Send(self.request.clone()))
     }
 
     fn advance(&mut self, input: Input<'_>) -> Step<Conclusion> {
-        match input {
-            Input::Stream(received) => self.hear(received),
-            _ => Step::Done(self.abandon()),
+        let Input::Stream(received) = input else { return Step::Done(self.abandon()) };
+        let reply = Reply::of_stream(received, self.request.awaited());
+        match self.conversation.on_reply(&self.request, reply) {
+            Action::Send(request) => {
+                self.request = request;
+                self.start()
+            }
+            Action::Done(finding) => Step::Done(Conclusion::Measured(finding)),
+            Action::Listen => Step::Done(self.abandon()),
         }
     }
 

@@ -17,13 +17,8 @@ impl Query {
     pub(crate) fn body(&self) -> String {
         match self {
             Self::Advisories(ecosystem, dependencies) => {
-                let one = |it: &Dependency| {
-                    let ecosystem = ecosystem.meaning();
-                    let name = quoted(&it.name);
-                    let version = quoted(&it.version);
-                    format!(r#"{{"package":{{"ecosystem":"{ecosystem}","name":{name}}},"version":{version}}}"#)
-                };
-                format!(r#"{{"queries":[{}]}}"#, dependencies.iter().map(one).collect::<Vec<_>>().join(","))
+                let queries: Vec<_> = dependencies.iter().map(|dependency| osv_query(*ecosystem, dependency)).collect();
+                format!(r#"{{"queries":[{}]}}"#, queries.join(","))
             }
             Self::Repository { owner, name } => {
                 const QUERY: &str = "query($owner:String!,$name:String!){repository(owner:$owner,name:$name){\
@@ -33,4 +28,11 @@ impl Query {
             }
         }
     }
+}
+
+fn osv_query(ecosystem: Ecosystem, dependency: &Dependency) -> String {
+    let ecosystem = ecosystem.meaning();
+    let name = quoted(&dependency.name);
+    let version = quoted(&dependency.version);
+    format!(r#"{{"package":{{"ecosystem":"{ecosystem}","name":{name}}},"version":{version}}}"#)
 }

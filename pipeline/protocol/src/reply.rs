@@ -1,4 +1,6 @@
-//! What an answer says: the body is read first, and only then is the status judged.
+//! Turns an exchange into a [`Reply`] that the conversation can act on.
+//!
+//! The body is read first, and only then is the status judged: a result under a 500 is still a result.
 
 use std::collections::BTreeSet;
 
@@ -9,21 +11,13 @@ use census_model::{
 };
 
 use crate::{
-    Awaited, refusal,
+    Awaited,
+    jsonrpc::{Payload, Response, RpcError},
+    refusal,
     stream::{BYTE_ORDER_MARK, Shape, events},
 };
 
-/// A JSON-RPC error.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct RpcError {
-    pub code: i64,
-    /// The versions in `data.supported`.
-    pub supported: Vec<String>,
-    /// It carries the id of our request, and not null.
-    pub is_addressed: bool,
-    asks_for_credential: bool,
-}
-
+/// What a body holds of what was awaited.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Content {
     /// The JSON text of the result.
@@ -49,25 +43,24 @@ pub(crate) struct Reply {
 }
 
 impl Reply {
-    /// The reply to a request that the visit's own rules ended.
-    pub fn ended(reason: Reason, status: Option<u16>) -> Self {
+    /// A reply with no content, as for a request that the visit's own rules ended.
+    pub fn empty(reason: Reason, status: Option<u16>) -> Self {
         let quirks = BTreeSet::new();
         Self { content: Content::Nothing, reason, status, session: None, ms: 0, quirks, is_transient: false }
     }
 
     pub fn of_stream(received: &Received, awaited: Awaited) -> Self {
-        let mut reply = Self::ended(Reason::NotJsonRpc, None);
-        (reply.ms, reply.is_transient) = (received.ms, received.ending.is_network_failure());
-        match failure(received.ending) {
-            Some(reason) => {
-                // An error about an unknown request does not end a stream, yet says more than the silence after it.
-                reply.read_body(received, awaited);
-                if reason != Reason::ReadTimeout || !matches!(reply.content, Content::Error(_)) {
-                    (reply.content, reply.reason, reply.quirks) = (Content::Nothing, reason, BTreeSet::new());
-                }
+        let mut reply = Self::empty(Reason::NotJsonRpc, None);
+        reply.read_body(received, awaited);
+        if let Some(reason) = failure_reason(received.ending) {
+            // An error about an unknown request does not end a stream, yet says more than the silence after it.
+            let keeps_error = reason == Reason::ReadTimeout && matches!(reply.content, Content::Error(_));
+            if !keeps_error {
+                reply = Self::empty(reason, None);
             }
-            None => reply.read_body(received, awaited),
         }
+        reply.ms = received.ms;
+        reply.is_transient = received.ending.is_network_failure();
         reply
     }
 
@@ -76,12 +69,12 @@ impl Reply {
         reply.status = exchange.status;
         reply.session = exchange.header("mcp-session-id").filter(|id| !id.is_empty()).map(str::to_owned);
         reply.is_transient |= matches!(exchange.status, Some(500..));
-        reply.reason = refusal::by_status(exchange).unwrap_or_else(|| reply.reason_beside(exchange));
+        reply.reason = reply.reason_with_status(exchange);
         if matches!(reply.content, Content::Result(_) | Content::Endpoint(_)) {
             let is_json = Shape::of(&exchange.received.body.bytes()) == Some(Shape::Json);
-            let is_labelled = exchange.has_content_type(if is_json { "application/json" } else { "text/event-stream" });
-            reply.note(Quirk::WrongContentType, !is_labelled);
-            reply.note(Quirk::ResultUnderErrorStatus, !exchange.is_success());
+            let right_type = if is_json { "application/json" } else { "text/event-stream" };
+            reply.note_if(Quirk::WrongContentType, !exchange.has_content_type(right_type));
+            reply.note_if(Quirk::ResultUnderErrorStatus, !exchange.is_success());
         }
         reply
     }
@@ -97,9 +90,26 @@ impl Reply {
         }
     }
 
-    fn reason_beside(&self, exchange: &Exchange) -> Reason {
+    pub fn error(&self) -> Option<&RpcError> {
+        match &self.content {
+            Content::Error(error) => Some(error),
+            _ => None,
+        }
+    }
+
+    /// The `protocolVersion` with which an `initialize` was answered.
+    pub fn negotiated_version(&self) -> Option<String> {
+        Some(self.result()?.string("protocolVersion")?.into_owned())
+    }
+
+    fn reason_with_status(&self, exchange: &Exchange) -> Reason {
+        if let Some(reason) = refusal::by_status(exchange) {
+            return reason;
+        }
+        if self.content != Content::Nothing {
+            return self.reason;
+        }
         match exchange.status {
-            _ if self.content != Content::Nothing => self.reason,
             Some(500..) => Reason::ServerError,
             _ if refusal::is_plain_error_about_credentials(exchange) => Reason::CredentialRequested,
             Some(400..) => Reason::HttpError,
@@ -107,67 +117,72 @@ impl Reply {
         }
     }
 
-    fn note(&mut self, quirk: Quirk, applies: bool) {
-        self.quirks.extend(applies.then_some(quirk));
+    fn note_if(&mut self, quirk: Quirk, applies: bool) {
+        if applies {
+            self.quirks.insert(quirk);
+        }
     }
 
     fn read_body(&mut self, received: &Received, awaited: Awaited) {
         let text = received.body.text();
-        match (Shape::of(text.as_bytes()), awaited) {
+        let shape = Shape::of(text.as_bytes());
+        match (shape, awaited) {
             (Some(Shape::Markup), _) => self.reason = Reason::Html,
             (Some(Shape::Json), Awaited::Answer(id)) => {
-                _ = self.read_message(text.trim_start_matches(BYTE_ORDER_MARK), id)
+                self.read_message(text.trim_start_matches(BYTE_ORDER_MARK), id);
             }
             (Some(Shape::Lines), _) => self.read_events(&text, awaited),
             _ => {}
         }
         if self.content != Content::Nothing {
-            let is_json = Shape::of(text.as_bytes()) == Some(Shape::Json);
-            self.note(Quirk::ByteOrderMark, is_json && text.starts_with(BYTE_ORDER_MARK));
-            self.note(Quirk::InvalidUtf8, !received.body.is_utf8());
-            self.note(Quirk::UnrequestedEncoding, received.unlabelled_gzip);
+            self.note_if(Quirk::ByteOrderMark, shape == Some(Shape::Json) && text.starts_with(BYTE_ORDER_MARK));
+            self.note_if(Quirk::InvalidUtf8, !received.body.is_utf8());
+            self.note_if(Quirk::UnrequestedEncoding, received.unlabelled_gzip);
         }
     }
 
     fn read_events(&mut self, text: &str, awaited: Awaited) {
-        for (event, is_terminated) in events(text.as_bytes()) {
+        for event in events(text.as_bytes()) {
             let is_awaited = match awaited {
-                Awaited::Answer(id) => self.read_message(&event.data, id),
-                Awaited::Endpoint if event.event == "endpoint" => {
-                    self.content = Content::Endpoint(event.data);
+                Awaited::Answer(id) => self.read_message(&event.message.data, id),
+                Awaited::Endpoint if event.message.event == "endpoint" => {
+                    self.content = Content::Endpoint(event.message.data);
                     true
                 }
                 _ => false,
             };
             if is_awaited {
-                return self.note(Quirk::UnterminatedEvent, !is_terminated);
+                self.note_if(Quirk::UnterminatedEvent, !event.is_terminated);
+                return;
             }
         }
     }
 
     /// Takes what `text` says about request `id`, and tells whether it was the answer to it.
     fn read_message(&mut self, text: &str, id: u32) -> bool {
-        let Some(message) = Message::find(text, id) else { return false };
-        self.note(Quirk::BatchOfOne, text.trim_start().starts_with('['));
-        self.note(Quirk::IdAsString, message.id.is_some_and(Json::is_string));
-        self.note(Quirk::NoJsonRpcMember, !message.is_versioned);
-        (self.content, self.reason) = match message.payload {
-            Ok(result) => {
-                self.note(Quirk::LoneSurrogate, result.has_lone_surrogate());
-                (Content::Result(result.text().to_owned()), Reason::NotMcpResult)
+        let Some(response) = Response::find(text, id) else { return false };
+        let has_our_id = response.id.is_some();
+        self.note_if(Quirk::BatchOfOne, text.trim_start().starts_with('['));
+        self.note_if(Quirk::IdAsString, response.id.is_some_and(Json::is_string));
+        self.note_if(Quirk::NoJsonRpcMember, !response.is_versioned);
+        match response.payload {
+            Payload::Result(result) => {
+                self.note_if(Quirk::LoneSurrogate, result.has_lone_surrogate());
+                self.reason = Reason::NotMcpResult;
+                self.content = Content::Result(result.text().to_owned());
             }
-            Err(error) => {
-                let error = RpcError::read(error, message.id.is_some());
-                let reason = error.reason();
-                (Content::Error(error), reason)
+            Payload::Error(error) => {
+                let error = RpcError::read(error, has_our_id);
+                self.reason = error.reason();
+                self.content = Content::Error(error);
             }
-        };
-        message.id.is_some()
+        }
+        has_our_id
     }
 }
 
 /// The reason that goes with a body which did not arrive whole.
-pub(crate) fn failure(ending: Ending) -> Option<Reason> {
+pub(crate) fn failure_reason(ending: Ending) -> Option<Reason> {
     Some(match ending {
         Ending::Complete | Ending::Enough => return None,
         Ending::TooLarge => Reason::TooLarge,
@@ -180,71 +195,4 @@ pub(crate) fn failure(ending: Ending) -> Option<Reason> {
         Ending::NotHttp => Reason::NotHttp,
         Ending::Undecodable => Reason::Undecodable,
     })
-}
-
-/// Whether `text` is the JSON-RPC answer to request `id`.
-pub(crate) fn is_answer(text: &str, id: u32) -> bool {
-    Message::find(text, id).is_some_and(|message| message.id.is_some())
-}
-
-struct Message<'a> {
-    /// Ours, or `None` in an error about a request whose id the server could not tell.
-    id: Option<Json<'a>>,
-    is_versioned: bool,
-    payload: Result<Json<'a>, Json<'a>>,
-}
-
-impl<'a> Message<'a> {
-    fn find(text: &'a str, id: u32) -> Option<Self> {
-        let json = Json::parse(text).ok()?;
-        std::iter::once(json).chain(json.items()).find_map(|candidate| Self::read(candidate, id))
-    }
-
-    fn read(json: Json<'a>, our_id: u32) -> Option<Self> {
-        let members = json.pick(["jsonrpc", "id", "result", "error"]);
-        let [version, id, result, error] = members.map(|member| member.filter(|value| !value.is_null()));
-        let is_versioned = version.and_then(Json::as_str).is_some_and(|version| version == "2.0");
-        let is_ours = |id: &Json| id.as_number().or_else(|| id.as_str()?.parse().ok()) == Some(our_id.into());
-        let id = id.filter(is_ours);
-        let payload = match (result, error) {
-            (_, Some(error)) if is_versioned || (id.is_some() && error.is_object()) => Err(error),
-            (Some(result), None) if id.is_some() => Ok(result),
-            _ if id.is_some() && is_versioned => Ok(members[2]?),
-            _ => return None,
-        };
-        Some(Self { id, is_versioned, payload })
-    }
-}
-
-impl RpcError {
-    pub const UNSUPPORTED_VERSION: i64 = -32022;
-    pub const MISSING_CAPABILITY: i64 = -32021;
-    pub const HEADER_MISMATCH: i64 = -32020;
-    const METHOD_NOT_FOUND: i64 = -32601;
-    const INTERNAL_ERROR: i64 = -32603;
-    const PARSE_ERROR: i64 = -32700;
-
-    fn read(error: Json<'_>, is_addressed: bool) -> Self {
-        let [code, message, data] = error.pick(["code", "message", "data"]);
-        let code = code.and_then(Json::as_number).unwrap_or(0.0) as i64;
-        let listed = data.and_then(|data| data.get("supported")).into_iter().flat_map(Json::items);
-        // A parser's "invalid token" is no request for one.
-        let asks_for_credential = !matches!(code, Self::PARSE_ERROR | Self::METHOD_NOT_FOUND)
-            && (code == 401
-                || message.unwrap_or(error).as_str().is_some_and(|text| {
-                    refusal::asks_for_credential(&text) && (code != Self::INTERNAL_ERROR || refusal::is_a_demand(&text))
-                }));
-        let supported = listed.filter_map(|version| Some(version.as_str()?.into_owned())).take(64).collect();
-        Self { code, supported, is_addressed, asks_for_credential }
-    }
-
-    pub fn reason(&self) -> Reason {
-        match self.code {
-            _ if self.asks_for_credential => Reason::CredentialRequested,
-            Self::UNSUPPORTED_VERSION => Reason::NoSharedVersion,
-            Self::MISSING_CAPABILITY => Reason::MissingCapability,
-            Self::HEADER_MISMATCH => Reason::HeaderMismatch,
-            _ => Reason::RpcError,
-        }
-    }
 }

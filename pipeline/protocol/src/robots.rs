@@ -1,4 +1,6 @@
-//! Fetching an origin's robots.txt, and what it permits (RFC 9309).
+//! Fetches an origin's robots.txt, and says what it permits (RFC 9309).
+//!
+//! One reading serves many attempts, so it is a machine of its own, and attempts cite it in their evidence.
 
 use std::time::Duration;
 
@@ -7,14 +9,15 @@ use census_model::{
     row::{Reason, Skip},
 };
 use texting_robots::Robot;
-use url::Url;
+use url::{Origin, Url};
 
 use crate::{
-    AccessPolicy, Ask, Input, Machine, Need, Step,
-    policy::Barred,
-    redirect,
-    refusal::{Manners, Patience, retry_after},
-    reply,
+    AccessPolicy, Input, Machine, Need, ProbeRequest, Step,
+    guarded::{Checks, GuardedRequest, RequestEnd},
+    policy::Blocked,
+    redirect::RedirectPolicy,
+    reply::failure_reason,
+    retry::retry_after,
     stream::{BYTE_ORDER_MARK, Shape},
 };
 
@@ -22,10 +25,10 @@ const PRODUCT_TOKEN: &str = "mcp-census";
 
 /// What came of asking an origin for its rules.
 #[derive(Debug)]
-pub struct Robots(Ruling);
+pub struct Robots(Reading);
 
 #[derive(Debug)]
-enum Ruling {
+enum Reading {
     NoRules,
     Rules(Robot),
     /// With the wait that the server asked for.
@@ -36,138 +39,159 @@ enum Ruling {
 
 impl Robots {
     /// For a server that its own user asked about. robots.txt speaks to crawlers.
-    pub const NOT_ASKED: Self = Self(Ruling::NoRules);
+    pub const NOT_ASKED: Self = Self(Reading::NoRules);
 
     /// Whether this answer serves for the rest of the run.
     pub fn is_settled(&self) -> bool {
-        matches!(self.0, Ruling::NoRules | Ruling::Rules(_))
+        matches!(self.0, Reading::NoRules | Reading::Rules(_))
     }
 
-    /// The least wait before asking again, if the answer is not settled.
-    pub(crate) fn wait(&self) -> Option<Duration> {
+    /// The least wait before asking again, if the reading failed in a way that may pass.
+    pub(crate) fn second_try(&self) -> Option<Duration> {
         match self.0 {
-            Ruling::Unavailable(wait) => Some(wait),
-            Ruling::Failed(_) => Some(Duration::ZERO),
+            Reading::Unavailable(wait) => Some(wait),
+            Reading::Failed(_) => Some(Duration::ZERO),
             _ => None,
         }
     }
 
     /// Why a census would not attempt this URL, if these rules are why.
-    pub fn bars(&self, url: &Url) -> Option<Skip> {
-        if let Err(Barred::Skip(skip)) = self.permits(url) { Some(skip) } else { None }
+    pub fn skip_reason(&self, url: &Url) -> Option<Skip> {
+        match self.permits(url) {
+            Err(Blocked::Skip(skip)) => Some(skip),
+            _ => None,
+        }
     }
 
-    pub(crate) fn permits(&self, url: &Url) -> Result<(), Barred> {
+    pub(crate) fn permits(&self, url: &Url) -> Result<(), Blocked> {
         match &self.0 {
-            Ruling::Rules(rules) if !rules.allowed(&without_needless_escapes(url.as_str())) => {
-                Err(Barred::Skip(Skip::RobotsDisallow))
-            }
-            Ruling::NoRules | Ruling::Rules(_) => Ok(()),
-            Ruling::Unavailable(_) => Err(Barred::Skip(Skip::RobotsUnavailable)),
-            Ruling::Failed(reason) => Err(Barred::Failed(*reason)),
-            Ruling::NotObserved => Err(Barred::Skip(Skip::NotObserved)),
+            Reading::NoRules => Ok(()),
+            Reading::Rules(rules) if rules.allowed(&normalize_escapes(url.as_str())) => Ok(()),
+            Reading::Rules(_) => Err(Blocked::Skip(Skip::RobotsDisallow)),
+            Reading::Unavailable(_) => Err(Blocked::Skip(Skip::RobotsUnavailable)),
+            Reading::Failed(reason) => Err(Blocked::Failed(*reason)),
+            Reading::NotObserved => Err(Blocked::Skip(Skip::NotObserved)),
         }
     }
 }
 
 /// Reads the robots.txt of an origin whose host has passed the policy.
 pub struct RobotsFetch<'a> {
-    policy: &'a AccessPolicy,
-    origin: url::Origin,
-    ask: Ask,
-    redirects: u8,
-    patience: Patience,
+    origin: Origin,
+    guarded: GuardedRequest<'a>,
 }
 
 impl<'a> RobotsFetch<'a> {
     pub fn new(url: &Url, policy: &'a AccessPolicy) -> Self {
-        Self { policy, origin: url.origin(), ask: Ask::robots(url), redirects: 0, patience: Patience::default() }
+        let redirects = RedirectPolicy::anywhere(policy.method().limits.robots_redirects);
+        let mut guarded = GuardedRequest::new(policy, Checks::LookupOnly, ProbeRequest::robots(url), redirects);
+        // If the origin is a Space, it is being asked because it runs.
+        guarded.allow_awake_space();
+        Self { origin: url.origin(), guarded }
     }
 
-    fn after(&mut self, exchange: &Exchange) -> Step<Robots> {
-        if self.patience.judge(exchange, self.policy.method()) == Manners::Retry {
-            return self.start();
-        }
-        match redirect::target(&self.ask.url, exchange) {
-            Some(Ok(to)) if self.redirects < self.policy.method().limits.robots_redirects && self.may_follow(&to) => {
-                self.redirects += 1;
-                self.ask.url = to.clone();
-                Step::Need(Need::Lookup(to))
+    fn reading_of(&self, end: RequestEnd<'_>) -> Reading {
+        match end {
+            RequestEnd::Answered(exchange) | RequestEnd::RateLimited(exchange) => self.read_answer(exchange),
+            RequestEnd::Blocked { cause: Blocked::Skip(Skip::HostRateLimited), second_try } => {
+                Reading::Unavailable(second_try.unwrap_or_default())
             }
-            Some(_) => Step::Done(Robots(Ruling::NoRules)),
-            None => Step::Done(Robots(self.ruling(exchange))),
+            // The RFC lets a crawler take a file that redirects out of its reach as absent.
+            RequestEnd::RedirectNotFollowed(..) | RequestEnd::Blocked { .. } | RequestEnd::Abandoned => {
+                Reading::NoRules
+            }
         }
     }
 
-    /// A Space that is being asked is awake already.
-    fn may_follow(&self, to: &Url) -> bool {
-        self.policy.refuses(to).is_none_or(|skip| skip == Skip::HfSpace && to.origin() == self.origin)
-    }
-
-    fn ruling(&self, exchange: &Exchange) -> Ruling {
+    fn read_answer(&self, exchange: &Exchange) -> Reading {
+        match exchange.status {
+            Some(429 | 500..) => return Reading::Unavailable(retry_after(exchange).unwrap_or_default()),
+            Some(300..) => return Reading::NoRules,
+            _ => {}
+        }
         let body = exchange.received.body.text();
-        let is_something_else =
-            exchange.has_content_type("text/event-stream") || Shape::of(body.as_bytes()) == Some(Shape::Markup);
-        match (exchange.status, reply::failure(exchange.received.ending)) {
-            (Some(429 | 500..), _) => Ruling::Unavailable(retry_after(exchange).unwrap_or_default()),
-            (Some(300..), _) => Ruling::NoRules,
-            _ if is_something_else => Ruling::NoRules,
-            (_, Some(_)) if exchange.has_content_type("text/html") => Ruling::NoRules,
-            (_, Some(Reason::Undecodable | Reason::TooLarge)) => Ruling::Unavailable(Duration::ZERO),
-            (_, Some(reason)) if self.ask.url.origin() == self.origin => Ruling::Failed(reason),
-            (_, Some(_)) => Ruling::NoRules,
-            (_, None) => Robot::new(PRODUCT_TOKEN, as_the_rfc_reads(&body).as_bytes())
-                .map_or(Ruling::Unavailable(Duration::ZERO), Ruling::Rules),
+        // Many servers answer every path with their home page or their event stream.
+        if exchange.has_content_type("text/event-stream") || Shape::of(body.as_bytes()) == Some(Shape::Markup) {
+            return Reading::NoRules;
+        }
+        match failure_reason(exchange.received.ending) {
+            None => match Robot::new(PRODUCT_TOKEN, normalize_rules(&body).as_bytes()) {
+                Ok(rules) => Reading::Rules(rules),
+                Err(_) => Reading::Unavailable(Duration::ZERO),
+            },
+            Some(_) if exchange.has_content_type("text/html") => Reading::NoRules,
+            Some(Reason::Undecodable | Reason::TooLarge) => Reading::Unavailable(Duration::ZERO),
+            Some(reason) if self.guarded.request().url.origin() == self.origin => Reading::Failed(reason),
+            // Another origin's failure is no verdict on this one.
+            Some(_) => Reading::NoRules,
         }
     }
-}
-
-/// Mends what the parser reads otherwise than RFC 9309 does.
-fn as_the_rfc_reads(rules: &str) -> String {
-    let is_agent =
-        |line: &str| line.split_once(':').is_some_and(|(field, _)| field.trim().eq_ignore_ascii_case("user-agent"));
-    let in_groups = rules.trim_start_matches(BYTE_ORDER_MARK).split(['\r', '\n']).skip_while(|line| !is_agent(line));
-    // Operators copy `mcp-census/0.1` from their logs, and mean us.
-    let lines = in_groups.map(|line| if is_agent(line) { line.split('/').next().unwrap_or(line) } else { line });
-    without_needless_escapes(&lines.collect::<Vec<_>>().join("\n"))
-}
-
-/// `%6D` and `m` are one path, and so are `%2f` and `%2F`.
-fn without_needless_escapes(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut plain = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let digits = piece.get(..2).filter(|digits| digits.bytes().all(|digit| digit.is_ascii_hexdigit()));
-        plain += &match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => {
-                format!("{}{}", char::from(byte), &piece[2..])
-            }
-            Some(byte) => format!("%{byte:02X}{}", &piece[2..]),
-            None => format!("%{piece}"),
-        };
-    }
-    plain
 }
 
 impl Machine for RobotsFetch<'_> {
     type Outcome = Robots;
 
     fn start(&mut self) -> Step<Robots> {
-        Step::Need(Need::Send(self.ask.clone()))
+        // The attempt that needs these rules has checked the origin. Only the target of a redirect is checked here.
+        Step::Need(Need::Send(self.guarded.request().clone()))
     }
 
     fn advance(&mut self, input: Input<'_>) -> Step<Robots> {
-        match input {
-            Input::Exchange(exchange) => self.after(exchange),
-            Input::Lookup(lookup) if self.policy.judge(lookup).is_ok() => self.start(),
-            Input::HostStopped(cause) => {
-                Step::Done(Robots(Ruling::Unavailable(retry_after(cause).unwrap_or_default())))
-            }
-            _ => Step::Done(Robots(Ruling::NoRules)),
+        match self.guarded.advance(input) {
+            Step::Need(need) => Step::Need(need),
+            Step::Done(end) => Step::Done(Robots(self.reading_of(end))),
         }
     }
 
     fn abandon(&mut self) -> Robots {
-        Robots(Ruling::NotObserved)
+        Robots(Reading::NotObserved)
     }
+}
+
+/// Rewrites what the parser would read otherwise than RFC 9309 does.
+fn normalize_rules(text: &str) -> String {
+    let lines = text.trim_start_matches(BYTE_ORDER_MARK).split(['\r', '\n']);
+    let mut kept = Vec::new();
+    // Rules before the first group apply to nobody.
+    for line in lines.skip_while(|line| !is_user_agent_line(line)) {
+        match line.split_once('/') {
+            // Operators copy `mcp-census/0.1` from their logs, and mean us.
+            Some((without_version, _)) if is_user_agent_line(line) => kept.push(without_version),
+            _ => kept.push(line),
+        }
+    }
+    normalize_escapes(&kept.join("\n"))
+}
+
+fn is_user_agent_line(line: &str) -> bool {
+    line.split_once(':').is_some_and(|(field, _)| field.trim().eq_ignore_ascii_case("user-agent"))
+}
+
+/// `%6D` and `m` are one path, and so are `%2f` and `%2F`.
+fn normalize_escapes(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut normal = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let Some(byte) = leading_hex_byte(piece) else {
+            normal.push('%');
+            normal.push_str(piece);
+            continue;
+        };
+        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
+            normal.push(char::from(byte));
+        } else {
+            normal.push_str(&format!("%{byte:02X}"));
+        }
+        normal.push_str(&piece[2..]);
+    }
+    normal
+}
+
+fn leading_hex_byte(text: &str) -> Option<u8> {
+    let digits = text.get(..2)?;
+    // `from_str_radix` would also take a sign.
+    if !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return None;
+    }
+    u8::from_str_radix(digits, 16).ok()
 }

@@ -1,7 +1,8 @@
 //! Makes one machine of several, from a plain `async` function that runs them in turn.
 //!
-//! No runtime is involved: the function is only ever suspended on a machine's need, so it has no socket and no
-//! clock either, and replays like any other machine.
+//! No runtime is involved. When the function awaits its [`ScriptContext`], that leaves a machine behind and suspends.
+//! The [`Script`] drives this machine to its end, and then polls the function again. So the function has no socket and
+//! no clock either, and replays like any other machine.
 
 use std::{
     future::poll_fn,
@@ -18,19 +19,16 @@ use census_model::{
 };
 use url::Url;
 
-use crate::{AccessPolicy, Conclusion, Document, Input, Machine, Miss, Need, Step, Visit, Wanted, document::Fetch};
+use crate::{
+    AccessPolicy, Conclusion, Document, Input, Machine, Miss, Need, Step, Visit, Wanted, document::DocumentFetch,
+};
 
 /// What the answers so far mean for the scheduler.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Afterwards {
-    second_try: Option<Duration>,
+pub(crate) struct SchedulingHint {
+    /// Set if something failed in a way that may pass, to the longest wait that a server asked for.
+    pub second_try: Option<Duration>,
     pub stops_host: bool,
-}
-
-impl Afterwards {
-    pub fn may_pass_after(&mut self, wait: Duration) {
-        self.second_try = self.second_try.max(Some(wait));
-    }
 }
 
 /// How a script ended.
@@ -38,7 +36,7 @@ pub struct Scripted<T> {
     pub result: Result<T, Skip>,
     /// Set if something failed in a way that may pass, to the wait that a server asked for.
     pub second_try: Option<Duration>,
-    /// The last exchange ended its host's turn.
+    /// The last exchange told the census to leave its host alone.
     pub stops_host: bool,
 }
 
@@ -50,15 +48,23 @@ pub struct ConversationResult {
     pub requests: u32,
 }
 
-/// Takes an answer, or none at its start, and gives the next need of the machine inside.
-type Errand<'a> = Box<dyn FnMut(Option<Input<'_>>) -> Option<Need> + Send + 'a>;
+/// A machine that the script's function is waiting for, with the type of its outcome erased. It takes an input, or
+/// none at its start, and gives its next need, or none once it has handed its outcome over.
+type PendingMachine<'a> = Box<dyn FnMut(Option<Input<'_>>) -> Option<Need> + Send + 'a>;
 
+#[derive(Default, Clone, Copy)]
+struct NeedCounts {
+    robots: u32,
+    requests: u32,
+}
+
+/// What a script and its context share.
 #[derive(Default)]
 struct Shared<'a> {
-    errand: Option<Errand<'a>>,
-    afterwards: Afterwards,
-    /// How often robots.txt was needed, and how many requests were.
-    needed: (u32, u32),
+    /// Left by the context, for the script to take.
+    next_machine: Option<PendingMachine<'a>>,
+    hint: SchedulingHint,
+    counts: NeedCounts,
 }
 
 /// What a script works through. Once a host has said to stop, it asks nothing more of anyone.
@@ -75,59 +81,74 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl<'a> ScriptContext<'a> {
     pub async fn get(&self, url: Url, wanted: Wanted) -> Document {
-        if lock(&self.shared).afterwards.stops_host {
+        if self.is_stopped() {
             return Document::missed(url, Miss::Skipped(Skip::HostRateLimited));
         }
-        let (document, afterwards) = self.run(Fetch::new(url, wanted, self.policy)).await;
-        self.note(afterwards);
-        document
+        let fetched = self.run(DocumentFetch::new(url, wanted, self.policy)).await;
+        self.add_hint(fetched.hint);
+        fetched.document
     }
 
     pub async fn converse(&self, visit: Visit<'a>) -> ConversationResult {
-        if lock(&self.shared).afterwards.stops_host {
-            return ConversationResult {
-                conclusion: Conclusion::Skipped(Skip::HostRateLimited),
-                contacted: false,
-                requests: 0,
-            };
+        if self.is_stopped() {
+            let conclusion = Conclusion::Skipped(Skip::HostRateLimited);
+            return ConversationResult { conclusion, contacted: false, requests: 0 };
         }
-        let before = lock(&self.shared).needed;
+        let before = lock(&self.shared).counts;
         let verdict = self.run(visit).await;
-        self.note(Afterwards { second_try: verdict.second_try, stops_host: verdict.stops_host });
-        let (robots, requests) = lock(&self.shared).needed;
+        let after = lock(&self.shared).counts;
+        self.add_hint(SchedulingHint { second_try: verdict.second_try, stops_host: verdict.stops_host });
         ConversationResult {
             conclusion: verdict.conclusion,
-            contacted: robots > before.0,
-            requests: requests - before.1,
+            contacted: after.robots > before.robots,
+            requests: after.requests - before.requests,
         }
     }
 
     /// `None` only in the replay of evidence that lacks the trial.
     pub async fn try_package(&self, order: Order) -> Option<Trial> {
-        self.run(Ordering(order)).await
+        self.run(PackageTrial(order)).await
     }
 
-    fn note(&self, more: Afterwards) {
-        let known = &mut lock(&self.shared).afterwards;
-        *known = Afterwards { second_try: known.second_try.max(more.second_try), stops_host: more.stops_host };
+    fn is_stopped(&self) -> bool {
+        lock(&self.shared).hint.stops_host
+    }
+
+    fn add_hint(&self, more: SchedulingHint) {
+        let hint = &mut lock(&self.shared).hint;
+        hint.second_try = hint.second_try.max(more.second_try);
+        hint.stops_host = more.stops_host;
     }
 
     async fn run<M: Machine<Outcome: Send> + Send + 'a>(&self, mut machine: M) -> M::Outcome {
-        let outcome = Arc::new(Mutex::new(None));
-        let slot = outcome.clone();
-        lock(&self.shared).errand = Some(Box::new(move |input| {
-            match if let Some(input) = input { machine.advance(input) } else { machine.start() } {
+        let slot = Arc::new(Mutex::new(None));
+        let machine_slot = slot.clone();
+        let pending: PendingMachine<'a> = Box::new(move |input| {
+            let step = match input {
+                Some(input) => machine.advance(input),
+                None => machine.start(),
+            };
+            match step {
                 Step::Need(need) => Some(need),
-                Step::Done(done) => lock(&slot).replace(done).and(None),
+                Step::Done(outcome) => {
+                    *lock(&machine_slot) = Some(outcome);
+                    None
+                }
             }
-        }));
-        poll_fn(|_| lock(&outcome).take().map_or(Poll::Pending, Poll::Ready)).await
+        });
+        lock(&self.shared).next_machine = Some(pending);
+        poll_fn(|_| match lock(&slot).take() {
+            Some(outcome) => Poll::Ready(outcome),
+            None => Poll::Pending,
+        })
+        .await
     }
 }
 
-struct Ordering(Order);
+/// The machine whose one need is a trial in the sandbox.
+struct PackageTrial(Order);
 
-impl Machine for Ordering {
+impl Machine for PackageTrial {
     type Outcome = Option<Trial>;
 
     fn start(&mut self) -> Step<Option<Trial>> {
@@ -135,7 +156,10 @@ impl Machine for Ordering {
     }
 
     fn advance(&mut self, input: Input<'_>) -> Step<Option<Trial>> {
-        Step::Done(if let Input::Trial(trial) = input { Some(trial.clone()) } else { None })
+        match input {
+            Input::Trial(trial) => Step::Done(Some(trial.clone())),
+            _ => Step::Done(None),
+        }
     }
 
     fn abandon(&mut self) -> Option<Trial> {
@@ -143,10 +167,11 @@ impl Machine for Ordering {
     }
 }
 
+/// An `async` function as a machine.
 pub struct Script<'a, T> {
     context: ScriptContext<'a>,
     body: Pin<Box<dyn Future<Output = Result<T, Skip>> + Send + 'a>>,
-    errand: Option<Errand<'a>>,
+    machine: Option<PendingMachine<'a>>,
 }
 
 impl<'a, T> Script<'a, T> {
@@ -156,27 +181,41 @@ impl<'a, T> Script<'a, T> {
         body: impl FnOnce(ScriptContext<'a>) -> F,
     ) -> Self {
         let context = ScriptContext { policy, method: policy.method(), shared: Arc::default() };
-        Self { body: Box::pin(body(context.clone())), context, errand: None }
+        Self { body: Box::pin(body(context.clone())), context, machine: None }
     }
 
     fn step(&mut self, mut input: Option<Input<'_>>) -> Step<Scripted<T>> {
         loop {
-            if let Some(need) = self.errand.as_mut().and_then(|errand| errand(input.take())) {
-                let needed = &mut lock(&self.context.shared).needed;
-                needed.0 += u32::from(matches!(need, Need::Robots(_)));
-                needed.1 += u32::from(matches!(need, Need::Send(_)));
+            if let Some(machine) = &mut self.machine
+                && let Some(need) = machine(input.take())
+            {
+                self.count(&need);
                 return Step::Need(need);
             }
             if let Poll::Ready(result) = self.body.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-                let Afterwards { second_try, stops_host } = lock(&self.context.shared).afterwards;
-                let second_try = second_try.filter(|wait| *wait <= self.context.method.limits.longest_wait);
-                return Step::Done(Scripted { result, second_try, stops_host });
+                return Step::Done(self.finish(result));
             }
-            self.errand = lock(&self.context.shared).errand.take();
-            if self.errand.is_none() {
+            self.machine = lock(&self.context.shared).next_machine.take();
+            if self.machine.is_none() {
+                // The function waits for something other than its context, which will never come.
                 return Step::Done(self.abandon());
             }
         }
+    }
+
+    fn count(&self, need: &Need) {
+        let counts = &mut lock(&self.context.shared).counts;
+        match need {
+            Need::Robots(_) => counts.robots += 1,
+            Need::Send(_) => counts.requests += 1,
+            _ => {}
+        }
+    }
+
+    fn finish(&self, result: Result<T, Skip>) -> Scripted<T> {
+        let hint = lock(&self.context.shared).hint;
+        let second_try = hint.second_try.filter(|wait| *wait <= self.context.method.limits.longest_wait);
+        Scripted { result, second_try, stops_host: hint.stops_host }
     }
 }
 

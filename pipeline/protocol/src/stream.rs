@@ -1,15 +1,15 @@
-//! Reading a body piece by piece, and knowing when the rest cannot matter.
+//! Reads a body piece by piece, and knows when the rest cannot matter.
+//!
+//! The live prober asks a [`BodyScanner`] where to stop reading. `reply` then reads what was kept, live and in replay.
 
 use std::num::NonZeroUsize;
 
-use census_model::{endpoint::MAX_URL_BYTES, mask::Masker, method::FixedLimits};
+use census_model::method::FixedLimits;
 use sse_core::{MessageEvent, SseDecoder, SseEvent};
 
-use crate::reply;
+use crate::jsonrpc;
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
-
-const MOST_ENDPOINT_LINES: usize = 4;
 
 /// What the reader of a body is waiting for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub enum Awaited {
     Answer(u32),
     /// The `endpoint` event of the old SSE transport.
     Endpoint,
-    /// The text of robots.txt.
+    /// The text of robots.txt, or of a well-known document.
     Rules,
     /// A whole JSON document.
     Json,
@@ -37,10 +37,12 @@ pub(crate) enum Shape {
 impl Shape {
     /// `None` while there is only white space, or part of a byte-order mark.
     pub(crate) fn of(body: &[u8]) -> Option<Self> {
-        if BYTE_ORDER_MARK.as_bytes().starts_with(body) {
+        let mark = BYTE_ORDER_MARK.as_bytes();
+        if mark.starts_with(body) {
             return None;
         }
-        Some(match body.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(body).trim_ascii_start().first()? {
+        let content = body.strip_prefix(mark).unwrap_or(body).trim_ascii_start();
+        Some(match content.first()? {
             b'{' | b'[' => Self::Json,
             b'<' => Self::Markup,
             _ => Self::Lines,
@@ -49,52 +51,51 @@ impl Shape {
 }
 
 /// Decides, as a body grows, where reading can stop. The answer never depends on how the body was cut up.
-pub struct Watch {
+pub struct BodyScanner {
     limits: &'static FixedLimits,
     awaited: Awaited,
+    /// The content type is `text/event-stream`.
     is_labelled_stream: bool,
     decoder: SseDecoder,
-    decoded: usize,
+    /// How much of the body the decoder has had.
+    decoded_bytes: usize,
 }
 
-impl Watch {
+impl BodyScanner {
     pub fn new(awaited: Awaited, is_labelled_stream: bool, limits: &'static FixedLimits) -> Self {
-        Self { limits, awaited, is_labelled_stream, decoder: decoder(), decoded: 0 }
+        Self { limits, awaited, is_labelled_stream, decoder: decoder(), decoded_bytes: 0 }
     }
 
     /// Given all of the body so far, the length at which it is enough.
     pub fn enough(&mut self, body: &[u8]) -> Option<usize> {
-        let at_most = |limit| (body.len() > limit).then_some(limit);
+        let sample_bytes = self.limits.sample_bytes;
         // Looking at a bounded start keeps a body of endless white space from costing quadratic time.
-        let shape = || Shape::of(&body[..body.len().min(self.limits.sample_bytes)]);
-        match self.awaited {
-            Awaited::Nothing | Awaited::Rules | Awaited::Json if self.is_labelled_stream => Some(0),
-            Awaited::Json if shape() == Some(Shape::Json) => None,
-            Awaited::Json => at_most(self.limits.sample_bytes),
-            Awaited::Nothing => at_most(self.limits.sample_bytes),
-            Awaited::Rules if shape() == Some(Shape::Markup) => at_most(self.limits.sample_bytes),
-            Awaited::Rules => at_most(self.limits.robots_bytes),
-            Awaited::Answer(_) | Awaited::Endpoint => match shape() {
-                Some(Shape::Markup) => at_most(self.limits.sample_bytes),
-                Some(Shape::Json) if self.awaited == Awaited::Endpoint => at_most(self.limits.sample_bytes),
-                Some(Shape::Json) => None,
-                Some(Shape::Lines) | None => self.end_of_awaited_event(body),
-            },
-        }
+        let shape = Shape::of(&body[..body.len().min(sample_bytes)]);
+        let limit = match (self.awaited, shape) {
+            // A stream that nobody waits on might never end.
+            (Awaited::Nothing | Awaited::Rules | Awaited::Json, _) if self.is_labelled_stream => return Some(0),
+            (Awaited::Json | Awaited::Answer(_), Some(Shape::Json)) => return None,
+            (Awaited::Answer(_) | Awaited::Endpoint, Some(Shape::Lines) | None) => {
+                return self.end_of_awaited_event(body);
+            }
+            (Awaited::Rules, Some(Shape::Json | Shape::Lines) | None) => self.limits.robots_bytes,
+            _ => sample_bytes,
+        };
+        if body.len() > limit { Some(limit) } else { None }
     }
 
     fn end_of_awaited_event(&mut self, body: &[u8]) -> Option<usize> {
-        let mut rest = &body[self.decoded..];
-        while let Some(event) = next_event(&mut self.decoder, &mut rest) {
+        let mut rest = &body[self.decoded_bytes..];
+        while let Some(event) = next_message(&mut self.decoder, &mut rest) {
             let is_awaited = match self.awaited {
-                Awaited::Answer(id) => reply::is_answer(&event.data, id),
+                Awaited::Answer(id) => jsonrpc::is_answer(&event.data, id),
                 _ => event.event == "endpoint",
             };
             if is_awaited {
                 return Some(body.len() - rest.len());
             }
         }
-        self.decoded = body.len();
+        self.decoded_bytes = body.len();
         None
     }
 }
@@ -104,7 +105,7 @@ fn decoder() -> SseDecoder {
     SseDecoder::with_limit(NonZeroUsize::MAX)
 }
 
-fn next_event(decoder: &mut SseDecoder, rest: &mut &[u8]) -> Option<MessageEvent> {
+fn next_message(decoder: &mut SseDecoder, rest: &mut &[u8]) -> Option<MessageEvent> {
     loop {
         if let Ok(SseEvent::Message(event)) = decoder.next(rest)? {
             return Some(event);
@@ -112,64 +113,28 @@ fn next_event(decoder: &mut SseDecoder, rest: &mut &[u8]) -> Option<MessageEvent
     }
 }
 
-/// The events of a body, each with whether a blank line ended it.
-pub(crate) fn events(mut body: &[u8]) -> impl Iterator<Item = (MessageEvent, bool)> {
+/// One event of a stream.
+pub(crate) struct Event {
+    pub message: MessageEvent,
+    /// A blank line ended it. Browsers drop a last event that lacks one, and the census notes a quirk.
+    pub is_terminated: bool,
+}
+
+pub(crate) fn events(mut body: &[u8]) -> impl Iterator<Item = Event> {
     let mut decoder = decoder();
-    let mut ending = &b"\n\n"[..];
-    std::iter::from_fn(move || match next_event(&mut decoder, &mut body) {
-        Some(event) => Some((event, true)),
-        None => next_event(&mut decoder, &mut ending).map(|event| (event, false)),
-    })
-}
-
-/// Masks the URL of every `endpoint` event, whole or cut off, and leaves all other bytes as they are.
-pub fn mask_endpoint_events(body: Vec<u8>, masker: &mut Masker) -> Vec<u8> {
-    if Shape::of(&body) != Some(Shape::Lines) || memchr::memmem::find(&body, b"endpoint").is_none() {
-        return body;
-    }
-    let start = if body.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK.len() } else { 0 };
-    let mut masked = body[..start].to_vec();
-    let mut rest = &body[start..];
-    let mut allowance = 0..MOST_ENDPOINT_LINES;
-    while !rest.is_empty() {
-        let length = lines(rest).take_while(|(line, _)| !line.is_empty()).map(|(line, end)| line.len() + end.len());
-        let event;
-        (event, rest) = rest.split_at(length.sum::<usize>().max(1));
-        let is_endpoint = lines(event).any(|(line, _)| matches!(line, b"event: endpoint" | b"event:endpoint"));
-        let mut is_first = true;
-        for (line, end) in lines(event) {
-            match line.strip_prefix(b"data:").filter(|_| is_endpoint).map(String::from_utf8_lossy) {
-                Some(data) => {
-                    // Placeholders can be longer than what they hide, so only so much is masked and the rest dropped.
-                    let hidden = match allowance.next().filter(|_| data.len() <= MAX_URL_BYTES) {
-                        Some(_) if is_first => masker.url(data.trim()),
-                        Some(_) => masker.value(data.trim()),
-                        None if data.len() > MAX_URL_BYTES => "about:too-long".to_owned(),
-                        None => String::new(),
-                    };
-                    masked.extend(["data:", if hidden.is_empty() { "" } else { " " }, &hidden].concat().bytes());
-                    is_first = false;
-                }
-                None => masked.extend(line),
-            }
-            masked.extend(end);
-        }
-    }
-    masked
-}
-
-/// Each line and its ending, which is CRLF, CR, LF or nothing.
-fn lines(mut text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let mut blank_line = &b"\n\n"[..];
     std::iter::from_fn(move || {
-        let (line, rest) = text.split_at(memchr::memchr2(b'\r', b'\n', text).unwrap_or(text.len()));
-        let end;
-        (end, text) = rest.split_at(if rest.starts_with(b"\r\n") { 2 } else { rest.len().min(1) });
-        (line.len() + end.len() > 0).then_some((line, end))
+        if let Some(message) = next_message(&mut decoder, &mut body) {
+            return Some(Event { message, is_terminated: true });
+        }
+        let message = next_message(&mut decoder, &mut blank_line)?;
+        Some(Event { message, is_terminated: false })
     })
 }
 
 #[cfg(test)]
 mod tests {
+    use census_model::Method;
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
@@ -196,33 +161,13 @@ mod tests {
             let wanted = format!("{mark}{}{answer}", noise.concat()).replace('\n', line_end);
             let body = format!("{wanted}data: later{line_end}{line_end}").into_bytes();
             for split in 0..=body.len() {
-                let mut watch = Watch::new(Awaited::Answer(7), true, &census_model::Method::V1.limits);
-                let end = watch.enough(&body[..split]).or_else(|| watch.enough(&body)).unwrap();
+                let mut scanner = BodyScanner::new(Awaited::Answer(7), true, &Method::V1.limits);
+                let end = scanner.enough(&body[..split]).or_else(|| scanner.enough(&body)).unwrap();
                 // The LF of the last CRLF may be left for the next stretch, where it is an empty line.
                 prop_assert!(end == wanted.len() || (line_end == "\r\n" && end + 1 == wanted.len()));
-                let (last, is_terminated) = events(&body[..end]).last().unwrap();
-                prop_assert!(is_terminated && reply::is_answer(&last.data, 7));
+                let last = events(&body[..end]).last().unwrap();
+                prop_assert!(last.is_terminated && jsonrpc::is_answer(&last.message.data, 7));
             }
         }
-    }
-
-    #[test]
-    fn masking_cannot_make_a_body_much_larger() {
-        let event = |parameters| format!("event: endpoint\ndata: /?{}\n\n", "a&".repeat(parameters));
-        for body in [event(100_000), event(1000).repeat(100)] {
-            assert!(mask_endpoint_events(body.clone().into(), &mut Masker::default()).len() < body.len());
-        }
-    }
-
-    #[test]
-    fn only_endpoint_events_are_masked() {
-        let body =
-            "data: /a?keep=endpoint\r\n\r\ndata:/m?s=secret\r\nevent: endpoint\r\n\r\nevent:endpoint\ndata: /m?s=secr";
-        let masked = mask_endpoint_events(body.into(), &mut Masker::default());
-        assert_eq!(
-            String::from_utf8(masked).unwrap(),
-            "data: /a?keep=endpoint\r\n\r\ndata: /m?s=MASKED-1\r\nevent: endpoint\r\n\r\nevent:endpoint\ndata: \
-             /m?s=MASKED-2"
-        );
     }
 }

@@ -5,34 +5,49 @@ use std::time::Duration;
 use census_model::{
     Method, Timestamp,
     evidence::{Ending, Exchange, Lookup, Received, Resolution},
-    plan::{Planned, RankedBy},
     row::{ListStatus, Reason, Skip, Transport},
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
 
-/// A status, headers, a body in which `ID` stands for the request's id, and an ending.
-type Answer = (Option<u16>, &'static [(&'static str, &'static str)], &'static str, Ending);
+type StaticHeaders = &'static [(&'static str, &'static str)];
 
-const fn json(status: u16, body: &'static str) -> Answer {
-    (Some(status), &[("content-type", "application/json")], body, Ending::Complete)
+#[derive(Debug, Clone, Copy)]
+struct Answer {
+    status: Option<u16>,
+    headers: StaticHeaders,
+    /// `ID` stands for the request's id.
+    body: &'static str,
+    ending: Ending,
 }
 
-const fn headed(status: u16, headers: &'static [(&'static str, &'static str)]) -> Answer {
-    (Some(status), headers, "", Ending::Complete)
+const fn headed(status: u16, headers: StaticHeaders) -> Answer {
+    Answer { status: Some(status), headers, body: "", ending: Ending::Complete }
+}
+
+const fn text(body: &'static str) -> Answer {
+    Answer { body, ..headed(200, &[]) }
+}
+
+const fn json(status: u16, body: &'static str) -> Answer {
+    Answer { body, ..headed(status, &[("content-type", "application/json")]) }
 }
 
 const fn stream(body: &'static str) -> Answer {
-    (Some(200), &[("content-type", "text/event-stream")], body, Ending::Enough)
+    Answer { body, ending: Ending::Enough, ..headed(200, &[("content-type", "text/event-stream")]) }
+}
+
+const fn failure(ending: Ending) -> Answer {
+    Answer { status: None, headers: &[], body: "", ending }
 }
 
 const DISCOVERED: Answer = json(200, r#"{"jsonrpc":"2.0","id":ID,"result":{"supportedVersions":["2026-07-28"]}}"#);
 const GREETING: &str = r#"{"jsonrpc":"2.0","id":ID,"result":{"protocolVersion":"2025-06-18"}}"#;
-const SESSION: Answer = (Some(200), &[("mcp-session-id", "MASKED-1")], GREETING, Ending::Complete);
+const SESSION: Answer = Answer { body: GREETING, ..headed(200, &[("mcp-session-id", "MASKED-1")]) };
 const TOOLS: Answer = json(200, r#"{"jsonrpc":"2.0","id":ID,"result":{"tools":[{"name":"a"},{"name":"a"}]}}"#);
 const ENDPOINT: Answer = stream("event: endpoint\ndata: /messages?s=MASKED-1\n\n");
-const SILENCE: Answer = (None, &[], "", Ending::ReadTimeout);
+const SILENCE: Answer = failure(Ending::ReadTimeout);
 const NOT_FOUND: Answer = headed(404, &[]);
 
 const ANSWERS: [Answer; 24] = [
@@ -58,25 +73,25 @@ const ANSWERS: [Answer; 24] = [
     headed(307, &[("location", "/elsewhere")]),
     headed(308, &[("location", "http://other.test/mcp")]),
     headed(302, &[("location", "mailto:x")]),
-    (None, &[], "", Ending::ConnectionRefused),
-    (Some(200), &[], "{", Ending::TooLarge),
+    failure(Ending::ConnectionRefused),
+    Answer { ending: Ending::TooLarge, ..text("{") },
 ];
 
-fn received((_, _, body, ending): Answer, awaited: Awaited) -> Received {
+fn received(Answer { body, ending, .. }: Answer, awaited: Awaited) -> Received {
     let id = if let Awaited::Answer(id) = awaited { id } else { 0 };
     let body = body.replace("ID", &id.to_string()).into_bytes().into();
     Received { started: Timestamp::EPOCH, ms: 1, body, ending, unlabelled_gzip: false, detail: None }
 }
 
-fn exchange(ask: &Ask, answer: Answer) -> Exchange {
-    let headers = answer.1.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+fn exchange(request: &ProbeRequest, answer: Answer) -> Exchange {
+    let headers = answer.headers.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
     Exchange {
-        request: ask.request("0"),
+        request: request.request("0"),
         sent_twice: false,
         peer: None,
-        status: answer.0,
+        status: answer.status,
         headers,
-        received: received(answer, ask.awaited()),
+        received: received(answer, request.awaited()),
     }
 }
 
@@ -84,36 +99,36 @@ fn robots(rules: Answer) -> Robots {
     let policy = AccessPolicy::new(Method::V1);
     let url = "http://a.test/".parse().unwrap();
     let Step::Done(robots) =
-        RobotsFetch::new(&url, &policy).advance(Input::Exchange(&exchange(&Ask::robots(&url), rules)))
+        RobotsFetch::new(&url, &policy).advance(Input::Exchange(&exchange(&ProbeRequest::robots(&url), rules)))
     else {
         panic!("robots.txt was asked for twice")
     };
     robots
 }
 
+fn endpoint() -> url::Url {
+    "http://a.test/mcp".parse().unwrap()
+}
+
 /// The verdict, and every request that was sent.
-fn visit(listed_as_sse: bool, rules: Answer, answers: impl IntoIterator<Item = Answer>) -> (Verdict, Vec<Ask>) {
-    let endpoint = "http://a.test/mcp".to_owned();
-    let host = "a.test".to_owned();
-    let ranked_by = RankedBy::SeededHash;
-    let planned = Planned {
-        subject: None,
-        rank: 1,
-        ranked_by,
-        endpoint,
-        operator: host.clone(),
-        host,
-        had_query: false,
-        listed_as_sse,
-        reach: None,
-        cohort: None,
-    };
+fn visit(
+    listed_as_sse: bool,
+    rules: Answer,
+    answers: impl IntoIterator<Item = Answer>,
+) -> (Verdict, Vec<ProbeRequest>) {
     let policy = AccessPolicy::new(Method::V1);
+    drive(Visit::of(endpoint(), listed_as_sse, &policy), rules, answers)
+}
+
+fn drive<M: Machine>(
+    mut machine: M,
+    rules: Answer,
+    answers: impl IntoIterator<Item = Answer>,
+) -> (M::Outcome, Vec<ProbeRequest>) {
     let mut answers = answers.into_iter();
     let mut sent = Vec::new();
     let addresses = vec![[1, 1, 1, 1].into()];
     let lookup = Lookup { host: String::new(), at: Timestamp::EPOCH, resolution: Resolution::Found, addresses };
-    let mut machine = Visit::new(&planned, &policy).unwrap();
     let mut step = machine.start();
     for _ in 0..400 {
         step = match step {
@@ -124,9 +139,9 @@ fn visit(listed_as_sse: bool, rules: Answer, answers: impl IntoIterator<Item = A
             Step::Need(Need::Listen(awaited)) => {
                 machine.advance(Input::Stream(&received(answers.next().unwrap(), awaited)))
             }
-            Step::Need(Need::Send(ask)) => {
-                sent.push(ask.clone());
-                machine.advance(Input::Exchange(&exchange(&ask, answers.next().unwrap())))
+            Step::Need(Need::Send(request)) => {
+                sent.push(request.clone());
+                machine.advance(Input::Exchange(&exchange(&request, answers.next().unwrap())))
             }
         };
     }
@@ -148,7 +163,8 @@ fn a_name_twice_on_one_page_is_two_tools() {
 fn a_session_never_follows_a_redirect_to_another_origin() {
     let moved = headed(308, &[("location", "http://other.test/mcp")]);
     let (_, sent) = visit(false, NOT_FOUND, [NOT_FOUND, SESSION, headed(202, &[]), moved, TOOLS]);
-    let sessions: Vec<_> = sent.iter().map(|ask| ask.request("0").headers.contains_key("mcp-session-id")).collect();
+    let sessions: Vec<_> =
+        sent.iter().map(|request| request.request("0").headers.contains_key("mcp-session-id")).collect();
     assert_eq!(sessions, [false, false, true, true, false]);
 }
 
@@ -161,7 +177,7 @@ fn a_refusal_on_the_stream_outranks_a_post_that_went_nowhere() {
 
 #[test]
 fn robots_rules_cover_the_url_of_an_endpoint_event() {
-    let rules = (Some(200), &[][..], "User-agent: mcp-census/0.1\nDisallow: /messages", Ending::Complete);
+    let rules = text("User-agent: mcp-census/0.1\nDisallow: /messages");
     let (verdict, sent) = visit(true, rules, [ENDPOINT]);
     let found = finding(verdict);
     assert_eq!((found.reason, found.transport, sent.len()), (Some(Reason::PostUrlRefused), Some(Transport::Sse), 1));
@@ -188,12 +204,12 @@ fn a_failing_robots_file_is_no_verdict_on_the_server() {
 
 #[test]
 fn robots_rules_are_read_as_the_rfc_says() {
-    let permits = |rules| {
-        robots((Some(200), &[], rules, Ending::Complete)).permits(&"http://a.test/mcp".parse().unwrap()).is_ok()
-    };
+    let permits = |rules| robots(text(rules)).permits(&"http://a.test/mcp".parse().unwrap()).is_ok();
     assert!(!permits("User-agent: *\nDisallow: /%6Dcp"));
     assert!(permits("Disallow: /\n") && permits("User-agent: *\nDisallow: /%2fmcp"));
-    assert!(robots((Some(200), &[("content-type", "text/html")], "", Ending::ReadTimeout)).is_settled());
+    assert!(
+        robots(Answer { ending: Ending::ReadTimeout, ..headed(200, &[("content-type", "text/html")]) }).is_settled()
+    );
 }
 
 #[test]
@@ -215,7 +231,7 @@ fn an_error_asks_for_a_credential_only_if_it_is_ours_that_is_wanted() {
         "data: {\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":-32000,\"message\":\"Missing API key\"}}\n\n";
     for (answer, reason) in [
         (json(200, r#"{"errors":[{"message":"API key required"}]}"#), Reason::CredentialRequested),
-        ((Some(200), &[], held_open, Ending::ReadTimeout), Reason::CredentialRequested),
+        (Answer { ending: Ending::ReadTimeout, ..text(held_open) }, Reason::CredentialRequested),
         (
             json(
                 200,
@@ -226,6 +242,52 @@ fn an_error_asks_for_a_credential_only_if_it_is_ours_that_is_wanted() {
     ] {
         assert_eq!(finding(visit(false, NOT_FOUND, [NOT_FOUND, answer]).0).reason, Some(reason));
     }
+}
+
+/// The ids are in the evidence of every release that was audited under the first method.
+#[test]
+fn the_audits_ids_are_those_of_the_first_method() {
+    let ids = |answers: &[Answer]| {
+        let policy = AccessPolicy::new(Method::V1);
+        let audit = conformance::Audit::after(Visit::of(endpoint(), false, &policy));
+        let (_, sent) = drive(audit, NOT_FOUND, answers.iter().copied().chain(std::iter::repeat(NOT_FOUND)));
+        let awaited = sent.iter().filter_map(|request| match request.awaited() {
+            Awaited::Answer(id) => Some(id),
+            _ => None,
+        });
+        awaited.collect::<Vec<_>>()
+    };
+    assert_eq!(ids(&[DISCOVERED, TOOLS]), [1, 2, 100, 101, 102, 103, 104, 105, 106, 107]);
+    // With a session come a notification, an unknown method, a GET and a DELETE.
+    assert_eq!(ids(&[DISCOVERED, TOOLS, SESSION]), [1, 2, 100, 102, 105, 106, 107, 108, 109, 110, 111]);
+}
+
+#[test]
+fn all_the_requests_of_a_visit_share_one_limit_of_redirects() {
+    let moved = headed(307, &[("location", "/elsewhere")]);
+    let (verdict, sent) = visit(false, NOT_FOUND, [moved, moved, NOT_FOUND, moved, moved]);
+    assert_eq!((finding(verdict).reason, sent.len()), (Some(Reason::TooManyRedirects), 5));
+}
+
+#[test]
+fn a_document_is_followed_within_its_host_and_no_further() {
+    let fetch = |redirect| {
+        let policy = AccessPolicy::new(Method::V1);
+        let machine = document::DocumentFetch::new(endpoint(), Wanted::Published, &policy);
+        drive(machine, NOT_FOUND, [redirect, json(200, "{}")]).0.document.content.map(|(text, _)| text)
+    };
+    assert_eq!(fetch(headed(303, &[("location", "http://a.test:81/card")])), Ok("{}".to_owned()));
+    assert_eq!(
+        fetch(headed(303, &[("location", "http://other.test/card")])),
+        Err(Miss::Failed(Reason::RedirectRefused))
+    );
+}
+
+#[test]
+fn a_method_applies_only_the_rules_that_it_has() {
+    let before_any_rule = Method { version: 0, ..*Method::V1 };
+    assert_eq!(conformance::rules(&before_any_rule).count(), 0);
+    assert!(conformance::rules(Method::V1).any(|rule| rule.id == "get-json"));
 }
 
 proptest! {

@@ -1,25 +1,30 @@
-//! One attempt at one endpoint: the policy, robots.txt, redirects and retries around the conversation.
+//! One attempt at one endpoint.
+//!
+//! A [`Visit`] sends each request of the MCP conversation as a guarded request, hands the conversation what came of it,
+//! and keeps what the scheduler must know: whether a second try is owed, and whether the host said to stop.
 
 use std::time::Duration;
 
 use census_model::{
     Timestamp,
-    evidence::Exchange,
+    evidence::{Exchange, Lookup},
     plan::Planned,
     row::{Quirk, Reason, Skip},
 };
-use url::{Origin, Url};
+use url::Url;
 
 use crate::{
-    AccessPolicy, Ask, Finding, Input, Machine, Need, Robots, Step,
-    ask::{Call, Dialect},
-    conversation::{Conversation, Turn},
-    policy::Barred,
-    redirect,
-    refusal::{Manners, Patience, retry_after},
+    AccessPolicy, Finding, Input, Machine, Need, Step,
+    conversation::{Action, Conversation},
+    guarded::{Checks, GuardedRequest, RequestEnd},
+    policy::Blocked,
+    redirect::{RedirectPolicy, RedirectScope},
     reply::{Content, Reply},
+    request::Call,
+    retry::retry_after,
 };
 
+/// What an attempt says about its endpoint.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Conclusion {
     Skipped(Skip),
@@ -32,7 +37,7 @@ pub struct Verdict {
     pub conclusion: Conclusion,
     /// Set if the attempt deserves a second try, to the wait that the server asked for.
     pub second_try: Option<Duration>,
-    /// The last exchange ended its host's turn.
+    /// The last exchange told the census to leave its host alone.
     pub stops_host: bool,
 }
 
@@ -40,21 +45,16 @@ pub struct Verdict {
 pub struct Visit<'a> {
     policy: &'a AccessPolicy,
     conversation: Conversation,
-    /// The request that is waiting to be cleared or answered.
-    ask: Ask,
-    /// The URL that last passed every check.
-    cleared: Option<Url>,
-    /// The status of the redirect that `ask` follows.
-    redirected_by: Option<u16>,
-    redirects: u8,
-    patience: Patience,
+    guarded: GuardedRequest<'a>,
+    /// All the requests of a visit share one limit.
+    redirects_left: u8,
     /// The longest wait that a server has asked for.
-    wait: Duration,
-    /// Something failed, outside the conversation, in a way that may pass.
-    may_pass: bool,
+    longest_wait: Duration,
+    /// Something failed in a way that may pass.
+    has_transient_failure: bool,
     stops_host: bool,
-    /// The one Space that may be asked, and until when it is known to run.
-    awake: Option<(Origin, Timestamp)>,
+    /// For a Space: until when it is known to run.
+    awake_until: Option<Timestamp>,
 }
 
 impl<'a> Visit<'a> {
@@ -64,132 +64,134 @@ impl<'a> Visit<'a> {
     }
 
     pub fn of(url: Url, starts_with_sse: bool, policy: &'a AccessPolicy) -> Self {
-        let (conversation, ask) = Conversation::open(url, starts_with_sse, policy.method());
+        let (conversation, first_request) = Conversation::open(url, starts_with_sse, policy.method());
+        let redirects_left = policy.method().limits.redirects;
+        let redirects = RedirectPolicy::anywhere(redirects_left);
         Self {
             policy,
             conversation,
-            ask,
-            cleared: None,
-            redirected_by: None,
-            redirects: 0,
-            patience: Patience::default(),
-            wait: Duration::ZERO,
-            may_pass: false,
+            guarded: GuardedRequest::new(policy, Checks::OncePerUrl, first_request, redirects),
+            redirects_left,
+            longest_wait: Duration::ZERO,
+            has_transient_failure: false,
             stops_host: false,
-            awake: None,
+            awake_until: None,
         }
     }
 
-    /// For a Space. It is skipped as one if its turn comes after `until`.
-    pub fn known_awake(self, until: Timestamp) -> Self {
-        Self { awake: Some((self.ask.url.origin(), until)), ..self }
-    }
-
-    fn refusal(&self, url: &Url) -> Option<Skip> {
-        let is_awake = self.awake.as_ref().is_some_and(|(origin, _)| *origin == url.origin());
-        self.policy.refuses(url).filter(|skip| *skip != Skip::HfSpace || !is_awake)
+    /// For a Space. It is skipped as one if its first lookup comes after `until`.
+    pub fn known_awake(mut self, until: Timestamp) -> Self {
+        self.guarded.allow_awake_space();
+        self.awake_until = Some(until);
+        self
     }
 
     pub(crate) fn policy(&self) -> &'a AccessPolicy {
         self.policy
     }
 
-    fn send(&self) -> Step<Verdict> {
-        Step::Need(Need::Send(self.ask.clone()))
+    fn may_be_asleep(&self, lookup: &Lookup) -> bool {
+        !self.guarded.has_sent() && self.awake_until.is_some_and(|until| lookup.at > until)
     }
 
-    fn follow(&mut self, turn: Turn) -> Step<Verdict> {
-        self.redirected_by = None;
-        match turn {
-            Turn::Send(ask) => {
-                self.ask = ask;
+    /// Does what the conversation wants next.
+    fn perform(&mut self, action: Action) -> Step<Verdict> {
+        match action {
+            Action::Send(request) => {
+                self.redirects_left -= self.guarded.redirects_followed();
+                let scope = if self.conversation.uses_old_sse() {
+                    // Messages must stay with the origin that holds the stream.
+                    RedirectScope::SameOrigin
+                } else {
+                    RedirectScope::Anywhere
+                };
+                self.guarded.replace(request, RedirectPolicy { limit: self.redirects_left, scope });
                 self.start()
             }
-            Turn::Listen => Step::Need(Need::Listen(self.ask.awaited())),
-            Turn::Done(finding) => {
-                self.may_pass |= self.conversation.may_pass();
+            Action::Listen => Step::Need(Need::Listen(self.guarded.request().awaited())),
+            Action::Done(finding) => {
+                self.has_transient_failure |= self.conversation.has_transient_failure();
                 Step::Done(self.verdict(Conclusion::Measured(finding)))
             }
         }
     }
 
-    fn tell(&mut self, reply: Reply) -> Step<Verdict> {
-        let turn = self.conversation.advance(&self.ask, reply);
-        self.follow(turn)
+    fn deliver(&mut self, reply: Reply) -> Step<Verdict> {
+        let action = self.conversation.on_reply(self.guarded.request(), reply);
+        self.perform(action)
     }
 
-    fn verdict(&self, conclusion: Conclusion) -> Verdict {
-        let second_try = (self.may_pass && self.wait <= self.policy.method().limits.longest_wait).then_some(self.wait);
-        Verdict { conclusion, second_try, stops_host: self.stops_host }
-    }
-
-    fn bar(&mut self, barred: Barred) -> Step<Verdict> {
-        self.may_pass |=
-            matches!(barred, Barred::Failed(_) | Barred::Skip(Skip::NoAddressFamily | Skip::HostRateLimited));
-        let reply = match barred {
-            Barred::Failed(reason) => Reply::ended(reason, None),
-            // These say nothing about the endpoint, even when it is a redirect that led to them.
-            Barred::Skip(skip @ (Skip::HostRateLimited | Skip::NoAddressFamily | Skip::NotObserved)) => {
-                return Step::Done(self.verdict(self.conversation.cut_short(skip)));
-            }
-            Barred::Skip(skip) if self.cleared.is_none() => return Step::Done(self.verdict(Conclusion::Skipped(skip))),
-            Barred::Skip(_) => Reply::ended(Reason::RedirectRefused, self.redirected_by),
-        };
-        let turn = self.conversation.give_up(reply);
-        self.follow(turn)
-    }
-
-    fn after_robots(&mut self, robots: &Robots) -> Step<Verdict> {
-        if let Some(wait) = robots.wait() {
-            (self.may_pass, self.wait) = (true, self.wait.max(wait));
-        }
-        if let Err(barred) = robots.permits(&self.ask.url) {
-            return self.bar(barred);
-        }
-        self.cleared = Some(self.ask.url.clone());
-        self.send()
+    fn give_up(&mut self, reason: Reason, status: Option<u16>) -> Step<Verdict> {
+        let finding = self.conversation.give_up(reason, status);
+        self.perform(Action::Done(finding))
     }
 
     fn after_exchange(&mut self, exchange: &Exchange) -> Step<Verdict> {
-        let reply = Reply::of_exchange(exchange, self.ask.awaited());
-        if self.ask.call == Call::EndSession || matches!(reply.content, Content::Result(_)) {
-            self.patience.settle();
-            return self.tell(reply);
+        let request = self.guarded.request();
+        let reply = Reply::of_exchange(exchange, request.awaited());
+        // These are neither retried nor redirected, whatever their status.
+        let is_final = request.call == Call::EndSession
+            || matches!(reply.content, Content::Result(_))
+            || reply.reason == Reason::BotChallenge;
+        if is_final {
+            self.guarded.accept_answer();
+            return self.deliver(reply);
         }
-        self.wait = self.wait.max(retry_after(exchange).unwrap_or_default());
-        match self.patience.judge(exchange, self.policy.method()) {
-            Manners::Retry => return self.send(),
-            Manners::Stop => {
-                (self.stops_host, self.may_pass) = (true, true);
-                let turn = self.conversation.give_up(Reply::ended(Reason::RateLimited, exchange.status));
-                return self.follow(turn);
-            }
-            Manners::GoOn => {}
-        }
-        match redirect::target(&self.ask.url, exchange).filter(|_| reply.reason != Reason::BotChallenge) {
-            None => self.tell(reply),
-            Some(Err(reason)) => self.tell(Reply::ended(reason, exchange.status)),
-            Some(Ok(_)) if self.redirects == self.policy.method().limits.redirects => {
-                self.tell(Reply::ended(Reason::TooManyRedirects, exchange.status))
-            }
-            Some(Ok(to)) => self.move_to(to, exchange.status),
+        self.longest_wait = self.longest_wait.max(retry_after(exchange).unwrap_or_default());
+        match self.guarded.advance(Input::Exchange(exchange)) {
+            // The reply has been read already, and a body can be large.
+            Step::Done(RequestEnd::Answered(_)) => self.deliver(reply),
+            step => self.after_request(step),
         }
     }
 
-    fn move_to(&mut self, to: Url, status: Option<u16>) -> Step<Verdict> {
-        if to.origin() != self.ask.url.origin() {
-            if self.conversation.is_tied_to_origin() {
-                return self.tell(Reply::ended(Reason::RedirectRefused, status));
-            }
-            // A session id is a credential of the origin that issued it.
-            if let Dialect::Legacy { session, .. } = &mut self.ask.dialect {
-                *session = None;
-            }
+    fn after_request(&mut self, step: Step<RequestEnd<'_>>) -> Step<Verdict> {
+        if self.guarded.redirects_followed() > 0 {
+            self.conversation.note(Quirk::Redirected);
         }
-        self.conversation.note(Quirk::Redirected);
-        (self.ask.url, self.redirected_by) = (to, status);
-        self.redirects += 1;
-        self.start()
+        let end = match step {
+            Step::Need(need) => return Step::Need(need),
+            Step::Done(end) => end,
+        };
+        match end {
+            RequestEnd::Answered(exchange) => {
+                self.deliver(Reply::of_exchange(exchange, self.guarded.request().awaited()))
+            }
+            RequestEnd::RedirectNotFollowed(exchange, reason) => self.deliver(Reply::empty(reason, exchange.status)),
+            RequestEnd::RateLimited(exchange) => {
+                self.stops_host = true;
+                self.has_transient_failure = true;
+                self.give_up(Reason::RateLimited, exchange.status)
+            }
+            RequestEnd::Blocked { cause, second_try } => {
+                if let Some(wait) = second_try {
+                    self.has_transient_failure = true;
+                    self.longest_wait = self.longest_wait.max(wait);
+                }
+                self.after_blocked(cause)
+            }
+            RequestEnd::Abandoned => Step::Done(self.abandon()),
+        }
+    }
+
+    fn after_blocked(&mut self, cause: Blocked) -> Step<Verdict> {
+        match cause {
+            Blocked::Failed(reason) => self.give_up(reason, None),
+            // These say nothing about the endpoint, even when it is a redirect that led to them.
+            Blocked::Skip(skip @ (Skip::HostRateLimited | Skip::NoAddressFamily | Skip::NotObserved)) => {
+                Step::Done(self.verdict(self.conversation.cut_short(skip)))
+            }
+            Blocked::Skip(_) if self.guarded.has_sent() => {
+                self.give_up(Reason::RedirectRefused, self.guarded.last_redirect_status())
+            }
+            Blocked::Skip(skip) => Step::Done(self.verdict(Conclusion::Skipped(skip))),
+        }
+    }
+
+    fn verdict(&self, conclusion: Conclusion) -> Verdict {
+        let is_worth_waiting = self.longest_wait <= self.policy.method().limits.longest_wait;
+        let second_try = if self.has_transient_failure && is_worth_waiting { Some(self.longest_wait) } else { None };
+        Verdict { conclusion, second_try, stops_host: self.stops_host }
     }
 }
 
@@ -197,37 +199,23 @@ impl Machine for Visit<'_> {
     type Outcome = Verdict;
 
     fn start(&mut self) -> Step<Verdict> {
-        let url = self.ask.url.clone();
-        match (&self.cleared, self.refusal(&url)) {
-            (Some(cleared), _) if *cleared == url => self.send(),
-            (_, Some(skip)) => self.bar(Barred::Skip(skip)),
-            (Some(cleared), None) if cleared.origin() == url.origin() => Step::Need(Need::Robots(url)),
-            _ => Step::Need(Need::Lookup(url)),
-        }
+        let step = self.guarded.start();
+        self.after_request(step)
     }
 
     fn advance(&mut self, input: Input<'_>) -> Step<Verdict> {
         match input {
-            Input::Lookup(lookup)
-                if self.cleared.is_none() && self.awake.as_ref().is_some_and(|(_, until)| lookup.at > *until) =>
-            {
-                self.bar(Barred::Skip(Skip::HfSpace))
-            }
-            Input::Lookup(lookup) => match self.policy.judge(lookup) {
-                Ok(()) => Step::Need(Need::Robots(self.ask.url.clone())),
-                Err(barred) => self.bar(barred),
-            },
-            Input::HostStopped(cause) => {
-                self.wait = self.wait.max(retry_after(cause).unwrap_or_default());
-                self.bar(Barred::Skip(Skip::HostRateLimited))
-            }
-            Input::Robots(robots) => self.after_robots(robots),
+            Input::Lookup(lookup) if self.may_be_asleep(lookup) => self.after_blocked(Blocked::Skip(Skip::HfSpace)),
             Input::Exchange(exchange) => self.after_exchange(exchange),
             Input::Stream(received) => {
-                let turn = self.conversation.hear(&self.ask, Reply::of_stream(received, self.ask.awaited()));
-                self.follow(turn)
+                let request = self.guarded.request();
+                let action = self.conversation.on_stream(request, Reply::of_stream(received, request.awaited()));
+                self.perform(action)
             }
-            Input::Trial(_) => Step::Done(self.abandon()),
+            _ => {
+                let step = self.guarded.advance(input);
+                self.after_request(step)
+            }
         }
     }
 

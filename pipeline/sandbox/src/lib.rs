@@ -4,9 +4,11 @@
 //! installs, a Unix socket leads to a proxy that passes only the index. The supervisor reports what it installed, the
 //! proxy is closed, and only then is it told to go on. From there on its word is no better than the package's.
 
+mod error;
 mod jail;
 mod programs;
 pub mod supervisor;
+mod toolchain;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -22,37 +24,34 @@ use census_model::{
     text::one_line,
 };
 use census_net::{Admission, Fault, Passage, Tunnel};
+use error::SetupError;
+pub use error::{ProgramError, Unavailable};
 use jail::Jail;
-use programs::Toolchain;
-pub use programs::output_of;
-use supervisor::{Brief, Report};
+use supervisor::{Instructions, Report};
 use tokio::{
     io::{AsyncBufReadExt as _, AsyncReadExt as _, AsyncWriteExt as _, BufReader},
     process::ChildStdout,
     time::timeout,
 };
-
-/// No sandbox can be had on this machine. The text says why, and what to do.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Unavailable(String);
+use toolchain::Toolchain;
 
 pub const DEFAULT_CAPS: Caps =
     Caps { install_ms: 300_000, answer_ms: 60_000, memory_mib: 2048, disk_mib: 2048, processes: 512 };
 /// A server may be started twice and list several pages. The whole launch gets this many times the wait for an answer.
-const WAITS_IN_A_LAUNCH: u32 = 6;
+const ANSWER_WAITS_PER_LAUNCH: u32 = 6;
+
+/// A toolchain that has installed its canary.
+struct ProvenToolchain {
+    toolchain: Toolchain,
+    /// Where the canary came from, which is all that any later install may reach.
+    destinations: BTreeSet<String>,
+}
 
 pub struct Sandbox {
     jail: Jail,
     method: &'static Method,
     caps: Caps,
-    toolchains: BTreeMap<Ecosystem, (Toolchain, Admission)>,
-}
-
-/// Small, widely mirrored and with no dependency.
-fn canary(ecosystem: Ecosystem) -> Order {
-    let name = if ecosystem == Ecosystem::Npm { "ms" } else { "six" }.to_owned();
-    Order { ecosystem, name, version: None, arguments: Vec::new() }
+    toolchains: BTreeMap<Ecosystem, ProvenToolchain>,
 }
 
 impl Sandbox {
@@ -65,117 +64,141 @@ impl Sandbox {
         ecosystems: &BTreeSet<Ecosystem>,
         progress: &dyn Progress,
     ) -> Result<Self, Unavailable> {
-        let refuse =
-            |why: String| Unavailable(format!("packages cannot be run, and are never run without a sandbox: {why}"));
-        let mut sandbox =
-            Self { jail: Jail::new(supervisor).map_err(refuse)?, method, caps, toolchains: BTreeMap::new() };
+        let jail = Jail::new(supervisor).map_err(Unavailable)?;
+        let mut sandbox = Self { jail, method, caps, toolchains: BTreeMap::new() };
         for ecosystem in ecosystems {
-            let toolchain = Toolchain::find(*ecosystem, &sandbox.jail).map_err(refuse)?;
-            let canary = canary(*ecosystem);
-            progress.notice(&format!(
-                "trying the sandbox by installing {} from your {} index",
-                canary.name,
-                ecosystem.meaning()
-            ));
-            let mut trial = blank(canary);
-            let passage = sandbox
-                .attend(&toolchain, Admission::Learning, &mut trial)
-                .await
-                .map_err(|why| refuse(why.to_string()))?;
-            if trial.install.as_ref().is_none_or(|install| install.installed.is_none()) {
-                let why = passage
-                    .failure
-                    .or(trial.install.map(|it| it.stderr))
-                    .or(trial.cap.map(|cap| format!("it went past the cap on {cap}")));
-                let way_out = "The index must serve it with no login, and be reachable with no proxy";
-                return Err(refuse(format!(
-                    "installing {} failed ({}). {way_out}",
-                    trial.order.name,
-                    one_line(&why.unwrap_or_default(), 600)
-                )));
-            }
-            sandbox.toolchains.insert(*ecosystem, (toolchain, Admission::Only(passage.places)));
+            let proven = sandbox.prove_toolchain(*ecosystem, progress).await.map_err(Unavailable)?;
+            sandbox.toolchains.insert(*ecosystem, proven);
         }
         Ok(sandbox)
     }
 
-    pub fn facts(&self) -> SandboxFacts {
-        let versions = self.toolchains.values().flat_map(|(toolchain, _)| toolchain.versions.clone());
-        SandboxFacts {
-            caps: self.caps,
-            programs: versions.chain([("bubblewrap".to_owned(), self.jail.version.clone())]).collect(),
+    async fn prove_toolchain(
+        &self,
+        ecosystem: Ecosystem,
+        progress: &dyn Progress,
+    ) -> Result<ProvenToolchain, SetupError> {
+        let toolchain = Toolchain::find(ecosystem, &self.jail)?;
+        let canary = canary(ecosystem);
+        progress.notice(&format!(
+            "trying the sandbox by installing {} from your {} index",
+            canary.name,
+            ecosystem.meaning()
+        ));
+        let (trial, passage) = self.run(&toolchain, Admission::Learning, canary).await?;
+        if is_installed(&trial) {
+            return Ok(ProvenToolchain { toolchain, destinations: passage.destinations });
         }
+        let stderr = trial.install.map(|install| install.stderr);
+        let cap = trial.cap.map(|cap| format!("it went past the cap on {cap}"));
+        let why = passage.failure.or(stderr).or(cap).unwrap_or_default();
+        Err(SetupError::Canary { name: trial.order.name, why: one_line(&why, 600) })
+    }
+
+    pub fn facts(&self) -> SandboxFacts {
+        let mut programs = BTreeMap::from([("bubblewrap".to_owned(), self.jail.version.clone())]);
+        for proven in self.toolchains.values() {
+            programs.extend(proven.toolchain.versions.clone());
+        }
+        SandboxFacts { caps: self.caps, programs }
     }
 
     pub async fn trial(&self, order: Order) -> Result<Trial, Fault> {
-        let (toolchain, admission) =
-            self.toolchains.get(&order.ecosystem).ok_or(Fault::Bug("it has no installer".to_owned()))?;
-        let mut trial = blank(order);
-        let passage =
-            self.attend(toolchain, admission.clone(), &mut trial).await.map_err(|why| Fault::Bug(why.to_string()))?;
+        let Some(proven) = self.toolchains.get(&order.ecosystem) else {
+            return Err(Fault::Bug("it has no installer".to_owned()));
+        };
+        let admission = Admission::Only(proven.destinations.clone());
+        let (mut trial, passage) =
+            self.run(&proven.toolchain, admission, order).await.map_err(|why| Fault::Bug(why.to_string()))?;
         if let Some(why) = passage.failure {
             return Err(Fault::Offline(format!("the index cannot be reached ({why})")));
         }
-        // A company's mirror is nobody else's business, and its path may be a token.
-        let urls = toolchain
-            .installer
-            .index
-            .iter()
-            .filter_map(|option| Some(option.split_once("://")?.1.trim_end_matches('/')));
-        let hosts = passage.places.iter().filter_map(|place| Some(place.rsplit_once(':')?.0));
-        let secrets = urls.chain(hosts).collect::<Vec<_>>();
-        let launch = trial.launch.iter_mut();
-        for text in trial
-            .install
-            .iter_mut()
-            .map(|it| &mut it.stderr)
-            .chain(launch.flat_map(|it| [&mut it.stderr, &mut it.noise.end]))
-        {
-            *text = secrets.iter().fold(std::mem::take(text), |text, secret| text.replace(secret, "INDEX"));
-        }
-        Ok(Trial { refused_connections: passage.refused, ..trial })
+        hide_index(&mut trial, &proven.toolchain, &passage);
+        trial.refused_connections = passage.refused;
+        Ok(trial)
     }
 
-    /// Fills in `trial`. A canary is only installed. However this ends, the sandbox and all in it end too.
-    async fn attend(&self, toolchain: &Toolchain, admission: Admission, trial: &mut Trial) -> io::Result<Passage> {
-        let socket = self.jail.new_socket()?;
+    /// Runs one sandbox. A canary is only installed. However this ends, the sandbox and all in it end too.
+    async fn run(&self, toolchain: &Toolchain, admission: Admission, order: Order) -> io::Result<(Trial, Passage)> {
         let is_canary = matches!(admission, Admission::Learning);
+        let socket = self.jail.new_socket()?;
         let tunnel = Tunnel::open(&socket, admission)?;
         let mut child = self.jail.command(toolchain, &socket, self.caps).spawn()?;
         let (Some(mut input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
             return Err(io::Error::other("the sandbox has no pipes"));
         };
-        let brief = Brief {
-            order: trial.order.clone(),
+        let instructions = Instructions {
+            order: order.clone(),
             method_version: self.method.version,
             caps: self.caps,
             installer: toolchain.installer.clone(),
         };
         // If the sandbox has failed already, its own words say more than a broken pipe.
-        let _ = input.write_all((serde_json::to_string(&brief)? + "\n").as_bytes()).await;
+        input.write_all((serde_json::to_string(&instructions)? + "\n").as_bytes()).await.ok();
+
         let mut output = BufReader::new(output);
-        let after = |ms: u32| Duration::from_millis(ms.into());
-        let first = timeout(after(self.caps.install_ms), next_report(&mut output)).await;
+        let mut trial = Trial { order, install: None, refused_connections: 0, launch: None, cap: None };
+        let first_report = timeout(Duration::from_millis(self.caps.install_ms.into()), next_report(&mut output)).await;
         let passage = tunnel.close().await;
-        match first.unwrap_or(Some(Report::Capped(Cap::InstallTime))) {
-            Some(Report::Installed(install)) => trial.install = Some(install),
-            Some(Report::Capped(cap)) => trial.cap = Some(cap),
-            _ => return Err(jail::explain(&child.wait_with_output().await?.stderr)),
+        match first_report {
+            Ok(Some(Report::Installed(install))) => trial.install = Some(install),
+            Ok(Some(Report::Capped(cap))) => trial.cap = Some(cap),
+            Err(_) => trial.cap = Some(Cap::InstallTime),
+            Ok(_) => return Err(jail::start_failure(&child.wait_with_output().await?.stderr)),
         }
-        if !is_canary && trial.install.as_ref().is_some_and(|install| install.installed.is_some()) {
+        let install_ms = trial.install.as_ref().map(|install| install.ms);
+        tracing::debug!(installed = is_installed(&trial), ms = install_ms, "the install has ended");
+
+        if !is_canary && is_installed(&trial) {
+            // The proxy is closed, so the package's own code may run.
             input.write_all(b"\n").await?;
-            let rest = timeout(after(self.caps.answer_ms) * WAITS_IN_A_LAUNCH, follow_launch(&mut output, trial)).await;
-            trial.cap = rest.unwrap_or(Some(Cap::Sandbox));
+            let launch_time = Duration::from_millis(self.caps.answer_ms.into()) * ANSWER_WAITS_PER_LAUNCH;
+            let cap = timeout(launch_time, follow_launch(&mut output, &mut trial)).await;
+            trial.cap = cap.unwrap_or(Some(Cap::Sandbox));
+        }
+        if let Some(cap) = trial.cap {
+            tracing::info!(%cap, "the sandbox was ended at a cap");
         }
         child.kill().await?;
-        Ok(passage)
+        Ok((trial, passage))
     }
 }
 
-fn blank(order: Order) -> Trial {
-    Trial { order, install: None, refused_connections: 0, launch: None, cap: None }
+/// What a program of the user's prints, or why it printed nothing.
+pub fn output_of(program: &Path, arguments: &[&str]) -> Result<String, String> {
+    programs::output_of(program, arguments).map_err(|why| why.to_string())
 }
 
+/// Small, widely mirrored and with no dependency.
+fn canary(ecosystem: Ecosystem) -> Order {
+    let name = match ecosystem {
+        Ecosystem::Npm => "ms",
+        Ecosystem::Pypi => "six",
+    };
+    Order { ecosystem, name: name.to_owned(), version: None, arguments: Vec::new() }
+}
+
+fn is_installed(trial: &Trial) -> bool {
+    trial.install.as_ref().is_some_and(|install| install.installed.is_some())
+}
+
+/// A company's mirror is nobody else's business, and its path may be a token.
+fn hide_index(trial: &mut Trial, toolchain: &Toolchain, passage: &Passage) {
+    let options = toolchain.installer.index_options.iter();
+    let urls = options.filter_map(|option| Some(option.split_once("://")?.1.trim_end_matches('/')));
+    let hosts = passage.destinations.iter().filter_map(|destination| Some(destination.rsplit_once(':')?.0));
+    for secret in urls.chain(hosts) {
+        if let Some(install) = &mut trial.install {
+            install.stderr = install.stderr.replace(secret, "INDEX");
+        }
+        if let Some(launch) = &mut trial.launch {
+            launch.stderr = launch.stderr.replace(secret, "INDEX");
+            launch.noise.end = launch.noise.end.replace(secret, "INDEX");
+        }
+    }
+}
+
+/// Keeps the latest report of the launch in `trial`, and gives the cap that ended it, if one did.
 async fn follow_launch(output: &mut BufReader<ChildStdout>, trial: &mut Trial) -> Option<Cap> {
     loop {
         match next_report(output).await {

@@ -1,4 +1,4 @@
-//! Grades and journals attempts off the I/O thread, so that counting tokens never delays a request.
+//! Grades and journals attempts on threads of its own, so that counting tokens never delays a request.
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -9,94 +9,131 @@ use std::{
 
 use census_kinds::{Fidelity, Graded, Replayer};
 use census_model::{
-    evidence::{Attempt, Interruption, ProbeEvent},
+    evidence::{Attempt, ProbeEvent},
     files::FileError,
 };
 use census_net::Fault;
-use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::attempt::{Context, Draft};
-use crate::journal::Place;
+use super::{attempt::UngradedAttempt, context::Context};
+use crate::journal::EventRef;
 
-const MOST_THREADS: usize = 4;
+const MAX_THREADS: usize = 4;
 /// A power cut loses about this much work.
-const SYNC_EVERY: Duration = Duration::from_secs(5);
+const SYNC_INTERVAL: Duration = Duration::from_secs(5);
 
-/// An attempt that is in the journal, without its observations.
-pub(super) struct Entered {
+/// An attempt that is in the journal.
+pub(super) struct GradedAttempt {
+    /// Without its observations.
     pub attempt: Attempt,
     pub graded: Graded,
-    /// Of the readings of robots.txt that it cites, and then its own.
-    pub places: Vec<Place>,
+    /// The readings of robots.txt that it cites, and then itself.
+    pub events: Vec<EventRef>,
     pub fault: Option<Fault>,
 }
 
+type GradeResult = Result<GradedAttempt, FileError>;
+
+/// Its threads end when it is dropped.
 pub(super) struct Grader {
-    drafts: mpsc::Sender<Draft>,
-    entered: UnboundedReceiver<Result<Entered, FileError>>,
+    queue: mpsc::Sender<UngradedAttempt>,
+    results: UnboundedReceiver<GradeResult>,
     backlog: usize,
 }
 
 impl Grader {
     pub fn start(context: &Arc<Context>) -> Self {
-        let (drafts, queue) = mpsc::channel();
-        let (report, entered) = unbounded_channel();
-        let queue = Arc::new(Mutex::new(queue));
-        for number in 0..thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS) {
-            let context = context.clone();
-            let queue = queue.clone();
-            let report = report.clone();
-            thread::spawn(move || {
-                // On Linux this lowers only the thread, so that requests keep their pace on a busy machine.
-                #[cfg(target_os = "linux")]
-                let _ = rustix::process::nice(5);
-                let mut synced = Instant::now();
-                let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv();
-                while let Ok(draft) = next() {
-                    let mut result = enter(&context, draft);
-                    if number == 0 && synced.elapsed() > SYNC_EVERY {
-                        (result, synced) = (context.journal.sync().and(result), Instant::now());
-                    }
-                    let _ = report.send(result);
-                }
-            });
+        let (queue, queued) = mpsc::channel();
+        let (finished, results) = unbounded_channel();
+        let queued = Arc::new(Mutex::new(queued));
+        let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        for number in 0..threads {
+            let worker = Worker {
+                context: context.clone(),
+                queue: queued.clone(),
+                results: finished.clone(),
+                syncs_journal: number == 0,
+            };
+            thread::spawn(move || worker.run());
         }
-        Self { drafts, entered, backlog: 0 }
+        Self { queue, results, backlog: 0 }
     }
 
-    pub fn submit(&mut self, draft: Draft) {
-        self.backlog += usize::from(self.drafts.send(draft).is_ok());
+    pub fn submit(&mut self, attempt: UngradedAttempt) {
+        if self.queue.send(attempt).is_ok() {
+            self.backlog += 1;
+        }
     }
 
+    /// How many attempts have been submitted and not yet taken back.
     pub fn backlog(&self) -> usize {
         self.backlog
     }
 
     /// `None` at once if nothing is being graded.
-    pub async fn next(&mut self) -> Option<Result<Entered, FileError>> {
-        let entered = if self.backlog > 0 { self.entered.recv().await } else { None };
-        self.backlog -= usize::from(entered.is_some());
-        entered
+    pub async fn next(&mut self) -> Option<GradeResult> {
+        if self.backlog == 0 {
+            return None;
+        }
+        let result = self.results.recv().await?;
+        self.backlog -= 1;
+        Some(result)
     }
 }
 
-/// The row comes from replaying the evidence, exactly as a verifier will derive it.
-pub(super) fn enter(context: &Context, draft: Draft) -> Result<Entered, FileError> {
-    let Draft { mut attempt, cited, mut fault, lease: _lease } = draft;
-    let planned = &context.plan[attempt.rank as usize - 1];
-    let mut replayer = Replayer::new(&context.invocations, Fidelity::Exact);
-    cited.iter().for_each(|rules| replayer.learn(rules.read.clone()));
-    let graded = match catch_unwind(AssertUnwindSafe(|| replayer.grade(planned, &attempt))) {
-        Ok(Ok(graded)) => graded,
-        failed => {
-            let bug = Fault::Bug(
-                failed.ok().and_then(Result::err).map_or("grading panicked".to_owned(), |why| why.to_string()),
-            );
-            attempt.set_aside = Some(Interruption::ProberFault(fault.insert(bug).to_string()));
-            replayer.grade(planned, &attempt).map_err(|why| context.journal.fault(why))?
+struct Worker {
+    context: Arc<Context>,
+    queue: Arc<Mutex<mpsc::Receiver<UngradedAttempt>>>,
+    results: UnboundedSender<GradeResult>,
+    syncs_journal: bool,
+}
+
+impl Worker {
+    fn run(self) {
+        // On Linux this lowers only the thread, so that requests keep their pace on a busy machine.
+        #[cfg(target_os = "linux")]
+        rustix::process::nice(5).ok();
+        let mut last_sync = Instant::now();
+        while let Some(attempt) = self.next_attempt() {
+            let mut result = grade_and_journal(&self.context, attempt);
+            if self.syncs_journal && last_sync.elapsed() > SYNC_INTERVAL {
+                if let Err(error) = self.context.journal.sync() {
+                    result = Err(error);
+                }
+                last_sync = Instant::now();
+            }
+            // If the engine has gone, what is queued is still worth journaling.
+            self.results.send(result).ok();
         }
+    }
+
+    fn next_attempt(&self) -> Option<UngradedAttempt> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok()
+    }
+}
+
+pub(super) fn grade_and_journal(context: &Context, mut ungraded: UngradedAttempt) -> GradeResult {
+    let graded = grade(context, &mut ungraded)?;
+    let observations = std::mem::take(&mut ungraded.attempt.observations);
+    let own_event =
+        context.journal.append(&ProbeEvent::Attempt(Attempt { observations, ..ungraded.attempt.clone() }))?;
+    let events = ungraded.cited.iter().map(|robots| robots.event).chain([own_event]).collect();
+    Ok(GradedAttempt { attempt: ungraded.attempt, graded, events, fault: ungraded.fault })
+}
+
+/// The row comes from replaying the evidence, exactly as a verifier will derive it. An attempt that does not replay is
+/// set aside, since it would fail the whole release.
+fn grade(context: &Context, ungraded: &mut UngradedAttempt) -> Result<Graded, FileError> {
+    let planned = context.planned(&ungraded.attempt);
+    let mut replayer = Replayer::new(&context.invocations, Fidelity::Exact);
+    for robots in &ungraded.cited {
+        replayer.learn(robots.read.clone());
+    }
+    let bug = match catch_unwind(AssertUnwindSafe(|| replayer.grade(planned, &ungraded.attempt))) {
+        Ok(Ok(graded)) => return Ok(graded),
+        Ok(Err(why)) => why.to_string(),
+        Err(_) => "grading panicked".to_owned(),
     };
-    let observations = std::mem::take(&mut attempt.observations);
-    let own = context.journal.append(&ProbeEvent::Attempt(Attempt { observations, ..attempt.clone() }))?;
-    Ok(Entered { attempt, graded, places: cited.iter().map(|rules| rules.place).chain([own]).collect(), fault })
+    ungraded.set_aside_for(Fault::Bug(bug));
+    replayer.grade(planned, &ungraded.attempt).map_err(|why| context.journal.fault(why))
 }

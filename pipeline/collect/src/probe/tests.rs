@@ -1,5 +1,7 @@
 use census_lab::{Fleet, FleetShape};
 use census_model::{plan::Rule, row::Skip};
+use census_net::NetworkSettings;
+use census_protocol::OptOuts;
 
 use super::*;
 use crate::frame::{Sources, frame};

@@ -1,136 +1,209 @@
 //! The census's conversation with a child process, for a user's own command and for a package in the sandbox.
+//!
+//! This drives the [`Piped`] machine, and deals with what only processes do: a legacy server may meet
+//! `server/discover` with silence or by exiting, and a slow start looks just like that silence.
 
 mod process;
 
-use std::time::{Duration, Instant};
+use std::{
+    io,
+    time::{Duration, Instant},
+};
 
 use census_model::{
     Method, TOOL_VERSION, Timestamp,
     evidence::{Ending, Load, Noise, PipedExchange, Received},
 };
-use census_protocol::{Ask, Awaited, Conclusion, Input, Machine as _, Need, Piped, Step};
+use census_protocol::{Awaited, Conclusion, Input, Machine as _, Need, Piped, ProbeRequest, Step};
 pub use process::Process;
 
-const MOST_LINES: usize = 100_000;
+const MAX_LINES: usize = 100_000;
+/// How much of the end of a server's stray output is kept.
 const NOISE_BYTES: usize = 4096;
 
-type Start<'a> = &'a dyn Fn() -> Result<Process, String>;
+/// Why no conversation could be held.
+#[derive(Debug, thiserror::Error)]
+pub enum StdioError {
+    #[error("{0}")]
+    Start(io::Error),
+    #[error("it answers only after the time is up; allow it more")]
+    TooSlow,
+    #[error(transparent)]
+    Url(#[from] url::ParseError),
+}
 
-pub struct Talk<'a> {
+/// Starts the server. It may be called several times.
+type Start<'a> = &'a dyn Fn() -> io::Result<Process>;
+
+/// What came of waiting for one answer.
+enum Waited {
+    /// Empty for a notification.
+    Line(String),
+    Failed(Ending),
+    /// A discovery that was given up on has succeeded after all.
+    LateDiscovery,
+}
+
+/// A running server, and all that has been said to it.
+pub struct StdioClient<'a> {
     start: Start<'a>,
     method: &'static Method,
     timeout: Duration,
     pub process: Process,
     pub exchanges: Vec<PipedExchange>,
     pub noise: Noise,
-    /// A discovery that met silence.
-    unanswered: Option<Ask>,
-    /// The bytes and the lines that have been read.
-    read: (usize, usize),
+    /// The previous request, if it was a discovery that met silence.
+    silent_discovery: Option<ProbeRequest>,
+    bytes_read: usize,
+    lines_read: usize,
 }
 
-impl<'a> Talk<'a> {
-    /// `discovery_wait` is how long silence after `server/discover` takes to mean a legacy server, unless its answer
-    /// then comes after all.
-    pub fn hold(
+impl<'a> StdioClient<'a> {
+    /// Starts the server and holds the conversation. `discovery_wait` is how long silence after `server/discover` takes
+    /// to mean a legacy server. If the answer then comes after all, the server is started anew and given `timeout`.
+    pub fn converse(
         start: Start<'a>,
         method: &'static Method,
         discovery_wait: Duration,
         timeout: Duration,
-    ) -> Result<(Self, Conclusion), String> {
-        for wait in [discovery_wait.min(timeout), timeout] {
-            let process = start()?;
-            let (exchanges, noise, unanswered, read) = Default::default();
-            let mut talk = Self { start, method, timeout, process, exchanges, noise, unanswered, read };
-            if let Some(conclusion) = talk.converse(wait)? {
-                return Ok((talk, conclusion));
+    ) -> Result<(Self, Conclusion), StdioError> {
+        for discovery_wait in [discovery_wait.min(timeout), timeout] {
+            let mut client = Self {
+                start,
+                method,
+                timeout,
+                process: start().map_err(StdioError::Start)?,
+                exchanges: Vec::new(),
+                noise: Noise::default(),
+                silent_discovery: None,
+                bytes_read: 0,
+                lines_read: 0,
+            };
+            if let Some(conclusion) = client.drive(discovery_wait)? {
+                return Ok((client, conclusion));
             }
+            tracing::info!("the server answered the discovery late, so it is started again");
         }
-        Err("it answers only after the time is up; allow it more".to_owned())
+        Err(StdioError::TooSlow)
     }
 
     /// How the last request failed, if it did.
     pub fn failure(&self) -> Option<Ending> {
-        self.exchanges.last().map(|last| last.received.ending).filter(|ending| !ending.is_whole())
+        let ending = self.exchanges.last()?.received.ending;
+        if ending.is_whole() { None } else { Some(ending) }
     }
 
     /// `None` if the server was only slow to start. Its era must not depend on that, so it is to be asked anew.
-    fn converse(&mut self, discovery_wait: Duration) -> Result<Option<Conclusion>, String> {
-        let mut machine = Piped::new(self.method).map_err(|why| why.to_string())?;
+    fn drive(&mut self, discovery_wait: Duration) -> Result<Option<Conclusion>, StdioError> {
+        let mut machine = Piped::new(self.method)?;
         let mut step = machine.start();
-        while let Step::Need(Need::Send(ask)) = &step {
-            let sent = ask.request(TOOL_VERSION).body.unwrap_or_default();
+        loop {
+            let request = match step {
+                Step::Done(conclusion) => return Ok(Some(conclusion)),
+                Step::Need(Need::Send(request)) => request,
+                Step::Need(_) => return Ok(Some(machine.abandon())),
+            };
+            let sent = request.request(TOOL_VERSION).body.unwrap_or_default();
             let started = Timestamp::now();
-            self.process.send(sent.clone());
-            let is_discovery = Piped::is_discovery(ask);
-            let mut answer = self.answer(ask, if is_discovery { discovery_wait } else { self.timeout });
-            // One that exits at a discovery may do so only after the wait for it is over.
-            if answer == Some(Err(Ending::ConnectionLost)) && (self.unanswered.take().is_some() || is_discovery) {
-                (self.process, self.noise) = ((self.start)()?, Noise::default());
-                if !is_discovery {
-                    self.process.send(sent.clone());
-                    answer = self.answer(ask, self.timeout);
-                }
-            }
-            let Some(answer) = answer else { return Ok(None) };
-            let ending = answer.as_ref().err().copied().unwrap_or(Ending::Complete);
-            self.unanswered = (is_discovery && ending == Ending::ReadTimeout).then(|| ask.clone());
+            let (line, ending) = match self.exchange(&request, &sent, discovery_wait)? {
+                Waited::Line(line) => (line, Ending::Complete),
+                Waited::Failed(ending) => (String::new(), ending),
+                Waited::LateDiscovery => return Ok(None),
+            };
+            let is_silent_discovery = Piped::is_discovery(&request) && ending == Ending::ReadTimeout;
+            self.silent_discovery = if is_silent_discovery { Some(request) } else { None };
             let ms = Timestamp::now().since(started).as_millis() as u32;
-            let body = answer.unwrap_or_default().into_bytes().into();
+            tracing::debug!(%ending, ms, "request over stdio");
+            let body = line.into_bytes().into();
             let received = Received { started, ms, body, ending, unlabelled_gzip: false, detail: None };
             step = machine.advance(Input::Stream(&received));
             self.exchanges.push(PipedExchange { sent, received });
         }
-        Ok(Some(if let Step::Done(conclusion) = step { conclusion } else { machine.abandon() }))
     }
 
-    /// `None` if a discovery that was given up on succeeds first.
-    fn answer(&mut self, ask: &Ask, wait: Duration) -> Option<Result<String, Ending>> {
+    /// Sends one line and waits for its answer. A server that a discovery has made exit is started again.
+    fn exchange(&mut self, request: &ProbeRequest, line: &str, discovery_wait: Duration) -> Result<Waited, StdioError> {
+        let is_discovery = Piped::is_discovery(request);
+        self.process.send(line.to_owned());
+        let waited = self.wait_for(request, if is_discovery { discovery_wait } else { self.timeout });
+        let has_exited = matches!(waited, Waited::Failed(Ending::ConnectionLost));
+        // It may exit only after the wait for the discovery is over, and so during the next request.
+        if !has_exited || !(is_discovery || self.silent_discovery.is_some()) {
+            return Ok(waited);
+        }
+        tracing::info!("the server exited at the discovery, so it is started again");
+        self.silent_discovery = None;
+        self.process = (self.start)().map_err(StdioError::Start)?;
+        self.noise = Noise::default();
+        if is_discovery {
+            return Ok(waited);
+        }
+        self.process.send(line.to_owned());
+        Ok(self.wait_for(request, self.timeout))
+    }
+
+    fn wait_for(&mut self, request: &ProbeRequest, wait: Duration) -> Waited {
+        if request.awaited() == Awaited::Nothing {
+            return Waited::Line(String::new());
+        }
         let deadline = Instant::now() + wait;
-        while ask.awaited() != Awaited::Nothing {
-            let line = self.line(deadline);
-            let is_late =
-                |line: &str| self.unanswered.as_ref().is_some_and(|discovery| Piped::answers(discovery, line));
-            match line {
-                Ok(line) if is_late(&line) && line.contains("supportedVersions") => return None,
-                Ok(line) if !Piped::answers(ask, &line) => {}
-                answer => return Some(answer),
+        loop {
+            let line = match self.read_line(deadline) {
+                Ok(line) => line,
+                Err(ending) => return Waited::Failed(ending),
+            };
+            if let Some(discovery) = &self.silent_discovery
+                && Piped::answers(discovery, &line)
+                && line.contains("supportedVersions")
+            {
+                return Waited::LateDiscovery;
+            }
+            if Piped::answers(request, &line) {
+                return Waited::Line(line);
             }
         }
-        Some(Ok(String::new()))
     }
 
-    fn line(&mut self, deadline: Instant) -> Result<String, Ending> {
+    fn read_line(&mut self, deadline: Instant) -> Result<String, Ending> {
         let line = self.process.read_line(deadline)?;
-        self.read = (self.read.0 + line.len(), self.read.1 + 1);
+        self.bytes_read += line.len();
+        self.lines_read += 1;
         if !line.contains("\"jsonrpc\"") && !line.trim().is_empty() {
             self.noise.lines += 1;
-            let end = &mut self.noise.end;
-            end.push_str(&line[line.ceil_char_boundary(line.len().saturating_sub(NOISE_BYTES))..]);
-            end.drain(..end.ceil_char_boundary(end.len().saturating_sub(NOISE_BYTES)));
+            let kept = &mut self.noise.end;
+            kept.push_str(&line[noise_start(&line)..]);
+            kept.drain(..noise_start(kept));
         }
-        if self.read.0 > self.method.limits.attempt_bytes || self.read.1 > MOST_LINES {
-            Err(Ending::TooLarge)
-        } else {
-            Ok(line)
+        if self.bytes_read > self.method.limits.attempt_bytes || self.lines_read > MAX_LINES {
+            return Err(Ending::TooLarge);
         }
+        Ok(line)
     }
 
-    /// Sends each batch of requests at once, and waits for all of its answers before the next.
+    /// Sends each batch of requests, as ids and lines, at once, and waits for all of its answers before the next.
     pub fn load(&mut self, batches: Vec<Vec<(u32, String)>>) -> Load {
         let mut load = Load { sent: Vec::new(), answered: 0, ending: Ending::Complete };
         let deadline = Instant::now() + self.timeout;
         for batch in batches {
-            let (mut open, lines): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
-            lines.iter().for_each(|line| self.process.send(line.clone()));
-            load.sent.extend(lines);
-            while !open.is_empty() {
-                match self.line(deadline) {
-                    Ok(line) => load.answered += open.extract_if(.., |id| Piped::answers_id(*id, &line)).count() as u32,
+            let mut unanswered = Vec::new();
+            for (id, line) in batch {
+                self.process.send(line.clone());
+                unanswered.push(id);
+                load.sent.push(line);
+            }
+            while !unanswered.is_empty() {
+                let line = match self.read_line(deadline) {
+                    Ok(line) => line,
                     Err(ending) => return Load { ending, ..load },
-                }
+                };
+                load.answered += unanswered.extract_if(.., |id| Piped::answers_id(*id, &line)).count() as u32;
             }
         }
         load
     }
+}
+
+/// Where the part of `text` begins that is kept as noise.
+fn noise_start(text: &str) -> usize {
+    text.ceil_char_boundary(text.len().saturating_sub(NOISE_BYTES))
 }

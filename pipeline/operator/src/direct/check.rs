@@ -1,24 +1,25 @@
-//! One endpoint's verdict and conformance, for its operator.
+//! The `check` command: what the census makes of one endpoint and which conformance rules it keeps, for its operator.
 
 use std::time::Duration;
 
 use census_collect::Error;
 use census_model::{
-    evidence::{Exchange, Observation},
+    evidence::{Exchange, Observation, Received},
     row::{Era, ListStatus, Reason, Skip, State, Transport},
     schema_tag,
 };
-use census_net::NetworkSettings;
+use census_net::{Fault, NetworkSettings};
 use census_protocol::{
     Conclusion,
     conformance::{Level, Ruling, Status, VersionAnswer},
 };
 use serde::Serialize;
 
-use super::{Direct, Remote, Target, network_for, why_skipped};
+use super::{Direct, Remote, Target, error::why_skipped, network_for};
 
 schema_tag!(CheckSchema = "mcp-census.check/1");
 
+/// How much of each body is shown.
 const BODY_BYTES: usize = 1000;
 
 /// The output of `check --json`.
@@ -45,6 +46,7 @@ pub struct Checked {
     pub conversation: Vec<Observation>,
 }
 
+/// One rule, and how it came out.
 #[derive(Serialize)]
 pub struct RuleResult {
     pub id: &'static str,
@@ -67,6 +69,7 @@ impl Checked {
     }
 }
 
+#[tracing::instrument(skip_all)]
 pub async fn check(
     remote: &Remote,
     network: &NetworkSettings,
@@ -76,58 +79,77 @@ pub async fn check(
     let network = network_for(&remote.url, network)?;
     let target = Target::Remote(remote.clone());
     let mut direct = Direct::new(&network, remote, interval, timeout);
-    let our_fault = |fault: census_net::Fault| Error::Input(format!("could not ask, because {fault}"));
-    let audited = direct.audit(!remote.headers.is_empty()).await.map_err(our_fault)?;
-    let mut conversation = std::mem::take(&mut direct.seen);
-    conversation.truncate(audited.visit_observations);
+    let has_credentials = !remote.headers.is_empty();
+    let audited = direct.audit(has_credentials).await.map_err(could_not_ask)?;
     let finding = match &audited.verdict.conclusion {
         Conclusion::Measured(finding) => finding,
         Conclusion::Skipped(skip) => {
             return Err(Error::Input(format!("{}: {}", target.public_name(), why_skipped(*skip))));
         }
     };
-    let shorten = |received: &mut census_model::evidence::Received| {
-        let text = target.hide(&received.body.text());
-        received.body = text.as_bytes()[..text.floor_char_boundary(BODY_BYTES)].to_vec().into();
-    };
-    let tidy = |exchange: &mut Exchange| {
-        exchange.headers.values_mut().for_each(|value| *value = target.hide(value));
-        exchange.request.url = target.hide(&exchange.request.url);
-        shorten(&mut exchange.received);
-    };
+    let mut conversation = std::mem::take(&mut direct.seen);
+    conversation.truncate(audited.visit_observations);
     for observation in &mut conversation {
         match observation {
-            Observation::Exchange(exchange) => tidy(exchange),
-            Observation::Stream(received) => shorten(received),
+            Observation::Exchange(exchange) => redact_exchange(&target, exchange),
+            Observation::Stream(received) => redact_body(&target, received),
             _ => {}
         }
     }
-    let result = |Ruling { rule, status, detail, mut exchange }| {
-        exchange.iter_mut().for_each(tidy);
-        let id = rule.id;
-        let level = rule.level;
-        let about = rule.about;
-        let source = rule.source;
-        let fix = rule.fix;
-        RuleResult { id, level, status, about, detail: target.hide(&detail), source, fix, exchange }
-    };
-    let rules: Vec<_> = audited.rulings().into_iter().map(result).collect();
-    let has_answered = finding.http_status.is_some() && !audited.verdict.stops_host;
+    // This takes one more request, for robots.txt.
+    let may_ask_again = finding.http_status.is_some() && !audited.verdict.stops_host;
+    let census_would_skip = if may_ask_again { direct.census_skip().await.map_err(could_not_ask)? } else { None };
     Ok(Checked {
         schema: CheckSchema::V1,
         endpoint: target.public_name(),
-        state: finding.reason.map_or(State::Responded, Reason::state),
+        state: finding.state(),
         reason: finding.reason,
         http_status: finding.http_status,
         era: finding.era,
         transport: finding.transport,
         protocol_version: finding.version.clone(),
         tools_list_status: finding.tools.as_ref().map(|list| list.status),
-        n_tools: finding.tools.as_ref().and_then(|list| Some(list.tools.as_ref()?.len())),
-        census_would_skip: if has_answered { direct.census_skip().await.map_err(our_fault)? } else { None },
-        sent_more_than_a_census: !remote.headers.is_empty() || remote.url.query().is_some(),
+        n_tools: finding.tools.as_ref().and_then(|list| list.tools.as_ref()).map(Vec::len),
+        census_would_skip,
+        sent_more_than_a_census: has_credentials || remote.url.query().is_some(),
         versions: audited.versions(),
-        rules,
+        rules: audited.rulings().into_iter().map(|ruling| rule_result(&target, ruling)).collect(),
         conversation,
     })
+}
+
+fn could_not_ask(fault: Fault) -> Error {
+    Error::Input(format!("could not ask, because {fault}"))
+}
+
+fn rule_result(target: &Target, ruling: Ruling) -> RuleResult {
+    let Ruling { rule, status, detail, mut exchange } = ruling;
+    if let Some(exchange) = &mut exchange {
+        redact_exchange(target, exchange);
+    }
+    RuleResult {
+        id: rule.id,
+        level: rule.level,
+        status,
+        about: rule.about,
+        detail: target.hide(&detail),
+        source: rule.source,
+        fix: rule.fix,
+        exchange,
+    }
+}
+
+fn redact_exchange(target: &Target, exchange: &mut Exchange) {
+    for value in exchange.headers.values_mut() {
+        *value = target.hide(value);
+    }
+    exchange.request.url = target.hide(&exchange.request.url);
+    redact_body(target, &mut exchange.received);
+}
+
+/// Secrets are masked first, since the cut could fall inside one.
+fn redact_body(target: &Target, received: &mut Received) {
+    let text = target.hide(&received.body.text());
+    let start = &text[..text.floor_char_boundary(BODY_BYTES)];
+    received.body = start.as_bytes().to_vec().into();
 }

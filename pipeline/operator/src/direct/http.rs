@@ -1,6 +1,12 @@
-//! The census's conversation with one URL, with its query and the user's headers.
+//! Drives the census's machines against one URL, with its query and the user's headers.
+//!
+//! It is the probe's driver without a scheduler or a journal.
 
-use std::{collections::HashMap, net::IpAddr, time::Duration};
+use std::{
+    collections::HashMap,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr},
+    time::Duration,
+};
 
 use census_model::{
     endpoint::{host_of, is_within},
@@ -9,22 +15,47 @@ use census_model::{
 };
 use census_net::{Fault, HostClient, MemoryBudget, Network, NetworkSettings, Recorder, SetupError, Timing};
 use census_protocol::{
-    AccessPolicy, Ask, Conclusion, Input, Machine, Need, Robots, RobotsFetch, Step, Visit,
+    AccessPolicy, Conclusion, Input, Machine, Need, ProbeRequest, Robots, RobotsFetch, Step, Visit,
     conformance::{Audit, Audited},
 };
+use census_toolset::Tool;
+use ipnet::IpNet;
 use tokio::time::Instant;
 use url::Url;
 
-use super::{METHOD, Remote};
+use super::{ListError, METHOD, Remote, whole_list};
+
+/// For a lookup, and at most for a connection.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const LOOPBACK: [IpNet; 2] = [
+    IpNet::new_assert(IpAddr::V4(Ipv4Addr::new(127, 0, 0, 0)), 8),
+    IpNet::new_assert(IpAddr::V6(Ipv6Addr::LOCALHOST), 128),
+];
 
 /// Loopback passes the guard only if the user named it, so that a public server cannot redirect there.
 pub fn network_for(url: &Url, settings: &NetworkSettings) -> Result<Network, SetupError> {
     let host = host_of(url).unwrap_or_default();
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     let mut settings = settings.clone();
-    if is_within(&host, "localhost") || host.trim_matches(['[', ']']).parse().is_ok_and(|it: IpAddr| it.is_loopback()) {
-        settings.allowed_networks.extend(["127.0.0.0/8", "::1/128"].into_iter().flat_map(str::parse::<ipnet::IpNet>));
+    if is_within(&host, "localhost") || address.is_ok_and(|address| address.is_loopback()) {
+        settings.allowed_networks.extend(LOOPBACK);
     }
-    Network::new(&settings, Duration::from_secs(10))
+    Network::new(&settings, CONNECT_TIMEOUT)
+}
+
+pub(super) async fn tools(
+    remote: &Remote,
+    settings: &NetworkSettings,
+    timeout: Duration,
+) -> Result<Vec<Tool>, ListError> {
+    let network = network_for(&remote.url, settings)?;
+    let conclusion = Direct::new(&network, remote, Duration::ZERO, timeout).converse().await?;
+    whole_list(conclusion)
+}
+
+struct KnownHost {
+    lookup: Lookup,
+    client: HostClient,
 }
 
 pub struct Direct<'a> {
@@ -33,49 +64,50 @@ pub struct Direct<'a> {
     /// With its query masked.
     url: Url,
     starts_with_sse: bool,
-    hosts: HashMap<String, (Lookup, HostClient)>,
+    hosts: HashMap<String, KnownHost>,
     /// All that was observed, with secrets masked.
     pub seen: Vec<Observation>,
 }
 
 impl<'a> Direct<'a> {
     pub fn new(network: &'a Network, remote: &Remote, interval: Duration, timeout: Duration) -> Self {
-        let timing = Timing { interval, connect: timeout.min(Duration::from_secs(10)), read: timeout };
-        let mut recorder =
-            Recorder::new(network, METHOD, timing, MemoryBudget::new(2 * METHOD.limits.attempt_bytes).lease());
+        let timing = Timing { interval, connect: timeout.min(CONNECT_TIMEOUT), read: timeout };
+        // One attempt has it all, so it never waits.
+        let memory = MemoryBudget::new(2 * METHOD.limits.attempt_bytes);
+        let mut recorder = Recorder::new(network, METHOD, timing, memory.lease());
         let url = recorder.attach_credentials(remote.url.clone(), remote.headers.clone());
-        Self {
-            network,
-            recorder,
-            url,
-            starts_with_sse: remote.starts_with_sse,
-            hosts: HashMap::new(),
-            seen: Vec::new(),
-        }
+        let starts_with_sse = remote.starts_with_sse;
+        Self { network, recorder, url, starts_with_sse, hosts: HashMap::new(), seen: Vec::new() }
+    }
+
+    fn policy(&self) -> AccessPolicy {
+        AccessPolicy::direct(self.network.allowed_networks(), METHOD)
     }
 
     pub async fn converse(&mut self) -> Result<Conclusion, Fault> {
-        let policy = AccessPolicy::direct(self.network.allowed_networks(), METHOD);
-        Ok(self.drive(Visit::of(self.url.clone(), self.starts_with_sse, &policy)).await?.conclusion)
+        let policy = self.policy();
+        let verdict = self.drive(Visit::of(self.url.clone(), self.starts_with_sse, &policy)).await?;
+        Ok(verdict.conclusion)
     }
 
     /// The conversation, and then the requests of the conformance rules.
-    pub async fn audit(&mut self, has_credentials: bool) -> Result<Audited, Fault> {
-        let policy = AccessPolicy::direct(self.network.allowed_networks(), METHOD);
+    pub(super) async fn audit(&mut self, has_credentials: bool) -> Result<Audited, Fault> {
+        let policy = self.policy();
         let visit = Visit::of(self.url.clone(), self.starts_with_sse, &policy);
         self.drive(Audit::after(visit).with_credentials(has_credentials)).await
     }
 
     /// Why a census would leave the endpoint alone, where that is up to its operator or its host.
-    pub async fn census_skip(&mut self) -> Result<Option<Skip>, Fault> {
-        let policy = AccessPolicy::direct(self.network.allowed_networks(), METHOD);
+    pub(super) async fn census_skip(&mut self) -> Result<Option<Skip>, Fault> {
+        let policy = self.policy();
         let mut url = self.url.clone();
         url.set_query(None);
-        if policy.admits(&self.lookup(&url).await?) {
-            let robots = self.drive(RobotsFetch::new(&url, &policy)).await?;
-            return Ok(AccessPolicy::new(METHOD).refuses(&url).or(robots.bars(&url)));
+        if !policy.admits(&self.lookup(&url).await?) {
+            return Ok(None);
         }
-        Ok(None)
+        let robots = self.drive(RobotsFetch::new(&url, &policy)).await?;
+        let census_policy = AccessPolicy::new(METHOD);
+        Ok(census_policy.refuses(&url).or(robots.skip_reason(&url)))
     }
 
     async fn drive<M: Machine>(&mut self, mut machine: M) -> Result<M::Outcome, Fault> {
@@ -88,9 +120,9 @@ impl<'a> Direct<'a> {
                     continue;
                 }
                 Step::Need(Need::Lookup(url)) => Observation::Lookup(self.lookup(&url).await?),
-                Step::Need(Need::Send(ask)) => Observation::Exchange(self.send(&ask).await?.into()),
-                Step::Need(Need::Try(_)) => return Ok(machine.abandon()),
+                Step::Need(Need::Send(request)) => Observation::Exchange(self.send(&request).await?.into()),
                 Step::Need(Need::Listen(awaited)) => Observation::Stream(self.recorder.listen(awaited).await),
+                Step::Need(Need::Try(_)) => return Ok(machine.abandon()),
             };
             step = match Input::of(&observation) {
                 Some(input) => machine.advance(input),
@@ -102,17 +134,18 @@ impl<'a> Direct<'a> {
 
     async fn lookup(&mut self, url: &Url) -> Result<Lookup, Fault> {
         let host = host_of(url).unwrap_or_default();
-        if let Some((known, _)) = self.hosts.get(&host) {
-            return Ok(known.clone());
+        if let Some(known) = self.hosts.get(&host) {
+            return Ok(known.lookup.clone());
         }
         let lookup = self.network.lookup(&host).await?;
-        self.hosts.insert(host, (lookup.clone(), HostClient::new(Instant::now())));
+        self.hosts.insert(host, KnownHost { lookup: lookup.clone(), client: HostClient::new(Instant::now()) });
         Ok(lookup)
     }
 
-    async fn send(&mut self, ask: &Ask) -> Result<Exchange, Fault> {
-        let known = self.hosts.get_mut(&host_of(ask.url()).unwrap_or_default());
-        let (lookup, line) = known.ok_or_else(|| Fault::Bug("a request came before its lookup".to_owned()))?;
-        self.recorder.exchange(line, lookup, ask).await
+    async fn send(&mut self, request: &ProbeRequest) -> Result<Exchange, Fault> {
+        let Some(known) = self.hosts.get_mut(&host_of(request.url()).unwrap_or_default()) else {
+            return Err(Fault::Bug("a request came before its lookup".to_owned()));
+        };
+        self.recorder.exchange(&mut known.client, &known.lookup, request).await
     }
 }

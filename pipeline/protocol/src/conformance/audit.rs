@@ -1,26 +1,22 @@
-//! The machine of an audit: a visit, and then the script under the same policy, robots.txt and manners.
+//! The machine of an audit: a visit, and then the audit's own requests under the same checks and pacing.
 
-use census_model::{
-    evidence::Exchange,
-    row::{Reason, Skip, State},
-};
-use url::Origin;
+use census_model::row::{Reason, State};
 
 use super::{
-    Ruling, VersionAnswer,
-    facts::{Facts, Key, Seen, excerpt},
-    rules, script,
+    Answer, Facts, Ruling, VersionAnswer,
+    facts::RequestOutcome,
+    requests::{self, AuditRequest},
+    rules,
 };
 use crate::{
-    AccessPolicy, Ask, Conclusion, Input, Machine, Need, Step, Verdict, Visit,
-    ask::Call,
-    policy::Barred,
-    redirect,
-    refusal::{Manners, Patience},
+    AccessPolicy, Conclusion, Input, Machine, Need, ProbeRequest, Step, Verdict, Visit,
+    guarded::{Checks, GuardedRequest, RequestEnd},
+    policy::Blocked,
+    redirect::RedirectPolicy,
     reply::Reply,
 };
 
-/// The visit's verdict, which the audit never changes, and all that was seen.
+/// The visit's verdict, whose conclusion the audit never changes, and all that was seen.
 pub struct Audited {
     pub verdict: Verdict,
     /// How many lookups, exchanges and stretches of stream were the visit's.
@@ -29,15 +25,10 @@ pub struct Audited {
 }
 
 impl Audited {
-    /// One for each rule, or none if the endpoint neither responded nor asked for a credential.
+    /// One for each rule of the method, or none if the endpoint neither responded nor asked for a credential.
     pub fn rulings(&self) -> Vec<Ruling> {
         let Some(facts) = &self.facts else { return Vec::new() };
-        let ruling = |rule: &'static super::Rule| {
-            let decided = (rule.judge)(facts).unwrap_or_else(|early| early);
-            let exchange = decided.by.map(|seen| excerpt(&seen.exchange));
-            Ruling { rule, status: decided.status, detail: decided.detail, exchange }
-        };
-        rules(facts.method).map(ruling).collect()
+        rules(facts.method).map(|rule| rule.apply(facts)).collect()
     }
 
     pub fn versions(&self) -> Vec<VersionAnswer> {
@@ -45,38 +36,35 @@ impl Audited {
     }
 }
 
+/// The audit's own request that is in progress.
+struct Current<'a> {
+    name: AuditRequest,
+    guarded: GuardedRequest<'a>,
+}
+
 pub struct Audit<'a> {
-    visit: Visit<'a>,
     policy: &'a AccessPolicy,
     facts: Facts,
-    /// Set once the visit has ended.
-    verdict: Option<Verdict>,
-    /// The request that is waiting to be cleared or answered.
-    ask: Option<Ask>,
-    key: Key,
-    /// The origin whose addresses last passed the guard.
-    cleared: Option<Origin>,
+    visit: Visit<'a>,
+    /// The last request that the visit wanted sent.
+    visit_request: Option<ProbeRequest>,
     visit_observations: usize,
-    redirects: u8,
-    patience: Patience,
+    /// Set once the visit has ended, if its endpoint is to be audited.
+    verdict: Option<Verdict>,
+    current: Option<Current<'a>>,
 }
 
 impl<'a> Audit<'a> {
     pub fn after(visit: Visit<'a>) -> Self {
         let policy = visit.policy();
-        let facts = Facts::new(policy.method());
-        let (verdict, ask, cleared, redirects, patience) = Default::default();
         Self {
-            visit,
             policy,
-            facts,
-            verdict,
-            ask,
-            key: Key::Anonymous,
-            cleared,
+            facts: Facts::new(policy.method()),
+            visit,
+            visit_request: None,
             visit_observations: 0,
-            redirects,
-            patience,
+            verdict: None,
+            current: None,
         }
     }
 
@@ -86,82 +74,99 @@ impl<'a> Audit<'a> {
         self
     }
 
-    fn follow_visit(&mut self, step: Step<Verdict>) -> Step<Audited> {
-        let verdict = match step {
-            Step::Need(need) => {
-                if let Need::Send(ask) = &need {
-                    self.ask = Some(ask.clone());
-                }
-                return Step::Need(need);
-            }
-            Step::Done(verdict) => verdict,
-        };
-        match &verdict.conclusion {
-            Conclusion::Measured(finding) if finding.reason.is_none_or(|it| it.state() == State::AuthRequired) => {
-                self.facts.finding = finding.clone();
-            }
-            _ => return Step::Done(self.audited(verdict, None)),
+    /// Keeps what the visit is about to be told, since the rules judge its exchanges too.
+    fn note_visit_input(&mut self, input: Input<'_>) {
+        if !matches!(input, Input::Robots(_)) {
+            self.visit_observations += 1;
         }
-        if self.verdict.insert(verdict).stops_host { Step::Done(self.abandon()) } else { self.next_request() }
-    }
-
-    fn audited(&self, verdict: Verdict, facts: Option<Facts>) -> Audited {
-        Audited { verdict, visit_observations: self.visit_observations, facts }
-    }
-
-    fn note_visit(&mut self, input: Input<'_>) {
-        self.visit_observations += usize::from(!matches!(input, Input::Robots(_)));
-        match (input, &self.ask, self.facts.conversation.last_mut()) {
-            (Input::Exchange(exchange), Some(ask), _) => self.facts.conversation.push(Seen::new(ask.clone(), exchange)),
-            (Input::Stream(received), Some(ask), Some(last)) => last.reply = Reply::of_stream(received, ask.awaited()),
+        let Some(request) = &self.visit_request else { return };
+        match input {
+            Input::Exchange(exchange) => self.facts.conversation.push(Answer::new(request.clone(), exchange)),
+            Input::Stream(received) => {
+                if let Some(last) = self.facts.conversation.last_mut() {
+                    last.reply = Reply::of_stream(received, request.awaited());
+                }
+            }
             _ => {}
         }
     }
 
+    fn after_visit_step(&mut self, step: Step<Verdict>) -> Step<Audited> {
+        match step {
+            Step::Need(need) => {
+                if let Need::Send(request) = &need {
+                    self.visit_request = Some(request.clone());
+                }
+                Step::Need(need)
+            }
+            Step::Done(verdict) => self.after_visit(verdict),
+        }
+    }
+
+    fn after_visit(&mut self, verdict: Verdict) -> Step<Audited> {
+        match &verdict.conclusion {
+            Conclusion::Measured(finding) if matches!(finding.state(), State::Responded | State::AuthRequired) => {
+                self.facts.finding = finding.clone();
+            }
+            _ => return Step::Done(Audited { verdict, visit_observations: self.visit_observations, facts: None }),
+        }
+        let stops_host = verdict.stops_host;
+        self.verdict = Some(verdict);
+        if stops_host { Step::Done(self.finish()) } else { self.next_request() }
+    }
+
     fn next_request(&mut self) -> Step<Audited> {
-        let Some((key, ask)) = script::next(&self.facts) else { return Step::Done(self.abandon()) };
-        (self.key, self.redirects) = (key, 0);
-        self.clear(ask)
-    }
-
-    fn clear(&mut self, ask: Ask) -> Step<Audited> {
-        let url = self.ask.insert(ask).url.clone();
-        match self.policy.refuses(&url) {
-            Some(skip) => self.bar(Barred::Skip(skip)),
-            None if self.cleared == Some(url.origin()) => Step::Need(Need::Robots(url)),
-            None => {
-                self.cleared = None;
-                Step::Need(Need::Lookup(url))
-            }
-        }
-    }
-
-    fn bar(&mut self, barred: Barred) -> Step<Audited> {
-        let why = match barred {
-            Barred::Skip(skip) => skip.meaning(),
-            Barred::Failed(reason) => reason.meaning(),
+        let Some((name, request)) = requests::next(&self.facts) else { return Step::Done(self.finish()) };
+        // At the endpoint, a redirect is itself the answer that rules judge.
+        let redirects = match name {
+            AuditRequest::Document(_) => RedirectPolicy::anywhere(self.policy.method().limits.redirects),
+            _ => RedirectPolicy::NEVER,
         };
-        self.facts.answers.insert(self.key.clone(), Err(why));
+        let mut guarded = match self.current.take() {
+            Some(Current { mut guarded, .. }) => {
+                guarded.replace(request, redirects);
+                guarded
+            }
+            None => GuardedRequest::new(self.policy, Checks::LookupPerOrigin, request, redirects),
+        };
+        let step = guarded.start();
+        self.current = Some(Current { name, guarded });
+        self.after_request(step)
+    }
+
+    fn after_request(&mut self, step: Step<RequestEnd<'_>>) -> Step<Audited> {
+        let end = match step {
+            Step::Need(need) => return Step::Need(need),
+            Step::Done(end) => end,
+        };
+        let Some(current) = &self.current else { return Step::Done(self.finish()) };
+        let outcome = match end {
+            RequestEnd::Answered(exchange) | RequestEnd::RedirectNotFollowed(exchange, _) => {
+                RequestOutcome::Answered(Box::new(Answer::new(current.guarded.request().clone(), exchange)))
+            }
+            RequestEnd::RateLimited(_) => RequestOutcome::NotAsked { why: Reason::RateLimited.meaning() },
+            RequestEnd::Blocked { cause: Blocked::Skip(skip), .. } => RequestOutcome::NotAsked { why: skip.meaning() },
+            RequestEnd::Blocked { cause: Blocked::Failed(reason), .. } => {
+                RequestOutcome::NotAsked { why: reason.meaning() }
+            }
+            RequestEnd::Abandoned => return Step::Done(self.finish()),
+        };
+        self.facts.outcomes.insert(current.name.clone(), outcome);
+        if matches!(end, RequestEnd::RateLimited(_)) {
+            let mut audited = self.finish();
+            audited.verdict.stops_host = true;
+            return Step::Done(audited);
+        }
         self.next_request()
     }
 
-    fn after_exchange(&mut self, ask: Ask, exchange: &Exchange) -> Step<Audited> {
-        match self.patience.judge(exchange, self.policy.method()) {
-            Manners::Retry => return Step::Need(Need::Send(ask)),
-            Manners::Stop => {
-                self.facts.answers.insert(self.key.clone(), Err(Reason::RateLimited.meaning()));
-                self.verdict.iter_mut().for_each(|verdict| verdict.stops_host = true);
-                return Step::Done(self.abandon());
-            }
-            Manners::GoOn => {}
-        }
-        let may_follow = ask.call == Call::Document && self.redirects < self.policy.method().limits.redirects;
-        if let Some(Ok(url)) = redirect::target(&ask.url, exchange).filter(|_| may_follow) {
-            self.redirects += 1;
-            return self.clear(Ask { url, ..ask });
-        }
-        self.facts.answers.insert(self.key.clone(), Ok(Seen::new(ask, exchange)));
-        self.next_request()
+    fn finish(&mut self) -> Audited {
+        let visit_observations = self.visit_observations;
+        let Some(verdict) = self.verdict.take() else {
+            return Audited { verdict: self.visit.abandon(), visit_observations, facts: None };
+        };
+        let facts = std::mem::replace(&mut self.facts, Facts::new(self.policy.method()));
+        Audited { verdict, visit_observations, facts: Some(facts) }
     }
 }
 
@@ -170,43 +175,20 @@ impl Machine for Audit<'_> {
 
     fn start(&mut self) -> Step<Audited> {
         let step = self.visit.start();
-        self.follow_visit(step)
+        self.after_visit_step(step)
     }
 
     fn advance(&mut self, input: Input<'_>) -> Step<Audited> {
-        let Some(ask) = self.ask.clone().filter(|_| self.verdict.is_some()) else {
-            self.note_visit(input);
-            let step = self.visit.advance(input);
-            return self.follow_visit(step);
-        };
-        match input {
-            Input::Lookup(lookup) => match self.policy.judge(lookup) {
-                Ok(()) => {
-                    self.cleared = Some(ask.url.origin());
-                    Step::Need(Need::Robots(ask.url))
-                }
-                Err(barred) => self.bar(barred),
-            },
-            Input::HostStopped(_) => self.bar(Barred::Skip(Skip::HostRateLimited)),
-            Input::Robots(robots) => match robots.permits(&ask.url) {
-                Ok(()) => Step::Need(Need::Send(ask)),
-                Err(barred) => self.bar(barred),
-            },
-            Input::Exchange(exchange) => self.after_exchange(ask, exchange),
-            Input::Stream(_) | Input::Trial(_) => Step::Done(self.abandon()),
+        if let Some(current) = &mut self.current {
+            let step = current.guarded.advance(input);
+            return self.after_request(step);
         }
+        self.note_visit_input(input);
+        let step = self.visit.advance(input);
+        self.after_visit_step(step)
     }
 
     fn abandon(&mut self) -> Audited {
-        match self.verdict.take() {
-            Some(verdict) => {
-                let facts = std::mem::replace(&mut self.facts, Facts::new(self.policy.method()));
-                self.audited(verdict, Some(facts))
-            }
-            None => {
-                let verdict = self.visit.abandon();
-                self.audited(verdict, None)
-            }
-        }
+        self.finish()
     }
 }

@@ -1,112 +1,23 @@
-//! What an audit saw.
+//! What an audit saw, and the questions that rules ask of it.
+//!
+//! A question that returns a `Result` fails with the decision of a rule that cannot go on, so a rule can use `?`.
 
 use std::collections::BTreeMap;
 
 use census_model::{
     Method,
-    evidence::{Ending, Exchange},
     json::Json,
-    row::{Era, ListStatus, Reason, Transport},
-    text::one_line,
+    row::{Era, Transport},
 };
 use census_toolset::Tool;
 use serde::Serialize;
 
-use super::Decided;
+use super::{Answer, Decision, requests::AuditRequest};
 use crate::{
-    Ask, Finding,
-    ask::{Call, LEGACY, MODERN},
-    reply::{Content, Reply},
+    Finding,
+    request::Call,
+    versions::{LEGACY, MODERN},
 };
-
-const EXCERPT_BYTES: usize = 1000;
-
-/// One request of the script.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Key {
-    Anonymous,
-    Initialize(&'static str),
-    EndSession(&'static str),
-    Initialized,
-    UnknownLegacy,
-    UnknownModern,
-    DiscoverUnknown,
-    DiscoverMismatched,
-    GetStream,
-    GetJson,
-    GetRanked,
-    Head,
-    Options,
-    Document(String),
-}
-
-pub(super) struct Seen {
-    pub ask: Ask,
-    pub exchange: Exchange,
-    pub reply: Reply,
-}
-
-impl Seen {
-    pub fn new(ask: Ask, exchange: &Exchange) -> Self {
-        let reply = Reply::of_exchange(exchange, ask.awaited());
-        let exchange = if ask.call == Call::Document { exchange.clone() } else { excerpt(exchange) };
-        Self { ask, exchange, reply }
-    }
-
-    pub fn status(&self) -> u16 {
-        self.exchange.status.unwrap_or_default()
-    }
-
-    pub fn error_code(&self) -> Option<i64> {
-        if let Content::Error(error) = &self.reply.content { Some(error.code) } else { None }
-    }
-
-    /// The answer in a few words.
-    pub fn summary(&self) -> String {
-        let media_type = self.exchange.header("content-type").and_then(|stated| stated.split(';').next());
-        let what = match (self.error_code(), self.reply.result(), media_type) {
-            (Some(code), ..) => format!(" with error {code}"),
-            (_, Some(_), _) => " with a result".to_owned(),
-            (.., Some(media_type)) => format!(" with {}", one_line(media_type, 60)),
-            _ => String::new(),
-        };
-        format!("it answered {}{what}", self.status())
-    }
-
-    /// The version that an `initialize` was answered with.
-    pub fn negotiated(&self) -> Option<String> {
-        Some(self.reply.result()?.string("protocolVersion")?.into_owned())
-    }
-
-    /// Fails if the answer says nothing about the server's conformance.
-    fn usable(&self, method: &Method) -> Result<&Self, Decided<'_>> {
-        let Exchange { status, received, .. } = &self.exchange;
-        let needs_body = !matches!(self.ask.call, Call::Plain { .. });
-        let why = match (status, self.reply.reason) {
-            (None, _) => received.ending.meaning(),
-            (_, reason @ (Reason::BotChallenge | Reason::RateLimited)) => reason.meaning(),
-            (Some(502..=504), _) => "a gateway failed, which may pass",
-            (Some(200), _) if self.ask.call == Call::Document && received.body.size() >= method.limits.robots_bytes => {
-                &format!("the document is larger than the limit of {} KiB", method.limits.robots_bytes >> 10)
-            }
-            _ if needs_body
-                && !matches!(received.ending, Ending::Complete | Ending::Enough)
-                && self.reply.content == Content::Nothing =>
-            {
-                received.ending.meaning()
-            }
-            _ => return Ok(self),
-        };
-        Err(Decided::not_checked(why, Some(self)))
-    }
-}
-
-pub(super) fn excerpt(exchange: &Exchange) -> Exchange {
-    let mut short = exchange.clone();
-    let text = exchange.received.body.text();
-    short.received.body = text.as_bytes()[..text.floor_char_boundary(EXCERPT_BYTES)].to_vec().into();
-    short
-}
 
 /// Whether a server took one protocol version, when asked for that one alone.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -116,13 +27,31 @@ pub struct VersionAnswer {
     pub accepted: Option<bool>,
 }
 
+/// What came of one request of the audit.
+pub(super) enum RequestOutcome {
+    Answered(Box<Answer>),
+    NotAsked { why: &'static str },
+}
+
+/// The exchange that opened the conversation.
+pub(super) struct Handshake<'a> {
+    pub answer: &'a Answer,
+    pub result: Json<'a>,
+}
+
+/// A list that was read whole, and is not empty.
+pub(super) struct WholeList<'a> {
+    pub tools: &'a [Tool],
+    pub first_page: &'a Answer,
+}
+
 pub(super) struct Facts {
     pub method: &'static Method,
     pub finding: Finding,
-    /// The census's own exchanges, in order.
-    pub conversation: Vec<Seen>,
-    /// Each answer, or why the request was not made.
-    pub answers: BTreeMap<Key, Result<Seen, &'static str>>,
+    /// The exchanges of the visit, in order.
+    pub conversation: Vec<Answer>,
+    pub outcomes: BTreeMap<AuditRequest, RequestOutcome>,
+    /// The driver adds the user's headers to every request that is not anonymous.
     pub has_credentials: bool,
 }
 
@@ -132,7 +61,7 @@ impl Facts {
             method,
             finding: Finding::default(),
             conversation: Vec::new(),
-            answers: BTreeMap::new(),
+            outcomes: BTreeMap::new(),
             has_credentials: false,
         }
     }
@@ -141,7 +70,7 @@ impl Facts {
         self.finding.reason.is_none()
     }
 
-    pub fn is_on_old_sse(&self) -> bool {
+    pub fn uses_old_sse(&self) -> bool {
         self.finding.transport == Some(Transport::Sse)
     }
 
@@ -149,89 +78,152 @@ impl Facts {
         self.has_responded() && self.finding.era == Some(Era::Modern)
     }
 
-    pub fn seen(&self, key: &Key) -> Option<&Seen> {
-        self.answers.get(key)?.as_ref().ok()
+    pub fn require_streamable_http(&self) -> Result<(), Decision<'_>> {
+        if self.uses_old_sse() {
+            return Err(Decision::not_applicable("it uses the old HTTP+SSE transport"));
+        }
+        Ok(())
+    }
+
+    pub fn require_modern(&self) -> Result<(), Decision<'_>> {
+        self.handshake()?;
+        if !self.is_modern() {
+            return Err(Decision::not_applicable("it does not speak the modern era"));
+        }
+        Ok(())
+    }
+
+    pub fn require_legacy_session(&self) -> Result<(), Decision<'_>> {
+        if self.legacy_session_version().is_none() {
+            return Err(Decision::not_applicable("it opened no session of the legacy era"));
+        }
+        Ok(())
+    }
+
+    /// The answer, whatever it is.
+    pub fn answer(&self, request: &AuditRequest) -> Option<&Answer> {
+        match self.outcomes.get(request)? {
+            RequestOutcome::Answered(answer) => Some(answer),
+            RequestOutcome::NotAsked { .. } => None,
+        }
+    }
+
+    pub fn document_answer(&self, url: &str) -> Option<&Answer> {
+        self.answer(&AuditRequest::Document(url.to_owned()))
     }
 
     /// The answer, if it can decide a rule.
-    pub fn answer(&self, key: &Key) -> Result<&Seen, Decided<'_>> {
-        match self.answers.get(key) {
-            Some(Ok(seen)) => seen.usable(self.method),
-            Some(Err(why)) => Err(Decided::not_checked(format!("it was not asked: {why}"), None)),
-            None if self.has_responded() => Err(Decided::not_checked("the host stopped us before it was asked", None)),
-            None => Err(Decided::not_checked("it needs a credential", None)),
+    pub fn usable_answer(&self, request: &AuditRequest) -> Result<&Answer, Decision<'_>> {
+        match self.outcomes.get(request) {
+            Some(RequestOutcome::Answered(answer)) => match answer.why_unusable(self.method) {
+                Some(why) => Err(Decision::not_checked(why, Some(answer))),
+                None => Ok(answer),
+            },
+            Some(RequestOutcome::NotAsked { why }) => {
+                Err(Decision::not_checked(format!("it was not asked: {why}"), None))
+            }
+            None if self.has_responded() => Err(Decision::not_checked("the host stopped us before it was asked", None)),
+            None => Err(Decision::not_checked("it needs a credential", None)),
         }
     }
 
-    /// The same for a request that a refusal for want of a credential cannot decide.
-    pub fn open_answer(&self, key: &Key) -> Result<&Seen, Decided<'_>> {
-        if self.is_on_old_sse() {
-            return Err(Decided::not_applicable("it uses the old HTTP+SSE transport"));
-        }
-        let seen = self.answer(key)?;
-        match seen.status() {
-            401 | 403 => Err(Decided::not_checked("it needs a credential", Some(seen))),
-            300..=399 => Err(Decided::not_checked("it redirects elsewhere", Some(seen))),
-            _ => Ok(seen),
+    /// The same for a request to the endpoint, where neither a redirect nor a refusal for want of a credential decides.
+    pub fn unrefused_answer(&self, request: &AuditRequest) -> Result<&Answer, Decision<'_>> {
+        self.require_streamable_http()?;
+        let answer = self.usable_answer(request)?;
+        match answer.status() {
+            401 | 403 => Err(Decision::not_checked("it needs a credential", Some(answer))),
+            300..=399 => Err(Decision::not_checked("it redirects elsewhere", Some(answer))),
+            _ => Ok(answer),
         }
     }
 
-    /// The exchange that opened the conversation, with its result.
-    pub fn opening(&self) -> Result<(&Seen, Json<'_>), Decided<'_>> {
-        let mut openings =
-            self.conversation.iter().filter(|seen| matches!(seen.ask.call, Call::Discover | Call::Initialize { .. }));
-        let opened = openings.next_back().filter(|_| self.has_responded());
-        opened
-            .and_then(|seen| Some((seen, seen.reply.result()?)))
-            .ok_or_else(|| Decided::not_checked("it needs a credential", None))
-    }
-
-    pub fn tool_pages(&self) -> impl DoubleEndedIterator<Item = &Seen> {
-        self.conversation.iter().filter(|seen| matches!(seen.ask.call, Call::ListTools { .. }))
-    }
-
-    /// The whole list, and its first page.
-    pub fn tools(&self) -> Result<(&[Tool], &Seen), Decided<'_>> {
-        let list = self.finding.tools.as_ref().filter(|list| list.status == ListStatus::Ok);
-        match (
-            list.and_then(|list| list.tools.as_deref()),
-            self.tool_pages().find(|page| page.reply.result().is_some()),
-        ) {
-            (Some([]), _) => Err(Decided::not_applicable("it has no tools")),
-            (Some(tools), Some(page)) => Ok((tools, page)),
-            _ if !self.declares_tools()? => Err(Decided::not_applicable("it declares no tools")),
-            _ => Err(Decided::not_checked("its tools could not be read whole", self.tool_pages().next_back())),
+    pub fn handshake(&self) -> Result<Handshake<'_>, Decision<'_>> {
+        let is_opening = |answer: &&Answer| matches!(answer.request.call, Call::Discover | Call::Initialize { .. });
+        if self.has_responded()
+            && let Some(answer) = self.conversation.iter().rfind(is_opening)
+            && let Some(result) = answer.reply.result()
+        {
+            return Ok(Handshake { answer, result });
         }
+        // The only other endpoints that are audited are those that ask for one.
+        Err(Decision::not_checked("it needs a credential", None))
     }
 
-    pub fn declares_tools(&self) -> Result<bool, Decided<'_>> {
-        Ok(self.opening()?.1.get("capabilities").and_then(|it| it.get("tools")).is_some_and(Json::is_object))
+    pub fn last_discovery(&self) -> Option<&Answer> {
+        self.conversation.iter().rfind(|answer| answer.request.call == Call::Discover)
     }
 
-    /// The first `initialize` of the script that opened a session of the legacy era.
-    pub fn legacy_opening(&self) -> Option<&'static str> {
-        LEGACY.into_iter().find(|version| self.seen(&Key::Initialize(version)).and_then(Seen::negotiated).is_some())
+    pub fn tool_pages(&self) -> impl DoubleEndedIterator<Item = &Answer> {
+        self.conversation.iter().filter(|answer| matches!(answer.request.call, Call::ListTools { .. }))
     }
 
+    pub fn tool_list(&self) -> Result<WholeList<'_>, Decision<'_>> {
+        if let Some(tools) = self.finding.whole_list() {
+            if tools.is_empty() {
+                return Err(Decision::not_applicable("it has no tools"));
+            }
+            if let Some(first_page) = self.tool_pages().find(|page| page.reply.result().is_some()) {
+                return Ok(WholeList { tools, first_page });
+            }
+        }
+        if !self.declares_tools()? {
+            return Err(Decision::not_applicable("it declares no tools"));
+        }
+        Err(Decision::not_checked("its tools could not be read whole", self.tool_pages().next_back()))
+    }
+
+    pub fn declares_tools(&self) -> Result<bool, Decision<'_>> {
+        let capabilities = self.handshake()?.result.get("capabilities");
+        Ok(capabilities.and_then(|capabilities| capabilities.get("tools")).is_some_and(Json::is_object))
+    }
+
+    /// The version of the audit's first `initialize` that opened a session.
+    pub fn legacy_session_version(&self) -> Option<&'static str> {
+        LEGACY.into_iter().find(|version| {
+            let answer = self.answer(&AuditRequest::Initialize(version));
+            answer.is_some_and(|answer| answer.reply.negotiated_version().is_some())
+        })
+    }
+
+    /// `None` if that could not be learned.
+    pub fn accepts_modern(&self) -> Option<bool> {
+        let discovery = self.last_discovery()?;
+        if self.has_responded() && self.decides_version(discovery) { Some(self.is_modern()) } else { None }
+    }
+
+    /// `None` if that could not be learned.
+    pub fn accepts_legacy(&self, version: &'static str) -> Option<bool> {
+        if self.finding.version.as_deref() == Some(version) {
+            return Some(true);
+        }
+        let answer = self.answer(&AuditRequest::Initialize(version))?;
+        if !self.decides_version(answer) {
+            return None;
+        }
+        Some(answer.reply.negotiated_version().as_deref() == Some(version))
+    }
+
+    fn decides_version(&self, answer: &Answer) -> bool {
+        answer.why_unusable(self.method).is_none() && !matches!(answer.status(), 401 | 403 | 500..)
+    }
+
+    /// Newest first.
     pub fn versions(&self) -> Vec<VersionAnswer> {
-        let discovery = self.conversation.iter().rfind(|seen| seen.ask.call == Call::Discover);
-        let is_decided = |seen: &&Seen| seen.usable(self.method).is_ok() && !matches!(seen.status(), 401 | 403 | 500..);
-        let modern = discovery.filter(is_decided).filter(|_| self.has_responded()).map(|_| self.is_modern());
-        let legacy = LEGACY.map(|version| {
-            let asked = self.seen(&Key::Initialize(version)).filter(is_decided);
-            let in_conversation = (self.finding.version.as_deref() == Some(version)).then_some(true);
-            (version, in_conversation.or(asked.map(|seen| seen.negotiated().as_deref() == Some(version))))
-        });
-        [(MODERN, modern)]
-            .into_iter()
-            .chain(legacy)
-            .map(|(version, accepted)| VersionAnswer { version, accepted })
-            .collect()
+        let mut versions = vec![VersionAnswer { version: MODERN, accepted: self.accepts_modern() }];
+        for version in LEGACY {
+            versions.push(VersionAnswer { version, accepted: self.accepts_legacy(version) });
+        }
+        versions
     }
 
     /// The 401 that a caller with no credential gets.
-    pub fn refusal(&self) -> Option<&Seen> {
-        let own = self.conversation.iter().rev().filter(|_| !self.has_credentials);
-        own.chain(self.seen(&Key::Anonymous)).find(|seen| seen.status() == 401)
+    pub fn refusal(&self) -> Option<&Answer> {
+        let is_unauthorized = |answer: &&Answer| answer.status() == 401;
+        if self.has_credentials {
+            self.answer(&AuditRequest::AnonymousInitialize).filter(is_unauthorized)
+        } else {
+            self.conversation.iter().rfind(is_unauthorized)
+        }
     }
 }

@@ -1,17 +1,20 @@
 //! Read-only conformance rules, and the requests that decide them.
 //!
-//! An [`Audit`] is the census's own visit followed by a fixed script. Every rule is a pure function of what it saw.
+//! An [`Audit`] is the census's own visit, followed by the requests that `requests` lists. What comes back is kept as
+//! `Facts`, and every rule under `rules` is a pure function of those.
 
+mod answer;
 mod audit;
 mod discovery;
 mod facts;
+mod requests;
 mod rules;
-mod script;
 
+use answer::Answer;
 pub use audit::{Audit, Audited};
-use census_model::{Method, evidence::Exchange, vocabulary};
+use census_model::{Method, evidence::Exchange, row::Quirk, vocabulary};
+use facts::Facts;
 pub use facts::VersionAnswer;
-use facts::{Facts, Seen};
 pub use rules::{RULES, rules};
 
 vocabulary! {
@@ -33,6 +36,7 @@ vocabulary! {
     }
 }
 
+/// One thing that a server should do.
 pub struct Rule {
     pub id: &'static str,
     /// The first method that applies it.
@@ -42,7 +46,30 @@ pub struct Rule {
     pub about: &'static str,
     pub source: &'static str,
     pub fix: &'static str,
-    judge: fn(&Facts) -> Judgement<'_>,
+    test: Test,
+}
+
+/// How a rule is decided.
+enum Test {
+    Function(fn(&Facts) -> TestResult<'_>),
+    /// It passes unless the conversation had to tolerate this.
+    NoQuirk(Quirk),
+}
+
+impl Rule {
+    fn apply(&'static self, facts: &Facts) -> Ruling {
+        let result = match self.test {
+            Test::Function(test) => test(facts),
+            Test::NoQuirk(quirk) => rules::lacks_quirk(facts, quirk),
+        };
+        let (Ok(decision) | Err(decision)) = result;
+        Ruling {
+            rule: self,
+            status: decision.status,
+            detail: decision.detail,
+            exchange: decision.by.map(Answer::excerpt),
+        }
+    }
 }
 
 /// One rule, applied to one server.
@@ -54,30 +81,41 @@ pub struct Ruling {
     pub exchange: Option<Exchange>,
 }
 
-/// `Err` leaves a rule early, whatever its status.
-type Judgement<'a> = Result<Decided<'a>, Decided<'a>>;
+/// `Ok` is a pass or a failure. `Err` is a rule that does not apply or could not be checked, so that `?` leaves it.
+type TestResult<'a> = Result<Decision<'a>, Decision<'a>>;
 
-struct Decided<'a> {
+struct Decision<'a> {
     status: Status,
     detail: String,
-    by: Option<&'a Seen>,
+    by: Option<&'a Answer>,
 }
 
-impl<'a> Decided<'a> {
+impl<'a> Decision<'a> {
+    fn pass(by: &'a Answer) -> Self {
+        Self { status: Status::Pass, detail: String::new(), by: Some(by) }
+    }
+
+    fn fail(by: &'a Answer, detail: impl Into<String>) -> Self {
+        Self { status: Status::Fail, detail: detail.into(), by: Some(by) }
+    }
+
+    /// A failure says what the answer was.
+    fn pass_if(is_right: bool, by: &'a Answer) -> Self {
+        if is_right { Self::pass(by) } else { Self::fail(by, by.summary()) }
+    }
+
+    fn of_fault(fault: Option<String>, by: &'a Answer) -> Self {
+        match fault {
+            Some(detail) => Self::fail(by, detail),
+            None => Self::pass(by),
+        }
+    }
+
     fn not_applicable(why: &str) -> Self {
         Self { status: Status::NotApplicable, detail: why.to_owned(), by: None }
     }
 
-    fn not_checked(why: impl Into<String>, by: Option<&'a Seen>) -> Self {
+    fn not_checked(why: impl Into<String>, by: Option<&'a Answer>) -> Self {
         Self { status: Status::NotChecked, detail: why.into(), by }
-    }
-
-    /// A pass, unless there is a fault.
-    fn unless(fault: Option<String>, by: &'a Seen) -> Self {
-        Self {
-            status: if fault.is_some() { Status::Fail } else { Status::Pass },
-            detail: fault.unwrap_or_default(),
-            by: Some(by),
-        }
     }
 }

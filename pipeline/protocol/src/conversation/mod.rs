@@ -1,4 +1,7 @@
 //! The MCP conversation: which request follows which answer.
+//!
+//! It has three phases. `opening` finds the era and the transport, `tool_list` gathers the pages of tools, and then any
+//! session is ended. It knows nothing of guards, retries or redirects, so HTTP (`visit`) and stdio (`piped`) share it.
 
 mod opening;
 mod tool_list;
@@ -10,15 +13,16 @@ use census_model::{
     row::{Era, ListStatus, Quirk, Reason, Skip, State, Transport},
 };
 use census_toolset::Tool;
-use opening::Setback;
-use tool_list::Pages;
+use opening::TransportFailure;
 pub use tool_list::ToolList;
+use tool_list::{AfterPage, Pages};
 use url::Url;
 
 use crate::{
-    Ask, Awaited, Conclusion,
-    ask::{Call, Dialect},
+    Awaited, Conclusion, ProbeRequest,
     reply::{Content, Reply},
+    request::{Call, Dialect},
+    versions::NEWEST_LEGACY,
 };
 
 /// What a conversation found.
@@ -45,12 +49,14 @@ impl Finding {
 
     /// The tools, if their list was read to its end.
     pub fn whole_list(&self) -> Option<&[Tool]> {
-        self.tools.as_ref().filter(|list| list.status == ListStatus::Ok)?.tools.as_deref()
+        let list = self.tools.as_ref()?;
+        if list.status == ListStatus::Ok { list.tools.as_deref() } else { None }
     }
 }
 
-pub(crate) enum Turn {
-    Send(Ask),
+/// What the conversation wants next.
+pub(crate) enum Action {
+    Send(ProbeRequest),
     /// Wait for the answer to the last request on the open stream.
     Listen,
     Done(Finding),
@@ -69,127 +75,137 @@ pub(crate) struct Conversation {
     phase: Phase,
     /// The endpoint, after any redirects.
     url: Url,
-    /// Where messages go while the old SSE transport is in use.
+    /// Where messages go while the old HTTP+SSE transport is in use.
     post_url: Option<Url>,
-    /// The answer to a POST whose message is still awaited on the stream.
-    accepted: Option<Reply>,
+    /// The reply to a POST whose answer is still awaited on the stream.
+    accepted_post: Option<Reply>,
     dialect: Dialect,
     last_id: u32,
-    discoveries: u8,
+    discoveries_sent: u8,
     /// The version that `initialize` requests.
     legacy_version: &'static str,
     /// How the transport that was tried first failed.
-    setback: Option<Setback>,
+    first_failure: Option<TransportFailure>,
     /// Something that the finding rests on failed in a way that may pass.
-    may_pass: bool,
+    has_transient_failure: bool,
     finding: Finding,
 }
 
 impl Conversation {
-    pub fn open(url: Url, starts_with_sse: bool, method: &'static Method) -> (Self, Ask) {
+    /// A new conversation, and its first request.
+    pub fn open(url: Url, starts_with_sse: bool, method: &'static Method) -> (Self, ProbeRequest) {
         let mut conversation = Self {
             method,
             phase: Phase::Opening,
             url,
             post_url: None,
-            accepted: None,
+            accepted_post: None,
             dialect: Dialect::Opening,
             last_id: 0,
-            discoveries: 0,
-            legacy_version: crate::ask::LEGACY[0],
-            setback: None,
-            may_pass: false,
+            discoveries_sent: 0,
+            legacy_version: NEWEST_LEGACY,
+            first_failure: None,
+            has_transient_failure: false,
             finding: Finding::default(),
         };
-        let first = if starts_with_sse { conversation.ask(Call::OpenStream) } else { conversation.discover() };
+        let first = if starts_with_sse { conversation.request(Call::OpenStream) } else { conversation.discovery() };
         (conversation, first)
     }
 
-    /// Takes the answer to `asked`, whose URL is the one that answered.
-    pub fn advance(&mut self, asked: &Ask, reply: Reply) -> Turn {
-        let Some(post_url) = &mut self.post_url else {
-            if asked.url.origin() != self.url.origin() {
-                self.dialect = asked.dialect.clone();
+    /// Takes the reply to `request`, whose URL is the one that answered. Later requests go there too.
+    pub fn on_reply(&mut self, request: &ProbeRequest, reply: Reply) -> Action {
+        if self.uses_old_sse() {
+            self.post_url = Some(request.url.clone());
+            if is_answer_still_to_come(request, &reply) {
+                self.accepted_post = Some(reply);
+                return Action::Listen;
             }
-            self.url = asked.url.clone();
-            return self.take(asked, reply);
-        };
-        *post_url = asked.url.clone();
-        // Some servers answer the POST only once the stream has been read.
-        let is_accepted = reply.is_success() || (reply.status.is_none() && reply.reason == Reason::ReadTimeout);
-        if is_accepted && reply.content == Content::Nothing && matches!(asked.awaited(), Awaited::Answer(_)) {
-            self.accepted = Some(reply);
-            return Turn::Listen;
+        } else {
+            if request.url.origin() != self.url.origin() {
+                // The redirect has taken the session out of it.
+                self.dialect = request.dialect.clone();
+            }
+            self.url = request.url.clone();
         }
-        self.take(asked, reply)
+        self.dispatch(request, reply)
     }
 
-    /// Takes what the stream gave in answer to `asked`.
-    pub fn hear(&mut self, asked: &Ask, mut reply: Reply) -> Turn {
-        if let Some(accepted) = self.accepted.take() {
-            (reply.status, reply.ms) = (accepted.status, accepted.ms.saturating_add(reply.ms));
+    /// Takes what the open stream gave in answer to `request`.
+    pub fn on_stream(&mut self, request: &ProbeRequest, mut reply: Reply) -> Action {
+        if let Some(post) = self.accepted_post.take() {
+            reply.status = post.status;
+            reply.ms = post.ms.saturating_add(reply.ms);
         }
-        self.take(asked, reply)
+        self.dispatch(request, reply)
     }
 
-    fn take(&mut self, asked: &Ask, reply: Reply) -> Turn {
-        match (&asked.call, &mut self.phase) {
-            (Call::Discover, _) => self.after_discover(reply),
-            (Call::Initialize { version }, _) => self.after_initialize(version, reply),
-            (Call::OpenStream, _) => self.after_stream_request(reply),
-            (Call::Initialized, _) => {
-                self.finding
-                    .quirks
-                    .extend((reply.status.is_some() && !reply.is_success()).then_some(Quirk::NotificationRefused));
-                self.may_pass = reply.is_transient;
-                Turn::Send(self.ask(Call::ListTools { cursor: None }))
+    fn dispatch(&mut self, request: &ProbeRequest, reply: Reply) -> Action {
+        match request.call {
+            Call::Discover => self.after_discover(reply),
+            Call::Initialize { version } => self.after_initialize(version, reply),
+            Call::OpenStream => self.after_open_stream(reply),
+            Call::Initialized => self.after_initialized(&reply),
+            Call::ListTools { .. } => self.after_tool_page(&reply),
+            _ => Action::Done(self.take_finding()),
+        }
+    }
+
+    fn after_initialized(&mut self, reply: &Reply) -> Action {
+        if reply.status.is_some() && !reply.is_success() {
+            self.note(Quirk::NotificationRefused);
+        }
+        self.has_transient_failure = reply.is_transient;
+        self.send(Call::ListTools { cursor: None })
+    }
+
+    fn after_tool_page(&mut self, reply: &Reply) -> Action {
+        let Phase::Listing(pages) = &mut self.phase else { return Action::Done(self.take_finding()) };
+        match pages.add(reply, &mut self.finding.quirks, &self.method.limits) {
+            AfterPage::Next { cursor } => self.send(Call::ListTools { cursor: Some(cursor) }),
+            AfterPage::Done(list) => {
+                self.has_transient_failure = list.tools.is_none() && (self.has_transient_failure || reply.is_transient);
+                self.finding.tools = Some(list);
+                self.close()
             }
-            (Call::ListTools { .. }, Phase::Listing(pages)) => {
-                match pages.add(&reply, &mut self.finding.quirks, &self.method.limits) {
-                    Ok(cursor) => Turn::Send(self.ask(Call::ListTools { cursor: Some(cursor) })),
-                    Err(list) => {
-                        self.may_pass = list.tools.is_none() && (self.may_pass || reply.is_transient);
-                        self.finding.tools = Some(list);
-                        self.close()
-                    }
-                }
-            }
-            _ => self.done(),
         }
     }
 
     /// Ends at once, with no further request: the host may not be asked any more.
-    pub fn give_up(&mut self, reply: Reply) -> Turn {
+    pub fn give_up(&mut self, reason: Reason, status: Option<u16>) -> Finding {
         match self.phase {
-            Phase::Opening => self.record_failure(&reply),
-            Phase::Listing(_) => self.finding.tools = Some(ToolList::unread(tool_list::status_for(reply.reason))),
+            Phase::Opening => {
+                let is_about_post_url = self.uses_old_sse() && reason == Reason::RedirectRefused;
+                let reason = if is_about_post_url { Reason::PostUrlRefused } else { reason };
+                self.record_failure(TransportFailure { reason, status });
+            }
+            Phase::Listing(_) => self.finding.tools = Some(ToolList::failed_with(reason)),
             Phase::Closing => {}
         }
-        self.done()
+        self.take_finding()
     }
 
     /// What is known when the census itself cannot go on.
     pub fn cut_short(&self, skip: Skip) -> Conclusion {
-        let status = match skip {
-            Skip::HostRateLimited => ListStatus::RateLimited,
-            Skip::NotObserved => ListStatus::NotObserved,
-            _ => ListStatus::Unreachable,
-        };
         match self.phase {
             Phase::Opening => Conclusion::Skipped(skip),
             Phase::Listing(_) => {
+                let status = match skip {
+                    Skip::HostRateLimited => ListStatus::RateLimited,
+                    Skip::NotObserved => ListStatus::NotObserved,
+                    _ => ListStatus::Unreachable,
+                };
                 Conclusion::Measured(Finding { tools: Some(ToolList::unread(status)), ..self.finding.clone() })
             }
             Phase::Closing => Conclusion::Measured(self.finding.clone()),
         }
     }
 
-    pub fn may_pass(&self) -> bool {
-        self.may_pass
+    pub fn has_transient_failure(&self) -> bool {
+        self.has_transient_failure
     }
 
-    /// Whether messages must stay with the origin that holds the stream.
-    pub fn is_tied_to_origin(&self) -> bool {
+    /// Whether messages are posted to the URL of an `endpoint` event, and answered on its stream.
+    pub fn uses_old_sse(&self) -> bool {
         self.post_url.is_some()
     }
 
@@ -197,21 +213,33 @@ impl Conversation {
         self.finding.quirks.insert(quirk);
     }
 
-    fn ask(&mut self, call: Call) -> Ask {
-        self.last_id += u32::from(matches!(call, Call::Discover | Call::Initialize { .. } | Call::ListTools { .. }));
-        let url = self.post_url.as_ref().unwrap_or(&self.url).clone();
-        Ask { url, call, id: self.last_id, dialect: self.dialect.clone() }
-    }
-
-    fn close(&mut self) -> Turn {
-        self.phase = Phase::Closing;
-        match self.dialect {
-            Dialect::Legacy { session: Some(_), .. } => Turn::Send(self.ask(Call::EndSession)),
-            _ => self.done(),
+    fn request(&mut self, call: Call) -> ProbeRequest {
+        if matches!(call, Call::Discover | Call::Initialize { .. } | Call::ListTools { .. }) {
+            self.last_id += 1;
         }
+        let url = self.post_url.as_ref().unwrap_or(&self.url).clone();
+        ProbeRequest { url, call, id: self.last_id, dialect: self.dialect.clone() }
     }
 
-    fn done(&mut self) -> Turn {
-        Turn::Done(std::mem::take(&mut self.finding))
+    fn send(&mut self, call: Call) -> Action {
+        Action::Send(self.request(call))
     }
+
+    fn close(&mut self) -> Action {
+        self.phase = Phase::Closing;
+        if self.dialect.has_session() { self.send(Call::EndSession) } else { Action::Done(self.take_finding()) }
+    }
+
+    fn take_finding(&mut self) -> Finding {
+        std::mem::take(&mut self.finding)
+    }
+}
+
+/// On the old transport, a POST is only acknowledged, and its answer comes on the stream.
+fn is_answer_still_to_come(request: &ProbeRequest, reply: &Reply) -> bool {
+    // Some servers answer the POST only once the stream has been read.
+    let is_silent = reply.status.is_none() && reply.reason == Reason::ReadTimeout;
+    (reply.is_success() || is_silent)
+        && reply.content == Content::Nothing
+        && matches!(request.awaited(), Awaited::Answer(_))
 }

@@ -1,4 +1,7 @@
-//! Finding the era and the transport in which a server will talk.
+//! The first phase of a conversation: finding the era and the transport in which a server will talk.
+//!
+//! The order is `server/discover`, then `initialize`, then the old HTTP+SSE transport. An endpoint that is listed as
+//! SSE starts with the last, and falls over to the first. Each transport gets one go.
 
 use census_model::{
     json::Json,
@@ -6,202 +9,230 @@ use census_model::{
     text::one_line,
 };
 
-use super::{Conversation, Pages, Phase, Turn};
+use super::{Action, Conversation, Pages, Phase};
 use crate::{
-    Ask,
-    ask::{Call, Dialect, LEGACY, MODERN},
+    ProbeRequest,
+    jsonrpc::RpcError,
     redirect,
-    reply::{Content, Reply, RpcError},
+    reply::{Content, Reply},
+    request::{Call, Dialect},
+    versions::{LEGACY, MODERN},
 };
 
 /// How one transport failed.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Setback {
-    reason: Reason,
-    status: Option<u16>,
+pub(super) struct TransportFailure {
+    pub reason: Reason,
+    pub status: Option<u16>,
 }
 
-impl Setback {
+impl TransportFailure {
     fn of(reply: &Reply) -> Self {
         Self { reason: reply.reason, status: reply.status }
     }
 
+    fn state(self) -> State {
+        self.reason.state()
+    }
+
     /// No other request could fare better.
     fn is_final(self) -> bool {
-        use Reason::*;
         matches!(
             self.reason,
-            ConnectionRefused | HostUnreachable | Tls | ConnectTimeout | BotChallenge | TooManyRedirects
+            Reason::ConnectionRefused
+                | Reason::HostUnreachable
+                | Reason::Tls
+                | Reason::ConnectTimeout
+                | Reason::BotChallenge
+                | Reason::TooManyRedirects
         )
+    }
+
+    /// The server turned us away on purpose, and would again.
+    fn is_refusal(self) -> bool {
+        self.state() == State::AuthRequired || self.reason == Reason::BotChallenge
     }
 }
 
 impl Conversation {
-    pub(super) fn discover(&mut self) -> Ask {
-        (self.post_url, self.dialect) = (None, Dialect::Modern);
-        self.discoveries += 1;
-        self.offer(MODERN);
-        self.ask(Call::Discover)
+    pub(super) fn discovery(&mut self) -> ProbeRequest {
+        self.post_url = None;
+        self.dialect = Dialect::Modern;
+        self.discoveries_sent += 1;
+        self.note_offer(MODERN);
+        self.request(Call::Discover)
     }
 
-    fn initialize(&mut self) -> Turn {
+    fn initialize(&mut self) -> Action {
         self.dialect = Dialect::Opening;
-        self.offer(self.legacy_version);
-        Turn::Send(self.ask(Call::Initialize { version: self.legacy_version }))
+        self.note_offer(self.legacy_version);
+        self.send(Call::Initialize { version: self.legacy_version })
     }
 
-    fn offer(&mut self, version: &'static str) {
+    fn note_offer(&mut self, version: &'static str) {
         if self.finding.versions_offered.last() != Some(&version) {
             self.finding.versions_offered.push(version);
         }
     }
 
-    pub(super) fn after_discover(&mut self, reply: Reply) -> Turn {
-        if reply.result().and_then(|result| result.get("supportedVersions")).is_some_and(Json::is_array) {
-            self.greeted(Era::Modern, Some(MODERN.to_owned()), reply);
-            return Turn::Send(self.ask(Call::ListTools { cursor: None }));
+    pub(super) fn after_discover(&mut self, reply: Reply) -> Action {
+        let supported_versions = reply.result().and_then(|result| result.get("supportedVersions"));
+        if supported_versions.is_some_and(Json::is_array) {
+            self.record_handshake(Era::Modern, Some(MODERN.to_owned()), reply);
+            return self.send(Call::ListTools { cursor: None });
         }
-        self.may_pass |= reply.is_transient;
-        let modern_codes = [RpcError::UNSUPPORTED_VERSION, RpcError::MISSING_CAPABILITY, RpcError::HEADER_MISMATCH];
-        match &reply.content {
-            Content::Error(error) if modern_codes.contains(&error.code) => self.after_modern_error(error, reply.status),
-            _ if Setback::of(&reply).is_final() => self.fail(Setback::of(&reply)),
-            _ => self.initialize(),
+        self.has_transient_failure |= reply.is_transient;
+        if let Some(error) = reply.error()
+            && error.is_modern()
+        {
+            return self.after_modern_error(error, reply.status);
         }
+        let failure = TransportFailure::of(&reply);
+        if failure.is_final() { self.fail(failure) } else { self.initialize() }
     }
 
-    fn after_modern_error(&mut self, error: &RpcError, status: Option<u16>) -> Turn {
-        let is_listed = |version: &str| {
-            error.code == RpcError::UNSUPPORTED_VERSION && error.supported.iter().any(|listed| listed == version)
-        };
-        if is_listed(MODERN) && self.discoveries == 1 {
-            return Turn::Send(self.discover());
+    fn after_modern_error(&mut self, error: &RpcError, status: Option<u16>) -> Action {
+        if error.offers(MODERN) && self.discoveries_sent == 1 {
+            return Action::Send(self.discovery());
         }
-        if let Some(version) = LEGACY.into_iter().find(|version| is_listed(version)) {
+        if let Some(version) = LEGACY.into_iter().find(|version| error.offers(version)) {
             self.legacy_version = version;
             return self.initialize();
         }
         self.finding.era = Some(Era::Modern);
-        self.fail(Setback { reason: error.reason(), status })
+        self.fail(TransportFailure { reason: error.reason(), status })
     }
 
-    pub(super) fn after_initialize(&mut self, requested: &str, reply: Reply) -> Turn {
-        let stated = reply.result().and_then(|result| Some(result.string("protocolVersion")?.into_owned()));
-        let session = reply.session.clone().filter(|_| self.post_url.is_none());
-        if let Some(stated) = stated {
-            // The version goes into rows and headers, so it may not be free text.
-            let is_token = (1..=32).contains(&stated.len())
-                && stated.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
-            let version = is_token.then_some(stated);
-            self.finding.quirks.extend((!is_token).then_some(Quirk::OddProtocolVersion));
-            self.dialect = Dialect::Legacy { version: version.clone().unwrap_or(requested.to_owned()), session };
-            self.greeted(Era::Legacy, version, reply);
-            return Turn::Send(self.ask(Call::Initialized));
+    pub(super) fn after_initialize(&mut self, requested: &str, reply: Reply) -> Action {
+        // On the old transport the session is in the URL.
+        let session = if self.uses_old_sse() { None } else { reply.session.clone() };
+        if let Some(negotiated) = reply.negotiated_version() {
+            let version = if is_version_token(&negotiated) {
+                Some(negotiated)
+            } else {
+                self.note(Quirk::OddProtocolVersion);
+                None
+            };
+            self.dialect = Dialect::Legacy { version: version.as_deref().unwrap_or(requested).to_owned(), session };
+            self.record_handshake(Era::Legacy, version, reply);
+            return self.send(Call::Initialized);
         }
-        self.may_pass |= reply.is_transient;
-        if self.post_url.is_some() {
-            return self.after_failure_on_stream(&reply);
+        self.has_transient_failure |= reply.is_transient;
+        if self.uses_old_sse() {
+            return self.after_initialize_failed_on_sse(&reply);
         }
         if reply.is_success() {
+            // A session that came with the failure is still to be ended.
             self.dialect = Dialect::Legacy { version: requested.to_owned(), session };
         }
-        let is_answered = match &reply.content {
-            Content::Error(error) => error.is_addressed,
-            content => *content != Content::Nothing,
-        };
-        let is_wrong_door = matches!(reply.status, Some(400 | 404 | 405 | 406)) && !is_answered;
-        let here = Setback::of(&reply);
-        match self.setback {
-            None if is_wrong_door && !here.is_final() => {
-                self.setback = Some(here);
-                Turn::Send(self.ask(Call::OpenStream))
-            }
-            // The listing said SSE, so what happened there tells more than a POST that went nowhere.
-            Some(on_sse) if is_wrong_door && on_sse.reason.state() != State::NotMcp => self.fail(on_sse),
-            Some(on_sse) if on_sse.reason.state() == State::SseEndpointOnly && !is_answered && !is_refusal(here) => {
-                self.fail(on_sse)
-            }
-            _ => self.fail(here),
-        }
+        self.after_initialize_failed(&reply)
     }
 
-    pub(super) fn after_stream_request(&mut self, mut reply: Reply) -> Turn {
-        let Content::Endpoint(named) = &reply.content else {
-            self.may_pass |= reply.is_transient;
-            return self.leave_sse(Setback::of(&reply));
+    fn after_initialize_failed(&mut self, reply: &Reply) -> Action {
+        let failure = TransportFailure::of(reply);
+        let was_answered = match &reply.content {
+            Content::Error(error) => error.has_our_id,
+            Content::Result(_) | Content::Endpoint(_) => true,
+            Content::Nothing => false,
         };
-        self.post_url = redirect::resolve(&self.url, named.trim()).filter(|url| url.origin() == self.url.origin());
+        let takes_no_posts = matches!(reply.status, Some(400 | 404 | 405 | 406)) && !was_answered;
+        let Some(sse_failure) = self.first_failure else {
+            if takes_no_posts && !failure.is_final() {
+                self.first_failure = Some(failure);
+                return self.send(Call::OpenStream);
+            }
+            return self.fail(failure);
+        };
+        // The listing said SSE, so what happened there tells more than a POST that went nowhere.
+        let sse_says_more = (takes_no_posts && sse_failure.state() != State::NotMcp)
+            || (sse_failure.state() == State::SseEndpointOnly && !was_answered && !failure.is_refusal());
+        self.fail(if sse_says_more { sse_failure } else { failure })
+    }
+
+    pub(super) fn after_open_stream(&mut self, mut reply: Reply) -> Action {
+        let Content::Endpoint(reference) = &reply.content else {
+            self.has_transient_failure |= reply.is_transient;
+            return self.leave_sse(TransportFailure::of(&reply));
+        };
+        self.post_url = redirect::resolve(&self.url, reference.trim()).filter(|url| url.origin() == self.url.origin());
         if self.post_url.is_none() {
-            return self.leave_sse(Setback { reason: Reason::PostUrlRefused, status: reply.status });
+            return self.leave_sse(TransportFailure { reason: Reason::PostUrlRefused, status: reply.status });
         }
         self.finding.quirks.append(&mut reply.quirks);
         self.initialize()
     }
 
-    fn after_failure_on_stream(&mut self, reply: &Reply) -> Turn {
-        let here = Setback::of(reply);
-        if is_refusal(here) || matches!(reply.content, Content::Error(_)) {
+    fn after_initialize_failed_on_sse(&mut self, reply: &Reply) -> Action {
+        let failure = TransportFailure::of(reply);
+        if failure.is_refusal() || reply.error().is_some() {
             self.finding.transport = Some(Transport::Sse);
-            return self.fail(here);
+            return self.fail(failure);
         }
-        let reason = match here.reason {
-            Reason::RedirectRefused => Reason::PostUrlRefused,
-            _ if reply.is_success() => Reason::NoAnswerOnStream,
-            _ => Reason::PostRejected,
+        let reason = if failure.reason == Reason::RedirectRefused {
+            Reason::PostUrlRefused
+        } else if reply.is_success() {
+            Reason::NoAnswerOnStream
+        } else {
+            Reason::PostRejected
         };
-        self.leave_sse(Setback { reason, ..here })
+        self.leave_sse(TransportFailure { reason, ..failure })
     }
 
-    fn leave_sse(&mut self, here: Setback) -> Turn {
-        match self.setback {
-            None if here.is_final() => self.fail(here),
-            None => {
-                self.setback = Some(here);
-                Turn::Send(self.discover())
+    fn leave_sse(&mut self, failure: TransportFailure) -> Action {
+        let Some(post_failure) = self.first_failure else {
+            if failure.is_final() {
+                return self.fail(failure);
             }
-            Some(_) if is_refusal(here) || here.reason.state() == State::SseEndpointOnly => self.fail(here),
-            Some(on_post) => self.fail(on_post),
+            self.first_failure = Some(failure);
+            return Action::Send(self.discovery());
+        };
+        let sse_says_more = failure.is_refusal() || failure.state() == State::SseEndpointOnly;
+        self.fail(if sse_says_more { failure } else { post_failure })
+    }
+
+    fn record_handshake(&mut self, era: Era, version: Option<String>, mut reply: Reply) {
+        self.phase = Phase::Listing(Pages::default());
+        self.has_transient_failure = false;
+        self.finding.transport = Some(if self.uses_old_sse() { Transport::Sse } else { Transport::StreamableHttp });
+        self.finding.era = Some(era);
+        self.finding.version = version;
+        self.finding.server_version = reply.result().and_then(server_version);
+        self.finding.http_status = reply.status;
+        self.finding.handshake_ms = Some(reply.ms);
+        self.finding.quirks.append(&mut reply.quirks);
+    }
+
+    pub(super) fn record_failure(&mut self, failure: TransportFailure) {
+        self.finding.reason = Some(failure.reason);
+        self.finding.http_status = failure.status;
+        if failure.state() == State::SseEndpointOnly {
+            self.finding.transport = Some(Transport::Sse);
+        }
+        if failure.state() == State::McpError && self.finding.transport.is_none() {
+            self.finding.transport = Some(Transport::StreamableHttp);
+        }
+        if failure.is_refusal() {
+            self.has_transient_failure = false;
         }
     }
 
-    fn greeted(&mut self, era: Era, version: Option<String>, mut reply: Reply) {
-        (self.phase, self.may_pass) = (Phase::Listing(Pages::default()), false);
-        let finding = &mut self.finding;
-        finding.transport = Some(if self.post_url.is_some() { Transport::Sse } else { Transport::StreamableHttp });
-        (finding.era, finding.version) = (Some(era), version);
-        finding.server_version = reply.result().and_then(|result| {
-            let in_meta = || result.get("_meta")?.get("io.modelcontextprotocol/serverInfo");
-            Some(one_line(&result.get("serverInfo").or_else(in_meta)?.string("version")?, 200))
-        });
-        (finding.http_status, finding.handshake_ms) = (reply.status, Some(reply.ms));
-        finding.quirks.append(&mut reply.quirks);
-    }
-
-    pub(super) fn record_failure(&mut self, reply: &Reply) {
-        let is_post_url = self.post_url.is_some() && reply.reason == Reason::RedirectRefused;
-        self.record(Setback {
-            reason: if is_post_url { Reason::PostUrlRefused } else { reply.reason },
-            status: reply.status,
-        });
-    }
-
-    fn record(&mut self, setback: Setback) {
-        (self.finding.reason, self.finding.http_status) = (Some(setback.reason), setback.status);
-        match setback.reason.state() {
-            State::SseEndpointOnly => self.finding.transport = Some(Transport::Sse),
-            State::McpError => _ = self.finding.transport.get_or_insert(Transport::StreamableHttp),
-            _ => {}
-        }
-        self.may_pass &= !is_refusal(setback);
-    }
-
-    fn fail(&mut self, setback: Setback) -> Turn {
-        self.record(setback);
+    fn fail(&mut self, failure: TransportFailure) -> Action {
+        self.record_failure(failure);
         self.close()
     }
 }
 
-/// The server turned us away on purpose, and would again.
-fn is_refusal(setback: Setback) -> bool {
-    setback.reason.state() == State::AuthRequired || setback.reason == Reason::BotChallenge
+/// The version goes into rows and headers, so it may not be free text.
+fn is_version_token(version: &str) -> bool {
+    (1..=32).contains(&version.len())
+        && version.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
+}
+
+/// The legacy era has `serverInfo` in the result, and the modern era in its `_meta`.
+fn server_version(result: Json<'_>) -> Option<String> {
+    let info = match result.get("serverInfo") {
+        Some(info) => info,
+        None => result.get("_meta")?.get("io.modelcontextprotocol/serverInfo")?,
+    };
+    Some(one_line(&info.string("version")?, 200))
 }

@@ -1,4 +1,4 @@
-//! Gathering the pages of `tools/list`.
+//! The second phase of a conversation: gathering the pages of `tools/list`.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -9,8 +9,9 @@ use census_model::{
 };
 use census_toolset::Tool;
 
-use crate::reply::{Content, Reply};
+use crate::reply::Reply;
 
+/// As JSON text. By the specification it is a cursor, though most servers that send it mean "no more".
 const EMPTY_CURSOR: &str = r#""""#;
 
 /// The outcome of listing tools.
@@ -25,8 +26,26 @@ impl ToolList {
     pub(super) fn unread(status: ListStatus) -> Self {
         Self { status, tools: None }
     }
+
+    pub(super) fn failed_with(reason: Reason) -> Self {
+        Self::unread(match (reason, reason.state()) {
+            (Reason::TooLarge, _) => ListStatus::TooLarge,
+            (Reason::RateLimited, _) => ListStatus::RateLimited,
+            (Reason::HttpError | Reason::ServerError, _) | (_, State::McpError) => ListStatus::Error,
+            (_, State::AuthRequired) => ListStatus::AuthRequired,
+            (_, State::Timeout) => ListStatus::Timeout,
+            (_, State::Unreachable) => ListStatus::Unreachable,
+            _ => ListStatus::Malformed,
+        })
+    }
 }
 
+pub(super) enum AfterPage {
+    Next { cursor: String },
+    Done(ToolList),
+}
+
+/// The pages so far.
 #[derive(Debug, Default)]
 pub(super) struct Pages {
     tools: Vec<Tool>,
@@ -36,81 +55,81 @@ pub(super) struct Pages {
 }
 
 impl Pages {
-    /// Takes a page, and gives the cursor of the next or the finished list.
-    pub fn add(
-        &mut self,
-        reply: &Reply,
-        quirks: &mut BTreeSet<Quirk>,
-        limits: &FixedLimits,
-    ) -> Result<String, ToolList> {
+    pub fn add(&mut self, reply: &Reply, quirks: &mut BTreeSet<Quirk>, limits: &FixedLimits) -> AfterPage {
         let follows_empty_cursor = self.cursors.last().is_some_and(|cursor| cursor == EMPTY_CURSOR);
-        let [entries, cursor] = reply.result().map_or([None; 2], |result| result.pick(["tools", "nextCursor"]));
+        let [entries, cursor] = match reply.result() {
+            Some(result) => result.pick(["tools", "nextCursor"]),
+            None => [None, None],
+        };
         let Some(entries) = entries.filter(|entries| entries.is_array()) else {
-            let has_error_status = matches!(reply.status, Some(400..)) && reply.reason != Reason::BotChallenge;
-            let is_refused = has_error_status || matches!(reply.content, Content::Error(_));
-            if follows_empty_cursor && is_refused {
+            if follows_empty_cursor && is_rejection(reply) {
                 quirks.insert(Quirk::EmptyCursor);
-                return Err(self.finish(ListStatus::Ok));
+                return self.finish(ListStatus::Ok);
             }
-            return Err(ToolList::unread(status_for(reply.reason)));
+            return AfterPage::Done(ToolList::failed_with(reply.reason));
         };
-        entries.check_depth().map_err(|_| ToolList::unread(ListStatus::TooLarge))?;
+        if entries.check_depth().is_err() {
+            return AfterPage::Done(ToolList::unread(ListStatus::TooLarge));
+        }
         quirks.extend(&reply.quirks);
-        let known = self.tools.len();
-        let mut page_quirks = BTreeSet::new();
-        self.add_new(entries, &mut page_quirks);
-        if follows_empty_cursor && self.tools.len() == known {
+        let count_before = self.tools.len();
+        let page_quirks = self.add_tools(entries);
+        if follows_empty_cursor && self.tools.len() == count_before {
+            // The page only repeats the list, so its repeats are no fault of the list.
             quirks.insert(Quirk::EmptyCursor);
-            return Err(self.finish(ListStatus::Ok));
+            return self.finish(ListStatus::Ok);
         }
-        quirks.append(&mut page_quirks);
-        let Some(cursor) = cursor.filter(|cursor| !cursor.is_null() && cursor.as_bool() != Some(false)).map(Json::text)
-        else {
-            return Err(self.finish(ListStatus::Ok));
-        };
-        if cursor.len() > limits.cursor_bytes {
-            return Err(ToolList::unread(ListStatus::TooLarge));
+        quirks.extend(page_quirks);
+        match cursor {
+            Some(cursor) if !cursor.is_null() && cursor.as_bool() != Some(false) => self.follow(cursor.text(), limits),
+            _ => self.finish(ListStatus::Ok),
         }
-        if self.cursors.iter().any(|followed| followed == cursor) {
-            return Err(self.finish(ListStatus::RepeatedCursor));
-        }
-        if self.cursors.len() + 1 == limits.tool_pages {
-            return Err(self.finish(ListStatus::PageLimit));
-        }
-        self.cursors.push(cursor.to_owned());
-        Ok(cursor.to_owned())
     }
 
-    /// A name that an earlier page had is a repeat. Twice on one page, it is two tools.
-    fn add_new(&mut self, entries: Json<'_>, quirks: &mut BTreeSet<Quirk>) {
-        let mut on_this_page = HashSet::new();
+    /// Gives the quirks of the page. A name that an earlier page had is a repeat. Twice on one page, it is two tools.
+    fn add_tools(&mut self, entries: Json<'_>) -> BTreeSet<Quirk> {
+        let mut quirks = BTreeSet::new();
+        let mut new_names = HashSet::new();
         for entry in entries.items() {
             let Some(tool) = Tool::read(entry) else {
                 quirks.insert(Quirk::NamelessTools);
                 continue;
             };
-            let is_repeat = self.names.contains(tool.name());
-            if is_repeat || !on_this_page.insert(tool.name().to_owned()) {
+            if self.names.contains(tool.name()) {
+                quirks.insert(Quirk::DuplicateTools);
+                continue;
+            }
+            if !new_names.insert(tool.name().to_owned()) {
                 quirks.insert(Quirk::DuplicateTools);
             }
-            self.tools.extend((!is_repeat).then_some(tool));
+            self.tools.push(tool);
         }
-        self.names.extend(on_this_page);
+        self.names.extend(new_names);
+        quirks
     }
 
-    fn finish(&mut self, status: ListStatus) -> ToolList {
-        ToolList { status, tools: Some(std::mem::take(&mut self.tools)) }
+    fn follow(&mut self, cursor: &str, limits: &FixedLimits) -> AfterPage {
+        if cursor.len() > limits.cursor_bytes {
+            return AfterPage::Done(ToolList::unread(ListStatus::TooLarge));
+        }
+        if self.cursors.iter().any(|followed| followed == cursor) {
+            return self.finish(ListStatus::RepeatedCursor);
+        }
+        let pages_read = self.cursors.len() + 1;
+        if pages_read == limits.tool_pages {
+            return self.finish(ListStatus::PageLimit);
+        }
+        self.cursors.push(cursor.to_owned());
+        AfterPage::Next { cursor: cursor.to_owned() }
+    }
+
+    fn finish(&mut self, status: ListStatus) -> AfterPage {
+        AfterPage::Done(ToolList { status, tools: Some(std::mem::take(&mut self.tools)) })
     }
 }
 
-pub(super) fn status_for(reason: Reason) -> ListStatus {
-    match (reason, reason.state()) {
-        (Reason::TooLarge, _) => ListStatus::TooLarge,
-        (Reason::RateLimited, _) => ListStatus::RateLimited,
-        (Reason::HttpError | Reason::ServerError, _) | (_, State::McpError) => ListStatus::Error,
-        (_, State::AuthRequired) => ListStatus::AuthRequired,
-        (_, State::Timeout) => ListStatus::Timeout,
-        (_, State::Unreachable) => ListStatus::Unreachable,
-        _ => ListStatus::Malformed,
-    }
+/// Whether the server itself rejected the request, as opposed to the network or a bot wall.
+fn is_rejection(reply: &Reply) -> bool {
+    let has_error_status = matches!(reply.status, Some(400..)) && reply.reason != Reason::BotChallenge;
+    has_error_status || reply.error().is_some()
 }

@@ -1,13 +1,13 @@
 //! The hard limits under which the installer and the package run.
 
-use std::{convert::Infallible, io, os::unix::process::CommandExt as _, process::Command};
+use std::{io, os::unix::process::CommandExt as _, process::Command};
 
 use census_model::evidence::Caps;
 use rustix::process::{Resource, Rlimit, setrlimit};
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
 /// The first three hold memory that no process shows. The others are ways into the kernel that no server needs.
-const DENIED: [libc::c_long; 10] = [
+const DENIED_CALLS: [libc::c_long; 10] = [
     libc::SYS_memfd_create,
     libc::SYS_shmget,
     libc::SYS_msgget,
@@ -20,8 +20,9 @@ const DENIED: [libc::c_long; 10] = [
     libc::SYS_userfaultfd,
 ];
 
-/// These lie above the caps, which the watch enforces. They hold what happens between two of its looks.
-pub(super) fn exec(caps: Caps, command: &mut Command) -> io::Result<Infallible> {
+/// Becomes `command` under the limits, and so returns only if that fails.
+pub(super) fn exec(caps: Caps, command: &mut Command) -> io::Error {
+    // These lie above the caps, which `watch` enforces. They hold what happens between two of its rounds.
     let limits = [
         (Resource::Data, (u64::from(caps.memory_mib) + 4096) << 20),
         (Resource::Nproc, u64::from(caps.processes) + 32),
@@ -29,17 +30,24 @@ pub(super) fn exec(caps: Caps, command: &mut Command) -> io::Result<Infallible> 
         (Resource::Nofile, 4096),
         (Resource::Core, 0),
     ];
-    for (resource, most) in limits {
+    for (resource, limit) in limits {
         // It fails only if the limit is lower already.
-        let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
+        setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) }).ok();
     }
-    seccompiler::apply_filter(&filter().map_err(io::Error::other)?).map_err(io::Error::other)?;
-    Err(command.exec())
+    match apply_filter() {
+        Ok(()) => command.exec(),
+        Err(error) => error,
+    }
+}
+
+fn apply_filter() -> io::Result<()> {
+    let filter = filter().map_err(io::Error::other)?;
+    seccompiler::apply_filter(&filter).map_err(io::Error::other)
 }
 
 /// A denied call looks like one that an older kernel lacks, which programs know how to do without.
 fn filter() -> Result<BpfProgram, seccompiler::BackendError> {
-    let rules = DENIED.map(|call| (call, Vec::new())).into();
+    let rules = DENIED_CALLS.map(|call| (call, Vec::new())).into();
     let missing = SeccompAction::Errno(libc::ENOSYS as u32);
     SeccompFilter::new(rules, SeccompAction::Allow, missing, std::env::consts::ARCH.try_into()?)?.try_into()
 }

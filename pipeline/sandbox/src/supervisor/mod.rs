@@ -1,4 +1,7 @@
 //! The first process inside a sandbox. No process there can signal or trace it, and all of them end with it.
+//!
+//! It reads its instructions from standard input, installs the package, and reports on standard output. Given one more
+//! line, it starts the package and holds the MCP conversation with it. All the while, `watch` enforces the caps.
 
 mod install;
 mod limits;
@@ -17,24 +20,28 @@ use std::{
 use census_kinds::packages::{executable, load};
 use census_model::{
     Method,
-    evidence::{Cap, Caps, Ecosystem, Install, Launch, Order},
+    evidence::{Cap, Caps, Ecosystem, Install, Launch, Load, Order},
 };
-use census_net::stdio::{Process, Talk};
+use census_net::stdio::{Process, StdioClient};
 use census_protocol::Conclusion;
-use rustix::process::getpid;
+use rustix::process::{DumpableBehavior, getpid, set_dumpable_behavior};
 use serde::{Deserialize, Serialize};
 
 /// The argument on which a program must call [`run`], with the arguments that follow.
 pub const COMMAND: &str = "sandbox-keeper";
-pub(super) const PROGRAM: &str = "/tools/mcp-census";
-pub(super) const SOCKET: &str = "/run/proxy";
-pub(super) const WORK: &str = "/work";
+
+// Paths inside the sandbox.
+pub(crate) const PROGRAM: &str = "/tools/mcp-census";
+pub(crate) const SOCKET: &str = "/run/proxy";
+pub(crate) const WORK: &str = "/work";
+pub(crate) const HOME: &str = "/work/home";
+
 /// Long, since a package is slow on its first start, and one that is taken for silent starts twice.
 const DISCOVERY_WAIT: Duration = Duration::from_secs(15);
 
 /// What the supervisor is told. It comes on standard input, so that no name is ever an argument of bubblewrap.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Brief {
+pub(crate) struct Instructions {
     pub order: Order,
     pub method_version: u32,
     pub caps: Caps,
@@ -43,16 +50,20 @@ pub(super) struct Brief {
 
 /// With paths as the sandbox sees them.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Installer {
+pub(crate) struct Installer {
+    /// node or python.
     pub runtime: String,
+    /// npm's script, or uv.
     pub program: String,
     /// The options that name the index.
-    pub index: Vec<String>,
+    pub index_options: Vec<String>,
+    /// A file of extra root certificates.
     pub roots: Option<String>,
 }
 
+/// One line of the supervisor's output.
 #[derive(Serialize, Deserialize)]
-pub(super) enum Report {
+pub(crate) enum Report {
     Installed(Install),
     /// A later one replaces it.
     Launched(Launch),
@@ -71,46 +82,52 @@ pub fn run(arguments: &[String]) -> io::Result<()> {
     if !Path::new(PROGRAM).exists() || (arguments.is_empty() && !getpid().is_init()) {
         return Err(io::Error::other("this command runs only inside the sandbox"));
     }
-    match arguments {
-        [caps, program, arguments @ ..] => {
-            limits::exec(serde_json::from_str(caps)?, Command::new(program).args(arguments)).map(drop)
-        }
-        _ => keep(),
-    }
+    let [caps, program, arguments @ ..] = arguments else { return supervise() };
+    Err(limits::exec(serde_json::from_str(caps)?, Command::new(program).args(arguments)))
 }
 
-fn keep() -> io::Result<()> {
-    rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
+fn supervise() -> io::Result<()> {
+    // The package runs as the same user, and must not read our memory or our pipes through /proc.
+    set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     // Whatever started the census may have left files open.
     close_fds::set_fds_cloexec(3, &[]);
     let mut input = io::stdin().lines();
-    let brief: Brief = serde_json::from_str(&input.next().transpose()?.unwrap_or_default())?;
-    watch::start(brief.caps);
-    let install = install::install(&brief)?;
-    let command = install.installed.as_ref().and_then(|it| executable(it, &brief.order.name).ok()).map(String::from);
-    watch::look(brief.caps);
+    let first_line = input.next().transpose()?.unwrap_or_default();
+    let instructions: Instructions = serde_json::from_str(&first_line)?;
+    watch::start(instructions.caps);
+
+    let install = install::install(&instructions)?;
+    let command = match &install.installed {
+        Some(installed) => executable(installed, &instructions.order.name).ok().map(String::from),
+        None => None,
+    };
+    watch::enforce(instructions.caps);
     Report::Installed(install).send()?;
-    if let (Some(Ok(_)), Some(command)) = (input.next(), command) {
-        launch(&brief, &command)?;
+
+    let is_proxy_closed = matches!(input.next(), Some(Ok(_)));
+    if is_proxy_closed && let Some(command) = command {
+        launch(&instructions, &command)?;
     }
     Report::Done.send()
 }
 
-impl Brief {
-    fn commands(&self) -> &'static str {
-        if self.order.ecosystem == Ecosystem::Npm { npm::COMMANDS } else { pypi::COMMANDS }
+impl Instructions {
+    /// Where the installer puts a package's executables.
+    fn bin_folder(&self) -> &'static str {
+        match self.order.ecosystem {
+            Ecosystem::Npm => npm::BIN_FOLDER,
+            Ecosystem::Pypi => pypi::BIN_FOLDER,
+        }
     }
 
-    /// With all the environment that anything in the sandbox gets.
-    fn limited(&self, program: &str) -> Command {
-        let runtime = Path::new(&self.installer.runtime).parent().unwrap_or(Path::new("/")).display();
+    /// `program` under the hard limits, with all the environment that anything in the sandbox gets.
+    fn limited_command(&self, program: &str) -> Command {
+        let caps = serde_json::to_string(&self.caps).unwrap_or_default();
+        let runtime_folder = Path::new(&self.installer.runtime).parent().unwrap_or(Path::new("/")).display();
         let mut command = Command::new(PROGRAM);
-        command
-            .args([COMMAND, "--", &serde_json::to_string(&self.caps).unwrap_or_default(), program])
-            .env_clear()
-            .process_group(0);
-        command.env("PATH", format!("{}:{runtime}:/usr/local/bin:/usr/bin:/bin", self.commands()));
-        command.env("HOME", format!("{WORK}/home")).env("LANG", "C.UTF-8").env("NO_COLOR", "1");
+        command.args([COMMAND, "--", &caps, program]).env_clear().process_group(0);
+        command.env("PATH", format!("{}:{runtime_folder}:/usr/local/bin:/usr/bin:/bin", self.bin_folder()));
+        command.env("HOME", HOME).env("LANG", "C.UTF-8").env("NO_COLOR", "1");
         command
     }
 }
@@ -121,39 +138,43 @@ fn method_numbered(version: u32) -> io::Result<&'static Method> {
     known.ok_or_else(|| io::Error::other(format!("there is no method {version}")))
 }
 
-fn launch(brief: &Brief, command: &str) -> io::Result<()> {
-    let method = method_numbered(brief.method_version)?;
+fn launch(instructions: &Instructions, command: &str) -> io::Result<()> {
+    let method = method_numbered(instructions.method_version)?;
     let start = || {
-        let mut server = brief.limited(&format!("{}/{command}", brief.commands()));
-        Process::start(server.args(&brief.order.arguments), method).map_err(|why| why.to_string())
+        let mut server = instructions.limited_command(&format!("{}/{command}", instructions.bin_folder()));
+        Process::start(server.args(&instructions.order.arguments), method)
     };
-    let timeout = Duration::from_millis(brief.caps.answer_ms.into());
-    let (mut talk, conclusion) = Talk::hold(&start, method, DISCOVERY_WAIT, timeout).map_err(io::Error::other)?;
-    let report = |talk: &Talk<'_>, load, has_failed: bool| {
-        let exit_code = has_failed.then(|| talk.process.exit_code()).flatten();
-        let conversation = talk.exchanges.clone();
-        let noise = talk.noise.clone();
-        let errors = talk.process.errors();
-        Report::Launched(Launch {
-            conversation,
-            load,
-            noise,
-            exit_code,
-            stderr: errors.text(),
-            has_flooded: errors.has_flooded,
-        })
-        .send()
+    let timeout = Duration::from_millis(instructions.caps.answer_ms.into());
+    let (mut client, conclusion) =
+        StdioClient::converse(&start, method, DISCOVERY_WAIT, timeout).map_err(io::Error::other)?;
+    let batches = match &conclusion {
+        Conclusion::Measured(finding) => load::batches(finding),
+        Conclusion::Skipped(_) => Vec::new(),
     };
-    let batches = if let Conclusion::Measured(finding) = &conclusion { load::batches(finding) } else { Vec::new() };
-    // Told before the load, so that a cap which that runs into does not take the conversation with it.
-    report(&talk, None, batches.is_empty())?;
+    // Reported before the load, so that a cap which that runs into does not take the conversation with it.
+    report_launch(&client, None, batches.is_empty())?;
     if !batches.is_empty() {
-        let load = talk.load(batches);
+        let load = client.load(batches);
         let has_failed = !load.ending.is_whole();
-        report(&talk, Some(load), has_failed)?;
+        report_launch(&client, Some(load), has_failed)?;
     }
-    watch::look(brief.caps);
-    // Asking it to end would only take time.
-    std::mem::forget(talk);
+    watch::enforce(instructions.caps);
+    // The server ends with the sandbox. Asking it to would only take time.
+    std::mem::forget(client);
     Ok(())
+}
+
+/// Waiting for an exit code takes time, so that is done only after a failure.
+fn report_launch(client: &StdioClient<'_>, load: Option<Load>, has_failed: bool) -> io::Result<()> {
+    let exit_code = if has_failed { client.process.exit_code() } else { None };
+    let stderr = client.process.stderr();
+    let launch = Launch {
+        conversation: client.exchanges.clone(),
+        load,
+        noise: client.noise.clone(),
+        exit_code,
+        stderr: stderr.text(),
+        has_flooded: stderr.has_flooded,
+    };
+    Report::Launched(launch).send()
 }

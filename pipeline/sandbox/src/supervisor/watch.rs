@@ -1,4 +1,6 @@
 //! Ends the sandbox when all that runs in it, taken together, goes past a cap.
+//!
+//! The kernel's own limits hold for one process at a time, so a thread adds them up from `/proc`.
 
 use std::{fs, path::Path, thread, time::Duration};
 
@@ -7,57 +9,91 @@ use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::{Report, WORK};
 
-const EVERY: Duration = Duration::from_millis(50);
+const INTERVAL: Duration = Duration::from_millis(50);
 /// Files take kernel memory, which the size of a folder does not count.
-const MOST_FILES: u64 = 500_000;
-const LEAST_FREE_BYTES: u64 = 1 << 20;
+const MAX_FILES: u64 = 500_000;
+const MIN_FREE_BYTES: u64 = 1 << 20;
+/// The fields of `/proc/PID/status` that count as a process's own memory.
+const MEMORY_FIELDS: [&str; 3] = ["RssAnon:", "RssShmem:", "VmSwap:"];
 
 pub(super) fn start(caps: Caps) {
     thread::spawn(move || {
         loop {
-            thread::sleep(EVERY);
-            look(caps);
+            thread::sleep(INTERVAL);
+            enforce(caps);
         }
     });
 }
 
-pub(super) fn look(caps: Caps) {
+/// Does not return if a cap is exceeded.
+pub(super) fn enforce(caps: Caps) {
     if let Some(cap) = exceeded(caps) {
-        let _ = Report::Capped(cap).send();
+        Report::Capped(cap).send().ok();
         std::process::exit(0);
     }
 }
 
+#[derive(Default)]
+struct Usage {
+    threads: u64,
+    memory_kib: u64,
+}
+
 fn exceeded(caps: Caps) -> Option<Cap> {
-    let entries = fs::read_dir("/proc").ok()?.flatten();
-    let others = entries.filter(|it| it.file_name().to_str().and_then(|name| name.parse::<u32>().ok()) > Some(1));
-    let (threads, kib) = others.map(|it| use_of(&it.path())).fold((0, 0), |all, one| (all.0 + one.0, all.1 + one.1));
-    let is_full = |folder| {
-        rustix::fs::statvfs(folder)
-            .is_ok_and(|it| it.f_bavail * it.f_frsize < LEAST_FREE_BYTES || it.f_files - it.f_ffree > MOST_FILES)
-    };
-    match () {
-        () if threads > u64::from(caps.processes) => Some(Cap::Processes),
-        () if kib > u64::from(caps.memory_mib) << 10 => Some(Cap::Memory),
-        () => [WORK, "/dev/shm"].into_iter().any(is_full).then_some(Cap::Disk),
+    let mut usage = Usage::default();
+    for entry in fs::read_dir("/proc").ok()?.flatten() {
+        let pid = entry.file_name().to_str().and_then(|name| name.parse::<u32>().ok());
+        // The supervisor is 1, and is not the package's to answer for.
+        if pid.is_some_and(|pid| pid > 1) {
+            add_process(&mut usage, &entry.path());
+        }
     }
+    if usage.threads > u64::from(caps.processes) {
+        return Some(Cap::Processes);
+    }
+    if usage.memory_kib > u64::from(caps.memory_mib) * 1024 {
+        return Some(Cap::Memory);
+    }
+    if is_full(WORK) || is_full("/dev/shm") {
+        return Some(Cap::Disk);
+    }
+    None
 }
 
-/// A process's threads, and its memory in KiB. Any thread can tell that, and the first may have ended.
-fn use_of(process: &Path) -> (u64, u64) {
-    let threads: Vec<_> = fs::read_dir(process.join("task")).into_iter().flatten().flatten().collect();
-    let status =
-        threads.last().and_then(|thread| fs::read_to_string(thread.path().join("status")).ok()).unwrap_or_default();
+fn is_full(folder: &str) -> bool {
+    let Ok(stats) = rustix::fs::statvfs(folder) else { return false };
+    stats.f_bavail * stats.f_frsize < MIN_FREE_BYTES || stats.f_files - stats.f_ffree > MAX_FILES
+}
+
+fn add_process(usage: &mut Usage, process: &Path) {
+    let Ok(threads) = fs::read_dir(process.join("task")) else { return };
+    let threads: Vec<_> = threads.flatten().collect();
+    usage.threads += threads.len() as u64;
+    // Any thread can tell the memory of all, and the first may have ended.
+    let Some(thread) = threads.last() else { return };
+    let status = fs::read_to_string(thread.path().join("status")).unwrap_or_default();
     reap_if_orphan(&status);
-    let held =
-        status.lines().filter(|line| ["RssAnon:", "RssShmem:", "VmSwap:"].iter().any(|field| line.starts_with(field)));
-    (threads.len() as u64, held.filter_map(|line| line.split_whitespace().nth(1)?.parse::<u64>().ok()).sum())
+    for field in MEMORY_FIELDS {
+        usage.memory_kib += number_in(&status, field).unwrap_or(0);
+    }
 }
 
-/// A dead orphan would count as a process for ever. The supervisor's own children lead their groups, and it waits for those.
+/// A dead orphan would count as a process for ever. The supervisor's own children lead their groups, and it waits for
+/// those itself.
 fn reap_if_orphan(status: &str) {
-    let number = |field| status.lines().find_map(|line| line.strip_prefix(field)?.trim().parse::<i32>().ok());
-    if status.contains("State:\tZ") && number("PPid:") == Some(1) && number("Tgid:") != number("NSpgid:") {
-        number("Tgid:").and_then(Pid::from_raw).inspect(|orphan| _ = waitpid(Some(*orphan), WaitOptions::NOHANG));
+    let Some(pid) = number_in(status, "Tgid:") else { return };
+    let is_zombie = status.contains("State:\tZ");
+    let is_ours = number_in(status, "PPid:") == Some(1);
+    let leads_group = number_in(status, "NSpgid:") == Some(pid);
+    if is_zombie
+        && is_ours
+        && !leads_group
+        && let Some(orphan) = Pid::from_raw(pid as i32)
+    {
+        waitpid(Some(orphan), WaitOptions::NOHANG).ok();
     }
+}
+
+fn number_in(status: &str, field: &str) -> Option<u64> {
+    status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse().ok())
 }

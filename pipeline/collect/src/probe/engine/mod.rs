@@ -1,44 +1,61 @@
-//! The loop of one invocation: hands out turns, and routes finished attempts past the sentinel into the journal.
+//! The event loop of one invocation.
+//!
+//! It owns all that changes, and runs on one task. It hands out host permits as the scheduler allows (`permits`), sends
+//! ended attempts past the outage detector (`outage`) to the grader, queues what their rows call for (`results`), and
+//! logs what it is waiting for (`status`).
 
 mod outage;
+mod permits;
+mod results;
+mod status;
 
 use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
 
 use census_model::{
     Progress, Timestamp,
-    evidence::{Cause, Interruption, Invocation},
-    row::Skip,
-    text::counted,
+    evidence::{Interruption, Invocation},
+    files::FileError,
 };
-use census_net::{Clock, Fault, HostClient, MemoryBudget, Network, Timing};
+use census_net::{Clock, MemoryBudget, Network, Timing};
 use census_protocol::AccessPolicy;
 use census_sandbox::Sandbox;
 use outage::Outage;
+use permits::Waiter;
+use status::StatusLog;
 use tokio::{
-    sync::{mpsc, oneshot},
-    task::{JoinError, JoinSet, yield_now},
+    sync::mpsc,
+    task::{JoinError, JoinSet},
     time::{Instant, sleep_until},
 };
 
 use super::{
-    Settings,
-    attempt::{self, Context, Draft},
-    control::Checked,
-    grader::{self, Entered, Grader},
-    ledger::{Job, Ledger},
-    scheduler::{Admit, HostId, Lane, Scheduler},
-    sentinel::{Check, Sentinel},
-    turn::{HostState, Turn, TurnNote},
+    attempt::UngradedAttempt,
+    context::{Context, GithubAccess},
+    grader::Grader,
+    host::{HostState, PermitMessage},
+    outage::{CheckResult, OutageDetector},
+    scheduler::{HostId, Scheduler},
+    state::{Job, ProbeState},
 };
 use crate::Error;
 
 /// For the bodies of all attempts in flight.
 const MEMORY_BYTES: usize = 64 << 20;
-/// No new attempt begins while this many wait to be graded.
-const MOST_UNGRADED: usize = 512;
-/// An endpoint that meets a fault of ours this often is left for the next invocation.
-const MOST_FAULTS: u8 = 3;
+/// No permit is granted while this many attempts wait to be graded.
+const MAX_GRADER_BACKLOG: usize = 512;
 
+/// What one invocation runs with.
+pub(super) struct Setup {
+    pub network: Arc<Network>,
+    pub invocation: Invocation,
+    pub sandbox: Option<Sandbox>,
+    pub github_token: Option<String>,
+    /// How long to wait for our own network to come back.
+    pub outage_wait: Duration,
+}
+
+/// Why an invocation ended.
+#[derive(Debug, PartialEq, Eq)]
 pub(super) enum End {
     Finished,
     BudgetSpent,
@@ -46,153 +63,167 @@ pub(super) enum End {
     Interrupted,
 }
 
-enum Ticket {
-    Start(Job),
-    Continue(oneshot::Sender<Turn>),
-}
-
 pub(super) struct Engine<'a> {
-    ledger: &'a mut Ledger,
+    state: &'a mut ProbeState,
     progress: &'a dyn Progress,
     context: Arc<Context>,
     clock: Clock,
-    /// An earlier invocation may have been killed a moment ago, in the middle of any host's pause.
-    first_start: Instant,
-    scheduler: Scheduler<Ticket>,
+    status: StatusLog,
+
+    scheduler: Scheduler<Waiter>,
+    /// By id. `None` while a task holds the host, and before its first permit.
     hosts: Vec<Option<Box<HostState>>>,
-    turn_notes: mpsc::UnboundedReceiver<TurnNote>,
-    /// Jobs whose turn came while no new attempt could begin.
+    /// The earliest start of any host's first request.
+    first_start: Instant,
+    permit_messages: mpsc::UnboundedReceiver<PermitMessage>,
+    /// Jobs whose host came free while no new attempt could begin.
     postponed: Vec<(HostId, Job)>,
-    attempts: JoinSet<Result<Draft, census_model::files::FileError>>,
-    /// Ends once every task that is ready has run. Only then is another host taken on, so that when the processor
-    /// is the limit, a flood of handshakes cannot hold up the busiest host.
-    rounds: JoinSet<()>,
-    grader: Grader,
-    sentinel: Sentinel<Draft>,
-    checks: JoinSet<(Check, Checked)>,
+    attempts: JoinSet<Result<UngradedAttempt, FileError>>,
+    /// A task that ends once every other task that is ready has run. Only then is another host taken on, so that when
+    /// the processor is the limit, a flood of handshakes cannot hold up the busiest host.
+    run_queue_marker: JoinSet<()>,
+
+    detector: OutageDetector<UngradedAttempt>,
+    /// At most one.
+    checks: JoinSet<CheckResult>,
     outage: Option<Outage>,
     outage_wait: Duration,
-    outages: u32,
+    outages_ended: u32,
     /// Failures in attempts that began before this may be the last outage's.
-    trusted_from: Timestamp,
+    last_outage_end: Timestamp,
+
+    grader: Grader,
+    /// How often each endpoint has met a fault of ours.
     faults: HashMap<usize, u8>,
     /// Endpoints that this invocation has yet to settle.
-    open: usize,
+    remaining: usize,
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(
-        ledger: &'a mut Ledger,
-        network: Arc<Network>,
-        invocation: Invocation,
-        sandbox: Option<Sandbox>,
-        settings: &Settings,
-        progress: &'a dyn Progress,
-    ) -> Self {
+    pub fn new(state: &'a mut ProbeState, setup: Setup, progress: &'a dyn Progress) -> Self {
+        let Setup { network, invocation, sandbox, github_token, outage_wait } = setup;
         let limits = invocation.limits;
         let clock = network.clock();
-        let (turns, turn_notes) = mpsc::unbounded_channel();
-        let [connect, read] =
-            [limits.connect_timeout_ms, limits.read_timeout_ms].map(|ms| Duration::from_millis(ms.into()));
+        let (permits, permit_messages) = mpsc::unbounded_channel();
+        let timing = Timing {
+            interval: limits.host_interval(),
+            connect: Duration::from_millis(limits.connect_timeout_ms.into()),
+            read: Duration::from_millis(limits.read_timeout_ms.into()),
+        };
+        let github = match (invocation.service(Invocation::GITHUB), github_token) {
+            (Some(api), Some(token)) => Some(GithubAccess { api, token }),
+            _ => None,
+        };
         let context = Arc::new(Context {
-            method: ledger.method,
+            method: state.method,
             network,
-            journal: ledger.journal.clone(),
-            plan: ledger.plan.clone(),
-            invocations: ledger.invocations.clone(),
-            policy: AccessPolicy::of(&invocation, ledger.method),
-            github: invocation.service(Invocation::GITHUB).zip(settings.github_token.clone()),
-            sandbox,
+            journal: state.journal.clone(),
+            plan: state.plan.clone(),
+            invocations: state.invocations.clone(),
+            policy: AccessPolicy::of(&invocation, state.method),
             invocation,
-            timing: Timing { interval: limits.host_interval(), connect, read },
+            github,
+            sandbox,
+            timing,
             memory: MemoryBudget::new(MEMORY_BYTES),
-            good_robots: std::mem::take(&mut ledger.good_robots),
-            turns,
+            earlier_robots: std::mem::take(&mut state.earlier_robots),
+            permits,
         });
+        // An earlier invocation may have been killed a moment ago, in the middle of any host's pause.
+        let is_resuming = state.invocations.all().len() > 1;
+        let first_pause = if is_resuming { timing.interval } else { Duration::ZERO };
         Self {
-            first_start: Instant::now() + limits.host_interval() * u32::from(ledger.invocations.all().len() > 1),
-            sentinel: Sentinel::new(ledger.witnesses.clone()),
+            status: StatusLog::new(clock.now()),
+            scheduler: Scheduler::new(limits.concurrency as usize, state.method),
+            hosts: Vec::new(),
+            first_start: Instant::now() + first_pause,
+            permit_messages,
+            postponed: Vec::new(),
+            attempts: JoinSet::new(),
+            run_queue_marker: JoinSet::new(),
+            detector: OutageDetector::new(state.witnesses.clone()),
+            checks: JoinSet::new(),
+            outage: None,
+            outage_wait,
+            outages_ended: 0,
+            last_outage_end: Timestamp::EPOCH,
             grader: Grader::start(&context),
-            scheduler: Scheduler::new(limits.concurrency as usize, ledger.method),
-            ledger,
+            faults: HashMap::new(),
+            remaining: 0,
+            state,
             progress,
             context,
             clock,
-            hosts: Vec::new(),
-            turn_notes,
-            postponed: Vec::new(),
-            attempts: JoinSet::new(),
-            rounds: JoinSet::new(),
-            checks: JoinSet::new(),
-            outage: None,
-            outage_wait: settings.outage_wait,
-            outages: 0,
-            trusted_from: Timestamp::EPOCH,
-            faults: HashMap::new(),
-            open: 0,
         }
     }
 
     pub async fn run(mut self, jobs: Vec<Job>, interrupt: impl Future<Output = ()>) -> Result<End, Error> {
-        self.open = jobs.len();
-        jobs.iter().for_each(|job| self.schedule(*job, Timestamp::EPOCH));
-        let end = self.work(jobs.len(), interrupt).await;
+        let interval = self.context.timing.interval;
+        tracing::info!(endpoints = jobs.len(), concurrency = self.scheduler.slots, ?interval, "starting");
+        self.remaining = jobs.len();
+        for job in &jobs {
+            self.schedule(*job, None);
+        }
+        let end = self.event_loop(jobs.len(), interrupt).await;
         self.attempts.shutdown().await;
         self.checks.shutdown().await;
+        // After an interrupt or an error nothing is sealed, so what is unfinished is simply made again.
         let interruption = match &end {
             Ok(End::BudgetSpent) => Some(Interruption::BudgetSpent),
             Ok(End::OurFault(cause)) => Some(Interruption::ProberFault(cause.clone())),
             _ => None,
         };
-        for (draft, _) in self.sentinel.release_held_by(self.clock.now()) {
-            if let Some(why) = &interruption {
-                self.set_aside(draft, why.clone());
+        if let Some(interruption) = &interruption {
+            for suspect in self.detector.release_held_by(self.clock.now()) {
+                self.set_aside(suspect.attempt, interruption.clone());
             }
         }
-        while let Some(entered) = self.grader.next().await {
-            self.enter(entered?);
+        while let Some(graded) = self.grader.next().await {
+            self.record(graded?);
         }
-        if let Some(interruption) = interruption {
-            self.account_for(&jobs, &interruption)?;
+        if let Some(interruption) = &interruption {
+            self.record_unreached(&jobs, interruption)?;
         }
         end
     }
 
-    async fn work(&mut self, total: usize, interrupt: impl Future<Output = ()>) -> Result<End, Error> {
-        let spent_at =
-            self.context.invocation.limits.budget_ms.map(|ms| self.clock.now().plus(Duration::from_millis(ms)));
+    async fn event_loop(&mut self, total: usize, interrupt: impl Future<Output = ()>) -> Result<End, Error> {
+        let budget = self.context.invocation.limits.budget_ms.map(Duration::from_millis);
+        let budget_end = budget.map(|budget| self.clock.now().plus(budget));
         let mut interrupt = pin!(interrupt);
         let mut alarm = pin!(sleep_until(Instant::now()));
-        while self.open > 0 {
+        while self.remaining > 0 {
             let now = self.clock.now();
-            if spent_at.is_some_and(|at| now >= at) {
+            if budget_end.is_some_and(|end| now >= end) {
                 return Ok(End::BudgetSpent);
             }
-            self.hand_out_turns(now);
-            let check_at = self.start_check_if_due(now);
-            let next_turn_at = self.scheduler.next_timer().filter(|_| self.grader.backlog() < MOST_UNGRADED);
-            let wake_at =
-                [spent_at, check_at, next_turn_at].into_iter().flatten().min().map(|at| self.clock.instant(at));
-            if let Some(wake_at) = wake_at.filter(|at| *at != alarm.deadline()) {
-                alarm.as_mut().reset(wake_at);
+            self.grant_permits(now);
+            let next_check = self.start_check_if_due(now);
+            let next_status = self.log_status_if_due(now);
+            let next_grant = if self.is_grader_behind() { None } else { self.scheduler.next_timer() };
+            let wake_at = [budget_end, next_check, next_status, next_grant].into_iter().flatten().min();
+            if let Some(instant) = wake_at.map(|at| self.clock.instant(at))
+                && instant != alarm.deadline()
+            {
+                alarm.as_mut().reset(instant);
             }
             let end = tokio::select! {
                 biased;
                 () = &mut interrupt => Some(End::Interrupted),
-                Some(note) = self.turn_notes.recv() => {
-                    self.take_turn_note(note);
+                Some(message) = self.permit_messages.recv() => {
+                    self.handle_permit_message(message);
                     None
                 }
-                Some(entered) = self.grader.next() => self.after_grading(entered?),
-                Some(ended) = self.attempts.join_next() => {
-                    self.after_attempt(ended.map_err(crashed)??);
+                Some(graded) = self.grader.next() => self.after_grading(graded?),
+                Some(joined) = self.attempts.join_next() => {
+                    self.after_attempt(joined.map_err(crashed)??);
                     None
                 }
-                Some(ended) = self.checks.join_next() => self.after_check(ended.map_err(crashed)?)?,
+                Some(joined) = self.checks.join_next() => self.after_check(joined.map_err(crashed)?)?,
                 () = &mut alarm, if wake_at.is_some() => None,
-                Some(_) = self.rounds.join_next() => None,
+                Some(_) = self.run_queue_marker.join_next() => None,
             };
-            self.progress.advance("endpoints", (total - self.open) as u64, Some(total as u64));
+            self.progress.advance("endpoints", (total - self.remaining) as u64, Some(total as u64));
             if let Some(end) = end {
                 return Ok(end);
             }
@@ -200,133 +231,8 @@ impl<'a> Engine<'a> {
         Ok(End::Finished)
     }
 
-    fn schedule(&mut self, job: Job, not_before: Timestamp) {
-        let host = self.scheduler.host(&self.ledger.plan[job.index].host);
-        match self.ledger.second_try_at(job.index).unwrap_or(Timestamp::EPOCH).max(not_before) {
-            at if at == Timestamp::EPOCH => self.scheduler.enqueue(host, Lane::Listed, Ticket::Start(job)),
-            at => self.scheduler.enqueue_at(at, host, Ticket::Start(job)),
-        }
-    }
-
-    fn hand_out_turns(&mut self, now: Timestamp) {
-        while let Ok(note) = self.turn_notes.try_recv() {
-            self.take_turn_note(note);
-        }
-        // Graders catch up by themselves. An outage ends only through checks, which need turns too.
-        if self.grader.backlog() >= MOST_UNGRADED {
-            return;
-        }
-        let is_paused = self.outage.is_some() || self.sentinel.is_full();
-        if !is_paused {
-            self.postponed.drain(..).for_each(|(id, job)| self.scheduler.enqueue(id, Lane::Listed, Ticket::Start(job)));
-        }
-        while let Some((id, ticket)) = self.scheduler.grant(now, self.admit()) {
-            match ticket {
-                Ticket::Start(job) if is_paused => {
-                    self.postponed.push((id, job));
-                    self.scheduler.release(id, None);
-                    self.hosts.get_mut(id).into_iter().flatten().for_each(|state| state.go_idle());
-                }
-                Ticket::Start(job) => {
-                    let turn = self.turn(id);
-                    self.attempts.spawn(attempt::attempt(self.context.clone(), job, turn));
-                    if self.rounds.is_empty() {
-                        self.rounds.spawn(yield_now());
-                    }
-                }
-                Ticket::Continue(task) => drop(task.send(self.turn(id))),
-            }
-        }
-    }
-
-    fn admit(&self) -> Admit {
-        if self.rounds.is_empty() { Admit::Any } else { Admit::UnderWay }
-    }
-
-    fn turn(&mut self, id: HostId) -> Turn {
-        self.hosts.resize_with(self.hosts.len().max(id + 1), || None);
-        let mut state =
-            self.hosts[id].take().unwrap_or_else(|| Box::new(HostState::new(HostClient::new(self.first_start))));
-        if std::mem::replace(&mut state.outages, self.outages) != self.outages || self.outage.is_some() {
-            state.forget_failures();
-        }
-        Turn::new(id, state, self.context.turns.clone())
-    }
-
-    fn take_turn_note(&mut self, note: TurnNote) {
-        match note {
-            TurnNote::Wanted { host, lane, reply } => {
-                let id = self.scheduler.host(&host);
-                self.scheduler.enqueue(id, lane, Ticket::Continue(reply));
-            }
-            TurnNote::Over { id, mut host } => {
-                let rest_until = Some(host.line.next_start()).filter(|until| self.context.is_long_wait(*until));
-                if !self.scheduler.release(id, rest_until.map(|until| self.clock.timestamp(until))) {
-                    host.go_idle();
-                }
-                self.hosts[id] = Some(host);
-            }
-        }
-    }
-
-    fn enter(&mut self, entered: Entered) -> (usize, Option<Fault>) {
-        self.ledger.enter(&entered.attempt, entered.graded, &self.context.invocation, entered.places);
-        (entered.attempt.rank as usize - 1, entered.fault)
-    }
-
-    fn after_grading(&mut self, entered: Entered) -> Option<End> {
-        let (index, fault) = self.enter(entered);
-        let mut not_before = Timestamp::EPOCH;
-        if let Some(fault) = fault {
-            not_before = self.clock.now().plus(self.check_pause());
-            let count = self.faults.entry(index).or_default();
-            match fault {
-                Fault::Exhausted(_) if self.scheduler.slots > 1 => {
-                    self.scheduler.slots = (self.scheduler.slots * 15 / 16).max(1)
-                }
-                _ if *count + 1 < MOST_FAULTS => *count += 1,
-                Fault::Exhausted(_) => return Some(End::OurFault(format!("{fault} (see `ulimit -n`)"))),
-                _ => {
-                    self.progress.notice(&format!(
-                        "{} is left as prober_fault, because {fault}",
-                        self.ledger.plan[index].endpoint
-                    ));
-                    self.open -= 1;
-                    return None;
-                }
-            }
-        }
-        match self.ledger.due(index, &self.context.invocation.id) {
-            Some(job) => self.schedule(job, not_before),
-            None => self.open -= 1,
-        }
-        None
-    }
-
-    /// Makes the books balance: each endpoint that was not reached gets an attempt that says why.
-    fn account_for(&mut self, jobs: &[Job], interruption: &Interruption) -> Result<(), Error> {
-        let says_so = if *interruption == Interruption::BudgetSpent { Skip::BudgetSpent } else { Skip::ProberFault };
-        let mut left = 0;
-        for job in jobs {
-            // A row that was to be done again stays as it is.
-            let Some(job) =
-                self.ledger.due(job.index, &self.context.invocation.id).filter(|job| job.cause != Cause::Redo)
-            else {
-                continue;
-            };
-            left += 1;
-            if self.ledger.standings[job.index].as_ref().is_none_or(|standing| standing.outcome.skip() != Some(says_so))
-            {
-                let mut attempt = self.context.blank(job);
-                attempt.set_aside = Some(interruption.clone());
-                self.enter(grader::enter(
-                    &self.context,
-                    Draft { attempt, cited: Vec::new(), fault: None, lease: None },
-                )?);
-            }
-        }
-        self.progress.notice(&format!("stopping with {} still to do", counted(left, "endpoint")));
-        Ok(())
+    fn is_grader_behind(&self) -> bool {
+        self.grader.backlog() >= MAX_GRADER_BACKLOG
     }
 }
 

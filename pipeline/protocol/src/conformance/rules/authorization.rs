@@ -3,10 +3,11 @@
 use census_model::{Method, json::Json, text::one_line};
 use url::Url;
 
+use super::DIRECTORIES;
 use crate::conformance::{
-    Decided, Judgement, Level, Rule,
-    discovery::bearer_parameter,
-    facts::{Facts, Key, Seen},
+    Answer, Decision, Facts, Level, Rule, Test, TestResult,
+    discovery::{NamedMetadata, bearer_parameter},
+    requests::AuditRequest,
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -17,7 +18,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "a 401 has a WWW-Authenticate challenge",
         source: "RFC 9110, section 15.5.2",
         fix: "Send WWW-Authenticate: Bearer, with resource_metadata if you use OAuth.",
-        judge: challenge,
+        test: Test::Function(challenge),
     },
     Rule {
         id: "auth-discovery",
@@ -26,7 +27,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "a server that wants a credential has protected-resource metadata",
         source: "MCP 2026-07-28, Authorization, Protocol Requirements",
         fix: "Serve RFC 9728 metadata, and name it in the challenge. Without it, users must paste a key by hand.",
-        judge: discovery,
+        test: Test::Function(discovery),
     },
     Rule {
         id: "auth-resource-metadata",
@@ -36,7 +37,7 @@ pub(super) const RULES: &[Rule] = &[
         source: "MCP 2026-07-28, Authorization, Authorization Server Discovery; RFC 9728, section 3.3",
         fix: "Serve a JSON object whose resource is the URL of the endpoint, and whose authorization_servers has an \
             issuer.",
-        judge: resource_metadata,
+        test: Test::Function(resource_metadata),
     },
     Rule {
         id: "auth-metadata-inserted",
@@ -45,16 +46,16 @@ pub(super) const RULES: &[Rule] = &[
         about: "the metadata is served with the well-known segment before the path",
         source: "RFC 9728, section 3.1, which callers follow before they are challenged",
         fix: "Serve it at /.well-known/oauth-protected-resource followed by the path of the endpoint.",
-        judge: |facts| served_at(facts, 0),
+        test: Test::Function(metadata_inserted),
     },
     Rule {
         id: "auth-metadata-appended",
         since: Method::V1,
         level: Level::Convention,
         about: "the metadata is also served with that segment after the path",
-        source: super::DIRECTORIES,
+        source: DIRECTORIES,
         fix: "Serve it there too, or redirect to it.",
-        judge: |facts| served_at(facts, 1),
+        test: Test::Function(metadata_appended),
     },
     Rule {
         id: "auth-scope",
@@ -63,7 +64,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "the challenge names the scope to ask for",
         source: "MCP 2026-07-28, Authorization, Scope Selection Strategy",
         fix: "Add scope to the challenge.",
-        judge: scope,
+        test: Test::Function(scope),
     },
     Rule {
         id: "auth-server-metadata",
@@ -72,7 +73,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "the first authorization server has metadata with its own issuer and its endpoints",
         source: "MCP 2026-07-28, Authorization, Authorization Server Discovery; RFC 8414, section 3.3",
         fix: "Serve RFC 8414 or OpenID metadata over https, with an issuer that is the listed one to the letter.",
-        judge: server_metadata,
+        test: Test::Function(server_metadata),
     },
     Rule {
         id: "auth-pkce",
@@ -81,150 +82,185 @@ pub(super) const RULES: &[Rule] = &[
         about: "that authorization server offers PKCE with S256",
         source: "MCP 2026-07-28, Authorization, Security Considerations",
         fix: "List S256 in code_challenge_methods_supported. Clients must refuse to go on without it.",
-        judge: pkce,
+        test: Test::Function(pkce),
     },
 ];
 
-fn refusal(facts: &Facts) -> Result<&Seen, Decided<'_>> {
-    if facts.has_credentials {
-        facts.answer(&Key::Anonymous)?;
+fn challenge(facts: &Facts) -> TestResult<'_> {
+    let refusal = require_refusal(facts)?;
+    if refusal.exchange.header("www-authenticate").is_none() {
+        return Ok(Decision::fail(refusal, "its 401 has none"));
     }
-    facts.refusal().ok_or_else(|| Decided::not_applicable("it answered no 401"))
+    Ok(Decision::pass(refusal))
 }
 
-/// The document, or `Err` if some place where it could be was not read. `None` if it is nowhere.
-fn found_among(facts: &Facts, urls: Vec<String>) -> Result<Option<&Seen>, Decided<'_>> {
-    match facts.first_document(urls.clone()) {
-        None => urls.into_iter().try_for_each(|url| facts.answer(&Key::Document(url)).map(drop)).map(|()| None),
-        found => Ok(found),
+fn discovery(facts: &Facts) -> TestResult<'_> {
+    let refusal = require_refusal(facts)?;
+    let urls = facts.metadata_urls();
+    match find_document(facts, &urls)? {
+        Some(metadata) => Ok(Decision::pass(metadata)),
+        None => Ok(Decision::fail(first_answer(facts, &urls).unwrap_or(refusal), "none is where a client looks")),
     }
 }
 
-fn metadata(facts: &Facts) -> Result<&Seen, Decided<'_>> {
-    refusal(facts)?;
-    found_among(facts, facts.metadata_urls())?
-        .ok_or_else(|| Decided::not_applicable("it has no protected-resource metadata"))
-}
-
-fn challenge(facts: &Facts) -> Judgement<'_> {
-    let seen = refusal(facts)?;
-    Ok(Decided::unless(seen.exchange.header("www-authenticate").is_none().then(|| "its 401 has none".to_owned()), seen))
-}
-
-fn discovery(facts: &Facts) -> Judgement<'_> {
-    let refused = refusal(facts)?;
-    Ok(match found_among(facts, facts.metadata_urls())? {
-        Some(found) => Decided::unless(None, found),
-        None => Decided::unless(
-            Some("none is where a client looks".to_owned()),
-            first_asked(facts, facts.metadata_urls(), refused),
-        ),
-    })
-}
-
-fn first_asked<'a>(facts: &'a Facts, urls: Vec<String>, otherwise: &'a Seen) -> &'a Seen {
-    urls.into_iter().find_map(|url| facts.seen(&Key::Document(url))).unwrap_or(otherwise)
-}
-
-fn resource_metadata(facts: &Facts) -> Judgement<'_> {
-    let refused = refusal(facts)?;
-    let seen = match (found_among(facts, facts.metadata_urls())?, facts.named_metadata()) {
-        (None, Some(Err(_))) => {
-            return Ok(Decided::unless(Some("the challenge names no absolute URL".to_owned()), refused));
+fn resource_metadata(facts: &Facts) -> TestResult<'_> {
+    let refusal = require_refusal(facts)?;
+    if find_document(facts, &facts.metadata_urls())?.is_none() {
+        match facts.named_metadata() {
+            NamedMetadata::Absent => {}
+            NamedMetadata::NotUrl => return Ok(Decision::fail(refusal, "the challenge names no absolute URL")),
+            NamedMetadata::At(url) => {
+                let answer = facts.document_answer(&url).unwrap_or(refusal);
+                let detail = format!("where the challenge leads is no JSON object: {}", answer.summary());
+                return Ok(Decision::fail(answer, detail));
+            }
         }
-        (None, Some(Ok(url))) => {
-            let seen = first_asked(facts, vec![url], refused);
-            return Ok(Decided::unless(
-                Some(format!("where the challenge leads is no JSON object: {}", seen.summary())),
-                seen,
-            ));
-        }
-        _ => metadata(facts)?,
+    }
+    let metadata = require_metadata(facts)?;
+    let Some(resource) = metadata.read_document(|document| document.string("resource").map(String::from)).flatten()
+    else {
+        return Ok(Decision::fail(metadata, "it has no resource"));
     };
-    let resource = seen.document(|it| it.string("resource").map(String::from)).flatten();
-    let asked = facts.conversation.first().map(|first| &first.ask.url).into_iter().chain(facts.endpoint());
-    let fault = match &resource {
-        None => Some("it has no resource".to_owned()),
-        Some(resource) if !asked.into_iter().any(|url| covers(resource, url)) => {
-            Some(format!("its resource is {}", one_line(resource, 200)))
-        }
-        Some(_) => facts
-            .issuer_urls()
-            .is_empty()
-            .then(|| "it names no authorization server by an http or https URL".to_owned()),
-    };
-    Ok(Decided::unless(fault, seen))
+    let listed_url = facts.conversation.first().map(|first| first.request.url());
+    if ![listed_url, facts.endpoint()].into_iter().flatten().any(|url| covers(&resource, url)) {
+        return Ok(Decision::fail(metadata, format!("its resource is {}", one_line(&resource, 200))));
+    }
+    if facts.issuer_urls().is_empty() {
+        return Ok(Decision::fail(metadata, "it names no authorization server by an http or https URL"));
+    }
+    Ok(Decision::pass(metadata))
 }
 
 /// MCP lets a server's origin, or a path above the endpoint, stand for it.
 fn covers(resource: &str, endpoint: &Url) -> bool {
-    Url::parse(resource).is_ok_and(|resource| {
-        let rest = endpoint.path().strip_prefix(resource.path().trim_end_matches('/'));
-        resource.origin() == endpoint.origin() && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    })
+    let Ok(resource) = Url::parse(resource) else { return false };
+    let Some(rest) = endpoint.path().strip_prefix(resource.path().trim_end_matches('/')) else { return false };
+    resource.origin() == endpoint.origin() && (rest.is_empty() || rest.starts_with('/'))
 }
 
-fn served_at(facts: &Facts, spelling: usize) -> Judgement<'_> {
-    metadata(facts)?;
-    let url = facts.metadata_spellings().unwrap_or_default()[spelling].clone();
-    let seen = facts.answer(&Key::Document(url))?;
-    let is_metadata = seen.document(|it| it.get("resource").is_some()) == Some(true);
-    Ok(Decided::unless((!is_metadata).then(|| seen.summary()), seen))
+fn metadata_inserted(facts: &Facts) -> TestResult<'_> {
+    serves_metadata_at(facts, facts.inserted_metadata_url())
 }
 
-fn scope(facts: &Facts) -> Judgement<'_> {
-    metadata(facts)?;
-    let seen = refusal(facts)?;
-    let scope = seen.exchange.header("www-authenticate").and_then(|header| bearer_parameter(header, "scope"));
-    Ok(Decided::unless(scope.is_none().then(|| "its challenge has no scope".to_owned()), seen))
+fn metadata_appended(facts: &Facts) -> TestResult<'_> {
+    serves_metadata_at(facts, facts.appended_metadata_url())
 }
 
-fn issuer_metadata(facts: &Facts) -> Result<Option<&Seen>, Decided<'_>> {
-    metadata(facts)?;
-    facts.issuer_urls().first().ok_or_else(|| Decided::not_applicable("it names no authorization server"))?;
-    found_among(facts, facts.issuer_urls())
+fn serves_metadata_at(facts: &Facts, url: Option<String>) -> TestResult<'_> {
+    require_metadata(facts)?;
+    let answer = facts.usable_answer(&AuditRequest::Document(url.unwrap_or_default()))?;
+    let is_metadata = answer.read_document(|document| document.get("resource").is_some()) == Some(true);
+    Ok(Decision::pass_if(is_metadata, answer))
 }
 
-fn server_metadata(facts: &Facts) -> Judgement<'_> {
-    let Some(seen) = issuer_metadata(facts)? else {
-        let seen = first_asked(facts, facts.issuer_urls(), metadata(facts)?);
-        return Ok(Decided::unless(Some("no JSON object is where a client looks".to_owned()), seen));
+fn scope(facts: &Facts) -> TestResult<'_> {
+    require_metadata(facts)?;
+    let refusal = require_refusal(facts)?;
+    let challenge = refusal.exchange.header("www-authenticate").unwrap_or_default();
+    if bearer_parameter(challenge, "scope").is_none() {
+        return Ok(Decision::fail(refusal, "its challenge has no scope"));
+    }
+    Ok(Decision::pass(refusal))
+}
+
+fn server_metadata(facts: &Facts) -> TestResult<'_> {
+    let Some(answer) = issuer_metadata(facts)? else {
+        let answer = first_answer(facts, &facts.issuer_urls()).unwrap_or(require_metadata(facts)?);
+        return Ok(Decision::fail(answer, "no JSON object is where a client looks"));
     };
     let issuer = facts.issuer().unwrap_or_default();
-    let needs_tls = facts.endpoint().is_some_and(|url| url.scheme() == "https");
-    let fault = |document: Json<'_>| {
-        let stated = document.string("issuer").unwrap_or_default();
-        if stated != issuer {
-            return Some(format!("its issuer is {:?}, and not {:?}", one_line(&stated, 200), one_line(&issuer, 200)));
-        }
-        let for_browsers = has_code_grant(document).then_some("authorization_endpoint");
-        ["issuer", "token_endpoint"].into_iter().chain(for_browsers).find_map(|field| {
-            match document.string(field).and_then(|url| Url::parse(&url).ok()) {
-                None => Some(format!("it has no URL in {field}")),
-                Some(url) => (needs_tls && url.scheme() != "https").then(|| format!("its {field} is not https")),
-            }
-        })
-    };
-    Ok(Decided::unless(seen.document(fault).flatten(), seen))
+    let needs_https = facts.endpoint().is_some_and(|url| url.scheme() == "https");
+    let fault = answer.read_document(|document| server_metadata_fault(document, &issuer, needs_https)).flatten();
+    Ok(Decision::of_fault(fault, answer))
 }
 
-fn pkce(facts: &Facts) -> Judgement<'_> {
-    let seen = issuer_metadata(facts)?
-        .ok_or_else(|| Decided::not_checked("the authorization server has no metadata", None))?;
-    if seen.document(has_code_grant) == Some(false) {
-        return Err(Decided::not_applicable("it has no authorization code grant"));
+fn server_metadata_fault(document: Json<'_>, issuer: &str, needs_https: bool) -> Option<String> {
+    let stated = document.string("issuer").unwrap_or_default();
+    if stated != issuer {
+        return Some(format!("its issuer is {:?}, and not {:?}", one_line(&stated, 200), one_line(issuer, 200)));
     }
-    let offers = |document: Json<'_>| {
-        let methods = document.get("code_challenge_methods_supported").into_iter().flat_map(Json::items);
-        methods.filter_map(Json::as_str).any(|method| method == "S256")
+    let mut url_fields = vec!["issuer", "token_endpoint"];
+    if has_code_grant(document) {
+        url_fields.push("authorization_endpoint");
+    }
+    for field in url_fields {
+        let Ok(url) = Url::parse(&document.string(field).unwrap_or_default()) else {
+            return Some(format!("it has no URL in {field}"));
+        };
+        if needs_https && url.scheme() != "https" {
+            return Some(format!("its {field} is not https"));
+        }
+    }
+    None
+}
+
+fn pkce(facts: &Facts) -> TestResult<'_> {
+    let Some(answer) = issuer_metadata(facts)? else {
+        return Err(Decision::not_checked("the authorization server has no metadata", None));
     };
-    Ok(Decided::unless((seen.document(offers) != Some(true)).then(|| "it does not list S256".to_owned()), seen))
+    if answer.read_document(has_code_grant) == Some(false) {
+        return Err(Decision::not_applicable("it has no authorization code grant"));
+    }
+    if answer.read_document(offers_s256) != Some(true) {
+        return Ok(Decision::fail(answer, "it does not list S256"));
+    }
+    Ok(Decision::pass(answer))
+}
+
+fn offers_s256(document: Json<'_>) -> bool {
+    document.get("code_challenge_methods_supported").is_some_and(|methods| lists(methods, "S256"))
 }
 
 /// RFC 8414 makes that grant the default.
 fn has_code_grant(document: Json<'_>) -> bool {
-    let grants = document.get("grant_types_supported").filter(|grants| grants.is_array());
-    grants.is_none_or(|grants| grants.items().filter_map(Json::as_str).any(|grant| grant == "authorization_code"))
+    match document.get("grant_types_supported") {
+        Some(grants) if grants.is_array() => lists(grants, "authorization_code"),
+        _ => true,
+    }
+}
+
+fn lists(array: Json<'_>, wanted: &str) -> bool {
+    array.items().filter_map(Json::as_str).any(|item| item == wanted)
+}
+
+/// The 401 that a caller with no credential gets.
+fn require_refusal(facts: &Facts) -> Result<&Answer, Decision<'_>> {
+    if facts.has_credentials {
+        facts.usable_answer(&AuditRequest::AnonymousInitialize)?;
+    }
+    facts.refusal().ok_or_else(|| Decision::not_applicable("it answered no 401"))
+}
+
+/// The protected-resource metadata.
+fn require_metadata(facts: &Facts) -> Result<&Answer, Decision<'_>> {
+    require_refusal(facts)?;
+    let metadata = find_document(facts, &facts.metadata_urls())?;
+    metadata.ok_or_else(|| Decision::not_applicable("it has no protected-resource metadata"))
+}
+
+/// The authorization server's metadata, or `None` if it has none.
+fn issuer_metadata(facts: &Facts) -> Result<Option<&Answer>, Decision<'_>> {
+    require_metadata(facts)?;
+    let urls = facts.issuer_urls();
+    if urls.is_empty() {
+        return Err(Decision::not_applicable("it names no authorization server"));
+    }
+    find_document(facts, &urls)
+}
+
+/// `None` only if every one of `urls` could be read, and none has a document.
+fn find_document<'a>(facts: &'a Facts, urls: &[String]) -> Result<Option<&'a Answer>, Decision<'a>> {
+    if let Some(found) = facts.first_document(urls) {
+        return Ok(Some(found));
+    }
+    for url in urls {
+        facts.usable_answer(&AuditRequest::Document(url.clone()))?;
+    }
+    Ok(None)
+}
+
+fn first_answer<'a>(facts: &'a Facts, urls: &[String]) -> Option<&'a Answer> {
+    urls.iter().find_map(|url| facts.document_answer(url))
 }
 
 #[cfg(test)]

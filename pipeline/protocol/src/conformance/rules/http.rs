@@ -2,10 +2,14 @@
 
 use census_model::Method;
 
-use crate::conformance::{
-    Decided, Judgement, Level, Rule,
-    discovery::OWNERSHIP_FILES,
-    facts::{Facts, Key, Seen},
+use super::DIRECTORIES;
+use crate::{
+    conformance::{
+        Answer, Decision, Facts, Level, Rule, Test, TestResult,
+        discovery::{GLAMA_OWNERSHIP_FILE, REGISTRY_OWNERSHIP_FILE},
+        requests::AuditRequest,
+    },
+    versions::LEGACY,
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -14,18 +18,18 @@ pub(super) const RULES: &[Rule] = &[
         since: Method::V1,
         level: Level::Convention,
         about: "a GET that accepts JSON gets a description of the server",
-        source: super::DIRECTORIES,
+        source: DIRECTORIES,
         fix: "Answer it with 200 and a small JSON server card.",
-        judge: |facts| serves_json(facts, &Key::GetJson),
+        test: Test::Function(get_json),
     },
     Rule {
         id: "get-accept-ranking",
         since: Method::V1,
         level: Level::Convention,
         about: "a GET that ranks JSON above an event stream gets JSON",
-        source: super::DIRECTORIES,
+        source: DIRECTORIES,
         fix: "Compare the q values in Accept before choosing between the card and the stream.",
-        judge: |facts| serves_json(facts, &Key::GetRanked),
+        test: Test::Function(get_accept_ranking),
     },
     Rule {
         id: "get-stream",
@@ -34,7 +38,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "a GET for an event stream, in a legacy session, gets a stream or 405",
         source: "MCP 2025-11-25, Transports, Listening for Messages from the Server",
         fix: "Open a stream, which may end at once, or answer 405. Some scanners record a 405 as a refusal.",
-        judge: get_stream,
+        test: Test::Function(get_stream),
     },
     Rule {
         id: "get-stream-modern",
@@ -43,26 +47,26 @@ pub(super) const RULES: &[Rule] = &[
         about: "a server with no legacy era answers that GET with 405",
         source: "MCP 2026-07-28, Streamable HTTP, Backward Compatibility",
         fix: "Answer GET with 405, so that older clients go on without a stream.",
-        judge: get_stream_modern,
+        test: Test::Function(get_stream_modern),
     },
     Rule {
         id: "head-mirrors-get",
         since: Method::V1,
         level: Level::Convention,
         about: "HEAD gets the status and content type that GET does",
-        source: super::DIRECTORIES,
+        source: DIRECTORIES,
         fix: "Route HEAD to the GET handler, and leave out the body.",
-        judge: head_mirrors_get,
+        test: Test::Function(head_mirrors_get),
     },
     Rule {
         id: "options-preflight",
         since: Method::V1,
         level: Level::Convention,
         about: "a CORS preflight gets a 2xx",
-        source: super::DIRECTORIES,
+        source: DIRECTORIES,
         fix: "Answer OPTIONS with 204 before any check of credentials, and add the CORS headers for the origins that \
             you allow.",
-        judge: options_preflight,
+        test: Test::Function(options_preflight),
     },
     Rule {
         id: "allow-header",
@@ -71,80 +75,113 @@ pub(super) const RULES: &[Rule] = &[
         about: "every 405 has an Allow header",
         source: "RFC 9110, section 15.5.6",
         fix: "List the methods that the endpoint takes in Allow.",
-        judge: allow_header,
+        test: Test::Function(allow_header),
     },
     Rule {
         id: "ownership-file",
         since: Method::V1,
         level: Level::Convention,
         about: "a file by which a directory verifies the owner is served",
-        source: super::DIRECTORIES,
+        source: DIRECTORIES,
         fix: "Serve /.well-known/mcp-registry-auth for the official registry or /.well-known/glama.json for Glama, \
             unless you prove ownership another way.",
-        judge: ownership_file,
+        test: Test::Function(ownership_file),
     },
 ];
 
-fn serves_json<'a>(facts: &'a Facts, key: &Key) -> Judgement<'a> {
-    let seen = facts.open_answer(key)?;
-    let is_json = seen.status() == 200 && seen.exchange.has_content_type("application/json");
-    Ok(Decided::unless((!is_json).then(|| seen.summary()), seen))
+fn get_json(facts: &Facts) -> TestResult<'_> {
+    let answer = facts.unrefused_answer(&AuditRequest::GetJson)?;
+    Ok(Decision::pass_if(is_json(answer), answer))
 }
 
-fn get_stream(facts: &Facts) -> Judgement<'_> {
-    let seen = facts.open_answer(&Key::GetStream)?;
-    facts.legacy_opening().ok_or_else(|| Decided::not_applicable("it opened no session of the legacy era"))?;
-    let is_stream = seen.exchange.is_success() && seen.exchange.has_content_type("text/event-stream");
-    Ok(Decided::unless((!is_stream && seen.status() != 405).then(|| seen.summary()), seen))
+fn get_accept_ranking(facts: &Facts) -> TestResult<'_> {
+    let answer = facts.unrefused_answer(&AuditRequest::GetRanked)?;
+    Ok(Decision::pass_if(is_json(answer), answer))
 }
 
-fn get_stream_modern(facts: &Facts) -> Judgement<'_> {
-    let seen = facts.open_answer(&Key::GetStream)?;
-    if !facts.is_modern() || facts.versions().iter().skip(1).any(|legacy| legacy.accepted != Some(false)) {
-        return Err(Decided::not_applicable("it is not known to speak the modern era alone"));
+fn is_json(answer: &Answer) -> bool {
+    answer.status() == 200 && answer.exchange.has_content_type("application/json")
+}
+
+fn get_stream(facts: &Facts) -> TestResult<'_> {
+    let answer = facts.unrefused_answer(&AuditRequest::GetStream)?;
+    facts.require_legacy_session()?;
+    let is_stream = answer.exchange.is_success() && answer.exchange.has_content_type("text/event-stream");
+    Ok(Decision::pass_if(is_stream || answer.status() == 405, answer))
+}
+
+fn get_stream_modern(facts: &Facts) -> TestResult<'_> {
+    let answer = facts.unrefused_answer(&AuditRequest::GetStream)?;
+    let refuses_legacy = LEGACY.into_iter().all(|version| facts.accepts_legacy(version) == Some(false));
+    if !(facts.is_modern() && refuses_legacy) {
+        return Err(Decision::not_applicable("it is not known to speak the modern era alone"));
     }
-    Ok(Decided::unless((seen.status() != 405).then(|| seen.summary()), seen))
+    Ok(Decision::pass_if(answer.status() == 405, answer))
 }
 
-fn head_mirrors_get(facts: &Facts) -> Judgement<'_> {
-    let get = facts.open_answer(&Key::GetJson)?;
-    let head = facts.open_answer(&Key::Head)?;
-    let media_type = get.exchange.header("content-type").and_then(|stated| stated.split(';').next());
-    let is_mirror = head.status() == get.status()
-        && media_type.filter(|_| get.exchange.is_success()).is_none_or(|it| head.exchange.has_content_type(it.trim()));
-    Ok(Decided::unless((!is_mirror).then(|| format!("to GET {}, and to HEAD {}", get.summary(), head.summary())), head))
-}
-
-/// A 403 is how a server says that it allows no such origin, which is its right.
-fn options_preflight(facts: &Facts) -> Judgement<'_> {
-    let seen = if facts.is_on_old_sse() { facts.open_answer(&Key::Options)? } else { facts.answer(&Key::Options)? };
-    if seen.status() == 403 {
-        return Err(Decided::not_checked("it refuses the made-up origin of the preflight", Some(seen)));
+fn head_mirrors_get(facts: &Facts) -> TestResult<'_> {
+    let get = facts.unrefused_answer(&AuditRequest::GetJson)?;
+    let head = facts.unrefused_answer(&AuditRequest::Head)?;
+    let has_same_type = match get.media_type() {
+        Some(media_type) if get.exchange.is_success() => head.exchange.has_content_type(media_type.trim()),
+        _ => true,
+    };
+    if head.status() == get.status() && has_same_type {
+        return Ok(Decision::pass(head));
     }
-    Ok(Decided::unless((!seen.exchange.is_success()).then(|| seen.summary()), seen))
+    Ok(Decision::fail(head, format!("to GET {}, and to HEAD {}", get.summary(), head.summary())))
 }
 
-fn allow_header(facts: &Facts) -> Judgement<'_> {
-    let keys = [Key::GetStream, Key::GetJson, Key::GetRanked, Key::Head, Key::Options];
-    let refusals = keys.iter().filter_map(|key| facts.seen(key)).filter(|seen| seen.status() == 405);
-    let lacks_it = |seen: &Seen| seen.exchange.header("allow").is_none();
-    let seen =
-        refusals.min_by_key(|seen| !lacks_it(seen)).ok_or_else(|| Decided::not_applicable("it answered no 405"))?;
-    Ok(Decided::unless(lacks_it(seen).then(|| "its 405 has no Allow".to_owned()), seen))
+fn options_preflight(facts: &Facts) -> TestResult<'_> {
+    facts.require_streamable_http()?;
+    // A preflight never has a credential, so a 401 is a failure here.
+    let answer = facts.usable_answer(&AuditRequest::Options)?;
+    // A 403 is how a server says that it allows no such origin, which is its right.
+    if answer.status() == 403 {
+        return Err(Decision::not_checked("it refuses the made-up origin of the preflight", Some(answer)));
+    }
+    Ok(Decision::pass_if(answer.exchange.is_success(), answer))
+}
+
+fn allow_header(facts: &Facts) -> TestResult<'_> {
+    let requests = [
+        AuditRequest::GetStream,
+        AuditRequest::GetJson,
+        AuditRequest::GetRanked,
+        AuditRequest::Head,
+        AuditRequest::Options,
+    ];
+    let answers = requests.iter().filter_map(|request| facts.answer(request));
+    let refusals: Vec<_> = answers.filter(|answer| answer.status() == 405).collect();
+    if let Some(answer) = refusals.iter().find(|answer| answer.exchange.header("allow").is_none()) {
+        return Ok(Decision::fail(answer, "its 405 has no Allow"));
+    }
+    match refusals.first() {
+        Some(answer) => Ok(Decision::pass(answer)),
+        None => Err(Decision::not_applicable("it answered no 405")),
+    }
+}
+
+fn ownership_file(facts: &Facts) -> TestResult<'_> {
+    let answer_at = |path| facts.usable_answer(&AuditRequest::Document(facts.url_at_origin(path).unwrap_or_default()));
+    let registry = answer_at(REGISTRY_OWNERSHIP_FILE);
+    let glama = answer_at(GLAMA_OWNERSHIP_FILE);
+    for result in [&registry, &glama] {
+        if let Ok(answer) = result
+            && names_an_owner(answer)
+        {
+            return Ok(Decision::pass(answer));
+        }
+    }
+    // It fails only if both places could be read.
+    let registry = registry?;
+    glama?;
+    Ok(Decision::fail(registry, format!("neither {REGISTRY_OWNERSHIP_FILE} nor {GLAMA_OWNERSHIP_FILE} is such a file")))
 }
 
 /// Many sites answer every path with a page, or with the endpoint's own card, so the content must be such a file.
-fn ownership_file(facts: &Facts) -> Judgement<'_> {
-    let [registry, glama] =
-        OWNERSHIP_FILES.map(|path| facts.answer(&Key::Document(facts.at_origin(path).unwrap_or_default())));
-    let is_claim = |seen: &&Seen| {
-        let names_an_owner = seen.document(|it| it.pick(["maintainers", "claim"]).iter().any(Option::is_some));
-        names_an_owner == Some(true) || (seen.status() == 200 && seen.exchange.received.body.text().contains("v=MCPv1"))
-    };
-    if let Some(claim) = [&registry, &glama].into_iter().flatten().copied().find(is_claim) {
-        return Ok(Decided::unless(None, claim));
-    }
-    let registry = registry?;
-    let _ = glama?;
-    Ok(Decided::unless(Some(format!("neither {} is such a file", OWNERSHIP_FILES.join(" nor "))), registry))
+fn names_an_owner(answer: &Answer) -> bool {
+    let is_glama_file = answer.read_document(|file| file.get("maintainers").is_some() || file.get("claim").is_some());
+    let is_registry_file = answer.status() == 200 && answer.exchange.received.body.text().contains("v=MCPv1");
+    is_glama_file == Some(true) || is_registry_file
 }

@@ -2,13 +2,10 @@
 
 use census_model::Method;
 
-use super::versions::if_modern;
 use crate::{
-    conformance::{
-        Decided, Judgement, Level, Rule,
-        facts::{Facts, Key, Seen},
-    },
-    reply::RpcError,
+    conformance::{Answer, Decision, Facts, Level, Rule, Test, TestResult, requests::AuditRequest},
+    jsonrpc::RpcError,
+    versions::NEWEST_LEGACY,
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -19,9 +16,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "an unknown method of the modern era gets 404 and error -32601",
         source: "MCP 2026-07-28, Streamable HTTP, Protocol Version Header",
         fix: "Answer with status 404 and a JSON-RPC error of code -32601.",
-        judge: |facts| {
-            if_modern(facts).and_then(|()| refuses(facts.open_answer(&Key::UnknownModern)?, Some(404), -32601))
-        },
+        test: Test::Function(unknown_method),
     },
     Rule {
         id: "unknown-method-legacy",
@@ -30,7 +25,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "an unknown method in a legacy session gets error -32601",
         source: "JSON-RPC 2.0, section 5.1, which reserves the code",
         fix: "Answer with a JSON-RPC error of code -32601, by which callers tell a missing feature from a fault.",
-        judge: |facts| refuses(in_session(facts, &Key::UnknownLegacy)?, None, -32601),
+        test: Test::Function(unknown_method_legacy),
     },
     Rule {
         id: "header-mismatch",
@@ -39,10 +34,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "a request whose Mcp-Method header differs from its body gets 400 and error -32020",
         source: "MCP 2026-07-28, Streamable HTTP, Server Validation",
         fix: "Compare the headers with the body, so that a gateway and your server cannot be told different things.",
-        judge: |facts| {
-            if_modern(facts)?;
-            refuses(facts.open_answer(&Key::DiscoverMismatched)?, Some(400), RpcError::HEADER_MISMATCH)
-        },
+        test: Test::Function(header_mismatch),
     },
     Rule {
         id: "notification-status",
@@ -51,31 +43,45 @@ pub(super) const RULES: &[Rule] = &[
         about: "an accepted notification gets 202 with no body",
         source: "MCP 2025-11-25, Transports, Sending Messages to the Server",
         fix: "Answer notifications with 202 and an empty body.",
-        judge: notification_status,
+        test: Test::Function(notification_status),
     },
 ];
 
-fn in_session<'a>(facts: &'a Facts, key: &Key) -> Result<&'a Seen, Decided<'a>> {
-    facts.opening()?;
-    if facts.legacy_opening().is_none() && !facts.is_on_old_sse() {
-        facts.open_answer(&Key::Initialize(crate::ask::LEGACY[0]))?;
-        return Err(Decided::not_applicable("it opened no session of the legacy era"));
+fn unknown_method(facts: &Facts) -> TestResult<'_> {
+    facts.require_modern()?;
+    let answer = facts.unrefused_answer(&AuditRequest::UnknownMethodModern)?;
+    Ok(Decision::pass_if(answer.status() == 404 && answer.has_error(RpcError::METHOD_NOT_FOUND), answer))
+}
+
+fn unknown_method_legacy(facts: &Facts) -> TestResult<'_> {
+    let answer = answer_in_session(facts, &AuditRequest::UnknownMethodLegacy)?;
+    Ok(Decision::pass_if(answer.has_error(RpcError::METHOD_NOT_FOUND), answer))
+}
+
+fn header_mismatch(facts: &Facts) -> TestResult<'_> {
+    facts.require_modern()?;
+    let answer = facts.unrefused_answer(&AuditRequest::DiscoverMismatched)?;
+    Ok(Decision::pass_if(answer.status() == 400 && answer.has_error(RpcError::HEADER_MISMATCH), answer))
+}
+
+fn notification_status(facts: &Facts) -> TestResult<'_> {
+    let answer = answer_in_session(facts, &AuditRequest::Initialized)?;
+    if !answer.exchange.is_success() {
+        return Err(Decision::not_applicable("it refused the notification"));
     }
-    facts.open_answer(key)
+    if answer.status() == 202 && answer.exchange.received.body.size() > 0 {
+        return Ok(Decision::fail(answer, "its 202 has a body"));
+    }
+    Ok(Decision::pass_if(answer.status() == 202, answer))
 }
 
-fn refuses(seen: &Seen, status: Option<u16>, code: i64) -> Judgement<'_> {
-    let is_right = seen.error_code() == Some(code) && status.is_none_or(|status| status == seen.status());
-    Ok(Decided::unless((!is_right).then(|| seen.summary()), seen))
-}
-
-fn notification_status(facts: &Facts) -> Judgement<'_> {
-    let seen = in_session(facts, &Key::Initialized)?;
-    let fault = match seen.status() {
-        202 if seen.exchange.received.body.size() > 0 => Some("its 202 has a body".to_owned()),
-        202 => None,
-        200..300 => Some(seen.summary()),
-        _ => return Err(Decided::not_applicable("it refused the notification")),
-    };
-    Ok(Decided::unless(fault, seen))
+/// The answer to a request that is sent only within a legacy session.
+fn answer_in_session<'a>(facts: &'a Facts, request: &AuditRequest) -> Result<&'a Answer, Decision<'a>> {
+    facts.handshake()?;
+    if facts.legacy_session_version().is_none() && !facts.uses_old_sse() {
+        // Only a clear answer to `initialize` shows that there is no legacy era.
+        facts.unrefused_answer(&AuditRequest::Initialize(NEWEST_LEGACY))?;
+        facts.require_legacy_session()?;
+    }
+    facts.unrefused_answer(request)
 }

@@ -1,4 +1,6 @@
 //! Every rule, by topic. An id never changes its meaning.
+//!
+//! To add one, put it in the table of its topic with the method that introduces it, and write its function below that.
 
 mod authorization;
 mod http;
@@ -9,6 +11,7 @@ mod tools;
 mod versions;
 
 use census_model::Method;
+pub(super) use quirks::lacks_quirk;
 
 use super::Rule;
 

@@ -3,11 +3,9 @@
 use census_model::{Method, row::Quirk};
 
 use crate::{
-    ask::Call,
-    conformance::{
-        Decided, Judgement, Level, Rule,
-        facts::{Facts, Seen},
-    },
+    conformance::{Answer, Decision, Facts, Level, Rule, Test, TestResult},
+    redirect::is_redirect,
+    request::Call,
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -18,7 +16,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "an answer is one JSON object, and not an array",
         source: "MCP 2025-11-25, Transports, Sending Messages to the Server",
         fix: "Send the answer without the array around it.",
-        judge: |facts| lacks(facts, Quirk::BatchOfOne),
+        test: Test::NoQuirk(Quirk::BatchOfOne),
     },
     Rule {
         id: "byte-order-mark",
@@ -27,7 +25,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "JSON has no byte-order mark",
         source: "RFC 8259, section 8.1",
         fix: "Write UTF-8 without the mark.",
-        judge: |facts| lacks(facts, Quirk::ByteOrderMark),
+        test: Test::NoQuirk(Quirk::ByteOrderMark),
     },
     Rule {
         id: "id-as-string",
@@ -36,7 +34,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "an answer has its request's id, of the same type",
         source: "JSON-RPC 2.0, section 5",
         fix: "Send the id back as it came.",
-        judge: |facts| lacks(facts, Quirk::IdAsString),
+        test: Test::NoQuirk(Quirk::IdAsString),
     },
     Rule {
         id: "invalid-utf8",
@@ -45,7 +43,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "messages are UTF-8",
         source: "MCP 2025-11-25, Transports",
         fix: "Encode every text as UTF-8.",
-        judge: |facts| lacks(facts, Quirk::InvalidUtf8),
+        test: Test::NoQuirk(Quirk::InvalidUtf8),
     },
     Rule {
         id: "lone-surrogate",
@@ -54,7 +52,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "no string holds half of a surrogate pair",
         source: "RFC 8259, section 8.2, on what parsers can be relied on to read",
         fix: "Cut strings between characters, and not between UTF-16 units.",
-        judge: |facts| lacks(facts, Quirk::LoneSurrogate),
+        test: Test::NoQuirk(Quirk::LoneSurrogate),
     },
     Rule {
         id: "jsonrpc-member",
@@ -63,7 +61,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "every answer has the member jsonrpc with the value 2.0",
         source: "JSON-RPC 2.0, section 5",
         fix: "Add the member.",
-        judge: |facts| lacks(facts, Quirk::NoJsonRpcMember),
+        test: Test::NoQuirk(Quirk::NoJsonRpcMember),
     },
     Rule {
         id: "notification-refused",
@@ -72,7 +70,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "notifications/initialized is accepted",
         source: "MCP 2025-11-25, Lifecycle, by which every client sends it",
         fix: "Answer it with 202. The official clients give up on an error here.",
-        judge: |facts| lacks(facts, Quirk::NotificationRefused),
+        test: Test::NoQuirk(Quirk::NotificationRefused),
     },
     Rule {
         id: "version-token",
@@ -81,7 +79,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "the negotiated protocol version is the name of one",
         source: "MCP 2025-11-25, Lifecycle, Version Negotiation",
         fix: "Answer with a revision that you support, such as 2025-11-25.",
-        judge: |facts| lacks(facts, Quirk::OddProtocolVersion),
+        test: Test::NoQuirk(Quirk::OddProtocolVersion),
     },
     Rule {
         id: "no-redirect",
@@ -90,7 +88,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "the URL answers without a redirect",
         source: "the official clients, not all of which follow one for a POST",
         fix: "List the URL that the redirect leads to.",
-        judge: |facts| lacks(facts, Quirk::Redirected),
+        test: Test::NoQuirk(Quirk::Redirected),
     },
     Rule {
         id: "result-status",
@@ -99,7 +97,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "a result comes with a 2xx status",
         source: "the official clients, which judge the status first",
         fix: "Send results with status 200.",
-        judge: |facts| lacks(facts, Quirk::ResultUnderErrorStatus),
+        test: Test::NoQuirk(Quirk::ResultUnderErrorStatus),
     },
     Rule {
         id: "content-encoding",
@@ -108,7 +106,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "a compressed body says so",
         source: "RFC 9110, section 8.4",
         fix: "Send Content-Encoding, or do not compress.",
-        judge: |facts| lacks(facts, Quirk::UnrequestedEncoding),
+        test: Test::NoQuirk(Quirk::UnrequestedEncoding),
     },
     Rule {
         id: "terminated-event",
@@ -117,7 +115,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "an event ends with a blank line",
         source: "HTML, Server-sent events, by which an unfinished event is dropped",
         fix: "End each event with two line feeds.",
-        judge: |facts| lacks(facts, Quirk::UnterminatedEvent),
+        test: Test::NoQuirk(Quirk::UnterminatedEvent),
     },
     Rule {
         id: "content-type",
@@ -126,7 +124,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "an answer is labelled application/json or text/event-stream, as it is",
         source: "MCP 2025-11-25, Transports, Sending Messages to the Server",
         fix: "Set the content type that matches the body.",
-        judge: |facts| lacks(facts, Quirk::WrongContentType),
+        test: Test::NoQuirk(Quirk::WrongContentType),
     },
     Rule {
         id: "empty-cursor",
@@ -135,7 +133,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "the last page of tools has no nextCursor",
         source: "MCP 2026-07-28, Pagination, by which an empty string is a cursor",
         fix: "Leave nextCursor out of the last page.",
-        judge: |facts| lacks(facts, Quirk::EmptyCursor),
+        test: Test::NoQuirk(Quirk::EmptyCursor),
     },
     Rule {
         id: "nameless-tools",
@@ -144,7 +142,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "every tool has a name",
         source: "MCP schema, Tool",
         fix: "Give each tool a name that is a string.",
-        judge: |facts| lacks(facts, Quirk::NamelessTools),
+        test: Test::NoQuirk(Quirk::NamelessTools),
     },
     Rule {
         id: "duplicate-tools",
@@ -153,33 +151,39 @@ pub(super) const RULES: &[Rule] = &[
         about: "no two tools share a name",
         source: "MCP 2026-07-28, Tools, Tool Names",
         fix: "Rename or drop the repeats.",
-        judge: |facts| lacks(facts, Quirk::DuplicateTools),
+        test: Test::NoQuirk(Quirk::DuplicateTools),
     },
 ];
 
-fn lacks(facts: &Facts, quirk: Quirk) -> Judgement<'_> {
-    let has_it = facts.finding.quirks.contains(&quirk);
-    let usual = match quirk {
+pub(in crate::conformance) fn lacks_quirk(facts: &Facts, quirk: Quirk) -> TestResult<'_> {
+    let has_quirk = facts.finding.quirks.contains(&quirk);
+    // The exchange to cite if none shows the quirk. Where there is none, the rule cannot be decided.
+    let fallback = match quirk {
         Quirk::Redirected => facts.conversation.first(),
-        Quirk::EmptyCursor | Quirk::NamelessTools | Quirk::DuplicateTools if !has_it => Some(facts.tools()?.1),
+        Quirk::EmptyCursor | Quirk::NamelessTools | Quirk::DuplicateTools if !has_quirk => {
+            Some(facts.tool_list()?.first_page)
+        }
         Quirk::NotificationRefused if facts.is_modern() => {
-            return Err(Decided::not_applicable("the modern era has none"));
+            return Err(Decision::not_applicable("the modern era has none"));
         }
-        _ => Some(facts.opening()?.0),
+        _ => Some(facts.handshake()?.answer),
     };
-    let shows_it = |seen: &&Seen| match quirk {
-        Quirk::Redirected => (300..400).contains(&seen.status()),
-        Quirk::NotificationRefused => seen.ask.call == Call::Initialized,
+    let Some(answer) = facts.conversation.iter().find(|answer| would_show(answer, quirk)).or(fallback) else {
+        return Err(Decision::not_checked("nothing was asked", None));
+    };
+    if has_quirk {
+        return Ok(Decision::fail(answer, quirk.meaning()));
+    }
+    Ok(Decision::pass(answer))
+}
+
+fn would_show(answer: &Answer, quirk: Quirk) -> bool {
+    match quirk {
+        Quirk::Redirected => is_redirect(&answer.exchange),
+        Quirk::NotificationRefused => answer.request.call == Call::Initialized,
         Quirk::EmptyCursor | Quirk::NamelessTools | Quirk::DuplicateTools => {
-            matches!(seen.ask.call, Call::ListTools { .. })
+            matches!(answer.request.call, Call::ListTools { .. })
         }
-        _ => seen.reply.quirks.contains(&quirk),
-    };
-    let by = facts
-        .conversation
-        .iter()
-        .find(shows_it)
-        .or(usual)
-        .ok_or_else(|| Decided::not_checked("nothing was asked", None))?;
-    Ok(Decided::unless(has_it.then(|| quirk.meaning().to_owned()), by))
+        _ => answer.reply.quirks.contains(&quirk),
+    }
 }

@@ -1,10 +1,12 @@
 //! Results against what the official schema of their revision demands of them.
 
+use std::ops::RangeInclusive;
+
 use census_model::{Method, json::Json, text::one_line};
 
 use crate::{
-    ask::{LEGACY, MODERN},
-    conformance::{Decided, Judgement, Level, Rule, facts::Facts},
+    conformance::{Decision, Facts, Level, Rule, Test, TestResult},
+    versions::{LEGACY, MODERN, NEWEST_LEGACY, OLDEST_LEGACY},
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -15,7 +17,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "the result of discovery or initialize fits the schema of its revision",
         source: "MCP schema, DiscoverResult and InitializeResult",
         fix: "Add or mend the member that is named.",
-        judge: opening_result,
+        test: Test::Function(opening_result),
     },
     Rule {
         id: "tool-list-result",
@@ -24,127 +26,175 @@ pub(super) const RULES: &[Rule] = &[
         about: "each page of tools fits the schema of its revision",
         source: "MCP schema, ListToolsResult and Tool",
         fix: "Add or mend the member that is named. Leave an optional one out, and do not send null.",
-        judge: tool_list_result,
+        test: Test::Function(tool_list_result),
     },
 ];
 
 #[derive(Clone, Copy)]
-enum Kind {
-    Text,
-    Flag,
+enum JsonType {
+    String,
+    Boolean,
     Count,
     Object,
-    List,
+    Array,
     OneOf(&'static [&'static str]),
 }
 
-/// Paths, the kind of what is there, and the first and last revision that say so. In a path, `*` is every item or
-/// value, and `!` marks a member that must be present.
-type Demand = (&'static str, Kind, &'static str, &'static str);
-
-const FIRST: &str = LEGACY[3];
-const LAST_LEGACY: &str = LEGACY[0];
-
-const RESULT: &[Demand] = &[
-    ("_meta", Kind::Object, FIRST, MODERN),
-    ("resultType!", Kind::Text, MODERN, MODERN),
-    ("ttlMs!", Kind::Count, MODERN, MODERN),
-    ("cacheScope!", Kind::OneOf(&["public", "private"]), MODERN, MODERN),
-];
-
-const OPENING: &[Demand] = &[
-    ("capabilities! capabilities.tools capabilities.prompts capabilities.resources", Kind::Object, FIRST, MODERN),
-    ("capabilities.logging capabilities.experimental capabilities.experimental.*", Kind::Object, FIRST, MODERN),
-    ("capabilities.tools.listChanged capabilities.prompts.listChanged", Kind::Flag, FIRST, MODERN),
-    ("capabilities.resources.listChanged capabilities.resources.subscribe", Kind::Flag, FIRST, MODERN),
-    ("instructions", Kind::Text, FIRST, MODERN),
-    ("serverInfo!", Kind::Object, FIRST, LAST_LEGACY),
-    ("protocolVersion! serverInfo.name! serverInfo.version!", Kind::Text, FIRST, LAST_LEGACY),
-    ("serverInfo.title", Kind::Text, "2025-06-18", LAST_LEGACY),
-    ("supportedVersions!", Kind::List, MODERN, MODERN),
-    ("supportedVersions.*", Kind::Text, MODERN, MODERN),
-];
-
-const TOOL_LIST: &[Demand] = &[
-    ("tools!", Kind::List, FIRST, MODERN),
-    ("tools.* tools.*.inputSchema!", Kind::Object, FIRST, MODERN),
-    ("nextCursor tools.*.name! tools.*.description", Kind::Text, FIRST, MODERN),
-    ("tools.*.inputSchema.type!", Kind::OneOf(&["object"]), FIRST, MODERN),
-    ("tools.*.inputSchema.properties tools.*.inputSchema.properties.*", Kind::Object, FIRST, LAST_LEGACY),
-    ("tools.*.inputSchema.required", Kind::List, FIRST, LAST_LEGACY),
-    ("tools.*.inputSchema.required.*", Kind::Text, FIRST, LAST_LEGACY),
-    ("tools.*.annotations", Kind::Object, "2025-03-26", MODERN),
-    ("tools.*.annotations.title", Kind::Text, "2025-03-26", MODERN),
-    ("tools.*.annotations.readOnlyHint tools.*.annotations.destructiveHint", Kind::Flag, "2025-03-26", MODERN),
-    ("tools.*.annotations.idempotentHint tools.*.annotations.openWorldHint", Kind::Flag, "2025-03-26", MODERN),
-    ("tools.*.title", Kind::Text, "2025-06-18", MODERN),
-    ("tools.*.outputSchema tools.*._meta", Kind::Object, "2025-06-18", MODERN),
-    ("tools.*.outputSchema.type!", Kind::OneOf(&["object"]), "2025-06-18", LAST_LEGACY),
-    ("tools.*.icons", Kind::List, LAST_LEGACY, MODERN),
-    ("tools.*.icons.*.src!", Kind::Text, LAST_LEGACY, MODERN),
-    ("tools.*.execution.taskSupport", Kind::OneOf(&["forbidden", "optional", "required"]), LAST_LEGACY, LAST_LEGACY),
-];
-
-fn opening_result(facts: &Facts) -> Judgement<'_> {
-    let (seen, result) = facts.opening()?;
-    Ok(Decided::unless(fault(result, OPENING, revision(facts)?), seen))
+/// What the schema says of one place in a result.
+struct Expectation {
+    /// Member names joined by dots. `*` is every item or value, and `!` marks a member that must be present.
+    path: &'static str,
+    json_type: JsonType,
+    /// The revisions that say so. They are dates, so text order is time order.
+    revisions: RangeInclusive<&'static str>,
 }
 
-fn tool_list_result(facts: &Facts) -> Judgement<'_> {
-    facts.opening()?;
+const fn expect(path: &'static str, json_type: JsonType, revisions: RangeInclusive<&'static str>) -> Expectation {
+    Expectation { path, json_type, revisions }
+}
+
+/// Of every result.
+const RESULT: &[Expectation] = &[
+    expect("_meta", JsonType::Object, OLDEST_LEGACY..=MODERN),
+    expect("resultType!", JsonType::String, MODERN..=MODERN),
+    expect("ttlMs!", JsonType::Count, MODERN..=MODERN),
+    expect("cacheScope!", JsonType::OneOf(&["public", "private"]), MODERN..=MODERN),
+];
+
+const OPENING: &[Expectation] = &[
+    expect("capabilities!", JsonType::Object, OLDEST_LEGACY..=MODERN),
+    expect("capabilities.tools", JsonType::Object, OLDEST_LEGACY..=MODERN),
+    expect("capabilities.prompts", JsonType::Object, OLDEST_LEGACY..=MODERN),
+    expect("capabilities.resources", JsonType::Object, OLDEST_LEGACY..=MODERN),
+    expect("capabilities.logging", JsonType::Object, OLDEST_LEGACY..=MODERN),
+    expect("capabilities.experimental", JsonType::Object, OLDEST_LEGACY..=MODERN),
+    expect("capabilities.experimental.*", JsonType::Object, OLDEST_LEGACY..=MODERN),
+    expect("capabilities.tools.listChanged", JsonType::Boolean, OLDEST_LEGACY..=MODERN),
+    expect("capabilities.prompts.listChanged", JsonType::Boolean, OLDEST_LEGACY..=MODERN),
+    expect("capabilities.resources.listChanged", JsonType::Boolean, OLDEST_LEGACY..=MODERN),
+    expect("capabilities.resources.subscribe", JsonType::Boolean, OLDEST_LEGACY..=MODERN),
+    expect("instructions", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("serverInfo!", JsonType::Object, OLDEST_LEGACY..=NEWEST_LEGACY),
+    expect("protocolVersion!", JsonType::String, OLDEST_LEGACY..=NEWEST_LEGACY),
+    expect("serverInfo.name!", JsonType::String, OLDEST_LEGACY..=NEWEST_LEGACY),
+    expect("serverInfo.version!", JsonType::String, OLDEST_LEGACY..=NEWEST_LEGACY),
+    expect("serverInfo.title", JsonType::String, "2025-06-18"..=NEWEST_LEGACY),
+    expect("supportedVersions!", JsonType::Array, MODERN..=MODERN),
+    expect("supportedVersions.*", JsonType::String, MODERN..=MODERN),
+];
+
+const TOOL_LIST: &[Expectation] = &[
+    expect("tools!", JsonType::Array, OLDEST_LEGACY..=MODERN),
+    expect("tools.*", JsonType::Object, OLDEST_LEGACY..=MODERN),
+    expect("tools.*.inputSchema!", JsonType::Object, OLDEST_LEGACY..=MODERN),
+    expect("nextCursor", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("tools.*.name!", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("tools.*.description", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("tools.*.inputSchema.type!", JsonType::OneOf(&["object"]), OLDEST_LEGACY..=MODERN),
+    expect("tools.*.inputSchema.properties", JsonType::Object, OLDEST_LEGACY..=NEWEST_LEGACY),
+    expect("tools.*.inputSchema.properties.*", JsonType::Object, OLDEST_LEGACY..=NEWEST_LEGACY),
+    expect("tools.*.inputSchema.required", JsonType::Array, OLDEST_LEGACY..=NEWEST_LEGACY),
+    expect("tools.*.inputSchema.required.*", JsonType::String, OLDEST_LEGACY..=NEWEST_LEGACY),
+    expect("tools.*.annotations", JsonType::Object, "2025-03-26"..=MODERN),
+    expect("tools.*.annotations.title", JsonType::String, "2025-03-26"..=MODERN),
+    expect("tools.*.annotations.readOnlyHint", JsonType::Boolean, "2025-03-26"..=MODERN),
+    expect("tools.*.annotations.destructiveHint", JsonType::Boolean, "2025-03-26"..=MODERN),
+    expect("tools.*.annotations.idempotentHint", JsonType::Boolean, "2025-03-26"..=MODERN),
+    expect("tools.*.annotations.openWorldHint", JsonType::Boolean, "2025-03-26"..=MODERN),
+    expect("tools.*.title", JsonType::String, "2025-06-18"..=MODERN),
+    expect("tools.*.outputSchema", JsonType::Object, "2025-06-18"..=MODERN),
+    expect("tools.*._meta", JsonType::Object, "2025-06-18"..=MODERN),
+    expect("tools.*.outputSchema.type!", JsonType::OneOf(&["object"]), "2025-06-18"..=NEWEST_LEGACY),
+    expect("tools.*.icons", JsonType::Array, NEWEST_LEGACY..=MODERN),
+    expect("tools.*.icons.*.src!", JsonType::String, NEWEST_LEGACY..=MODERN),
+    expect(
+        "tools.*.execution.taskSupport",
+        JsonType::OneOf(&["forbidden", "optional", "required"]),
+        NEWEST_LEGACY..=NEWEST_LEGACY,
+    ),
+];
+
+fn opening_result(facts: &Facts) -> TestResult<'_> {
+    let handshake = facts.handshake()?;
+    let fault = first_fault(handshake.result, OPENING, revision(facts)?);
+    Ok(Decision::of_fault(fault, handshake.answer))
+}
+
+fn tool_list_result(facts: &Facts) -> TestResult<'_> {
+    facts.handshake()?;
     let revision = revision(facts)?;
-    let pages = facts.tool_pages().filter_map(|page| Some((fault(page.reply.result()?, TOOL_LIST, revision), page)));
-    match pages.min_by_key(|(fault, _)| fault.is_none()) {
-        Some((fault, page)) => Ok(Decided::unless(fault, page)),
-        None => facts.tools().map(|(_, page)| Decided::unless(None, page)),
+    let mut first_page = None;
+    for page in facts.tool_pages() {
+        let Some(result) = page.reply.result() else { continue };
+        if let Some(fault) = first_fault(result, TOOL_LIST, revision) {
+            return Ok(Decision::fail(page, fault));
+        }
+        first_page.get_or_insert(page);
+    }
+    match first_page {
+        Some(page) => Ok(Decision::pass(page)),
+        None => Ok(Decision::pass(facts.tool_list()?.first_page)),
     }
 }
 
-fn revision(facts: &Facts) -> Result<&'static str, Decided<'_>> {
-    let known = LEGACY.into_iter().chain([MODERN]).find(|known| facts.finding.version.as_deref() == Some(known));
-    let known = known.filter(|revision| facts.is_modern() == (*revision == MODERN));
-    known.ok_or_else(|| Decided::not_checked("it named a revision that is not known for its era", None))
+fn revision(facts: &Facts) -> Result<&'static str, Decision<'_>> {
+    let known: &[&'static str] = if facts.is_modern() { &[MODERN] } else { &LEGACY };
+    match known.iter().find(|revision| facts.finding.version.as_deref() == Some(revision)) {
+        Some(revision) => Ok(revision),
+        None => Err(Decision::not_checked("it named a revision that is not known for its era", None)),
+    }
 }
 
-fn fault(result: Json<'_>, own: &[Demand], revision: &str) -> Option<String> {
-    let demands = RESULT.iter().chain(own).filter(|(.., first, last)| (*first..=*last).contains(&revision));
-    let paths = demands.flat_map(|(paths, kind, ..)| paths.split(' ').map(move |path| (path, *kind)));
-    let found = paths.into_iter().find_map(|(path, kind)| fault_at(result, path, kind))?;
-    Some(format!("under {revision}, result{}", one_line(&found, 200)))
+fn first_fault(result: Json<'_>, own: &[Expectation], revision: &'static str) -> Option<String> {
+    let mut in_force = RESULT.iter().chain(own).filter(|expectation| expectation.revisions.contains(&revision));
+    let fault = in_force.find_map(|expectation| fault_at(result, expectation.path, expectation.json_type))?;
+    Some(format!("under {revision}, result{}", one_line(&fault, 200)))
 }
 
-fn fault_at(value: Json<'_>, path: &str, kind: Kind) -> Option<String> {
+/// The way from `value` to the first fault under `path`, and the fault, as in `.tools.3.name is missing`.
+fn fault_at(value: Json<'_>, path: &str, json_type: JsonType) -> Option<String> {
     if path.is_empty() {
-        return kind.fault(value);
+        return json_type.fault(value);
     }
     let (step, rest) = path.split_once('.').unwrap_or((path, ""));
-    let within = |name: &str, part| fault_at(part, rest, kind).map(|fault| format!(".{name}{fault}"));
+    let fault_in = |name: &str, part| fault_at(part, rest, json_type).map(|fault| format!(".{name}{fault}"));
     if step == "*" {
-        let mut items = value.items().enumerate();
-        let in_item = items.find_map(|(index, item)| within(&index.to_string(), item));
-        return in_item.or_else(|| value.members().find_map(|(name, member)| within(&name, member)));
+        let in_item = value.items().enumerate().find_map(|(index, item)| fault_in(&index.to_string(), item));
+        return in_item.or_else(|| value.members().find_map(|(name, member)| fault_in(&name, member)));
     }
+    let is_required = step.ends_with('!');
     let name = step.trim_end_matches('!');
     match value.get(name) {
-        Some(member) => within(name, member),
-        None => (name != step && value.is_object()).then(|| format!(".{name} is missing")),
+        Some(member) => fault_in(name, member),
+        None if is_required && value.is_object() => Some(format!(".{name} is missing")),
+        None => None,
     }
 }
 
-impl Kind {
+impl JsonType {
     fn fault(self, value: Json<'_>) -> Option<String> {
-        let (fits, wanted) = match self {
-            Self::Text => (value.is_string(), "a string".to_owned()),
-            Self::Flag => (value.as_bool().is_some(), "true or false".to_owned()),
-            Self::Count => {
-                (value.as_number().is_some_and(|it| it >= 0.0 && it.fract() == 0.0), "a whole number".to_owned())
-            }
-            Self::Object => (value.is_object(), "an object".to_owned()),
-            Self::List => (value.is_array(), "an array".to_owned()),
-            Self::OneOf(words) => {
-                (value.as_str().is_some_and(|word| words.contains(&&*word)), format!("\"{}\"", words.join("\" or \"")))
-            }
+        if self.fits(value) {
+            return None;
+        }
+        let wanted = match self {
+            Self::String => "a string",
+            Self::Boolean => "true or false",
+            Self::Count => "a whole number",
+            Self::Object => "an object",
+            Self::Array => "an array",
+            Self::OneOf(words) => &format!("\"{}\"", words.join("\" or \"")),
         };
-        (!fits).then(|| format!(" is not {wanted}"))
+        Some(format!(" is not {wanted}"))
+    }
+
+    fn fits(self, value: Json<'_>) -> bool {
+        match self {
+            Self::String => value.is_string(),
+            Self::Boolean => value.as_bool().is_some(),
+            Self::Count => value.as_number().is_some_and(|number| number >= 0.0 && number.fract() == 0.0),
+            Self::Object => value.is_object(),
+            Self::Array => value.is_array(),
+            Self::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&&*word)),
+        }
     }
 }

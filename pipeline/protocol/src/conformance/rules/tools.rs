@@ -1,4 +1,4 @@
-//! The tools themselves.
+//! Whether a server lists its tools, and whether clients can use them as they are listed.
 
 use census_model::{
     Method,
@@ -7,9 +7,9 @@ use census_model::{
 };
 use census_toolset::{Tool, token_cost};
 
-use crate::conformance::{Decided, Judgement, Level, Rule, facts::Facts};
+use crate::conformance::{Decision, Facts, Level, Rule, Test, TestResult};
 
-const MOST_TOKENS: u32 = 10_000;
+const MAX_TOKENS: u32 = 10_000;
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
@@ -19,7 +19,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "a server that declares tools lists them",
         source: "MCP 2026-07-28, Tools, Capabilities",
         fix: "Answer tools/list with every tool, and with cursors that come to an end.",
-        judge: tools_listed,
+        test: Test::Function(tools_listed),
     },
     Rule {
         id: "tools-declared",
@@ -28,7 +28,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "a server that lists tools declares the capability",
         source: "MCP 2026-07-28, Tools, Capabilities",
         fix: "Add tools to your capabilities. Clients that find none there do not ask.",
-        judge: tools_declared,
+        test: Test::Function(tools_declared),
     },
     Rule {
         id: "tool-names",
@@ -37,7 +37,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "tool names have 1 to 128 letters, digits, underscores, hyphens and dots",
         source: "MCP 2026-07-28, Tools, Tool Names",
         fix: "Rename the tool, and keep the old name for a while if it has callers.",
-        judge: |facts| each_tool(facts, odd_name),
+        test: Test::Function(tool_names),
     },
     Rule {
         id: "tool-schema-valid",
@@ -46,7 +46,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "input and output schemas are valid in their dialect",
         source: "MCP 2026-07-28, Basic, JSON Schema Usage",
         fix: "Mend the schema, or name its dialect in $schema. With none, it is read as 2020-12.",
-        judge: |facts| each_tool(facts, Tool::any_schema_fault),
+        test: Test::Function(tool_schema_valid),
     },
     Rule {
         id: "tool-schema-hollow",
@@ -56,7 +56,7 @@ pub(super) const RULES: &[Rule] = &[
         source: "the official clients, which refuse a list with such a schema",
         fix: "Check that your schema library and your SDK agree. A schema with only $schema in it often comes of zod \
             4 under an SDK for zod 3.",
-        judge: |facts| each_tool(facts, |tool| tool.is_hollow().then(|| "its input schema is empty".to_owned())),
+        test: Test::Function(tool_schema_hollow),
     },
     Rule {
         id: "token-cost",
@@ -65,52 +65,83 @@ pub(super) const RULES: &[Rule] = &[
         about: "the tool list takes at most 10,000 tokens",
         source: "this project's own threshold, about a twentieth of a common context window",
         fix: "Shorten descriptions, or serve fewer tools. Every conversation pays for all of them.",
-        judge: within_token_budget,
+        test: Test::Function(within_token_budget),
     },
 ];
 
-fn tools_listed(facts: &Facts) -> Judgement<'_> {
+fn tools_listed(facts: &Facts) -> TestResult<'_> {
     if !facts.declares_tools()? {
-        return Err(Decided::not_applicable("it declares no tools"));
+        return Err(Decision::not_applicable("it declares no tools"));
     }
     let last_page = facts.tool_pages().next_back();
-    match (facts.finding.tools.as_ref().map(|list| list.status), last_page) {
-        (Some(ListStatus::Ok), Some(page)) => Ok(Decided::unless(None, page)),
-        (Some(status @ (ListStatus::Error | ListStatus::Malformed | ListStatus::RepeatedCursor)), Some(page))
-            if !matches!(page.status(), 502..=504) =>
+    let Some(list) = &facts.finding.tools else { return Err(Decision::not_checked("it was not asked", last_page)) };
+    match (list.status, last_page) {
+        (ListStatus::Ok, Some(page)) => Ok(Decision::pass(page)),
+        (ListStatus::Error | ListStatus::Malformed | ListStatus::RepeatedCursor, Some(page))
+            if !page.is_gateway_failure() =>
         {
-            Ok(Decided::unless(Some(status.meaning().to_owned()), page))
+            Ok(Decision::fail(page, list.status.meaning()))
         }
-        (status, _) => Err(Decided::not_checked(status.map_or("it was not asked", ListStatus::meaning), last_page)),
+        _ => Err(Decision::not_checked(list.status.meaning(), last_page)),
     }
 }
 
-fn tools_declared(facts: &Facts) -> Judgement<'_> {
-    facts.tools()?;
-    let fault = (!facts.declares_tools()?).then(|| "its capabilities have no tools".to_owned());
-    Ok(Decided::unless(fault, facts.opening()?.0))
+fn tools_declared(facts: &Facts) -> TestResult<'_> {
+    facts.tool_list()?;
+    let answer = facts.handshake()?.answer;
+    if !facts.declares_tools()? {
+        return Ok(Decision::fail(answer, "its capabilities have no tools"));
+    }
+    Ok(Decision::pass(answer))
 }
 
-fn each_tool(facts: &Facts, fault_of: fn(&Tool) -> Option<String>) -> Judgement<'_> {
-    let (tools, page) = facts.tools()?;
-    let mut faults =
-        tools.iter().filter_map(|tool| Some(format!("{}: {}", one_line(tool.name(), 80), fault_of(tool)?)));
-    let fault = faults.next().map(|first| match faults.count() {
-        0 => first,
-        others => format!("{first} (and {others} more)"),
-    });
-    Ok(Decided::unless(fault, page))
+fn tool_names(facts: &Facts) -> TestResult<'_> {
+    test_each_tool(facts, name_fault)
 }
 
-fn odd_name(tool: &Tool) -> Option<String> {
-    let is_plain = tool.name().chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
-    let fault = if is_plain { "it is empty or too long" } else { "it has other characters" };
-    (!is_plain || !(1..=128).contains(&tool.name().len())).then(|| fault.to_owned())
+fn name_fault(tool: &Tool) -> Option<String> {
+    if !tool.name().chars().all(|character| character.is_ascii_alphanumeric() || "_-.".contains(character)) {
+        return Some("it has other characters".to_owned());
+    }
+    if !(1..=128).contains(&tool.name().len()) {
+        return Some("it is empty or too long".to_owned());
+    }
+    None
 }
 
-fn within_token_budget(facts: &Facts) -> Judgement<'_> {
-    let (tools, page) = facts.tools()?;
-    let tokens = token_cost(tools).ok_or_else(|| Decided::not_checked("the tokenizer gave up", Some(page)))?;
+fn tool_schema_valid(facts: &Facts) -> TestResult<'_> {
+    test_each_tool(facts, Tool::any_schema_fault)
+}
+
+fn tool_schema_hollow(facts: &Facts) -> TestResult<'_> {
+    test_each_tool(facts, hollow_schema_fault)
+}
+
+fn hollow_schema_fault(tool: &Tool) -> Option<String> {
+    if tool.is_hollow() { Some("its input schema is empty".to_owned()) } else { None }
+}
+
+/// A failure names the first tool with a fault, and counts the others.
+fn test_each_tool(facts: &Facts, fault_of: fn(&Tool) -> Option<String>) -> TestResult<'_> {
+    let list = facts.tool_list()?;
+    let mut faults = list.tools.iter().filter_map(|tool| Some((tool, fault_of(tool)?)));
+    let Some((tool, fault)) = faults.next() else { return Ok(Decision::pass(list.first_page)) };
+    let name = one_line(tool.name(), 80);
+    let detail = match faults.count() {
+        0 => format!("{name}: {fault}"),
+        others => format!("{name}: {fault} (and {others} more)"),
+    };
+    Ok(Decision::fail(list.first_page, detail))
+}
+
+fn within_token_budget(facts: &Facts) -> TestResult<'_> {
+    let list = facts.tool_list()?;
+    let Some(tokens) = token_cost(list.tools) else {
+        return Err(Decision::not_checked("the tokenizer gave up", Some(list.first_page)));
+    };
     let detail = format!("{} tokens", thousands(tokens.into()));
-    Ok(Decided { detail: detail.clone(), ..Decided::unless((tokens > MOST_TOKENS).then_some(detail), page) })
+    if tokens > MAX_TOKENS {
+        return Ok(Decision::fail(list.first_page, detail));
+    }
+    Ok(Decision { detail, ..Decision::pass(list.first_page) })
 }

@@ -2,13 +2,11 @@
 
 use census_model::{Method, json::Json, text::one_line};
 
+use super::DIRECTORIES;
 use crate::{
-    ask::{LEGACY, UNKNOWN_VERSION},
-    conformance::{
-        Decided, Judgement, Level, Rule,
-        facts::{Facts, Key},
-    },
-    reply::{Content, RpcError},
+    conformance::{Decision, Facts, Level, Rule, Test, TestResult, requests::AuditRequest},
+    jsonrpc::RpcError,
+    versions::{LEGACY, NEWEST_LEGACY, UNKNOWN_VERSION},
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -20,16 +18,16 @@ pub(super) const RULES: &[Rule] = &[
         source: "MCP 2026-07-28, Versioning",
         fix: "Move to an SDK release that answers server/discover. Until then, each new client spends a request on \
             finding that out.",
-        judge: modern_era,
+        test: Test::Function(modern_era),
     },
     Rule {
         id: "legacy-era",
         since: Method::V1,
         level: Level::Convention,
         about: "it still takes initialize",
-        source: super::DIRECTORIES,
+        source: DIRECTORIES,
         fix: "Serve both eras: most directories and scanners open with initialize.",
-        judge: legacy_era,
+        test: Test::Function(legacy_era),
     },
     Rule {
         id: "streamable-http",
@@ -38,7 +36,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "it uses Streamable HTTP, and not the old HTTP+SSE transport",
         source: "MCP 2026-07-28, Streamable HTTP, HTTP+SSE Transport",
         fix: "Add a Streamable HTTP endpoint, and list that one.",
-        judge: streamable_http,
+        test: Test::Function(streamable_http),
     },
     Rule {
         id: "version-negotiation",
@@ -47,7 +45,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "initialize for an unknown version is not answered with that version",
         source: "MCP 2025-11-25, Lifecycle, Version Negotiation",
         fix: "Answer with the newest version that you support, in place of repeating the request.",
-        judge: version_negotiation,
+        test: Test::Function(version_negotiation),
     },
     Rule {
         id: "version-refusal",
@@ -56,7 +54,7 @@ pub(super) const RULES: &[Rule] = &[
         about: "a modern request for an unknown version gets 400 and error -32022 with the supported ones",
         source: "MCP 2026-07-28, Streamable HTTP, Protocol Version Header",
         fix: "Refuse it with UnsupportedProtocolVersionError, and list your versions in data.supported.",
-        judge: version_refusal,
+        test: Test::Function(version_refusal),
     },
     Rule {
         id: "version-claims",
@@ -65,69 +63,74 @@ pub(super) const RULES: &[Rule] = &[
         about: "each version that discovery lists is accepted when asked for",
         source: "MCP 2026-07-28, Discovery",
         fix: "List only the versions that you take.",
-        judge: version_claims,
+        test: Test::Function(version_claims),
     },
 ];
 
-fn modern_era(facts: &Facts) -> Judgement<'_> {
-    let (opening, _) = facts.opening()?;
-    let discovery =
-        facts.conversation.iter().rfind(|seen| seen.ask.call == crate::ask::Call::Discover).unwrap_or(opening);
-    let accepted =
-        facts.versions()[0].accepted.ok_or_else(|| Decided::not_checked("discovery got no clear answer", None))?;
-    Ok(Decided::unless((!accepted).then(|| discovery.summary()), discovery))
+fn modern_era(facts: &Facts) -> TestResult<'_> {
+    let handshake = facts.handshake()?;
+    let Some(is_accepted) = facts.accepts_modern() else {
+        return Err(Decision::not_checked("discovery got no clear answer", None));
+    };
+    Ok(Decision::pass_if(is_accepted, facts.last_discovery().unwrap_or(handshake.answer)))
 }
 
-fn legacy_era(facts: &Facts) -> Judgement<'_> {
+fn legacy_era(facts: &Facts) -> TestResult<'_> {
     if !facts.is_modern() {
-        return Ok(Decided::unless(None, facts.opening()?.0));
+        return Ok(Decision::pass(facts.handshake()?.answer));
     }
-    let seen = facts.open_answer(&Key::Initialize(facts.legacy_opening().unwrap_or(LEGACY[0])))?;
-    Ok(Decided::unless(seen.negotiated().is_none().then(|| seen.summary()), seen))
+    let version = facts.legacy_session_version().unwrap_or(NEWEST_LEGACY);
+    let answer = facts.unrefused_answer(&AuditRequest::Initialize(version))?;
+    Ok(Decision::pass_if(answer.reply.negotiated_version().is_some(), answer))
 }
 
-fn streamable_http(facts: &Facts) -> Judgement<'_> {
-    let fault = facts.is_on_old_sse().then(|| "it answered over HTTP+SSE".to_owned());
-    Ok(Decided::unless(fault, facts.opening()?.0))
+fn streamable_http(facts: &Facts) -> TestResult<'_> {
+    let answer = facts.handshake()?.answer;
+    if facts.uses_old_sse() {
+        return Ok(Decision::fail(answer, "it answered over HTTP+SSE"));
+    }
+    Ok(Decision::pass(answer))
 }
 
 /// The specification's own example refuses with an error, so that passes too.
-fn version_negotiation(facts: &Facts) -> Judgement<'_> {
-    let seen = facts.open_answer(&Key::Initialize(UNKNOWN_VERSION))?;
-    facts.legacy_opening().ok_or_else(|| Decided::not_applicable("it opened no session of the legacy era"))?;
-    let repeats = seen.negotiated().as_deref() == Some(UNKNOWN_VERSION);
-    Ok(Decided::unless(repeats.then(|| format!("it agreed to {UNKNOWN_VERSION}, which does not exist")), seen))
-}
-
-pub(super) fn if_modern(facts: &Facts) -> Result<(), Decided<'_>> {
-    facts.opening()?;
-    facts.is_modern().then_some(()).ok_or_else(|| Decided::not_applicable("it does not speak the modern era"))
-}
-
-fn version_refusal(facts: &Facts) -> Judgement<'_> {
-    if_modern(facts)?;
-    let seen = facts.open_answer(&Key::DiscoverUnknown)?;
-    let fault = match &seen.reply.content {
-        Content::Error(error) if error.code == RpcError::UNSUPPORTED_VERSION && seen.status() == 400 => {
-            error.supported.is_empty().then(|| "its error lists no supported version".to_owned())
-        }
-        _ => Some(seen.summary()),
-    };
-    Ok(Decided::unless(fault, seen))
-}
-
-fn version_claims(facts: &Facts) -> Judgement<'_> {
-    if_modern(facts)?;
-    let (opening, result) = facts.opening()?;
-    let listed: Vec<_> =
-        result.get("supportedVersions").into_iter().flat_map(Json::items).filter_map(Json::as_str).collect();
-    for version in LEGACY.into_iter().filter(|version| listed.iter().any(|listed| listed == version)) {
-        let seen = facts.open_answer(&Key::Initialize(version))?;
-        let answer =
-            seen.negotiated().map_or_else(|| seen.summary(), |other| format!("it offered {}", one_line(&other, 32)));
-        if seen.negotiated().as_deref() != Some(version) {
-            return Ok(Decided::unless(Some(format!("it lists {version}, but when asked {answer}")), seen));
-        }
+fn version_negotiation(facts: &Facts) -> TestResult<'_> {
+    let answer = facts.unrefused_answer(&AuditRequest::Initialize(UNKNOWN_VERSION))?;
+    facts.require_legacy_session()?;
+    if answer.reply.negotiated_version().as_deref() == Some(UNKNOWN_VERSION) {
+        return Ok(Decision::fail(answer, format!("it agreed to {UNKNOWN_VERSION}, which does not exist")));
     }
-    Ok(Decided::unless(None, opening))
+    Ok(Decision::pass(answer))
+}
+
+fn version_refusal(facts: &Facts) -> TestResult<'_> {
+    facts.require_modern()?;
+    let answer = facts.unrefused_answer(&AuditRequest::DiscoverUnknownVersion)?;
+    let is_refused = answer.status() == 400 && answer.has_error(RpcError::UNSUPPORTED_VERSION);
+    if is_refused && answer.reply.error().is_some_and(|error| error.supported.is_empty()) {
+        return Ok(Decision::fail(answer, "its error lists no supported version"));
+    }
+    Ok(Decision::pass_if(is_refused, answer))
+}
+
+fn version_claims(facts: &Facts) -> TestResult<'_> {
+    facts.require_modern()?;
+    let handshake = facts.handshake()?;
+    for version in LEGACY {
+        if !lists_version(handshake.result, version) {
+            continue;
+        }
+        let answer = facts.unrefused_answer(&AuditRequest::Initialize(version))?;
+        let instead = match answer.reply.negotiated_version() {
+            Some(negotiated) if negotiated == version => continue,
+            Some(other) => format!("it offered {}", one_line(&other, 32)),
+            None => answer.summary(),
+        };
+        return Ok(Decision::fail(answer, format!("it lists {version}, but when asked {instead}")));
+    }
+    Ok(Decision::pass(handshake.answer))
+}
+
+fn lists_version(discovery: Json<'_>, version: &str) -> bool {
+    let Some(versions) = discovery.get("supportedVersions") else { return false };
+    versions.items().filter_map(Json::as_str).any(|listed| listed == version)
 }

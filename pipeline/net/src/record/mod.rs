@@ -1,0 +1,284 @@
+//! Makes the requests of one attempt and records them as evidence.
+//!
+//! The machines see only placeholders for session ids, queries and the user's headers. The [`Recorder`] puts the real
+//! values in as a request goes out, and masks those that come back. Real secrets never leave this module.
+
+mod headers;
+
+use std::time::Duration;
+
+use census_model::{
+    Method, TOOL_VERSION,
+    evidence::{Ending, Exchange, Headers, Lookup, Received, Request},
+    mask::Masker,
+    method::FixedLimits,
+};
+use census_protocol::{Awaited, BodyScanner, ProbeRequest, mask_endpoint_events, quota, retry_after};
+pub(crate) use headers::{kept_headers, peer};
+use tokio::time::{Instant, timeout, timeout_at};
+use tracing::{debug, info};
+use url::{Origin, Url};
+
+use crate::{
+    Fault, HostClient, Lease, Network, Timing,
+    body::BodyReader,
+    failure::Failure,
+    fetch::service_headers,
+    host_client::{Sent, Wire},
+};
+
+/// This much of a service's quota is left to others behind the same address.
+const QUOTA_RESERVE: u64 = 25;
+/// The Hub's.
+const LONGEST_QUOTA_WINDOW: Duration = Duration::from_secs(300);
+/// How long to wait for a stream to end after its answer. If it does, the connection can be used again.
+const LINGER: Duration = Duration::from_millis(10);
+
+/// A body that is being read.
+struct OpenBody {
+    reader: BodyReader,
+    is_labelled_stream: bool,
+    /// What has arrived past the point where reading last stopped.
+    unread: Vec<u8>,
+}
+
+impl OpenBody {
+    async fn drain(&mut self, max_bytes: usize) {
+        while self.unread.len() < max_bytes && matches!(self.reader.read_into(&mut self.unread).await, Ok(true)) {}
+    }
+}
+
+/// The user's own headers, and the only origin that gets them.
+struct Credentials {
+    origin: Origin,
+    headers: Headers,
+}
+
+pub struct Recorder<'a> {
+    network: &'a Network,
+    limits: &'static FixedLimits,
+    timing: Timing,
+    masker: Masker,
+    lease: Lease,
+    /// The size of all the bodies recorded so far.
+    kept_bytes: usize,
+    /// The event stream of the old HTTP+SSE transport.
+    stream: Option<OpenBody>,
+    credentials: Option<Credentials>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(network: &'a Network, method: &'static Method, timing: Timing, lease: Lease) -> Self {
+        Self {
+            network,
+            limits: &method.limits,
+            timing,
+            masker: Masker::default(),
+            lease,
+            kept_bytes: 0,
+            stream: None,
+            credentials: None,
+        }
+    }
+
+    /// Sends the query of `url`, and these headers to its origin, and records neither. Gives the URL to ask.
+    pub fn attach_credentials(&mut self, mut url: Url, headers: Headers) -> Url {
+        let masked = url.query().map(|query| self.masker.url(&format!("?{query}")));
+        url.set_query(masked.as_deref().and_then(|masked| masked.strip_prefix('?')));
+        self.credentials = Some(Credentials { origin: url.origin(), headers });
+        url
+    }
+
+    pub fn lease(&mut self) -> &mut Lease {
+        &mut self.lease
+    }
+
+    /// Closes any open stream. The lease must live as long as the recorded bodies do.
+    pub fn finish(self) -> Lease {
+        self.lease
+    }
+
+    /// Sends `request` to the addresses of `lookup`, at the pace of `client`.
+    pub async fn exchange(
+        &mut self,
+        client: &mut HostClient,
+        lookup: &Lookup,
+        request: &ProbeRequest,
+    ) -> Result<Exchange, Fault> {
+        let recorded = request.request(TOOL_VERSION);
+        let url = self.real_url(request);
+        let headers = self.real_headers(request, &recorded);
+        let body = recorded.body.clone().map(Into::into);
+        let wire = Wire { method: recorded.method, url: &url, headers: &headers, body };
+        let sent = client.send(self.network, self.timing, lookup, wire).await?;
+        let exchange = self.record(request, recorded, sent).await;
+        debug!(
+            host = lookup.host,
+            method = %exchange.request.method,
+            status = exchange.status,
+            ending = %exchange.received.ending,
+            ms = exchange.received.ms,
+            "request"
+        );
+        if let Some(wait) = self.requested_wait(&exchange) {
+            info!(host = lookup.host, status = exchange.status, ?wait, "the host asks for a wait");
+            client.back_off(wait);
+        }
+        Ok(exchange)
+    }
+
+    fn real_url(&self, request: &ProbeRequest) -> Url {
+        let mut url = request.url().clone();
+        if let Some(query) = request.url().query() {
+            url.set_query(Some(&self.masker.reveal_query(query)));
+        }
+        url
+    }
+
+    fn real_headers(&self, request: &ProbeRequest, recorded: &Request) -> Headers {
+        let mut headers = match &self.credentials {
+            Some(own) if own.origin == request.url().origin() && !request.is_anonymous() => own.headers.clone(),
+            _ => Headers::new(),
+        };
+        headers.extend(recorded.headers.clone());
+        if let Some(session) = headers.get_mut("mcp-session-id") {
+            *session = self.masker.reveal(session).to_owned();
+        }
+        // Brotli and zstd are read if they come, but their windows are too costly to ask for.
+        headers.insert("accept-encoding".into(), "gzip, deflate".into());
+        headers
+    }
+
+    async fn record(&mut self, request: &ProbeRequest, recorded: Request, sent: Sent) -> Exchange {
+        let Sent { started, deadline, is_repeat: sent_twice, response } = sent;
+        let response = match response {
+            Ok(response) => response,
+            Err(failure) => {
+                let received = self.keep(started, started.elapsed(), Vec::new(), failure);
+                let headers = Headers::new();
+                return Exchange { request: recorded, sent_twice, peer: None, status: None, headers, received };
+            }
+        };
+        let status = response.status();
+        let peer = peer(&response);
+        let mut headers = kept_headers(&response, &mut self.masker);
+        if request.is_for_service() {
+            headers.extend(service_headers(&response).filter(|(name, _)| name == "ratelimit"));
+        }
+        let content_type = headers.get("content-type").map(|stated| stated.to_ascii_lowercase());
+        let mut open = OpenBody {
+            reader: BodyReader::decoding(response, self.limits.answer_bytes),
+            is_labelled_stream: content_type.is_some_and(|stated| stated.starts_with("text/event-stream")),
+            unread: Vec::new(),
+        };
+        let received = if status.is_redirection() {
+            // The body of a redirect repeats its Location, unmasked.
+            self.keep(started, started.elapsed(), Vec::new(), Ending::Enough.into())
+        } else {
+            self.read(&mut open, request.awaited(), started, deadline).await
+        };
+        if request.awaited() == Awaited::Endpoint && status.is_success() && received.ending.is_whole() {
+            self.stream = Some(open);
+        } else if received.ending == Ending::Enough {
+            timeout(LINGER, open.drain(self.limits.sample_bytes)).await.ok();
+        }
+        Exchange { request: recorded, sent_twice, peer, status: Some(status.as_u16()), headers, received }
+    }
+
+    /// A `Retry-After` past the method's limit is not waited out: the caller leaves the host alone instead.
+    fn requested_wait(&self, exchange: &Exchange) -> Option<Duration> {
+        let retry_wait = retry_after(exchange).filter(|wait| *wait <= self.limits.longest_wait);
+        let quota_wait = quota(exchange).and_then(|(remaining, reset)| wait_for_quota(remaining, reset));
+        retry_wait.max(quota_wait).filter(|wait| !wait.is_zero())
+    }
+
+    /// Reads on in the stream that an earlier exchange opened.
+    pub async fn listen(&mut self, awaited: Awaited) -> Received {
+        let started = Instant::now();
+        let Some(mut open) = self.stream.take() else {
+            return self.keep(started, Duration::ZERO, Vec::new(), Ending::Complete.into());
+        };
+        let received = self.read(&mut open, awaited, started, started + self.timing.read).await;
+        if received.ending == Ending::Enough {
+            self.stream = Some(open);
+        }
+        debug!(ending = %received.ending, ms = received.ms, "read from the event stream");
+        received
+    }
+
+    /// Reads until the body ends, holds what is awaited, or passes a limit.
+    async fn read(&mut self, open: &mut OpenBody, awaited: Awaited, started: Instant, deadline: Instant) -> Received {
+        let limits = self.limits;
+        let left_for_attempt = limits.attempt_bytes.saturating_sub(self.kept_bytes).max(limits.sample_bytes);
+        let max_bytes = limits.answer_bytes.min(left_for_attempt);
+        let mut scanner = BodyScanner::new(awaited, open.is_labelled_stream, limits);
+        let mut body = std::mem::take(&mut open.unread);
+        let other_bytes = self.kept_bytes + open.reader.window_bytes();
+        // Our own waiting counts neither against the server's deadline nor in its time.
+        let mut waited_for_memory = Duration::ZERO;
+        let end: Failure = loop {
+            if let Some(enough) = scanner.enough(&body)
+                && enough <= max_bytes
+            {
+                open.unread = body.split_off(enough);
+                break Ending::Enough.into();
+            }
+            if body.len() > max_bytes {
+                break Ending::TooLarge.into();
+            }
+            if !self.lease.covers(other_bytes + body.len()) {
+                let since = Instant::now();
+                self.lease.grow_to(other_bytes + body.len()).await;
+                waited_for_memory += since.elapsed();
+            }
+            // A body that is always ready would otherwise never let the timer, or any other host, run.
+            tokio::task::consume_budget().await;
+            match timeout_at(deadline + waited_for_memory, open.reader.read_into(&mut body)).await {
+                Ok(Ok(true)) => {}
+                Ok(Ok(false)) => break Ending::Complete.into(),
+                Ok(Err(failure)) => break failure,
+                Err(_) => break Ending::ReadTimeout.into(),
+            }
+        };
+        if !end.ending.is_whole() {
+            body.truncate(limits.sample_bytes);
+        }
+        let received = self.keep(started, started.elapsed().saturating_sub(waited_for_memory), body, end);
+        Received { unlabelled_gzip: open.reader.is_unlabelled_gzip, ..received }
+    }
+
+    /// Masks a body, and counts it against the attempt's limit.
+    fn keep(&mut self, started: Instant, took: Duration, body: Vec<u8>, end: Failure) -> Received {
+        let mut body = mask_endpoint_events(body, &mut self.masker);
+        body.shrink_to_fit();
+        self.kept_bytes += body.len();
+        received(self.network, started, took, body, end)
+    }
+}
+
+pub(crate) fn received(network: &Network, started: Instant, took: Duration, body: Vec<u8>, end: Failure) -> Received {
+    let started = network.clock().timestamp(started);
+    let ms = took.as_millis().try_into().unwrap_or(u32::MAX);
+    Received { started, ms, body: body.into(), ending: end.ending, unlabelled_gzip: false, detail: end.detail }
+}
+
+/// How long to wait if few requests remain.
+fn wait_for_quota(remaining: u64, reset: Duration) -> Option<Duration> {
+    if remaining >= QUOTA_RESERVE {
+        return None;
+    }
+    Some(reset.min(LONGEST_QUOTA_WINDOW) + Duration::from_secs(1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quota_that_is_nearly_spent_is_waited_out_but_not_for_ever() {
+        let seconds = Duration::from_secs;
+        assert_eq!(wait_for_quota(499, seconds(200)), None);
+        assert_eq!(wait_for_quota(1, seconds(200)), Some(seconds(201)));
+        assert_eq!(wait_for_quota(0, seconds(u64::MAX)), Some(LONGEST_QUOTA_WINDOW + seconds(1)));
+    }
+}

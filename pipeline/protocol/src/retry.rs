@@ -1,0 +1,82 @@
+//! How a server says "not now", and what the census does about it: retry once, or leave the host alone.
+
+use std::time::Duration;
+
+use census_model::{Method, Timestamp, evidence::Exchange};
+
+use crate::refusal::is_bot_challenge;
+
+/// The wait that a 429 or a 503 asks for, zero if it names none. `None` for any other answer.
+pub fn retry_after(exchange: &Exchange) -> Option<Duration> {
+    if !matches!(exchange.status, Some(429 | 503)) || is_bot_challenge(exchange) {
+        return None;
+    }
+    let value = exchange.header("retry-after").unwrap_or_default().trim();
+    if let Ok(seconds) = value.parse::<f64>()
+        && seconds >= 0.0
+    {
+        return Some(Duration::from_secs_f64(seconds.min(u32::MAX.into())));
+    }
+    let Some(until) = http_date(value) else { return Some(Duration::ZERO) };
+    // A date is measured against the server's own clock where it gives one.
+    let now = exchange.header("date").and_then(http_date).unwrap_or(exchange.received.finished());
+    Some(until.since(now))
+}
+
+/// From a `RateLimit` header: the requests that are left, and the time until there are more.
+pub fn quota(exchange: &Exchange) -> Option<(u64, Duration)> {
+    let header = exchange.header("ratelimit")?;
+    let parameter = |prefix| header.split(';').find_map(|part| part.trim().strip_prefix(prefix)?.parse::<u64>().ok());
+    let remaining = parameter("r=")?;
+    let reset = Duration::from_secs(parameter("t=")?);
+    Some((remaining, reset))
+}
+
+fn http_date(text: &str) -> Option<Timestamp> {
+    let moment = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
+    Some(Timestamp::from_millis(moment.as_millisecond()))
+}
+
+/// What to do with an answer.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum RetryDecision {
+    Accept,
+    /// Send the same request again. The driver's pacing supplies the wait.
+    Retry,
+    /// Ask the host nothing more for now.
+    Stop,
+}
+
+/// Allows one retry for each request, and one 429 in all.
+#[derive(Debug, Default)]
+pub(crate) struct RetryBudget {
+    has_retried: bool,
+    has_seen_429: bool,
+}
+
+impl RetryBudget {
+    /// The request got its answer, so the next one may be retried.
+    pub fn end_request(&mut self) {
+        self.has_retried = false;
+    }
+
+    pub fn decide(&mut self, exchange: &Exchange, method: &Method) -> RetryDecision {
+        let already_retried = self.has_retried;
+        self.end_request();
+        let Some(wait) = retry_after(exchange) else { return RetryDecision::Accept };
+        if wait > method.limits.longest_wait {
+            return RetryDecision::Stop;
+        }
+        if exchange.status == Some(429) {
+            if self.has_seen_429 || already_retried {
+                return RetryDecision::Stop;
+            }
+            self.has_seen_429 = true;
+        }
+        if already_retried {
+            return RetryDecision::Accept;
+        }
+        self.has_retried = true;
+        RetryDecision::Retry
+    }
+}
