@@ -1,27 +1,52 @@
 //! `publish`: copies a finished run into a release, signs it, and verifies it before it appears.
+//!
+//! The release is built in a hidden folder beside its place and then renamed, so a reader never sees half of one.
 
-use std::{fs, os::unix::fs::PermissionsExt as _, path::Path};
+use std::{
+    fs,
+    os::unix::fs::PermissionsExt as _,
+    path::{Path, PathBuf},
+};
 
 use census_kinds::remote;
 use census_model::{
-    Digest, TOOL_VERSION, Timestamp,
+    Digest, Kind, TOOL_VERSION, Timestamp,
     estimate::Estimates,
+    figures::{Measurements, ProbeSummary},
     files::{self, At, FileEntry, Manifest, RelativePath},
     layout,
-    record::{Record, RecordSchema, RecordVersion, ReleaseId, Wording},
+    record::{OwnEntries, Record, RecordSchema, RecordVersion, ReleaseId, Wording},
     run::Run,
 };
 use census_tables::Table;
 
 use crate::{
-    Chain, Error, Link,
-    derive::{OwnTally, outcomes_in},
-    documents, envelope,
-    error::refuse,
+    Chain, Error, Link, documents, envelope,
     identity::Signer,
+    own_entries::OwnTally,
+    rows::Outcomes,
     timestamp,
     verify::{self, Options},
 };
+
+#[derive(Debug, thiserror::Error)]
+pub enum PublishError {
+    #[error("{} holds a release, which is never rewritten; name a new folder with --out", .0.display())]
+    HoldsRelease(PathBuf),
+    #[error("{} is not empty; name a new folder with --out", .0.display())]
+    NotEmpty(PathBuf),
+    #[error("{} holds only shard {shard}; join all shards with `mcp-census merge` first", run.display())]
+    OneShard { run: PathBuf, shard: String },
+    /// Each of `causes` is a count of endpoints and why they were not attempted.
+    #[error(
+        "no endpoint was attempted, so there is nothing to publish{}. Frame others, or for an intranet pass \
+         --allow-net with its range",
+        causes.iter().map(|cause| format!("; {cause}")).collect::<String>()
+    )]
+    NothingAttempted { causes: Vec<String> },
+    #[error("the release does not verify, so nothing was published: {problem}. Probe again, or report this as a bug")]
+    DoesNotVerify { problem: String },
+}
 
 /// What the publisher says of themselves.
 #[derive(Debug, Clone, Default, serde::Deserialize)]
@@ -50,117 +75,164 @@ pub struct Publication<'a> {
 
 /// Fails unless a release could be published at `out`.
 pub fn check_vacant(out: &Path) -> Result<(), Error> {
-    if out.exists() && out.read_dir().at(out)?.next().is_some() {
-        let holds = if out.join(layout::RECORD).exists() {
-            "holds a release, which is never rewritten"
-        } else {
-            "is not empty"
-        };
-        return refuse(format!("{} {holds}; name a new folder with --out", out.display()));
+    if !out.exists() || out.read_dir().at(out)?.next().is_none() {
+        return Ok(());
     }
-    Ok(())
+    if out.join(layout::RECORD).exists() {
+        Err(PublishError::HoldsRelease(out.to_owned()).into())
+    } else {
+        Err(PublishError::NotEmpty(out.to_owned()).into())
+    }
 }
 
 /// The release appears at `out` whole and verified, or not at all.
 pub fn publish(run: &Run, out: &Path, publication: &Publication<'_>) -> Result<Chain, Error> {
+    let _span = tracing::info_span!("publish").entered();
     check_vacant(out)?;
     let parent = files::make_parent(out)?;
+    // A temporary folder is private by default. This one becomes the release, so the umask decides.
     let draft = tempfile::Builder::new()
         .prefix(".publishing-")
         .permissions(fs::Permissions::from_mode(0o777))
         .tempdir_in(parent)
         .at(parent)?;
-    let link = Link::of(record(run, draft.path(), publication)?);
-    let signer = publication.signer;
-    files::create(&link.path().under(draft.path()), &link.bytes)?;
-    let signature = envelope::sign(layout::RECORD, &link.bytes, signer, publication.signed_at);
-    files::create(&link.record.record_version.signature_path().under(draft.path()), &signature)?;
-    files::create(&draft.path().join(layout::DID_DOCUMENT), &signer.document.to_bytes())?;
+    let link = Link::of(fill_draft(run, draft.path(), publication)?);
+    write_signed(draft.path(), &link, publication)?;
     let chain = Chain { root: draft.path().to_owned(), links: vec![link] };
     documents::write(&chain)?;
-    let options =
-        Options { trusted: Some(signer.document.clone()), evidence: Some(run.root().to_owned()), ..Options::default() };
+
+    let options = Options {
+        trusted: Some(publication.signer.document.clone()),
+        evidence: Some(run.root().to_owned()),
+        ..Options::default()
+    };
     if let Some(problem) = verify::verify(draft.path(), &options)?.first_problem() {
-        return refuse(format!(
-            "the release does not verify, so nothing was published: {problem}. Probe again, or report this as a bug"
-        ));
+        return Err(PublishError::DoesNotVerify { problem }.into());
     }
     fs::rename(draft.path(), out).at(out)?;
     Ok(Chain { root: out.to_owned(), ..chain })
 }
 
-fn record(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<Record, Error> {
-    let probe = run.probe()?;
+fn write_signed(draft: &Path, link: &Link, publication: &Publication<'_>) -> files::Result<()> {
+    let signer = publication.signer;
+    let signature = envelope::sign(layout::RECORD, &link.bytes, signer, publication.signed_at);
+    files::create(&link.path().under(draft), &link.bytes)?;
+    files::create(&link.signature_path().under(draft), &signature)?;
+    files::create(&draft.join(layout::DID_DOCUMENT), &signer.document.to_bytes())
+}
+
+/// Puts the run's files and their Parquet tables into `draft`, and gives the record that pins them.
+fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<Record, Error> {
+    let stored_probe = run.probe()?;
+    let probe = stored_probe.summary;
     let plan = run.plan()?.summary;
     let frame = run.frame()?.summary;
-    if let Some(shard) = probe.summary.shard {
-        return refuse(format!(
-            "{} holds only shard {shard}; join all shards with `mcp-census merge` first",
-            run.root().display()
-        ));
+    if let Some(shard) = probe.shard {
+        return Err(PublishError::OneShard { run: run.root().to_owned(), shard: shard.to_string() }.into());
     }
-    let Some(window) = probe.summary.measured.probe.window else {
-        let skips = probe.summary.measured.probe.not_attempted.iter().filter(|(_, count)| **count > 0);
-        let why: String = skips.map(|(skip, count)| format!("; {count} because {}", skip.meaning())).collect();
-        return refuse(format!(
-            "no endpoint was attempted, so there is nothing to publish{why}. Frame others, or for an intranet pass \
-             --allow-net with its range"
-        ));
+    let Some(window) = probe.measured.probe.window else {
+        return Err(nothing_attempted(&probe.measured).into());
     };
-    let staged = frame.files.into_iter().chain(plan.files).chain(probe.summary.files);
-    let (withheld_files, mut published_files): (Manifest, Manifest) =
-        staged.partition(|(name, _)| !publication.with_evidence && name.as_str().starts_with(layout::EVIDENCE));
-    let plan_proofs = timestamp::proof_paths(&RelativePath::known(layout::PLAN_SUMMARY));
-    let summaries = [layout::FRAME_SUMMARY, layout::PLAN_SUMMARY, layout::PROBE_SUMMARY].map(RelativePath::known);
-    for name in summaries.into_iter().chain(plan_proofs).filter(|name| name.under(run.root()).exists()) {
-        published_files.insert(name.clone(), FileEntry::of_stored(&name.under(run.root()))?);
-    }
-    for name in published_files.keys() {
-        let copy = name.under(draft);
-        files::make_parent(&copy)?;
-        fs::copy(name.under(run.root()), &copy).and_then(|_| fs::File::open(&copy)?.sync_all()).at(&copy)?;
-    }
-    for table in Table::of(probe.summary.kind) {
-        let (name, rows) = table.files();
-        published_files.insert(RelativePath::known(name), table.write(&draft.join(rows), &draft.join(name))?);
-    }
-    let publisher = publication.publisher.clone();
-    let mut own = OwnTally::new(draft, &publisher.own_domains, &publisher.own_namespaces)?;
-    outcomes_in(probe.summary.kind, &draft.join(layout::RESULTS), &draft.join(layout::NOT_ATTEMPTED))?
-        .try_for_each(|outcome| outcome.map(|outcome| own.add(&outcome)))?;
-    let kind = probe.summary.kind;
+    let publisher = &publication.publisher;
     let date = window.started.date();
-    let lab = if publisher.lab_data { "lab-" } else { "" };
-    let default_id = format!("{lab}{kind}-{date}-{}", &probe.sha256.short()[..8]).parse().or_else(refuse)?;
-    let wording = census_kinds::wording(kind, &date, publisher.lab_data);
-    let has_rules = probe.summary.measured.cohorts().any(|cohort| cohort.conformance.is_some());
-    let wording = if has_rules { remote::with_conformance(wording) } else { wording };
+    let wording = wording(&probe, &date, publisher);
+
+    let mut published_files = Manifest::new();
+    let mut withheld_files = Manifest::new();
+    for (name, entry) in frame.files.into_iter().chain(plan.files).chain(probe.files) {
+        if name.as_str().starts_with(layout::EVIDENCE) && !publication.with_evidence {
+            withheld_files.insert(name, entry);
+        } else {
+            published_files.insert(name, entry);
+        }
+    }
+    published_files.extend(summaries_and_proofs(run)?);
+    for name in published_files.keys() {
+        copy_durably(&name.under(run.root()), &name.under(draft))?;
+    }
+    for table in Table::of(probe.kind) {
+        let (parquet, rows) = table.files();
+        published_files.insert(RelativePath::known(parquet), table.write(&draft.join(rows), &draft.join(parquet))?);
+    }
+
+    let id = match &publication.id {
+        Some(id) => id.clone(),
+        None => default_id(probe.kind, &date, stored_probe.sha256, publisher),
+    };
     Ok(Record {
         schema: RecordSchema::V1,
-        id: publication.id.clone().unwrap_or(default_id),
+        id,
         record_version: RecordVersion::default(),
-        kind,
-        method_version: probe.summary.method_version,
+        kind: probe.kind,
+        method_version: probe.method_version,
         tool_version: TOOL_VERSION.to_owned(),
         lab_data: publisher.lab_data,
         did: publication.signer.document.did().to_owned(),
         licence: "CC-BY-4.0".to_owned(),
-        home: publisher.home.map(|home| format!("{}/", home.as_str().trim_end_matches('/'))),
+        home: publisher.home.as_ref().map(|home| format!("{}/", home.as_str().trim_end_matches('/'))),
         previous: publication.previous,
-        wording: Wording {
-            publisher: publisher.name,
-            contact: publisher.contact,
-            vantage_point: publisher.vantage_point,
-            ..wording
-        },
-        estimates: Estimates::of(&plan.plan, &probe.summary.measured.probe),
+        wording,
+        estimates: Estimates::of(&plan.plan, &probe.measured.probe),
         frame: frame.frame,
         plan: plan.plan,
-        measured: probe.summary.measured,
-        own_entries: own.finish(),
+        measured: probe.measured,
+        own_entries: count_own_entries(draft, probe.kind, publisher)?,
         published_files,
         withheld_files,
         rows_under: String::new(),
         correction: None,
     })
+}
+
+fn nothing_attempted(measured: &Measurements) -> PublishError {
+    let skips = measured.probe.not_attempted.iter().filter(|(_, count)| **count > 0);
+    let causes = skips.map(|(skip, count)| format!("{count} because {}", skip.meaning())).collect();
+    PublishError::NothingAttempted { causes }
+}
+
+fn wording(probe: &ProbeSummary, date: &str, publisher: &Publisher) -> Wording {
+    let mut wording = census_kinds::wording(probe.kind, date, publisher.lab_data);
+    if probe.measured.cohorts().any(|cohort| cohort.conformance.is_some()) {
+        wording = remote::with_conformance(wording);
+    }
+    Wording {
+        publisher: publisher.name.clone(),
+        contact: publisher.contact.clone(),
+        vantage_point: publisher.vantage_point.clone(),
+        ..wording
+    }
+}
+
+/// The files of the run that no summary lists: the summaries themselves, and any timestamp proofs of the plan.
+fn summaries_and_proofs(run: &Run) -> files::Result<Manifest> {
+    let summaries = [layout::FRAME_SUMMARY, layout::PLAN_SUMMARY, layout::PROBE_SUMMARY].map(RelativePath::known);
+    let proofs = timestamp::proof_paths(&RelativePath::known(layout::PLAN_SUMMARY));
+    let mut manifest = Manifest::new();
+    for name in summaries.into_iter().chain(proofs) {
+        let path = name.under(run.root());
+        if path.exists() {
+            manifest.insert(name, FileEntry::of_stored(&path)?);
+        }
+    }
+    Ok(manifest)
+}
+
+fn copy_durably(from: &Path, to: &Path) -> files::Result<()> {
+    files::make_parent(to)?;
+    fs::copy(from, to).at(to)?;
+    fs::File::open(to).at(to)?.sync_all().at(to)
+}
+
+fn default_id(kind: Kind, date: &str, probe_sha256: Digest, publisher: &Publisher) -> ReleaseId {
+    let prefix = if publisher.lab_data { "lab-" } else { "" };
+    let hash = &probe_sha256.short()[..8];
+    format!("{prefix}{kind}-{date}-{hash}").parse().expect("a kind, a date and hex digits make a plain name")
+}
+
+fn count_own_entries(draft: &Path, kind: Kind, publisher: &Publisher) -> files::Result<OwnEntries> {
+    let mut own = OwnTally::new(draft, &publisher.own_domains, &publisher.own_namespaces)?;
+    for outcome in Outcomes::open(kind, &draft.join(layout::RESULTS), &draft.join(layout::NOT_ATTEMPTED))? {
+        own.add(&outcome?);
+    }
+    Ok(own.finish())
 }

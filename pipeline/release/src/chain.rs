@@ -1,6 +1,11 @@
-//! A release's first record and its corrections, in order.
+//! A release's chain of records: `record.json`, and then each correction. The newest is the one in force.
+//!
+//! Nothing here checks a signature or a hash; `verify` does that.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use census_kinds::Fidelity;
 use census_model::{
@@ -9,12 +14,29 @@ use census_model::{
     files::{self, At, FileError, RelativePath},
     layout,
     record::{Record, RecordVersion},
-    row::Outcome,
     text::one_line,
 };
 use serde::Deserialize as _;
 
+use crate::{rows::to_json, timestamp::proof_paths};
+
 pub const MOST_CORRECTIONS: u16 = 100;
+
+/// Why some bytes are not a record.
+#[derive(Debug, thiserror::Error)]
+pub enum RecordError {
+    #[error(transparent)]
+    NotJson(serde_json::Error),
+    /// It has a key or a number that other JSON writers would spell differently.
+    #[error("{0}")]
+    NotPortable(String),
+    #[error("{}; it is malformed, or needs a newer mcp-census", one_line(&.0.to_string(), 300))]
+    Malformed(serde_json::Error),
+    #[error("{} is not part of the format, or is missing", one_line(pointer, 100))]
+    UnexpectedMember { pointer: String },
+    #[error("it is not canonical JSON")]
+    NotCanonical,
+}
 
 /// One record, with the bytes that were signed.
 #[derive(Debug, Clone)]
@@ -30,24 +52,26 @@ impl Link {
         Self { record, sha256: Digest::of(&bytes), bytes }
     }
 
-    /// Accepts only bytes that the record writes back exactly, so nothing unchecked can ride along in it.
-    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let value = canonical::parse(bytes).map_err(|why| why.to_string())?;
-        canonical::check_portable(&value)?;
-        let link = Self::of(Record::deserialize(&value).map_err(|why| {
-            format!("{}; it is malformed, or needs a newer mcp-census", one_line(&why.to_string(), 300))
-        })?);
+    /// Accepts only bytes that the record writes back exactly, so that they can hold nothing that goes unchecked.
+    pub fn parse(bytes: &[u8]) -> Result<Self, RecordError> {
+        let value = canonical::parse(bytes).map_err(RecordError::NotJson)?;
+        canonical::check_portable(&value).map_err(RecordError::NotPortable)?;
+        let link = Self::of(Record::deserialize(&value).map_err(RecordError::Malformed)?);
         if link.bytes == bytes {
             return Ok(link);
         }
-        Err(match canonical::first_difference(&value, &serde_json::to_value(&link.record).unwrap_or_default()) {
-            Some((path, ..)) => format!("{} is not part of the format, or is missing", one_line(&path, 100)),
-            None => "it is not canonical JSON".to_owned(),
-        })
+        match canonical::first_difference(&value, &to_json(&link.record)) {
+            Some((pointer, ..)) => Err(RecordError::UnexpectedMember { pointer }),
+            None => Err(RecordError::NotCanonical),
+        }
     }
 
     pub fn path(&self) -> RelativePath {
         self.record.record_version.record_path()
+    }
+
+    pub(crate) fn signature_path(&self) -> RelativePath {
+        self.record.record_version.signature_path()
     }
 
     /// The files of the release that this record names by hash.
@@ -56,12 +80,13 @@ impl Link {
         self.record.published_files.keys().chain(cited.map(|source| &source.path))
     }
 
+    /// `None` for the first record.
     pub fn scope(&self) -> Option<Scope> {
         self.record.correction.as_ref().map(|correction| correction.scope)
     }
 }
 
-/// The records in a release's folder. Opening it checks no signature; `verify` does that.
+/// The records in a release's folder.
 #[derive(Debug, Clone)]
 pub struct Chain {
     pub root: PathBuf,
@@ -72,35 +97,34 @@ pub struct Chain {
 impl Chain {
     pub fn open(root: &Path) -> Result<Self, FileError> {
         if !root.join(layout::RECORD).exists() {
-            return Err(FileError::invalid(
-                root,
-                "it has no record.json; name the folder of a release, as `mcp-census publish` wrote it",
-            ));
+            let why = "it has no record.json; name the folder of a release, as `mcp-census publish` wrote it";
+            return Err(FileError::invalid(root, why));
         }
-        let links = versions(root)?.into_iter().map(|version| {
+        let mut links = Vec::new();
+        for version in versions(root)? {
             let path = version.record_path().under(root);
-            let link = Link::parse(&files::read(&path, files::MAX_DOCUMENT_BYTES)?)
-                .map_err(|why| FileError::invalid(&path, why))?;
-            (link.record.record_version == version)
-                .then_some(link)
-                .ok_or_else(|| FileError::invalid(&path, "it states another version"))
-        });
-        Ok(Self { root: root.to_owned(), links: links.collect::<Result<_, _>>()? })
+            let bytes = files::read(&path, files::MAX_DOCUMENT_BYTES)?;
+            let link = Link::parse(&bytes).map_err(|why| FileError::invalid(&path, why))?;
+            if link.record.record_version != version {
+                return Err(FileError::invalid(&path, "it states another version"));
+            }
+            links.push(link);
+        }
+        Ok(Self { root: root.to_owned(), links })
     }
 
-    /// The record that stands.
+    pub(crate) fn first(&self) -> &Link {
+        &self.links[0]
+    }
+
+    /// The record in force.
     pub fn newest(&self) -> &Link {
         &self.links[self.links.len() - 1]
     }
 
-    /// Evidence can be held to the present conversation request for request only if it was gathered by that one.
+    /// Evidence can match the conversation request for request only if the same method gathered it.
     pub(crate) fn fidelity(&self) -> Fidelity {
-        if self.links[0].record.method_version == METHOD_VERSION { Fidelity::Exact } else { Fidelity::AsFarAsItGoes }
-    }
-
-    /// The measured and unattempted rows of the record that stands.
-    pub fn outcomes(&self) -> files::Result<impl Iterator<Item = files::Result<Outcome>> + use<>> {
-        crate::derive::outcomes(&self.root, &self.newest().record)
+        if self.first().record.method_version == METHOD_VERSION { Fidelity::Exact } else { Fidelity::AsFarAsItGoes }
     }
 
     pub fn is_withdrawn(&self) -> bool {
@@ -108,35 +132,52 @@ impl Chain {
     }
 }
 
-/// The versions of which the folder has a record or a signature. A gap, or a record outside the line, is an error.
+/// The versions of which the folder has a record or a signature, in order. A gap or a fork is an error.
 pub(crate) fn versions(root: &Path) -> Result<Vec<RecordVersion>, FileError> {
-    let mut found = std::collections::BTreeSet::from([RecordVersion::default()]);
+    let mut found = BTreeSet::from([RecordVersion::default()]);
     for entry in root.read_dir().at(root)? {
         let name = entry.at(root)?.file_name().to_string_lossy().into_owned();
         let Some(stem) = name.strip_prefix("record.v").and_then(|rest| rest.strip_suffix(".json")) else { continue };
-        let version = stem.trim_end_matches(".signed").trim_end_matches(".ots").parse::<RecordVersion>().ok();
-        let version = version.filter(|version| (1..=MOST_CORRECTIONS).contains(&version.0));
-        found.insert(version.ok_or_else(|| {
-            FileError::invalid(&root.join(&name), "it forks the chain, which runs 1.0.1, 1.0.2 and so on, to 1.0.100")
-        })?);
+        let Some(version) = correction_version(stem) else {
+            let why = "it forks the chain, which runs 1.0.1, 1.0.2 and so on, to 1.0.100";
+            return Err(FileError::invalid(&root.join(&name), why));
+        };
+        found.insert(version);
     }
-    match (0..).map(RecordVersion).zip(&found).find(|(expected, found)| expected != *found) {
-        Some((gap, _)) => {
-            Err(FileError::invalid(&gap.record_path().under(root), "it is missing, and leaves a gap in the chain"))
+    let mut expected = RecordVersion::default();
+    for version in &found {
+        if *version != expected {
+            let why = "it is missing, and leaves a gap in the chain";
+            return Err(FileError::invalid(&expected.record_path().under(root), why));
         }
-        None => Ok(found.into_iter().collect()),
+        expected = expected.next();
     }
+    Ok(found.into_iter().collect())
+}
+
+/// The version in `1.0.2`, `1.0.2.signed` or `1.0.2.ots`, if a correction can have it.
+fn correction_version(stem: &str) -> Option<RecordVersion> {
+    let version: RecordVersion = stem.trim_end_matches(".signed").trim_end_matches(".ots").parse().ok()?;
+    if (1..=MOST_CORRECTIONS).contains(&version.0) { Some(version) } else { None }
 }
 
 /// Where a record's copy of the DID document is. A correction adds one only if the document has changed.
-pub(crate) fn document_path(version: RecordVersion) -> RelativePath {
-    RelativePath::known(if version.0 == 0 { layout::DID_DOCUMENT.to_owned() } else { format!("did.v{version}.json") })
+pub(crate) fn did_document_path(version: RecordVersion) -> RelativePath {
+    if version == RecordVersion::default() {
+        RelativePath::known(layout::DID_DOCUMENT)
+    } else {
+        RelativePath::known(format!("did.v{version}.json"))
+    }
 }
 
-/// The files that may go with a record without being named in it: its signature, its proofs and its DID document.
+/// The files that may go with a record without being named in it: its proofs, its signature and its DID document.
 pub fn companion_files(version: RecordVersion) -> Vec<RelativePath> {
-    let stamped = [version.record_path(), version.signature_path()].into_iter();
-    let plan = (version.0 == 0).then(|| RelativePath::known(layout::PLAN_SUMMARY));
-    let proofs = stamped.chain(plan).flat_map(|name| crate::timestamp::proof_paths(&name));
-    proofs.chain([version.signature_path(), version.stamp_note_path(), document_path(version)]).collect()
+    let mut names = Vec::new();
+    names.extend(proof_paths(&version.record_path()));
+    names.extend(proof_paths(&version.signature_path()));
+    if version == RecordVersion::default() {
+        names.extend(proof_paths(&RelativePath::known(layout::PLAN_SUMMARY)));
+    }
+    names.extend([version.signature_path(), version.stamp_note_path(), did_document_path(version)]);
+    names
 }

@@ -1,4 +1,6 @@
-//! The signature of one file: Ed25519 over the canonical bytes of a payload that names it by hash.
+//! The signature of one file: Ed25519 over the canonical bytes of a payload that names the file by hash.
+//!
+//! Records and the index of a series are signed this way. Other publishers use the same envelope with other payloads.
 
 use census_model::{Digest, Timestamp, canonical, files::pretty_json, schema_tag};
 use ed25519_dalek::{Signature, Signer as _, VerifyingKey};
@@ -12,10 +14,10 @@ schema_tag!(PayloadSchema = "mcp-census.signed-artifact/1");
 
 /// A `*.signed.json` file.
 #[derive(Serialize, JsonSchema)]
-pub(crate) struct Envelope {
+pub struct Envelope {
     schema: EnvelopeSchema,
     payload: Payload,
-    signature: Seal,
+    signature: SignatureBlock,
 }
 
 /// What is signed.
@@ -35,8 +37,10 @@ pub(crate) struct Artifact {
     pub sha256: Digest,
 }
 
+// The published schema has it under this name.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
-struct Seal {
+#[serde(rename = "Seal")]
+struct SignatureBlock {
     /// The full id of the key.
     did: String,
     alg: Algorithm,
@@ -50,60 +54,72 @@ enum Algorithm {
     Ed25519,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum EnvelopeError {
+    #[error("it is not valid JSON: {0}")]
+    NotJson(serde_json::Error),
+    #[error("its signature is malformed: {0}")]
+    MalformedSignature(serde_json::Error),
+    #[error("its payload is malformed: {0}")]
+    MalformedPayload(serde_json::Error),
+    #[error("its payload does not have the hash that it states")]
+    WrongPayloadHash,
+    #[error("its payload is incomplete, or names another key than its signature does")]
+    InconsistentPayload,
+    #[error("its signature is not 128 hex digits")]
+    SignatureNotHex,
+}
+
 /// The envelope for the file `name` with these bytes.
 pub(crate) fn sign(name: &str, bytes: &[u8], signer: &Signer, at: Timestamp) -> Vec<u8> {
-    let artifact = Artifact { path: name.to_owned(), sha256: Digest::of(bytes) };
-    let payload =
-        Payload { schema: PayloadSchema::V1, artifact, signer: signer.key_id.clone(), signed_at: at.to_the_second() };
-    let signed = canonical::to_bytes(&payload).expect("a payload holds only strings");
-    let signature = Seal {
+    let payload = Payload {
+        schema: PayloadSchema::V1,
+        artifact: Artifact { path: name.to_owned(), sha256: Digest::of(bytes) },
+        signer: signer.key_id.clone(),
+        signed_at: at.to_the_second(),
+    };
+    let signed_bytes = canonical::to_bytes(&payload).expect("a payload holds only strings");
+    let signature = SignatureBlock {
         did: signer.key_id.clone(),
         alg: Algorithm::Ed25519,
-        payload_sha256: Digest::of(&signed),
-        sig_ed25519: hex::encode(signer.key.sign(&signed).to_bytes()),
+        payload_sha256: Digest::of(&signed_bytes),
+        sig_ed25519: hex::encode(signer.key.sign(&signed_bytes).to_bytes()),
     };
     pretty_json(&Envelope { schema: EnvelopeSchema::V1, payload, signature })
 }
 
 /// An envelope that has been read, ours or another publisher's, but not yet checked against a key.
 #[derive(Debug)]
-pub(crate) struct Opened {
+pub(crate) struct ParsedEnvelope {
     pub artifact: Artifact,
     pub key_id: String,
     /// It is in our own format, in which the payload names the key too.
     pub is_ours: bool,
-    signed: Vec<u8>,
+    signed_bytes: Vec<u8>,
     signature: Signature,
 }
 
-impl Opened {
-    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let envelope = canonical::parse(bytes).map_err(|why| format!("it is not valid JSON: {why}"))?;
+impl ParsedEnvelope {
+    pub fn parse(bytes: &[u8]) -> Result<Self, EnvelopeError> {
+        let envelope = canonical::parse(bytes).map_err(EnvelopeError::NotJson)?;
         let payload = &envelope["payload"];
-        let seal =
-            Seal::deserialize(&envelope["signature"]).map_err(|why| format!("its signature is malformed: {why}"))?;
-        let artifact =
-            Artifact::deserialize(&payload["artifact"]).map_err(|why| format!("its payload is malformed: {why}"))?;
-        let signed = canonical::to_bytes(payload).map_err(|why| why.to_string())?;
-        if Digest::of(&signed) != seal.payload_sha256 {
-            return Err("its payload does not have the hash that it states".to_owned());
+        let block = SignatureBlock::deserialize(&envelope["signature"]).map_err(EnvelopeError::MalformedSignature)?;
+        let artifact = Artifact::deserialize(&payload["artifact"]).map_err(EnvelopeError::MalformedPayload)?;
+        let signed_bytes = canonical::to_bytes(payload).map_err(EnvelopeError::MalformedPayload)?;
+        if Digest::of(&signed_bytes) != block.payload_sha256 {
+            return Err(EnvelopeError::WrongPayloadHash);
         }
         let is_ours = PayloadSchema::deserialize(&payload["schema"]).is_ok();
-        if is_ours && !Payload::deserialize(payload).is_ok_and(|payload| payload.signer == seal.did) {
-            return Err("its payload is incomplete, or names another key than its signature does".to_owned());
+        if is_ours && !Payload::deserialize(payload).is_ok_and(|payload| payload.signer == block.did) {
+            return Err(EnvelopeError::InconsistentPayload);
         }
-        let signature = hex::decode(&seal.sig_ed25519).ok().and_then(|bytes| Signature::from_slice(&bytes).ok());
-        Ok(Self {
-            artifact,
-            key_id: seal.did,
-            is_ours,
-            signed,
-            signature: signature.ok_or("its signature is not 128 hex digits")?,
-        })
+        let signature = hex::decode(&block.sig_ed25519).map_err(|_| EnvelopeError::SignatureNotHex)?;
+        let signature = Signature::from_slice(&signature).map_err(|_| EnvelopeError::SignatureNotHex)?;
+        Ok(Self { artifact, key_id: block.did, is_ours, signed_bytes, signature })
     }
 
     pub fn is_signed_by(&self, key: &VerifyingKey) -> bool {
-        key.verify_strict(&self.signed, &self.signature).is_ok()
+        key.verify_strict(&self.signed_bytes, &self.signature).is_ok()
     }
 }
 
@@ -125,15 +141,22 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(5), ..ProptestConfig::default() })]
 
         #[test]
-        fn no_edit_makes_an_envelope_vouch_for_anything_else(at: prop::sample::Index, cut in 0..4_usize, put in "[ -~]{0,3}") {
+        fn no_edit_makes_an_envelope_vouch_for_anything_else(
+            position: prop::sample::Index,
+            removed in 0..4_usize,
+            inserted in "[ -~]{0,3}",
+        ) {
             let signer = signer();
+            let public_key = signer.key.verifying_key();
             let mut bytes = sign("record.json", b"{}", &signer, Timestamp::EPOCH);
-            let whole = Opened::parse(&bytes).unwrap();
-            prop_assert!(whole.is_signed_by(&signer.key.verifying_key()));
-            let at = at.index(bytes.len() - cut);
-            bytes.splice(at..at + cut, put.bytes());
-            if let Some(edited) = Opened::parse(&bytes).ok().filter(|edited| edited.is_signed_by(&signer.key.verifying_key())) {
-                prop_assert_eq!((edited.signed, edited.key_id), (whole.signed, whole.key_id));
+            let original = ParsedEnvelope::parse(&bytes).unwrap();
+            prop_assert!(original.is_signed_by(&public_key));
+
+            let start = position.index(bytes.len() - removed);
+            bytes.splice(start..start + removed, inserted.bytes());
+            if let Ok(edited) = ParsedEnvelope::parse(&bytes) && edited.is_signed_by(&public_key) {
+                prop_assert_eq!(edited.signed_bytes, original.signed_bytes);
+                prop_assert_eq!(edited.key_id, original.key_id);
             }
         }
     }

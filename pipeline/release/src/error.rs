@@ -1,6 +1,18 @@
-//! Why a release could not be made or opened. A release that fails its checks is a report, and not one of these.
+//! Why a command of this crate could not do its work. Each message says what to do about it.
+//!
+//! To `verify`, a release that fails its checks is a report and not an error. To anything that needs a sound release,
+//! it is [`Error::Unverified`].
 
 use census_model::{files::FileError, run::RunError};
+
+use crate::{
+    PublishError,
+    correct::CorrectError,
+    explain::ExplainError,
+    identity::KeyError,
+    verified::{SeriesError, Unverified, earlier::UnfitRelease},
+    verify::InputError,
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -8,11 +20,20 @@ pub enum Error {
     Run(#[from] RunError),
     #[error(transparent)]
     File(#[from] FileError),
-    /// The text says why, and what to do.
-    #[error("{0}")]
-    Refused(String),
-}
-
-pub(crate) fn refuse<T>(why: impl Into<String>) -> Result<T, Error> {
-    Err(Error::Refused(why.into()))
+    #[error(transparent)]
+    Key(#[from] KeyError),
+    #[error(transparent)]
+    Publish(#[from] PublishError),
+    #[error(transparent)]
+    Correct(#[from] CorrectError),
+    #[error(transparent)]
+    Explain(#[from] ExplainError),
+    #[error(transparent)]
+    VerifyInput(#[from] InputError),
+    #[error(transparent)]
+    Unverified(#[from] Unverified),
+    #[error(transparent)]
+    Series(#[from] SeriesError),
+    #[error(transparent)]
+    UnfitRelease(#[from] UnfitRelease),
 }

@@ -1,11 +1,11 @@
-//! Everything that a release says about one endpoint.
+//! Everything that a release says about one endpoint, for `show`. It reads the newest record and checks nothing.
 
 use std::{
     path::Path,
     sync::{Arc, OnceLock},
 };
 
-use census_kinds::{Evidence, Replayer};
+use census_kinds::{Evidence, ReplayError, Replayer};
 use census_model::{
     endpoint::identify,
     evidence::{Attempt, RobotsRead},
@@ -19,12 +19,28 @@ use census_model::{
 use census_toolset::Tool;
 use serde::Serialize;
 
-use crate::{
-    Chain, Error,
-    derive::{Archive, outcomes},
-    documents,
-    error::refuse,
-};
+use crate::{Chain, Error, documents, evidence::EvidenceFiles, rows::Outcomes};
+
+/// How many other endpoints of the same host an error suggests.
+const MAX_SUGGESTIONS: usize = 10;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ExplainError {
+    #[error("{}: {why}", one_line(url, 100))]
+    NotAnEndpoint { url: String, why: String },
+    #[error("this release does not have {endpoint}; this copy lacks the frame, which would say whether it was listed")]
+    NoFrame { endpoint: String },
+    #[error("this release does not have {endpoint}; no source listed its host")]
+    UnknownHost { endpoint: String },
+    #[error("this release does not have {endpoint}; on that host it has:\n  {}", same_host.join("\n  "))]
+    UnknownEndpoint { endpoint: String, same_host: Vec<String> },
+    #[error("this copy has no evidence for it; with the publisher's, pass --evidence DIR")]
+    NoEvidence,
+    #[error("its tools were not read whole; leave out --tools to see why")]
+    NoWholeList,
+    #[error(transparent)]
+    Replay(ReplayError),
+}
 
 #[derive(Serialize)]
 pub struct Explanation {
@@ -40,107 +56,145 @@ pub struct Explanation {
     pub citation: String,
 }
 
+/// `url` is the endpoint, with or without its scheme. In kinds other than `remote` it may be a listed name.
 pub fn explain(chain: &Chain, url: &str, disclosed: Option<&Path>) -> Result<Explanation, Error> {
     let root = &chain.root;
     let record = &chain.newest().record;
     let (endpoint, listings) = find_endpoint(root, url)?;
-    let row = find(outcomes(root, record)?, |outcome| outcome.endpoint() == endpoint)?;
-    let excluded =
-        find(read_rows::<Excluded>(&root.join(layout::EXCLUDED))?, |excluded| excluded.endpoint == endpoint)?;
-    let citation = format!("{} Endpoint {endpoint}.", documents::citation(chain.newest()));
-    let mut explanation = Explanation {
+    let row = find_row(Outcomes::of(root, record)?, |outcome| outcome.endpoint() == endpoint)?;
+    let excluded = find_row(read_rows::<Excluded>(&root.join(layout::EXCLUDED))?, |row| row.endpoint == endpoint)?;
+    let evidence = match row {
+        Some(_) => find_evidence(EvidenceFiles { root, disclosed, record }, &endpoint)?,
+        None => EndpointEvidence::default(),
+    };
+    Ok(Explanation {
+        citation: format!("{} Endpoint {endpoint}.", documents::citation(chain.newest())),
         endpoint,
         listings,
         row,
         excluded: excluded.map(|row| row.reason),
-        attempts: Vec::new(),
-        robots: Vec::new(),
-        citation,
-    };
-    let files = Archive { root, disclosed, record }.files(layout::ATTEMPTS);
-    for path in files.iter().filter(|path| path.exists() && explanation.row.is_some()).collect::<Vec<_>>() {
-        if explanation.attempts.is_empty() {
-            gather_attempts(path, &mut explanation)?;
-        }
-    }
-    Ok(explanation)
+        attempts: evidence.attempts,
+        robots: evidence.robots,
+    })
 }
 
 /// The tools that the deciding attempt read, as a `tools/list` result.
-pub fn tool_list(chain: &Chain, found: &Explanation, disclosed: Option<&Path>) -> Result<String, Error> {
-    let planned = find(read_rows::<Planned>(&chain.root.join(layout::PLAN))?, |row| row.endpoint == found.endpoint)?;
-    let Some((planned, attempt)) = planned.zip(found.attempts.last()) else {
-        return refuse("this copy has no evidence for it; with the publisher's, pass --evidence DIR");
-    };
-    let invocations = Archive { root: &chain.root, disclosed, record: &chain.newest().record }.invocations()?;
+pub fn tool_list(chain: &Chain, explanation: &Explanation, disclosed: Option<&Path>) -> Result<String, Error> {
+    let planned = find_planned(&chain.root, &explanation.endpoint)?.ok_or(ExplainError::NoEvidence)?;
+    let attempt = explanation.attempts.last().ok_or(ExplainError::NoEvidence)?;
+    let invocations = EvidenceFiles { root: &chain.root, disclosed, record: &chain.newest().record }.invocations()?;
+
     let list = OnceLock::new();
-    let watcher = |_: &Planned, tools: Option<&[Tool]>| {
-        _ = list.set(tools.map(|all| all.iter().map(Tool::text).collect::<Vec<_>>().join(",")))
+    let keep_list = |_: &Planned, tools: Option<&[Tool]>| {
+        if let Some(tools) = tools {
+            list.get_or_init(|| tools.iter().map(Tool::text).collect::<Vec<_>>().join(","));
+        }
     };
     let mut replayer = Replayer::new(&invocations, chain.fidelity());
-    replayer.watcher = Some(&watcher);
-    found.robots.iter().for_each(|read| replayer.learn(read.clone()));
-    replayer.grade(&planned, attempt).or_else(|why| refuse(why.to_string()))?;
-    match list.get() {
-        Some(Some(tools)) => Ok(format!("{{\"tools\":[{tools}]}}")),
-        _ => refuse("its tools were not read whole; leave out --tools to see why"),
+    replayer.watcher = Some(&keep_list);
+    for read in &explanation.robots {
+        replayer.learn(read.clone());
     }
+    replayer.grade(&planned, attempt).map_err(ExplainError::Replay)?;
+    let tools = list.get().ok_or(ExplainError::NoWholeList)?;
+    Ok(format!("{{\"tools\":[{tools}]}}"))
 }
 
-fn find<T>(
-    mut rows: impl Iterator<Item = files::Result<T>>,
+fn find_row<T>(
+    rows: impl Iterator<Item = files::Result<T>>,
     is_wanted: impl Fn(&T) -> bool,
 ) -> files::Result<Option<T>> {
-    rows.find(|row| row.as_ref().map_or(true, &is_wanted)).transpose()
+    for row in rows {
+        let row = row?;
+        if is_wanted(&row) {
+            return Ok(Some(row));
+        }
+    }
+    Ok(None)
 }
 
+fn find_planned(root: &Path, endpoint: &str) -> files::Result<Option<Planned>> {
+    find_row(read_rows::<Planned>(&root.join(layout::PLAN))?, |row| row.endpoint == endpoint)
+}
+
+/// The endpoint as the release spells it, and its listings.
 fn find_endpoint(root: &Path, url: &str) -> Result<(String, Vec<Listing>), Error> {
     let with_scheme = if url.contains("://") { url.to_owned() } else { format!("https://{url}") };
-    let identified = identify(&with_scheme);
-    let mut neighbours = Vec::new();
+    let wanted = identify(&with_scheme);
+    let frame = root.join(layout::ENDPOINTS);
+    let mut same_host = Vec::new();
     // A site serves its older releases without their frames.
-    let frame = Some(root.join(layout::ENDPOINTS)).filter(|path| path.exists());
-    for framed in frame.map(|path| read_rows::<FramedEndpoint>(&path)).transpose()?.into_iter().flatten() {
-        let framed = framed?;
-        let is_named =
-            framed.subject.is_some() && (framed.endpoint == url || framed.listings.iter().any(|it| it.name == url));
-        if is_named || identified.as_ref().is_ok_and(|wanted| framed.endpoint == wanted.endpoint) {
-            return Ok((framed.endpoint, framed.listings));
+    if frame.exists() {
+        for framed in read_rows::<FramedEndpoint>(&frame)? {
+            let framed = framed?;
+            if has_name(&framed, url) || wanted.as_ref().is_ok_and(|wanted| framed.endpoint == wanted.endpoint) {
+                return Ok((framed.endpoint, framed.listings));
+            }
+            if same_host.len() < MAX_SUGGESTIONS && wanted.as_ref().is_ok_and(|wanted| framed.host == wanted.host) {
+                same_host.push(framed.endpoint);
+            }
         }
-        let is_near = identified.as_ref().is_ok_and(|wanted| framed.host == wanted.host);
-        neighbours.extend((is_near && neighbours.len() < 10).then_some(framed.endpoint));
     }
-    let wanted = identified.or_else(|why| refuse(format!("{}: {why}", one_line(url, 100))))?;
-    // No source need list an endpoint of the control cohort any longer.
-    if find(read_rows::<Planned>(&root.join(layout::PLAN))?, |row| row.endpoint == wanted.endpoint)?.is_some() {
-        return Ok((wanted.endpoint, Vec::new()));
-    }
-    let hint = if !root.join(layout::ENDPOINTS).exists() {
-        "this copy lacks the frame, which would say whether it was listed".to_owned()
-    } else if neighbours.is_empty() {
-        "no source listed its host".to_owned()
-    } else {
-        format!("on that host it has:\n  {}", neighbours.join("\n  "))
+    let endpoint = match wanted {
+        Ok(wanted) => wanted.endpoint,
+        Err(why) => return Err(ExplainError::NotAnEndpoint { url: url.to_owned(), why: why.to_string() }.into()),
     };
-    refuse(format!("this release does not have {}; {hint}", wanted.endpoint))
+    // An endpoint of the control cohort may be in the plan although no source lists it.
+    if find_planned(root, &endpoint)?.is_some() {
+        return Ok((endpoint, Vec::new()));
+    }
+    let error = if !frame.exists() {
+        ExplainError::NoFrame { endpoint }
+    } else if same_host.is_empty() {
+        ExplainError::UnknownHost { endpoint }
+    } else {
+        ExplainError::UnknownEndpoint { endpoint, same_host }
+    };
+    Err(error.into())
 }
 
-fn gather_attempts(path: &Path, explanation: &mut Explanation) -> files::Result<()> {
-    let host_of = |url: &str| identify(url).ok().and_then(|identity| identity.host);
-    let mut file = Evidence::open(path)?;
-    let host = host_of(&explanation.endpoint);
-    let mut of_host = Vec::new();
-    while let Some((attempt, reads)) = file.next_attempt()? {
-        if !reads.is_empty() && host_of(&attempt.endpoint) == host {
-            of_host.extend(reads);
+/// Only what has a subject, such as a package or a Space, can be asked for by name.
+fn has_name(framed: &FramedEndpoint, name: &str) -> bool {
+    framed.subject.is_some() && (framed.endpoint == name || framed.listings.iter().any(|listing| listing.name == name))
+}
+
+#[derive(Default)]
+struct EndpointEvidence {
+    attempts: Vec<Attempt>,
+    robots: Vec<Arc<RobotsRead>>,
+}
+
+/// An endpoint's attempts stand together in one file.
+fn find_evidence(files: EvidenceFiles<'_>, endpoint: &str) -> files::Result<EndpointEvidence> {
+    for path in files.paths(layout::ATTEMPTS).iter().filter(|path| path.exists()) {
+        let evidence = read_evidence(path, endpoint)?;
+        if !evidence.attempts.is_empty() {
+            return Ok(evidence);
         }
-        if attempt.endpoint == explanation.endpoint {
-            explanation.attempts.push(attempt);
-        } else if !explanation.attempts.is_empty() {
+    }
+    Ok(EndpointEvidence::default())
+}
+
+fn read_evidence(path: &Path, endpoint: &str) -> files::Result<EndpointEvidence> {
+    let host = host_of(endpoint);
+    let mut file = Evidence::open(path)?;
+    let mut attempts = Vec::new();
+    let mut robots = Vec::new();
+    while let Some((attempt, reads)) = file.next_attempt()? {
+        // A reading of robots.txt is stored once, before the first attempt at its host that used it.
+        if !reads.is_empty() && host_of(&attempt.endpoint) == host {
+            robots.extend(reads);
+        }
+        if attempt.endpoint == endpoint {
+            attempts.push(attempt);
+        } else if !attempts.is_empty() {
             break;
         }
     }
-    of_host.retain(|read| explanation.attempts.iter().flat_map(Attempt::cited_robots).any(|key| *key == read.key));
-    explanation.robots = of_host;
-    Ok(())
+    robots.retain(|read| attempts.iter().flat_map(Attempt::cited_robots).any(|key| *key == read.key));
+    Ok(EndpointEvidence { attempts, robots })
+}
+
+fn host_of(url: &str) -> Option<String> {
+    identify(url).ok()?.host
 }

@@ -1,23 +1,29 @@
-//! Releases: assembling, signing, correcting and verifying them. Nothing here makes a request.
+//! Releases: assembling, signing, correcting, verifying and opening them. Nothing here makes a request.
+//!
+//! A release is a folder with a signed record, which pins every other file by hash. [`publish`] makes one from a
+//! finished run, [`correct`] adds a record to it, and [`verify`] checks it by the steps of VERIFY.md. Views such as
+//! `trend` and the site read releases only through [`verified`].
 
 mod assemble;
 mod chain;
-mod control;
 pub mod correct;
-mod derive;
 pub mod documents;
 mod envelope;
 mod error;
+mod evidence;
 pub mod explain;
 pub mod identity;
+mod own_entries;
+mod parallel;
+mod rows;
 pub mod schemas;
 pub mod series;
 pub mod timestamp;
+pub mod verified;
 pub mod verify;
 
-pub use assemble::{Publication, Publisher, check_vacant, publish};
-pub use chain::{Chain, Link, MOST_CORRECTIONS, companion_files};
-pub use control::{control, own_draw};
-pub use derive::in_parallel;
+pub use assemble::{Publication, PublishError, Publisher, check_vacant, publish};
+pub use chain::{Chain, Link, MOST_CORRECTIONS, RecordError, companion_files};
 pub use documents::markup;
 pub use error::Error;
+pub use verified::earlier::control;

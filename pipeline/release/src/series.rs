@@ -1,8 +1,11 @@
-//! A series of releases in one place, with a signed index from which an old copy learns of its corrections.
+//! The signed index of a series: all of a publisher's releases in one place.
+//!
+//! `upload` keeps it current, and `verify --online` reads it so that an old copy learns of its corrections.
 
 use census_model::{
     Digest, Kind, ReadState, Timestamp, canonical,
     correction::Scope,
+    files::RelativePath,
     record::{RecordVersion, ReleaseId},
     row::State,
     schema_tag,
@@ -12,8 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Chain, Link,
-    envelope::{self, Opened},
-    identity::{DidDocument, Key, Signer, did_of},
+    envelope::{self, EnvelopeError, ParsedEnvelope},
+    identity::{DidDocument, Key, KeyLookupError, Signer, did_of},
 };
 
 pub const INDEX: &str = "index.json";
@@ -24,6 +27,22 @@ schema_tag!(IndexSchema = "mcp-census.index/1");
 /// Where a release lies in its series.
 pub fn folder(id: &ReleaseId) -> String {
     format!("releases/{id}/")
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum IndexError {
+    #[error(transparent)]
+    Envelope(#[from] EnvelopeError),
+    #[error(transparent)]
+    Key(#[from] KeyLookupError),
+    #[error("another DID signed it")]
+    OtherSigner,
+    #[error("its signature does not verify")]
+    BadSignature,
+    #[error(transparent)]
+    Malformed(#[from] serde_json::Error),
+    #[error("the series has another {record} under the id {id}")]
+    Fork { record: RelativePath, id: ReleaseId },
 }
 
 /// `index.json`
@@ -60,14 +79,15 @@ pub struct ListedRecord {
     pub scope: Option<Scope>,
 }
 
+impl ListedRecord {
+    fn of(link: &Link) -> Self {
+        Self { version: link.record.record_version, sha256: link.sha256, scope: link.scope() }
+    }
+}
+
 impl Listed {
     fn of(chain: &Chain) -> Self {
         let record = &chain.newest().record;
-        let listed = |link: &Link| ListedRecord {
-            version: link.record.record_version,
-            sha256: link.sha256,
-            scope: link.scope(),
-        };
         let probe = &record.measured.probe;
         Self {
             id: record.id.clone(),
@@ -79,16 +99,17 @@ impl Listed {
             attempted: probe.attempted,
             responded: probe.in_state(State::Responded),
             rows_under: record.rows_under.clone(),
-            records: chain.links.iter().map(listed).collect(),
+            records: chain.links.iter().map(ListedRecord::of).collect(),
         }
     }
 
-    /// The first record of `chain` for which this listing has another.
-    pub(crate) fn fork_from<'a>(&self, chain: &'a Chain) -> Option<&'a Link> {
-        chain.links.iter().zip(&self.records).find(|(link, listed)| link.sha256 != listed.sha256).map(|(link, _)| link)
+    /// The first record of `chain` for which the index has another hash.
+    pub(crate) fn first_conflict<'a>(&self, chain: &'a Chain) -> Option<&'a Link> {
+        let (link, _) = chain.links.iter().zip(&self.records).find(|(link, listed)| link.sha256 != listed.sha256)?;
+        Some(link)
     }
 
-    pub fn is_withdrawn(&self) -> bool {
+    pub(crate) fn is_withdrawn(&self) -> bool {
         self.records.last().is_some_and(|newest| newest.scope == Some(Scope::Withdrawn))
     }
 }
@@ -100,28 +121,31 @@ impl Index {
 
     /// Reads an index, if one of the keys in `document` signed it, and gives that key.
     pub fn open_with(bytes: &[u8], signature: &[u8], document: &DidDocument) -> Result<(Self, Key), String> {
-        let index = Self::open(bytes, signature, document.did(), |key_id| document.key(key_id))?;
-        Ok((index, document.key(&Opened::parse(signature)?.key_id)?))
+        Self::open(bytes, signature, document.did(), |key_id| document.key(key_id)).map_err(|why| why.to_string())
     }
 
+    /// The same, for a key of `did` that `find_key` looks up by its id.
     pub(crate) fn open(
         bytes: &[u8],
         signature: &[u8],
         did: &str,
-        key: impl Fn(&str) -> Result<Key, String>,
-    ) -> Result<Self, String> {
-        let envelope = Opened::parse(signature)?;
+        find_key: impl Fn(&str) -> Result<Key, KeyLookupError>,
+    ) -> Result<(Self, Key), IndexError> {
+        let envelope = ParsedEnvelope::parse(signature)?;
         if did_of(&envelope.key_id) != did {
-            return Err("another DID signed it".to_owned());
+            return Err(IndexError::OtherSigner);
         }
-        let is_pinned = envelope.artifact.path == INDEX && envelope.artifact.sha256 == Digest::of(bytes);
-        if !is_pinned || !envelope.is_signed_by(&key(&envelope.key_id)?.public) {
-            return Err("its signature does not verify".to_owned());
+        if envelope.artifact.path != INDEX || envelope.artifact.sha256 != Digest::of(bytes) {
+            return Err(IndexError::BadSignature);
         }
-        canonical::parse(bytes).and_then(serde_json::from_value).map_err(|why| why.to_string())
+        let key = find_key(&envelope.key_id)?;
+        if !envelope.is_signed_by(&key.public) {
+            return Err(IndexError::BadSignature);
+        }
+        Ok((serde_json::from_value(canonical::parse(bytes)?)?, key))
     }
 
-    pub fn release(&self, id: &ReleaseId) -> Option<&Listed> {
+    pub(crate) fn release(&self, id: &ReleaseId) -> Option<&Listed> {
         self.releases.iter().find(|listed| listed.id == *id)
     }
 
@@ -129,8 +153,8 @@ impl Index {
     pub fn enter(&mut self, chain: &Chain) -> Result<bool, String> {
         let entry = Listed::of(chain);
         if let Some(known) = self.release(&entry.id) {
-            if let Some(link) = known.fork_from(chain) {
-                return Err(format!("the series has another {} under the id {}", link.path(), entry.id));
+            if let Some(link) = known.first_conflict(chain) {
+                return Err(IndexError::Fork { record: link.path(), id: entry.id }.to_string());
             }
             if known.records.len() >= entry.records.len() {
                 return Ok(false);
@@ -138,7 +162,7 @@ impl Index {
         }
         self.releases.retain(|listed| listed.id != entry.id);
         self.releases.push(entry);
-        self.releases.sort_by(|a, b| (a.started, &a.id).cmp(&(b.started, &b.id)));
+        self.releases.sort_by_key(|listed| (listed.started, listed.id.clone()));
         Ok(true)
     }
 

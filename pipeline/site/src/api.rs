@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use census_chart::Bar;
 use census_model::{
     Digest, Kind, ReadState, Timestamp,
     correction::Correction,
@@ -12,7 +13,7 @@ use census_model::{
     row::State,
     schema_tag, vocabulary,
 };
-use census_release::{Chain, documents::chart::Bar};
+use census_release::verified::{ReleaseFile, ToolBrief, VerifiedRecords};
 use census_trend::{
     Trend,
     life::{self, Lives},
@@ -51,7 +52,9 @@ pub fn shard_path(key: &str) -> String {
 pub(crate) struct Site {
     pub index: Index,
     /// Those of `index.releases`.
-    pub chains: Vec<Chain>,
+    pub records: Vec<VerifiedRecords>,
+    /// Each file of a release that is served, by its path in the site.
+    pub downloads: Vec<(String, ReleaseFile)>,
     /// One for each of `index.populations`.
     pub directories: Vec<Directory>,
     pub method: Method,
@@ -230,7 +233,7 @@ pub struct Server {
     /// Its row and its listings, in words.
     pub facts: Vec<Fact>,
     /// The first 100. Null unless they were read whole and the evidence is published.
-    pub tools: Option<Vec<ToolBrief>>,
+    pub tools: Option<std::sync::Arc<[ToolBrief]>>,
     /// Newest first, as are the changes.
     pub history: Vec<Past>,
     pub drift: Vec<Drift>,
@@ -245,12 +248,6 @@ pub struct Server {
 pub struct Fact {
     pub name: String,
     pub values: Vec<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct ToolBrief {
-    pub name: String,
-    pub description: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -34,10 +34,10 @@ pub(crate) fn atom(site: &Site) -> String {
             updated { (releases[0].finished.to_the_second()) }
             author { name { (text(site.method.kinds[0].wording.publisher.as_ref().unwrap_or(&releases[0].did))) } }
             link href="index.html" {}
-            @for (release, chain) in releases.iter().zip(&site.chains) {
+            @for (release, chain) in releases.iter().zip(&site.records) {
                 // By the first record, so that a correction does not make old entries new.
-                @let (id, hash) = (&release.cite.release, chain.links[0].sha256);
-                @for (corrected, link) in release.corrections.iter().zip(&chain.links[1..]).rev() {
+                @let (id, hash) = (&release.cite.release, chain.links()[0].sha256);
+                @for (corrected, link) in release.corrections.iter().zip(&chain.links()[1..]).rev() {
                     @let title = format!("{mark}{id} is corrected ({})", corrected.correction.scope);
                     (entry(&link.sha256.to_string(), release.finished, &title, &corrected.correction.what_was_wrong, "corrections.html"))
                 }

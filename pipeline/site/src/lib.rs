@@ -37,10 +37,8 @@ pub fn build(
     pages::write(&site, &output)?;
     badge::write(&site, &output)?;
     output.write("changes.atom", feed::atom(&site))?;
-    for (chain, cited) in site.chains.iter().zip(&site.index.releases) {
-        for download in &cited.files {
-            output.copy(&format!("{}{}", cited.folder, download.path), &chain.root.join(&download.path))?;
-        }
+    for (path, file) in &site.downloads {
+        output.copy(path, file)?;
     }
     Ok(Built { files: output.finish()?, index: site.index })
 }

@@ -82,9 +82,8 @@ impl Output {
         self.write(name, serde_json::to_vec(value).map_err(|why| files::FileError::invalid(Path::new(name), why))?)
     }
 
-    pub fn copy(&self, name: &str, from: &Path) -> files::Result<()> {
-        let mut copy = fs::File::create(self.place(name)?).at(&self.out.join(name))?;
-        std::io::copy(&mut files::open(from)?, &mut copy).map(drop).at(from)
+    pub fn copy(&self, name: &str, file: &census_release::verified::ReleaseFile) -> files::Result<()> {
+        file.copy_to(&mut fs::File::create(self.place(name)?).at(&self.out.join(name))?)
     }
 
     /// Gives the number of files.

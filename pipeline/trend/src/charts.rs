@@ -2,75 +2,124 @@
 
 use std::{collections::BTreeMap, fmt::Display};
 
+use census_chart::Bar;
 use census_model::{
     plan::Cohort,
     row::State,
     text::{one_line, thousands},
 };
-use census_release::documents::chart::{Bar, draw};
 
-use crate::{Release, Trend, share::Shares, turnover::Fate};
+use crate::{Release, Trend, drift::Drift, share::Shares, turnover::Fate};
 
-const PLATFORMS: usize = 12;
+const MAX_PLATFORMS: usize = 12;
+const MAX_LABEL_CHARS: usize = 22;
 
-impl Trend {
-    /// Each chart's name and SVG. The first two span all releases; the others show the last, and its current cohort.
-    pub fn charts(&self) -> [(&'static str, String); 6] {
-        self.bars().map(|(name, title, bars)| {
-            let lab = if self.lab_data { "Lab data. " } else { "" };
-            let unknown = if bars.is_empty() { ": unknown" } else { "" };
-            (name, draw(&format!("{lab}{title}{unknown}"), &bars))
-        })
+pub struct Chart {
+    /// Of its file.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// There are none if the releases cannot show this.
+    pub bars: Vec<Bar>,
+    /// The values are shares in millionths, and not counts.
+    pub is_per_million: bool,
+}
+
+impl Chart {
+    fn of_shares(name: &'static str, title: &'static str, bars: Vec<Bar>) -> Self {
+        Self { name, title, bars, is_per_million: true }
     }
 
-    /// The name, the title and the bars of each of those.
-    pub fn bars(&self) -> [(&'static str, &'static str, Vec<Bar>); 6] {
-        let responded = self.releases.iter().flat_map(|release| {
-            release.cohorts.iter().map(|it| dated(release, it.cohort, &it.states[&State::Responded]))
-        });
-        let changed = (self.releases.iter().skip(1).zip(&self.periods))
-            .flat_map(|(release, period)| period.drift.iter().map(|it| dated(release, it.cohort, &it.changed)));
-        let period = self.periods.last();
-        let current = self.releases.last().and_then(|it| it.cohorts.first());
-        let drift = period.and_then(|period| period.drift.first());
-        let surfaces = match drift.filter(|drift| drift.surfaces.is_none()) {
-            Some(drift) => ("Changed by surface, where new tool names do not hide it", Some(&drift.surfaces_by_hash)),
-            None => ("Changed in the last period, by surface", drift.and_then(|drift| drift.surfaces.as_ref())),
-        };
-        let fates = period.iter().flat_map(|period| &period.turnover.fates).filter(|(fate, _)| **fate != Fate::Kept);
-        let fates = fates.map(|(fate, &value)| Bar {
-            label: fate.to_string(),
-            value,
-            note: thousands(value),
-            is_muted: matches!(fate, Fate::Unseen | Fate::FirstSeen),
-        });
-        let platforms = current.iter().flat_map(|cohort| &cohort.platforms).take(PLATFORMS);
-        let platforms =
-            platforms.map(|it| bar(one_line(it.domain.as_deref().unwrap_or("other hosts"), 22), &it.failed));
-        let classes = each(drift.and_then(|drift| drift.classes.as_ref()));
-        [
-            ("responded", "Attempted URLs that responded", responded.collect()),
-            ("changed", "Compared URLs that changed since the release before", changed.collect()),
-            ("surfaces", surfaces.0, each(surfaces.1)),
-            ("classes", "Changed in the last period, by worst class", classes),
-            ("turnover", "URLs that came or went in the last period", fates.collect()),
-            ("platforms", "Attempted URLs that failed in the last release, by platform", platforms.collect()),
-        ]
+    pub(crate) fn svg(&self, is_lab_data: bool) -> String {
+        let lab_mark = if is_lab_data { "Lab data. " } else { "" };
+        let unknown = if self.bars.is_empty() { ": unknown" } else { "" };
+        census_chart::svg(&format!("{lab_mark}{}{unknown}", self.title), &self.bars)
     }
 }
 
-fn bar(label: String, Shares { per_url, .. }: &Shares) -> Bar {
-    Bar { label, value: per_url.per_million.unwrap_or(0), note: per_url.in_words(), is_muted: false }
+impl Trend {
+    /// The first two span all releases. The others show the last release, and its current cohort.
+    pub fn charts(&self) -> [Chart; 6] {
+        let last_drift = self.periods.last().and_then(|period| period.drift.first());
+        [responded(self), changed(self), surfaces(last_drift), classes(last_drift), turnover(self), platforms(self)]
+    }
+}
+
+fn responded(trend: &Trend) -> Chart {
+    let mut bars = Vec::new();
+    for release in &trend.releases {
+        for figures in &release.cohorts {
+            bars.push(release_bar(release, figures.cohort, &figures.states[&State::Responded]));
+        }
+    }
+    Chart::of_shares("responded", "Attempted URLs that responded", bars)
+}
+
+fn changed(trend: &Trend) -> Chart {
+    let mut bars = Vec::new();
+    for (release, period) in trend.releases.iter().skip(1).zip(&trend.periods) {
+        for drift in &period.drift {
+            bars.push(release_bar(release, drift.cohort, &drift.changed));
+        }
+    }
+    Chart::of_shares("changed", "Compared URLs that changed since the release before", bars)
+}
+
+fn surfaces(drift: Option<&Drift>) -> Chart {
+    const TITLE: &str = "Changed in the last period, by surface";
+    let Some(drift) = drift else { return Chart::of_shares("surfaces", TITLE, Vec::new()) };
+    match &drift.surfaces {
+        Some(surfaces) => Chart::of_shares("surfaces", TITLE, share_bars(surfaces)),
+        None => {
+            let title = "Changed by surface, where new tool names do not hide it";
+            Chart::of_shares("surfaces", title, share_bars(&drift.surfaces_by_hash))
+        }
+    }
+}
+
+fn classes(drift: Option<&Drift>) -> Chart {
+    let bars = drift.and_then(|drift| drift.classes.as_ref()).map(share_bars).unwrap_or_default();
+    Chart::of_shares("classes", "Changed in the last period, by worst class", bars)
+}
+
+fn turnover(trend: &Trend) -> Chart {
+    let mut bars = Vec::new();
+    if let Some(period) = trend.periods.last() {
+        for (fate, &count) in &period.turnover.fates {
+            let bar = Bar::new(fate.to_string(), count, thousands(count));
+            match fate {
+                Fate::Kept => {}
+                Fate::Unseen | Fate::FirstSeen => bars.push(bar.muted()),
+                _ => bars.push(bar),
+            }
+        }
+    }
+    Chart { name: "turnover", title: "URLs that came or went in the last period", bars, is_per_million: false }
+}
+
+fn platforms(trend: &Trend) -> Chart {
+    let mut bars = Vec::new();
+    if let Some(current) = trend.releases.last().and_then(|release| release.cohorts.first()) {
+        for platform in current.platforms.iter().take(MAX_PLATFORMS) {
+            let label = one_line(platform.domain.as_deref().unwrap_or("other hosts"), MAX_LABEL_CHARS);
+            bars.push(share_bar(label, &platform.failed));
+        }
+    }
+    Chart::of_shares("platforms", "Attempted URLs that failed in the last release, by platform", bars)
+}
+
+fn share_bar(label: impl Into<String>, shares: &Shares) -> Bar {
+    Bar::new(label, shares.per_url.per_million.unwrap_or(0), shares.per_url.in_words())
+}
+
+fn share_bars(shares: &BTreeMap<impl Display, Shares>) -> Vec<Bar> {
+    shares.iter().map(|(label, shares)| share_bar(label.to_string(), shares)).collect()
 }
 
 /// A control's bar stands under its release's.
-fn dated(release: &Release, cohort: Cohort, shares: &Shares) -> Bar {
-    match cohort {
-        Cohort::Control => Bar { is_muted: true, ..bar("its control".to_owned(), shares) },
-        _ => bar(release.window.started.to_the_second(), shares),
+fn release_bar(release: &Release, cohort: Cohort, shares: &Shares) -> Bar {
+    if cohort == Cohort::Control {
+        share_bar("its control", shares).muted()
+    } else {
+        share_bar(release.window.started.to_the_second(), shares)
     }
-}
-
-fn each(all: Option<&BTreeMap<impl Display, Shares>>) -> Vec<Bar> {
-    all.into_iter().flatten().map(|(label, shares)| bar(label.to_string(), shares)).collect()
 }

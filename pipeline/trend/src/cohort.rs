@@ -1,13 +1,14 @@
-//! The shares of one cohort of one release.
+//! The shares of one cohort of one release: its states, its failures by platform, and what its tools declare.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use census_model::{Kind, plan::Cohort, row::State};
+use census_release::verified::{ToolCounts, ToolLists};
 use serde::Serialize;
 
 use crate::{
-    dated::{Dated, Declared, Lists, Liveness, Probed},
     share::{Population, Share, Shares},
+    snapshot::{EndpointRow, Liveness, Snapshot},
 };
 
 #[derive(Debug, Serialize)]
@@ -44,47 +45,63 @@ pub struct Declaring {
 }
 
 impl CohortFigures {
-    pub(crate) fn of(release: &Dated, lists: Option<&Lists>, cohort: Cohort) -> Self {
-        let planned = || release.rows.iter().filter(|(_, row)| row.is_in(cohort));
-        let attempted: Vec<_> = planned().map(|(_, row)| row).filter(|row| row.state.is_some()).collect();
-        let states = Population::of(attempted.iter().map(|row| (&row.whose, row.state)));
-        let listed = lists.map(|lists| {
-            let declared = planned().filter_map(|(endpoint, row)| Some((&row.whose, *lists.declared.get(endpoint)?)));
-            Population::of(declared.filter(|(_, declared)| declared.tools > 0))
-        });
-        let [output_schemas, annotations] = [0, 1].map(|part| Some(declaring(listed.as_ref()?, part)));
+    pub(crate) fn of(snapshot: &Snapshot, lists: Option<&ToolLists>, cohort: Cohort) -> Self {
+        let planned: Vec<_> = snapshot.rows.values().filter(|row| row.is_in(cohort)).collect();
+        let attempted: Vec<_> = planned.iter().copied().filter(|row| row.was_attempted()).collect();
+        let tool_counts = lists.map(|lists| tool_counts(snapshot, lists, cohort));
         Self {
             cohort,
-            planned: planned().count() as u64,
+            planned: planned.len() as u64,
             attempted: attempted.len() as u64,
-            states: State::of(Kind::Remote)
-                .iter()
-                .map(|state| (*state, states.shares(|found| *found == Some(*state))))
-                .collect(),
+            states: states(&attempted),
             platforms: platforms(&attempted),
-            output_schemas,
-            annotations,
+            output_schemas: tool_counts.as_ref().map(|lists| declaring(lists, |counts| counts.with_output_schema)),
+            annotations: tool_counts.as_ref().map(|lists| declaring(lists, |counts| counts.with_annotations)),
         }
     }
 }
 
-fn declaring(lists: &Population<Declared>, part: usize) -> Declaring {
-    Declaring {
-        per_tool: lists.pooled(|list| (list.declaring[part], list.tools)),
-        shares: lists.means(|list| f64::from(list.declaring[part]) / f64::from(list.tools)),
-    }
+fn states(attempted: &[&EndpointRow]) -> BTreeMap<State, Shares> {
+    let states = attempted.iter().filter_map(|row| Some((&row.owner, row.state?)));
+    Population::of(states).shares_of_each(&State::of(Kind::Remote))
 }
 
-fn platforms(attempted: &[&Probed]) -> Vec<Platform> {
+fn platforms(attempted: &[&EndpointRow]) -> Vec<Platform> {
     let mut by_domain: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    attempted.iter().for_each(|row| by_domain.entry(&row.platform).or_default().push((&row.whose, row.liveness)));
-    let platform = |(domain, rows): (&Option<String>, Vec<_>)| {
+    for row in attempted {
+        by_domain.entry(&row.platform).or_default().push((&row.owner, row.liveness));
+    }
+    let mut platforms = Vec::new();
+    for (domain, rows) in by_domain {
         let hosted = Population::of(rows);
-        let [failed, inconclusive] =
-            [Liveness::Failed, Liveness::Inconclusive].map(|wanted| hosted.shares(|found| *found == wanted));
-        Platform { domain: domain.clone(), failed, inconclusive }
-    };
-    let mut platforms: Vec<_> = by_domain.into_iter().map(platform).collect();
+        platforms.push(Platform {
+            domain: domain.clone(),
+            failed: hosted.shares(|liveness| *liveness == Liveness::Failed),
+            inconclusive: hosted.shares(|liveness| *liveness == Liveness::Inconclusive),
+        });
+    }
     platforms.sort_by_key(|platform| Reverse(platform.failed.per_url.of));
     platforms
+}
+
+/// The cohort's whole lists that have any tools.
+fn tool_counts(snapshot: &Snapshot, lists: &ToolLists, cohort: Cohort) -> Population<ToolCounts> {
+    let mut members = Vec::new();
+    for (endpoint, row) in &snapshot.rows {
+        if row.is_in(cohort)
+            && row.contract.is_some()
+            && let Some(counts) = lists.counts(endpoint)
+            && counts.tools > 0
+        {
+            members.push((&row.owner, counts));
+        }
+    }
+    Population::of(members)
+}
+
+fn declaring(lists: &Population<ToolCounts>, declared: fn(&ToolCounts) -> u32) -> Declaring {
+    Declaring {
+        per_tool: lists.pooled(declared, |counts| counts.tools),
+        shares: lists.means(|counts| f64::from(declared(counts)) / f64::from(counts.tools)),
+    }
 }

@@ -1,4 +1,4 @@
-//! How much of the change comes from the same few servers.
+//! How much of the drift, over all periods, comes from the same few servers.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::Period;
 
-const HEAVIEST: usize = 10;
+const HEAVIEST_LISTED: usize = 10;
 
 /// A change is one endpoint that changed in one period.
 #[derive(Debug, Serialize)]
@@ -37,37 +37,52 @@ pub struct Weight {
     pub changes: u64,
 }
 
+/// The number of changes of each endpoint, name or operator.
+type Counts<'a> = BTreeMap<&'a str, u64>;
+
 impl Concentration {
     /// `None` if no period has the cohort.
     pub(crate) fn of(periods: &[Period], cohort: Cohort) -> Option<Self> {
-        let spanned = periods.iter().flat_map(|period| &period.drift).filter(|drift| drift.cohort == cohort).count();
-        let changes = || periods.iter().flat_map(|period| &period.changed).filter(|it| it.cohorts.contains(&cohort));
-        let endpoints = tally(changes().map(|it| &it.endpoint));
-        let names = tally(changes().flat_map(|it| &it.names));
-        let operators = tally(changes().map(|it| &it.operator));
-        let repeated = || endpoints.values().filter(|changes| **changes > 1);
-        (spanned > 0).then(|| Self {
+        let has_cohort = |period: &&Period| period.drift.iter().any(|drift| drift.cohort == cohort);
+        let period_count = periods.iter().filter(has_cohort).count();
+        if period_count == 0 {
+            return None;
+        }
+        let mut endpoints = Counts::new();
+        let mut names = Counts::new();
+        let mut operators = Counts::new();
+        for changed in periods.iter().flat_map(|period| &period.changed) {
+            if !changed.cohorts.contains(&cohort) {
+                continue;
+            }
+            *endpoints.entry(&changed.endpoint).or_default() += 1;
+            *operators.entry(&changed.operator).or_default() += 1;
+            for name in &changed.names {
+                *names.entry(name).or_default() += 1;
+            }
+        }
+        Some(Self {
             cohort,
-            changes: changes().count() as u64,
+            changes: endpoints.values().sum(),
             endpoints: endpoints.len() as u64,
             names: names.len() as u64,
             operators: operators.len() as u64,
-            repeaters: (spanned > 1)
-                .then(|| Repeaters { endpoints: repeated().count() as u64, changes: repeated().sum() }),
+            repeaters: if period_count > 1 { Some(repeaters(&endpoints)) } else { None },
             heaviest_names: heaviest(names),
             heaviest_operators: heaviest(operators),
         })
     }
 }
 
-fn tally<'a>(keys: impl Iterator<Item = &'a String>) -> BTreeMap<&'a String, u64> {
-    let mut counts = BTreeMap::new();
-    keys.for_each(|key| *counts.entry(key).or_default() += 1);
-    counts
+fn repeaters(endpoints: &Counts<'_>) -> Repeaters {
+    let repeated: Vec<u64> = endpoints.values().copied().filter(|changes| *changes > 1).collect();
+    Repeaters { endpoints: repeated.len() as u64, changes: repeated.iter().sum() }
 }
 
-fn heaviest(counts: BTreeMap<&String, u64>) -> Vec<Weight> {
+/// Ties go by name.
+fn heaviest(counts: Counts<'_>) -> Vec<Weight> {
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|(_, changes)| Reverse(*changes));
-    counts.into_iter().take(HEAVIEST).map(|(name, changes)| Weight { name: name.clone(), changes }).collect()
+    counts.truncate(HEAVIEST_LISTED);
+    counts.into_iter().map(|(name, changes)| Weight { name: name.to_owned(), changes }).collect()
 }

@@ -1,17 +1,21 @@
-//! How contracts changed, among endpoints that were read whole on both dates in the same era.
+//! How contracts changed from one release to the next, among endpoints that both read whole in the same era.
+//!
+//! The hashes in the rows show that a contract changed, and in which surfaces. To say how takes the tool lists, and
+//! so the evidence of both releases.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use census_contract::diff::diff;
 pub use census_contract::diff::{Change, Class, Surface};
 use census_model::{Digest, plan::Cohort, row::ContractHashes, vocabulary};
-use census_release::in_parallel;
+use census_release::verified::ToolLists;
 use census_toolset::{Tool, contract_hashes};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::{
-    dated::{Dated, Lists, Probed},
     share::{Population, Shares},
+    snapshot::{EndpointRow, Snapshot},
 };
 
 vocabulary! {
@@ -64,126 +68,197 @@ pub struct Changed {
     pub changes: Option<Vec<Change>>,
 }
 
-/// Two releases in a row, and all before them.
-pub(crate) struct Step<'a> {
-    pub older: &'a [Dated],
-    pub before: &'a Dated,
-    pub after: &'a Dated,
-    pub lists: Option<[&'a Lists; 2]>,
+impl Changed {
+    fn has_surface(&self, surface: Surface) -> bool {
+        self.surfaces.contains(&surface)
+    }
+
+    fn hashes_show(&self, surface: Surface) -> bool {
+        if self.has_surface(Surface::Tool) { surface == Surface::Tool } else { self.has_surface(surface) }
+    }
+
+    fn has_unknown_surfaces(&self) -> bool {
+        self.changes.is_none() && self.has_surface(Surface::Tool)
+    }
 }
 
-impl Step<'_> {
-    pub fn drift(&self) -> (Vec<Drift>, Vec<Changed>) {
-        let differs = |endpoint: &&String| self.after.differs(self.before, endpoint) == Some(true);
-        let differing: Vec<_> = self.after.rows.keys().filter(differs).collect();
-        let changed: Vec<_> =
-            in_parallel(&differing, |endpoint| self.changed(endpoint)).into_iter().flatten().collect();
-        (self.after.cohorts().map(|cohort| self.of_cohort(cohort, &changed)).collect(), changed)
+#[derive(Clone, Copy)]
+pub(crate) struct ListsOfBoth<'a> {
+    pub before: &'a ToolLists,
+    pub after: &'a ToolLists,
+}
+
+/// Two releases in a row.
+pub(crate) struct Comparison<'a> {
+    /// All releases before those two.
+    pub older: &'a [Snapshot],
+    pub before: &'a Snapshot,
+    pub after: &'a Snapshot,
+    pub lists: Option<ListsOfBoth<'a>>,
+}
+
+impl Comparison<'_> {
+    /// Sorted by endpoint.
+    pub fn changed_endpoints(&self) -> Vec<Changed> {
+        let endpoints = self.after.rows.keys();
+        let differing: Vec<_> =
+            endpoints.filter(|endpoint| self.after.differs(self.before, endpoint) == Some(true)).collect();
+        differing.par_iter().filter_map(|endpoint| self.describe_change(endpoint)).collect()
     }
 
-    /// A control is compared with whatever the earlier release measured of it, since that may have been its draw.
-    fn rows(&self, endpoint: &str, cohort: Cohort) -> [Option<&Probed>; 2] {
-        [
-            self.before.rows.get(endpoint).filter(|row| cohort == Cohort::Control || row.is_in(cohort)),
-            self.after.rows.get(endpoint).filter(|row| row.is_in(cohort)),
-        ]
+    /// The endpoint's later row, if this cohort compares it.
+    fn compared_row(&self, endpoint: &str, cohort: Cohort) -> Result<&EndpointRow, LeftOut> {
+        // A control is compared with whatever the earlier release measured of it, since that may have been its draw.
+        let before = self.before.rows.get(endpoint).filter(|row| cohort == Cohort::Control || row.is_in(cohort));
+        let after = self.after.rows.get(endpoint).filter(|row| row.is_in(cohort));
+        let before = before.ok_or(LeftOut::NotPlannedBefore)?;
+        let after = after.ok_or(LeftOut::NotPlannedAfter)?;
+        check_comparable(before, after)?;
+        Ok(after)
     }
 
-    fn changed(&self, endpoint: &str) -> Option<Changed> {
-        let counts = |cohort: &Cohort| left_out(self.rows(endpoint, *cohort)).is_none();
-        let cohorts = Some(self.after.cohorts().filter(counts).collect::<Vec<_>>()).filter(|all| !all.is_empty())?;
-        let was = self.before.contract(endpoint)?;
-        let now = self.after.contract(endpoint)?;
-        let tools = self.lists.and_then(|[was, now]| was.tools.get(endpoint).zip(now.tools.get(endpoint)));
-        let surfaces = if was.names_sha256 == now.names_sha256 {
-            differing_surfaces(&was.surfaces, &now.surfaces)
+    fn tools(&self, endpoint: &str) -> Option<(&[Tool], &[Tool])> {
+        let lists = self.lists?;
+        Some((lists.before.tools(endpoint)?, lists.after.tools(endpoint)?))
+    }
+
+    /// `None` if no cohort compares the endpoint.
+    fn describe_change(&self, endpoint: &str) -> Option<Changed> {
+        let mut cohorts = self.after.cohorts();
+        cohorts.retain(|cohort| self.compared_row(endpoint, *cohort).is_ok());
+        if cohorts.is_empty() {
+            return None;
+        }
+        let before = self.before.contract(endpoint)?;
+        let after = self.after.contract(endpoint)?;
+        let tools = self.tools(endpoint);
+        let surfaces = if before.names_sha256 == after.names_sha256 {
+            differing_surfaces(&before.surfaces, &after.surfaces)
         } else {
-            let kept = tools.map(|(was, now)| differing_surfaces(&hashes_of_kept(was, now), &hashes_of_kept(now, was)));
-            [vec![Surface::Tool], kept.unwrap_or_default()].concat()
+            let mut surfaces = vec![Surface::Tool];
+            if let Some((old, new)) = tools {
+                surfaces.extend(differing_surfaces(&hashes_of_shared(old, new), &hashes_of_shared(new, old)));
+            }
+            surfaces
         };
-        let changes = tools.map(|(was, now)| diff(was, now));
-        let whose = &self.after.rows.get(endpoint)?.whose;
+        let changes = tools.map(|(old, new)| diff(old, new));
+        let owner = &self.after.rows.get(endpoint)?.owner;
         Some(Changed {
             endpoint: endpoint.to_owned(),
-            operator: whose.operator.clone(),
-            names: whose.names.clone(),
+            operator: owner.operator.clone(),
+            names: owner.names.clone(),
             cohorts,
-            contract_sha256: [was.sha256, now.sha256],
+            contract_sha256: [before.sha256, after.sha256],
             surfaces,
-            reverted: self.had_this_contract(endpoint),
-            // An exact copy of a tool moves the hashes, and changes nothing.
-            class: changes.as_ref().map(|all| all.first().map_or(Class::Cosmetic, |worst| worst.class)),
+            reverted: self.had_same_contract_earlier(endpoint),
+            class: changes.as_deref().map(worst_class),
             changes,
         })
     }
 
-    fn had_this_contract(&self, endpoint: &str) -> Option<bool> {
-        self.older.iter().filter_map(|older| self.after.differs(older, endpoint)).map(|differs| !differs).max()
+    /// `None` if none of the older releases can be compared with the later one.
+    fn had_same_contract_earlier(&self, endpoint: &str) -> Option<bool> {
+        let differences: Vec<_> = self.older.iter().filter_map(|older| self.after.differs(older, endpoint)).collect();
+        if differences.is_empty() { None } else { Some(differences.contains(&false)) }
     }
 
-    fn of_cohort(&self, cohort: Cohort, changed: &[Changed]) -> Drift {
-        let changed: HashMap<_, _> = changed.iter().map(|changed| (&changed.endpoint, changed)).collect();
-        let sides = if cohort == Cohort::Control { &[self.after][..] } else { &[self.before, self.after] };
-        let members = sides.iter().flat_map(|side| &side.rows).filter(|(_, row)| row.is_in(cohort));
+    /// The endpoints that are either compared or counted as left out.
+    fn members(&self, cohort: Cohort) -> BTreeSet<&str> {
+        // The earlier release's control is another set of endpoints, which this one does not repeat.
+        let snapshots = if cohort == Cohort::Control { vec![self.after] } else { vec![self.before, self.after] };
+        let rows = snapshots.into_iter().flat_map(|snapshot| &snapshot.rows);
+        rows.filter(|(_, row)| row.is_in(cohort)).map(|(endpoint, _)| endpoint.as_str()).collect()
+    }
+
+    /// `changed` is what [`Self::changed_endpoints`] gave.
+    pub fn drift(&self, cohort: Cohort, changed: &[Changed]) -> Drift {
+        let changed: HashMap<_, _> = changed.iter().map(|change| (change.endpoint.as_str(), change)).collect();
         let mut compared = Vec::new();
-        let mut reasons = BTreeMap::new();
-        for endpoint in members.map(|(endpoint, _)| endpoint).collect::<BTreeSet<_>>() {
-            let rows = self.rows(endpoint, cohort);
-            match left_out(rows) {
-                Some(reason) => *reasons.entry(reason).or_default() += 1,
-                None => compared.extend(rows[1].map(|row| (endpoint, &row.whose, changed.get(endpoint).copied()))),
+        let mut reverts = Vec::new();
+        let mut left_out = BTreeMap::new();
+        for endpoint in self.members(cohort) {
+            match self.compared_row(endpoint, cohort) {
+                Ok(row) => {
+                    let change = changed.get(endpoint).copied();
+                    compared.push((&row.owner, change));
+                    if let Some(had_same_contract) = self.had_same_contract_earlier(endpoint) {
+                        reverts.push((&row.owner, had_same_contract && change.is_some()));
+                    }
+                }
+                Err(reason) => *left_out.entry(reason).or_default() += 1,
             }
         }
-        let all = Population::of(compared.iter().map(|(_, whose, changed)| (*whose, *changed)));
-        let share = |counts: &dyn Fn(&Changed) -> bool| all.shares(|changed| changed.is_some_and(counts));
-        let by_surface = |counts: fn(&[Surface], &Surface) -> bool| {
-            Surface::ALL.iter().map(|surface| (*surface, share(&|it| counts(&it.surfaces, surface)))).collect()
-        };
-        let by_class = || Class::ALL.iter().map(|class| (*class, share(&|it| it.class == Some(*class)))).collect();
-        let is_hidden = |it: &Changed| it.changes.is_none() && it.surfaces.contains(&Surface::Tool);
-        let known_longer = compared.iter().filter_map(|(endpoint, whose, changed)| {
-            Some((*whose, self.had_this_contract(endpoint)? && changed.is_some()))
-        });
+        let knows_surfaces = !compared.iter().any(|(_, change)| change.is_some_and(Changed::has_unknown_surfaces));
+        let count = compared.len() as u64;
+        let compared = Population::of(compared);
+        let has_class = |change: &Changed, class| change.class == Some(class);
         Drift {
             cohort,
-            compared: compared.len() as u64,
-            left_out: reasons,
-            changed: share(&|_| true),
-            surfaces: (share(&is_hidden).per_url.count == 0).then(|| by_surface(|all, one| all.contains(one))),
-            surfaces_by_hash: by_surface(|all, one| {
-                all.contains(one) && (*one == Surface::Tool || !all.contains(&Surface::Tool))
-            }),
-            classes: self.lists.map(|_| by_class()),
-            reverted: Some(Population::of(known_longer).shares(|it| *it)).filter(|shares| shares.per_url.of > 0),
+            compared: count,
+            left_out,
+            changed: compared.shares(Option::is_some),
+            surfaces: if knows_surfaces {
+                Some(shares_by(&compared, Surface::ALL, Changed::has_surface))
+            } else {
+                None
+            },
+            surfaces_by_hash: shares_by(&compared, Surface::ALL, Changed::hashes_show),
+            classes: if self.lists.is_some() { Some(shares_by(&compared, Class::ALL, has_class)) } else { None },
+            reverted: if reverts.is_empty() {
+                None
+            } else {
+                Some(Population::of(reverts).shares(|reverted| *reverted))
+            },
         }
     }
 }
 
-fn left_out([was, now]: [Option<&Probed>; 2]) -> Option<LeftOut> {
-    let Some(was) = was else { return Some(LeftOut::NotPlannedBefore) };
-    let Some(now) = now else { return Some(LeftOut::NotPlannedAfter) };
-    match (&was.contract, &now.contract) {
-        _ if was.state.is_none() || now.state.is_none() => Some(LeftOut::NotAttempted),
-        (None, None) => Some(LeftOut::NeverRead),
-        (None, _) => Some(LeftOut::NotReadBefore),
-        (_, None) => Some(LeftOut::NotReadAfter),
-        (Some(was), Some(now)) => (was.era != now.era).then_some(LeftOut::OtherEra),
+/// For each key, the share of the compared endpoints that changed in that way.
+fn shares_by<K: Copy + Ord>(
+    compared: &Population<Option<&Changed>>,
+    keys: &[K],
+    counts_under: impl Fn(&Changed, K) -> bool,
+) -> BTreeMap<K, Shares> {
+    let mut shares = BTreeMap::new();
+    for &key in keys {
+        shares.insert(key, compared.shares(|change| change.is_some_and(|change| counts_under(change, key))));
+    }
+    shares
+}
+
+fn check_comparable(before: &EndpointRow, after: &EndpointRow) -> Result<(), LeftOut> {
+    if !before.was_attempted() || !after.was_attempted() {
+        return Err(LeftOut::NotAttempted);
+    }
+    match (&before.contract, &after.contract) {
+        (None, None) => Err(LeftOut::NeverRead),
+        (None, Some(_)) => Err(LeftOut::NotReadBefore),
+        (Some(_), None) => Err(LeftOut::NotReadAfter),
+        (Some(before), Some(after)) if before.era != after.era => Err(LeftOut::OtherEra),
+        (Some(_), Some(_)) => Ok(()),
     }
 }
 
-fn hashes_of_kept(tools: &[Tool], other: &[Tool]) -> ContractHashes {
-    let names: BTreeSet<_> = other.iter().map(Tool::name).collect();
-    contract_hashes(&tools.iter().filter(|tool| names.contains(tool.name())).cloned().collect::<Vec<_>>())
+/// A diff has its worst change first. It can be empty: an exact copy of a tool moves the hashes, and changes nothing.
+fn worst_class(changes: &[Change]) -> Class {
+    changes.first().map_or(Class::Cosmetic, |worst| worst.class)
 }
 
-fn differing_surfaces(was: &ContractHashes, now: &ContractHashes) -> Vec<Surface> {
+/// The hashes of those `tools` whose names are in the other list too.
+fn hashes_of_shared(tools: &[Tool], other: &[Tool]) -> ContractHashes {
+    let names: BTreeSet<_> = other.iter().map(Tool::name).collect();
+    let shared: Vec<_> = tools.iter().filter(|tool| names.contains(tool.name())).cloned().collect();
+    contract_hashes(&shared)
+}
+
+fn differing_surfaces(before: &ContractHashes, after: &ContractHashes) -> Vec<Surface> {
     let surfaces = [
-        (Surface::InputSchema, was.input_schemas_sha256 != now.input_schemas_sha256),
-        (Surface::OutputSchema, was.output_schemas_sha256 != now.output_schemas_sha256),
-        (Surface::Description, was.descriptions_sha256 != now.descriptions_sha256),
-        (Surface::Annotations, was.annotations_sha256 != now.annotations_sha256),
+        (Surface::InputSchema, before.input_schemas_sha256 != after.input_schemas_sha256),
+        (Surface::OutputSchema, before.output_schemas_sha256 != after.output_schemas_sha256),
+        (Surface::Description, before.descriptions_sha256 != after.descriptions_sha256),
+        (Surface::Annotations, before.annotations_sha256 != after.annotations_sha256),
     ];
-    surfaces.into_iter().filter_map(|(surface, differs)| differs.then_some(surface)).collect()
+    surfaces.into_iter().filter(|(_, differs)| *differs).map(|(surface, _)| surface).collect()
 }
 
 #[cfg(test)]
@@ -191,32 +266,35 @@ mod tests {
     use census_model::row::{Era, State};
 
     use super::*;
-    use crate::{Liveness, dated::Contract, share::Whose};
+    use crate::{Liveness, share::Owner, snapshot::Contract};
+
+    fn not_attempted() -> EndpointRow {
+        let owner = Owner { operator: String::new(), names: Vec::new() };
+        EndpointRow { owner, platform: None, cohort: None, state: None, liveness: Liveness::NotProbed, contract: None }
+    }
+
+    fn unread() -> EndpointRow {
+        EndpointRow { state: Some(State::Responded), liveness: Liveness::Live, ..not_attempted() }
+    }
+
+    fn read_in(era: Era) -> EndpointRow {
+        let contract = Contract {
+            era: Some(era),
+            sha256: Digest::of(""),
+            names_sha256: None,
+            surfaces: ContractHashes::default(),
+            is_empty: false,
+        };
+        EndpointRow { contract: Some(Box::new(contract)), ..unread() }
+    }
 
     #[test]
     fn only_two_whole_lists_of_one_era_are_compared() {
-        let probed = |state, era: Option<Era>| Probed {
-            whose: Whose { operator: String::new(), names: Vec::new() },
-            platform: None,
-            cohort: None,
-            state,
-            liveness: Liveness::Live,
-            contract: era.map(|_| {
-                let sha256 = Digest::of("");
-                let surfaces = ContractHashes::default();
-                Box::new(Contract { era, sha256, names_sha256: None, surfaces, is_empty: false })
-            }),
-        };
-        let [modern, legacy, unread] =
-            [Some(Era::Modern), Some(Era::Legacy), None].map(|era| probed(Some(State::Responded), era));
-        for (was, now, reason) in [
-            (&modern, &modern, None),
-            (&legacy, &modern, Some(LeftOut::OtherEra)),
-            (&unread, &modern, Some(LeftOut::NotReadBefore)),
-            (&modern, &unread, Some(LeftOut::NotReadAfter)),
-            (&modern, &probed(None, None), Some(LeftOut::NotAttempted)),
-        ] {
-            assert_eq!(left_out([Some(was), Some(now)]), reason);
-        }
+        let modern = read_in(Era::Modern);
+        assert_eq!(check_comparable(&modern, &modern), Ok(()));
+        assert_eq!(check_comparable(&read_in(Era::Legacy), &modern), Err(LeftOut::OtherEra));
+        assert_eq!(check_comparable(&unread(), &modern), Err(LeftOut::NotReadBefore));
+        assert_eq!(check_comparable(&modern, &unread()), Err(LeftOut::NotReadAfter));
+        assert_eq!(check_comparable(&modern, &not_attempted()), Err(LeftOut::NotAttempted));
     }
 }

@@ -1,9 +1,11 @@
-//! What changed between releases. A trend is a view: it is not signed, and it cites the records that it was made from.
+//! What changed between releases: `trend` for remote censuses, and [`life`] for packages.
+//!
+//! Both are views. They read only verified releases, they are not signed, and they cite the records that they were
+//! made from. [`TrendBuilder`] shows how the parts fit, and [`Trend`] is the result.
 
 mod charts;
 pub mod cohort;
 pub mod concentration;
-mod dated;
 pub mod drift;
 mod former;
 pub mod life;
@@ -13,6 +15,7 @@ mod platform;
 mod report;
 mod series;
 pub mod share;
+mod snapshot;
 pub mod successors;
 mod tables;
 pub mod turnover;
@@ -21,38 +24,64 @@ pub mod versions;
 use std::path::{Path, PathBuf};
 
 use census_model::{
+    Kind,
     files::{self, FileError},
     layout,
 };
-pub use dated::Liveness;
+pub use census_release::verified::Trust;
+use census_release::verified::{Series, Unverified};
+pub use charts::Chart;
 pub use former::Former;
 pub use listings::Listings;
 pub use report::{Period, Release, Trend, TrendSchema};
-pub use series::{Trust, in_order, trend, trend_watched};
+pub use series::{TrendBuilder, trend};
+pub use snapshot::Liveness;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// Apart from the other errors of a release, because it is a finding and has an exit status of its own.
     #[error(transparent)]
-    Release(#[from] census_release::Error),
+    Unverified(Unverified),
+    #[error(transparent)]
+    Release(census_release::Error),
     #[error(transparent)]
     File(#[from] FileError),
-    #[error("{} does not verify: {problem}. Restore it, or leave it out", release.display())]
-    Unverified { release: PathBuf, problem: String },
-    /// The text says why, and what to do.
+    #[error("these releases are of the kind {0}; `trend` takes remote censuses, and `life` those of packages")]
+    WrongKind(Kind),
+    #[error("{} holds a release, which is never rewritten; name another folder with --out", .0.display())]
+    OutHoldsRelease(PathBuf),
     #[error("{0}")]
     Refused(String),
+}
+
+impl From<census_release::Error> for Error {
+    fn from(error: census_release::Error) -> Self {
+        match error {
+            census_release::Error::Unverified(unverified) => Self::Unverified(unverified),
+            other => Self::Release(other),
+        }
+    }
+}
+
+/// Opens releases that must all be of one kind.
+fn open_series(folders: &[PathBuf], kind: Kind) -> Result<Series, Error> {
+    let series = Series::open(folders)?;
+    if series.kind() != kind {
+        return Err(Error::WrongKind(series.kind()));
+    }
+    Ok(series)
 }
 
 /// Writes `trend.json`, the Parquet tables and the charts. The names are fixed, so no file of an earlier trend stays.
 pub fn write(trend: &Trend, folder: &Path) -> Result<(), Error> {
     if folder.join(layout::RECORD).exists() {
-        let why = "holds a release, which is never rewritten; name another folder with --out";
-        return Err(Error::Refused(format!("{} {why}", folder.display())));
+        return Err(Error::OutHoldsRelease(folder.to_owned()));
     }
     files::replace(&folder.join("trend.json"), &files::pretty_json(trend))?;
     tables::write(trend, folder)?;
-    for (name, svg) in trend.charts() {
-        files::replace(&folder.join(format!("charts/{name}.svg")), svg.as_bytes())?;
+    for chart in trend.charts() {
+        let path = folder.join(format!("charts/{}.svg", chart.name));
+        files::replace(&path, chart.svg(trend.lab_data).as_bytes())?;
     }
     Ok(())
 }

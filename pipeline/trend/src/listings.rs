@@ -1,4 +1,4 @@
-//! What a frame lists, reduced to what turnover needs.
+//! What a frame lists, reduced to what turnover needs; and which sources of two frames are reads of the same catalogue.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -8,9 +8,10 @@ use std::{
 use census_model::{
     ReadState,
     files::{self, read_rows},
-    frame::{Entry, FrameFigures, SourceFormat},
+    frame::{Entry, FrameFigures, SourceFigures, SourceFormat},
     layout,
 };
+use census_release::verified::VerifiedRelease;
 
 /// The servers of a frame, by source.
 pub struct Listings {
@@ -23,6 +24,7 @@ pub(crate) struct Source {
     pub is_file: bool,
     /// Only a whole read shows that a server is absent.
     pub is_whole: bool,
+    /// By name.
     pub servers: BTreeMap<String, Server>,
 }
 
@@ -40,30 +42,38 @@ pub(crate) struct Server {
     pub endpoints: Vec<String>,
 }
 
+/// Two reads of one catalogue.
+#[derive(Clone, Copy)]
+pub(crate) struct SourcePair<'a> {
+    pub before: &'a Source,
+    pub after: &'a Source,
+}
+
+/// A server that both reads list.
+pub(crate) struct ServerPair<'a> {
+    pub name: &'a str,
+    pub before: &'a Server,
+    pub after: &'a Server,
+}
+
 impl Listings {
-    /// From the frame in a run folder or a release.
-    pub fn read(root: &Path, figures: &FrameFigures) -> files::Result<Self> {
-        let listing = figures.sources.iter().filter(|source| source.format != SourceFormat::RepositoryTable);
-        let sources = listing.map(|source| Source {
-            name: source.name.clone(),
-            format: source.format,
-            is_file: source.url.is_none(),
-            is_whole: source.read_state == ReadState::Exhausted,
-            servers: BTreeMap::new(),
-        });
-        let mut sources: Vec<_> = sources.collect();
-        for entry in read_rows::<Entry>(&root.join(layout::ENTRIES))? {
-            let Entry { source, name, version, status, remotes, .. } = entry?;
-            let mut endpoints: Vec<_> = remotes.into_iter().filter_map(|remote| remote.endpoint).collect();
-            endpoints.sort_unstable();
-            endpoints.dedup();
-            let status = match status.as_deref() {
-                Some("deleted") => Status::Deleted,
-                Some("deprecated") => Status::Deprecated,
-                _ => Status::Active,
-            };
-            if let Some(source) = sources.iter_mut().find(|known| known.name == source) {
-                source.servers.insert(name, Server { version, status, endpoints });
+    pub(crate) fn of(release: &VerifiedRelease) -> files::Result<Self> {
+        Self::of_entries(&release.record().frame, release.entries()?)
+    }
+
+    /// From the frame in a run folder.
+    pub fn read(run: &Path, figures: &FrameFigures) -> files::Result<Self> {
+        Self::of_entries(figures, read_rows(&run.join(layout::ENTRIES))?)
+    }
+
+    fn of_entries(figures: &FrameFigures, entries: impl Iterator<Item = files::Result<Entry>>) -> files::Result<Self> {
+        // A table of repositories lists no servers.
+        let catalogues = figures.sources.iter().filter(|source| source.format != SourceFormat::RepositoryTable);
+        let mut sources: Vec<_> = catalogues.map(Source::empty).collect();
+        for entry in entries {
+            let entry = entry?;
+            if let Some(source) = sources.iter_mut().find(|source| source.name == entry.source) {
+                source.add(entry);
             }
         }
         Ok(Self { sources })
@@ -71,40 +81,73 @@ impl Listings {
 
     /// The names under which each endpoint is listed, sorted.
     pub(crate) fn names(&self) -> HashMap<&str, Vec<String>> {
-        let mut names: HashMap<&str, Vec<String>> = HashMap::new();
+        let mut by_endpoint: HashMap<&str, Vec<String>> = HashMap::new();
         for (name, server) in self.sources.iter().flat_map(|source| &source.servers) {
             for endpoint in &server.endpoints {
-                names.entry(endpoint).or_default().push(name.clone());
+                by_endpoint.entry(endpoint).or_default().push(name.clone());
             }
         }
-        for of_endpoint in names.values_mut() {
-            of_endpoint.sort_unstable();
-            of_endpoint.dedup();
+        for names in by_endpoint.values_mut() {
+            names.sort_unstable();
+            names.dedup();
         }
-        names
+        by_endpoint
     }
 
-    /// Each source with its later read. A dump's name often carries its date, so a file also pairs with the one
-    /// source of its sort that has no namesake.
-    pub(crate) fn pairs<'a>(&'a self, later: &'a Self) -> Vec<[&'a Source; 2]> {
-        let namesake = |source: &Source, among: &'a Self| among.sources.iter().find(|other| other.name == source.name);
-        let only_stray = |source: &Source, side: &'a Self, other_side: &'a Self| {
-            let mut strays =
-                side.sources.iter().filter(|it| it.sort() == source.sort() && namesake(it, other_side).is_none());
-            strays.next().filter(|_| strays.next().is_none())
-        };
-        let partner = |before: &'a Source| {
-            namesake(before, later).or_else(|| {
-                only_stray(before, self, later)?;
-                only_stray(before, later, self).filter(|after| before.is_file || after.is_file)
-            })
-        };
-        self.sources.iter().filter_map(|before| Some([before, partner(before)?])).collect()
+    /// Each source that the later frame read again, with that read.
+    pub(crate) fn pairs<'a>(&'a self, later: &'a Self) -> Vec<SourcePair<'a>> {
+        let mut pairs = Vec::new();
+        for before in &self.sources {
+            if let Some(after) = later.source(&before.name).or_else(|| self.renamed(before, later)) {
+                pairs.push(SourcePair { before, after });
+            }
+        }
+        pairs
+    }
+
+    fn source(&self, name: &str) -> Option<&Source> {
+        self.sources.iter().find(|source| source.name == name)
+    }
+
+    /// A dump's name often carries its date. So a file also pairs across names, if each frame has just one source of
+    /// that catalogue whose name the other lacks.
+    fn renamed<'a>(&self, before: &Source, later: &'a Self) -> Option<&'a Source> {
+        let ours = self.unmatched(before.catalogue(), later);
+        let theirs = later.unmatched(before.catalogue(), self);
+        match (&ours[..], &theirs[..]) {
+            ([_], [after]) if before.is_file || after.is_file => Some(after),
+            _ => None,
+        }
+    }
+
+    /// The sources of this catalogue whose names are not in `other`.
+    fn unmatched(&self, catalogue: SourceFormat, other: &Self) -> Vec<&Source> {
+        let of_catalogue = self.sources.iter().filter(|source| source.catalogue() == catalogue);
+        of_catalogue.filter(|source| other.source(&source.name).is_none()).collect()
     }
 }
 
 impl Source {
-    fn sort(&self) -> SourceFormat {
+    fn empty(figures: &SourceFigures) -> Self {
+        Self {
+            name: figures.name.clone(),
+            format: figures.format,
+            is_file: figures.url.is_none(),
+            is_whole: figures.read_state == ReadState::Exhausted,
+            servers: BTreeMap::new(),
+        }
+    }
+
+    fn add(&mut self, entry: Entry) {
+        let mut endpoints: Vec<_> = entry.remotes.into_iter().filter_map(|remote| remote.endpoint).collect();
+        endpoints.sort_unstable();
+        endpoints.dedup();
+        let status = Status::of(entry.status.as_deref());
+        self.servers.insert(entry.name, Server { version: entry.version, status, endpoints });
+    }
+
+    /// A dump and an API are reads of the same catalogue, which is named here by the format of its API.
+    fn catalogue(&self) -> SourceFormat {
         match self.format {
             SourceFormat::RegistryDump => SourceFormat::RegistryApi,
             SourceFormat::DockerArchive => SourceFormat::DockerRepository,
@@ -121,8 +164,53 @@ impl Source {
         self.servers.iter().filter(|(_, server)| server.status != Status::Deleted)
     }
 
-    /// Whether the read shows how the server stands, if only that it is absent.
-    pub fn tells_of(&self, name: &str) -> bool {
+    /// Whether the read shows what became of the server, if only that it is absent.
+    pub fn accounts_for(&self, name: &str) -> bool {
         self.is_whole || self.servers.contains_key(name)
+    }
+}
+
+impl Status {
+    pub fn of(word: Option<&str>) -> Self {
+        match word {
+            Some("deleted") => Self::Deleted,
+            Some("deprecated") => Self::Deprecated,
+            _ => Self::Active,
+        }
+    }
+}
+
+impl Server {
+    pub fn endpoints_not_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a String> {
+        self.endpoints.iter().filter(|endpoint| other.endpoints.binary_search(endpoint).is_err())
+    }
+}
+
+impl<'a> SourcePair<'a> {
+    pub fn servers_in_both(self) -> impl Iterator<Item = ServerPair<'a>> {
+        self.before.all_listed().filter_map(|(name, before)| {
+            let after = self.after.listed(name)?;
+            Some(ServerPair { name, before, after })
+        })
+    }
+}
+
+impl ServerPair<'_> {
+    /// The old and the new version, if both are stated and they differ.
+    pub fn version_change(&self) -> Option<[&String; 2]> {
+        let old = self.before.version.as_ref()?;
+        let new = self.after.version.as_ref()?;
+        if old == new { None } else { Some([old, new]) }
+    }
+
+    pub fn was_deprecated(&self) -> bool {
+        self.before.status == Status::Active && self.after.status == Status::Deprecated
+    }
+
+    /// It left one URL, and took up another.
+    pub fn has_moved(&self) -> bool {
+        let left_one = self.before.endpoints_not_in(self.after).next().is_some();
+        let took_another = self.after.endpoints_not_in(self.before).next().is_some();
+        left_one && took_another
     }
 }

@@ -1,4 +1,4 @@
-//! The hosting platform that a host's name shows.
+//! The hosting platform that a host's name shows. A cohort's failures are broken down by it.
 
 use census_model::endpoint::is_within;
 
@@ -10,14 +10,26 @@ pub(crate) fn platform_of(host: &str) -> Option<&str> {
     if let Some(gateway) = GATEWAYS.into_iter().find(|gateway| is_within(host, gateway)) {
         return Some(gateway);
     }
-    let is_private = |name: &str| psl::suffix(name.as_bytes()).is_some_and(|it| it.typ() == Some(psl::Type::Private));
-    let is_public = |name: &str| !is_private(name) && psl::suffix_str(name) == Some(name);
-    // A platform has a suffix for each of its regions, and they are taken together.
-    let mut domain = Some(host).filter(|host| is_private(host))?;
-    while let Some((_, parent)) = domain.split_once('.').filter(|(_, parent)| !is_public(parent)) {
+    if !has_private_suffix(host) {
+        return None;
+    }
+    // A platform has a suffix for each of its regions. They are taken together, by the name just below a public suffix.
+    let mut domain = host;
+    while let Some((_, parent)) = domain.split_once('.')
+        && !is_public_suffix(parent)
+    {
         domain = parent;
     }
     Some(domain)
+}
+
+/// A private entry of the suffix list is one that a company added for its customers, such as `workers.dev`.
+fn has_private_suffix(name: &str) -> bool {
+    psl::suffix(name.as_bytes()).is_some_and(|suffix| suffix.typ() == Some(psl::Type::Private))
+}
+
+fn is_public_suffix(name: &str) -> bool {
+    !has_private_suffix(name) && psl::suffix_str(name) == Some(name)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The shape of `trend.json`.
+//! The top level of `trend.json`. Each part is defined in the module that computes it.
 
 use census_model::{
     Digest, Kind, ReadState,
@@ -36,7 +36,7 @@ pub struct Trend {
     pub concentration: Vec<Concentration>,
 }
 
-/// One release, by the record that stands.
+/// One release, by its newest record.
 #[derive(Debug, Serialize)]
 pub struct Release {
     pub id: ReleaseId,

@@ -1,4 +1,6 @@
-//! Old and new addresses side by side. A name only suggests a pair; the served contract is the witness.
+//! The old and the new address of each server that moved, side by side.
+//!
+//! A shared name only suggests that they are one server. The contracts that they serve show how far that holds.
 
 use std::collections::BTreeMap;
 
@@ -6,8 +8,8 @@ use census_model::vocabulary;
 use serde::Serialize;
 
 use crate::{
-    dated::{Contract, Dated, Liveness},
-    share::{Population, Shares, Whose},
+    share::{Owner, Population, Shares},
+    snapshot::{Contract, Liveness, Snapshot},
     turnover::{Turnover, UrlFate},
 };
 
@@ -59,15 +61,21 @@ pub struct Pair {
 }
 
 impl Pair {
-    fn of(url: &UrlFate, before: &Dated, after: &Dated) -> Option<Self> {
-        let served = before.contract(&url.endpoint).or_else(|| after.contract(&url.endpoint));
-        let judged = url.successors.iter().map(|new| (after.liveness(new), identity(served, after.contract(new)), new));
-        let (new_liveness, identity, new) = judged.max()?;
-        let old = url.endpoint.clone();
-        let old_liveness = after.liveness(&url.endpoint);
-        Some(Self { old, new: new.clone(), names: url.names.clone(), old_liveness, new_liveness, identity })
+    fn of(url: &UrlFate, before: &Snapshot, after: &Snapshot) -> Option<Self> {
+        let old_contract = before.contract(&url.endpoint).or_else(|| after.contract(&url.endpoint));
+        let identity_of = |new: &str| identity(old_contract, after.contract(new));
+        let new = url.successors.iter().max_by_key(|new| (after.liveness(new), identity_of(new), *new))?;
+        Some(Self {
+            old: url.endpoint.clone(),
+            new: new.clone(),
+            names: url.names.clone(),
+            old_liveness: after.liveness(&url.endpoint),
+            new_liveness: after.liveness(new),
+            identity: identity_of(new),
+        })
     }
 
+    /// `None` unless each address is live or failed.
     pub fn cell(&self) -> Option<Cell> {
         match (self.old_liveness, self.new_liveness) {
             (Liveness::Live, Liveness::Live) => Some(Cell::BothLive),
@@ -77,34 +85,54 @@ impl Pair {
             _ => None,
         }
     }
+
+    fn has_unprobed_address(&self) -> bool {
+        self.old_liveness == Liveness::NotProbed || self.new_liveness == Liveness::NotProbed
+    }
 }
 
 fn identity(old: Option<&Contract>, new: Option<&Contract>) -> Identity {
-    // Any two servers without tools have the same hashes.
-    let Some((old, new)) = old.zip(new).filter(|(old, _)| !old.is_empty) else { return Identity::NameOnly };
-    match () {
-        () if old.sha256 == new.sha256 => Identity::SameContract,
-        () if old.surfaces.input_schemas_sha256 == new.surfaces.input_schemas_sha256 => Identity::SameInputs,
-        () if old.names_sha256 == new.names_sha256 => Identity::SameNames,
-        () => Identity::OtherTools,
+    let (Some(old), Some(new)) = (old, new) else { return Identity::NameOnly };
+    if old.is_empty {
+        // Any two servers without tools have the same hashes.
+        Identity::NameOnly
+    } else if old.sha256 == new.sha256 {
+        Identity::SameContract
+    } else if old.surfaces.input_schemas_sha256 == new.surfaces.input_schemas_sha256 {
+        Identity::SameInputs
+    } else if old.names_sha256 == new.names_sha256 {
+        Identity::SameNames
+    } else {
+        Identity::OtherTools
     }
 }
 
 impl Successors {
-    pub(crate) fn of(turnover: &Turnover, before: &Dated, after: &Dated) -> Self {
-        let pair = |url: &UrlFate| {
-            Some((Whose { operator: url.operator.clone(), names: url.names.clone() }, Pair::of(url, before, after)?))
-        };
-        let (whose, pairs): (Vec<_>, Vec<_>) = turnover.superseded().filter_map(pair).unzip();
-        let all = Population::of(whose.iter().zip(&pairs));
-        let tabled = Population::of(whose.iter().zip(&pairs).filter_map(|(whose, pair)| Some((whose, pair.cell()?))));
-        let (not_probed, inconclusive): (Vec<_>, Vec<_>) = (pairs.iter().filter(|pair| pair.cell().is_none()))
-            .partition(|pair| [pair.old_liveness, pair.new_liveness].contains(&Liveness::NotProbed));
+    pub(crate) fn of(turnover: &Turnover, before: &Snapshot, after: &Snapshot) -> Self {
+        let mut owners = Vec::new();
+        let mut pairs = Vec::new();
+        for url in turnover.superseded() {
+            if let Some(pair) = Pair::of(url, before, after) {
+                owners.push(Owner { operator: url.operator.clone(), names: url.names.clone() });
+                pairs.push(pair);
+            }
+        }
+        let mut cells = Vec::new();
+        let mut not_probed = 0;
+        let mut inconclusive = 0;
+        for (owner, pair) in owners.iter().zip(&pairs) {
+            match pair.cell() {
+                Some(cell) => cells.push((owner, cell)),
+                None if pair.has_unprobed_address() => not_probed += 1,
+                None => inconclusive += 1,
+            }
+        }
+        let identities = owners.iter().zip(pairs.iter().map(|pair| pair.identity));
         Self {
-            table: Cell::ALL.iter().map(|cell| (*cell, tabled.shares(|found| found == cell))).collect(),
-            not_probed: not_probed.len() as u64,
-            inconclusive: inconclusive.len() as u64,
-            identity: Identity::ALL.iter().map(|it| (*it, all.shares(|pair| pair.identity == *it))).collect(),
+            table: Population::of(cells).shares_of_each(Cell::ALL),
+            not_probed,
+            inconclusive,
+            identity: Population::of(identities).shares_of_each(Identity::ALL),
             pairs,
         }
     }

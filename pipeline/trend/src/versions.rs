@@ -3,10 +3,7 @@
 use census_model::{record::ReleaseId, vocabulary};
 use serde::Serialize;
 
-use crate::{
-    dated::Dated,
-    turnover::{in_both, new_version},
-};
+use crate::snapshot::Snapshot;
 
 vocabulary! {
     /// What is known of an entry since its version changed.
@@ -31,33 +28,47 @@ pub struct NewVersion {
     pub measured_in: Option<ReleaseId>,
 }
 
-/// `since` starts with the release that follows `before`.
-pub(crate) fn new_versions(before: &Dated, since: &[Dated]) -> Vec<NewVersion> {
-    let mut found = Vec::new();
-    for pair in before.listings.pairs(&since[0].listings) {
-        for (name, both @ [_, server]) in in_both(pair) {
-            let Some((was, now)) = new_version(both) else { continue };
-            let endpoints = &server.endpoints;
-            let has_urls = !server.endpoints.is_empty();
-            let attempted = |release: &Dated, url| release.rows.get(url).is_some_and(|row| row.state.is_some());
-            let measured = since.iter().find(|release| has_urls && endpoints.iter().all(|url| attempted(release, url)));
-            let differences =
-                measured.map(|it| endpoints.iter().map(|url| it.differs(before, url)).collect::<Vec<_>>());
-            found.push(NewVersion {
-                source: pair[1].name.clone(),
-                name: name.clone(),
-                version: [was.clone(), now.clone()],
+/// The entries whose version changed between `before` and the first of the `later` releases.
+pub(crate) fn new_versions(before: &Snapshot, later: &[Snapshot]) -> Vec<NewVersion> {
+    let mut new_versions = Vec::new();
+    for sources in before.listings.pairs(&later[0].listings) {
+        for server in sources.servers_in_both() {
+            let Some(versions) = server.version_change() else { continue };
+            let endpoints = &server.after.endpoints;
+            let measured_in = first_to_measure(later, endpoints);
+            let standing = match measured_in {
+                Some(after) => compare(before, after, endpoints),
+                None if endpoints.is_empty() => Standing::NoUrl,
+                None => Standing::Held,
+            };
+            new_versions.push(NewVersion {
+                source: sources.after.name.clone(),
+                name: server.name.to_owned(),
+                version: versions.map(String::clone),
                 endpoints: endpoints.clone(),
-                standing: match differences {
-                    None if has_urls => Standing::Held,
-                    None => Standing::NoUrl,
-                    Some(all) if all.contains(&Some(true)) => Standing::OtherContract,
-                    Some(all) if all.contains(&None) => Standing::NotComparable,
-                    Some(_) => Standing::SameContract,
-                },
-                measured_in: measured.map(|release| release.record().id.clone()),
+                standing,
+                measured_in: measured_in.map(|snapshot| snapshot.record.id.clone()),
             });
         }
     }
-    found
+    new_versions
+}
+
+/// The first release that attempted all of these endpoints.
+fn first_to_measure<'a>(releases: &'a [Snapshot], endpoints: &[String]) -> Option<&'a Snapshot> {
+    if endpoints.is_empty() {
+        return None;
+    }
+    releases.iter().find(|snapshot| endpoints.iter().all(|endpoint| snapshot.attempted(endpoint)))
+}
+
+fn compare(before: &Snapshot, after: &Snapshot, endpoints: &[String]) -> Standing {
+    let differences: Vec<_> = endpoints.iter().map(|endpoint| after.differs(before, endpoint)).collect();
+    if differences.contains(&Some(true)) {
+        Standing::OtherContract
+    } else if differences.contains(&None) {
+        Standing::NotComparable
+    } else {
+        Standing::SameContract
+    }
 }

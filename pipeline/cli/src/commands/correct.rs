@@ -2,7 +2,7 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use anyhow::{Context as _, Result};
 use census_model::correction::Scope;
-use census_release::correct::{Citation, Request, correct};
+use census_release::correct::{Citation, Replacement, Request, correct};
 use url::Url;
 
 use super::publish;
@@ -60,7 +60,13 @@ impl Correct {
             what_was_wrong: self.wrong,
             what_is_right: self.right,
             quotes: self.quote,
-            replacements: self.replace.as_chunks().0.iter().map(|[old, new]| (old.clone(), new.clone())).collect(),
+            replacements: self
+                .replace
+                .as_chunks()
+                .0
+                .iter()
+                .map(|[old, new]| Replacement { old: old.clone(), new: new.clone() })
+                .collect(),
             evidence: self.evidence,
             signer: &signer,
             signed_at: signed_at()?,

@@ -16,9 +16,7 @@ pub struct Life {
 
 impl Life {
     pub fn run(self) -> Result<()> {
-        self.format.print(
-            &census_trend::life::lives(&self.series.releases, &self.series.trust()?, &announce, &|_, _| ())?,
-            render::lives,
-        )
+        self.format
+            .print(&census_trend::life::lives(&self.series.releases, &self.series.trust()?, &announce)?, render::lives)
     }
 }

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use census_release::identity::DidDocument;
-use census_trend::Trust;
+use census_release::{identity::DidDocument, verified::Trust};
 
 use super::compare_table;
 use crate::output::print_error;

@@ -1,12 +1,18 @@
-//! How to cite a release.
+//! How to cite a release: as one line, and as `CITATION.cff`. Both name the exact record by its hash.
 
 use census_model::{record::Record, text::one_line};
 
-use super::markup::yaml;
+use super::markdown::yaml;
 use crate::{Link, series};
 
+const MAX_CITATION_CHARS: usize = 2000;
+
+/// The publisher's name, or else their DID.
 pub(super) fn author(record: &Record) -> &str {
-    record.wording.publisher.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or(&record.did)
+    match &record.wording.publisher {
+        Some(name) if !name.trim().is_empty() => name,
+        _ => &record.did,
+    }
 }
 
 /// The day on which the probe ended. A record holds no later time.
@@ -14,47 +20,50 @@ pub(super) fn date(record: &Record) -> String {
     record.measured.probe.window.map(|window| window.finished.date()).unwrap_or_default()
 }
 
+/// Where the record is in its series, if it names a home.
 pub(super) fn url(record: &Record) -> Option<String> {
-    record
-        .home
-        .as_ref()
-        .map(|home| format!("{home}{}{}", series::folder(&record.id), record.record_version.record_path()))
+    let home = record.home.as_ref()?;
+    Some(format!("{home}{}{}", series::folder(&record.id), record.record_version.record_path()))
 }
 
-/// One line that names the exact record.
-pub fn citation(Link { record, sha256, .. }: &Link) -> String {
-    let year = date(record);
-    let place = url(record).map(|url| format!(" {url}")).unwrap_or_default();
-    let author = author(record);
-    let year = year.get(..4).unwrap_or_default();
-    let title = &record.wording.title;
-    one_line(
-        &format!(
-            "{author} ({year}). {title} [Data set]. Release {}, record {}, SHA-256 {sha256}.{place}",
-            record.id, record.record_version
-        ),
-        2000,
-    )
+pub fn citation(link: &Link) -> String {
+    let record = &link.record;
+    let date = date(record);
+    let year = date.get(..4).unwrap_or_default();
+    let mut line = format!(
+        "{} ({year}). {} [Data set]. Release {}, record {}, SHA-256 {}.",
+        author(record),
+        record.wording.title,
+        record.id,
+        record.record_version,
+        link.sha256
+    );
+    if let Some(url) = url(record) {
+        line += &format!(" {url}");
+    }
+    one_line(&line, MAX_CITATION_CHARS)
 }
 
-pub(super) fn cff(Link { record, sha256, .. }: &Link) -> String {
-    let fields = [
-        ("cff-version", Some("1.2.0".to_owned())),
-        ("message", Some("If you use this dataset, cite it with the hash of its record.".to_owned())),
-        ("type", Some("dataset".to_owned())),
-        ("title", Some(record.wording.title.clone())),
-        ("abstract", Some(record.wording.what_this_is.clone())),
-        ("version", Some(record.record_version.to_string())),
-        ("date-released", Some(date(record))),
-        ("license", Some(record.licence.clone())),
-        ("url", url(record)),
-    ];
-    let fields: String =
-        fields.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}\n", yaml(&value?)))).collect();
-    let identifier = |value: String, about: &str| {
-        format!("  - type: other\n    value: {}\n    description: {about}\n", yaml(&value))
+pub(super) fn cff(link: &Link) -> String {
+    let record = &link.record;
+    let field = |key: &str, value: &str| format!("{key}: {}\n", yaml(value));
+    let identifier = |value: &str, description: &str| {
+        format!("  - type: other\n    value: {}\n    description: {description}\n", yaml(value))
     };
-    let identifiers = identifier(record.id.to_string(), "The id of the release")
-        + &identifier(format!("sha256:{sha256}"), "The hash of the signed record");
-    format!("{fields}authors:\n  - name: {}\nidentifiers:\n{identifiers}", yaml(author(record)))
+    let mut cff = field("cff-version", "1.2.0");
+    cff += &field("message", "If you use this dataset, cite it with the hash of its record.");
+    cff += &field("type", "dataset");
+    cff += &field("title", &record.wording.title);
+    cff += &field("abstract", &record.wording.what_this_is);
+    cff += &field("version", &record.record_version.to_string());
+    cff += &field("date-released", &date(record));
+    cff += &field("license", &record.licence);
+    if let Some(url) = url(record) {
+        cff += &field("url", &url);
+    }
+    cff += &format!("authors:\n  - name: {}\n", yaml(author(record)));
+    cff += "identifiers:\n";
+    cff += &identifier(&record.id.to_string(), "The id of the release");
+    cff += &identifier(&format!("sha256:{}", link.sha256), "The hash of the signed record");
+    cff
 }

@@ -1,27 +1,52 @@
-//! Croissant 1.0 metadata for the Parquet tables.
+//! `croissant.json`: Croissant 1.0 metadata, by which dataset tools find the Parquet tables and their columns.
 
-use census_model::files::pretty_json;
-use census_tables::{ColumnType, Table};
+use census_model::{files::pretty_json, record::Record};
+use census_tables::{ColumnType, Extras, Table};
 use serde_json::{Value, json};
 
 use super::citation::{author, citation, date, url};
 use crate::Link;
 
+/// The terms that Croissant's context maps to `cr:` and the same name.
+const TERMS: &[&str] = &[
+    "citeAs",
+    "column",
+    "equivalentProperty",
+    "extract",
+    "field",
+    "fileObject",
+    "fileProperty",
+    "fileSet",
+    "format",
+    "includes",
+    "isLiveDataset",
+    "jsonPath",
+    "key",
+    "md5",
+    "parentField",
+    "path",
+    "recordSet",
+    "references",
+    "regex",
+    "repeated",
+    "replace",
+    "samplingRate",
+    "separator",
+    "source",
+    "subField",
+    "transform",
+];
+
 pub(super) fn croissant(link: &Link) -> Vec<u8> {
     let record = &link.record;
-    let tables = Table::of(record.kind).into_iter().filter_map(|table| {
-        let (path, entry) = record.published_files.get_key_value(&record.row_file(table.files().0).ok()?)?;
-        let file = json!({"@type": "cr:FileObject", "@id": path, "name": path, "contentUrl": path,
-                          "encodingFormat": "application/x-parquet", "contentSize": format!("{} B", entry.bytes),
-                          "sha256": entry.sha256});
-        let has_rows = record.published_files.get(&record.row_file(table.files().1).ok()?)?.rows != Some(0);
-        let rules = record.measured.cohorts().any(|cohort| cohort.conformance.is_some());
-        let columns =
-            table.columns_with(census_tables::Extras { cohort: has_rows && record.plan.rule.has_cohorts(), rules });
-        let fields: Vec<_> = columns.into_iter().map(|column| field(table, path.as_str(), column)).collect();
-        Some((file, json!({"@type": "cr:RecordSet", "@id": table.name(), "name": table.name(), "field": fields})))
-    });
-    let (distribution, record_sets): (Vec<_>, Vec<_>) = tables.unzip();
+    let mut distribution = Vec::new();
+    let mut record_sets = Vec::new();
+    for table in Table::of(record.kind) {
+        if let Some(described) = describe_table(record, table) {
+            distribution.push(described.file_object);
+            record_sets.push(described.record_set);
+        }
+    }
     let mut dataset = json!({
         "@context": context(),
         "@type": "sc:Dataset",
@@ -42,16 +67,53 @@ pub(super) fn croissant(link: &Link) -> Vec<u8> {
     pretty_json(&dataset)
 }
 
-fn field(table: Table, path: &str, (name, kind): (&str, ColumnType)) -> Value {
-    let data_type = match kind {
+struct DescribedTable {
+    file_object: Value,
+    record_set: Value,
+}
+
+/// `None` if the record does not list the table's files.
+fn describe_table(record: &Record, table: Table) -> Option<DescribedTable> {
+    let (parquet, rows) = table.files();
+    let path = record.row_file(parquet).ok()?;
+    let parquet_entry = record.published_files.get(&path)?;
+    let rows_entry = record.published_files.get(&record.row_file(rows).ok()?)?;
+    let extras = Extras {
+        // A table gets this column from its rows, so an empty one lacks it.
+        cohort: rows_entry.rows != Some(0) && record.plan.rule.has_cohorts(),
+        rules: record.measured.cohorts().any(|cohort| cohort.conformance.is_some()),
+    };
+    let columns = table.columns_with(extras).into_iter();
+    let fields: Vec<_> = columns.map(|(name, column_type)| field(table, path.as_str(), name, column_type)).collect();
+    Some(DescribedTable {
+        file_object: json!({
+            "@type": "cr:FileObject",
+            "@id": path,
+            "name": path,
+            "contentUrl": path,
+            "encodingFormat": "application/x-parquet",
+            "contentSize": format!("{} B", parquet_entry.bytes),
+            "sha256": parquet_entry.sha256,
+        }),
+        record_set: json!({"@type": "cr:RecordSet", "@id": table.name(), "name": table.name(), "field": fields}),
+    })
+}
+
+fn field(table: Table, path: &str, name: &str, column_type: ColumnType) -> Value {
+    let data_type = match column_type {
         ColumnType::Text | ColumnType::TextList => "sc:Text",
         ColumnType::Integer => "sc:Integer",
         ColumnType::Flag => "sc:Boolean",
         ColumnType::Time => "sc:DateTime",
     };
-    let mut field = json!({"@type": "cr:Field", "@id": format!("{}/{name}", table.name()), "name": name, "dataType": data_type,
-                           "source": {"fileObject": {"@id": path}, "extract": {"column": name}}});
-    if kind == ColumnType::TextList {
+    let mut field = json!({
+        "@type": "cr:Field",
+        "@id": format!("{}/{name}", table.name()),
+        "name": name,
+        "dataType": data_type,
+        "source": {"fileObject": {"@id": path}, "extract": {"column": name}},
+    });
+    if column_type == ColumnType::TextList {
         field["repeated"] = true.into();
     }
     field
@@ -59,17 +121,19 @@ fn field(table: Table, path: &str, (name, kind): (&str, ColumnType)) -> Value {
 
 /// The whole context of Croissant 1.0: validators warn of one that has only the terms in use.
 fn context() -> Value {
-    const TERMS: &str = "citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes \
-        isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate \
-        separator source subField transform";
     let mut context = json!({
-        "@language": "en", "@vocab": "https://schema.org/", "sc": "https://schema.org/",
-        "cr": "http://mlcommons.org/croissant/", "rai": "http://mlcommons.org/croissant/RAI/",
-        "dct": "http://purl.org/dc/terms/", "conformsTo": "dct:conformsTo",
+        "@language": "en",
+        "@vocab": "https://schema.org/",
+        "sc": "https://schema.org/",
+        "cr": "http://mlcommons.org/croissant/",
+        "rai": "http://mlcommons.org/croissant/RAI/",
+        "dct": "http://purl.org/dc/terms/",
+        "conformsTo": "dct:conformsTo",
         "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
-        "data": {"@id": "cr:data", "@type": "@json"}, "examples": {"@id": "cr:examples", "@type": "@json"},
+        "data": {"@id": "cr:data", "@type": "@json"},
+        "examples": {"@id": "cr:examples", "@type": "@json"},
     });
-    for term in TERMS.split_whitespace() {
+    for term in TERMS {
         context[term] = format!("cr:{term}").into();
     }
     context

@@ -1,53 +1,80 @@
-//! The card at the root of a series: it loads each release, and the latest by default.
+//! The card at the root of a series. It lists every release, and lets a data hub load each, the latest by default.
 
 use census_model::{Kind, layout, text::thousands};
 
-use super::markup::{front_matter, table, text};
+use super::markdown::{
+    DatasetConfig,
+    Heading::{Number, Text},
+    code, front_matter, table, text,
+};
 use crate::series::{Index, Listed, folder};
 
+const TITLE: &str = "MCP census";
+
 pub fn series_card(index: &Index) -> String {
-    const TITLE: &str = "MCP census";
-    let table_of = |listed: &Listed| format!("{}{}{}", folder(&listed.id), listed.rows_under, layout::RESULTS_TABLE);
-    let standing = || index.releases.iter().rev().filter(|listed| !listed.is_withdrawn());
-    let newest = Kind::ALL.iter().filter_map(|kind| standing().find(|listed| listed.kind == *kind));
-    let name = |listed: &Listed| {
-        if listed.kind == Kind::Remote { "latest".to_owned() } else { format!("latest-{}", listed.kind) }
-    };
-    let latest: Vec<_> = newest.map(|listed| (name(listed), table_of(listed))).collect();
-    let each = standing().map(|listed| (listed.id.to_string(), table_of(listed)));
-    let each: Vec<_> = each.filter(|(name, _)| latest.iter().all(|(taken, _)| taken != name)).collect();
-    let rows = index.releases.iter().rev().filter_map(|listed| {
-        let newest = listed.records.last()?;
-        let folder = folder(&listed.id);
-        let scope = newest.scope.map(|scope| format!(", **{scope}**")).unwrap_or_default();
-        Some([
-            format!(
-                "[{}]({folder}README.md){}",
-                text(&listed.id.to_string()),
-                if listed.lab_data { " (lab data)" } else { "" }
-            ),
-            listed.kind.to_string(),
-            listed.started.map(|started| started.date()).unwrap_or_default(),
-            format!("`{}`", listed.read_state),
-            if matches!(listed.kind, Kind::Remote | Kind::Spaces) {
-                thousands(listed.responded)
-            } else {
-                "-".to_owned()
-            },
-            thousands(listed.attempted),
-            thousands(listed.planned.saturating_sub(listed.attempted)),
-            format!("[{}]({folder}{}){scope}", newest.version, newest.version.record_path()),
-        ])
-    });
+    let headings = [
+        Text("release"),
+        Text("kind"),
+        Text("date"),
+        Text("read state"),
+        Number("responded"),
+        Number("attempted"),
+        Number("not attempted"),
+        Text("record"),
+    ];
+    let releases = table(headings, index.releases.iter().rev().filter_map(row));
+    let front_matter = front_matter(TITLE, &configs(index));
+    let did = text(&index.did);
     format!(
-        "{}# {TITLE}\n\nWhat listed Model Context Protocol servers answered, as dated releases signed by {}. Each \
-         release is a config, and `latest` is the newest remote census. Kinds are never added together. A release's own card shows it as first published; the \
-         record in this table is the one that stands.\n\n{}\
+        "{front_matter}# {TITLE}\n\nWhat listed Model Context Protocol servers answered, as dated releases signed by \
+         {did}. Each release is a config, and `latest` is the newest remote census. Kinds are never added together. \
+         A release's own card shows it as first published; the record in this table is the one that stands.\n\n\
+         {releases}\
          ## How to verify\n\nDownload a folder under `releases/` and run `mcp-census verify FOLDER --online`. That \
          also reads the signed `index.json` here, and so tells you if your copy has been corrected. Each release's \
-         `VERIFY.md` has the steps.\n",
-        front_matter(TITLE, &[latest, each].concat()),
-        text(&index.did),
-        table("release|kind|date|read state|responded:|attempted:|not attempted:|record", rows),
+         `VERIFY.md` has the steps.\n"
     )
+}
+
+/// The latest release of each kind, and then every release by its id. A withdrawn one cannot be loaded.
+fn configs(index: &Index) -> Vec<DatasetConfig> {
+    let newest_first: Vec<_> = index.releases.iter().rev().filter(|listed| !listed.is_withdrawn()).collect();
+    let mut configs = Vec::new();
+    for kind in Kind::ALL {
+        if let Some(latest) = newest_first.iter().find(|listed| listed.kind == *kind) {
+            let name = if *kind == Kind::Remote { "latest".to_owned() } else { format!("latest-{kind}") };
+            configs.push(config(name, latest));
+        }
+    }
+    let latest_count = configs.len();
+    for listed in newest_first {
+        let name = listed.id.to_string();
+        // A release may itself have an id such as `latest`.
+        if configs[..latest_count].iter().all(|latest| latest.name != name) {
+            configs.push(config(name, listed));
+        }
+    }
+    configs
+}
+
+fn config(name: String, listed: &Listed) -> DatasetConfig {
+    DatasetConfig { name, parquet: format!("{}{}{}", folder(&listed.id), listed.rows_under, layout::RESULTS_TABLE) }
+}
+
+fn row(listed: &Listed) -> Option<[String; 8]> {
+    let newest = listed.records.last()?;
+    let folder = folder(&listed.id);
+    let lab_mark = if listed.lab_data { " (lab data)" } else { "" };
+    let scope = newest.scope.map(|scope| format!(", **{scope}**")).unwrap_or_default();
+    let can_respond = matches!(listed.kind, Kind::Remote | Kind::Spaces);
+    Some([
+        format!("[{}]({folder}README.md){lab_mark}", text(&listed.id.to_string())),
+        listed.kind.to_string(),
+        listed.started.map(|started| started.date()).unwrap_or_default(),
+        code(listed.read_state),
+        if can_respond { thousands(listed.responded) } else { "-".to_owned() },
+        thousands(listed.attempted),
+        thousands(listed.planned.saturating_sub(listed.attempted)),
+        format!("[{}]({folder}{}){scope}", newest.version, newest.version.record_path()),
+    ])
 }

@@ -1,4 +1,4 @@
-//! DID documents, for did:key and did:web.
+//! DID documents, for did:key and did:web: reading them, looking up a key, and adding or revoking one.
 
 use std::path::Path;
 
@@ -13,6 +13,39 @@ use serde_json::{Value, json};
 
 /// The multicodec prefix of an Ed25519 public key.
 const ED25519_PUB: [u8; 2] = [0xed, 0x01];
+/// Decoding base58 takes quadratic time, and a real key has 47 characters.
+const MAX_DID_KEY_CHARS: usize = 63;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// Why some bytes are not a DID document.
+#[derive(Debug, thiserror::Error)]
+pub enum DocumentError {
+    #[error("it is UTF-16, or no text at all; save it as UTF-8")]
+    NotUtf8,
+    #[error(transparent)]
+    NotJson(#[from] serde_json::Error),
+    #[error("it is not a DID document with an id and keys")]
+    NotADocument,
+}
+
+/// Why there is no key to check a signature with.
+#[derive(Debug, thiserror::Error)]
+pub enum KeyLookupError {
+    #[error("it is the document of {}, not of {}", one_line(did, 100), did_of(&one_line(key_id, 150)))]
+    OtherDid { did: String, key_id: String },
+    #[error("it does not have exactly one key {}", one_line(key_id, 150))]
+    NotExactlyOne { key_id: String },
+    #[error("{} is not in its assertionMethod", one_line(key_id, 150))]
+    MayNotSign { key_id: String },
+    #[error("{} is not an Ed25519 JWK", one_line(key_id, 150))]
+    NotEd25519 { key_id: String },
+    #[error("its key is not the one that its did:key spells out")]
+    ContradictsDidKey,
+    #[error("no document has the key {}; pass --did FILE, or --online", one_line(key_id, 150))]
+    InNoDocument { key_id: String },
+    #[error("its key is revoked")]
+    Revoked,
+}
 
 /// A public key that may sign for its DID.
 #[derive(Debug, Clone, PartialEq)]
@@ -26,7 +59,7 @@ pub struct Key {
 pub struct DidDocument(Value);
 
 /// The DID in a key id such as `did:web:example.org#key-1`.
-pub fn did_of(key_id: &str) -> &str {
+pub(crate) fn did_of(key_id: &str) -> &str {
     key_id.split('#').next().unwrap_or(key_id)
 }
 
@@ -41,8 +74,10 @@ impl DidDocument {
         Self(json!({"@context": context, "id": did, "verificationMethod": [], "assertionMethod": []}))
     }
 
+    /// The document of this key's did:key.
     pub(crate) fn of_key(public: &VerifyingKey) -> Self {
-        let name = format!("z{}", bs58::encode([&ED25519_PUB[..], public.as_bytes()].concat()).into_string());
+        let prefixed = [&ED25519_PUB[..], public.as_bytes()].concat();
+        let name = format!("z{}", bs58::encode(prefixed).into_string());
         let mut document = Self::empty(&format!("did:key:{name}"));
         document.add_key(&name, public);
         document
@@ -50,25 +85,32 @@ impl DidDocument {
 
     /// The document that a did:key spells out by itself.
     pub(crate) fn of_did_key(did: &str) -> Option<Self> {
-        let decoded = bs58::decode(did.strip_prefix("did:key:z").filter(|name| name.len() < 64)?).into_vec().ok()?;
-        Some(Self::of_key(&VerifyingKey::try_from(decoded.strip_prefix(&ED25519_PUB)?).ok()?))
+        let encoded = did.strip_prefix("did:key:z")?;
+        if encoded.len() > MAX_DID_KEY_CHARS {
+            return None;
+        }
+        let decoded = bs58::decode(encoded).into_vec().ok()?;
+        let public = VerifyingKey::try_from(decoded.strip_prefix(&ED25519_PUB)?).ok()?;
+        Some(Self::of_key(&public))
     }
 
-    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+    pub fn parse(bytes: &[u8]) -> Result<Self, DocumentError> {
         if bytes.contains(&0) {
-            return Err("it is UTF-16, or no text at all; save it as UTF-8".to_owned());
+            return Err(DocumentError::NotUtf8);
         }
-        let value = canonical::parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
-            .map_err(|why| why.to_string())?;
-        let is_document = value["id"].is_string() && value["verificationMethod"].is_array();
-        is_document.then_some(Self(value)).ok_or_else(|| "it is not a DID document with an id and keys".to_owned())
+        let value = canonical::parse(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes))?;
+        if !value["id"].is_string() || !value["verificationMethod"].is_array() {
+            return Err(DocumentError::NotADocument);
+        }
+        Ok(Self(value))
     }
 
     pub fn read(path: &Path) -> Result<Self, FileError> {
         if path.to_string_lossy().starts_with("did:") && !path.exists() {
             return Err(FileError::invalid(path, "--did takes a file; give a name like this one with --signer"));
         }
-        Self::parse(&files::read(path, files::MAX_DOCUMENT_BYTES)?).map_err(|why| FileError::invalid(path, why))
+        let bytes = files::read(path, files::MAX_DOCUMENT_BYTES)?;
+        Self::parse(&bytes).map_err(|why| FileError::invalid(path, why))
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -79,72 +121,88 @@ impl DidDocument {
         self.0["id"].as_str().unwrap_or_default()
     }
 
-    fn full_id(&self, id: &Value) -> Option<String> {
-        id.as_str().map(|id| if id.starts_with('#') { format!("{}{id}", self.did()) } else { id.to_owned() })
+    /// The items of a top-level list. A member that is absent or no list has none.
+    fn list(&self, name: &str) -> &[Value] {
+        self.0[name].as_array().map_or(&[], Vec::as_slice)
     }
 
-    fn methods(&self) -> impl Iterator<Item = (String, &Value)> {
-        let methods = self.0["verificationMethod"].as_array().into_iter().flatten();
-        methods.filter_map(|method| Some((self.full_id(&method["id"])?, method)))
+    /// An id such as `#key-1` is relative to the document's DID.
+    fn full_id(&self, id: &Value) -> Option<String> {
+        let id = id.as_str()?;
+        if id.starts_with('#') { Some(format!("{}{id}", self.did())) } else { Some(id.to_owned()) }
+    }
+
+    fn is_id(&self, id: &Value, key_id: &str) -> bool {
+        self.full_id(id).as_deref() == Some(key_id)
     }
 
     pub(crate) fn key_ids(&self) -> impl Iterator<Item = String> {
-        self.methods().map(|(id, _)| id)
+        self.list("verificationMethod").iter().filter_map(|method| self.full_id(&method["id"]))
     }
 
     /// The key with this full id, if the document lets it sign.
-    pub(crate) fn key(&self, key_id: &str) -> Result<Key, String> {
-        let shown = one_line(key_id, 150);
-        if did_of(key_id) != self.did() {
-            return Err(format!("it is the document of {}, not of {}", one_line(self.did(), 100), did_of(&shown)));
+    pub(crate) fn key(&self, key_id: &str) -> Result<Key, KeyLookupError> {
+        let key_id = key_id.to_owned();
+        if did_of(&key_id) != self.did() {
+            return Err(KeyLookupError::OtherDid { did: self.did().to_owned(), key_id });
         }
-        let [(_, method)] = self.methods().filter(|(id, _)| id == key_id).collect::<Vec<_>>()[..] else {
-            return Err(format!("it does not have exactly one key {shown}"));
+        let methods: Vec<_> =
+            self.list("verificationMethod").iter().filter(|method| self.is_id(&method["id"], &key_id)).collect();
+        let [method] = methods[..] else {
+            return Err(KeyLookupError::NotExactlyOne { key_id });
         };
-        let mut asserting = self.0["assertionMethod"].as_array().into_iter().flatten();
-        if !asserting.any(|id| self.full_id(id).is_some_and(|id| id == key_id)) {
-            return Err(format!("{shown} is not in its assertionMethod"));
+        if !self.list("assertionMethod").iter().any(|id| self.is_id(id, &key_id)) {
+            return Err(KeyLookupError::MayNotSign { key_id });
         }
-        let jwk = &method["publicKeyJwk"];
-        let bytes = jwk["x"]
-            .as_str()
-            .filter(|_| jwk["kty"] == "OKP" && jwk["crv"] == "Ed25519")
-            .and_then(|x| BASE64_URL_SAFE_NO_PAD.decode(x).ok());
-        let public = bytes
-            .and_then(|bytes| VerifyingKey::try_from(&bytes[..]).ok())
-            .ok_or(format!("{shown} is not an Ed25519 JWK"))?;
+        let Some(public) = ed25519_key(&method["publicKeyJwk"]) else {
+            return Err(KeyLookupError::NotEd25519 { key_id });
+        };
         if self.did().starts_with("did:key:") && Self::of_key(&public).did() != self.did() {
-            return Err("its key is not the one that its did:key spells out".to_owned());
+            return Err(KeyLookupError::ContradictsDidKey);
         }
-        // A revocation with no readable date covers every signature.
-        let revoked =
-            method.get("revoked").map(|at| at.as_str().and_then(|at| at.parse().ok()).unwrap_or(Timestamp::EPOCH));
-        Ok(Key { public, revoked })
+        Ok(Key { public, revoked: method.get("revoked").map(revocation_time) })
     }
 
     /// Adds a key that may sign, and returns its full id.
     pub(super) fn add_key(&mut self, fragment: &str, public: &VerifyingKey) -> String {
         let id = format!("{}#{fragment}", self.did());
-        let x = BASE64_URL_SAFE_NO_PAD.encode(public);
-        let method = json!({"id": id, "type": "JsonWebKey2020", "controller": self.did(),
-                            "publicKeyJwk": {"kty": "OKP", "crv": "Ed25519", "x": x}});
-        for (list, item) in [("verificationMethod", method), ("assertionMethod", id.as_str().into())] {
-            match self.0[list].as_array_mut() {
-                Some(items) => items.push(item),
-                None => self.0[list] = json!([item]),
-            }
-        }
+        let method = json!({
+            "id": id,
+            "type": "JsonWebKey2020",
+            "controller": self.did(),
+            "publicKeyJwk": {"kty": "OKP", "crv": "Ed25519", "x": BASE64_URL_SAFE_NO_PAD.encode(public)},
+        });
+        self.append("verificationMethod", method);
+        self.append("assertionMethod", id.as_str().into());
         id
     }
 
+    fn append(&mut self, list: &str, item: Value) {
+        match self.0[list].as_array_mut() {
+            Some(items) => items.push(item),
+            None => self.0[list] = json!([item]),
+        }
+    }
+
     pub(super) fn mark_revoked(&mut self, key_id: &str, at: Timestamp) {
-        let methods = self.0["verificationMethod"].as_array().into_iter().flatten();
-        if let Some(index) =
-            methods.map(|method| self.full_id(&method["id"])).position(|id| id.as_deref() == Some(key_id))
-        {
+        let position = self.list("verificationMethod").iter().position(|method| self.is_id(&method["id"], key_id));
+        if let Some(index) = position {
             self.0["verificationMethod"][index]["revoked"] = at.to_the_second().into();
         }
     }
+}
+
+fn ed25519_key(jwk: &Value) -> Option<VerifyingKey> {
+    if jwk["kty"] != "OKP" || jwk["crv"] != "Ed25519" {
+        return None;
+    }
+    let bytes = BASE64_URL_SAFE_NO_PAD.decode(jwk["x"].as_str()?).ok()?;
+    VerifyingKey::try_from(&bytes[..]).ok()
+}
+
+/// A revocation with no readable date covers every signature.
+fn revocation_time(revoked: &Value) -> Timestamp {
+    revoked.as_str().and_then(|time| time.parse().ok()).unwrap_or(Timestamp::EPOCH)
 }
 
 #[cfg(test)]
@@ -153,20 +211,23 @@ mod tests {
 
     use super::*;
 
+    fn public_key(seed: u8) -> VerifyingKey {
+        ed25519_dalek::SigningKey::from_bytes(&[seed; 32]).verifying_key()
+    }
+
     #[test]
     fn did_key_matches_the_vector_of_its_specification() {
-        let zero_seed = ed25519_dalek::SigningKey::from_bytes(&[0; 32]).verifying_key();
         let did = "did:key:z6MkiTBz1ymuepAQ4HEHYSF1H8quG5GLVVQR3djdX3mDooWp";
-        assert_eq!(DidDocument::of_key(&zero_seed).did(), did);
-        assert_eq!(DidDocument::of_did_key(did), Some(DidDocument::of_key(&zero_seed)));
+        let document = DidDocument::of_key(&public_key(0));
+        assert_eq!(document.did(), did);
+        assert_eq!(DidDocument::of_did_key(did), Some(document));
     }
 
     #[test]
     fn a_document_cannot_give_a_did_key_another_key() {
-        let [real, other] = [0, 1].map(|seed| ed25519_dalek::SigningKey::from_bytes(&[seed; 32]).verifying_key());
-        let mut document = DidDocument::of_key(&real);
-        let id = document.add_key("other", &other);
-        assert!(document.key(&id).unwrap_err().contains("spells out"));
+        let mut document = DidDocument::of_key(&public_key(0));
+        let id = document.add_key("other", &public_key(1));
+        assert!(matches!(document.key(&id), Err(KeyLookupError::ContradictsDidKey)));
     }
 
     #[test]
@@ -174,9 +235,8 @@ mod tests {
         let url = |did| did_web_url(did).map(String::from);
         assert_eq!(url("did:web:a.example").unwrap(), "https://a.example/.well-known/did.json");
         assert_eq!(url("did:web:a.example%3A8443:x:y").unwrap(), "https://a.example:8443/x/y/did.json");
-        assert_eq!(
-            ["did:web:a.example@b.example", "did:web:a.example:..", "did:web:", "did:key:z6"].map(url),
-            [None, None, None, None]
-        );
+        for did in ["did:web:a.example@b.example", "did:web:a.example:..", "did:web:", "did:key:z6"] {
+            assert_eq!(url(did), None, "{did}");
+        }
     }
 }

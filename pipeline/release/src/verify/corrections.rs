@@ -1,139 +1,218 @@
-//! Step 7: each correction pins the record before it, stays within its scope, and quotes truly.
+//! Step 7: each correction pins the record before it, quotes truly, and stays within its scope.
+//!
+//! Online, the series' signed index also shows whether this copy lacks a later correction.
+
+use std::path::Path;
 
 use census_model::{
     correction::{Correction, Scope},
-    files::{self, FileEntry, FileError},
+    files::{self, FileEntry, FileError, RelativePath},
     record::Record,
     text::one_line,
 };
 
-use super::{Check, Online, Options, expect_same, hashes::Hashes, identity::Keys};
+use super::{
+    Check, Online, Options,
+    compare::{FROM_ROWS, expect_same},
+    hashes::FileHashes,
+    keys::Keys,
+};
 use crate::{
     Chain, Link, chain,
-    correct::{MAX_SOURCE_BYTES, changed_rows, record_quotes, source_quotes},
+    correct::{
+        MAX_SOURCE_BYTES, regrade,
+        statement::{record_contains, source_contains},
+    },
+    identity::KeyLookupError,
     series::{self, Index},
 };
 
-pub(super) fn check(chain: &Chain, keys: &Keys, hashes: &Hashes, options: &Options<'_>) -> Check {
-    let first = &chain.links[0];
-    let newest = chain.newest();
-    let mut problems: Vec<_> = chain::versions(&chain.root).err().into_iter().collect();
-    if first.record.correction.is_some() || !first.record.rows_under.is_empty() {
-        problems.push(FileError::invalid(&first.path().under(&chain.root), "a first record cannot be a correction"));
+pub(super) fn check(chain: &Chain, keys: &Keys, hashes: &FileHashes, options: &Options<'_>) -> Check {
+    let root = &chain.root;
+    let mut problems = Vec::new();
+    if let Err(gap_or_fork) = chain::versions(root) {
+        problems.push(gap_or_fork);
     }
-    problems
-        .extend(chain.links.windows(2).filter_map(|pair| check_link(chain, &pair[0], &pair[1], hashes, options).err()));
-    let here = match &newest.record.correction {
-        Some(correction) => format!(
-            "{} supersedes {} ({}): {}",
-            newest.path(),
-            first.path(),
-            correction.scope,
-            one_line(&correction.what_was_wrong, 200)
-        ),
-        None => "there is none here".to_owned(),
-    };
-    let is_partial = !hashes.has_rows && chain.links.len() > 1;
-    let check = match options.online.zip(newest.record.home.as_ref()) {
-        _ if is_partial => Check::not_checked(format!("{here}; with files missing, it was checked only in part")),
-        Some((online, home)) => check_home(chain, home, keys, online, &here),
-        None if newest.record.home.is_some() => Check::passed(format!("{here}; --online looks for later ones")),
-        None => Check::passed(here),
+    let first = chain.first();
+    if first.record.correction.is_some() || !first.record.rows_under.is_empty() {
+        problems.push(FileError::invalid(&first.path().under(root), "a first record cannot be a correction"));
+    }
+    for (old, new) in chain.links.iter().zip(&chain.links[1..]) {
+        if let Err(problem) = check_correction(root, old, new, hashes, options) {
+            problems.push(problem);
+        }
+    }
+
+    let summary = summarize(chain);
+    let check = if !hashes.has_rows && chain.links.len() > 1 {
+        Check::not_checked(format!("{summary}; with files missing, it was checked only in part"))
+    } else {
+        match (&chain.newest().record.home, options.online) {
+            (Some(home), Some(online)) => check_index(chain, home, keys, online, &summary),
+            (Some(_), None) => Check::passed(format!("{summary}; --online looks for later ones")),
+            (None, _) => Check::passed(summary),
+        }
     };
     check.unless(problems)
 }
 
-fn check_link(chain: &Chain, old: &Link, new: &Link, hashes: &Hashes, options: &Options<'_>) -> Result<(), FileError> {
-    let file = new.path().under(&chain.root);
-    let fault = |why: String| Err(FileError::invalid(&file, why));
-    let Some(correction) = &new.record.correction else { return fault("it does not say what it corrects".to_owned()) };
+/// What this copy shows, in words.
+fn summarize(chain: &Chain) -> String {
+    let newest = chain.newest();
+    let Some(correction) = &newest.record.correction else { return "there is none here".to_owned() };
+    let what_was_wrong = one_line(&correction.what_was_wrong, 200);
+    format!("{} supersedes {} ({}): {what_was_wrong}", newest.path(), chain.first().path(), correction.scope)
+}
+
+fn check_correction(
+    root: &Path,
+    old: &Link,
+    new: &Link,
+    hashes: &FileHashes,
+    options: &Options<'_>,
+) -> files::Result<()> {
+    let file = new.path().under(root);
+    let Some(correction) = &new.record.correction else {
+        return Err(FileError::invalid(&file, "it does not say what it corrects"));
+    };
     if old.scope() == Some(Scope::Withdrawn) {
-        return fault("nothing may follow a withdrawal".to_owned());
+        return Err(FileError::invalid(&file, "nothing may follow a withdrawal"));
     }
-    if let Some(unpinned) = [old.path(), old.record.record_version.signature_path()]
-        .iter()
-        .find(|name| !correction.supersedes.contains_key(*name))
-    {
-        return fault(format!("it forks the chain: it does not pin {unpinned}"));
-    }
-    for (name, pinned) in &correction.supersedes {
-        match FileEntry::of_stored(&name.under(&chain.root)) {
-            Ok(found) if found.sha256 == *pinned => {}
-            Err(error) if error.is_missing() && options.allow_missing => {}
-            _ => return fault(format!("it pins {name}, which is missing or has another hash")),
-        }
-    }
-    if let Some(quote) = correction.quotes.iter().find(|quote| !record_quotes(&old.bytes, quote)) {
-        return fault(format!("it quotes \"{}\", which {} does not say", one_line(quote, 80), old.path()));
-    }
-    for source in correction.sources.iter().filter(|source| source.path.under(&chain.root).exists()) {
-        let bytes = files::read(&source.path.under(&chain.root), MAX_SOURCE_BYTES)?;
-        if let Some(quote) = source.quotes.iter().find(|quote| !source_quotes(&bytes, quote)) {
-            return fault(format!("it quotes \"{}\", which {} does not say", one_line(quote, 80), source.path));
-        }
-    }
-    let scope = format!("a correction of scope {} must keep", correction.scope);
-    expect_same(&file, "", &new.record, &allowed(&old.record, &new.record, correction), &scope)?;
-    let changed = match correction.scope {
+    check_pins(root, &file, old, correction, options)?;
+    check_quotes(root, &file, old, correction)?;
+
+    let allowed = with_allowed_changes(&old.record, &new.record, correction.scope);
+    let from_scope = format!("a correction of scope {} must keep", correction.scope);
+    expect_same(&file, "", &new.record, &allowed, &from_scope)?;
+
+    let changed_rows = match correction.scope {
         Scope::Regrade if !hashes.has_rows => return Ok(()),
-        Scope::Regrade => changed_rows(&chain.root, &old.record, &new.record)?,
+        Scope::Regrade => regrade::changed_rows(root, &old.record, &new.record)?,
         Scope::Wording | Scope::Withdrawn => Vec::new(),
     };
-    expect_same(&file, "/correction/changed_rows", &correction.changed_rows, &changed, "the rows give")
+    expect_same(&file, "/correction/changed_rows", &correction.changed_rows, &changed_rows, FROM_ROWS)
+}
+
+fn check_pins(
+    root: &Path,
+    file: &Path,
+    old: &Link,
+    correction: &Correction,
+    options: &Options<'_>,
+) -> files::Result<()> {
+    for name in [old.path(), old.signature_path()] {
+        if !correction.supersedes.contains_key(&name) {
+            return Err(FileError::invalid(file, format!("it forks the chain: it does not pin {name}")));
+        }
+    }
+    for (name, pinned) in &correction.supersedes {
+        match FileEntry::of_stored(&name.under(root)) {
+            Ok(stored) if stored.sha256 == *pinned => {}
+            Err(error) if error.is_missing() && options.allow_missing => {}
+            _ => return Err(FileError::invalid(file, format!("it pins {name}, which is missing or has another hash"))),
+        }
+    }
+    Ok(())
+}
+
+fn check_quotes(root: &Path, file: &Path, old: &Link, correction: &Correction) -> files::Result<()> {
+    let misquoted = |quote: &str, quoted_file: &RelativePath| {
+        FileError::invalid(file, format!("it quotes \"{}\", which {quoted_file} does not say", one_line(quote, 80)))
+    };
+    if let Some(quote) = correction.quotes.iter().find(|quote| !record_contains(&old.bytes, quote)) {
+        return Err(misquoted(quote, &old.path()));
+    }
+    for source in &correction.sources {
+        let path = source.path.under(root);
+        // A missing source is for step 3 to report.
+        if !path.exists() {
+            continue;
+        }
+        let bytes = files::read(&path, MAX_SOURCE_BYTES)?;
+        if let Some(quote) = source.quotes.iter().find(|quote| !source_contains(&bytes, quote)) {
+            return Err(misquoted(quote, &source.path));
+        }
+    }
+    Ok(())
 }
 
 /// The old record, with those parts of the new one that the scope lets change.
-fn allowed(old: &Record, new: &Record, correction: &Correction) -> Record {
-    let mut allowed =
-        Record { record_version: new.record_version, correction: Some(correction.clone()), ..old.clone() };
-    match correction.scope {
+fn with_allowed_changes(old: &Record, new: &Record, scope: Scope) -> Record {
+    let mut allowed = Record { record_version: new.record_version, correction: new.correction.clone(), ..old.clone() };
+    match scope {
         Scope::Wording => allowed.wording = new.wording.clone(),
         Scope::Withdrawn => {}
         Scope::Regrade => {
-            allowed.rows_under = format!("v{}/", new.record_version);
-            let added = new.published_files.iter().filter(|(name, _)| name.as_str().starts_with(&allowed.rows_under));
-            allowed.published_files.extend(added.map(|(name, entry)| (name.clone(), entry.clone())));
+            allowed.rows_under = regrade::folder(new.record_version);
+            for (name, entry) in &new.published_files {
+                if name.as_str().starts_with(&allowed.rows_under) {
+                    allowed.published_files.insert(name.clone(), entry.clone());
+                }
+            }
+            allowed.method_version = new.method_version;
+            allowed.tool_version = new.tool_version.clone();
+            allowed.measured = new.measured.clone();
             allowed.estimates = new.estimates.clone();
-            (allowed.method_version, allowed.tool_version) = (new.method_version, new.tool_version.clone());
-            (allowed.measured, allowed.own_entries.states) = (new.measured.clone(), new.own_entries.states.clone());
+            allowed.own_entries.states = new.own_entries.states.clone();
         }
     }
     allowed
 }
 
-fn check_home(chain: &Chain, home: &str, keys: &Keys, online: &dyn Online, here: &str) -> Check {
-    let get = |name: &str| {
-        let url = format!("{home}{name}").parse().map_err(|_| "the record's home is not a URL")?;
-        online.get(&url)?.ok_or(format!("there is no {name}"))
-    };
+/// Compares this copy with the index at the series' home.
+fn check_index(chain: &Chain, home: &str, keys: &Keys, online: &dyn Online, summary: &str) -> Check {
+    let fetched = fetch_index(home, online);
     let home = one_line(home, 200);
-    let (index, signature) = match get(series::INDEX).and_then(|index| Ok((index, get(series::INDEX_SIGNATURE)?))) {
-        Ok(both) => both,
-        Err(why) => return Check::not_checked(format!("{here}; the index at {home} could not be read: {why}")),
+    let (bytes, signature) = match fetched {
+        Ok(fetched) => fetched,
+        Err(why) => return Check::not_checked(format!("{summary}; the index at {home} could not be read: {why}")),
     };
-    let key = |key_id: &str| match keys.revoked(key_id) {
-        Some(_) => Err("its key is revoked".to_owned()),
-        None => keys.best(key_id).map(|(key, _)| key),
+    // An index has no timestamp that could show it to be older than a revocation.
+    let find_unrevoked_key = |key_id: &str| {
+        if keys.revoked(key_id).is_some() {
+            return Err(KeyLookupError::Revoked);
+        }
+        let (key, _) = keys.find(key_id)?;
+        Ok(key)
     };
-    let index = match Index::open(&index, &signature, &chain.newest().record.did, key) {
-        Ok(index) => index,
+    let record = &chain.newest().record;
+    let index = match Index::open(&bytes, &signature, &record.did, find_unrevoked_key) {
+        Ok((index, _)) => index,
         Err(why) => return Check::failed([format!("the index at {home} is not the publisher's: {why}")]),
     };
-    let Some(listed) = index.release(&chain.newest().record.id) else {
-        return Check::not_checked(format!("{here}; the index at {home} does not list this release"));
+    let Some(listed) = index.release(&record.id) else {
+        return Check::not_checked(format!("{summary}; the index at {home} does not list this release"));
     };
-    if let Some(link) = listed.fork_from(chain) {
+    if let Some(link) = listed.first_conflict(chain) {
         return Check::failed([format!("{}: the index at {home} has another record of this version", link.path())]);
     }
-    match listed.records.get(chain.links.len()..).and_then(<[_]>::last) {
-        Some(later) => {
-            let scope = later.scope.map(|scope| format!(" ({scope})")).unwrap_or_default();
-            Check::failed([format!(
-                "this copy is superseded by record {}{scope}; get {home}{}",
-                later.version,
-                series::folder(&listed.id)
-            )])
-        }
-        None => Check::passed(format!("{here}; the index at {home} has no later one")),
+    if listed.records.len() > chain.links.len()
+        && let Some(later) = listed.records.last()
+    {
+        let version = later.version;
+        let scope = later.scope.map(|scope| format!(" ({scope})")).unwrap_or_default();
+        let folder = series::folder(&listed.id);
+        return Check::failed([format!("this copy is superseded by record {version}{scope}; get {home}{folder}")]);
     }
+    Check::passed(format!("{summary}; the index at {home} has no later one"))
+}
+
+#[derive(Debug, thiserror::Error)]
+enum FetchError {
+    #[error("the record's home is not a URL")]
+    BadHome,
+    #[error("there is no {0}")]
+    Absent(&'static str),
+    #[error(transparent)]
+    Lookup(Box<dyn std::error::Error>),
+}
+
+/// The bytes of the index and of its signature.
+fn fetch_index(home: &str, online: &dyn Online) -> Result<(Vec<u8>, Vec<u8>), FetchError> {
+    let fetch = |name: &'static str| {
+        let url = format!("{home}{name}").parse().map_err(|_| FetchError::BadHome)?;
+        let body = online.get(&url).map_err(|why| FetchError::Lookup(why.into()))?;
+        body.ok_or(FetchError::Absent(name))
+    };
+    Ok((fetch(series::INDEX)?, fetch(series::INDEX_SIGNATURE)?))
 }

@@ -1,4 +1,6 @@
-//! Step 4: every figure in the record, counted again from the rows; and the tables, compared with them.
+//! Step 4: every figure in the record is counted again from the rows, and the Parquet tables hold the same rows.
+//!
+//! The frame's figures are in `frame`, and the three summaries in `summaries`.
 
 use std::path::Path;
 
@@ -7,193 +9,195 @@ use census_kinds::Tally;
 use census_model::{
     Digest, METHOD_VERSION,
     estimate::Estimates,
-    figures::ProbeSummary,
-    files::{FileError, Manifest, all_rows, read_json},
-    frame::FrameSummary,
+    figures::Measurements,
+    files::{self, FileError, RelativePath, all_rows},
     layout,
-    plan::{PlanFigures, PlanSummary, Planned},
+    plan::{PlanFigures, Planned},
     reach::SignalReading,
-    record::Record,
+    record::{OwnEntries, Record},
     row::Outcome,
     text::counted,
 };
 use census_tables::Table;
 
-use super::{Check, CompareTable, expect_same};
-use crate::derive::{OwnTally, outcomes, row_file};
+use super::{
+    Check, CompareTable,
+    compare::{FROM_ROWS, expect_same},
+    frame, summaries,
+};
+use crate::{
+    own_entries::OwnTally,
+    rows::{Outcomes, record_file, row_file},
+};
 
-pub(super) const FROM_ROWS: &str = "the rows give";
-
-/// What later steps need of the rows.
+/// What steps 5 and 6 need of the rows.
 pub(super) struct Rows {
     pub plan: Vec<Planned>,
     pub signals: Vec<SignalReading>,
-    /// One for each planned endpoint.
+    /// The hash of each planned endpoint's row, so that the rows themselves need not stay in memory.
     pub fingerprints: Vec<Digest>,
 }
 
 pub(super) fn fingerprint(outcome: &Outcome) -> Digest {
-    Digest::of(serde_json::to_vec(outcome).unwrap_or_default())
+    Digest::of(serde_json::to_vec(outcome).expect("a row has only string keys"))
 }
 
-/// It is an error if the rows cannot be read or do not balance; a wrong figure is a failed check.
-pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -> Result<(Check, Rows), FileError> {
-    let file = record.record_version.record_path().under(root);
-    expect_listed(record).map_err(|why| FileError::invalid(&file, why))?;
-    let frame = super::frame::check_rows(root, record, &file);
+/// It is an error if the rows cannot be read or do not match the plan. A wrong figure is a failed check.
+pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -> files::Result<(Check, Rows)> {
+    let file = record_file(root, record);
+    check_manifests(record, &file)?;
+    let frame_result = frame::check_rows(root, record);
     let plan: Vec<Planned> = all_rows(&root.join(layout::PLAN))?;
     let signals = if record.plan.rule.signals.is_empty() { Vec::new() } else { all_rows(&root.join(layout::SIGNALS))? };
-    let counted_plan = count_plan(root, record, &plan, &signals)?;
+    let plan_figures = count_plan(root, record, &plan, &signals)?;
+    let probe = count_probe(root, record, &plan)?;
+    let estimates = Estimates::of(&plan_figures, &probe.measured.probe);
 
+    let mut results = vec![
+        frame_result,
+        expect_same(&file, "/plan", &record.plan, &plan_figures, FROM_ROWS),
+        expect_same(&file, "", &record.measured, &probe.measured, FROM_ROWS),
+        expect_same(&file, "/own_entries", &record.own_entries, &probe.own_entries, FROM_ROWS),
+        expect_same(&file, "/estimates", &record.estimates, &estimates, FROM_ROWS),
+        summaries::check(root, record),
+    ];
+    for table in Table::of(record.kind) {
+        results.push(check_table(root, record, table, compare_table));
+    }
+    let problems: Vec<_> = results.into_iter().filter_map(Result::err).collect();
+    let passed = Check::passed(format!(
+        "every figure of {} follows from the {}, and the tables hold them",
+        record.record_version.record_path(),
+        counted(plan.len() as u64, "row")
+    ));
+    Ok((passed.unless(problems), Rows { plan, signals, fingerprints: probe.fingerprints }))
+}
+
+/// The record must list every file that is read here. Otherwise figures would rest on files that nobody signed.
+fn check_manifests(record: &Record, file: &Path) -> files::Result<()> {
+    let invalid = |why: String| FileError::invalid(file, why);
+    let publishes = |name: &str| record.published_files.contains_key(name);
+
+    let mut required = Vec::from(
+        [
+            layout::ENTRIES,
+            layout::ENDPOINTS,
+            layout::REJECTED,
+            layout::FRAME_SUMMARY,
+            layout::PLAN,
+            layout::EXCLUDED,
+            layout::PLAN_SUMMARY,
+        ]
+        .map(RelativePath::known),
+    );
+    for name in [
+        layout::RESULTS,
+        layout::NOT_ATTEMPTED,
+        layout::PROBE_SUMMARY,
+        layout::RESULTS_TABLE,
+        layout::NOT_ATTEMPTED_TABLE,
+    ] {
+        required.push(record.row_file(name).map_err(|why| FileError::invalid(file, why))?);
+    }
+    if !record.frame.second_reads.is_empty() {
+        required.push(RelativePath::known(layout::SECOND_READS));
+    }
+    if let Some(name) = required.iter().find(|name| !publishes(name.as_str())) {
+        return Err(invalid(format!("it does not list {name}")));
+    }
+
+    let has_signals = !record.plan.rule.signals.is_empty();
+    let lists_signal_evidence =
+        publishes(layout::SIGNAL_EVIDENCE) || record.withheld_files.contains_key(layout::SIGNAL_EVIDENCE);
+    if publishes(layout::SIGNALS) != has_signals || lists_signal_evidence != has_signals {
+        return Err(invalid(format!(
+            "it must list {} and {} if, and only if, its rule names signals",
+            layout::SIGNALS,
+            layout::SIGNAL_EVIDENCE
+        )));
+    }
+
+    // One absent file stops the replay, so evidence is withheld as a whole or not at all.
+    let is_evidence = |name: &RelativePath| name.as_str().starts_with(layout::EVIDENCE);
+    let publishes_evidence = record.published_files.keys().any(is_evidence);
+    match record.withheld_files.keys().find(|name| publishes_evidence || !is_evidence(name)) {
+        Some(name) => Err(invalid(format!("it cannot withhold {name}"))),
+        None => Ok(()),
+    }
+}
+
+fn count_plan(root: &Path, record: &Record, plan: &[Planned], signals: &[SignalReading]) -> files::Result<PlanFigures> {
+    // Only `mix` needs the frame, and a plan of every candidate has none. Both counts are compared afterwards.
+    let has_mix = record.plan.planned < record.plan.candidates;
+    let frame = if has_mix { all_rows(&root.join(layout::ENDPOINTS))? } else { Vec::new() };
+    let excluded = all_rows(&root.join(layout::EXCLUDED))?;
+    Ok(plan::count_all(record.plan.rule.clone(), &frame, plan, &excluded, signals))
+}
+
+struct CountedProbe {
+    measured: Measurements,
+    own_entries: OwnEntries,
+    fingerprints: Vec<Digest>,
+}
+
+/// Fails unless the two files of rows together have exactly one row for each line of the plan.
+fn count_probe(root: &Path, record: &Record, plan: &[Planned]) -> files::Result<CountedProbe> {
+    let results = row_file(root, record, layout::RESULTS)?;
     let mut tally = Tally::of(record.kind);
-    let mut fingerprints = Vec::with_capacity(plan.len());
     let mut own = OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?;
-    let unbalanced =
-        |why: String| FileError::invalid(&row_file(root, record, layout::RESULTS).unwrap_or_default(), why);
-    for outcome in outcomes(root, record)? {
+    let mut fingerprints = Vec::with_capacity(plan.len());
+    for (index, outcome) in Outcomes::of(root, record)?.enumerate() {
         let outcome = outcome?;
-        if !plan
-            .get(fingerprints.len())
-            .is_some_and(|planned| planned.rank as usize == fingerprints.len() + 1 && is_row_of(&outcome, planned))
-        {
-            return Err(unbalanced(format!(
-                "with not_attempted, it does not hold the plan's rank {} in its place",
-                fingerprints.len() + 1
-            )));
+        let rank = index + 1;
+        if !plan.get(index).is_some_and(|planned| planned.rank as usize == rank && is_row_of(&outcome, planned)) {
+            let why = format!("with not_attempted, it does not hold the plan's rank {rank} in its place");
+            return Err(FileError::invalid(&results, why));
         }
         tally.add(&outcome);
         own.add(&outcome);
         fingerprints.push(fingerprint(&outcome));
     }
     if let Some(absent) = plan.get(fingerprints.len()) {
-        return Err(unbalanced(format!("neither it nor not_attempted has a row for {}", absent.endpoint)));
+        let why = format!("neither it nor not_attempted has a row for {}", absent.endpoint);
+        return Err(FileError::invalid(&results, why));
     }
     // Only the evidence can show the conditions, and step 6 checks them there.
     let mut measured = tally.finish(record.measured.probe.conditions.clone());
     if record.method_version != METHOD_VERSION {
+        // Another method may have had another tokenizer, so its name is taken as it is.
         measured.tools.tokenizer.clone_from(&record.measured.tools.tokenizer);
-        measured.control.iter_mut().for_each(|it| it.tools.tokenizer.clone_from(&record.measured.tools.tokenizer));
-    }
-    let results = [
-        frame,
-        expect_same(&file, "/plan", &record.plan, &counted_plan, FROM_ROWS),
-        expect_same(&file, "", &record.measured, &measured, FROM_ROWS),
-        expect_same(&file, "/own_entries", &record.own_entries, &own.finish(), FROM_ROWS),
-        expect_same(&file, "/estimates", &record.estimates, &Estimates::of(&counted_plan, &measured.probe), FROM_ROWS),
-        check_summaries(root, record),
-    ];
-    let tables = Table::of(record.kind).map(|table| check_table(root, record, table, compare_table));
-    let passed = Check::passed(format!(
-        "every figure of {} follows from the {}, and the tables hold them",
-        record.record_version.record_path(),
-        counted(plan.len() as u64, "row")
-    ));
-    Ok((
-        passed.unless(results.into_iter().chain(tables).filter_map(Result::err).collect()),
-        Rows { plan, signals, fingerprints },
-    ))
-}
-
-fn count_plan(
-    root: &Path,
-    record: &Record,
-    plan: &[Planned],
-    signals: &[SignalReading],
-) -> Result<PlanFigures, FileError> {
-    // Only the mix needs the frame.
-    let frame = if record.plan.mix.is_some() { all_rows(&root.join(layout::ENDPOINTS))? } else { Vec::new() };
-    let excluded = all_rows(&root.join(layout::EXCLUDED))?;
-    Ok(plan::count_all(record.plan.rule.clone(), &frame, plan, &excluded, signals).limited_to(&record.plan))
-}
-
-/// Otherwise figures would be counted from files that no signature covers.
-fn expect_listed(record: &Record) -> Result<(), String> {
-    use layout::*;
-    let fixed = [ENTRIES, ENDPOINTS, REJECTED, FRAME_SUMMARY, PLAN, EXCLUDED, PLAN_SUMMARY].map(str::parse);
-    let regraded =
-        [RESULTS, NOT_ATTEMPTED, PROBE_SUMMARY, RESULTS_TABLE, NOT_ATTEMPTED_TABLE].map(|name| record.row_file(name));
-    let second_reads = record.frame.second_reads.first().map(|_| SECOND_READS.parse());
-    for name in fixed.into_iter().chain(regraded).chain(second_reads) {
-        let name: census_model::files::RelativePath = name?;
-        record.published_files.contains_key(&name).then_some(()).ok_or(format!("it does not list {name}"))?;
-    }
-    let lists = |files: &Manifest, name: &str| files.keys().any(|listed| listed.as_str() == name);
-    let has_evidence =
-        lists(&record.published_files, SIGNAL_EVIDENCE) || lists(&record.withheld_files, SIGNAL_EVIDENCE);
-    if [lists(&record.published_files, SIGNALS), has_evidence] != [!record.plan.rule.signals.is_empty(); 2] {
-        return Err(format!("it must list {SIGNALS} and {SIGNAL_EVIDENCE} if, and only if, its rule names signals"));
-    }
-    // One absent file stops the replay, so evidence is withheld as a whole or not at all.
-    let publishes_evidence = record.published_files.keys().any(|name| name.as_str().starts_with(EVIDENCE));
-    let misfiled = record.withheld_files.keys().find(|name| publishes_evidence || !name.as_str().starts_with(EVIDENCE));
-    misfiled.map_or(Ok(()), |name| Err(format!("it cannot withhold {name}")))
-}
-
-fn is_row_of(outcome: &Outcome, planned: &Planned) -> bool {
-    let has_its_details = match outcome {
-        Outcome::Measured(row) => {
-            (row.ranked_by, &row.operator, row.had_query) == (planned.ranked_by, &planned.operator, planned.had_query)
+        if let Some(control) = &mut measured.control {
+            control.tools.tokenizer.clone_from(&record.measured.tools.tokenizer);
         }
-        Outcome::Sibling(row) => (row.ranked_by, &row.operator) == (planned.ranked_by, &planned.operator),
+    }
+    Ok(CountedProbe { measured, own_entries: own.finish(), fingerprints })
+}
+
+/// Whether the row repeats what the plan says of its endpoint.
+fn is_row_of(outcome: &Outcome, planned: &Planned) -> bool {
+    let has_same_details = match outcome {
+        Outcome::Measured(row) => {
+            row.ranked_by == planned.ranked_by && row.operator == planned.operator && row.had_query == planned.had_query
+        }
+        Outcome::Sibling(row) => row.ranked_by == planned.ranked_by && row.operator == planned.operator,
         Outcome::NotAttempted(_) => true,
     };
-    has_its_details
+    has_same_details
+        && outcome.rank() == planned.rank
+        && outcome.endpoint() == planned.endpoint
+        && outcome.host() == planned.host
         && outcome.cohort() == planned.cohort
-        && (outcome.rank(), outcome.endpoint(), outcome.host()) == (planned.rank, &planned.endpoint, &planned.host)
 }
 
-/// Fails if the file has a member that its format lacks, since nothing would check it.
-fn read_exactly<T: serde::Serialize + serde::de::DeserializeOwned>(path: &Path) -> Result<(T, Digest), FileError> {
-    let (summary, sha256) = read_json::<T>(path)?;
-    let (stated, _) = read_json::<serde_json::Value>(path)?;
-    expect_same(path, "", &stated, &serde_json::to_value(&summary).unwrap_or_default(), "its format has")?;
-    Ok((summary, sha256))
-}
-
-/// The summaries repeat the record's figures, and chain the stages by hash.
-fn check_summaries(root: &Path, record: &Record) -> Result<(), FileError> {
-    const FROM_RECORD: &str = "the record has";
-    let paths = [
-        root.join(layout::FRAME_SUMMARY),
-        root.join(layout::PLAN_SUMMARY),
-        row_file(root, record, layout::PROBE_SUMMARY)?,
-    ];
-    let ((frame, frame_sha256), (plan, plan_sha256)): ((FrameSummary, _), (PlanSummary, _)) =
-        (read_exactly(&paths[0])?, read_exactly(&paths[1])?);
-    let (probe, _): (ProbeSummary, _) = read_exactly(&paths[2])?;
-    for (path, kind) in paths.iter().zip([frame.kind, plan.kind, probe.kind]) {
-        expect_same(path, "/kind", &kind, &record.kind, FROM_RECORD)?;
-    }
-    expect_same(&paths[0], "/frame", &frame.frame, &record.frame, FROM_RECORD)?;
-    expect_same(&paths[1], "/plan", &plan.plan, &record.plan, FROM_RECORD)?;
-    expect_same(&paths[2], "", &probe.measured, &record.measured, FROM_RECORD)?;
-
-    expect_same(&paths[1], "/frame_sha256", &plan.frame_sha256, &frame_sha256, "the frame's summary has the hash")?;
-    expect_same(&paths[2], "/plan_sha256", &probe.plan_sha256, &plan_sha256, "the plan's summary has the hash")?;
-    let manifests: [&Manifest; 3] = [&frame.files, &plan.files, &probe.files];
-    for (path, (name, entry)) in
-        paths.iter().zip(manifests).flat_map(|(path, files)| files.iter().map(move |file| (path, file)))
-    {
-        let signed = record.published_files.get(name).or_else(|| record.withheld_files.get(name));
-        expect_same(
-            path,
-            &format!("the content of {name}"),
-            &entry.content_sha256,
-            &signed.and_then(|signed| signed.content_sha256),
-            FROM_RECORD,
-        )?;
-    }
-    Ok(())
-}
-
-fn check_table(root: &Path, record: &Record, table: Table, compare_table: CompareTable) -> Result<(), FileError> {
-    let (name, rows) = table.files();
-    let stated = record.row_file(name).ok().and_then(|name| record.published_files.get(&name));
+/// A table with the very bytes that this build would write is right. Only another one has to be read.
+fn check_table(root: &Path, record: &Record, table: Table, compare_table: CompareTable) -> files::Result<()> {
+    let (parquet, rows) = table.files();
     let rows = row_file(root, record, rows)?;
-    let ours = table.entry(&rows)?;
-    if stated.is_some_and(|stated| stated.same_bytes(&ours)) {
-        Ok(())
-    } else {
-        compare_table(table, &rows, &row_file(root, record, name)?)
+    let rebuilt = table.entry(&rows)?;
+    if let Ok(name) = record.row_file(parquet)
+        && record.published_files.get(&name).is_some_and(|stated| stated.same_bytes(&rebuilt))
+    {
+        return Ok(());
     }
+    compare_table(table, &rows, &row_file(root, record, parquet)?)
 }

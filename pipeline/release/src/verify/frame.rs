@@ -1,44 +1,21 @@
-//! The frame's figures: counted again from its rows in step 4, and derived again from its evidence in step 6.
+//! The frame's part of two steps: step 4 counts its figures from its rows, and step 6 derives it from its evidence.
 
 use std::{collections::BTreeMap, path::Path};
 
 use census_catalogue::{Frame, Source};
 use census_model::{
     METHOD_VERSION,
-    files::{FileError, all_rows, read_rows},
+    files::{self, FileError, all_rows, read_rows},
     frame::{Entry, FramedEndpoint, Rejected, SecondReadEntry},
     layout,
     record::Record,
 };
 
-use super::{expect_rows, expect_same, figures::FROM_ROWS, replay::FROM_EVIDENCE};
-use crate::derive::Archive;
+use super::compare::{FROM_EVIDENCE, FROM_ROWS, expect_rows, expect_same};
+use crate::{evidence::EvidenceFiles, rows::record_file};
 
-pub(super) fn check_rows(root: &Path, record: &Record, file: &Path) -> Result<(), FileError> {
-    let mut rows: BTreeMap<&str, (Vec<Entry>, Vec<Rejected>)> =
-        record.frame.sources.iter().map(|source| (source.name.as_str(), Default::default())).collect();
-    let stray = |name: &str| {
-        FileError::invalid(
-            &root.join(name),
-            "a row is out of order, comes twice, or has a source that the record lacks",
-        )
-    };
-    for entry in read_rows::<Entry>(&root.join(layout::ENTRIES))? {
-        let entry = entry?;
-        let of_source = rows
-            .get_mut(entry.source.as_str())
-            .filter(|(entries, _)| entries.last().is_none_or(|last| last.name < entry.name));
-        of_source.ok_or_else(|| stray(layout::ENTRIES))?.0.push(entry);
-    }
-    for rejected in read_rows::<Rejected>(&root.join(layout::REJECTED))? {
-        let rejected = rejected?;
-        rows.get_mut(rejected.source.as_str()).ok_or_else(|| stray(layout::REJECTED))?.1.push(rejected);
-    }
-    let sources = record.frame.sources.iter().filter_map(|stated| {
-        let (entries, rejected) = rows.remove(stated.name.as_str())?;
-        Some(Source::counted(stated.clone(), entries, rejected))
-    });
-    let mut frame = Frame::of_kind(record.kind, sources.collect());
+pub(super) fn check_rows(root: &Path, record: &Record) -> files::Result<()> {
+    let mut frame = Frame::of_kind(record.kind, read_sources(root, record)?);
     let endpoints = root.join(layout::ENDPOINTS);
     if record.method_version != METHOD_VERSION {
         // Another method may have had another suffix list, so its operators are taken as they are.
@@ -50,24 +27,73 @@ pub(super) fn check_rows(root: &Path, record: &Record, file: &Path) -> Result<()
     }
     expect_rows(&endpoints, &frame.endpoints, "the entries give")?;
     if !record.frame.second_reads.is_empty() {
-        let mut rows: Vec<SecondReadEntry> = all_rows(&root.join(layout::SECOND_READS))?;
-        for stated in &record.frame.second_reads {
-            frame.cite(stated, rows.extract_if(.., |row| row.read == stated.name).collect());
-        }
-        rows.is_empty().then_some(()).ok_or_else(|| stray(layout::SECOND_READS))?;
+        add_second_reads(&root.join(layout::SECOND_READS), record, &mut frame)?;
     }
-    expect_same(file, "/frame", &record.frame, &frame.figures.limited_to(&record.frame), FROM_ROWS)
+    expect_same(&record_file(root, record), "/frame", &record.frame, &frame.figures, FROM_ROWS)
 }
 
-pub(super) fn check_evidence(archive: Archive<'_>, file: &Path) -> Result<(), FileError> {
-    let sources =
-        archive.files(layout::FRAME_EVIDENCE).iter().map(|path| Source::replay(path)).collect::<Result<_, _>>()?;
-    let frame = Frame::of_kind(archive.record.kind, sources);
-    let stated = &archive.record.frame;
-    expect_rows(&archive.root.join(layout::ENTRIES), &frame.entries, FROM_EVIDENCE)?;
-    expect_rows(&archive.root.join(layout::REJECTED), &frame.rejected, FROM_EVIDENCE)?;
-    if !stated.second_reads.is_empty() {
-        expect_rows(&archive.root.join(layout::SECOND_READS), &frame.second_reads, FROM_EVIDENCE)?;
+#[derive(Default)]
+struct SourceRows {
+    entries: Vec<Entry>,
+    rejected: Vec<Rejected>,
+}
+
+/// Each source that the record names, with its rows.
+fn read_sources(root: &Path, record: &Record) -> files::Result<Vec<Source>> {
+    let stated_sources = &record.frame.sources;
+    let mut by_source: BTreeMap<&str, SourceRows> =
+        stated_sources.iter().map(|source| (source.name.as_str(), SourceRows::default())).collect();
+
+    let entries_file = root.join(layout::ENTRIES);
+    for entry in read_rows::<Entry>(&entries_file)? {
+        let entry = entry?;
+        let rows = by_source.get_mut(entry.source.as_str()).ok_or_else(|| stray_row(&entries_file))?;
+        if rows.entries.last().is_some_and(|last| last.name >= entry.name) {
+            return Err(stray_row(&entries_file));
+        }
+        rows.entries.push(entry);
     }
-    expect_same(file, "/frame", stated, &frame.figures.limited_to(stated), FROM_EVIDENCE)
+    let rejected_file = root.join(layout::REJECTED);
+    for rejected in read_rows::<Rejected>(&rejected_file)? {
+        let rejected = rejected?;
+        let rows = by_source.get_mut(rejected.source.as_str()).ok_or_else(|| stray_row(&rejected_file))?;
+        rows.rejected.push(rejected);
+    }
+
+    let mut sources = Vec::new();
+    for stated in stated_sources {
+        // A source that is named twice is counted once, so the figures will not match.
+        if let Some(rows) = by_source.remove(stated.name.as_str()) {
+            sources.push(Source::counted(stated.clone(), rows.entries, rows.rejected));
+        }
+    }
+    Ok(sources)
+}
+
+fn add_second_reads(file: &Path, record: &Record, frame: &mut Frame) -> files::Result<()> {
+    let mut rows: Vec<SecondReadEntry> = all_rows(file)?;
+    for stated in &record.frame.second_reads {
+        let own_rows = rows.extract_if(.., |row| row.read == stated.name).collect();
+        frame.cite(stated, own_rows);
+    }
+    if rows.is_empty() { Ok(()) } else { Err(stray_row(file)) }
+}
+
+fn stray_row(file: &Path) -> FileError {
+    FileError::invalid(file, "a row is out of order, comes twice, or has a source that the record lacks")
+}
+
+pub(super) fn check_evidence(evidence: EvidenceFiles<'_>) -> files::Result<()> {
+    let EvidenceFiles { root, record, .. } = evidence;
+    let mut sources = Vec::new();
+    for path in evidence.paths(layout::FRAME_EVIDENCE) {
+        sources.push(Source::replay(&path)?);
+    }
+    let frame = Frame::of_kind(record.kind, sources);
+    expect_rows(&root.join(layout::ENTRIES), &frame.entries, FROM_EVIDENCE)?;
+    expect_rows(&root.join(layout::REJECTED), &frame.rejected, FROM_EVIDENCE)?;
+    if !record.frame.second_reads.is_empty() {
+        expect_rows(&root.join(layout::SECOND_READS), &frame.second_reads, FROM_EVIDENCE)?;
+    }
+    expect_same(&record_file(root, record), "/frame", &record.frame, &frame.figures, FROM_EVIDENCE)
 }

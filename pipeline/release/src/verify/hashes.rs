@@ -1,4 +1,6 @@
 //! Step 3: every file that a record lists is there, with the stated hash.
+//!
+//! This step also serves other publishers' records, so it reads only the members that name files.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -13,11 +15,15 @@ use census_model::{
     text::{counted, one_line},
 };
 use serde::Deserialize;
+use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
-use super::{Check, Options, signature::Signed};
-use crate::derive::{in_parallel, locate_disclosed};
+use super::{Check, Options, signature::SignedFile};
+use crate::{evidence::locate_withheld, parallel::map_files};
 
-const MOST_UNCOVERED_LISTED: usize = 1000;
+const MAX_UNCOVERED_LISTED: usize = 1000;
+const MAX_FOLDER_DEPTH: usize = 8;
+const LFS_POINTER_START: &[u8] = b"version https://git-lfs";
 
 /// What a record says of a file. Other publishers may state only its hash.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -28,135 +34,166 @@ struct Stated {
     content_sha256: Option<Digest>,
 }
 
-/// The parts of any publisher's record that name files.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Listing {
+struct Manifests {
     published_files: BTreeMap<RelativePath, Stated>,
     withheld_files: BTreeMap<RelativePath, Stated>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Listed {
+struct ListedFile {
     name: RelativePath,
     path: PathBuf,
     stated: Stated,
     is_withheld: bool,
 }
 
-pub(super) struct Hashes {
+pub(super) struct FileHashes {
     pub check: Check,
     /// Every published file outside `evidence/` is there and unaltered.
     pub has_rows: bool,
+    /// The files in the folder that no signature covers.
+    pub uncovered: Vec<String>,
 }
 
-pub(super) fn say_missing(error: FileError) -> FileError {
+/// The usual advice for a missing file, to check the path, does not fit a path that the user never typed.
+pub(super) fn name_if_missing(error: FileError) -> FileError {
     if error.is_missing() { FileError::invalid(&error.path, "it is missing") } else { error }
 }
 
-pub(super) fn check(root: &Path, signed: &[Signed], options: &Options<'_>, uncovered: &mut Vec<String>) -> Hashes {
-    let listed = match list(root, signed, options) {
+pub(super) fn check(root: &Path, signed: &[SignedFile], options: &Options<'_>) -> FileHashes {
+    let listed = match listed_files(root, signed, options.evidence.as_deref()) {
         Ok(listed) => listed,
-        Err(problem) => return Hashes { check: Check::failed([problem]), has_rows: false },
+        Err(problem) => return FileHashes { check: Check::failed([problem]), has_rows: false, uncovered: Vec::new() },
     };
     let mut problems = Vec::new();
     let mut missing = 0;
     let mut matched = 0;
     let mut has_rows = true;
-    for (file, result) in listed.iter().zip(in_parallel(&listed, check_file)) {
-        has_rows &= result.is_ok() || file.name.as_str().starts_with(layout::EVIDENCE);
-        match result {
-            Ok(()) => matched += 1,
-            Err(error) if error.is_missing() && file.is_withheld && options.evidence.is_none() => {}
-            Err(error) if error.is_missing() && options.allow_missing => missing += 1,
-            Err(error) if error.is_missing() && problems.is_empty() => {
-                problems.push(FileError::invalid(&error.path, "it is missing; --allow-missing checks a partial copy"))
-            }
-            Err(error) => problems.push(say_missing(error)),
+    for (file, result) in listed.iter().zip(map_files(&listed, check_file)) {
+        let Err(error) = result else {
+            matched += 1;
+            continue;
+        };
+        if !file.name.as_str().starts_with(layout::EVIDENCE) {
+            has_rows = false;
+        }
+        if !error.is_missing() {
+            problems.push(error);
+        } else if file.is_withheld && options.evidence.is_none() {
+            // Nobody said that it would be here.
+        } else if options.allow_missing {
+            missing += 1;
+        } else if problems.is_empty() {
+            problems.push(FileError::invalid(&error.path, "it is missing; --allow-missing checks a partial copy"));
+        } else {
+            problems.push(name_if_missing(error));
         }
     }
-    let covered = listed
-        .iter()
-        .map(|file| file.name.as_str())
-        .chain(signed.iter().flat_map(|one| [one.name.as_str(), &one.envelope_name]));
-    *uncovered = files_under(root, &covered.collect());
-    let matched = format!("{} match", counted(matched, "file"));
+    let matched = counted(matched, "file");
     let check = if missing == 0 {
-        Check::passed(matched)
+        Check::passed(format!("{matched} match"))
     } else {
-        Check::not_checked(format!("{matched}, and {missing} are missing"))
+        Check::not_checked(format!("{matched} match, and {missing} are missing"))
     };
-    Hashes { check: check.unless(problems), has_rows }
+    FileHashes { check: check.unless(problems), has_rows, uncovered: uncovered_files(root, signed, &listed) }
 }
 
-fn list(root: &Path, signed: &[Signed], options: &Options<'_>) -> Result<Vec<Listed>, FileError> {
+/// What all the records list. Corrections repeat most of it, and each distinct claim is checked once.
+fn listed_files(root: &Path, signed: &[SignedFile], disclosed: Option<&Path>) -> files::Result<Vec<ListedFile>> {
     let mut listed = BTreeSet::new();
-    for one in signed {
-        let record = one.value()?;
-        let Listing { published_files, withheld_files } =
-            Listing::deserialize(&record).map_err(|why| one.fault(why))?;
-        let cited = record["correction"]["sources"].as_array().filter(|_| one.envelope.is_ours);
-        let entry = |source: &serde_json::Value| {
-            Ok((RelativePath::deserialize(&source["path"])?, Stated::deserialize(source)?))
-        };
-        let cited: serde_json::Result<Vec<_>> = cited.into_iter().flatten().map(entry).collect();
-        let published: Vec<_> = published_files.into_iter().chain(cited.map_err(|why| one.fault(why))?).collect();
-        for (is_withheld, files) in [(false, published), (true, withheld_files.into_iter().collect())] {
-            for (name, stated) in files {
-                if one.envelope.is_ours
-                    && name.as_str().ends_with(".gz")
-                    && stated.rows.zip(stated.content_sha256).is_none()
-                {
-                    return Err(one.fault(format!("it does not state the content of {name}")));
-                }
-                let path = locate_disclosed(root, options.evidence.as_deref().filter(|_| is_withheld), &name);
-                listed.insert(Listed { name, path, stated, is_withheld });
-            }
+    for record_file in signed {
+        let is_ours = record_file.envelope.is_ours;
+        let record = record_file.to_json()?;
+        let manifests = Manifests::deserialize(&record).map_err(|why| record_file.invalid(why))?;
+        let mut published: Vec<_> = manifests.published_files.into_iter().collect();
+        if is_ours {
+            published.extend(cited_sources(&record).map_err(|why| record_file.invalid(why))?);
         }
+        let mut files = Vec::new();
+        for (name, stated) in published {
+            files.push(ListedFile { path: name.under(root), name, stated, is_withheld: false });
+        }
+        for (name, stated) in manifests.withheld_files {
+            files.push(ListedFile { path: locate_withheld(root, disclosed, &name), name, stated, is_withheld: true });
+        }
+        if is_ours && let Some(file) = files.iter().find(|file| lacks_content(file)) {
+            return Err(record_file.invalid(format!("it does not state the content of {}", file.name)));
+        }
+        listed.extend(files);
     }
     Ok(listed.into_iter().collect())
 }
 
-fn check_file(Listed { path, stated, is_withheld, .. }: &Listed) -> Result<(), FileError> {
+fn cited_sources(record: &Value) -> serde_json::Result<Vec<(RelativePath, Stated)>> {
+    let Some(sources) = record["correction"]["sources"].as_array() else { return Ok(Vec::new()) };
+    let mut cited = Vec::new();
+    for source in sources {
+        cited.push((RelativePath::deserialize(&source["path"])?, Stated::deserialize(source)?));
+    }
+    Ok(cited)
+}
+
+fn lacks_content(file: &ListedFile) -> bool {
+    file.name.as_str().ends_with(".gz") && (file.stated.rows.is_none() || file.stated.content_sha256.is_none())
+}
+
+fn check_file(file: &ListedFile) -> files::Result<()> {
+    let ListedFile { path, stated, is_withheld, .. } = file;
     let altered = |why: &str| Err(FileError::invalid(path, format!("it is altered: {why}")));
+    let opened = files::open(path)?;
+    let size = opened.metadata().at(path)?.len();
     let mut start = Vec::new();
-    let file = files::open(path)?;
-    let size = file.metadata().at(path)?.len();
-    file.take(40).read_to_end(&mut start).at(path)?;
-    if start.starts_with(b"version https://git-lfs") && Some(size) != stated.bytes {
+    opened.take(LFS_POINTER_START.len() as u64).read_to_end(&mut start).at(path)?;
+    if start == LFS_POINTER_START && stated.bytes != Some(size) {
         return Err(FileError::invalid(path, "it is a Git LFS pointer, and not the file; run `git lfs pull`"));
     }
     // Evidence that is disclosed later may have been packed again, so there its content is enough.
-    let by_content_alone = *is_withheld && stated.content_sha256.is_some();
-    if let Some(bytes) = stated.bytes.filter(|bytes| *bytes != size && !by_content_alone) {
+    let may_be_repacked = *is_withheld && stated.content_sha256.is_some();
+    if let Some(bytes) = stated.bytes
+        && bytes != size
+        && !may_be_repacked
+    {
         return altered(&format!("it has {size} bytes, not {bytes}"));
     }
     let stored = FileEntry::of_stored(path)?;
-    if stored.sha256 != stated.sha256 && !by_content_alone {
+    if stored.sha256 != stated.sha256 && !may_be_repacked {
         return altered("its hash is not the stated one");
     }
     if stated.content_sha256.is_some() {
         let unpacked = Lines::open(path, MAX_EVENT_BYTES)?.measure(stored)?;
-        if (unpacked.content_sha256, unpacked.rows) != (stated.content_sha256, stated.rows.or(unpacked.rows)) {
+        let has_other_rows = stated.rows.is_some() && stated.rows != unpacked.rows;
+        if unpacked.content_sha256 != stated.content_sha256 || has_other_rows {
             return altered("unpacked, it does not have the stated hash and number of rows");
         }
     }
     Ok(())
 }
 
-/// Hidden folders are tools' own, such as `.git`.
-fn files_under(root: &Path, covered: &BTreeSet<&str>) -> Vec<String> {
-    let is_shown = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !(entry.file_type().is_dir() && entry.file_name().as_encoded_bytes().starts_with(b"."))
-    };
-    let entries =
-        walkdir::WalkDir::new(root).sort_by_file_name().max_depth(8).into_iter().filter_entry(is_shown).flatten();
-    let names = entries
-        .filter(|entry| !entry.path().is_dir())
-        .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_string_lossy().into_owned()));
-    names
-        .filter(|name| !covered.contains(name.as_str()))
-        .take(MOST_UNCOVERED_LISTED)
-        .map(|name| one_line(&name, 200))
-        .collect()
+fn uncovered_files(root: &Path, signed: &[SignedFile], listed: &[ListedFile]) -> Vec<String> {
+    let mut covered: BTreeSet<&str> = listed.iter().map(|file| file.name.as_str()).collect();
+    for file in signed {
+        covered.insert(file.name.as_str());
+        covered.insert(&file.envelope_name);
+    }
+    let walk = WalkDir::new(root).sort_by_file_name().max_depth(MAX_FOLDER_DEPTH);
+    let mut uncovered = Vec::new();
+    for entry in walk.into_iter().filter_entry(|entry| !is_hidden_folder(entry)).flatten() {
+        let Ok(relative) = entry.path().strip_prefix(root) else { continue };
+        let name = relative.to_string_lossy();
+        if entry.path().is_dir() || covered.contains(&*name) {
+            continue;
+        }
+        uncovered.push(one_line(&name, 200));
+        if uncovered.len() == MAX_UNCOVERED_LISTED {
+            break;
+        }
+    }
+    uncovered
+}
+
+/// Such folders belong to tools, as `.git` does. The release's own folder may have any name.
+fn is_hidden_folder(entry: &DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_type().is_dir() && entry.file_name().as_encoded_bytes().starts_with(b".")
 }

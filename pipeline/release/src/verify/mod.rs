@@ -1,35 +1,69 @@
-//! The eight steps of VERIFY.md, one file for each.
+//! `verify`: the eight steps of VERIFY.md. [`verify_signed`] runs them, and each has a file of its own.
+//!
+//! | step | file | checks that |
+//! |--:|---|---|
+//! | 1 | `signature` | each record is signed by the key that its envelope names |
+//! | 2 | `identity` | that key is the publisher's, and is not revoked |
+//! | 3 | `hashes` | every listed file is there and unaltered |
+//! | 4 | `figures` | every figure follows from the rows |
+//! | 5 | `plan` | the plan follows from the frame and its rule |
+//! | 6 | `replay` | the frame and the rows follow from the evidence |
+//! | 7 | `corrections` | each correction pins the record before it, and keeps to its scope |
+//! | 8 | `timestamps` | each proof dates its file |
+//!
+//! They do not run in that order. Step 2 needs the proofs of step 8, and the slow steps 4 to 6 come last.
 
+mod compare;
 mod corrections;
 mod figures;
 mod frame;
 mod hashes;
 mod identity;
+mod keys;
 mod plan;
 mod replay;
 mod report;
 mod signature;
+mod summaries;
 mod timestamps;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Instant,
+};
 
 use census_kinds::ListWatcher;
 use census_model::{
-    files::{self, FileError},
+    files::{self, At as _, FileError},
     layout,
     record::RecordVersion,
 };
 use census_tables::Table;
-pub use report::{Check, Numbered, ProofReport, Report, Status, Step, Subject};
-use signature::Signed;
+use hashes::FileHashes;
+use keys::Keys;
+pub use report::{Check, ProofReport, Report, Status, Step, StepReport, Subject};
+use signature::SignedFiles;
 
 use crate::{
-    Chain, Error, chain,
-    derive::Archive,
-    error::refuse,
+    Chain, Error,
+    evidence::EvidenceFiles,
     identity::DidDocument,
     timestamp::{Header, Headers},
 };
+
+/// Why there is nothing to verify.
+#[derive(Debug, thiserror::Error)]
+pub enum InputError {
+    #[error("--evidence {} is not a folder", .0.display())]
+    EvidenceNotAFolder(PathBuf),
+    #[error("{} has no record.json; name the folder of one release", .0.display())]
+    NoRecord(PathBuf),
+    #[error(
+        "{} is not a release's folder, a *.signed.json or a *.ots; for a record, name the folder that holds it",
+        .0.display()
+    )]
+    UnknownFile(PathBuf),
+}
 
 /// What `--online` can look up. Failures are in words for the report.
 pub trait Online {
@@ -59,142 +93,142 @@ pub struct Options<'a> {
     pub skip_derivation: bool,
     pub online: Option<&'a dyn Online>,
     pub compare_table: Option<CompareTable>,
-    /// Sees the tool lists during replay. What it saw holds only if that step passes.
-    pub watcher: Option<ListWatcher<'a>>,
 }
 
 /// Verifies a release, a `*.signed.json` or a `*.ots`. It is an error only if `path` is none of these.
 pub fn verify(path: &Path, options: &Options<'_>) -> Result<Report, Error> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let first_signature = RecordVersion::default().signature_path();
-    if let Some(folder) = options.evidence.as_ref().filter(|folder| !folder.is_dir()) {
-        return refuse(format!("--evidence {} is not a folder", folder.display()));
-    }
-    std::fs::symlink_metadata(path).map_err(|cause| FileError { path: path.to_owned(), cause })?;
-    let report = if path.is_dir() {
-        if [layout::RECORD, first_signature.as_str()].iter().all(|name| path.join(name).symlink_metadata().is_err()) {
-            return refuse(format!("{} has no record.json; name the folder of one release", path.display()));
-        }
-        verify_signed(path, first_signature.as_str(), options)
-    } else if name.ends_with(".signed.json") {
-        verify_signed(files::parent(path), &name, options)
-    } else if name.ends_with(".ots") {
-        timestamps::lone_proof(path, options)
-    } else {
-        return refuse(format!(
-            "{} is not a release's folder, a *.signed.json or a *.ots; for a record, name the folder that holds it",
-            path.display()
-        ));
-    };
-    Ok(report.judged(if path.is_dir() { path } else { files::parent(path) }, options.strict))
+    verify_watched(path, options, None)
 }
 
-fn verify_signed(root: &Path, envelope: &str, options: &Options<'_>) -> Report {
-    let mut report = Report::default();
-    let named = Signed::open(root, envelope);
-    let is_release = named.as_ref().is_ok_and(Signed::is_our_record);
-    // A broken chain is step 7's to report. The first record can be checked all the same.
-    let versions = chain::versions(root).unwrap_or_else(|_| vec![RecordVersion::default()]);
-    let opened = if is_release {
-        versions.iter().map(|version| Signed::open(root, version.signature_path().as_str())).collect()
+/// `watcher` sees the tool lists during step 6. What it saw holds only if that step passes.
+pub(crate) fn verify_watched(
+    path: &Path,
+    options: &Options<'_>,
+    watcher: Option<ListWatcher<'_>>,
+) -> Result<Report, Error> {
+    let _span = tracing::info_span!("verify").entered();
+    if let Some(folder) = &options.evidence
+        && !folder.is_dir()
+    {
+        return Err(InputError::EvidenceNotAFolder(folder.clone()).into());
+    }
+    path.symlink_metadata().at(path)?;
+    if path.is_dir() {
+        let envelope = RecordVersion::default().signature_path();
+        if !is_present(&path.join(layout::RECORD)) && !is_present(&envelope.under(path)) {
+            return Err(InputError::NoRecord(path.to_owned()).into());
+        }
+        return Ok(verify_signed(path, envelope.as_str(), options, watcher).finish(path, options.strict));
+    }
+    let folder = files::parent(path);
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let report = if name.ends_with(".signed.json") {
+        verify_signed(folder, &name, options, watcher)
+    } else if name.ends_with(".ots") {
+        timestamps::check_lone_proof(path, options)
     } else {
-        named.map(|one| vec![one])
+        return Err(InputError::UnknownFile(path.to_owned()).into());
     };
-    let signed = match opened {
+    Ok(report.finish(folder, options.strict))
+}
+
+/// Unlike `exists`, this is true of a broken link, which is then reported and not passed over.
+fn is_present(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// Runs every step that can be run. One that cannot is reported as not checked, with the reason.
+fn verify_signed(root: &Path, envelope: &str, options: &Options<'_>, watcher: Option<ListWatcher<'_>>) -> Report {
+    const UNSIGNED: &str = "nothing is known to be signed";
+    let mut report = Report::default();
+    let signed = match SignedFiles::open(root, envelope) {
         Ok(signed) => signed,
         Err(problem) => {
-            return report.stop_at(Step::Signature, Check::failed([problem]), "nothing is known to be signed");
+            report.add(Step::Signature, Check::failed([problem]));
+            return report.skip_the_rest(UNSIGNED);
         }
     };
-    let keys = identity::Keys::gather(root, &signed, &versions, options);
-    let signatures = signature::check(&signed, &keys);
-    let timestamps = timestamps::check(root, &signed, is_release, options, &mut report.proofs);
-    report.add(Step::Identity, identity::check(&signed, &keys, &report.proofs, options));
-    if signatures.status == Status::Failed {
-        return report.stop_at(Step::Signature, signatures, "nothing is known to be signed");
-    }
+
+    let keys = Keys::gather(root, &signed, options);
+    let signatures = timed(Step::Signature, || signature::check(&signed.files, &keys));
+    let timestamps = timed(Step::Timestamps, || timestamps::check(root, &signed, options));
+    let identity = timed(Step::Identity, || identity::check(&signed.files, &keys, &timestamps.proofs, options));
+    let is_signed = signatures.status != Status::Failed;
     report.add(Step::Signature, signatures);
-    report.add(Step::Timestamps, timestamps);
-    let hashes = hashes::check(root, &signed, options, &mut report.uncovered);
-    if !is_release {
-        return report.stop_at(
-            Step::Files,
-            hashes.check,
-            "this is not a record in a format that this mcp-census can derive",
-        );
+    report.add(Step::Identity, identity);
+    report.proofs = timestamps.proofs;
+    if !is_signed {
+        return report.skip_the_rest(UNSIGNED);
     }
-    let links = match signature::links(&signed, &versions) {
-        Ok(links) => links,
+    report.add(Step::Timestamps, timestamps.check);
+
+    let hashes = timed(Step::Files, || hashes::check(root, &signed.files, options));
+    report.add(Step::Files, hashes.check.clone());
+    report.uncovered = hashes.uncovered.clone();
+    if !signed.is_release {
+        return report.skip_the_rest("this is not a record in a format that this mcp-census can derive");
+    }
+
+    let chain = match signed.chain(root) {
+        Ok(chain) => chain,
         Err(problem) => {
-            report.add(Step::Files, hashes.check);
-            return report.stop_at(Step::Figures, Check::failed([problem]), "the record cannot be read");
+            report.add(Step::Figures, Check::failed([problem]));
+            return report.skip_the_rest("the record cannot be read");
         }
     };
-    let chain = Chain { root: root.to_owned(), links };
     report.subject = Some(Subject::of(&chain));
-    report.add(Step::Corrections, corrections::check(&chain, &keys, &hashes, options));
-    let obstacle = match () {
-        () if hashes.check.status == Status::Failed => Some("files are missing or altered"),
-        () if !hashes.has_rows => Some("files are missing"),
-        () if chain.is_withdrawn() => Some("the release is withdrawn"),
-        () => options.skip_derivation.then_some("it was not asked for"),
-    };
-    if let Some(why) = obstacle {
-        return report.stop_at(Step::Files, hashes.check, why);
+    report.add(Step::Corrections, timed(Step::Corrections, || corrections::check(&chain, &keys, &hashes, options)));
+
+    match why_not_to_derive(&chain, &hashes, options) {
+        Some(why) => report.skip_the_rest(why),
+        None => derive_again(&chain, options, watcher, report),
     }
-    report.add(Step::Files, hashes.check);
-    derive_again(&chain, options, report)
 }
 
-/// Steps 4 to 6, on the record that stands.
-fn derive_again(chain: &Chain, options: &Options<'_>, mut report: Report) -> Report {
+fn why_not_to_derive(chain: &Chain, hashes: &FileHashes, options: &Options<'_>) -> Option<&'static str> {
+    if hashes.check.status == Status::Failed {
+        Some("files are missing or altered")
+    } else if !hashes.has_rows {
+        Some("files are missing")
+    } else if chain.is_withdrawn() {
+        Some("the release is withdrawn")
+    } else if options.skip_derivation {
+        Some("it was not asked for")
+    } else {
+        None
+    }
+}
+
+/// Steps 4 to 6, on the newest record.
+fn derive_again(chain: &Chain, options: &Options<'_>, watcher: Option<ListWatcher<'_>>, mut report: Report) -> Report {
     let root = chain.root.as_path();
     let record = &chain.newest().record;
-    let archive = Archive { root, disclosed: options.evidence.as_deref(), record };
-    let (counted, rows) = match figures::check(root, record, options.compare_table.unwrap_or(Table::compare)) {
-        Ok(counted) => counted,
-        Err(problem) => return report.stop_at(Step::Figures, Check::failed([problem]), "the rows cannot be read"),
+
+    let compare_table = options.compare_table.unwrap_or(Table::compare);
+    let (figures, rows) = match timed(Step::Figures, || figures::check(root, record, compare_table)) {
+        Ok(checked) => checked,
+        Err(problem) => {
+            report.add(Step::Figures, Check::failed([problem]));
+            return report.skip_the_rest("the rows cannot be read");
+        }
     };
-    report.add(Step::Figures, counted);
-    report.add(Step::Plan, plan::check(root, record, &rows).unwrap_or_else(|problem| Check::failed([problem])));
-    report.add(
-        Step::Replay,
-        replay::check(archive, &rows, chain.fidelity(), options.watcher)
-            .unwrap_or_else(|problem| Check::failed([problem])),
-    );
+    report.add(Step::Figures, figures);
+
+    let plan = timed(Step::Plan, || plan::check(root, record, &rows));
+    report.add(Step::Plan, Check::from_result(plan));
+
+    let evidence = EvidenceFiles { root, disclosed: options.evidence.as_deref(), record };
+    let replay = timed(Step::Replay, || replay::check(evidence, &rows, chain.fidelity(), watcher));
+    report.add(Step::Replay, Check::from_result(replay));
     report
 }
 
-/// Fails, naming the first place where what `file` states is not what was derived.
-fn expect_same<T: serde::Serialize + PartialEq>(
-    file: &Path,
-    part: &str,
-    stated: &T,
-    derived: &T,
-    source: &str,
-) -> Result<(), FileError> {
-    if stated == derived {
-        return Ok(());
-    }
-    let [stated, derived] = [stated, derived].map(|side| serde_json::to_value(side).unwrap_or_default());
-    let (path, stated, derived) = census_model::canonical::first_difference(&stated, &derived).unwrap_or_default();
-    let [stated, derived] = [stated, derived].map(|value| census_model::text::one_line(&value.to_string(), 100));
-    Err(FileError::invalid(file, format!("{part}{path} is {stated}, but {source} {derived}")))
-}
-
-/// Fails unless the file holds exactly these rows.
-fn expect_rows<T>(file: &Path, derived: &[T], source: &str) -> Result<(), FileError>
-where
-    T: serde::Serialize + serde::de::DeserializeOwned + PartialEq,
-{
-    let mut stated = files::read_rows::<T>(file)?;
-    let mut derived = derived.iter();
-    for number in 1_u64.. {
-        match (stated.next().transpose()?, derived.next()) {
-            (None, None) => break,
-            (stated, derived) if stated.as_ref() == derived => {}
-            (stated, derived) => expect_same(file, &format!("line {number}"), &stated.as_ref(), &derived, source)?,
-        }
-    }
-    Ok(())
+/// Runs one step in a span of its own, and logs how long it took.
+fn timed<T>(step: Step, run: impl FnOnce() -> T) -> T {
+    let _span = tracing::info_span!("step", number = step.number(), name = step.as_str()).entered();
+    tracing::debug!("started");
+    let started = Instant::now();
+    let result = run();
+    tracing::info!(elapsed = ?started.elapsed(), "finished");
+    result
 }

@@ -1,4 +1,4 @@
-//! Step 5: the plan, drawn again from the frame, the signals and the cohorts of earlier releases.
+//! Step 5: the plan is drawn again from the frame, the signals and the cohorts of earlier releases.
 
 use std::path::Path;
 
@@ -9,87 +9,94 @@ use census_catalogue::{
 use census_model::{
     METHOD_VERSION,
     endpoint::{identify, operator_of},
-    files::FileError,
+    files::{self, FileError},
     layout,
-    plan::{Cohort, EarlierCohort, Planned, RankedBy},
+    plan::{Cohort, EarlierCohort, Planned, RankedBy, Rule},
     reach::SignalReading,
     record::Record,
     text::one_line,
 };
 
-use super::{Check, expect_rows, expect_same, figures::Rows};
+use super::{
+    Check,
+    compare::{expect_line, expect_rows},
+    figures::Rows,
+};
 
-const SOURCE: &str = "the rule gives";
+const FROM_RULE: &str = "the rule gives";
 
-pub(super) fn check(root: &Path, record: &Record, rows: &Rows) -> Result<Check, FileError> {
-    let draft = Draft::read(root, record.plan.rule.clone())?;
-    check_readings(&root.join(layout::SIGNALS), &rows.signals, draft.subjects())?;
+pub(super) fn check(root: &Path, record: &Record, rows: &Rows) -> files::Result<Check> {
     let rule = &record.plan.rule;
-    let stated = &rows.plan;
-    let mut earlier = cohort(root, record, stated, Cohort::Control, rule.control.as_ref())?;
-    earlier.extend(cohort(root, record, stated, Cohort::Former, rule.former.as_ref())?);
-    let drawn = draft.draw(&rows.signals, &earlier);
-    if let Some(index) =
-        (0..stated.len().max(drawn.planned.len())).find(|index| stated.get(*index) != drawn.planned.get(*index))
-    {
-        expect_same(
-            &root.join(layout::PLAN),
-            &format!("line {}", index + 1),
-            &stated.get(index),
-            &drawn.planned.get(index),
-            SOURCE,
-        )?;
+    let plan_file = root.join(layout::PLAN);
+    let draft = Draft::read(root, rule.clone())?;
+    check_signals(&root.join(layout::SIGNALS), &rows.signals, draft.subjects())?;
+
+    let mut earlier = Vec::new();
+    if let Some(control) = &rule.control {
+        earlier.extend(earlier_cohort(&plan_file, record, &rows.plan, Cohort::Control, control)?);
     }
-    expect_rows(&root.join(layout::EXCLUDED), &drawn.excluded, SOURCE)?;
-    let control = rule.control.as_ref().map(|control| {
-        format!("; that its control is the cohort of {} was not checked against that release", control.release)
-    });
-    let former = rule.former.as_ref().map(|former| {
-        format!("; that its old addresses are those of {} was not checked against that release", former.release)
-    });
-    let caveats: String = control.into_iter().chain(former).collect();
-    Ok(Check::passed(format!("drawn again from the frame, it is the same{caveats}")))
+    if let Some(former) = &rule.former {
+        earlier.extend(earlier_cohort(&plan_file, record, &rows.plan, Cohort::Former, former)?);
+    }
+    let drawn = draft.draw(&rows.signals, &earlier);
+    for index in 0..rows.plan.len().max(drawn.planned.len()) {
+        expect_line(&plan_file, index, rows.plan.get(index), drawn.planned.get(index), FROM_RULE)?;
+    }
+    expect_rows(&root.join(layout::EXCLUDED), &drawn.excluded, FROM_RULE)?;
+    Ok(Check::passed(format!("drawn again from the frame, it is the same{}", caveats(rule))))
 }
 
-/// One row for each subject, so that none can be left out to lower an endpoint's rank.
-fn check_readings(file: &Path, readings: &[SignalReading], subjects: &Subjects) -> Result<(), FileError> {
+/// This step opens no earlier release.
+fn caveats(rule: &Rule) -> String {
+    let mut caveats = String::new();
+    if let Some(EarlierCohort { release, .. }) = &rule.control {
+        caveats += &format!("; that its control is the cohort of {release} was not checked against that release");
+    }
+    if let Some(EarlierCohort { release, .. }) = &rule.former {
+        caveats += &format!("; that its old addresses are those of {release} was not checked against that release");
+    }
+    caveats
+}
+
+/// There is one row for each subject, so that none can be left out to lower an endpoint's rank.
+fn check_signals(file: &Path, readings: &[SignalReading], subjects: &Subjects) -> files::Result<()> {
     let mut expected = reach::each(subjects);
-    for (row, number) in readings.iter().map(Some).chain([None]).zip(1_u64..) {
-        let stated = row.map(|row| (row.signal, &row.subject));
-        expect_same(file, &format!("line {number}"), &stated, &expected.next(), SOURCE)?;
-        if row.is_some_and(|row| !reach::is_well_formed(row)) {
-            return Err(FileError::invalid(file, format!("line {number}: its value or time does not fit its finding")));
+    for (index, reading) in readings.iter().enumerate() {
+        expect_line(file, index, Some((reading.signal, &reading.subject)), expected.next(), FROM_RULE)?;
+        if !reach::is_well_formed(reading) {
+            let why = format!("line {}: its value or time does not fit its finding", index + 1);
+            return Err(FileError::invalid(file, why));
         }
     }
-    Ok(())
+    expect_line(file, readings.len(), None, expected.next(), FROM_RULE)
 }
 
-/// The rows of the control or the former cohort, which only the hash in the rule can vouch for.
-fn cohort(
-    root: &Path,
+/// The rows of the control or the former cohort. The frame cannot vouch for them, so the hash in the rule must.
+fn earlier_cohort(
+    plan_file: &Path,
     record: &Record,
     plan: &[Planned],
-    which: Cohort,
-    named: Option<&EarlierCohort>,
-) -> Result<Vec<Planned>, FileError> {
-    let Some(cohort) = named else { return Ok(Vec::new()) };
-    let is_member = if which == Cohort::Former { Cohort::is_former } else { Cohort::is_control };
+    cohort: Cohort,
+    stated: &EarlierCohort,
+) -> files::Result<Vec<Planned>> {
+    let is_member = if cohort == Cohort::Former { Cohort::is_former } else { Cohort::is_control };
     let rows: Vec<_> = plan.iter().filter(|row| is_member(row.cohort)).cloned().collect();
-    let file = root.join(layout::PLAN);
-    let found = (rows.len() as u64, endpoints_sha256(&rows));
-    let stated = (cohort.endpoints, cohort.endpoints_sha256);
-    if found != stated {
-        return Err(FileError::invalid(&file, format!("its {which} cohort is not the one that the rule names")));
+    if rows.len() as u64 != stated.endpoints || endpoints_sha256(&rows) != stated.endpoints_sha256 {
+        return Err(FileError::invalid(plan_file, format!("its {cohort} cohort is not the one that the rule names")));
     }
-    // The frame has no say in these rows.
-    let is_in_place = |row: &Planned| {
-        identify(&row.endpoint).is_ok_and(|identity| identity.host.as_ref() == Some(&row.host))
-            && (record.method_version != METHOD_VERSION || row.operator == operator_of(&row.host))
-    };
-    match rows.iter().find(|row| row.ranked_by == RankedBy::EarlierFrame && !is_in_place(row)) {
-        Some(row) => {
-            Err(FileError::invalid(&file, format!("{} has another host or operator", one_line(&row.endpoint, 100))))
+    for row in &rows {
+        if row.ranked_by == RankedBy::EarlierFrame && !has_own_host_and_operator(row, record) {
+            let why = format!("{} has another host or operator", one_line(&row.endpoint, 100));
+            return Err(FileError::invalid(plan_file, why));
         }
-        None => Ok(rows),
     }
+    Ok(rows)
+}
+
+/// That hash covers only the endpoints, so the rest of a row must follow from its endpoint.
+fn has_own_host_and_operator(row: &Planned, record: &Record) -> bool {
+    let has_own_host = identify(&row.endpoint).is_ok_and(|identity| identity.host.as_ref() == Some(&row.host));
+    // Another method may have had another suffix list.
+    let has_own_operator = record.method_version != METHOD_VERSION || row.operator == operator_of(&row.host);
+    has_own_host && has_own_operator
 }

@@ -1,10 +1,11 @@
-//! What verifying found.
+//! What verifying found. `verify --json` prints a [`Report`] as it is.
 
 use std::path::Path;
 
 use census_model::{
     Digest,
     correction::Scope,
+    files,
     record::{RecordVersion, ReleaseId},
     text::one_line,
     vocabulary,
@@ -14,7 +15,7 @@ use serde::Serialize;
 use crate::{Chain, timestamp::Standing};
 
 /// A step lists at most this many of its problems.
-const MOST_PROBLEMS: usize = 20;
+const MAX_PROBLEMS: usize = 20;
 
 vocabulary! {
     /// A step of VERIFY.md, in order.
@@ -27,6 +28,13 @@ vocabulary! {
         Replay = "replay": "Replay",
         Corrections = "corrections": "Corrections",
         Timestamps = "timestamps": "Timestamps",
+    }
+}
+
+impl Step {
+    /// Its number in VERIFY.md.
+    pub(super) fn number(self) -> usize {
+        self as usize + 1
     }
 }
 
@@ -58,11 +66,20 @@ impl Check {
 
     pub(super) fn failed(problems: impl IntoIterator<Item = impl ToString>) -> Self {
         let mut lines: Vec<_> = problems.into_iter().map(|problem| one_line(&problem.to_string(), 1000)).collect();
-        if lines.len() > MOST_PROBLEMS {
-            let more = lines.split_off(MOST_PROBLEMS).len();
+        if lines.len() > MAX_PROBLEMS {
+            let more = lines.len() - MAX_PROBLEMS;
+            lines.truncate(MAX_PROBLEMS);
             lines.push(format!("and {more} more"));
         }
         Self { status: Status::Failed, detail: lines.join("\n") }
+    }
+
+    /// A step that stopped at a wrong or unreadable file has failed.
+    pub(super) fn from_result(result: files::Result<Self>) -> Self {
+        match result {
+            Ok(check) => check,
+            Err(problem) => Self::failed([problem]),
+        }
     }
 
     /// This check if there is no problem, and otherwise a failure.
@@ -72,20 +89,21 @@ impl Check {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Numbered {
+pub struct StepReport {
+    /// Its number in VERIFY.md.
     pub step: usize,
     pub name: Step,
     #[serde(flatten)]
     pub check: Check,
 }
 
-impl Numbered {
+impl StepReport {
     fn first_line(&self) -> String {
         format!("step {}, {}", self.step, self.check.detail.lines().next().unwrap_or_default())
     }
 }
 
-/// The record that stands in a release.
+/// The record that was verified: the newest of its release.
 #[derive(Debug, Clone, Serialize)]
 pub struct Subject {
     pub id: ReleaseId,
@@ -99,12 +117,11 @@ pub struct Subject {
 impl Subject {
     pub(super) fn of(chain: &Chain) -> Self {
         let newest = chain.newest();
-        let record = &chain.newest().record;
         Self {
-            id: record.id.clone(),
-            record_version: record.record_version,
+            id: newest.record.id.clone(),
+            record_version: newest.record.record_version,
             sha256: newest.sha256,
-            lab_data: record.lab_data,
+            lab_data: newest.record.lab_data,
             scope: newest.scope(),
         }
     }
@@ -128,20 +145,19 @@ pub struct Report {
     pub ok: bool,
     #[serde(rename = "record")]
     pub subject: Option<Subject>,
-    pub steps: Vec<Numbered>,
+    pub steps: Vec<StepReport>,
     pub proofs: Vec<ProofReport>,
     /// Files in the folder that no signature covers.
     pub uncovered: Vec<String>,
 }
 
 impl Report {
-    pub(super) fn add(&mut self, name: Step, check: Check) {
-        self.steps.push(Numbered { step: name as usize + 1, name, check });
+    pub(super) fn add(&mut self, step: Step, check: Check) {
+        self.steps.push(StepReport { step: step.number(), name: step, check });
     }
 
-    /// Adds one step, and marks all that are still missing as not checked because of `why`.
-    pub(super) fn stop_at(mut self, name: Step, check: Check, why: &str) -> Self {
-        self.add(name, check);
+    /// Marks every step that has no result yet as not checked.
+    pub(super) fn skip_the_rest(mut self, why: &str) -> Self {
         for step in Step::ALL {
             if !self.steps.iter().any(|done| done.name == *step) {
                 self.add(*step, Check::not_checked(why));
@@ -150,30 +166,32 @@ impl Report {
         self
     }
 
-    /// Puts the steps in order, and names files by their place in the release.
-    pub(super) fn judged(mut self, root: &Path, strict: bool) -> Self {
+    /// Puts the steps in order, names files by their place in the release, and decides `ok`.
+    pub(super) fn finish(mut self, root: &Path, strict: bool) -> Self {
         let prefix = root.join("").display().to_string();
         for step in &mut self.steps {
-            let lines: Vec<_> =
-                step.check.detail.lines().map(|line| line.strip_prefix(&prefix).unwrap_or(line)).collect();
-            step.check.detail = lines.join("\n");
+            let detail = &mut step.check.detail;
+            let lines: Vec<_> = detail.lines().map(|line| line.strip_prefix(&prefix).unwrap_or(line)).collect();
+            *detail = lines.join("\n");
         }
         self.steps.sort_by_key(|step| step.step);
-        self.ok =
-            self.with(Status::Failed).next().is_none() && !(strict && self.with(Status::NotChecked).next().is_some());
+        let has_failed = self.with(Status::Failed).next().is_some();
+        let is_complete = self.with(Status::NotChecked).next().is_none();
+        self.ok = !has_failed && (is_complete || !strict);
         self
     }
 
-    pub fn with(&self, status: Status) -> impl Iterator<Item = &Numbered> {
+    /// The steps that ended this way.
+    pub fn with(&self, status: Status) -> impl Iterator<Item = &StepReport> {
         self.steps.iter().filter(move |step| step.check.status == status)
     }
 
     pub fn first_problem(&self) -> Option<String> {
-        self.with(Status::Failed).next().map(Numbered::first_line)
+        self.with(Status::Failed).next().map(StepReport::first_line)
     }
 
     /// The same, but for a revoked key: such a release must still take a withdrawal, and that must reach its readers.
     pub fn first_damage(&self) -> Option<String> {
-        self.with(Status::Failed).find(|step| step.name != Step::Identity).map(Numbered::first_line)
+        self.with(Status::Failed).find(|step| step.name != Step::Identity).map(StepReport::first_line)
     }
 }

@@ -1,4 +1,6 @@
 //! Step 1: each envelope is signed by the key that it names, and pins its record.
+//!
+//! Every later step works on the bytes that are read here, so it sees only what was signed.
 
 use std::path::{Path, PathBuf};
 
@@ -11,84 +13,130 @@ use census_model::{
 };
 use serde_json::Value;
 
-use super::{Check, hashes, identity::Keys};
-use crate::{Link, envelope::Opened, identity::did_of};
+use super::{Check, hashes::name_if_missing, keys::Keys};
+use crate::{Chain, Link, chain, envelope::ParsedEnvelope, identity::did_of};
 
-/// An envelope, and the file that it pins.
-pub(super) struct Signed {
-    pub root: PathBuf,
+/// A file, and the envelope that pins it.
+pub(super) struct SignedFile {
     pub envelope_name: String,
-    pub envelope: Opened,
+    pub envelope: ParsedEnvelope,
     pub name: RelativePath,
-    pub bytes: Vec<u8>,
+    path: PathBuf,
+    bytes: Vec<u8>,
 }
 
-impl Signed {
-    pub fn open(root: &Path, envelope_name: &str) -> Result<Self, FileError> {
-        let read = |path: &Path| files::read(path, MAX_DOCUMENT_BYTES).map_err(hashes::say_missing);
-        let path = root.join(envelope_name);
-        let envelope = Opened::parse(&read(&path)?).map_err(|why| FileError::invalid(&path, why))?;
-        let stated = &envelope.artifact.path;
-        if envelope.is_ours && *stated != envelope_name.replace(".signed.json", ".json") {
-            return Err(FileError::invalid(
-                &path,
-                format!("it is the signature of another file, {}", one_line(stated, 80)),
-            ));
+impl SignedFile {
+    fn open(root: &Path, envelope_name: &str) -> files::Result<Self> {
+        let envelope_path = root.join(envelope_name);
+        let envelope = ParsedEnvelope::parse(&read_document(&envelope_path)?)
+            .map_err(|why| FileError::invalid(&envelope_path, why))?;
+        let stated_path = &envelope.artifact.path;
+        if envelope.is_ours && *stated_path != envelope_name.replace(".signed.json", ".json") {
+            let why = format!("it is the signature of another file, {}", one_line(stated_path, 80));
+            return Err(FileError::invalid(&envelope_path, why));
         }
-        let name: RelativePath =
-            stated.rsplit('/').next().unwrap_or_default().parse().map_err(|why| FileError::invalid(&path, why))?;
-        let bytes = read(&name.under(root))?;
+        // Other publishers state a path within their own repository. The file lies beside its envelope.
+        let last_segment = stated_path.rsplit('/').next().unwrap_or_default();
+        let name: RelativePath = last_segment.parse().map_err(|why| FileError::invalid(&envelope_path, why))?;
+        let path = name.under(root);
+        let bytes = read_document(&path)?;
         if Digest::of(&bytes) != envelope.artifact.sha256 {
-            return Err(FileError::invalid(
-                &name.under(root),
-                format!("it is altered: its hash is not the one in {envelope_name}"),
-            ));
+            let why = format!("it is altered: its hash is not the one in {envelope_name}");
+            return Err(FileError::invalid(&path, why));
         }
-        Ok(Self { root: root.to_owned(), envelope_name: envelope_name.to_owned(), envelope, name, bytes })
+        Ok(Self { envelope_name: envelope_name.to_owned(), envelope, name, path, bytes })
     }
 
     /// Either our envelope or our schema makes it ours, so that changing one cannot switch the later steps off.
-    pub fn is_our_record(&self) -> bool {
-        let schema = str::from_utf8(&self.bytes).ok().and_then(|text| Json::parse(text).ok()?.get("schema"));
-        let has_our_schema = schema.is_some_and(|schema| serde_json::from_str::<RecordSchema>(schema.text()).is_ok());
-        self.name.as_str().starts_with("record.") && (self.envelope.is_ours || has_our_schema)
+    fn is_our_record(&self) -> bool {
+        self.name.as_str().starts_with("record.") && (self.envelope.is_ours || self.has_our_schema())
     }
 
-    pub fn value(&self) -> Result<Value, FileError> {
-        canonical::parse(&self.bytes).map_err(|why| self.fault(why))
+    fn has_our_schema(&self) -> bool {
+        let Ok(text) = str::from_utf8(&self.bytes) else { return false };
+        let Ok(record) = Json::parse(text) else { return false };
+        record.get("schema").is_some_and(|schema| serde_json::from_str::<RecordSchema>(schema.text()).is_ok())
     }
 
-    pub fn fault(&self, why: impl ToString) -> FileError {
-        FileError::invalid(&self.name.under(&self.root), why)
+    pub fn to_json(&self) -> files::Result<Value> {
+        canonical::parse(&self.bytes).map_err(|why| self.invalid(why))
     }
-}
 
-pub(super) fn check(signed: &[Signed], keys: &Keys) -> Check {
-    let problem = |one: &Signed| match keys.best(&one.envelope.key_id) {
-        Ok((key, _)) if one.envelope.is_signed_by(&key.public) => None,
-        Ok((_, source)) => {
-            Some(format!("{}: the signature does not verify under the key in {source}", one.envelope_name))
+    pub fn invalid(&self, why: impl ToString) -> FileError {
+        FileError::invalid(&self.path, why)
+    }
+
+    /// The signed bytes as a record of ours, which must say who signed it and which version it is.
+    fn to_link(&self, version: RecordVersion) -> files::Result<Link> {
+        let link = Link::parse(&self.bytes).map_err(|why| self.invalid(why))?;
+        if !self.envelope.is_ours {
+            return Err(self.invalid("its envelope is of another format"));
         }
-        Err(why) => Some(format!("{}: {why}", one.envelope_name)),
-    };
-    let what = if let [one] = signed { one.name.to_string() } else { counted(signed.len() as u64, "record") };
-    let key_id = signed.last().map(|newest| one_line(&newest.envelope.key_id, 150)).unwrap_or_default();
-    let signer = if key_id.starts_with("did:key:") { did_of(&key_id) } else { &key_id };
-    Check::passed(format!("{what} signed by {signer}")).unless(signed.iter().filter_map(problem).collect())
+        if link.record.record_version != version {
+            return Err(self.invalid("it states another version than its name does"));
+        }
+        if link.record.did != did_of(&self.envelope.key_id) {
+            return Err(self.invalid("it names another DID than the one that signed it"));
+        }
+        Ok(link)
+    }
 }
 
-/// The signed bytes as records of ours, each saying who signed it and which version it is.
-pub(super) fn links(signed: &[Signed], versions: &[RecordVersion]) -> Result<Vec<Link>, FileError> {
-    let link =
-        |(one, version): (&Signed, &RecordVersion)| match Link::parse(&one.bytes).map_err(|why| one.fault(why))? {
-            _ if !one.envelope.is_ours => Err(one.fault("its envelope is of another format")),
-            link if link.record.record_version != *version => {
-                Err(one.fault("it states another version than its name does"))
+fn read_document(path: &Path) -> files::Result<Vec<u8>> {
+    files::read(path, MAX_DOCUMENT_BYTES).map_err(name_if_missing)
+}
+
+/// All the records of a release, or the one file that another publisher signed.
+pub(super) struct SignedFiles {
+    /// Oldest first, and never empty.
+    pub files: Vec<SignedFile>,
+    /// The record versions that the folder has.
+    pub versions: Vec<RecordVersion>,
+    pub is_release: bool,
+}
+
+impl SignedFiles {
+    /// Naming any one envelope of a release opens all of them, so that a correction cannot be overlooked.
+    pub fn open(root: &Path, envelope_name: &str) -> files::Result<Self> {
+        let named = SignedFile::open(root, envelope_name)?;
+        // A broken chain is for step 7 to report. The first record can be checked all the same.
+        let versions = chain::versions(root).unwrap_or_else(|_| vec![RecordVersion::default()]);
+        if !named.is_our_record() {
+            return Ok(Self { files: vec![named], versions, is_release: false });
+        }
+        let mut files = Vec::new();
+        for version in &versions {
+            files.push(SignedFile::open(root, version.signature_path().as_str())?);
+        }
+        Ok(Self { files, versions, is_release: true })
+    }
+
+    pub fn chain(&self, root: &Path) -> files::Result<Chain> {
+        let mut links = Vec::new();
+        for (file, version) in self.files.iter().zip(&self.versions) {
+            links.push(file.to_link(*version)?);
+        }
+        Ok(Chain { root: root.to_owned(), links })
+    }
+}
+
+pub(super) fn check(files: &[SignedFile], keys: &Keys) -> Check {
+    let mut problems = Vec::new();
+    for SignedFile { envelope, envelope_name, .. } in files {
+        match keys.find(&envelope.key_id) {
+            Ok((key, _)) if envelope.is_signed_by(&key.public) => {}
+            Ok((_, origin)) => {
+                problems.push(format!("{envelope_name}: the signature does not verify under the key in {origin}"));
             }
-            link if link.record.did != did_of(&one.envelope.key_id) => {
-                Err(one.fault("it names another DID than the one that signed it"))
-            }
-            link => Ok(link),
-        };
-    signed.iter().zip(versions).map(link).collect()
+            Err(why) => problems.push(format!("{envelope_name}: {why}")),
+        }
+    }
+    let what = match files {
+        [only] => only.name.to_string(),
+        _ => counted(files.len() as u64, "record"),
+    };
+    let key_id = files.last().map(|newest| one_line(&newest.envelope.key_id, 150)).unwrap_or_default();
+    // The id of a did:key's key only repeats the DID.
+    let signer = if key_id.starts_with("did:key:") { did_of(&key_id) } else { &key_id };
+    Check::passed(format!("{what} signed by {signer}")).unless(problems)
 }

@@ -1,71 +1,96 @@
-//! A record's own figures as charts, and what limits them.
+//! A record's own figures as charts, and what a reader must know before using them.
 
 use std::cmp::Reverse;
 
+use census_chart::Bar;
 use census_model::{
     Kind,
-    estimate::Estimates,
+    estimate::{Estimates, MILLION},
+    figures::{Measurements, Percentiles},
     record::Record,
     text::{counted, percent, thousands},
 };
-use census_release::documents::chart::Bar;
+use census_trend::Trend;
 
 use super::in_plain_words;
 use crate::api::Chart;
 
-pub(super) fn caveats(Record { plan, kind, withheld_files, .. }: &Record) -> Vec<String> {
-    let part = format!("{} of {}", thousands(plan.planned), counted(plan.candidates, "endpoint"));
-    let drawn = (plan.planned < plan.candidates).then(|| match plan.rule.sample {
-        Some(_) => format!("Only a random sample of {part} was asked. The others are listed, and not judged."),
-        None => {
+pub(super) fn caveats(record: &Record) -> Vec<String> {
+    let plan = &record.plan;
+    let mut caveats = Vec::new();
+    if plan.planned < plan.candidates {
+        let part = format!("{} of {}", thousands(plan.planned), counted(plan.candidates, "endpoint"));
+        caveats.push(if plan.rule.sample.is_some() {
+            format!("Only a random sample of {part} was asked. The others are listed, and not judged.")
+        } else {
             format!("Only the first {part} in the plan were asked. That is no sample: its shares hold for no others.")
+        });
+    }
+    if record.kind == Kind::Remote && !record.withheld_files.is_empty() {
+        let caveat = "The evidence is withheld, so no tool or description is shown, and no description earns points.";
+        caveats.push(caveat.to_owned());
+    }
+    caveats
+}
+
+pub(super) fn charts(record: &Record) -> Vec<Chart> {
+    let mut charts = vec![states(&record.measured)];
+    if let Some(estimates) = &record.estimates {
+        charts.push(sample_shares(estimates));
+    }
+    if let Some(percentiles) = record.measured.tools.tokens.per_endpoint {
+        charts.push(tokens(percentiles));
+    }
+    charts
+}
+
+/// Those of the trend's charts that have anything to show.
+pub(super) fn trend_charts(trend: &Trend) -> Vec<Chart> {
+    let mut charts = Vec::new();
+    for chart in trend.charts() {
+        if !chart.bars.is_empty() {
+            let full = if chart.is_per_million { MILLION } else { census_chart::scale(&chart.bars) };
+            charts.push(Chart { title: chart.title.to_owned(), full, bars: chart.bars });
         }
-    });
-    let withheld = (*kind == Kind::Remote && !withheld_files.is_empty()).then(|| {
-        "The evidence is withheld, so no tool or description is shown, and no description earns points.".to_owned()
-    });
-    drawn.into_iter().chain(withheld).collect()
+    }
+    charts
 }
 
-fn sampled(estimates: &Estimates) -> Chart {
-    let counts = estimates.states.values().chain([&estimates.not_attempted]).map(|estimate| estimate.endpoints);
-    let bars = estimates.in_words().zip(counts).map(|([name, share, interval], value)| Bar {
-        label: in_plain_words(&name),
-        value,
-        note: format!("{share} ({interval})"),
-        is_muted: false,
-    });
+fn chart_of_counts(title: String, bars: Vec<Bar>) -> Chart {
+    Chart { title, full: census_chart::scale(&bars), bars }
+}
+
+fn states(measured: &Measurements) -> Chart {
+    let probe = &measured.probe;
+    let mut bars = Vec::new();
+    for (state, &count) in &probe.states {
+        if count > 0 {
+            let note = format!("{} ({})", thousands(count), percent(count, probe.attempted));
+            bars.push(Bar::new(in_plain_words(state.as_str()), count, note));
+        }
+    }
+    bars.sort_by_key(|bar| Reverse(bar.value));
+    chart_of_counts(format!("States of the {} attempted", thousands(probe.attempted)), bars)
+}
+
+fn sample_shares(estimates: &Estimates) -> Chart {
+    // In the order of `in_words`.
+    let outcomes = estimates.states.values().chain([&estimates.not_attempted]);
+    let mut bars = Vec::new();
+    for ([name, share, interval], estimate) in estimates.in_words().zip(outcomes) {
+        bars.push(Bar::new(in_plain_words(&name), estimate.endpoints, format!("{share} ({interval})")));
+    }
     let title = format!("The sample's shares, with 95% intervals for all {}", thousands(estimates.population));
-    chart(title, bars.collect(), false)
+    chart_of_counts(title, bars)
 }
 
-pub(super) fn chart(title: String, bars: Vec<Bar>, is_per_million: bool) -> Chart {
-    let greatest = bars.iter().map(|bar| bar.value).fold(1, u64::max);
-    Chart { title, full: if is_per_million { 1_000_000 } else { greatest }, bars }
-}
-
-pub(super) fn charts(Record { measured, estimates, .. }: &Record) -> Vec<Chart> {
-    let (probe, bar) = (&measured.probe, |label: String, value, note| Bar { label, value, note, is_muted: false });
-    let states = probe.states.iter().filter(|(_, count)| **count > 0);
-    let mut states: Vec<_> = states
-        .map(|(state, &n)| {
-            bar(in_plain_words(state.as_str()), n, format!("{} ({})", thousands(n), percent(n, probe.attempted)))
-        })
-        .collect();
-    states.sort_by_key(|bar| Reverse(bar.value));
-    let tokens = measured.tools.tokens.per_endpoint.map(|found| {
-        let points = [
-            ("25th percentile", found.p25),
-            ("Median", found.median),
-            ("75th percentile", found.p75),
-            ("90th percentile", found.p90),
-        ];
-        let bars = points.map(|(label, value)| bar(label.to_owned(), value, thousands(value))).into();
-        chart(format!("Tokens to load the tools, over {} whole lists", thousands(found.n)), bars, false)
-    });
-    [chart(format!("States of the {} attempted", thousands(probe.attempted)), states, false)]
-        .into_iter()
-        .chain(estimates.as_ref().map(sampled))
-        .chain(tokens)
-        .collect()
+fn tokens(percentiles: Percentiles) -> Chart {
+    let bar = |label, value| Bar::new(label, value, thousands(value));
+    let bars = vec![
+        bar("25th percentile", percentiles.p25),
+        bar("Median", percentiles.median),
+        bar("75th percentile", percentiles.p75),
+        bar("90th percentile", percentiles.p90),
+    ];
+    chart_of_counts(format!("Tokens to load the tools, over {} whole lists", thousands(percentiles.n)), bars)
 }

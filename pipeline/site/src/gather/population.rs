@@ -3,121 +3,222 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, HashMap},
-    path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
 };
 
-use census_model::{Kind, files, plan::Planned, row::Outcome};
-use census_release::{Chain, verify::Step};
-use census_toolset::Tool;
-use census_trend::{Error, Trust, life::lives, trend_watched};
+use census_model::{Kind, files, row::Outcome};
+use census_release::verified::{ChangedLists, Keep, Progress, Series, Trust, VerifiedRelease};
+use census_trend::{
+    Error, Trend, TrendBuilder,
+    life::{Lives, LivesBuilder},
+};
 
-use super::{figures, frame::Framed, release::cite, remote, server::brief, sibling};
+use super::{figures, frame::FrameIndex, release::cite, remote, sibling};
 use crate::{
     api::{ApiSchema, Changed, Changes, Cite, Count, Directory, Past, Population, Server},
     score::RUBRIC,
 };
 
-const MOST_TOOLS: usize = 100;
-
-/// Also gives, for each release, the steps that could not be checked. `chains` is oldest first, and not empty.
-pub(super) fn of(
-    kind: Kind,
-    chains: &[Chain],
-    trust: &Trust,
-    progress: &dyn Fn(&Path),
-) -> Result<(Population, Directory, Vec<Vec<Step>>), Error> {
-    let (newest, paths): (_, Vec<PathBuf>) =
-        (&chains[chains.len() - 1], chains.iter().map(|it| it.root.clone()).collect());
-    let tools = Mutex::new(HashMap::new());
-    let watcher = |planned: &Planned, list: Option<&[Tool]>| {
-        let briefs = list.map(|list| list.iter().take(MOST_TOOLS).map(brief).collect::<Vec<_>>());
-        tools.lock().unwrap_or_else(PoisonError::into_inner).insert(planned.endpoint.clone(), briefs);
-    };
-    let trend = (kind == Kind::Remote).then(|| trend_watched(&paths, trust, progress, &watcher)).transpose()?;
-    let lives = (kind == Kind::Packages).then(|| lives(&paths, trust, progress, &watcher)).transpose()?;
-    let verify = |chain: &Chain| {
-        progress(&chain.root);
-        trust.verify_rows(chain, std::ptr::eq(chain, newest).then_some(&watcher))
-    };
-    let not_checked = match (&trend, &lives) {
-        (Some(trend), _) => trend.releases.iter().map(|release| release.not_checked.clone()).collect(),
-        (_, Some(lives)) => lives.releases.iter().map(|release| release.not_checked.clone()).collect(),
-        _ => chains.iter().map(verify).collect::<Result<_, _>>()?,
-    };
-    let framed = Framed::read(newest)?;
-    let outcomes = newest.outcomes()?.collect::<files::Result<Vec<_>>>()?;
-    let cites: Vec<_> = chains.iter().map(cite).collect();
-    let (mut servers, movers) = match &trend {
-        Some(trend) => remote::servers(newest, &framed, &outcomes, trend),
-        None => (sibling::servers(newest, &framed, &outcomes, lives.as_ref().map(|it| (it, &cites[..]))), Vec::new()),
-    };
-    let mut tools = tools.into_inner().unwrap_or_else(PoisonError::into_inner);
-    // A package has its history from its verdict, which follows it across versions.
-    let mut histories = if lives.is_some() { HashMap::new() } else { histories(chains, &outcomes)? };
-    for (endpoint, server) in &mut servers {
-        server.tools = tools.remove(endpoint).flatten();
-        server.history.extend(histories.remove(endpoint).into_iter().flatten());
-    }
-    let mut servers: Vec<_> = servers.into_iter().map(|(_, server)| server).collect();
-    // The order of the plan breaks ties.
-    servers.sort_by_cached_key(|it| {
-        (it.summary.standing.tone, it.summary.standing.word.clone(), Reverse(it.summary.score))
-    });
-    let from = chains.len().checked_sub(2).map(|before| cite(&chains[before]));
-    let changed = servers.iter().filter_map(|server| changed(server, from.as_ref()?)).collect();
-    let record = &newest.newest().record;
-    let mut standings = BTreeMap::<_, u64>::new();
-    servers.iter().for_each(|server| *standings.entry(&server.summary.standing).or_default() += 1);
-    let trends = trend.iter().flat_map(|trend| trend.bars()).filter(|(_, _, bars)| !bars.is_empty());
-    let population = Population {
-        kind,
-        headline: census_kinds::headline(kind, &record.measured),
-        cite: cite(newest),
-        frame_read_state: record.frame.read_state,
-        probe_read_state: record.measured.probe.read_state,
-        planned: record.measured.probe.planned,
-        attempted: record.measured.probe.attempted,
-        caveats: figures::caveats(record),
-        is_whole: record.plan.planned >= record.plan.candidates,
-        standings: standings
-            .into_iter()
-            .map(|(standing, servers)| Count { standing: standing.clone(), servers })
-            .collect(),
-        servers: servers.len() as u64,
-        pages: 0,
-        charts: figures::charts(record),
-        trends: trends.map(|(name, title, bars)| figures::chart(title.to_owned(), bars, name != "turnover")).collect(),
-        notes: trend
-            .iter()
-            .flat_map(|trend| trend.notes.clone())
-            .chain(lives.as_ref().map(sibling::life_note))
-            .collect(),
-    };
-    let changes = Changes { schema: ApiSchema::V1, from, to: cite(newest), changed, movers };
-    Ok((population, Directory { servers, changes, trend, lives }, not_checked))
+/// What is made from all releases of a kind, beyond each server's history.
+pub(super) enum View {
+    Trend(Trend),
+    Lives(Lives),
+    None,
 }
 
-/// `newest` has the outcomes of the last release, which are read already.
-fn histories(chains: &[Chain], newest: &[Outcome]) -> files::Result<HashMap<String, Vec<Past>>> {
-    let mut all = HashMap::<_, Vec<_>>::new();
-    let mut add = |cite: &Cite, outcome: &Outcome| {
-        let past = Past { cite: cite.clone(), state: outcome.state(), reason: outcome.reason().map(String::from) };
-        all.entry(outcome.endpoint().to_owned()).or_default().push(past);
-    };
-    for (age, chain) in chains.iter().rev().enumerate() {
-        let cite = cite(chain);
-        match age {
-            0 => newest.iter().for_each(|outcome| add(&cite, outcome)),
-            _ => chain.outcomes()?.try_for_each(|outcome| outcome.map(|outcome| add(&cite, &outcome)))?,
+enum ViewBuilder {
+    Trend(TrendBuilder),
+    Lives(LivesBuilder),
+    None,
+}
+
+impl ViewBuilder {
+    fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Remote => Self::Trend(TrendBuilder::default()),
+            Kind::Packages => Self::Lives(LivesBuilder::default()),
+            _ => Self::None,
         }
     }
-    Ok(all)
+
+    fn lists(&self) -> Option<ChangedLists> {
+        match self {
+            Self::Trend(_) => Some(TrendBuilder::LISTS),
+            Self::Lives(_) => Some(LivesBuilder::LISTS),
+            Self::None => None,
+        }
+    }
+
+    fn add(&mut self, release: &VerifiedRelease) -> files::Result<()> {
+        match self {
+            Self::Trend(builder) => builder.add(release),
+            Self::Lives(builder) => builder.add(release),
+            Self::None => Ok(()),
+        }
+    }
+
+    fn finish(self) -> View {
+        match self {
+            Self::Trend(builder) => View::Trend(builder.finish()),
+            Self::Lives(builder) => View::Lives(builder.finish()),
+            Self::None => View::None,
+        }
+    }
 }
 
-fn changed(server: &Server, from: &Cite) -> Option<Changed> {
-    let before = server.history.iter().find(|past| past.cite.release == from.release)?;
-    let is_blocked = |past: &Past| RUBRIC.unscored_reasons.iter().any(|it| past.reason.as_deref() == Some(it.as_str()));
-    let was = before.state.filter(|_| !is_blocked(before) && !server.history.first().is_some_and(is_blocked))?;
-    (server.summary.state? != was).then(|| Changed { server: server.summary.clone(), was })
+pub(super) struct VerifiedSeries {
+    /// Oldest first, and without their tool lists.
+    pub older: Vec<VerifiedRelease>,
+    pub newest: VerifiedRelease,
+    pub view: View,
+}
+
+impl VerifiedSeries {
+    pub fn verify(series: Series, trust: &Trust, progress: Progress<'_>) -> Result<Self, Error> {
+        let mut view = ViewBuilder::of(series.kind());
+        let mut releases: Vec<VerifiedRelease> = Vec::new();
+        for release in series.verify(trust, Keep { changed: view.lists(), briefs: true }, progress) {
+            let release = release?;
+            view.add(&release)?;
+            if let Some(previous) = releases.last_mut() {
+                previous.drop_tool_lists();
+            }
+            releases.push(release);
+        }
+        let newest = releases.pop().expect("a series is never empty");
+        Ok(Self { older: releases, newest, view: view.finish() })
+    }
+}
+
+pub(super) fn of(
+    older: &[VerifiedRelease],
+    newest: &VerifiedRelease,
+    view: View,
+) -> files::Result<(Population, Directory)> {
+    let frame = FrameIndex::of(newest)?;
+    let outcomes: Vec<Outcome> = newest.rows()?.collect::<files::Result<_>>()?;
+    let (described, movers) = match &view {
+        View::Trend(trend) => remote::servers(newest.records(), &frame, &outcomes, trend),
+        View::Lives(lives) => {
+            let cites: Vec<_> = older.iter().chain([newest]).map(|release| cite(release.records())).collect();
+            (sibling::servers(newest.records(), &frame, &outcomes, Some((lives, &cites))), Vec::new())
+        }
+        View::None => (sibling::servers(newest.records(), &frame, &outcomes, None), Vec::new()),
+    };
+    let mut histories = match view {
+        // A package has its history from its verdict, which follows it across versions.
+        View::Lives(_) => Histories::default(),
+        _ => Histories::of(older, newest, &outcomes)?,
+    };
+    let mut servers = Vec::with_capacity(described.len());
+    for (endpoint, mut server) in described {
+        server.tools = newest.tool_lists().and_then(|lists| lists.briefs(&endpoint)).cloned();
+        if let Some(history) = histories.0.remove(&endpoint) {
+            server.history = history;
+        }
+        servers.push(server);
+    }
+    // The sort is stable, so the order of the plan breaks ties.
+    servers.sort_by_cached_key(|server| {
+        let summary = &server.summary;
+        (summary.standing.tone, summary.standing.word.clone(), Reverse(summary.score))
+    });
+
+    let from = older.last().map(|previous| cite(previous.records()));
+    let changed = match &from {
+        Some(from) => servers.iter().filter_map(|server| change_of_state(server, from)).collect(),
+        None => Vec::new(),
+    };
+    let changes = Changes { schema: ApiSchema::V1, from, to: cite(newest.records()), changed, movers };
+    let population = summarize(newest, &servers, &view);
+    let mut directory = Directory { servers, changes, trend: None, lives: None };
+    match view {
+        View::Trend(trend) => directory.trend = Some(trend),
+        View::Lives(lives) => directory.lives = Some(lives),
+        View::None => {}
+    }
+    Ok((population, directory))
+}
+
+fn summarize(newest: &VerifiedRelease, servers: &[Server], view: &View) -> Population {
+    let record = newest.record();
+    let probe = &record.measured.probe;
+    let mut population = Population {
+        kind: record.kind,
+        headline: census_kinds::headline(record.kind, &record.measured),
+        cite: cite(newest.records()),
+        frame_read_state: record.frame.read_state,
+        probe_read_state: probe.read_state,
+        planned: probe.planned,
+        attempted: probe.attempted,
+        caveats: figures::caveats(record),
+        is_whole: record.plan.planned >= record.plan.candidates,
+        standings: count_standings(servers),
+        servers: servers.len() as u64,
+        // Pages are allotted once every kind is known.
+        pages: 0,
+        charts: figures::charts(record),
+        trends: Vec::new(),
+        notes: Vec::new(),
+    };
+    match view {
+        View::Trend(trend) => {
+            population.trends = figures::trend_charts(trend);
+            population.notes = trend.notes.clone();
+        }
+        View::Lives(lives) => population.notes.push(sibling::life_note(lives)),
+        View::None => {}
+    }
+    population
+}
+
+fn count_standings(servers: &[Server]) -> Vec<Count> {
+    let mut counts = BTreeMap::new();
+    for server in servers {
+        *counts.entry(&server.summary.standing).or_default() += 1;
+    }
+    counts.into_iter().map(|(standing, servers)| Count { standing: standing.clone(), servers }).collect()
+}
+
+/// Each endpoint's rows, newest first.
+#[derive(Default)]
+struct Histories(HashMap<String, Vec<Past>>);
+
+impl Histories {
+    /// `newest_rows` have been read already.
+    fn of(older: &[VerifiedRelease], newest: &VerifiedRelease, newest_rows: &[Outcome]) -> files::Result<Self> {
+        let mut histories = Self::default();
+        let newest_cite = cite(newest.records());
+        for outcome in newest_rows {
+            histories.add(&newest_cite, outcome);
+        }
+        for release in older.iter().rev() {
+            let cite = cite(release.records());
+            for outcome in release.rows()? {
+                histories.add(&cite, &outcome?);
+            }
+        }
+        Ok(histories)
+    }
+
+    fn add(&mut self, cite: &Cite, outcome: &Outcome) {
+        let past = Past { cite: cite.clone(), state: outcome.state(), reason: outcome.reason().map(String::from) };
+        self.0.entry(outcome.endpoint().to_owned()).or_default().push(past);
+    }
+}
+
+/// `None` unless the server was measured in both releases, was blocked in neither, and has another state.
+fn change_of_state(server: &Server, previous: &Cite) -> Option<Changed> {
+    let before = server.history.iter().find(|past| past.cite.release == previous.release)?;
+    if was_blocked(before) || server.history.first().is_some_and(was_blocked) {
+        return None;
+    }
+    let was = before.state?;
+    if server.summary.state? == was {
+        return None;
+    }
+    Some(Changed { server: server.summary.clone(), was })
+}
+
+fn was_blocked(past: &Past) -> bool {
+    RUBRIC.unscored_reasons.iter().any(|reason| past.reason.as_deref() == Some(reason.as_str()))
 }

@@ -1,22 +1,35 @@
 //! What the site says of one release, and which of its files it serves.
 
-use std::collections::BTreeSet;
-
-use census_model::{
-    Timestamp,
-    files::{self, At as _},
-    layout,
+use census_model::{Timestamp, files, layout};
+use census_release::{
+    documents::citation,
+    series::folder,
+    verified::{ReleaseFile, VerifiedRecords},
 };
-use census_release::{Chain, companion_files, documents::citation, series::folder, verify::Step};
 
 use crate::api::{Cite, Corrected, Download, Release};
 
 /// A browser runs none of these, whatever is in them.
 const SERVED_ENDINGS: [&str; 5] = [".json", ".gz", ".parquet", ".ots", ".txt"];
 
-pub(super) fn cite(chain: &Chain) -> Cite {
-    let newest = chain.newest();
-    let record = &chain.newest().record;
+/// How much of a release the site serves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    /// For the newest release of a kind.
+    Whole,
+    /// Without the frame and the evidence, which are most of its bytes.
+    Results,
+}
+
+pub(super) struct ListedRelease {
+    pub release: Release,
+    pub records: VerifiedRecords,
+    pub served_files: Vec<ReleaseFile>,
+}
+
+pub(super) fn cite(records: &VerifiedRecords) -> Cite {
+    let newest = records.newest();
+    let record = &newest.record;
     Cite {
         release: record.id.clone(),
         date: record.measured.probe.window.map(|window| window.started.date()).unwrap_or_default(),
@@ -25,37 +38,50 @@ pub(super) fn cite(chain: &Chain) -> Cite {
     }
 }
 
-pub(super) fn describe(chain: &Chain, not_checked: Vec<Step>, is_newest: bool) -> files::Result<Release> {
-    let record = &chain.newest().record;
-    let pinned: BTreeSet<_> =
-        chain.links.iter().flat_map(|link| link.pinned_files().cloned().chain([link.path()])).collect();
-    let is_bulk = |name: &str| {
-        name.starts_with("frame/") || (name.starts_with(layout::EVIDENCE) && !name.starts_with(layout::CITED_SOURCES))
-    };
-    let is_served =
-        |name: &str| SERVED_ENDINGS.iter().any(|ending| name.ends_with(ending)) && (is_newest || !is_bulk(name));
-    let companions = chain.links.iter().flat_map(|link| companion_files(link.record.record_version));
-    let names: BTreeSet<_> =
-        companions.filter(|name| name.under(&chain.root).is_file()).chain(pinned.iter().cloned()).collect();
-    let files = names.iter().filter(|name| is_served(name.as_str())).map(|name| {
-        let path = name.under(&chain.root);
-        Ok(Download { path: name.to_string(), bytes: path.metadata().at(&path)?.len() })
-    });
-    let corrected = chain.links.iter().map(|link| &link.record).filter_map(|record| {
-        Some(Corrected { record_version: record.record_version, correction: record.correction.clone()? })
-    });
-    Ok(Release {
-        cite: cite(chain),
+pub(super) fn list(records: VerifiedRecords, extent: Extent) -> files::Result<ListedRelease> {
+    let mut served_files = Vec::new();
+    let mut downloads = Vec::new();
+    let mut is_whole = true;
+    for file in records.files() {
+        if is_served(file.name.as_str(), extent) {
+            downloads.push(Download { path: file.name.to_string(), bytes: file.size()? });
+            served_files.push(file);
+        } else if file.is_pinned {
+            is_whole = false;
+        }
+    }
+    let record = &records.newest().record;
+    let release = Release {
+        cite: cite(&records),
         kind: record.kind,
         finished: record.measured.probe.window.map_or(Timestamp::EPOCH, |window| window.finished),
         headline: census_kinds::headline(record.kind, &record.measured),
         did: record.did.clone(),
-        citation: citation(chain.newest()),
-        is_withdrawn: chain.is_withdrawn(),
-        not_checked: not_checked.into_iter().map(|step| step.to_string()).collect(),
-        corrections: corrected.collect(),
+        citation: citation(records.newest()),
+        is_withdrawn: records.is_withdrawn(),
+        not_checked: records.not_checked().iter().map(ToString::to_string).collect(),
+        corrections: corrections(&records),
         folder: folder(&record.id),
-        is_whole: pinned.iter().all(|name| is_served(name.as_str())),
-        files: files.collect::<files::Result<_>>()?,
-    })
+        is_whole,
+        files: downloads,
+    };
+    Ok(ListedRelease { release, records, served_files })
+}
+
+fn is_served(name: &str, extent: Extent) -> bool {
+    let is_harmless = SERVED_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    // The page of corrections links to the sources that they cite, so those are always served.
+    let is_bulk_evidence = name.starts_with(layout::EVIDENCE) && !name.starts_with(layout::CITED_SOURCES);
+    let is_bulk = name.starts_with("frame/") || is_bulk_evidence;
+    is_harmless && (extent == Extent::Whole || !is_bulk)
+}
+
+fn corrections(records: &VerifiedRecords) -> Vec<Corrected> {
+    let mut corrections = Vec::new();
+    for link in records.links() {
+        if let Some(correction) = &link.record.correction {
+            corrections.push(Corrected { record_version: link.record.record_version, correction: correction.clone() });
+        }
+    }
+    corrections
 }

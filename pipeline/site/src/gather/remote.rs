@@ -14,10 +14,10 @@ use census_model::{
     text::one_line,
 };
 use census_protocol::conformance::RULES;
-use census_release::Chain;
+use census_release::verified::VerifiedRecords;
 use census_trend::Trend;
 
-use super::{frame::Framed, release::cite};
+use super::{frame::FrameIndex, release::cite};
 use crate::{
     api::{Cite, Conformance, FailedRule, Mover, Server, Standing, Tone},
     score::{Band, Measure, Observations, RUBRIC, movers},
@@ -58,7 +58,7 @@ fn place(row: Option<&Row>, declares_secret: bool) -> Placing {
 }
 
 struct Scorer<'a> {
-    framed: &'a Framed,
+    framed: &'a FrameIndex,
     cite: Cite,
     at: Timestamp,
     servers: Servers,
@@ -112,7 +112,7 @@ impl Scorer<'_> {
     }
 
     fn add_endpoint(&mut self, endpoint: &str, outcome: Option<&Outcome>) {
-        let listers = self.framed.listers(endpoint);
+        let listers = self.framed.entries_of(endpoint);
         let entry = listers.first().copied();
         let mut observed = Observations::new();
         let mut server = self.server(endpoint, &listers);
@@ -139,7 +139,7 @@ impl Scorer<'_> {
     }
 
     fn add_undrawn(&mut self, endpoint: &str, why: String) {
-        let listers = self.framed.listers(endpoint);
+        let listers = self.framed.entries_of(endpoint);
         let server = Server { why, ..self.server(endpoint, &listers) };
         self.add(endpoint, server, listers.first().copied(), &Placing::Unscored(""), Observations::new());
     }
@@ -197,7 +197,12 @@ fn describe(row: &Row, server: &mut Server) {
     server.conformance = (passed + failed.len() > 0).then_some(Conformance { passed, not_checked, failed });
 }
 
-pub(super) fn servers(chain: &Chain, framed: &Framed, outcomes: &[Outcome], trend: &Trend) -> (Servers, Vec<Mover>) {
+pub(super) fn servers(
+    chain: &VerifiedRecords,
+    framed: &FrameIndex,
+    outcomes: &[Outcome],
+    trend: &Trend,
+) -> (Servers, Vec<Mover>) {
     let at = chain.newest().record.measured.probe.window.map_or(Timestamp::EPOCH, |window| window.started);
     let mut scorer = Scorer { framed, cite: cite(chain), at, servers: Vec::new(), famous: Vec::new() };
     for outcome in outcomes.iter().filter(|outcome| Cohort::is_current(outcome.cohort())) {
@@ -205,7 +210,10 @@ pub(super) fn servers(chain: &Chain, framed: &Framed, outcomes: &[Outcome], tren
     }
     let templated = framed.excluded.iter().filter(|row| row.reason == Exclusion::UrlTemplate);
     templated.for_each(|row| scorer.add_endpoint(&row.endpoint, None));
-    framed.undrawn(outcomes).for_each(|(endpoint, why)| scorer.add_undrawn(endpoint, why));
+    framed
+        .undrawn(outcomes)
+        .into_iter()
+        .for_each(|super::frame::Undrawn { endpoint, why }| scorer.add_undrawn(endpoint, why));
     scorer.add_unexecuted();
     let movers = scorer.movers();
     let mut by_endpoint: HashMap<_, _> =

@@ -10,21 +10,12 @@ use census_model::{
     row::{Outcome, Skip},
     text::one_line,
 };
-use census_toolset::Tool;
 
-use crate::api::{Cite, Drift, Fact, Server, Standing, Summary, Tone, ToolBrief};
+use crate::api::{Cite, Drift, Fact, Server, Standing, Summary, Tone};
 
 const MOST_ALIASES: usize = 20;
 const MOST_CHANGES: usize = 50;
 const MOST_VALUES: usize = 400;
-
-pub(super) fn brief(tool: &Tool) -> ToolBrief {
-    let description = tool.json().string("description").map(|text| {
-        let start: String = text.chars().take(1000).collect();
-        one_line(&start.split_whitespace().collect::<Vec<_>>().join(" "), 240)
-    });
-    ToolBrief { name: one_line(tool.name(), 128), description }
-}
 
 /// `NOT_MCP` as `Not MCP`.
 pub(crate) fn in_plain_words(word: &str) -> String {

@@ -8,10 +8,10 @@ use census_model::{
     sibling::{Detail, SiblingRow, Subject, fields},
     text::one_line,
 };
-use census_release::Chain;
+use census_release::verified::VerifiedRecords;
 use census_trend::life::{Life, Lives, RUBRIC, Verdict};
 
-use super::{frame::Framed, in_plain_words, release::cite};
+use super::{frame::FrameIndex, in_plain_words, release::cite};
 use crate::{
     api::{Cite, Past, Server, Standing, Tone},
     score,
@@ -22,8 +22,8 @@ const LEFT_OUT: &str =
     "rank ranked_by endpoint host operator state reason finished order id name n_tools tool_tokens tools_complete";
 
 pub(super) fn servers(
-    chain: &Chain,
-    framed: &Framed,
+    chain: &VerifiedRecords,
+    framed: &FrameIndex,
     outcomes: &[Outcome],
     lives: Option<(&Lives, &[Cite])>,
 ) -> Vec<(String, Server)> {
@@ -33,7 +33,7 @@ pub(super) fn servers(
     let verdicts: HashMap<_, _> = verdicts.filter_map(|it| Some((it.runs.last()?.endpoint.as_str(), it))).collect();
     let server = |outcome: &Outcome| {
         let endpoint = outcome.endpoint();
-        let listers = framed.listers(outcome.endpoint());
+        let listers = framed.entries_of(outcome.endpoint());
         let mut server = Server::new(kind, endpoint, listers.first().map(|entry| entry.name.as_str()), &cite);
         server.explain(outcome);
         server.add_aliases(&listers);
@@ -56,8 +56,8 @@ pub(super) fn servers(
         }
         (endpoint.to_owned(), server)
     };
-    let undrawn = framed.undrawn(outcomes).map(|(endpoint, why)| {
-        let name = framed.listers(endpoint).first().map(|entry| entry.name.as_str());
+    let undrawn = framed.undrawn(outcomes).into_iter().map(|super::frame::Undrawn { endpoint, why }| {
+        let name = framed.entries_of(endpoint).first().map(|entry| entry.name.as_str());
         let mut server = Server { why, ..Server::new(kind, endpoint, name, &cite) };
         server.summary.standing = Standing::new(Tone::Unknown, "not_attempted");
         (endpoint.to_owned(), server)

@@ -10,8 +10,8 @@ mod releases;
 mod server;
 
 use census_model::{Kind, files};
-use census_release::in_parallel;
 pub(crate) use layout::POLICY;
+use rayon::prelude::*;
 
 use crate::{
     api::{Site, Summary},
@@ -51,6 +51,11 @@ pub(crate) fn write(site: &Site, output: &Output) -> files::Result<()> {
     let write = |page: layout::Page| output.write(&page.path, page.render(site));
     single.into_iter().chain(directory::lists(site)).chain(directory::dead(site)).try_for_each(write)?;
     let paged: Vec<_> = site.directories.iter().flat_map(|it| &it.servers).filter(|it| it.summary.has_page).collect();
-    in_parallel(&paged, |it| write(server::page(site, it))).into_iter().collect::<files::Result<()>>()?;
+    paged
+        .par_iter()
+        .map(|it| write(server::page(site, it)))
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect::<files::Result<()>>()?;
     ASSETS.iter().try_for_each(|(name, text)| output.write(name, text))
 }

@@ -74,7 +74,7 @@ fn tools(server: &Server) -> Markup {
                     @if tools.len() < count as usize { " These are the first " (tools.len()) "." }
                 }
                 dl.tools {
-                    @for tool in tools {
+                    @for tool in tools.iter() {
                         div {
                             dt { code { bdi { (tool.name) } } }
                             dd { bdi { (tool.description.as_deref().unwrap_or_default()) } }

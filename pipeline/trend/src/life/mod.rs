@@ -1,30 +1,38 @@
-//! The life states of packages over a series of releases. Like a trend, it is a view that cites its records.
+//! The life states of packages over a series of releases: alive, ailing, dead or resurrected.
+//!
+//! Each release is one cycle. [`LivesBuilder`] follows each package across its versions, and the [`Rubric`] judges the
+//! runs. The doc comments of the types here are published, in the site's schema of `life.json`.
 
 mod rubric;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    path::PathBuf,
+    sync::Arc,
 };
 
 use census_contract::diff::{Change, diff};
-use census_kinds::ListWatcher;
 use census_model::{
-    Digest, Kind,
-    plan::Planned,
+    Digest, Kind, files,
     record::ReleaseId,
     row::{Outcome, Reason, State},
     schema_tag,
-    sibling::Detail,
+    sibling::{Detail, SiblingRow, package::Package},
 };
-use census_release::{Chain, verify::Step};
+use census_release::{
+    verified::{ChangedLists, ComparedWith, Keep, Progress, Served, Trust, VerifiedRelease},
+    verify::Step,
+};
 use census_toolset::Tool;
+use rubric::Cycle;
 pub use rubric::{Axes, Axis, Life, RUBRIC, Rubric};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Error, Trust, series::in_order};
+use crate::{Error, open_series};
+
+/// A score that rests mostly on axes that every package shares would only look like information.
+const MAX_CONSTANT_WEIGHT: u32 = 50;
 
 schema_tag!(LifeSchema = "mcp-census.life/1");
 
@@ -81,121 +89,198 @@ pub struct Run {
     pub changes: Option<Vec<Change>>,
     #[serde(skip)]
     is_hostile: bool,
+    // Kept only for a package whose contract changes, and only until `changes` is filled in.
+    #[serde(skip)]
+    tools: Option<Arc<[Tool]>>,
 }
 
-type Lists = HashMap<Digest, Vec<Tool>>;
-/// For each package, its run in each cycle.
-type Runs = BTreeMap<String, Vec<Option<Run>>>;
+impl Run {
+    /// Lower is better: a run that works, then one that neither works nor counts towards death, and then one that does.
+    fn severity(&self) -> u8 {
+        if self.state == State::Runs {
+            0
+        } else if RUBRIC.failed_states.contains(&self.state) {
+            2
+        } else {
+            1
+        }
+    }
 
-/// `progress` is told of each release before it is verified, and `newest` sees the tool lists of the last.
-pub fn lives(
-    releases: &[PathBuf],
-    trust: &Trust,
-    progress: &dyn Fn(&Path),
-    newest: ListWatcher<'_>,
-) -> Result<Lives, Error> {
-    let chains: Vec<_> = in_order(releases, Kind::Packages)?.into_iter().map(|(_, chain)| chain).collect();
-    let mut runs = Runs::new();
-    for (cycle, chain) in chains.iter().enumerate() {
-        gather(chain, cycle, chains.len(), &mut runs)
-            .or_else(|unreadable| trust.verify_rows(chain, None).and(Err(unreadable)))?;
+    fn cycle(&self) -> Cycle {
+        Cycle { state: self.state, score: RUBRIC.score(&self.axes).unwrap_or(0) }
     }
-    let mut lists = HashMap::new();
-    let mut cited = Vec::new();
-    for (cycle, chain) in chains.iter().enumerate() {
-        progress(&chain.root);
-        let (not_checked, changed) =
-            verified_lists(chain, cycle, &runs, trust, (cycle + 1 == chains.len()).then_some(newest))?;
-        lists.extend(changed);
-        cited.push(Cited { id: chain.newest().record.id.clone(), record_sha256: chain.newest().sha256, not_checked });
+}
+
+/// Verifies these releases, in whatever order they are given, and judges the packages of the newest.
+pub fn lives(folders: &[PathBuf], trust: &Trust, progress: Progress<'_>) -> Result<Lives, Error> {
+    let keep = Keep { changed: Some(LivesBuilder::LISTS), ..Keep::default() };
+    let mut builder = LivesBuilder::default();
+    for release in open_series(folders, Kind::Packages)?.verify(trust, keep, progress) {
+        builder.add(&release?)?;
     }
-    let mut packages: Vec<_> = runs.into_iter().filter_map(|(package, runs)| verdict(package, runs, &lists)).collect();
-    let living = packages.iter().filter(|it| matches!(it.life, Some(Life::Alive | Life::Resurrected)));
-    let living: Vec<_> = living.filter_map(|verdict| verdict.runs.last()).collect();
-    let is_constant = |axis: &Axis| living.iter().filter_map(|run| run.axes[axis]).collect::<BTreeSet<_>>().len() < 2;
-    let constant_axes: Vec<_> = Axis::ALL.iter().copied().filter(is_constant).collect();
-    let constant_weight = constant_axes.iter().map(|axis| RUBRIC.weights[axis]).sum();
-    packages.iter_mut().for_each(|verdict| verdict.score = verdict.score.filter(|_| constant_weight <= 50));
-    Ok(Lives {
-        schema: LifeSchema::V1,
-        rubric: &RUBRIC,
-        lab_data: chains.iter().any(|chain| chain.newest().record.lab_data),
-        releases: cited,
-        constant_axes,
-        constant_weight,
-        packages,
+    Ok(builder.finish())
+}
+
+/// One package's run in each cycle. It is `None` for a cycle that did not have the package.
+type History = Vec<Option<Run>>;
+type ListsByHash = HashMap<Digest, Arc<[Tool]>>;
+
+/// Takes the releases of one series of package censuses, oldest first.
+#[derive(Default)]
+pub struct LivesBuilder {
+    releases: Vec<Cited>,
+    lab_data: bool,
+    /// By package.
+    histories: BTreeMap<String, History>,
+}
+
+impl LivesBuilder {
+    /// The tool lists that the releases must have kept. A package may be absent from the releases between two runs.
+    pub const LISTS: ChangedLists = ChangedLists { served_by, compared_with: ComparedWith::AllReleases };
+
+    pub fn add(&mut self, release: &VerifiedRelease) -> files::Result<()> {
+        let record = release.record();
+        let _span = tracing::info_span!("life", release = %record.id).entered();
+        let cycle = self.releases.len();
+        for outcome in release.rows()? {
+            let outcome = outcome?;
+            let Some((row, package)) = package_row(&outcome) else { continue };
+            let run = run_of(row, package, release);
+            let history = self.histories.entry(package_name(row, package)).or_default();
+            history.resize_with(cycle + 1, || None);
+            // Listings may name several versions, and a package is no worse than the best of them.
+            if history[cycle].as_ref().is_none_or(|other| run.severity() < other.severity()) {
+                history[cycle] = Some(run);
+            }
+        }
+        self.lab_data = record.lab_data;
+        self.releases.push(Cited {
+            id: record.id.clone(),
+            record_sha256: release.records().newest().sha256,
+            not_checked: release.records().not_checked().to_vec(),
+        });
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Lives {
+        let lists = take_lists(&mut self.histories);
+        let mut packages = Vec::new();
+        for (package, history) in self.histories {
+            let is_in_newest_release = history.len() == self.releases.len();
+            if is_in_newest_release && let Some(verdict) = judge(package, history, &lists) {
+                packages.push(verdict);
+            }
+        }
+        let constant_axes = constant_axes(&packages);
+        let constant_weight = constant_axes.iter().map(|axis| RUBRIC.weights[axis]).sum();
+        if constant_weight > MAX_CONSTANT_WEIGHT {
+            for verdict in &mut packages {
+                verdict.score = None;
+            }
+        }
+        Lives {
+            schema: LifeSchema::V1,
+            rubric: &RUBRIC,
+            lab_data: self.lab_data,
+            releases: self.releases,
+            constant_axes,
+            constant_weight,
+            packages,
+        }
+    }
+}
+
+fn package_row(outcome: &Outcome) -> Option<(&SiblingRow, &Package)> {
+    let Outcome::Sibling(row) = outcome else { return None };
+    let Detail::Packages(package) = &row.detail else { return None };
+    Some((row, package))
+}
+
+/// The name under which a package is followed. It has the version only if the publisher pinned that.
+fn package_name(row: &SiblingRow, package: &Package) -> String {
+    if package.pinned { row.endpoint.clone() } else { format!("{}:{}", package.ecosystem, package.name) }
+}
+
+fn served_by(outcome: &Outcome) -> Option<Served> {
+    let (row, package) = package_row(outcome)?;
+    Some(Served { contract_sha256: package.served.contract.contract_sha256?, server: package_name(row, package) })
+}
+
+fn run_of(row: &SiblingRow, package: &Package, release: &VerifiedRelease) -> Run {
+    Run {
+        release: release.record().id.clone(),
+        endpoint: row.endpoint.clone(),
+        version: package.version.clone().or(package.listed_version.clone()),
+        state: row.state,
+        reason: row.reason,
+        life: None,
+        axes: RUBRIC.axes(package, row.started),
+        contract_sha256: package.served.contract.contract_sha256,
+        changes: None,
+        is_hostile: package.self_described_hostile == Some(true),
+        tools: release.tool_lists().and_then(|lists| lists.tools(&row.endpoint)).cloned(),
+    }
+}
+
+/// The lists of the packages that have had more than one contract. They go by hash, so that a list from one release
+/// also stands for the same contract in a release whose evidence is withheld.
+fn take_lists(histories: &mut BTreeMap<String, History>) -> ListsByHash {
+    let mut lists = ListsByHash::new();
+    for history in histories.values_mut() {
+        let contracts: HashSet<_> = history.iter().flatten().filter_map(|run| run.contract_sha256).collect();
+        for run in history.iter_mut().flatten() {
+            if let Some(tools) = run.tools.take()
+                && let Some(hash) = run.contract_sha256
+                && contracts.len() > 1
+            {
+                lists.insert(hash, tools);
+            }
+        }
+    }
+    lists
+}
+
+fn judge(package: String, history: History, lists: &ListsByHash) -> Option<Verdict> {
+    let cycles: Vec<_> = history.iter().map(|run| run.as_ref().map(Run::cycle)).collect();
+    let mut judgements = RUBRIC.judge(&cycles);
+    let mut runs = Vec::new();
+    let mut previous_contract = None;
+    for (run, judgement) in history.into_iter().zip(&judgements) {
+        let Some(mut run) = run else { continue };
+        run.life = judgement.life;
+        if let Some(contract) = run.contract_sha256 {
+            run.changes = previous_contract.and_then(|previous| changes_between(previous, contract, lists));
+            previous_contract = Some(contract);
+        }
+        runs.push(run);
+    }
+    let last_run = runs.last()?;
+    let judgement = judgements.pop()?;
+    Some(Verdict {
+        package,
+        life: judgement.life,
+        why: judgement.why,
+        score: if last_run.state == State::Runs { RUBRIC.score(&last_run.axes) } else { None },
+        self_described_hostile: last_run.is_hostile,
+        runs,
     })
 }
 
-fn gather(chain: &Chain, cycle: usize, cycles: usize, runs: &mut Runs) -> Result<(), Error> {
-    for outcome in chain.outcomes()? {
-        let Outcome::Sibling(row) = outcome? else { continue };
-        let Detail::Packages(package) = &row.detail else { continue };
-        let name =
-            if package.pinned { row.endpoint.clone() } else { format!("{}:{}", package.ecosystem, package.name) };
-        let run = Run {
-            release: chain.newest().record.id.clone(),
-            endpoint: row.endpoint.clone(),
-            version: package.version.clone().or(package.listed_version.clone()),
-            state: row.state,
-            reason: row.reason,
-            life: None,
-            axes: RUBRIC.axes(package, row.started),
-            contract_sha256: package.served.contract.contract_sha256,
-            changes: None,
-            is_hostile: package.self_described_hostile == Some(true),
-        };
-        // Listings may name several versions, and a package is no worse than the best of them.
-        let badness = |run: &Run| (run.state != State::Runs, RUBRIC.failed_states.contains(&run.state));
-        let slot = &mut runs.entry(name).or_insert_with(|| (0..cycles).map(|_| None).collect())[cycle];
-        if slot.as_ref().is_none_or(|known| badness(&run) < badness(known)) {
-            *slot = Some(run);
-        }
+/// `None` if the contracts differ and a list is not at hand.
+fn changes_between(before: Digest, after: Digest, lists: &ListsByHash) -> Option<Vec<Change>> {
+    if before == after {
+        return Some(Vec::new());
     }
-    Ok(())
+    Some(diff(lists.get(&before)?, lists.get(&after)?))
 }
 
-/// Verifies a release, and gives the lists of the packages that have had another, by their hashes.
-fn verified_lists(
-    chain: &Chain,
-    cycle: usize,
-    runs: &Runs,
-    trust: &Trust,
-    also: Option<ListWatcher<'_>>,
-) -> Result<(Vec<Step>, Lists), Error> {
-    let wanted = runs.values().filter_map(|runs| {
-        let own = runs[cycle].as_ref()?;
-        let hash = own.contract_sha256?;
-        runs.iter()
-            .flatten()
-            .any(|other| other.contract_sha256.is_some_and(|it| it != hash))
-            .then_some((own.endpoint.as_str(), hash))
-    });
-    let (wanted, lists): (HashMap<_, _>, _) = (wanted.collect(), Mutex::new(HashMap::new()));
-    let watcher = |planned: &Planned, tools: Option<&[Tool]>| {
-        also.inspect(|watcher| watcher(planned, tools));
-        let found = wanted.get(planned.endpoint.as_str()).copied().zip(tools.map(<[Tool]>::to_vec));
-        lists.lock().unwrap_or_else(PoisonError::into_inner).extend(found);
+/// The axes on which no two living packages are known to differ.
+fn constant_axes(packages: &[Verdict]) -> Vec<Axis> {
+    let living = packages.iter().filter(|verdict| matches!(verdict.life, Some(Life::Alive | Life::Resurrected)));
+    let last_runs: Vec<_> = living.filter_map(|verdict| verdict.runs.last()).collect();
+    let is_constant = |axis: &Axis| {
+        let readings: BTreeSet<_> = last_runs.iter().filter_map(|run| run.axes[axis]).collect();
+        readings.len() < 2
     };
-    let not_checked = trust.verify_rows(chain, Some(&watcher))?;
-    Ok((not_checked, lists.into_inner().unwrap_or_else(PoisonError::into_inner)))
-}
-
-fn verdict(package: String, mut runs: Vec<Option<Run>>, lists: &Lists) -> Option<Verdict> {
-    let cycles: Vec<_> =
-        runs.iter().map(|run| run.as_ref().map(|run| (run.state, RUBRIC.score(&run.axes).unwrap_or(0)))).collect();
-    let mut lives = RUBRIC.lives(&cycles);
-    let mut before = None;
-    for (run, (life, _)) in runs.iter_mut().zip(&lives).filter_map(|(run, life)| Some((run.as_mut()?, life))) {
-        run.life = *life;
-        run.changes = before.zip(run.contract_sha256).and_then(|(was, now): (Digest, _)| {
-            if was == now { Some(Vec::new()) } else { Some(diff(lists.get(&was)?, lists.get(&now)?)) }
-        });
-        before = run.contract_sha256.or(before);
-    }
-    let last = runs.last()?.as_ref()?;
-    let (life, why) = lives.pop()?;
-    let score = RUBRIC.score(&last.axes).filter(|_| last.state == State::Runs);
-    let self_described_hostile = last.is_hostile;
-    Some(Verdict { package, life, why, score, self_described_hostile, runs: runs.into_iter().flatten().collect() })
+    Axis::ALL.iter().copied().filter(is_constant).collect()
 }

@@ -1,4 +1,6 @@
-//! The rubric, and how one run and a series of them fare under it.
+//! The rubric for packages: the axes and the score of one run, and the life state after a series of runs.
+//!
+//! Its numbers are in `rubric.toml`. The site publishes it, and its doc comments as a schema.
 
 use std::{collections::BTreeMap, sync::LazyLock, time::Duration};
 
@@ -59,76 +61,153 @@ pub static RUBRIC: LazyLock<Rubric> =
 /// Null is unknown.
 pub type Axes = BTreeMap<Axis, Option<bool>>;
 
-impl Rubric {
-    pub fn axes(&self, row: &Package, at: Timestamp) -> Axes {
-        let passed = |step| matches!(step, Step::Passed | Step::Failed).then_some(step == Step::Passed);
-        let reading = |axis| match axis {
-            Axis::InstallSuccess => passed(row.install),
-            Axis::CleanStartup => passed(row.start),
-            Axis::HandshakeConformance => passed(row.handshake),
-            Axis::ToolSchemaValidity => passed(row.schemas).or(passed(row.tools_list)),
-            Axis::ReadmeAccuracy => row.readme_accurate,
-            Axis::AuthHygiene => row.secret_in_argument.zip(row.wildcard_scope).map(|faults| faults == (false, false)),
-            Axis::StabilityUnderLoad => passed(row.load),
-            Axis::MaintenancePulse => self.has_pulse(row, at),
-            Axis::DependencyHealth if !row.advisory_ids.is_empty() => Some(false),
-            Axis::DependencyHealth => row.critical_advisories.map(|found| found == 0),
-        };
-        Axis::ALL.iter().map(|axis| (*axis, reading(*axis))).collect()
+/// A package's run in one release.
+#[derive(Clone, Copy)]
+pub(super) struct Cycle {
+    pub state: State,
+    pub score: u32,
+}
+
+/// How a package stands after one cycle.
+pub(super) struct Judgement {
+    /// `None` if the cycle could not be judged.
+    pub life: Option<Life>,
+    pub why: String,
+}
+
+impl Judgement {
+    fn of(life: Life, why: impl Into<String>) -> Self {
+        Self { life: Some(life), why: why.into() }
     }
 
-    fn has_pulse(&self, row: &Package, at: Timestamp) -> Option<bool> {
-        let is_recent =
-            at.since(row.last_commit.or(row.last_push)?) <= Duration::from_secs(self.commit_within_days * 86_400);
-        let issues = row.issues_seen.zip(row.issues_answered).filter(|(seen, _)| *seen >= self.least_issues);
-        let answers = issues.is_none_or(|(seen, answered)| {
-            u64::from(answered) * 100 >= u64::from(seen) * u64::from(self.issues_answered_percent)
-        });
-        Some(is_recent && answers && row.archived != Some(true))
+    fn none(why: &str) -> Self {
+        Self { life: None, why: why.to_owned() }
+    }
+}
+
+/// What a package's cycles so far bear on the next one.
+#[derive(Default)]
+struct TrackRecord {
+    failures_in_a_row: usize,
+    /// Its index. A resurrection forgets it.
+    last_failed_cycle: Option<usize>,
+    /// It has died, and has not been resurrected since.
+    was_dead: bool,
+}
+
+impl Rubric {
+    pub(super) fn axes(&self, package: &Package, run_at: Timestamp) -> Axes {
+        Axis::ALL.iter().map(|axis| (*axis, self.passes(*axis, package, run_at))).collect()
+    }
+
+    fn passes(&self, axis: Axis, package: &Package, run_at: Timestamp) -> Option<bool> {
+        match axis {
+            Axis::InstallSuccess => passed(package.install),
+            Axis::CleanStartup => passed(package.start),
+            Axis::HandshakeConformance => passed(package.handshake),
+            Axis::ToolSchemaValidity => passed(package.schemas).or(passed(package.tools_list)),
+            Axis::ReadmeAccuracy => package.readme_accurate,
+            Axis::AuthHygiene => {
+                let has_secret_in_argument = package.secret_in_argument?;
+                let has_wildcard_scope = package.wildcard_scope?;
+                Some(!has_secret_in_argument && !has_wildcard_scope)
+            }
+            Axis::StabilityUnderLoad => passed(package.load),
+            Axis::MaintenancePulse => self.is_maintained(package, run_at),
+            // One known advisory fails it, even if other dependencies could not be looked up.
+            Axis::DependencyHealth if !package.advisory_ids.is_empty() => Some(false),
+            Axis::DependencyHealth => package.critical_advisories.map(|count| count == 0),
+        }
+    }
+
+    fn is_maintained(&self, package: &Package, run_at: Timestamp) -> Option<bool> {
+        let last_change = package.last_commit.or(package.last_push)?;
+        let is_recent = run_at.since(last_change) <= Duration::from_secs(self.commit_within_days * 86_400);
+        let answers_issues = match (package.issues_seen, package.issues_answered) {
+            (Some(seen), Some(answered)) if seen >= self.least_issues => {
+                u64::from(answered) * 100 >= u64::from(seen) * u64::from(self.issues_answered_percent)
+            }
+            _ => true,
+        };
+        Some(is_recent && answers_issues && package.archived != Some(true))
     }
 
     /// Out of 100, over the axes that are known, and rounded down.
-    pub fn score(&self, axes: &Axes) -> Option<u32> {
-        let weight = |holds: fn(Option<bool>) -> bool| {
-            self.weights.iter().filter(|(it, _)| holds(axes[it])).map(|(_, n)| n).sum::<u32>()
-        };
-        (100 * weight(|it| it == Some(true))).checked_div(weight(|it| it.is_some()))
+    pub(super) fn score(&self, axes: &Axes) -> Option<u32> {
+        let mut passed_weight = 0;
+        let mut known_weight = 0;
+        for (axis, weight) in &self.weights {
+            let Some(has_passed) = axes[axis] else { continue };
+            known_weight += weight;
+            if has_passed {
+                passed_weight += weight;
+            }
+        }
+        (100 * passed_weight).checked_div(known_weight)
     }
 
-    /// The life state after each cycle, and why. A cycle that was not judged has none, and breaks a run of failures.
-    pub fn lives(&self, cycles: &[Option<(State, u32)>]) -> Vec<(Option<Life>, String)> {
-        let mut failures = 0;
-        let mut last_failure = None;
-        let mut was_dead = false;
-        let after = |(index, cycle): (usize, &Option<(State, u32)>)| {
-            let has_failed = cycle.is_some_and(|(state, _)| self.failed_states.contains(&state));
-            failures = if has_failed { failures + 1 } else { 0 };
-            let (life, why) = match *cycle {
-                None => return (None, "it was not in this census".to_owned()),
-                _ if failures >= self.dead_after => (Life::Dead, format!("it failed in {failures} cycles in a row")),
-                _ if has_failed => (
-                    Life::Ailing,
-                    format!("it failed, in {failures} of the {} cycles in a row that make it dead", self.dead_after),
-                ),
-                Some((state, _)) if self.critical_states.contains(&state) => (Life::Ailing, state.meaning().to_owned()),
-                Some((state, _)) if state != State::Runs => return (None, state.meaning().to_owned()),
-                Some((_, score)) if score < self.ailing_min => {
-                    (Life::Ailing, format!("it runs, and scores under {}", self.ailing_min))
-                }
-                Some((_, score)) if score < self.alive_min => {
-                    (Life::Ailing, format!("it runs, and scores under {}", self.alive_min))
-                }
-                _ if was_dead => (Life::Resurrected, "it was dead, and runs".to_owned()),
-                _ if last_failure.is_some_and(|at| index - at <= self.intermittent_within) => {
-                    (Life::Ailing, "it runs, and failed lately".to_owned())
-                }
-                _ => (Life::Alive, "it runs".to_owned()),
+    /// One judgement for each cycle. A cycle that cannot be judged breaks a run of failures.
+    pub(super) fn judge(&self, cycles: &[Option<Cycle>]) -> Vec<Judgement> {
+        let mut record = TrackRecord::default();
+        let mut judgements = Vec::new();
+        for (index, cycle) in cycles.iter().enumerate() {
+            if cycle.is_some_and(|cycle| self.failed_states.contains(&cycle.state)) {
+                record.failures_in_a_row += 1;
+                record.last_failed_cycle = Some(index);
+            } else {
+                record.failures_in_a_row = 0;
+            }
+            let judgement = match cycle {
+                Some(cycle) => self.judge_cycle(*cycle, index, &record),
+                None => Judgement::none("it was not in this census"),
             };
-            was_dead = life == Life::Dead || (was_dead && life != Life::Resurrected);
-            last_failure = if has_failed { Some(index) } else { last_failure.filter(|_| life != Life::Resurrected) };
-            (Some(life), why)
-        };
-        cycles.iter().enumerate().map(after).collect()
+            match judgement.life {
+                Some(Life::Dead) => record.was_dead = true,
+                Some(Life::Resurrected) => record = TrackRecord::default(),
+                _ => {}
+            }
+            judgements.push(judgement);
+        }
+        judgements
+    }
+
+    /// `record` already counts this cycle.
+    fn judge_cycle(&self, cycle: Cycle, index: usize, record: &TrackRecord) -> Judgement {
+        let failures = record.failures_in_a_row;
+        if failures >= self.dead_after {
+            return Judgement::of(Life::Dead, format!("it failed in {failures} cycles in a row"));
+        }
+        if failures > 0 {
+            let why = format!("it failed, in {failures} of the {} cycles in a row that make it dead", self.dead_after);
+            return Judgement::of(Life::Ailing, why);
+        }
+        if self.critical_states.contains(&cycle.state) {
+            return Judgement::of(Life::Ailing, cycle.state.meaning());
+        }
+        if cycle.state != State::Runs {
+            return Judgement::none(cycle.state.meaning());
+        }
+        for threshold in [self.ailing_min, self.alive_min] {
+            if cycle.score < threshold {
+                return Judgement::of(Life::Ailing, format!("it runs, and scores under {threshold}"));
+            }
+        }
+        if record.was_dead {
+            return Judgement::of(Life::Resurrected, "it was dead, and runs");
+        }
+        if record.last_failed_cycle.is_some_and(|failed| index - failed <= self.intermittent_within) {
+            return Judgement::of(Life::Ailing, "it runs, and failed lately");
+        }
+        Judgement::of(Life::Alive, "it runs")
+    }
+}
+
+/// `None` for a step that was not reached, or could not be judged.
+fn passed(step: Step) -> Option<bool> {
+    match step {
+        Step::Passed => Some(true),
+        Step::Failed => Some(false),
+        _ => None,
     }
 }
 
@@ -136,30 +215,46 @@ impl Rubric {
 mod tests {
     use super::*;
 
+    const RUNS: Option<Cycle> = Some(Cycle { state: State::Runs, score: 70 });
+    const LOW_SCORE: Option<Cycle> = Some(Cycle { state: State::Runs, score: 69 });
+    const FAILS: Option<Cycle> = Some(Cycle { state: State::StartFailed, score: 0 });
+    const NO_HANDSHAKE: Option<Cycle> = Some(Cycle { state: State::HandshakeFailed, score: 0 });
+    const GATED: Option<Cycle> = Some(Cycle { state: State::NeedsCredentials, score: 100 });
+    const ABSENT: Option<Cycle> = None;
+
+    fn lives(cycles: &[Option<Cycle>]) -> Vec<&'static str> {
+        RUBRIC.judge(cycles).iter().map(|judgement| judgement.life.map_or("-", Life::as_str)).collect()
+    }
+
     #[test]
     fn death_takes_three_failures_in_a_row_and_nothing_else_counts_as_one() {
-        let lives = |story: &str| {
-            let cycle = |letter| match letter {
-                'r' => Some((State::Runs, 70)),
-                'l' => Some((State::Runs, 69)),
-                'f' => Some((State::StartFailed, 0)),
-                'h' => Some((State::HandshakeFailed, 0)),
-                'c' => Some((State::NeedsCredentials, 100)),
-                _ => None,
-            };
-            let lives = RUBRIC.lives(&story.chars().map(cycle).collect::<Vec<_>>());
-            lives.iter().map(|(life, _)| life.map_or("-", |life| &life.as_str()[..2])).collect::<Vec<_>>().join(" ")
-        };
-        assert_eq!(lives("rfffrr"), "al ai ai de re al");
-        assert_eq!(lives("frrrl"), "ai ai ai al ai");
-        assert_eq!(lives("ffcff-f"), "ai ai - ai ai - ai");
-        assert_eq!(lives("hhhccc"), "ai ai ai - - -");
-        assert_eq!(lives("fffclr"), "ai ai de - ai re");
+        assert_eq!(
+            lives(&[RUNS, FAILS, FAILS, FAILS, RUNS, RUNS]),
+            ["alive", "ailing", "ailing", "dead", "resurrected", "alive"]
+        );
+        assert_eq!(lives(&[FAILS, RUNS, RUNS, RUNS, LOW_SCORE]), ["ailing", "ailing", "ailing", "alive", "ailing"]);
+        assert_eq!(
+            lives(&[FAILS, FAILS, GATED, FAILS, FAILS, ABSENT, FAILS]),
+            ["ailing", "ailing", "-", "ailing", "ailing", "-", "ailing"]
+        );
+        assert_eq!(
+            lives(&[NO_HANDSHAKE, NO_HANDSHAKE, NO_HANDSHAKE, GATED, GATED, GATED]),
+            ["ailing", "ailing", "ailing", "-", "-", "-"]
+        );
+        assert_eq!(
+            lives(&[FAILS, FAILS, FAILS, GATED, LOW_SCORE, RUNS]),
+            ["ailing", "ailing", "dead", "-", "ailing", "resurrected"]
+        );
+    }
+
+    #[test]
+    fn every_axis_has_a_weight_and_they_add_up_to_100() {
+        assert_eq!(RUBRIC.weights.len(), Axis::ALL.len());
+        assert_eq!(RUBRIC.weights.values().sum::<u32>(), 100);
     }
 
     #[test]
     fn an_unknown_axis_neither_earns_nor_costs() {
-        assert_eq!((RUBRIC.weights.len(), RUBRIC.weights.values().sum::<u32>()), (Axis::ALL.len(), 100));
         let mut axes: Axes = Axis::ALL.iter().map(|axis| (*axis, Some(*axis != Axis::ToolSchemaValidity))).collect();
         assert_eq!(RUBRIC.score(&axes), Some(85));
         axes.extend([(Axis::ReadmeAccuracy, None), (Axis::MaintenancePulse, None), (Axis::DependencyHealth, None)]);

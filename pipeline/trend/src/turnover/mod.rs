@@ -1,4 +1,4 @@
-//! What became of servers and URLs between two frames. It needs no probe.
+//! What became of servers and URLs between two frames. It needs no probe, and says nothing of whether a URL answers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,8 +9,8 @@ use census_model::{
 use serde::Serialize;
 
 use crate::{
-    listings::{Listings, Server, Source, Status},
-    share::{Population, Shares, Whose},
+    listings::{Listings, Server, ServerPair, Source, SourcePair, Status},
+    share::{Owner, Population, Shares},
 };
 
 vocabulary! {
@@ -70,48 +70,21 @@ pub struct UrlFate {
     pub successors: Vec<String>,
 }
 
-/// One server's mention of a URL, with the other frame's read of the same source.
-struct Mention<'a> {
-    name: &'a str,
-    server: &'a Server,
-    other_read: &'a Source,
-}
-
-impl<'a> Mention<'a> {
-    /// The URLs that the same server has only in the other frame.
-    fn other_urls(&self) -> impl Iterator<Item = &'a String> + use<'a> {
-        let server = self.server;
-        self.other_read.listed(self.name).into_iter().flat_map(move |other| only_in(other, server))
-    }
-}
-
-fn only_in<'a>(server: &'a Server, other: &'a Server) -> impl Iterator<Item = &'a String> {
-    server.endpoints.iter().filter(|endpoint| other.endpoints.binary_search(endpoint).is_err())
-}
-
-/// The servers that both reads list.
-pub(crate) fn in_both([before, after]: [&Source; 2]) -> impl Iterator<Item = (&String, [&Server; 2])> {
-    before.all_listed().filter_map(|(name, was)| Some((name, [was, after.listed(name)?])))
-}
-
-/// The two versions, if both are stated and they differ.
-pub(crate) fn new_version([was, now]: [&Server; 2]) -> Option<(&String, &String)> {
-    was.version.as_ref().zip(now.version.as_ref()).filter(|(was, now)| was != now)
-}
-
 impl SourceTurnover {
-    fn of(pair @ [before, after]: [&Source; 2]) -> Self {
-        let count = |counts: &dyn Fn([&Server; 2]) -> bool| in_both(pair).filter(|(_, it)| counts(*it)).count() as u64;
-        let servers = pair.map(|source| source.all_listed().count() as u64);
-        let stayed = count(&|_| true);
+    fn of(pair: SourcePair<'_>) -> Self {
+        let in_both: Vec<_> = pair.servers_in_both().collect();
+        let count = |holds: fn(&ServerPair<'_>) -> bool| in_both.iter().filter(|server| holds(server)).count() as u64;
+        let stayed = in_both.len() as u64;
+        let servers_before = pair.before.all_listed().count() as u64;
+        let servers_after = pair.after.all_listed().count() as u64;
         Self {
-            source: pair.map(|source| source.name.clone()),
-            servers,
-            added: before.is_whole.then_some(servers[1] - stayed),
-            removed: after.is_whole.then_some(servers[0] - stayed),
-            deprecated: count(&|[was, now]| was.status == Status::Active && now.status == Status::Deprecated),
-            moved: count(&|[was, now]| only_in(was, now).next().and(only_in(now, was).next()).is_some()),
-            new_version: count(&|both| new_version(both).is_some()),
+            source: [pair.before.name.clone(), pair.after.name.clone()],
+            servers: [servers_before, servers_after],
+            added: if pair.before.is_whole { Some(servers_after - stayed) } else { None },
+            removed: if pair.after.is_whole { Some(servers_before - stayed) } else { None },
+            deprecated: count(|server| server.was_deprecated()),
+            moved: count(|server| server.has_moved()),
+            new_version: count(|server| server.version_change().is_some()),
         }
     }
 }
@@ -119,88 +92,177 @@ impl SourceTurnover {
 impl Turnover {
     pub fn between(before: &Listings, after: &Listings) -> Self {
         let pairs = before.pairs(after);
-        let mut mentions: BTreeMap<&str, [Vec<Mention<'_>>; 2]> = BTreeMap::new();
-        for (pair, side) in pairs.iter().flat_map(|pair| [(pair, 0), (pair, 1)]) {
-            for (name, server) in pair[side].all_listed() {
-                for endpoint in &server.endpoints {
-                    let mention = Mention { name, server, other_read: pair[1 - side] };
-                    mentions.entry(endpoint).or_default()[side].push(mention);
-                }
-            }
-        }
-        let (mut fates, mut urls) = (Fate::ALL.iter().map(|fate| (*fate, 0)).collect::<BTreeMap<_, _>>(), Vec::new());
-        let mut sides: [Vec<(Whose, Fate)>; 2] = Default::default();
-        for (endpoint, both @ [was, now]) in &mentions {
-            let fate = fate(was, now);
-            let host = identify(endpoint).ok().and_then(|identity| identity.host);
-            let operator = host.as_deref().map_or(*endpoint, operator_of);
+        let mut fates: BTreeMap<_, _> = Fate::ALL.iter().map(|fate| (*fate, 0)).collect();
+        let mut urls = Vec::new();
+        let mut earlier_urls = Vec::new();
+        let mut later_urls = Vec::new();
+        for (endpoint, mentions) in mentions_by_url(&pairs) {
+            let fate = mentions.fate();
             *fates.entry(fate).or_default() += 1;
-            for (side, mentions) in sides.iter_mut().zip(both).filter(|(_, mentions)| !mentions.is_empty()) {
-                side.push((Whose { operator: operator.to_owned(), names: names(mentions) }, fate));
+            let operator = operator_of_url(endpoint);
+            if !mentions.before.is_empty() {
+                earlier_urls.push((Owner { operator: operator.clone(), names: names(&mentions.before) }, fate));
+            }
+            if !mentions.after.is_empty() {
+                later_urls.push((Owner { operator: operator.clone(), names: names(&mentions.after) }, fate));
             }
             if fate != Fate::Kept {
-                let successors: BTreeSet<_> =
-                    was.iter().filter(|_| fate == Fate::Superseded).flat_map(Mention::other_urls).cloned().collect();
-                urls.push(UrlFate {
-                    endpoint: (*endpoint).to_owned(),
-                    operator: operator.to_owned(),
-                    names: names(if was.is_empty() { now } else { was }),
-                    fate,
-                    successors: successors.into_iter().collect(),
-                });
+                let names = names(if mentions.before.is_empty() { &mentions.after } else { &mentions.before });
+                let successors = if fate == Fate::Superseded { mentions.successors() } else { Vec::new() };
+                urls.push(UrlFate { endpoint: endpoint.to_owned(), operator, names, fate, successors });
             }
         }
-        let unpaired = [before, after].into_iter().enumerate().flat_map(|(side, frame)| {
-            let pairs = &pairs;
-            frame.sources.iter().filter(move |source| pairs.iter().all(|pair| pair[side].name != source.name))
-        });
+
+        // A partial read hides just the URLs that left or came, so a share of the rest would be wrong.
+        let mut shares = BTreeMap::new();
+        if fates[&Fate::Unseen] == 0 {
+            let known = [Fate::Kept, Fate::Deprecated, Fate::Superseded, Fate::Dropped, Fate::Removed];
+            shares.extend(shares_of(&earlier_urls, &known));
+        }
+        if fates[&Fate::FirstSeen] == 0 {
+            shares.extend(shares_of(&later_urls, &[Fate::Successor, Fate::New]));
+        }
         Self {
             sources: pairs.iter().copied().map(SourceTurnover::of).collect(),
-            sources_left_out: unpaired.map(|source| source.name.clone()).collect(),
-            shares: shares(&sides, &fates),
+            sources_left_out: unpaired_sources(before, after, &pairs),
             fates,
+            shares,
             urls,
         }
     }
 
-    pub fn superseded(&self) -> impl Iterator<Item = &UrlFate> {
+    pub(crate) fn superseded(&self) -> impl Iterator<Item = &UrlFate> {
         self.urls.iter().filter(|url| url.fate == Fate::Superseded)
     }
 }
 
-fn names(mentions: &[Mention<'_>]) -> Vec<String> {
-    mentions.iter().map(|mention| mention.name).collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
-}
-
-fn fate(was: &[Mention<'_>], now: &[Mention<'_>]) -> Fate {
-    let is_deprecated = |all: &[Mention<'_>]| all.iter().all(|mention| mention.server.status == Status::Deprecated);
-    let is_unknown = |all: &[Mention<'_>]| all.iter().any(|mention| !mention.other_read.tells_of(mention.name));
-    let has_moved = |all: &[Mention<'_>]| all.iter().any(|mention| mention.other_urls().next().is_some());
-    match (was, now) {
-        (_, []) if is_unknown(was) => Fate::Unseen,
-        (_, []) if has_moved(was) => Fate::Superseded,
-        (_, []) if was.iter().any(|mention| mention.other_read.listed(mention.name).is_some()) => Fate::Dropped,
-        (_, []) => Fate::Removed,
-        ([], _) if is_unknown(now) => Fate::FirstSeen,
-        ([], _) if has_moved(now) => Fate::Successor,
-        ([], _) => Fate::New,
-        _ if is_deprecated(now) && !is_deprecated(was) => Fate::Deprecated,
-        _ => Fate::Kept,
+/// A URL with a template has no host, and is its own operator.
+fn operator_of_url(endpoint: &str) -> String {
+    match identify(endpoint).ok().and_then(|identity| identity.host) {
+        Some(host) => operator_of(&host).to_owned(),
+        None => endpoint.to_owned(),
     }
 }
 
-/// A partial read hides just the URLs that left or came, so a share of the rest would be wrong.
-fn shares(sides: &[Vec<(Whose, Fate)>; 2], fates: &BTreeMap<Fate, u64>) -> BTreeMap<Fate, Shares> {
-    use Fate::*;
-    let groups = [(Unseen, &[Kept, Deprecated, Superseded, Dropped, Removed][..]), (FirstSeen, &[Successor, New])];
-    let mut shares = BTreeMap::new();
-    for (side, (unknown, known)) in sides.iter().zip(groups) {
-        if fates[&unknown] == 0 && !side.is_empty() {
-            let population = Population::of(side.iter().map(|(whose, fate)| (whose, fate)));
-            shares.extend(known.iter().map(|known| (*known, population.shares(|fate| *fate == known))));
+fn shares_of(urls: &[(Owner, Fate)], fates: &[Fate]) -> BTreeMap<Fate, Shares> {
+    if urls.is_empty() {
+        return BTreeMap::new();
+    }
+    Population::of(urls.iter().map(|(owner, fate)| (owner, *fate))).shares_of_each(fates)
+}
+
+fn unpaired_sources(before: &Listings, after: &Listings, pairs: &[SourcePair<'_>]) -> BTreeSet<String> {
+    let earlier = before.sources.iter().filter(|source| pairs.iter().all(|pair| pair.before.name != source.name));
+    let later = after.sources.iter().filter(|source| pairs.iter().all(|pair| pair.after.name != source.name));
+    earlier.chain(later).map(|source| source.name.clone()).collect()
+}
+
+/// One server's listing of a URL in one frame.
+struct Mention<'a> {
+    name: &'a str,
+    server: &'a Server,
+    /// The other frame's read of the same source.
+    other_read: &'a Source,
+}
+
+impl<'a> Mention<'a> {
+    fn is_deprecated(&self) -> bool {
+        self.server.status == Status::Deprecated
+    }
+
+    /// The other read was partial, and did not reach this server.
+    fn is_unaccounted_for(&self) -> bool {
+        !self.other_read.accounts_for(self.name)
+    }
+
+    fn is_in_other_read(&self) -> bool {
+        self.other_read.listed(self.name).is_some()
+    }
+
+    /// The URLs that the same server has only in the other frame.
+    fn other_urls(&self) -> Vec<&'a String> {
+        match self.other_read.listed(self.name) {
+            Some(other) => other.endpoints_not_in(self.server).collect(),
+            None => Vec::new(),
         }
     }
-    shares
+
+    fn has_other_urls(&self) -> bool {
+        !self.other_urls().is_empty()
+    }
+}
+
+/// All listings of one URL, in the earlier frame and in the later one.
+#[derive(Default)]
+struct Mentions<'a> {
+    before: Vec<Mention<'a>>,
+    after: Vec<Mention<'a>>,
+}
+
+fn mentions_by_url<'a>(pairs: &[SourcePair<'a>]) -> BTreeMap<&'a str, Mentions<'a>> {
+    let mut by_url: BTreeMap<&str, Mentions<'_>> = BTreeMap::new();
+    for pair in pairs {
+        for (name, server) in pair.before.all_listed() {
+            for endpoint in &server.endpoints {
+                by_url.entry(endpoint).or_default().before.push(Mention { name, server, other_read: pair.after });
+            }
+        }
+        for (name, server) in pair.after.all_listed() {
+            for endpoint in &server.endpoints {
+                by_url.entry(endpoint).or_default().after.push(Mention { name, server, other_read: pair.before });
+            }
+        }
+    }
+    by_url
+}
+
+impl Mentions<'_> {
+    fn fate(&self) -> Fate {
+        let all_deprecated = |mentions: &[Mention<'_>]| mentions.iter().all(Mention::is_deprecated);
+        if self.after.is_empty() {
+            why_it_left(&self.before)
+        } else if self.before.is_empty() {
+            why_it_came(&self.after)
+        } else if all_deprecated(&self.after) && !all_deprecated(&self.before) {
+            Fate::Deprecated
+        } else {
+            Fate::Kept
+        }
+    }
+
+    /// The URLs that its servers took up, sorted.
+    fn successors(&self) -> Vec<String> {
+        let urls: BTreeSet<_> = self.before.iter().flat_map(Mention::other_urls).collect();
+        urls.into_iter().cloned().collect()
+    }
+}
+
+fn why_it_left(mentions: &[Mention<'_>]) -> Fate {
+    if mentions.iter().any(Mention::is_unaccounted_for) {
+        Fate::Unseen
+    } else if mentions.iter().any(Mention::has_other_urls) {
+        Fate::Superseded
+    } else if mentions.iter().any(Mention::is_in_other_read) {
+        Fate::Dropped
+    } else {
+        Fate::Removed
+    }
+}
+
+fn why_it_came(mentions: &[Mention<'_>]) -> Fate {
+    if mentions.iter().any(Mention::is_unaccounted_for) {
+        Fate::FirstSeen
+    } else if mentions.iter().any(Mention::has_other_urls) {
+        Fate::Successor
+    } else {
+        Fate::New
+    }
+}
+
+/// Sorted, and each once.
+fn names(mentions: &[Mention<'_>]) -> Vec<String> {
+    let names: BTreeSet<_> = mentions.iter().map(|mention| mention.name).collect();
+    names.into_iter().map(str::to_owned).collect()
 }
 
 #[cfg(test)]

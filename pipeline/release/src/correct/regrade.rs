@@ -1,0 +1,94 @@
+//! A regrade: the rows are derived again from the same evidence, and go into a folder beside the old ones.
+
+use std::path::Path;
+
+use census_kinds::{Fidelity, Tally};
+use census_model::{
+    METHOD_VERSION, TOOL_VERSION,
+    correction::ChangedRow,
+    estimate::Estimates,
+    figures::ProbeSummary,
+    files::{self, RelativePath, all_rows},
+    layout,
+    record::{Record, RecordVersion},
+    row::Outcome,
+};
+use census_tables::Table;
+
+use super::CorrectError;
+use crate::{
+    Error,
+    evidence::EvidenceFiles,
+    own_entries::OwnTally,
+    rows::{Outcomes, changed_fields, row_file},
+};
+
+/// The `rows_under` of a regrade with this version.
+pub(crate) fn folder(version: RecordVersion) -> String {
+    format!("v{version}/")
+}
+
+/// Writes the new rows, and states their figures and files in `record`. `evidence` is that of the old record.
+pub(super) fn regrade(evidence: EvidenceFiles<'_>, fidelity: Fidelity, record: &mut Record) -> Result<(), Error> {
+    if !evidence.are_all_present() {
+        return Err(CorrectError::NoEvidence.into());
+    }
+    let root = evidence.root;
+    let invocations = evidence.invocations()?;
+    let plan = all_rows(&root.join(layout::PLAN))?;
+    let rows = evidence.replay(&plan, &invocations, fidelity, None, |outcome| outcome)?;
+
+    let mut tally = Tally::of(record.kind);
+    let mut own = OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?;
+    for row in &rows {
+        tally.add(row);
+        own.add(row);
+    }
+    record.measured = tally.finish(invocations.conditions());
+    record.own_entries = own.finish();
+    record.estimates = Estimates::of(&record.plan, &record.measured.probe);
+    record.method_version = METHOD_VERSION;
+    record.tool_version = TOOL_VERSION.to_owned();
+    record.rows_under = folder(record.record_version);
+
+    let (old_summary, _) = files::read_json(&row_file(root, evidence.record, layout::PROBE_SUMMARY)?)?;
+    Ok(write_files(root, &rows, old_summary, record)?)
+}
+
+/// Writes the rows, their tables and their summary under `rows_under`, and lists them in `record`.
+fn write_files(root: &Path, rows: &[Outcome], mut summary: ProbeSummary, record: &mut Record) -> files::Result<()> {
+    summary.method_version = record.method_version;
+    summary.measured = record.measured.clone();
+    summary.files.retain(|name, _| name.as_str().starts_with(layout::EVIDENCE));
+    let in_folder = |name: &str| RelativePath::known(format!("{}{name}", record.rows_under));
+    for table in Table::of(record.kind) {
+        let (parquet, lines) = table.files();
+        let parquet = in_folder(parquet);
+        let lines = in_folder(lines);
+        let holds_skipped = table == Table::NotAttempted;
+        let table_rows = rows.iter().filter(|row| row.skip().is_some() == holds_skipped);
+        let lines_entry = files::write_rows(&lines.under(root), table_rows)?;
+        let parquet_entry = table.write(&lines.under(root), &parquet.under(root))?;
+        record.published_files.insert(parquet, parquet_entry);
+        record.published_files.insert(lines.clone(), lines_entry.clone());
+        summary.files.insert(lines, lines_entry);
+    }
+    let name = in_folder(layout::PROBE_SUMMARY);
+    let entry = files::replace(&name.under(root), &files::pretty_json(&summary))?;
+    record.published_files.insert(name, entry);
+    Ok(())
+}
+
+/// Every row that differs between two records of one release.
+pub(crate) fn changed_rows(root: &Path, old: &Record, new: &Record) -> files::Result<Vec<ChangedRow>> {
+    let mut changed = Vec::new();
+    for (before, after) in Outcomes::of(root, old)?.zip(Outcomes::of(root, new)?) {
+        let before = before?;
+        let after = after?;
+        if before != after {
+            let fields = changed_fields(&before, &after);
+            changed.push(ChangedRow { rank: after.rank(), endpoint: after.endpoint().to_owned(), fields });
+        }
+    }
+    Ok(changed)
+}

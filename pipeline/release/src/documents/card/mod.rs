@@ -1,0 +1,189 @@
+//! The dataset card, `README.md`: the newest record as a short report.
+//!
+//! Each section is a function that gives Markdown. One that gives nothing is left out with its heading.
+
+mod frame;
+mod plan;
+mod probe;
+
+use census_model::{
+    Kind,
+    correction::Correction,
+    record::Record,
+    text::{counted, percent, thousands},
+};
+use census_tables::Table;
+
+use super::{
+    charts::{Chart, Charts},
+    citation::{author, citation},
+    markdown::{
+        DatasetConfig,
+        Heading::{Number, Text},
+        bullets, code, front_matter, table, text,
+    },
+};
+use crate::{Chain, Link};
+
+pub(super) fn card(chain: &Chain, charts: &Charts) -> String {
+    let record = &chain.newest().record;
+    let is_remote = record.kind == Kind::Remote;
+    let states = [image(&charts.states), probe::states(record), probe::estimates(record), plan::control(record)];
+    let list_size_charts: String = charts.list_sizes.iter().map(image).collect();
+
+    let mut card = opening(chain);
+    card += &section("Frame", &frame::frame(&record.frame));
+    card += &section("Plan", &plan::plan(&record.plan));
+    card += &section("States", &states.concat());
+    card += &section("Findings", &probe::findings(record));
+    card += &section("Tool surface", &(probe::tools(record) + &list_size_charts));
+    if is_remote {
+        card += &section("Protocol versions", &probe::versions(record));
+        card += &section("Conformance", &probe::conformance(record));
+    }
+    if is_remote || !record.measured.anomalies.is_empty() {
+        card += &section("Anomalies", &probe::anomalies(record));
+    }
+    card += &section("The publisher's own entries", &own_entries(record));
+    card += &section("Corrections", &corrections(chain));
+    card += &section("What this is not evidence of", &bullets(&record.wording.not_evidence_of));
+    card += &section("How to verify", &how_to_verify(record));
+    card += &section("How to cite", &how_to_cite(chain.newest()));
+    card
+}
+
+fn section(heading: &str, body: &str) -> String {
+    if body.is_empty() { String::new() } else { format!("## {heading}\n\n{body}") }
+}
+
+fn image(chart: &Chart) -> String {
+    format!("![{}]({})\n\n", chart.title, chart.path)
+}
+
+/// `12 (3.4%)`
+fn count_and_share(part: u64, whole: u64) -> String {
+    format!("{} ({})", thousands(part), percent(part, whole))
+}
+
+fn opening(chain: &Chain) -> String {
+    let record = &chain.newest().record;
+    let wording = &record.wording;
+    let probe = &record.measured.probe;
+    let headline = census_kinds::headline(record.kind, &record.measured);
+    let not_attempted = match probe.planned.saturating_sub(probe.attempted) {
+        1 => "1 was".to_owned(),
+        count => format!("{} were", thousands(count)),
+    };
+    let period = match probe.window {
+        Some(window) => format!(" from {} to {}", window.started.to_the_second(), window.finished.to_the_second()),
+        None => String::new(),
+    };
+    let vantage_point = wording.vantage_point.as_deref().map_or("not stated".to_owned(), text);
+
+    let mut opening = front_matter(&wording.title, &configs(record));
+    opening += &format!("# {}\n\n", text(&wording.title));
+    opening += &correction_notice(chain);
+    opening += &plan::cohort_notices(&record.plan.rule);
+    opening += &format!("{}\n\n", text(&wording.what_this_is));
+    opening += &format!(
+        "**{headline}** Another {not_attempted} planned but not attempted. Read state: the frame is `{}` and the probe \
+         is `{}`; only `EXHAUSTED` means that nothing was left out.\n\n",
+        record.frame.read_state, probe.read_state
+    );
+    opening += &format!("Measured{period} by {}. Vantage point: {vantage_point}.\n\n", text(author(record)));
+    opening
+}
+
+fn configs(record: &Record) -> Vec<DatasetConfig> {
+    let mut configs = Vec::new();
+    for table in Table::of(record.kind) {
+        // A loader refuses a table with no rows.
+        if table != Table::NotAttempted || record.measured.has_unattempted() {
+            let (parquet, _) = table.files();
+            let parquet = format!("{}{parquet}", record.rows_under);
+            configs.push(DatasetConfig { name: table.name().to_owned(), parquet });
+        }
+    }
+    configs
+}
+
+fn correction_notice(chain: &Chain) -> String {
+    let newest = chain.newest();
+    let Some(correction) = &newest.record.correction else { return String::new() };
+    if chain.is_withdrawn() {
+        format!("> **Withdrawn.** {}\n\n", text(&correction.what_was_wrong))
+    } else {
+        format!("> **Corrected.** `{}` supersedes `record.json`; see [Corrections](#corrections).\n\n", newest.path())
+    }
+}
+
+fn own_entries(record: &Record) -> String {
+    let own = &record.own_entries;
+    let declared = [&own.domains[..], &own.namespaces].concat();
+    if declared.is_empty() {
+        return "The publisher declared none.\n\n".to_owned();
+    }
+    let declared = text(&declared.join(", "));
+    let planned = counted(own.planned, "planned endpoint");
+    let rows = own.states.iter().map(|(state, count)| [code(state), thousands(*count)]);
+    let states = table([Text("state"), Number("endpoints")], rows);
+    format!("The publisher's own ({declared}) are probed and counted like all others: {planned}.\n\n{states}")
+}
+
+/// Newest first.
+fn corrections(chain: &Chain) -> String {
+    let mut sections = String::new();
+    for link in chain.links.iter().rev() {
+        if let Some(correction) = &link.record.correction {
+            sections += &format!("### {}\n\n{}", link.path(), describe_correction(correction));
+        }
+    }
+    if sections.is_empty() {
+        return "There were none when this card was written. A later one is a file `record.v1.0.N.json` beside it, and \
+                `verify` reports it.\n\n"
+            .to_owned();
+    }
+    sections
+}
+
+fn describe_correction(correction: &Correction) -> String {
+    let mut body = format!("Scope `{}`: {}.", correction.scope, correction.scope.meaning());
+    if !correction.changed_rows.is_empty() {
+        body += &format!(" It changed {}, which it lists.", counted(correction.changed_rows.len() as u64, "row"));
+    }
+    body += &format!("\n\nWhat was wrong: {}\n\n", text(&correction.what_was_wrong));
+    body += &block_quotes(&correction.quotes);
+    body += &format!("What is right: {}\n\n", text(&correction.what_is_right));
+    for source in &correction.sources {
+        let fetched_at = source.fetched_at.to_the_second();
+        body += &format!("Source: {}, fetched at {fetched_at} into `{}`.\n\n", text(&source.url), source.path);
+        body += &block_quotes(&source.quotes);
+    }
+    body
+}
+
+fn block_quotes(quotes: &[String]) -> String {
+    quotes.iter().map(|quote| format!("> {}\n\n", text(quote))).collect()
+}
+
+fn how_to_verify(record: &Record) -> String {
+    // Readers paste this command into a shell.
+    let is_safe = |character: &char| character.is_ascii_alphanumeric() || ":.-_%".contains(*character);
+    let did: String = record.did.chars().filter(is_safe).collect();
+    let online = if did.starts_with("did:web:") { " --online" } else { "" };
+    let evidence = if record.withheld_files.is_empty() {
+        "The evidence is published, so this also derives every row again from what the servers said."
+    } else {
+        "The evidence is withheld but pinned by hash. With the publisher's copy, `--evidence DIR` derives every row \
+         again."
+    };
+    format!(
+        "```sh\nmcp-census verify . --signer {did}{online}\n```\n\nGet the signer's name from the publisher, \
+         and not from this card, which is not signed. {evidence} [VERIFY.md](VERIFY.md) has each step.\n\n"
+    )
+}
+
+fn how_to_cite(link: &Link) -> String {
+    let citation = text(&citation(link));
+    format!("> {citation}\n\nThe data is under CC-BY-4.0; anything in `evidence/` belongs to its authors.\n")
+}

@@ -1,0 +1,233 @@
+//! Verified releases: the only way in which `trend`, `life` and the site read a release.
+//!
+//! Only verifying can make a [`VerifiedRelease`]. Its rows and entries are streamed from the files that were checked,
+//! and its tool lists come from the one replay that verifying makes anyway.
+//!
+//! A view opens a [`Series`] (the site, a [`Collection`] of them), says which tool lists it needs in a [`Keep`], and
+//! takes the releases one at a time, oldest first.
+
+mod descriptions;
+pub mod earlier;
+mod series;
+mod tool_lists;
+
+use std::{
+    collections::BTreeSet,
+    io::{self, Write},
+    path::PathBuf,
+    sync::Arc,
+};
+
+use census_model::{
+    files::{self, At as _, RelativePath, all_rows, read_rows},
+    frame::{Entry, FramedEndpoint},
+    layout,
+    plan::Excluded,
+    reach::SignalReading,
+    record::Record,
+    row::Outcome,
+};
+pub use descriptions::Descriptions;
+pub use series::{Collection, Progress, Series, SeriesError};
+use tool_lists::ListCollector;
+pub use tool_lists::{ChangedLists, ComparedWith, Keep, Served, ToolBrief, ToolCounts, ToolLists};
+
+use crate::{
+    Chain, Error, Link, companion_files,
+    identity::DidDocument,
+    rows::Outcomes,
+    verify::{self, CompareTable, Options, Report, Status, Step},
+};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{} does not verify: {problem}. Restore it, or leave it out", release.display())]
+pub struct Unverified {
+    pub release: PathBuf,
+    pub problem: String,
+}
+
+/// What every release of a view is verified with. See [`Options`].
+#[derive(Default)]
+pub struct Trust {
+    pub did: Option<DidDocument>,
+    pub signer: Option<String>,
+    pub compare_table: Option<CompareTable>,
+}
+
+impl Trust {
+    fn options(&self) -> Options<'static> {
+        Options {
+            trusted: self.did.clone(),
+            signer: self.signer.clone(),
+            compare_table: self.compare_table,
+            ..Options::default()
+        }
+    }
+}
+
+/// The records of a release that failed no step of `verify`. Of a withdrawn release, nothing more can be had.
+pub struct VerifiedRecords {
+    chain: Chain,
+    not_checked: Vec<Step>,
+}
+
+impl VerifiedRecords {
+    fn verify(chain: Chain, options: &Options<'_>, lists: Option<&ListCollector>) -> Result<Self, Error> {
+        let report = match lists {
+            Some(lists) => verify::verify_watched(&chain.root, options, Some(&|row, tools| lists.add(row, tools)))?,
+            None => verify::verify(&chain.root, options)?,
+        };
+        if let Some(problem) = report.first_problem() {
+            return Err(Unverified { release: chain.root, problem }.into());
+        }
+        // The chain was read before verifying. Its newest record pins the others.
+        if !is_about(&report, &chain) {
+            return Err(rows_unchecked(chain).into());
+        }
+        let not_checked = report.with(Status::NotChecked).map(|step| step.name).collect();
+        Ok(Self { chain, not_checked })
+    }
+
+    /// The first record and each correction, oldest first.
+    pub fn links(&self) -> &[Link] {
+        &self.chain.links
+    }
+
+    /// The record in force.
+    pub fn newest(&self) -> &Link {
+        self.chain.newest()
+    }
+
+    pub fn is_withdrawn(&self) -> bool {
+        self.chain.is_withdrawn()
+    }
+
+    /// The steps that `verify` could not check.
+    pub fn not_checked(&self) -> &[Step] {
+        &self.not_checked
+    }
+
+    /// The records, the files that they pin, and the signatures, proofs and DID documents beside them. Sorted by name.
+    pub fn files(&self) -> Vec<ReleaseFile> {
+        let root = &self.chain.root;
+        let mut pinned = BTreeSet::new();
+        let mut companions = BTreeSet::new();
+        for link in self.links() {
+            pinned.insert(link.path());
+            pinned.extend(link.pinned_files().cloned());
+            companions.extend(companion_files(link.record.record_version));
+        }
+        companions.retain(|name| name.under(root).is_file());
+        let names = pinned.union(&companions);
+        names
+            .map(|name| ReleaseFile { name: name.clone(), is_pinned: pinned.contains(name), path: name.under(root) })
+            .collect()
+    }
+}
+
+fn is_about(report: &Report, chain: &Chain) -> bool {
+    report.subject.as_ref().is_some_and(|subject| subject.sha256 == chain.newest().sha256)
+}
+
+fn rows_unchecked(chain: Chain) -> Unverified {
+    Unverified { release: chain.root, problem: "its rows could not be checked against its newest record".to_owned() }
+}
+
+/// A file that belongs to a release, for a view that offers it as a download.
+pub struct ReleaseFile {
+    pub name: RelativePath,
+    /// It is a record, or a record names it by hash.
+    pub is_pinned: bool,
+    path: PathBuf,
+}
+
+impl ReleaseFile {
+    pub fn size(&self) -> files::Result<u64> {
+        Ok(self.path.metadata().at(&self.path)?.len())
+    }
+
+    pub fn copy_to(&self, destination: &mut impl Write) -> files::Result<()> {
+        io::copy(&mut files::open(&self.path)?, destination).at(&self.path)?;
+        Ok(())
+    }
+}
+
+/// A release that is not withdrawn, that failed no step of `verify`, and whose rows bear out its newest record.
+pub struct VerifiedRelease {
+    records: VerifiedRecords,
+    tool_lists: Option<Arc<ToolLists>>,
+}
+
+impl VerifiedRelease {
+    fn verify(chain: Chain, options: &Options<'_>, lists: Option<ListCollector>) -> Result<Self, Error> {
+        let records = VerifiedRecords::verify(chain, options, lists.as_ref())?;
+        if records.not_checked.contains(&Step::Figures) {
+            return Err(rows_unchecked(records.chain).into());
+        }
+        let tool_lists = match lists {
+            Some(lists) if !records.not_checked.contains(&Step::Replay) => Some(Arc::new(lists.finish())),
+            _ => None,
+        };
+        Ok(Self { records, tool_lists })
+    }
+
+    pub fn records(&self) -> &VerifiedRecords {
+        &self.records
+    }
+
+    pub fn into_records(self) -> VerifiedRecords {
+        self.records
+    }
+
+    /// The record in force.
+    pub fn record(&self) -> &Record {
+        &self.records.newest().record
+    }
+
+    /// One for each planned endpoint, measured or not, in rank order.
+    pub fn rows(&self) -> files::Result<impl Iterator<Item = files::Result<Outcome>> + use<>> {
+        Outcomes::of(&self.records.chain.root, self.record())
+    }
+
+    /// The frame's entries: each server of each source.
+    pub fn entries(&self) -> files::Result<impl Iterator<Item = files::Result<Entry>> + use<>> {
+        read_rows(&self.path(layout::ENTRIES))
+    }
+
+    /// The frame's endpoints, each with its listings.
+    pub fn endpoints(&self) -> files::Result<impl Iterator<Item = files::Result<FramedEndpoint>> + use<>> {
+        read_rows(&self.path(layout::ENDPOINTS))
+    }
+
+    /// The endpoints that the plan left out.
+    pub fn excluded(&self) -> files::Result<impl Iterator<Item = files::Result<Excluded>> + use<>> {
+        read_rows(&self.path(layout::EXCLUDED))
+    }
+
+    /// What the plan looked up, such as downloads and stars.
+    pub fn signals(&self) -> files::Result<Vec<SignalReading>> {
+        if self.record().plan.rule.signals.is_empty() {
+            return Ok(Vec::new());
+        }
+        all_rows(&self.path(layout::SIGNALS))
+    }
+
+    /// What registries say of their entries. There are none unless the evidence is published.
+    pub fn descriptions(&self) -> files::Result<Descriptions> {
+        Descriptions::read(self)
+    }
+
+    /// `None` if the release could not be replayed, as when its evidence is withheld.
+    pub fn tool_lists(&self) -> Option<&Arc<ToolLists>> {
+        self.tool_lists.as_ref()
+    }
+
+    /// Frees the tool lists, for a view that holds on to a release after it has compared them.
+    pub fn drop_tool_lists(&mut self) {
+        self.tool_lists = None;
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.records.chain.root.join(name)
+    }
+}

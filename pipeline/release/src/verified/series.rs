@@ -1,0 +1,192 @@
+//! Puts releases in order, refuses those that cannot be shown together, and verifies them one at a time.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::{Path, PathBuf},
+};
+
+use census_model::{Digest, Kind, layout, record::ReleaseId};
+
+use super::{Keep, ListCollector, Trust, Unverified, VerifiedRecords, VerifiedRelease};
+use crate::{Chain, Error, verify::verify};
+
+/// Is told of each release just before it is verified.
+pub type Progress<'a> = &'a dyn Fn(&Path);
+
+#[derive(Debug, thiserror::Error)]
+pub enum SeriesError {
+    #[error("name at least one release")]
+    Empty,
+    #[error("{} is withdrawn; leave it out", .0.display())]
+    Withdrawn(PathBuf),
+    #[error("{} measured nothing; leave it out", .0.display())]
+    MeasuredNothing(PathBuf),
+    #[error("{} and {} {conflict}; leave one out", first.display(), second.display())]
+    Conflict { first: PathBuf, second: PathBuf, conflict: Conflict },
+    #[error("{} would mix lab data with real data; leave it out", .0.display())]
+    MixedLabData(PathBuf),
+    #[error("{} has the id of another release; leave it out", .0.display())]
+    DuplicateId(PathBuf),
+}
+
+/// Why two releases cannot be in one series.
+#[derive(Debug, thiserror::Error)]
+pub enum Conflict {
+    #[error("are of different kinds, {0} and {1}, which are never compared")]
+    Kinds(Kind, Kind),
+    #[error("are lab data and real data, which are never compared")]
+    LabData,
+    #[error("hold the same probe, which is given twice")]
+    SameProbe,
+    #[error("both have the id {0}")]
+    SameId(ReleaseId),
+}
+
+/// Releases of one kind that can be compared. Nothing but their kind can be read until they are verified.
+pub struct Series {
+    /// By the start of their probes, and never empty.
+    chains: Vec<Chain>,
+}
+
+impl Series {
+    /// The folders may be in any order.
+    pub fn open(folders: &[PathBuf]) -> Result<Self, Error> {
+        let mut chains = Vec::new();
+        for folder in folders {
+            chains.push(Chain::open(folder)?);
+        }
+        Ok(Self::of(chains)?)
+    }
+
+    fn of(mut chains: Vec<Chain>) -> Result<Self, SeriesError> {
+        if chains.is_empty() {
+            return Err(SeriesError::Empty);
+        }
+        for (index, chain) in chains.iter().enumerate() {
+            check_member(chain, &chains[..index])?;
+        }
+        chains.sort_by_key(|chain| {
+            let newest = chain.newest();
+            (newest.record.measured.probe.window.map(|window| window.started), newest.sha256)
+        });
+        Ok(Self { chains })
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.chains[0].newest().record.kind
+    }
+
+    /// Oldest first. Each is verified when it is asked for, so a view need not hold the tool lists of all at once.
+    pub fn verify<'a>(
+        self,
+        trust: &Trust,
+        keep: Keep,
+        progress: Progress<'a>,
+    ) -> impl Iterator<Item = Result<VerifiedRelease, Error>> + use<'a> {
+        let options = trust.options();
+        let count = self.chains.len();
+        let wanted = match keep.changed {
+            Some(changed) if count > 1 => changed.endpoints(&self.chains),
+            _ => vec![HashSet::new(); count],
+        };
+        self.chains.into_iter().zip(wanted).enumerate().map(move |(index, (chain, wanted))| {
+            progress(&chain.root);
+            let is_newest = index + 1 == count;
+            let lists = ListCollector::new(wanted, keep.briefs && is_newest);
+            VerifiedRelease::verify(chain, &options, Some(lists))
+        })
+    }
+}
+
+fn check_member(chain: &Chain, others: &[Chain]) -> Result<(), SeriesError> {
+    if chain.is_withdrawn() {
+        return Err(SeriesError::Withdrawn(chain.root.clone()));
+    }
+    if chain.newest().record.measured.probe.window.is_none() {
+        return Err(SeriesError::MeasuredNothing(chain.root.clone()));
+    }
+    for other in others {
+        if let Some(conflict) = conflict(other, chain) {
+            return Err(SeriesError::Conflict { first: other.root.clone(), second: chain.root.clone(), conflict });
+        }
+    }
+    Ok(())
+}
+
+fn conflict(one: &Chain, other: &Chain) -> Option<Conflict> {
+    let first = &one.first().record;
+    let second = &other.first().record;
+    if first.kind != second.kind {
+        Some(Conflict::Kinds(first.kind, second.kind))
+    } else if first.lab_data != second.lab_data {
+        Some(Conflict::LabData)
+    } else if original_rows(one) == original_rows(other) {
+        Some(Conflict::SameProbe)
+    } else if first.id == second.id {
+        Some(Conflict::SameId(first.id.clone()))
+    } else {
+        None
+    }
+}
+
+/// The hash of the rows as they were first published, which a regrade does not change.
+fn original_rows(chain: &Chain) -> Option<Digest> {
+    chain.first().record.published_files.get(layout::RESULTS)?.content_sha256
+}
+
+/// Releases of any kinds that can stand in one site.
+pub struct Collection {
+    pub withdrawn: Vec<VerifiedRecords>,
+    /// One for each kind, in the order of the kinds.
+    pub series: Vec<Series>,
+}
+
+impl Collection {
+    /// Verifies the withdrawn releases, and sorts the others into series.
+    pub fn open(folders: &[PathBuf], trust: &Trust, progress: Progress<'_>) -> Result<Self, Error> {
+        let mut chains = Vec::new();
+        for folder in folders {
+            chains.push(open_chain(folder, trust)?);
+        }
+        check_together(&chains)?;
+        let mut withdrawn = Vec::new();
+        let mut by_kind: BTreeMap<Kind, Vec<Chain>> = BTreeMap::new();
+        for chain in chains {
+            if chain.is_withdrawn() {
+                progress(&chain.root);
+                withdrawn.push(VerifiedRecords::verify(chain, &trust.options(), None)?);
+            } else {
+                by_kind.entry(chain.newest().record.kind).or_default().push(chain);
+            }
+        }
+        let series = by_kind.into_values().map(Series::of).collect::<Result<_, _>>()?;
+        Ok(Self { withdrawn, series })
+    }
+}
+
+/// A record that cannot be read has most likely been altered, and then the failed step is the better message.
+fn open_chain(folder: &Path, trust: &Trust) -> Result<Chain, Error> {
+    let unreadable = match Chain::open(folder) {
+        Ok(chain) => return Ok(chain),
+        Err(error) => error,
+    };
+    match verify(folder, &trust.options())?.first_problem() {
+        Some(problem) => Err(Unverified { release: folder.to_owned(), problem }.into()),
+        None => Err(unreadable.into()),
+    }
+}
+
+fn check_together(chains: &[Chain]) -> Result<(), SeriesError> {
+    let mut ids = HashSet::new();
+    for chain in chains {
+        let record = &chain.newest().record;
+        if record.lab_data != chains[0].newest().record.lab_data {
+            return Err(SeriesError::MixedLabData(chain.root.clone()));
+        }
+        // Some file systems take two ids that differ in case for one folder.
+        if !ids.insert(record.id.to_string().to_lowercase()) {
+            return Err(SeriesError::DuplicateId(chain.root.clone()));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,176 @@
+//! One verified release, reduced to what a trend compares. A trend holds one for every release, so it is kept small.
+
+use std::collections::BTreeMap;
+
+use census_model::{
+    Digest,
+    endpoint::operator_of,
+    figures::Window,
+    files,
+    plan::Cohort,
+    record::Record,
+    row::{ContractHashes, Era, Outcome, Reading, Row, State},
+    vocabulary,
+};
+use census_release::verified::{Served, VerifiedRelease};
+
+use crate::{listings::Listings, platform::platform_of, share::Owner};
+
+vocabulary! {
+    /// What a release shows of an address, from the least hopeful to the most.
+    Liveness {
+        Failed = "failed": "it is unreachable, or is no MCP server",
+        NotProbed = "not_probed": "it was not planned, or not attempted",
+        Inconclusive = "inconclusive": "a timeout, a challenge or a limit, or a failure without the query that it lists",
+        Live = "live": "it spoke MCP, or asked for a credential",
+    }
+}
+
+impl Liveness {
+    fn of(row: &Row) -> Self {
+        if matches!(row.state, State::Responded | State::AuthRequired | State::McpError | State::SseEndpointOnly) {
+            return Self::Live;
+        }
+        // The query that was not sent could have changed an HTTP answer, but not a failure before HTTP.
+        if row.had_query && row.http_status.is_some() {
+            return Self::Inconclusive;
+        }
+        if row.reachable == Reading::No || row.negotiated == Reading::No { Self::Failed } else { Self::Inconclusive }
+    }
+}
+
+/// The hashes of a tool list that was read whole.
+pub(crate) struct Contract {
+    pub era: Option<Era>,
+    pub sha256: Digest,
+    pub names_sha256: Option<Digest>,
+    pub surfaces: ContractHashes,
+    pub is_empty: bool,
+}
+
+impl Contract {
+    fn of(row: &Row) -> Option<Self> {
+        if !row.tools_complete {
+            return None;
+        }
+        Some(Self {
+            era: row.era,
+            sha256: row.contract.contract_sha256?,
+            names_sha256: row.tool_names_sha256,
+            surfaces: row.contract.clone(),
+            is_empty: row.n_tools == Some(0),
+        })
+    }
+}
+
+fn measured(outcome: &Outcome) -> Option<&Row> {
+    match outcome {
+        Outcome::Measured(row) => Some(row),
+        _ => None,
+    }
+}
+
+/// A trend compares the lists of one endpoint in one era.
+pub(crate) fn served_by(outcome: &Outcome) -> Option<Served> {
+    let contract = Contract::of(measured(outcome)?)?;
+    let era = contract.era.map_or("", Era::as_str);
+    Some(Served { server: format!("{era} {}", outcome.endpoint()), contract_sha256: contract.sha256 })
+}
+
+/// What became of one planned endpoint.
+pub(crate) struct EndpointRow {
+    pub owner: Owner,
+    pub platform: Option<String>,
+    pub cohort: Option<Cohort>,
+    /// `None` if it was not attempted.
+    pub state: Option<State>,
+    pub liveness: Liveness,
+    /// Boxed, because it is large and most endpoints have none.
+    pub contract: Option<Box<Contract>>,
+}
+
+impl EndpointRow {
+    fn of(outcome: &Outcome, names: Vec<String>) -> Self {
+        let row = measured(outcome);
+        Self {
+            // One suffix list for all releases, whichever each was made with.
+            owner: Owner { operator: operator_of(outcome.host()).to_owned(), names },
+            platform: platform_of(outcome.host()).map(str::to_owned),
+            cohort: outcome.cohort(),
+            state: row.map(|row| row.state),
+            liveness: row.map_or(Liveness::NotProbed, Liveness::of),
+            contract: row.and_then(Contract::of).map(Box::new),
+        }
+    }
+
+    /// `cohort` is `current` or `control`.
+    pub fn is_in(&self, cohort: Cohort) -> bool {
+        if cohort == Cohort::Control { Cohort::is_control(self.cohort) } else { Cohort::is_current(self.cohort) }
+    }
+
+    pub fn was_attempted(&self) -> bool {
+        self.state.is_some()
+    }
+}
+
+pub(crate) struct Snapshot {
+    pub record: Record,
+    pub window: Window,
+    pub listings: Listings,
+    /// By endpoint.
+    pub rows: BTreeMap<String, EndpointRow>,
+}
+
+impl Snapshot {
+    pub fn of(release: &VerifiedRelease) -> files::Result<Self> {
+        let record = release.record().clone();
+        let window = record.measured.probe.window.expect("a series has no release that measured nothing");
+        let listings = Listings::of(release)?;
+        let mut listed_names = listings.names();
+        let mut rows = BTreeMap::new();
+        for outcome in release.rows()? {
+            let outcome = outcome?;
+            let endpoint = outcome.endpoint();
+            let names = listed_names.remove(endpoint).unwrap_or_else(|| vec![endpoint.to_owned()]);
+            rows.insert(endpoint.to_owned(), EndpointRow::of(&outcome, names));
+        }
+        Ok(Self { record, window, listings, rows })
+    }
+
+    /// Gives endpoints that no source lists the names that they had before, so that a name's URLs stay together.
+    pub fn keep_names_of(&mut self, earlier: &Self) {
+        for (endpoint, row) in &mut self.rows {
+            let is_unlisted = row.owner.names[0] == *endpoint;
+            if is_unlisted && let Some(earlier_row) = earlier.rows.get(endpoint) {
+                row.owner.names.clone_from(&earlier_row.owner.names);
+            }
+        }
+    }
+
+    /// The cohorts that have figures of their own.
+    pub fn cohorts(&self) -> Vec<Cohort> {
+        match self.record.plan.rule.control {
+            Some(_) => vec![Cohort::Current, Cohort::Control],
+            None => vec![Cohort::Current],
+        }
+    }
+
+    pub fn contract(&self, endpoint: &str) -> Option<&Contract> {
+        self.rows.get(endpoint)?.contract.as_deref()
+    }
+
+    pub fn liveness(&self, endpoint: &str) -> Liveness {
+        self.rows.get(endpoint).map_or(Liveness::NotProbed, |row| row.liveness)
+    }
+
+    pub fn attempted(&self, endpoint: &str) -> bool {
+        self.rows.get(endpoint).is_some_and(EndpointRow::was_attempted)
+    }
+
+    /// Whether the endpoint's contract differs in `other`; `None` unless both read it whole, in the same era.
+    pub fn differs(&self, other: &Self, endpoint: &str) -> Option<bool> {
+        let ours = self.contract(endpoint)?;
+        let theirs = other.contract(endpoint)?;
+        if ours.era == theirs.era { Some(ours.sha256 != theirs.sha256) } else { None }
+    }
+}
