@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use census_model::{
-    Digest,
     evidence::HttpMethod,
     files::{self, FileError, MAX_DOCUMENT_BYTES, RelativePath},
     layout,
@@ -13,7 +12,7 @@ use census_model::{
 use census_net::Outgoing;
 use census_release::{
     Chain,
-    timestamp::{Attestation, MAX_PROOF_BYTES, NotedProof, Op, Proof, ProofState, StampNote, Tree, proof_paths},
+    timestamp::{Attestation, MAX_PROOF_BYTES, NotedProof, Proof, ProofState, StampNote, Tree, proof_paths},
     verify::{self, Options},
 };
 use serde::Serialize;
@@ -149,8 +148,7 @@ fn submit(
     // With a nonce, a calendar learns nothing about the file.
     let mut nonce = vec![0; 16];
     getrandom::fill(&mut nonce).map_err(|why| Error::Refused(format!("the system gave no randomness: {why}")))?;
-    let salt = Op::Append(nonce);
-    let commitment = Op::Sha256.apply(&salt.apply(&Digest::of(bytes).0));
+    let commitment = Proof::commitment(bytes, &nonce);
     let mut tree = Tree::default();
     for calendar in calendars {
         let reply = client
@@ -173,7 +171,7 @@ fn submit(
             notes.join("; ")
         )));
     }
-    Ok(Proof::new(bytes, tree.after(Op::Sha256).after(salt)))
+    Ok(Proof::new(bytes, &nonce, tree))
 }
 
 fn write_note(root: &Path, version: RecordVersion) -> Result<(), FileError> {
@@ -249,8 +247,8 @@ fn upgrade_one(root: &Path, stamped: &RelativePath, trusted: &Trusted, client: &
         return Err(Error::Refused(format!("no calendar answered for {first}: {}", notes.join("; "))));
     }
     // Reading it back applies the limits on depth to the grafted whole.
-    let reached = Proof::parse(&proof.to_bytes()).and_then(|proof| proof.judge(None, |_| None));
-    if !reached.is_ok_and(|standing| standing.state == ProofState::Claimed)
+    let reached = Proof::parse(&proof.to_bytes()).ok().and_then(|proof| proof.judge(None, |_| None).ok());
+    if reached.is_none_or(|standing| standing.state != ProofState::Claimed)
         || proof.to_bytes().len() as u64 > MAX_PROOF_BYTES
     {
         return Ok(Stamped { proof: first, state, is_new: false, notes });

@@ -1,20 +1,41 @@
 //! Bitcoin block headers, and whether the work in one is real for the main chain.
+//!
+//! A header comes from the user's file or from explorers, and neither is trusted to have checked it.
 
-use std::{collections::BTreeMap, str::FromStr};
+use std::{collections::BTreeMap, ops::Range, str::FromStr};
 
 use census_model::{Digest, Timestamp};
 
-/// From each height or time on, the main chain's targets have had at least this many leading zero bits.
+const MERKLE_ROOT: Range<usize> = 36..68;
+const TIME_AT: usize = 68;
+const TARGET_AT: usize = 72;
+
+/// From a height or a time on, the main chain's targets have had at least this many leading zero bits.
+struct Era {
+    from_height: u64,
+    from_second: i64,
+    zero_bits: u32,
+}
+
 /// Each figure is set below the chain's own. Without them a header could be mined at home in minutes.
-const LEAST_ZERO_BITS: [(u64, i64, u32); 7] = [
-    (0, 0, 32),
-    (100_000, 1_293_840_000, 45),
-    (200_000, 1_356_998_400, 53),
-    (300_000, 1_420_070_400, 64),
-    (400_000, 1_483_228_800, 69),
-    (500_000, 1_514_764_800, 72),
-    (600_000, 1_577_836_800, 75),
+const ERAS: [Era; 7] = [
+    Era { from_height: 0, from_second: 0, zero_bits: 32 },
+    Era { from_height: 100_000, from_second: 1_293_840_000, zero_bits: 45 },
+    Era { from_height: 200_000, from_second: 1_356_998_400, zero_bits: 53 },
+    Era { from_height: 300_000, from_second: 1_420_070_400, zero_bits: 64 },
+    Era { from_height: 400_000, from_second: 1_483_228_800, zero_bits: 69 },
+    Era { from_height: 500_000, from_second: 1_514_764_800, zero_bits: 72 },
+    Era { from_height: 600_000, from_second: 1_577_836_800, zero_bits: 75 },
 ];
+
+/// Why the header at a height does not bear out a proof's claim.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum HeaderMismatch {
+    #[error("the header given for block {0} lacks the main chain's proof of work")]
+    NoWork(u64),
+    #[error("it claims block {0}, whose header has another Merkle root")]
+    OtherRoot(u64),
+}
 
 /// The 80 bytes of a block header.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,44 +49,56 @@ impl Header {
         hash
     }
 
-    fn field(&self, at: usize) -> u32 {
-        u32::from_le_bytes(std::array::from_fn(|index| self.0[at + index]))
+    /// The block's time, if its work is real and `message` is its Merkle root.
+    pub(super) fn attests(&self, height: u64, message: &[u8]) -> Result<Timestamp, HeaderMismatch> {
+        if !self.has_real_work(height) {
+            return Err(HeaderMismatch::NoWork(height));
+        }
+        if self.0[MERKLE_ROOT] != *message {
+            return Err(HeaderMismatch::OtherRoot(height));
+        }
+        Ok(Timestamp::from_millis(self.second() * 1000))
     }
 
-    /// `None` if the compact form is negative or does not fit.
+    /// The hash meets the header's own target, and that target is as hard as the chain's was.
+    fn has_real_work(&self, height: u64) -> bool {
+        let Some(target) = self.target() else { return false };
+        let zero_bits = u128::from_be_bytes(std::array::from_fn(|index| target[index])).leading_zeros();
+        let mut begun = ERAS.iter().filter(|era| height >= era.from_height || self.second() >= era.from_second);
+        self.hash().0 <= target && begun.all(|era| zero_bits >= era.zero_bits)
+    }
+
+    fn second(&self) -> i64 {
+        self.field(TIME_AT).into()
+    }
+
+    /// The target is stored as its length in bytes and its first three bytes. `None` if it is negative or does not fit.
     fn target(&self) -> Option<[u8; 32]> {
-        let [length, mantissa @ ..] = self.field(72).to_be_bytes();
+        let [length, mantissa @ ..] = self.field(TARGET_AT).to_be_bytes();
+        if mantissa[0] >= 0x80 {
+            return None;
+        }
         let mut target = [0; 32];
-        let start = 32_usize.checked_sub(length.into())?;
-        target.get_mut(start..start + 3).filter(|_| mantissa[0] < 0x80)?.copy_from_slice(&mantissa);
+        let start = target.len().checked_sub(length.into())?;
+        target.get_mut(start..start + mantissa.len())?.copy_from_slice(&mantissa);
         Some(target)
     }
 
-    /// The block's time, if its work is real and `message` is its Merkle root.
-    pub(super) fn attests(&self, height: u64, message: &[u8]) -> Result<Timestamp, String> {
-        let seconds = i64::from(self.field(68));
-        let reached = LEAST_ZERO_BITS
-            .iter()
-            .filter(|(from_height, from_time, _)| height >= *from_height || seconds >= *from_time);
-        let least = reached.map(|(.., bits)| *bits).max().unwrap_or(u32::MAX);
-        let zero_bits =
-            |target: &[u8; 32]| u128::from_be_bytes(std::array::from_fn(|index| target[index])).leading_zeros();
-        if !self.target().is_some_and(|target| self.hash().0 <= target && zero_bits(&target) >= least) {
-            return Err(format!("the header given for block {height} lacks the main chain's proof of work"));
-        }
-        if self.0[36..68] != *message {
-            return Err(format!("it claims block {height}, whose header has another Merkle root"));
-        }
-        Ok(Timestamp::from_millis(seconds * 1000))
+    fn field(&self, at: usize) -> u32 {
+        u32::from_le_bytes(std::array::from_fn(|index| self.0[at + index]))
     }
 }
 
-impl FromStr for Header {
-    type Err = &'static str;
+#[derive(Debug, thiserror::Error)]
+#[error("a block header has 160 hex digits")]
+pub struct BadHeader;
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
+impl FromStr for Header {
+    type Err = BadHeader;
+
+    fn from_str(text: &str) -> Result<Self, BadHeader> {
         let mut bytes = [0; 80];
-        hex::decode_to_slice(text.trim(), &mut bytes).map_err(|_| "a block header has 160 hex digits")?;
+        hex::decode_to_slice(text.trim(), &mut bytes).map_err(|_| BadHeader)?;
         Ok(Self(bytes))
     }
 }
@@ -74,22 +107,32 @@ impl FromStr for Header {
 #[derive(Debug, Clone, Default)]
 pub struct Headers(pub BTreeMap<u64, Header>);
 
-impl FromStr for Headers {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+pub enum HeadersError {
+    #[error("line {line} is not a height and 160 hex digits")]
+    BadLine { line: usize },
+    #[error("line {line} gives block {height} a second header")]
+    Conflict { line: usize, height: u64 },
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for Headers {
+    type Err = HeadersError;
+
+    fn from_str(text: &str) -> Result<Self, HeadersError> {
         let mut headers = BTreeMap::new();
-        for (number, line) in census_catalogue::text::listed_lines(text) {
-            let fields = line.split_once([' ', '\t', ',', ';']);
-            let parsed =
-                fields.and_then(|(height, header)| height.parse::<u64>().ok().zip(header.parse::<Header>().ok()));
-            let (height, header) = parsed.ok_or(format!("line {number} is not a height and 160 hex digits"))?;
+        for (line, fields) in census_catalogue::text::listed_lines(text) {
+            let (height, header) = height_and_header(fields).ok_or(HeadersError::BadLine { line })?;
             if headers.insert(height, header).is_some_and(|earlier| earlier != header) {
-                return Err(format!("line {number} gives block {height} a second header"));
+                return Err(HeadersError::Conflict { line, height });
             }
         }
         Ok(Self(headers))
     }
+}
+
+fn height_and_header(line: &str) -> Option<(u64, Header)> {
+    let (height, header) = line.split_once([' ', '\t', ',', ';'])?;
+    Some((height.parse().ok()?, header.parse().ok()?))
 }
 
 #[cfg(test)]
@@ -105,11 +148,11 @@ mod tests {
         let header: Header = GENESIS.parse().unwrap();
         let root = &header.0[36..68];
         assert_eq!(header.attests(0, root).unwrap().to_the_second(), "2009-01-03T18:15:05Z");
-        assert!(header.attests(0, &[0; 32]).unwrap_err().contains("Merkle root"));
-        assert!(header.attests(900_000, root).unwrap_err().contains("proof of work"));
+        assert_eq!(header.attests(0, &[0; 32]), Err(HeaderMismatch::OtherRoot(0)));
+        assert_eq!(header.attests(900_000, root), Err(HeaderMismatch::NoWork(900_000)));
         let mut altered = header;
         altered.0[68] ^= 1;
-        assert!(altered.attests(0, root).unwrap_err().contains("proof of work"));
+        assert_eq!(altered.attests(0, root), Err(HeaderMismatch::NoWork(0)));
     }
 
     #[test]

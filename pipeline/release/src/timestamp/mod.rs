@@ -1,15 +1,24 @@
 //! OpenTimestamps proofs as data: what they claim, and whether a real Bitcoin block bears it out.
+//!
+//! `encoding` reads and writes the parts of a proof with the `opentimestamps` crate, `tree` and `proof` put them
+//! together and merge them, and `header` checks a claim against a block. Calendars are asked by the `publish` crate.
 
+mod encoding;
 mod header;
 mod proof;
+#[cfg(test)]
+mod tests;
+mod tree;
 
 use std::collections::BTreeMap;
 
 use census_model::{Digest, Timestamp, files::RelativePath, schema_tag, vocabulary};
-pub use header::{Header, Headers};
-pub use proof::{Attestation, MAX_PROOF_BYTES, Op, Proof, Tree};
+pub use encoding::{Attestation, ProofError};
+pub use header::{BadHeader, Header, HeaderMismatch, Headers, HeadersError};
+pub use proof::{MAX_PROOF_BYTES, Proof};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use tree::Tree;
 
 schema_tag!(StampNoteSchema = "mcp-census.stamp-note/1");
 
@@ -38,7 +47,7 @@ pub struct NotedProof {
 
 /// The pending proof of a file, and the upgraded one.
 pub fn proof_paths(stamped: &RelativePath) -> [RelativePath; 2] {
-    [".ots", ".bitcoin.ots"].map(|ending| RelativePath::known(format!("{stamped}{ending}")))
+    [RelativePath::known(format!("{stamped}.ots")), RelativePath::known(format!("{stamped}.bitcoin.ots"))]
 }
 
 /// What one proof shows.
@@ -51,46 +60,55 @@ pub struct Standing {
     pub existed_by: Option<Timestamp>,
 }
 
+/// Why a well-formed proof shows nothing.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unproven {
+    #[error("it is the proof of other bytes")]
+    OtherBytes,
+    #[error(transparent)]
+    Header(#[from] HeaderMismatch),
+    #[error("unsupported attestation: it has none from a calendar or from Bitcoin")]
+    NoKnownAttestation,
+}
+
 impl Proof {
-    /// Judges the proof of a file with these bytes. `header` gives the header at a height, where one is known.
+    /// Judges the proof of a file with these bytes. `header_at` gives the header at a height, where one is known.
     pub fn judge(
         &self,
         stamped: Option<&[u8]>,
-        mut header: impl FnMut(u64) -> Option<Header>,
-    ) -> Result<Standing, String> {
+        mut header_at: impl FnMut(u64) -> Option<Header>,
+    ) -> Result<Standing, Unproven> {
         if stamped.is_some_and(|bytes| !self.is_of(bytes)) {
-            return Err("it is the proof of other bytes".to_owned());
+            return Err(Unproven::OtherBytes);
         }
-        let mut blocks = Vec::new();
+        let mut claims = Vec::new();
         let mut is_pending = false;
         for (message, attestation) in self.attestations() {
             match attestation {
                 Attestation::Pending(_) => is_pending = true,
-                Attestation::Bitcoin(height) => blocks.push((*height, message)),
-                Attestation::Unknown(..) => {}
+                Attestation::Bitcoin(height) => claims.push((*height, message)),
+                Attestation::Unknown { .. } => {}
             }
         }
-        blocks.sort();
+        claims.sort();
+        // Every claim that can be checked is, since one false claim fails the whole proof.
         let mut attested = None;
-        for (height, message) in &blocks {
-            if let Some(header) = header(*height) {
-                let time = header.attests(*height, message)?;
-                attested = attested.or(Some(Standing {
-                    state: ProofState::Attested,
-                    block: Some(*height),
-                    existed_by: Some(time),
-                }));
-            }
+        for (height, message) in &claims {
+            let Some(header) = header_at(*height) else { continue };
+            let time = header.attests(*height, message)?;
+            attested.get_or_insert(Standing {
+                state: ProofState::Attested,
+                block: Some(*height),
+                existed_by: Some(time),
+            });
         }
-        let claimed = blocks.first().map(|(height, _)| Standing {
-            state: ProofState::Claimed,
-            block: Some(*height),
-            existed_by: None,
-        });
-        let pending = is_pending.then_some(Standing { state: ProofState::Pending, block: None, existed_by: None });
-        attested
-            .or(claimed)
-            .or(pending)
-            .ok_or_else(|| "unsupported attestation: it has none from a calendar or from Bitcoin".to_owned())
+        if let Some(standing) = attested {
+            return Ok(standing);
+        }
+        match claims.first() {
+            Some((height, _)) => Ok(Standing { state: ProofState::Claimed, block: Some(*height), existed_by: None }),
+            None if is_pending => Ok(Standing { state: ProofState::Pending, block: None, existed_by: None }),
+            None => Err(Unproven::NoKnownAttestation),
+        }
     }
 }
