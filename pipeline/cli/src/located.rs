@@ -1,4 +1,4 @@
-//! A release that is named by its folder or by its URL.
+//! A release that is named by its folder or by its URL, for `verify` and `show`.
 
 use std::{path::Path, time::Duration};
 
@@ -9,21 +9,28 @@ use url::Url;
 
 use crate::{live::is_url, output::print_error};
 
+/// For each file.
 pub const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(600);
 
+/// `None` if the argument is a path that exists.
 pub fn url_of(named: &Path) -> Result<Option<Url>> {
-    let url = named.to_str().filter(|path| is_url(path));
+    if let Some(text) = named.to_str()
+        && is_url(text)
+    {
+        return Ok(Some(Url::parse(text).context("the release's URL")?));
+    }
     ensure!(
-        url.is_some() || named.symlink_metadata().is_ok(),
+        named.symlink_metadata().is_ok(),
         "{}: No such file or directory; check the path, or write a URL with its https://",
         named.display()
     );
-    url.map(Url::parse).transpose().context("the release's URL")
+    Ok(None)
 }
 
+/// The release in a folder that is removed when it is dropped.
 pub fn download(url: &Url, client: &Client) -> Result<TempDir> {
     let folder = tempfile::tempdir().context("a folder for the download")?;
     print_error("downloading the release");
-    census_publish::download(url, folder.path(), client)?;
+    client.block_on(async |client| census_publish::download(url, folder.path(), client).await)?;
     Ok(folder)
 }

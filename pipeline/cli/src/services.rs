@@ -1,8 +1,8 @@
-//! Where the catalogues and counters are, and their tokens.
+//! Where the catalogues and counters are, from `--service` and the config, and their tokens from the environment.
 
 use std::{collections::BTreeMap, time::Duration};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use census_catalogue::Service;
 use census_collect::service::Services;
 use url::Url;
@@ -15,18 +15,16 @@ const TIMEOUT: Duration = Duration::from_secs(90);
 #[derive(clap::Args, Default, Clone)]
 #[command(next_help_heading = "Network")]
 pub struct ServiceOptions {
-    /// Where a catalogue's or a counter's API is, for a mirror or the lab (repeatable). The names are mcp-registry,
-    /// hf-spaces, hf-apps, a2aregistry, github, github-archive, smithery, npm-downloads, pypistats, docker-hub,
-    /// deps-dev and osv
-    #[arg(long, value_name = "NAME=URL", value_parser = named_url)]
+    #[arg(long, value_name = "NAME=URL", value_parser = named_url, help = service_help())]
     pub service: Vec<(Service, String)>,
 }
 
 impl ServiceOptions {
-    /// Those that a flag or the config sets.
+    /// Those that a flag or the config sets. A flag overrides the config.
     pub fn urls(&self, config: &Config) -> Result<BTreeMap<Service, String>> {
+        let from_flags = self.service.iter().map(|(service, url)| (service, url));
         let mut urls = BTreeMap::new();
-        for (service, url) in config.services.iter().chain(self.service.iter().map(|(service, url)| (service, url))) {
+        for (service, url) in config.services.iter().chain(from_flags) {
             urls.insert(*service, base_url(url).map_err(|why| anyhow!("the URL of {service}: {why}"))?);
         }
         Ok(urls)
@@ -35,16 +33,35 @@ impl ServiceOptions {
     /// Needs a running async runtime.
     pub fn open(&self, network: &NetworkOptions, config: &Config) -> Result<Services> {
         let urls = self.urls(config)?;
-        let tokens = Service::all().iter().filter_map(|service| Some((*service, token(*service)?))).collect();
+        let mut tokens = BTreeMap::new();
+        for &service in Service::all() {
+            if let Some(token) = token(service) {
+                tokens.insert(service, token);
+            }
+        }
         Ok(Services { network: network.open(config)?, urls, tokens, timeout: TIMEOUT })
     }
 }
 
-fn named_url(text: &str) -> Result<(Service, String), String> {
-    let (name, url) = text.split_once('=').ok_or("write it as NAME=URL")?;
-    Ok((name.trim().parse().map_err(|why| format!("{why}"))?, url.trim().to_owned()))
+fn service_help() -> String {
+    let names = in_words(Service::names(), "and");
+    format!("Where a catalogue's or a counter's API is, for a mirror or the lab (repeatable). The names are {names}")
 }
 
+/// Such as `a, b or c`.
+pub fn in_words(names: &[&str], conjunction: &str) -> String {
+    match names {
+        [others @ .., last] if !others.is_empty() => format!("{} {conjunction} {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+fn named_url(text: &str) -> Result<(Service, String)> {
+    let (name, url) = text.split_once('=').context("write it as NAME=URL")?;
+    Ok((name.trim().parse()?, url.trim().to_owned()))
+}
+
+/// The URL without its final slash. It is published in evidence, so it may have no part that could hold a secret.
 pub fn base_url(text: &str) -> Result<String> {
     let is_plain = |url: Url| {
         matches!(url.scheme(), "http" | "https") && !url.authority().contains('@') && !text.contains(['?', '#'])
@@ -54,6 +71,12 @@ pub fn base_url(text: &str) -> Result<String> {
 }
 
 pub fn token(service: Service) -> Option<String> {
-    let values = service.token_variables.iter().filter_map(|name| std::env::var(name).ok());
-    values.map(|value| value.trim().to_owned()).find(|value| !value.is_empty())
+    service.token_variables.iter().find_map(|variable| token_in(variable))
+}
+
+/// A variable that is blank counts as unset, since that is how CI passes a secret that it lacks.
+pub fn token_in(variable: &str) -> Option<String> {
+    let value = std::env::var(variable).ok()?;
+    let token = value.trim();
+    if token.is_empty() { None } else { Some(token.to_owned()) }
 }

@@ -1,4 +1,4 @@
-//! Plain requests to services: catalogues, calendars, explorers and the data hub.
+//! One plain request to a service, through the address guard and any redirects. [`crate::ServiceClient`] builds on it.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -22,6 +22,7 @@ use crate::{
 };
 
 const MAX_REDIRECTS: usize = 5;
+const LONGEST_CONNECT: Duration = Duration::from_secs(10);
 /// By these a service names its next page and its limits.
 const SERVICE_HEADERS: [&str; 4] = ["link", "ratelimit", "x-ratelimit-remaining", "x-ratelimit-reset"];
 
@@ -57,7 +58,7 @@ impl Outgoing {
     }
 }
 
-/// What came of a request that was sent.
+/// What came of a request that was sent, whether or not a whole answer arrived.
 pub struct Answer {
     /// As evidence, under the URL that was first asked for, with no request headers and no body.
     pub exchange: Exchange,
@@ -68,50 +69,67 @@ pub struct Answer {
 impl Answer {
     /// The status of an answer that arrived whole.
     pub fn status(&self) -> Result<u16, FetchError> {
-        let ending = self.exchange.received.ending;
-        self.exchange.status.filter(|_| ending == Ending::Complete).ok_or_else(|| {
-            let detail = self.exchange.received.detail.as_ref().map(|detail| format!(" ({})", one_line(detail, 200)));
-            let what = if ending == Ending::TooLarge { "the answer is larger than expected" } else { ending.meaning() };
-            FetchError::Failed(format!("{what}{}", detail.unwrap_or_default()))
-        })
+        let received = &self.exchange.received;
+        match self.exchange.status {
+            Some(status) if received.ending == Ending::Complete => Ok(status),
+            _ => Err(FetchError::Incomplete { ending: received.ending, detail: received.detail.clone() }),
+        }
     }
 
-    /// The body of a 2xx. Any other status is an error that quotes the start of the body.
+    /// The body of a whole 2xx. Any other status is an error that quotes the start of the body.
     pub fn success(self) -> Result<Vec<u8>, FetchError> {
-        let status =
-            self.exchange.status.filter(|status| !(200..300).contains(status)).map_or_else(|| self.status(), Ok)?;
-        if (200..300).contains(&status) {
-            return Ok(self.body);
+        if let Some(status) = self.exchange.status
+            && !self.exchange.is_success()
+        {
+            return Err(FetchError::Status { status, text: one_line(String::from_utf8_lossy(&self.body).trim(), 160) });
         }
-        Err(FetchError::Status { status, text: one_line(String::from_utf8_lossy(&self.body).trim(), 160) })
+        self.status()?;
+        Ok(self.body)
     }
 }
 
+/// Why a request gave nothing usable. A walk keeps the text as evidence of a page that it could not ask for.
 #[derive(Debug, thiserror::Error)]
 pub enum FetchError {
+    #[error("it is not an http or https URL")]
+    NotHttp,
     #[error("{0} is not a public address; to reach it on purpose, pass --allow-net with its range")]
     Forbidden(String),
     #[error("{0} does not resolve; check the URL, the network and DNS")]
     Unresolved(String),
-    #[error("{0}")]
-    Failed(String),
+    #[error("it redirects from https to plain http")]
+    InsecureRedirect,
+    #[error("it redirects more than five times")]
+    TooManyRedirects,
+    #[error("its rate limit is used up; try again in {}s", .0.as_secs())]
+    QuotaUsedUp(Duration),
+    #[error("{}", describe_incomplete(*ending, detail.as_deref()))]
+    Incomplete { ending: Ending, detail: Option<String> },
     #[error("HTTP {status}: {text}")]
     Status { status: u16, text: String },
     #[error(transparent)]
     Fault(#[from] Fault),
 }
 
+fn describe_incomplete(ending: Ending, detail: Option<&str>) -> String {
+    let what = if ending == Ending::TooLarge { "the answer is larger than expected" } else { ending.meaning() };
+    match detail {
+        Some(detail) => format!("{what} ({})", one_line(detail, 200)),
+        None => what.to_owned(),
+    }
+}
+
 /// Sends one request at a time, paced for each host, and follows a GET through guarded redirects.
-pub struct Fetcher {
+pub(crate) struct Fetcher {
     network: Arc<Network>,
     timing: Timing,
-    lines: HashMap<String, HostClient>,
+    hosts: HashMap<String, HostClient>,
 }
 
 impl Fetcher {
     pub fn new(network: Arc<Network>, interval: Duration, timeout: Duration) -> Self {
-        let timing = Timing { interval, connect: timeout.min(Duration::from_secs(10)), read: timeout };
-        Self { network, timing, lines: HashMap::new() }
+        let timing = Timing { interval, connect: timeout.min(LONGEST_CONNECT), read: timeout };
+        Self { network, timing, hosts: HashMap::new() }
     }
 
     pub async fn fetch(&mut self, mut outgoing: Outgoing) -> Result<Answer, FetchError> {
@@ -119,80 +137,100 @@ impl Fetcher {
             Request { method: outgoing.method, url: outgoing.url.to_string(), headers: Headers::new(), body: None };
         for _ in 0..=MAX_REDIRECTS {
             let sent = self.send(&outgoing).await?;
-            let response = sent.response.as_ref().ok().filter(|response| response.status().is_redirection());
-            let location = response
-                .and_then(|response| outgoing.url.join(response.headers().get("location")?.to_str().ok()?).ok());
-            let Some(to) = location.filter(|_| outgoing.method == HttpMethod::Get) else {
+            let Some(target) = redirect_target(&outgoing, &sent) else {
                 return Ok(self.read(request, sent, outgoing.limit).await);
             };
-            if outgoing.url.scheme() == "https" && to.scheme() != "https" {
-                return Err(FetchError::Failed("it redirects from https to plain http".to_owned()));
+            if outgoing.url.scheme() == "https" && target.scheme() != "https" {
+                return Err(FetchError::InsecureRedirect);
             }
-            if to.origin() != outgoing.url.origin() {
+            if target.origin() != outgoing.url.origin() {
                 outgoing.headers.clear();
             }
-            outgoing.url = to;
+            outgoing.url = target;
         }
-        Err(FetchError::Failed("it redirects more than five times".to_owned()))
+        Err(FetchError::TooManyRedirects)
     }
 
     async fn send(&mut self, outgoing: &Outgoing) -> Result<Sent, FetchError> {
-        let host = host_of(&outgoing.url).filter(|_| matches!(outgoing.url.scheme(), "http" | "https"));
-        let host = host.ok_or_else(|| FetchError::Failed("it is not an http or https URL".to_owned()))?;
+        if !matches!(outgoing.url.scheme(), "http" | "https") {
+            return Err(FetchError::NotHttp);
+        }
+        let host = host_of(&outgoing.url).ok_or(FetchError::NotHttp)?;
         let lookup = self.network.lookup(&host).await?;
-        if let Some(address) =
-            lookup.addresses.iter().find(|address| !guard::passes(**address, self.network.allowed_networks()))
-        {
-            return Err(FetchError::Forbidden(address.to_string()));
+        for address in &lookup.addresses {
+            if !guard::passes(*address, self.network.allowed_networks()) {
+                return Err(FetchError::Forbidden(address.to_string()));
+            }
         }
         match lookup.resolution {
             Resolution::Found => {}
             Resolution::NoRoute => return Err(Fault::no_route().into()),
             Resolution::NoSuchName | Resolution::NoAnswer => return Err(FetchError::Unresolved(host)),
         }
-        let line = self.lines.entry(host).or_insert_with(|| HostClient::new(Instant::now()));
+        let client = self.hosts.entry(host).or_insert_with(|| HostClient::new(Instant::now()));
         let wire = Wire {
             method: outgoing.method,
             url: &outgoing.url,
             headers: &outgoing.headers,
             body: outgoing.body.clone(),
         };
-        Ok(line.send(&self.network, self.timing, &lookup, wire).await?)
+        Ok(client.send(&self.network, self.timing, &lookup, wire).await?)
     }
 
     async fn read(&self, request: Request, sent: Sent, limit: usize) -> Answer {
         let head = sent.response.as_ref().ok();
         let status = head.map(|response| response.status().as_u16());
         let peer = head.and_then(peer);
-        let mut headers = head.map(|response| kept_headers(response, &mut Masker::default())).unwrap_or_default();
-        headers.extend(head.into_iter().flat_map(service_headers));
-        let etag = head.and_then(|response| Some(response.headers().get("etag")?.to_str().ok()?.to_owned()));
-        let mut body = Vec::new();
-        let read_all = async {
-            let mut reader = BodyReader::raw(sent.response?);
-            while reader.read_into(&mut body).await? {
-                if body.len() > limit {
-                    return Ok(Ending::TooLarge);
-                }
-            }
-            Ok(Ending::Complete)
-        };
-        let end = timeout_at(sent.deadline, read_all)
-            .await
-            .unwrap_or(Ok(Ending::ReadTimeout))
-            .map_or_else(|failed| failed, Failure::from);
-        let received = received(&self.network, sent.started, sent.started.elapsed(), Vec::new(), end);
-        Answer {
-            exchange: Exchange { request, sent_twice: sent.is_repeat, peer, status, headers, received },
-            body,
-            etag,
+        let etag = head.and_then(|response| header(response, "etag")).map(String::from);
+        let mut headers = Headers::new();
+        if let Some(response) = head {
+            headers = kept_headers(response, &mut Masker::default());
+            headers.extend(service_headers(response));
         }
+        let mut body = Vec::new();
+        let end = match timeout_at(sent.deadline, read_body(sent.response, &mut body, limit)).await {
+            Ok(Ok(ending)) => ending.into(),
+            Ok(Err(failure)) => failure,
+            Err(_) => Ending::ReadTimeout.into(),
+        };
+        let received = received(&self.network, sent.started, sent.started.elapsed(), Vec::new(), end);
+        let exchange = Exchange { request, sent_twice: sent.is_repeat, peer, status, headers, received };
+        Answer { exchange, body, etag }
     }
 }
 
+/// Only a GET is followed, so that no body is sent twice.
+fn redirect_target(outgoing: &Outgoing, sent: &Sent) -> Option<Url> {
+    let response = sent.response.as_ref().ok()?;
+    if outgoing.method != HttpMethod::Get || !response.status().is_redirection() {
+        return None;
+    }
+    outgoing.url.join(header(response, "location")?).ok()
+}
+
+async fn read_body(
+    response: Result<reqwest::Response, Failure>,
+    body: &mut Vec<u8>,
+    limit: usize,
+) -> Result<Ending, Failure> {
+    let mut reader = BodyReader::raw(response?);
+    while reader.read_into(body).await? {
+        if body.len() > limit {
+            return Ok(Ending::TooLarge);
+        }
+    }
+    Ok(Ending::Complete)
+}
+
+fn header<'a>(response: &'a reqwest::Response, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+/// Those of [`SERVICE_HEADERS`] that the response has, with repeated ones joined.
 pub(crate) fn service_headers(response: &reqwest::Response) -> impl Iterator<Item = (String, String)> {
     SERVICE_HEADERS.into_iter().filter_map(|name| {
         let values = response.headers().get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
-        Some((name.to_owned(), values.collect::<Vec<_>>().join(", "))).filter(|(_, value)| !value.is_empty())
+        let joined = values.collect::<Vec<_>>().join(", ");
+        if joined.is_empty() { None } else { Some((name.to_owned(), joined)) }
     })
 }

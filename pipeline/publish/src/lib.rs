@@ -1,15 +1,20 @@
-//! A release's dealings with the outside world: calendars, block explorers, did:web and the data hub.
+//! A release's dealings with the outside world: calendars, block explorers, did:web, downloads and the data hub.
+//!
+//! The `release` crate makes and checks releases offline. This one adds the requests, all through a
+//! [`census_net::ServiceClient`] that the caller brings.
 
+mod blocking;
 pub mod calendar;
-mod client;
 mod download;
 pub mod hub;
 mod lookup;
+mod request;
 
-pub use client::Client;
-pub use download::download;
+pub use blocking::Client;
+pub use download::{DownloadError, cite, download};
 pub use lookup::{DEFAULT_EXPLORERS, Lookups};
 
+/// Each text says what happened, and what to do where there is something.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -18,11 +23,14 @@ pub enum Error {
     Run(#[from] census_model::run::RunError),
     #[error(transparent)]
     File(#[from] census_model::files::FileError),
-    #[error("{url}: {cause}")]
-    Fetch { url: String, cause: census_net::FetchError },
+    #[error(transparent)]
+    Request(#[from] request::RequestError),
     #[error("the release does not verify: {0}")]
     Unverified(String),
-    /// The text says why, and what to do.
-    #[error("{0}")]
-    Refused(String),
+    #[error(transparent)]
+    Calendar(#[from] calendar::CalendarError),
+    #[error(transparent)]
+    Download(#[from] DownloadError),
+    #[error(transparent)]
+    Hub(#[from] hub::HubError),
 }

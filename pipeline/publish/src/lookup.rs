@@ -1,13 +1,38 @@
-//! What `verify --online` looks up.
+//! What `verify --online` looks up: documents by URL, and block headers from explorers.
+//!
+//! The verifier is not async, so each look-up runs to its end before it returns.
 
-use census_model::files::MAX_DOCUMENT_BYTES;
+use std::collections::BTreeSet;
+
+use census_model::{Digest, files::MAX_DOCUMENT_BYTES};
 use census_release::{timestamp::Header, verify::Online};
 use url::Url;
 
-use crate::{Client, client::under};
+use crate::{
+    Client,
+    request::{RequestError, find, get, under},
+};
 
 /// Two that speak the Esplora API and have different operators.
 pub const DEFAULT_EXPLORERS: [&str; 2] = ["https://blockstream.info/api", "https://mempool.space/api"];
+/// An explorer answers with a hash or a header, in hex.
+const MAX_REPLY_BYTES: u64 = 1000;
+
+#[derive(Debug, thiserror::Error)]
+enum ExplorerError {
+    #[error("two different explorers are needed; give --explorer twice")]
+    TooFew,
+    #[error(transparent)]
+    Request(#[from] RequestError),
+    #[error("{explorer} does not know block {height}")]
+    UnknownBlock { explorer: String, height: u64 },
+    #[error("{explorer}: {why}")]
+    BadReply { explorer: String, why: String },
+    #[error("{explorer} gave a header that is not that of block {hash}")]
+    OtherHeader { explorer: String, hash: Digest },
+    #[error("{explorers} disagree about block {height}")]
+    Disagreement { explorers: String, height: u64 },
+}
 
 pub struct Lookups<'a> {
     pub client: &'a Client,
@@ -15,42 +40,58 @@ pub struct Lookups<'a> {
 }
 
 impl Lookups<'_> {
-    fn header_from(&self, explorer: &Url, height: u64) -> Result<Header, String> {
-        let text = |path: String| {
-            let body = self.client.get(&under(explorer, &path), 1000).map_err(|why| why.to_string())?;
-            Ok::<_, String>(
-                String::from_utf8_lossy(&body.ok_or(format!("{explorer} does not know block {height}"))?).into_owned(),
-            )
+    fn fetch(&self, url: Url, limit: u64) -> Result<Option<Vec<u8>>, RequestError> {
+        self.client.block_on(async |client| find(client, get(url, limit)).await)
+    }
+
+    /// The header on which all explorers agree, and who they are.
+    ///
+    /// A header does not state its height, so that rests on the explorers, and one is not enough.
+    fn agreed_header(&self, height: u64) -> Result<(Header, String), ExplorerError> {
+        let origins: BTreeSet<_> = self.explorers.iter().map(|url| url.origin().ascii_serialization()).collect();
+        if origins.len() < 2 {
+            return Err(ExplorerError::TooFew);
+        }
+        let mut headers = Vec::new();
+        for explorer in &self.explorers {
+            headers.push(self.header_from(explorer, height)?);
+        }
+        let explorers = Vec::from_iter(origins).join(" and ");
+        if headers.iter().any(|header| *header != headers[0]) {
+            return Err(ExplorerError::Disagreement { explorers, height });
+        }
+        Ok((headers[0], explorers))
+    }
+
+    fn header_from(&self, explorer: &Url, height: u64) -> Result<Header, ExplorerError> {
+        let hash: Digest = self.ask(explorer, height, &format!("block-height/{height}"))?;
+        let header: Header = self.ask(explorer, height, &format!("block/{hash}/header"))?;
+        if header.hash() != hash {
+            return Err(ExplorerError::OtherHeader { explorer: explorer.to_string(), hash });
+        }
+        Ok(header)
+    }
+
+    fn ask<T: std::str::FromStr<Err: ToString>>(
+        &self,
+        explorer: &Url,
+        height: u64,
+        path: &str,
+    ) -> Result<T, ExplorerError> {
+        let Some(body) = self.fetch(under(explorer, path), MAX_REPLY_BYTES)? else {
+            return Err(ExplorerError::UnknownBlock { explorer: explorer.to_string(), height });
         };
-        let hash: census_model::Digest =
-            text(format!("block-height/{height}"))?.trim().parse().map_err(|why| format!("{explorer}: {why}"))?;
-        let header: Header =
-            text(format!("block/{hash}/header"))?.parse().map_err(|why| format!("{explorer}: {why}"))?;
-        (header.hash() == hash)
-            .then_some(header)
-            .ok_or(format!("{explorer} gave a header that is not that of block {hash}"))
+        let parsed = String::from_utf8_lossy(&body).trim().parse::<T>();
+        parsed.map_err(|why| ExplorerError::BadReply { explorer: explorer.to_string(), why: why.to_string() })
     }
 }
 
 impl Online for Lookups<'_> {
     fn get(&self, url: &Url) -> Result<Option<Vec<u8>>, String> {
-        self.client.get(url, MAX_DOCUMENT_BYTES).map_err(|why| why.to_string())
+        self.fetch(url.clone(), MAX_DOCUMENT_BYTES).map_err(|why| why.to_string())
     }
 
-    /// A header does not state its height, so that rests on the explorers, and one is not enough.
     fn header(&self, height: u64) -> Result<(Header, String), String> {
-        let origins: std::collections::BTreeSet<_> =
-            self.explorers.iter().map(|url| url.origin().ascii_serialization()).collect();
-        if origins.len() < 2 {
-            return Err("two different explorers are needed; give --explorer twice".to_owned());
-        }
-        let headers =
-            self.explorers.iter().map(|explorer| self.header_from(explorer, height)).collect::<Result<Vec<_>, _>>()?;
-        let named = origins.into_iter().collect::<Vec<_>>().join(" and ");
-        if headers.iter().all(|header| *header == headers[0]) {
-            Ok((headers[0], named))
-        } else {
-            Err(format!("{named} disagree about block {height}"))
-        }
+        self.agreed_header(height).map_err(|why| why.to_string())
     }
 }

@@ -1,4 +1,6 @@
-//! Reach signals: what there is to look up, how to ask for it, and what the answers say.
+//! Reach signals, the public counts that rank a plan: what to look up, how to ask, and what the answers say.
+//!
+//! `collect` makes the requests. It and `verify` both turn the answers into rows with [`Readings`].
 
 mod answer;
 mod request;
@@ -11,7 +13,7 @@ use std::{
     path::Path,
 };
 
-pub use answer::{ANSWER_BYTES, findings, kept_body};
+pub use answer::{ANSWER_BYTES, AnswerFault, Reading, findings, kept_body};
 use census_model::{
     evidence::{ReachAnswer, ReachEvent},
     files::{self, Lines, MAX_EVENT_BYTES},
@@ -22,6 +24,15 @@ pub use subject::of as subjects_of;
 
 /// The packages, images and repositories to look up for each signal.
 pub type Subjects = BTreeMap<Signal, BTreeSet<String>>;
+
+/// An answer that is not to a request of this plan.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum StrayAnswer {
+    #[error("it asks about something that the plan does not look up")]
+    OtherSubject,
+    #[error("its URL is not that of its subjects")]
+    OtherUrl,
+}
 
 /// Turns answers into rows, live and in replay. A subject is unknown until an answer settles it.
 pub struct Readings(BTreeMap<Signal, BTreeMap<String, SignalReading>>);
@@ -55,25 +66,32 @@ impl Readings {
         Ok(self.finish())
     }
 
-    /// Whether the answer settled anything; the first to settle a subject stands. It is an error, which changes
-    /// nothing, if the answer is not to a request for these subjects.
-    pub fn take(&mut self, answer: &ReachAnswer) -> Result<bool, &'static str> {
+    /// Whether the answer settled anything. The first to settle a subject stands, and an error changes nothing.
+    pub fn take(&mut self, answer: &ReachAnswer) -> Result<bool, StrayAnswer> {
         let ReachAnswer { signal, base_url, subjects, page } = answer;
-        let rows = self.0.get_mut(signal).filter(|rows| subjects.iter().all(|subject| rows.contains_key(subject)));
-        let rows = rows.ok_or("it asks about something that the plan does not look up")?;
-        if url(*signal, base_url, subjects).is_none_or(|url| url.as_str() != page.exchange.request.url) {
-            return Err("its URL is not that of its subjects");
+        let rows = self.0.get_mut(signal).ok_or(StrayAnswer::OtherSubject)?;
+        if !subjects.iter().all(|subject| rows.contains_key(subject)) {
+            return Err(StrayAnswer::OtherSubject);
         }
+        if url(*signal, base_url, subjects).is_none_or(|url| url.as_str() != page.exchange.request.url) {
+            return Err(StrayAnswer::OtherUrl);
+        }
+        let Ok(readings) = findings(answer) else { return Ok(false) };
         let mut has_settled = false;
-        for (subject, (finding, value)) in subjects.iter().zip(findings(answer).unwrap_or_default()) {
-            if let Some(row) = rows.get_mut(subject).filter(|row| row.finding == Finding::Unknown) {
-                (row.finding, row.value, row.read_at) = (finding, value, Some(page.exchange.received.started));
+        for (subject, reading) in subjects.iter().zip(readings) {
+            if let Some(row) = rows.get_mut(subject)
+                && row.finding == Finding::Unknown
+            {
+                row.finding = reading.finding;
+                row.value = reading.value;
+                row.read_at = Some(page.exchange.received.started);
                 has_settled = true;
             }
         }
         Ok(has_settled)
     }
 
+    /// The subjects that no answer has settled.
     pub fn unknown(&self, signal: Signal) -> impl Iterator<Item = &String> {
         let rows = self.0.get(&signal).into_iter().flat_map(BTreeMap::values);
         rows.filter(|row| row.finding == Finding::Unknown).map(|row| &row.subject)
@@ -92,6 +110,7 @@ pub fn each(subjects: &Subjects) -> impl Iterator<Item = (Signal, &String)> {
 
 /// Whether a row has a count and a time exactly where its finding calls for them.
 pub fn is_well_formed(row: &SignalReading) -> bool {
-    let is_counted = row.finding == Finding::Found && row.signal != Signal::PackageExists;
-    row.value.is_some() == is_counted && row.read_at.is_none() == (row.finding == Finding::Unknown)
+    let needs_value = row.finding == Finding::Found && row.signal != Signal::PackageExists;
+    let needs_time = row.finding != Finding::Unknown;
+    row.value.is_some() == needs_value && row.read_at.is_some() == needs_time
 }

@@ -1,4 +1,4 @@
-//! The requests that look subjects up.
+//! The requests that look subjects up. A replay builds each URL again, to see that an answer is about its subjects.
 
 use census_model::reach::Signal;
 use url::Url;
@@ -26,12 +26,13 @@ pub fn batches<'a>(signal: Signal, subjects: impl IntoIterator<Item = &'a String
     let mut batches = Vec::<Vec<String>>::new();
     let mut bytes = 0;
     for name in shared {
-        bytes += name.len() + 1;
-        match batches.last_mut().filter(|batch| batch.len() < NPM_BATCH_NAMES && bytes <= NPM_BATCH_BYTES) {
-            Some(batch) => batch.push(name.clone()),
-            None => {
+        let with_comma = name.len() + 1;
+        bytes += with_comma;
+        match batches.last_mut() {
+            Some(batch) if batch.len() < NPM_BATCH_NAMES && bytes <= NPM_BATCH_BYTES => batch.push(name.clone()),
+            _ => {
                 batches.push(vec![name.clone()]);
-                bytes = name.len() + 1;
+                bytes = with_comma;
             }
         }
     }

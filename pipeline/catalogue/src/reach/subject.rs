@@ -1,5 +1,6 @@
-//! The names under which providers know an entry's packages. A name that no provider could know is no subject,
-//! so every subject is safe in a URL.
+//! The names under which providers know an entry's packages, images and repository.
+//!
+//! A name that no provider could know is no subject, so every subject is safe in a URL.
 
 use census_model::{
     frame::{Entry, Package},
@@ -16,29 +17,41 @@ pub fn of(entry: &Entry, signal: Signal) -> Vec<String> {
     if signal != Signal::GithubStars {
         return entry.packages.iter().filter_map(|package| of_package(package, signal)).collect();
     }
-    let has_stars = entry.repository_state.as_ref().is_some_and(|state| state.stars.is_some());
-    let name = entry.repository.as_deref().filter(|_| !has_stars).and_then(github_name);
-    name.into_iter().filter(|name| name.len() <= LONGEST_NAME).collect()
+    // Stars that a source has told need no look-up.
+    if entry.repository_state.as_ref().is_some_and(|state| state.stars.is_some()) {
+        return Vec::new();
+    }
+    match entry.repository.as_deref().and_then(github_name) {
+        Some(name) if name.len() <= LONGEST_NAME => vec![name],
+        _ => Vec::new(),
+    }
 }
 
+/// The name under which the provider of `signal` knows the package, if it can know it.
 pub(crate) fn of_package(package: &Package, signal: Signal) -> Option<String> {
     let registry = package.registry_type.as_deref()?.to_ascii_lowercase();
     let listed = package.identifier.as_deref()?;
     let name = match (signal, registry.as_str()) {
-        (Signal::Npm | Signal::PackageExists, "npm") => npm_name(listed),
-        (Signal::Pypi | Signal::PackageExists, "pypi") => pypi_name(listed),
-        (Signal::DockerHub, "oci" | "docker") => hub_image(listed),
-        _ => None,
+        (Signal::Npm | Signal::PackageExists, "npm") => npm_name(listed)?,
+        (Signal::Pypi | Signal::PackageExists, "pypi") => pypi_name(listed)?,
+        (Signal::DockerHub, "oci" | "docker") => hub_image(listed)?,
+        _ => return None,
     };
-    let name = name.filter(|name| name.len() <= LONGEST_NAME)?;
+    if name.len() > LONGEST_NAME {
+        return None;
+    }
     Some(if signal == Signal::PackageExists { format!("{registry}:{name}") } else { name })
 }
 
 /// The same for every version and spelling of one package.
 pub(crate) fn package_key(package: &Package) -> Option<String> {
-    let image = || Some(format!("image:{}", of_package(package, Signal::DockerHub)?));
-    let as_listed = || Some(format!("{}:{}", package.registry_type.as_ref()?, package.identifier.as_ref()?));
-    of_package(package, Signal::PackageExists).or_else(image).or_else(as_listed)
+    if let Some(name) = of_package(package, Signal::PackageExists) {
+        return Some(name);
+    }
+    if let Some(image) = of_package(package, Signal::DockerHub) {
+        return Some(format!("image:{image}"));
+    }
+    Some(format!("{}:{}", package.registry_type.as_ref()?, package.identifier.as_ref()?))
 }
 
 /// Case counts, since some old packages differ in nothing else.
@@ -48,27 +61,34 @@ fn npm_name(listed: &str) -> Option<String> {
         Some(scoped) => scoped.split_once('/').is_some_and(|(scope, name)| is_part(scope) && is_part(name)),
         None => is_part(listed) && !listed.starts_with('_'),
     };
-    is_valid.then(|| listed.to_owned())
+    if is_valid { Some(listed.to_owned()) } else { None }
 }
 
 /// In the normal form of PEP 503.
 fn pypi_name(listed: &str) -> Option<String> {
+    if !is_plain(listed) {
+        return None;
+    }
     let words: Vec<_> = listed.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
-    is_plain(listed).then(|| words.join("-").to_ascii_lowercase())
+    Some(words.join("-").to_ascii_lowercase())
 }
 
 /// `namespace/repository`. Images on other hosts have no public counter.
 fn hub_image(listed: &str) -> Option<String> {
     let reference = listed.split('@').next()?.to_ascii_lowercase();
     let path = match reference.split_once('/') {
-        Some((host, path)) if host.contains(['.', ':']) || host == "localhost" => {
-            host.rsplit('.').take(2).eq(["io", "docker"]).then_some(path)?
-        }
+        Some((host, path)) if is_docker_hub(host) => path,
+        // As for Docker itself, a first segment that looks like a host is one.
+        Some((host, _)) if host.contains(['.', ':']) || host == "localhost" => return None,
         _ => &reference,
     };
     let (namespace, tagged) = path.split_once('/').unwrap_or(("library", path));
     let name = tagged.split(':').next()?;
-    (is_plain(namespace) && is_plain(name)).then(|| format!("{namespace}/{name}"))
+    if is_plain(namespace) && is_plain(name) { Some(format!("{namespace}/{name}")) } else { None }
+}
+
+fn is_docker_hub(host: &str) -> bool {
+    host.rsplit('.').take(2).eq(["io", "docker"])
 }
 
 fn is_plain(name: &str) -> bool {

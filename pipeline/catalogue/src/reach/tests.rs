@@ -1,3 +1,5 @@
+//! Subjects, batches and answers, without any request.
+
 use census_model::{
     Digest, Timestamp,
     evidence::{Ending, Exchange, Headers, HttpMethod, Page, Received, Request},
@@ -66,7 +68,7 @@ fn npm_batches_are_short_and_hold_no_scoped_name() {
 fn the_number_of_subjects_decides_the_shape() {
     let bulk = r#"{"downloads":{"downloads":0,"package":"downloads"},"package":null}"#;
     let read = findings(&answer(Signal::Npm, &["downloads", "package"], 200, bulk));
-    assert_eq!(read, Ok(vec![(Finding::Found, Some(0)), (Finding::Absent, None)]));
+    assert_eq!(read, Ok(vec![Reading::found(Some(0)), Reading::ABSENT]));
     for (subjects, status, body) in [
         (&["downloads"][..], 200, bulk),
         (&["downloads", "left-out"], 200, bulk),
@@ -84,8 +86,9 @@ fn an_answer_counts_only_for_the_subjects_in_its_url() {
     let names = ["a", "b"].map(String::from);
     let mut readings = Readings::new(names.iter().map(|name| (Signal::Pypi, name)));
     let found = |name| answer(Signal::Pypi, &[name], 200, r#"{"data":{"last_week":7}}"#);
-    assert!(readings.take(&ReachAnswer { subjects: vec!["b".into()], ..found("a") }).is_err());
-    assert!(readings.take(&found("c")).is_err());
-    assert_eq!([readings.take(&found("a")), readings.take(&found("a"))], [Ok(true), Ok(false)]);
+    assert_eq!(readings.take(&ReachAnswer { subjects: vec!["b".into()], ..found("a") }), Err(StrayAnswer::OtherUrl));
+    assert_eq!(readings.take(&found("c")), Err(StrayAnswer::OtherSubject));
+    assert_eq!(readings.take(&found("a")), Ok(true));
+    assert_eq!(readings.take(&found("a")), Ok(false));
     assert_eq!(readings.finish().iter().map(|row| row.value).collect::<Vec<_>>(), [Some(7), None]);
 }

@@ -1,12 +1,14 @@
+//! `read-back`: compares one server's listings in the catalogues with its live endpoint.
+
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
-use census_catalogue::{Catalogue, Service};
+use anyhow::{Context as _, Result, anyhow, ensure};
+use census_catalogue::Catalogue;
 use census_operator::{
     direct::Remote,
     read_back::{
         Problem, Subject,
-        gather::{Settings, read_back},
+        gather::{Settings, catalogues_in_order, read_back},
     },
 };
 
@@ -18,9 +20,11 @@ use crate::{
     output::Format,
     progress::Progress,
     render,
-    services::{ServiceOptions, base_url},
+    services::{ServiceOptions, base_url, in_words},
     written::Written,
 };
+
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Read your server's listings back from the catalogues, and compare them with the live endpoint
 ///
@@ -34,9 +38,7 @@ pub struct ReadBack {
     /// Where the named server is really served
     #[arg(long)]
     url: Option<String>,
-    /// Ask only this catalogue, and expect to be in it (repeatable): mcp-registry, docker, smithery, hf-spaces,
-    /// a2aregistry or github [default: ask all, and expect to be in one]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = source_help())]
     source: Vec<Catalogue>,
     /// What the server is called in one catalogue (repeatable)
     #[arg(long, value_name = "SOURCE=NAME", value_parser = name_in)]
@@ -64,8 +66,10 @@ pub struct ReadBack {
 impl ReadBack {
     pub fn run(self, config: &Config) -> Result<Outcome> {
         let subject = self.subject()?;
-        let mut report =
-            block_on(async { anyhow::Ok(read_back(subject, &self.settings(config)?, &Progress::default()).await?) })?;
+        let mut report = block_on(async {
+            let settings = self.settings(config)?;
+            anyhow::Ok(read_back(subject, &settings, &Progress::default()).await?)
+        })?;
         report.findings.retain(|finding| !self.ignore.contains(&finding.problem));
         self.format.print(&report, render::read_back::report)?;
         if !report.findings.is_empty() {
@@ -78,32 +82,46 @@ impl ReadBack {
 
     fn subject(&self) -> Result<Subject> {
         let server = self.server.trim();
+        // The URL of a repository's or a Space's page stands for its name.
         let name = if is_url(server) { Subject::name_of_page(server) } else { Some(server.to_owned()) };
         ensure!(name.is_some() || self.url.is_none(), "--url goes with a name; give one URL");
         let url = if name.is_some() { self.url.as_deref() } else { Some(server) };
-        let remote = url.map(|url| Remote::new(url, [])).transpose();
-        let remote = remote.map_err(|why| anyhow!("the server cannot be asked: {why}"))?;
-        Subject::new(name.as_deref(), remote.map(|remote| remote.url), &self.name_in).map_err(|why| anyhow!(why))
+        let url = match url {
+            Some(url) => Some(Remote::new(url, []).map_err(|why| anyhow!("the server cannot be asked: {why}"))?.url),
+            None => None,
+        };
+        Subject::new(name.as_deref(), url, &self.name_in).map_err(|why| anyhow!(why))
     }
 
     fn settings(&self, config: &Config) -> Result<Settings> {
         let mut services = self.services.open(&self.network, config)?;
-        let is_set_by_flag = self.services.service.iter().any(|(service, _)| *service == Service::McpRegistry);
-        if let Some(url) = config.frame.registry_url.as_ref().filter(|_| !is_set_by_flag) {
-            services.urls.insert(Service::McpRegistry, base_url(url).map_err(|why| anyhow!("registry_url: {why}"))?);
+        let registry = Catalogue::McpRegistry.service();
+        let is_set_by_flag = self.services.service.iter().any(|(service, _)| *service == registry);
+        if let Some(url) = &config.frame.registry_url
+            && !is_set_by_flag
+        {
+            services.urls.insert(registry, base_url(url).map_err(|why| anyhow!("registry_url: {why}"))?);
         }
         Ok(Settings {
             services,
             sources: self.source.clone(),
             may_walk: !self.no_walk,
-            interval: either(self.page_interval, config.frame.page_interval).unwrap_or(Duration::from_secs(1)),
+            interval: either(self.page_interval, config.frame.page_interval).unwrap_or(DEFAULT_INTERVAL),
             network: self.network.settings(config),
             timeout: self.timeout.0,
         })
     }
 }
 
-fn name_in(text: &str) -> Result<(Catalogue, String), String> {
-    let (source, name) = text.split_once('=').ok_or("write it as SOURCE=NAME")?;
-    Ok((source.trim().parse().map_err(|why| format!("{why}"))?, name.to_owned()))
+fn source_help() -> String {
+    let names: Vec<_> = catalogues_in_order().into_iter().map(Catalogue::as_str).collect();
+    let names = in_words(&names, "or");
+    format!(
+        "Ask only this catalogue, and expect to be in it (repeatable): {names} [default: ask all, and expect to be in one]"
+    )
+}
+
+fn name_in(text: &str) -> Result<(Catalogue, String)> {
+    let (source, name) = text.split_once('=').context("write it as SOURCE=NAME")?;
+    Ok((source.trim().parse()?, name.to_owned()))
 }

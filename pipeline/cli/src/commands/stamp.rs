@@ -1,3 +1,5 @@
+//! `stamp`: timestamps a release or a plan with OpenTimestamps calendars.
+
 use std::{num::NonZeroU32, path::PathBuf, time::Duration};
 
 use anyhow::Result;
@@ -34,11 +36,12 @@ pub struct Stamp {
 impl Stamp {
     pub fn run(self, config: &Config) -> Result<()> {
         let calendars = urls_or(&self.calendar, &config.timestamps.calendar, &DEFAULT_CALENDARS);
-        let needed = self
-            .min_calendars
-            .or(config.timestamps.min_calendars)
-            .map_or(DEFAULT_ACCEPTANCES, |needed| needed.get() as usize);
-        let stamped = stamp(&self.dir, &calendars, needed, &self.network.client(config, CALENDAR_TIMEOUT)?)?;
+        let needed = match self.min_calendars.or(config.timestamps.min_calendars) {
+            Some(needed) => needed.get() as usize,
+            None => DEFAULT_ACCEPTANCES,
+        };
+        let client = self.network.client(config, CALENDAR_TIMEOUT)?;
+        let stamped = stamp(&self.dir, &calendars, needed, &client)?;
         self.format.print(&stamped, |stamped| render::proofs(stamped))
     }
 }

@@ -1,3 +1,5 @@
+//! `upgrade`: fetches the Bitcoin proofs of what `stamp` has submitted.
+
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -32,7 +34,8 @@ impl Upgrade {
             named: either_list(&self.calendar, &config.timestamps.calendar).to_vec(),
             public_ones_too: self.calendar.is_empty(),
         };
-        let upgraded = upgrade(&self.dir, &trusted, &self.network.client(config, CALENDAR_TIMEOUT)?)?;
+        let client = self.network.client(config, CALENDAR_TIMEOUT)?;
+        let upgraded = client.block_on(async |client| upgrade(&self.dir, &trusted, client).await)?;
         self.format.print(&upgraded, |upgraded| render::proofs(upgraded))
     }
 }

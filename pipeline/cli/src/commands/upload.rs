@@ -1,4 +1,6 @@
-use std::{env, path::PathBuf, time::Duration};
+//! `upload`: adds a release to its series on the data hub.
+
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context as _, Result};
 use census_publish::hub::{DEFAULT_URL, Destination, upload};
@@ -10,8 +12,12 @@ use crate::{
     options::{HubOptions, NetworkOptions},
     output::Format,
     render,
+    services::token_in,
     signing::{Signing, signed_at},
 };
+
+/// For each request, which may carry a file of 512 MiB.
+const HUB_TIMEOUT: Duration = Duration::from_secs(900);
 
 /// Verify a release and add it, or its new proofs and corrections, to a Hugging Face dataset
 ///
@@ -36,17 +42,21 @@ pub struct Upload {
 impl Upload {
     pub fn run(self, config: &Config) -> Result<()> {
         let signer = self.signing.if_any(config)?;
+        let url = match self.hub.hub_url.or(config.hub.hub_url.clone()) {
+            Some(url) => url,
+            None => DEFAULT_URL.parse()?,
+        };
         let destination = Destination {
-            url: self.hub.hub_url.or(config.hub.hub_url.clone()).map_or_else(|| DEFAULT_URL.parse(), Ok)?,
+            url,
             repo: self.hub.repo.or(config.hub.repo.clone()).context("name the dataset with --repo OWNER/NAME")?,
-            token: env::var("HF_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()),
+            token: token_in("HF_TOKEN"),
             signer: signer.as_ref(),
             signed_at: signed_at()?,
             dry_run: self.dry_run,
         };
         let options = Options { compare_table: Some(compare_table::apart), ..Options::default() };
-        let uploaded =
-            upload(&self.release, &destination, &options, &self.network.client(config, Duration::from_secs(900))?)?;
+        let client = self.network.client(config, HUB_TIMEOUT)?;
+        let uploaded = client.block_on(async |client| upload(&self.release, &destination, &options, client).await)?;
         self.format.print(&uploaded, render::uploaded)
     }
 }

@@ -1,8 +1,8 @@
-//! Reads a user's file into evidence.
+//! Reads a user's file into evidence, and refuses one that would add nothing to the frame.
 
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
-use census_catalogue::{Source, SourceReader, user_files};
+use census_catalogue::{Catalogue, Source, SourceReader, user_files};
 use census_model::{
     Kind, Progress,
     evidence::{Format, FrameEvent, Item},
@@ -18,7 +18,46 @@ use crate::Error;
 
 const REJECTS_SHOWN: usize = 5;
 
-pub(super) struct Brought<'a> {
+/// Why a file that could be read is of no use. Some quote its first unusable line.
+#[derive(Debug, thiserror::Error)]
+enum Useless {
+    #[error(
+        "it lists no server of {0} by name and version. Give a dump of that catalogue, or another frame's \
+         entries.jsonl.gz"
+    )]
+    NoSecondRead(String),
+    #[error("it tells of no repository; {}", .0.as_deref().unwrap_or("it has only a header"))]
+    NoRepository(Option<String>),
+    #[error("it lists no package; write npm:NAME@VERSION or pypi:NAME==VERSION on each line, or give a registry dump")]
+    NoPackage,
+    #[error("it lists packages; measure those with --kind packages")]
+    OnlyPackages,
+    #[error(
+        "nothing in it can be probed; {}. Give a list of http(s) URLs, a table with a URL column, a registry dump or \
+         a client's config",
+        .0.as_deref().unwrap_or("it names no server with a URL")
+    )]
+    NoEndpoint(Option<String>),
+}
+
+/// The names that the sources of a frame's files have taken.
+#[derive(Default)]
+pub(super) struct SourceNames(HashSet<String>);
+
+impl SourceNames {
+    /// `file:NAME`, followed by the file's number if an earlier file is called the same.
+    pub fn take(&mut self, path: &Path, number: usize) -> String {
+        let name = format!("file:{}", path.file_name().unwrap_or_default().to_string_lossy());
+        if self.0.insert(name.clone()) { name } else { format!("{name} ({number})") }
+    }
+}
+
+/// Where the evidence of the frame's file with this number goes.
+pub(super) fn evidence_name(number: usize) -> String {
+    format!("{}file-{number}.jsonl.gz", layout::FRAME_EVIDENCE)
+}
+
+pub(super) struct UserFile<'a> {
     pub kind: Kind,
     pub path: &'a Path,
     /// The name of its source.
@@ -28,73 +67,72 @@ pub(super) struct Brought<'a> {
     pub second_read_of: Option<&'a str>,
 }
 
-impl Brought<'_> {
+impl UserFile<'_> {
     pub fn read(&self, staging: &mut Staging<'_>, progress: &dyn Progress) -> Result<Source, Error> {
-        let path = self.path;
         let mut reader = SourceReader::default();
-        staging.add(&format!("{}file-{}.jsonl.gz", layout::FRAME_EVIDENCE, self.number), |evidence| {
+        staging.add(&evidence_name(self.number), |evidence| {
             let mut writer = RowWriter::create(evidence)?;
-            let format = FrameEvent::Format(Format::of(self.kind));
-            reader.take(&format).map_err(|why| FileError::invalid(path, why))?;
-            writer.push(&format)?;
-            user_files::read(self.kind, &self.name, path, |mut event| {
-                match (&mut event, self.second_read_of) {
-                    (FrameEvent::File(file), of) => file.second_read_of = of.map(str::to_owned),
-                    (FrameEvent::Item(item), Some(of)) if is_of_another_source(item, of) => return Ok(()),
-                    _ => {}
-                }
-                reader.take(&event).map_err(|why| FileError::invalid(path, why))?;
-                writer.push(&event)
+            self.each_event(|event| {
+                reader.take(event).map_err(|why| FileError::invalid(self.path, why))?;
+                writer.push(event)
             })?;
             writer.finish()
         })?;
-        let source = reader.finish().map_err(|why| FileError::invalid(path, why))?;
-        if let Some(why) = self.why_useless(&source) {
-            return Err(FileError::invalid(path, why).into());
-        }
-        for rejected in source.rejected.iter().take(REJECTS_SHOWN) {
-            progress.notice(&format!("{}, {}", path.display(), describe(rejected)));
-        }
-        if source.rejected.len() > REJECTS_SHOWN {
-            let all = counted(source.rejected.len() as u64, "unusable line");
-            let list = self.second_read_of.map_or(format!(", listed in {}", layout::REJECTED), |_| String::new());
-            progress.notice(&format!("{}: {all} in all{list}", path.display()));
-        }
+        let source = reader.finish().map_err(|why| FileError::invalid(self.path, why))?;
+        self.check_useful(&source).map_err(|why| FileError::invalid(self.path, why))?;
+        self.report_rejects(&source.rejected, progress);
+        let figures = &source.figures;
+        tracing::info!(number = self.number, format = %figures.format, rows = figures.rows, "read a file");
         Ok(source)
     }
 
-    fn why_useless(&self, Source { figures, rejected, .. }: &Source) -> Option<String> {
-        let why = |otherwise: &str| rejected.first().map_or(otherwise.to_owned(), describe);
-        match (self.second_read_of, figures.format) {
-            (Some(of), format) => (figures.servers == 0
-                || !matches!(format, SourceFormat::RegistryDump | SourceFormat::DockerArchive))
-            .then(|| {
-                format!(
-                    "it lists no server of {of} by name and version. Give a dump of that catalogue, or another \
-                     frame's entries.jsonl.gz"
-                )
-            }),
-            (None, SourceFormat::RepositoryTable) => (figures.rows == figures.rejected)
-                .then(|| format!("it tells of no repository; {}", why("it has only a header"))),
+    fn each_event(&self, mut keep: impl FnMut(&FrameEvent) -> Result<(), FileError>) -> Result<(), FileError> {
+        keep(&FrameEvent::Format(Format::of(self.kind)))?;
+        user_files::read(self.kind, &self.name, self.path, |mut event| {
+            match (&mut event, self.second_read_of) {
+                (FrameEvent::File(file), Some(of)) => file.second_read_of = Some(of.to_owned()),
+                (FrameEvent::Item(item), Some(of)) if is_of_another_source(item, of) => return Ok(()),
+                _ => {}
+            }
+            keep(&event)
+        })
+    }
+
+    fn check_useful(&self, source: &Source) -> Result<(), Useless> {
+        let figures = &source.figures;
+        let first_reject = source.rejected.first().map(describe);
+        let has_servers = figures.servers > 0;
+        let (is_useful, otherwise) = match (self.second_read_of, figures.format) {
+            (Some(of), format) => {
+                (has_servers && Catalogue::of_format(format).is_some(), Useless::NoSecondRead(of.to_owned()))
+            }
+            (None, SourceFormat::RepositoryTable) => {
+                (figures.rows != figures.rejected, Useless::NoRepository(first_reject))
+            }
             (None, format) if self.kind == Kind::Packages => {
                 let lists_packages = matches!(format, SourceFormat::PackageList | SourceFormat::RegistryDump);
-                (!lists_packages || figures.servers == 0).then(|| {
-                    "it lists no package; write npm:NAME@VERSION or pypi:NAME==VERSION on each line, or give \
-                        a registry dump"
-                        .to_owned()
-                })
+                (has_servers && lists_packages, Useless::NoPackage)
             }
-            (None, SourceFormat::PackageList) => {
-                Some("it lists packages; measure those with --kind packages".to_owned())
+            (None, SourceFormat::PackageList) => return Err(Useless::OnlyPackages),
+            // Most of Docker's servers are images, which have no URL.
+            (None, SourceFormat::DockerArchive) if has_servers => return Ok(()),
+            (None, _) => (figures.endpoints > 0, Useless::NoEndpoint(first_reject)),
+        };
+        if is_useful { Ok(()) } else { Err(otherwise) }
+    }
+
+    fn report_rejects(&self, rejected: &[Rejected], progress: &dyn Progress) {
+        let path = self.path.display();
+        for line in rejected.iter().take(REJECTS_SHOWN) {
+            progress.notice(&format!("{path}, {}", describe(line)));
+        }
+        if rejected.len() > REJECTS_SHOWN {
+            let mut total = format!("{path}: {} in all", counted(rejected.len() as u64, "unusable line"));
+            // A second read's rejects are not published.
+            if self.second_read_of.is_none() {
+                total += &format!(", listed in {}", layout::REJECTED);
             }
-            (None, SourceFormat::DockerArchive) if figures.servers > 0 => None,
-            (None, _) => (figures.endpoints == 0).then(|| {
-                format!(
-                    "nothing in it can be probed; {}. Give a list of http(s) URLs, a table with a URL column, a \
-                     registry dump or a client's config",
-                    why("it names no server with a URL")
-                )
-            }),
+            progress.notice(&total);
         }
     }
 }

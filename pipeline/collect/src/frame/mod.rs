@@ -1,28 +1,29 @@
-//! The `frame` stage: reads sources into evidence, and writes the frame that follows from it.
+//! The `frame` stage: reads files and catalogues into evidence, and writes the frame that follows from it.
+//!
+//! All that is read passes through `census_catalogue`'s readers as evidence events, so `verify` gets the same frame
+//! by replaying those events.
 
 mod file;
+mod listed;
 mod search;
 mod walk;
 
-use std::{
-    collections::HashSet,
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::{path::PathBuf, time::Duration};
 
-use census_catalogue::{Catalogue, Frame, Service, Source, registry};
+use census_catalogue::{Catalogue, Frame, Source, registry};
 use census_model::{
     Kind, METHOD_VERSION, Progress, ReadState,
-    frame::{FrameFigures, FrameSchema, FrameSummary, SourceFormat},
+    frame::{FrameFigures, FrameSchema, FrameSummary, SourceFigures, SourceFormat},
     layout,
-    run::{Previous, Run, Stage},
+    run::{Previous, Run, Stage, Staging},
 };
-use census_net::Network;
 use futures_util::future::try_join_all;
-pub use walk::{Listed, has_unfinished_walk};
+pub use listed::{Listed, has_unfinished_walk};
 
-use self::{file::Brought, walk::Walker};
+use self::{
+    file::{SourceNames, UserFile},
+    walk::Walker,
+};
 use crate::{Error, service::Services};
 
 /// What to read.
@@ -34,6 +35,12 @@ pub struct Inputs {
     pub second_reads: Vec<SecondReadFile>,
     /// Searches for the user's own npm to make.
     pub npm_searches: Vec<String>,
+}
+
+impl Inputs {
+    fn listed(&self) -> &[Listed] {
+        self.catalogues.as_ref().map_or(&[], |catalogues| &catalogues.listed)
+    }
 }
 
 /// Catalogues to walk, all at once.
@@ -51,60 +58,45 @@ pub struct SecondReadFile {
     pub path: PathBuf,
 }
 
-/// The short form of [`Inputs`], for one registry and files.
-pub struct Sources {
-    pub registry: Option<RegistrySource>,
+impl SecondReadFile {
+    /// Which of the sources with these names it reads again.
+    fn source<'a>(&self, names: &'a [String]) -> Result<&'a str, Error> {
+        if let (None, [only]) = (&self.of, names) {
+            return Ok(only);
+        }
+        let wanted = self.of.as_deref().unwrap_or(registry::NAME);
+        if let Some(name) = names.iter().find(|name| *name == wanted) {
+            return Ok(name);
+        }
+        let path = self.path.display();
+        let names = names.join(", ");
+        Err(Error::Input(format!(
+            "say which source {path} reads again: --second-read SOURCE=FILE, with one of {names}"
+        )))
+    }
+}
+
+#[cfg(test)]
+pub(crate) struct Sources {
+    pub registry: Option<Catalogues>,
     pub files: Vec<PathBuf>,
 }
 
-/// A registry to walk.
-pub struct RegistrySource {
-    pub base_url: String,
-    pub network: Arc<Network>,
-    pub interval: Duration,
-    pub timeout: Duration,
+#[cfg(test)]
+pub(crate) async fn frame(run: &Run, sources: &Sources, progress: &dyn Progress) -> Result<FrameSummary, Error> {
+    assert!(sources.registry.is_none());
+    frame_from(run, &Inputs { files: sources.files.clone(), ..Inputs::default() }, progress).await
 }
 
-pub async fn frame(run: &Run, sources: &Sources, progress: &dyn Progress) -> Result<FrameSummary, Error> {
-    let catalogues = sources.registry.as_ref().map(|RegistrySource { base_url, network, interval, timeout }| {
-        let urls = [(Service::McpRegistry, base_url.clone())].into();
-        Catalogues {
-            listed: vec![Listed { catalogue: Catalogue::McpRegistry, other_url: None }],
-            services: Services { network: network.clone(), urls, tokens: Default::default(), timeout: *timeout },
-            interval: Some(*interval),
-        }
-    });
-    frame_from(run, &Inputs { catalogues, files: sources.files.clone(), ..Inputs::default() }, progress).await
-}
-
+#[tracing::instrument(name = "frame", skip_all)]
 pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> Result<FrameSummary, Error> {
     let mut staging = run.stage(Stage::Frame)?;
-    let mut read = Vec::new();
-    let mut taken = HashSet::new();
-    let listed = inputs.catalogues.as_ref().map_or(&[][..], |catalogues| &catalogues.listed);
-    let mut brought = |path, number, second_read_of| {
-        let stem = format!("file:{}", Path::file_name(path).unwrap_or_default().to_string_lossy());
-        let name = if taken.insert(stem.clone()) { stem } else { format!("{stem} ({number})") };
-        Brought { kind: inputs.kind, path, name, number, second_read_of }
-    };
     // Files come first, so that a mistyped path does not wait for a walk.
-    for path in &inputs.files {
-        read.push(brought(path, read.len() + 1, None).read(&mut staging, progress)?);
+    let mut sources = read_files(inputs, &mut staging, progress)?;
+    if let Some(catalogues) = &inputs.catalogues {
+        sources.extend(walk_catalogues(run, inputs.kind, catalogues, &mut staging, progress).await?);
     }
-    for terms in &inputs.npm_searches {
-        read.push(search::read(inputs.kind, terms, read.len() + 1, &mut staging)?);
-    }
-    let names: Vec<_> = listed.iter().map(Listed::name).chain(read.iter().filter_map(name_if_listing)).collect();
-    for second in &inputs.second_reads {
-        read.push(brought(&second.path, read.len() + 1, Some(second.source(&names)?)).read(&mut staging, progress)?);
-    }
-    if let Some(Catalogues { services, interval, .. }) = &inputs.catalogues {
-        let starts = listed.iter().map(|listed| listed.start(services)).collect::<Result<Vec<_>, _>>()?;
-        let walker = Walker { kind: inputs.kind, run, services, interval: *interval, progress, pages: 0.into() };
-        read.extend(try_join_all(listed.iter().zip(starts).map(|(listed, start)| walker.read(listed, start))).await?);
-        listed.iter().try_for_each(|listed| listed.keep_as_evidence(run, &mut staging))?;
-    }
-    let frame = Frame::of_kind(inputs.kind, read);
+    let frame = Frame::of_kind(inputs.kind, sources);
     refuse_if_empty(inputs.kind, &frame.figures)?;
     staging.add_rows(layout::ENTRIES, &frame.entries)?;
     staging.add_rows(layout::ENDPOINTS, &frame.endpoints)?;
@@ -112,17 +104,11 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
     if !frame.second_reads.is_empty() {
         staging.add_rows(layout::SECOND_READS, &frame.second_reads)?;
     }
-    // The same files must not make a stored frame stale merely because there is now more to count.
-    let stored = run.frame().ok().filter(|stored| stored.summary.files == staging.manifest());
-    let figures = match stored {
-        Some(stored) => frame.figures.limited_to(&stored.summary.frame),
-        None => frame.figures,
-    };
     let summary = FrameSummary {
         schema: FrameSchema::V1,
         kind: inputs.kind,
         method_version: METHOD_VERSION,
-        frame: figures,
+        frame: frame.figures,
         files: staging.manifest(),
     };
     staging.commit(&summary, Previous::Keep)?;
@@ -130,7 +116,9 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
     std::thread::spawn(move || drop((frame.entries, frame.endpoints)));
     // While any walk is short the others keep their journals too, so that going on asks only for what is missing.
     if short_walks(&summary.frame).next().is_none() {
-        listed.iter().try_for_each(|listed| listed.forget(run))?;
+        for listed in inputs.listed() {
+            listed.remove_journal(run)?;
+        }
     }
     Ok(summary)
 }
@@ -141,44 +129,75 @@ pub fn short_walks(frame: &FrameFigures) -> impl Iterator<Item = &str> {
     short.map(|source| source.name.as_str())
 }
 
-fn name_if_listing(source: &Source) -> Option<String> {
-    (source.figures.format != SourceFormat::RepositoryTable).then(|| source.figures.name.clone())
-}
-
-impl SecondReadFile {
-    fn source<'a>(&self, names: &'a [String]) -> Result<&'a str, Error> {
-        let found = match (&self.of, names) {
-            (None, [only]) => Some(only),
-            (named, _) => names.iter().find(|name| *name == named.as_deref().unwrap_or(registry::NAME)),
-        };
-        found.map(String::as_str).ok_or_else(|| {
-            let path = self.path.display();
-            let names = names.join(", ");
-            Error::Input(format!("say which source {path} reads again: --second-read SOURCE=FILE, with one of {names}"))
-        })
+/// Files, npm searches and second reads, whose evidence files are numbered in that order.
+fn read_files(inputs: &Inputs, staging: &mut Staging<'_>, progress: &dyn Progress) -> Result<Vec<Source>, Error> {
+    let kind = inputs.kind;
+    let mut sources = Vec::new();
+    let mut names = SourceNames::default();
+    for path in &inputs.files {
+        let number = sources.len() + 1;
+        let file = UserFile { kind, path, name: names.take(path, number), number, second_read_of: None };
+        sources.push(file.read(staging, progress)?);
     }
+    for terms in &inputs.npm_searches {
+        sources.push(search::read(kind, terms, sources.len() + 1, staging)?);
+    }
+    let mut listing: Vec<_> = inputs.listed().iter().map(Listed::name).collect();
+    for source in &sources {
+        if source.figures.format != SourceFormat::RepositoryTable {
+            listing.push(source.figures.name.clone());
+        }
+    }
+    for second_read in &inputs.second_reads {
+        let path = &second_read.path;
+        let number = sources.len() + 1;
+        let second_read_of = Some(second_read.source(&listing)?);
+        let file = UserFile { kind, path, name: names.take(path, number), number, second_read_of };
+        sources.push(file.read(staging, progress)?);
+    }
+    Ok(sources)
 }
 
-/// Some catalogues list servers and no URLs, and a frame of those alone is still worth having.
+async fn walk_catalogues(
+    run: &Run,
+    kind: Kind,
+    catalogues: &Catalogues,
+    staging: &mut Staging<'_>,
+    progress: &dyn Progress,
+) -> Result<Vec<Source>, Error> {
+    let walker = Walker::new(kind, run, catalogues, progress);
+    // Every URL is checked before any walk begins.
+    let mut walks = Vec::new();
+    for listed in &catalogues.listed {
+        walks.push(walker.read(listed, listed.start(&catalogues.services)?));
+    }
+    let sources = try_join_all(walks).await?;
+    for listed in &catalogues.listed {
+        listed.keep_as_evidence(run, staging)?;
+    }
+    Ok(sources)
+}
+
 fn refuse_if_empty(kind: Kind, frame: &FrameFigures) -> Result<(), Error> {
-    let mut others = frame.sources.iter().filter(|source| source.format != SourceFormat::RegistryApi);
-    if frame.endpoints > 0 || (kind == Kind::Remote && others.any(|source| source.servers > 0)) {
+    // Some catalogues list servers and no URLs, and a frame of those alone is still worth having.
+    let has_servers = |source: &SourceFigures| source.servers > 0 && source.format != Catalogue::McpRegistry.format();
+    if frame.endpoints > 0 || (kind == Kind::Remote && frame.sources.iter().any(has_servers)) {
         return Ok(());
     }
-    let reasons = frame.sources.iter().map(|source| {
-        let name = if source.name == registry::NAME { "the registry" } else { &source.name };
-        match source.format {
-            SourceFormat::RepositoryTable => format!("{name} only tells of repositories, and needs a source to join"),
-            _ => format!(
-                "{name} gave no endpoint ({})",
-                source.shortfall.as_deref().unwrap_or(if kind == Kind::Packages {
-                    "it lists no package"
-                } else {
-                    "it lists no URL"
-                })
-            ),
-        }
-    });
-    let reasons = reasons.collect::<Vec<_>>().join("; ");
+    let reasons: Vec<_> = frame.sources.iter().map(|source| why_no_endpoint(kind, source)).collect();
+    let reasons = reasons.join("; ");
     Err(Error::Input(format!("{reasons}; check the sources and their URLs, then run the same command again")))
+}
+
+fn why_no_endpoint(kind: Kind, source: &SourceFigures) -> String {
+    let name = if source.name == registry::NAME { "the registry" } else { &source.name };
+    if source.format == SourceFormat::RepositoryTable {
+        return format!("{name} only tells of repositories, and needs a source to join");
+    }
+    let why = match &source.shortfall {
+        Some(shortfall) => shortfall,
+        None if kind == Kind::Packages => "it lists no package",
+        None => "it lists no URL",
+    };
+    format!("{name} gave no endpoint ({why})")
 }

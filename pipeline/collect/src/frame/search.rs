@@ -1,28 +1,36 @@
-//! Searches through the user's own npm, so that the index which they have set serves.
+//! `--npm-search`: searches through the user's own npm, so that the index which they have set serves.
 
-use std::path::Path;
+use std::{fmt::Display, path::Path};
 
 use census_catalogue::{Source, SourceReader, text::TextFile, user_files};
 use census_model::{
     Digest, Kind,
     evidence::{Format, FrameEvent},
-    layout,
     run::Staging,
 };
 use census_sandbox::output_of;
 
+use super::file::evidence_name;
 use crate::Error;
 
+/// What npm prints is kept like a user's file with this number.
 pub(super) fn read(kind: Kind, terms: &str, number: usize, staging: &mut Staging<'_>) -> Result<Source, Error> {
-    let failed =
-        |why: String| Error::Input(format!("--npm-search {terms}: {why}; see whether `npm search` works here"));
     let limit = format!("--searchlimit={}", user_files::SEARCH_LIMIT);
-    let text = output_of(Path::new("npm"), &["search", "--json", &limit, "--", terms]).map_err(failed)?;
+    let arguments = ["search", "--json", &limit, "--", terms];
+    let text = output_of(Path::new("npm"), &arguments).map_err(|why| failed(terms, why))?;
     let printed = TextFile { sha256: Digest::of(&text), bytes: text.len() as u64, text };
-    let found = user_files::search_events(&format!("npm-search:{terms}"), &printed).map_err(failed)?;
-    let (events, mut reader): (Vec<_>, _) =
-        ([FrameEvent::Format(Format::of(kind))].into_iter().chain(found).collect(), SourceReader::default());
-    events.iter().try_for_each(|event| reader.take(event)).map_err(|why| failed(why.to_string()))?;
-    staging.add_rows(&format!("{}file-{number}.jsonl.gz", layout::FRAME_EVIDENCE), &events)?;
-    reader.finish().map_err(|why| failed(why.to_string()))
+
+    let mut events = vec![FrameEvent::Format(Format::of(kind))];
+    events
+        .extend(user_files::search_events(&format!("npm-search:{terms}"), &printed).map_err(|why| failed(terms, why))?);
+    let mut reader = SourceReader::default();
+    for event in &events {
+        reader.take(event).map_err(|why| failed(terms, why))?;
+    }
+    staging.add_rows(&evidence_name(number), &events)?;
+    reader.finish().map_err(|why| failed(terms, why))
+}
+
+fn failed(terms: &str, why: impl Display) -> Error {
+    Error::Input(format!("--npm-search {terms}: {why}; see whether `npm search` works here"))
 }

@@ -1,4 +1,4 @@
-//! Answers that are kept between runs, in a journal for each day.
+//! Answers to look-ups that are kept between runs for a week, in a journal for each day.
 //!
 //! Runs can share the folder: each writes only to a journal that it has locked, and changes none that it reads.
 
@@ -20,8 +20,9 @@ use crate::journal::{self, Journal};
 /// Another format gets another folder.
 const FOLDER: &str = "signals-v1";
 const ENDING: &str = ".jsonl.gz";
-const OLDEST: Duration = Duration::from_secs(7 * 24 * 3600);
+const MAX_AGE: Duration = Duration::from_secs(7 * 24 * 3600);
 
+/// The journal to which this run adds.
 pub(super) struct Cache {
     journal: Journal,
     _lock: File,
@@ -29,18 +30,21 @@ pub(super) struct Cache {
 
 impl Cache {
     /// The wanted answers that are fresh enough.
-    pub fn recall(root: &Path, is_wanted: impl Fn(&ReachAnswer) -> bool) -> Result<Vec<ReachAnswer>> {
+    pub fn read(root: &Path, is_wanted: impl Fn(&ReachAnswer) -> bool) -> Result<Vec<ReachAnswer>> {
         let now = Timestamp::now();
         let mut answers = Vec::new();
         for path in journals(root)? {
             let read = journal::peek(&path, |answer: ReachAnswer| {
                 let asked = answer.page.exchange.received.started;
-                if asked <= now && now.since(asked) <= OLDEST && is_wanted(&answer) {
+                if asked <= now && now.since(asked) <= MAX_AGE && is_wanted(&answer) {
                     answers.push(answer);
                 }
             });
-            // Another run may just have removed it.
-            read.or_else(|failed| if failed.is_missing() { Ok(()) } else { Err(failed) })?;
+            match read {
+                // Another run has just removed it.
+                Err(error) if error.is_missing() => {}
+                other => other?,
+            }
         }
         Ok(answers)
     }
@@ -50,20 +54,17 @@ impl Cache {
         let folder = root.join(FOLDER);
         let today = Timestamp::now().date();
         fs::create_dir_all(&folder).at(&folder)?;
-        for path in journals(root)? {
-            let age = path.metadata().and_then(|file| file.modified()).ok().and_then(|written| written.elapsed().ok());
-            if age.is_some_and(|age| age > OLDEST) {
-                // One that stays does no harm.
-                let _ = fs::remove_file(path);
-            }
-        }
+        remove_expired(root)?;
         let mut number = 0;
         loop {
             number += 1;
             let path = folder.join(format!("{today}-{number}{ENDING}"));
             let lock = File::options().append(true).create(true).open(&path).at(&path)?;
             match lock.try_lock() {
-                Ok(()) => return Ok(Self { journal: Journal::open(&path, |_, IgnoredAny, _| Ok(()))?, _lock: lock }),
+                Ok(()) => {
+                    let journal = Journal::open(&path, |_, IgnoredAny, _| Ok(()))?;
+                    return Ok(Self { journal, _lock: lock });
+                }
                 Err(TryLockError::WouldBlock) => {}
                 Err(TryLockError::Error(cause)) => return Err(FileError { path, cause }),
             }
@@ -71,7 +72,8 @@ impl Cache {
     }
 
     pub fn add(&self, answer: &ReachAnswer) -> Result<()> {
-        self.journal.append(answer).map(drop)
+        self.journal.append(answer)?;
+        Ok(())
     }
 
     pub fn sync(&self) -> Result<()> {
@@ -79,14 +81,31 @@ impl Cache {
     }
 }
 
+fn remove_expired(root: &Path) -> Result<()> {
+    for path in journals(root)? {
+        let Ok(written) = path.metadata().and_then(|file| file.modified()) else { continue };
+        if written.elapsed().is_ok_and(|age| age > MAX_AGE)
+            && let Err(error) = fs::remove_file(path)
+        {
+            // One that stays does no harm.
+            tracing::debug!(%error, "an expired journal stays in the cache");
+        }
+    }
+    Ok(())
+}
+
 fn journals(root: &Path) -> Result<Vec<PathBuf>> {
     let folder = root.join(FOLDER);
     if !folder.exists() {
         return Ok(Vec::new());
     }
-    let mut paths: Vec<_> =
-        folder.read_dir().at(&folder)?.map(|entry| Ok(entry.at(&folder)?.path())).collect::<Result<_>>()?;
-    paths.retain(|path| path.to_string_lossy().ends_with(ENDING));
+    let mut paths = Vec::new();
+    for entry in folder.read_dir().at(&folder)? {
+        let path = entry.at(&folder)?.path();
+        if path.to_string_lossy().ends_with(ENDING) {
+            paths.push(path);
+        }
+    }
     paths.sort();
     Ok(paths)
 }

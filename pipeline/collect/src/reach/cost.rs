@@ -1,4 +1,4 @@
-//! What look-ups will take, told before any is made.
+//! What look-ups will take. `plan` tells it before it makes any, and `plan --estimate` stops there.
 
 use std::fmt;
 
@@ -28,11 +28,14 @@ impl fmt::Display for Cost {
         let requests = counted(self.requests, "request");
         write!(f, "{}: {subjects}, {} cached; {requests}", self.signal, thousands(self.cached))?;
         match self.least_seconds {
-            0 => Ok(()),
-            seconds @ ..120 => write!(f, ", about {seconds}s"),
-            seconds @ ..3600 => write!(f, ", about {}m", seconds / 60),
-            seconds => write!(f, ", about {}h {}m", seconds / 3600, seconds / 60 % 60),
-        }?;
-        self.faster_with.map_or(Ok(()), |variable| write!(f, " (far less with {variable} set)"))
+            0 => {}
+            seconds @ 1..120 => write!(f, ", about {seconds}s")?,
+            seconds @ 120..3600 => write!(f, ", about {}m", seconds / 60)?,
+            seconds => write!(f, ", about {}h {}m", seconds / 3600, seconds / 60 % 60)?,
+        }
+        if let Some(variable) = self.faster_with {
+            write!(f, " (far less with {variable} set)")?;
+        }
+        Ok(())
     }
 }

@@ -1,4 +1,7 @@
-//! Looks reach signals up: first in the cache, and then from all providers at once.
+//! Looks up the counts that rank a plan: first in the cache, and then from all providers at once.
+//!
+//! `census_catalogue::reach` says what to ask and what an answer means. This module makes the requests, and keeps
+//! the answers as the plan's evidence.
 
 mod cache;
 mod cost;
@@ -6,7 +9,6 @@ mod provider;
 
 use std::{cell::Cell, cmp::Reverse, collections::BTreeSet, path::PathBuf, time::Duration};
 
-use cache::Cache;
 use census_catalogue::reach::{self, Readings, Subjects};
 use census_model::{
     Kind, Progress,
@@ -16,8 +18,8 @@ use census_model::{
 };
 pub use cost::Cost;
 use futures_util::future::try_join_all;
-use provider::Provider;
 
+use self::{cache::Cache, provider::Provider};
 use crate::{Error, service::Services};
 
 /// How to look signals up.
@@ -35,12 +37,20 @@ pub struct LookedUp {
     pub evidence: Vec<ReachEvent>,
 }
 
+/// What is known so far, and the answers that it rests on.
+struct Known {
+    readings: Readings,
+    answers: Vec<ReachAnswer>,
+}
+
 impl Lookups {
+    /// What [`Self::read`] would take. No request is made.
     pub fn costs(&self, signals: &BTreeSet<Signal>, subjects: &Subjects) -> Result<Vec<Cost>, Error> {
-        let (readings, _) = self.recall(subjects)?;
-        Ok(signals.iter().map(|signal| self.cost(*signal, subjects, &readings)).collect())
+        let known = self.read_cache(subjects)?;
+        Ok(signals.iter().map(|signal| self.cost(*signal, subjects, &known.readings)).collect())
     }
 
+    /// A look-up that fails leaves its subjects unknown, and is no error.
     pub async fn read(
         &self,
         kind: Kind,
@@ -48,48 +58,74 @@ impl Lookups {
         subjects: &Subjects,
         progress: &dyn Progress,
     ) -> Result<LookedUp, Error> {
-        let (mut readings, mut answers) = self.recall(subjects)?;
-        let costs: Vec<_> = signals.iter().map(|signal| self.cost(*signal, subjects, &readings)).collect();
-        costs.iter().for_each(|cost| progress.notice(&cost.to_string()));
-        let total = costs.iter().map(|cost| cost.requests).sum();
-        if total > 0 {
-            let cache = Cache::open(&self.cache)?;
-            let done = Cell::new(0);
-            let advance = || progress.advance("look-ups", done.replace(done.get() + 1) + 1, Some(total));
-            let asking = signals.iter().map(|&signal| {
-                let provider = Provider::new(signal, &self.services, self.interval(signal), progress);
-                provider.ask_all(reach::batches(signal, readings.unknown(signal)), &cache, &advance)
-            });
-            for answer in try_join_all(asking).await?.into_iter().flatten() {
-                readings.take(&answer).map_err(|why| Error::OurFault(format!("a look-up went astray: {why}")))?;
-                answers.push(answer);
-            }
-            cache.sync()?;
+        let mut known = self.read_cache(subjects)?;
+        let mut requests = 0;
+        for &signal in signals {
+            let cost = self.cost(signal, subjects, &known.readings);
+            progress.notice(&cost.to_string());
+            requests += cost.requests;
         }
-        for (signal, unknown) in signals.iter().map(|signal| (signal, readings.unknown(*signal).count() as u64)) {
+        if requests > 0 {
+            self.ask_providers(signals, &mut known, requests, progress).await?;
+        }
+        for &signal in signals {
+            let unknown = known.readings.unknown(signal).count() as u64;
             if unknown > 0 {
                 let unknown = counted(unknown, "subject");
                 progress
                     .notice(&format!("{signal}: {unknown} left unknown. `plan` again asks only for what is unknown"));
             }
         }
-        let answers = answers.into_iter().map(|answer| ReachEvent::Answer(answer.into()));
-        let evidence = std::iter::once(ReachEvent::Format(Format::of(kind))).chain(answers).collect();
-        Ok(LookedUp { readings: readings.finish(), evidence })
+        let mut evidence = vec![ReachEvent::Format(Format::of(kind))];
+        evidence.extend(known.answers.into_iter().map(|answer| ReachEvent::Answer(Box::new(answer))));
+        Ok(LookedUp { readings: known.readings.finish(), evidence })
     }
 
-    /// What the cache settles, newest answers first. A batch with a name that this plan does not ask for is of no
-    /// use, since as evidence it would publish a name from another census.
-    fn recall(&self, subjects: &Subjects) -> Result<(Readings, Vec<ReachAnswer>), Error> {
-        let mut answers = Cache::recall(&self.cache, |answer| {
-            let wanted = subjects.get(&answer.signal);
-            answer.base_url == self.services.url(reach::service(answer.signal))
-                && wanted.is_some_and(|wanted| answer.subjects.iter().all(|subject| wanted.contains(subject)))
-        })?;
+    async fn ask_providers(
+        &self,
+        signals: &BTreeSet<Signal>,
+        known: &mut Known,
+        requests: u64,
+        progress: &dyn Progress,
+    ) -> Result<(), Error> {
+        let cache = Cache::open(&self.cache)?;
+        let done = Cell::new(0);
+        let advance = || {
+            done.update(|done| done + 1);
+            progress.advance("look-ups", done.get(), Some(requests));
+        };
+        let mut asking = Vec::new();
+        for &signal in signals {
+            let provider = Provider { signal, services: &self.services, cache: &cache, progress };
+            let batches = reach::batches(signal, known.readings.unknown(signal));
+            asking.push(provider.ask_all(batches, self.interval(signal), &advance));
+        }
+        for answer in try_join_all(asking).await?.into_iter().flatten() {
+            known.readings.take(&answer).map_err(|why| Error::OurFault(format!("a look-up went astray: {why}")))?;
+            known.answers.push(answer);
+        }
+        Ok(cache.sync()?)
+    }
+
+    /// What the cache settles, newest answers first.
+    fn read_cache(&self, subjects: &Subjects) -> Result<Known, Error> {
+        let mut answers = Cache::read(&self.cache, |answer| self.is_wanted(answer, subjects))?;
         answers.sort_by_key(|answer| (answer.signal, Reverse(answer.page.exchange.received.started)));
-        let mut readings = Readings::new(reach::each(subjects));
-        answers.retain(|answer| readings.take(answer) == Ok(true));
-        Ok((readings, answers))
+        let mut known = Known { readings: Readings::new(reach::each(subjects)), answers: Vec::new() };
+        for answer in answers {
+            if known.readings.take(&answer) == Ok(true) {
+                known.answers.push(answer);
+            }
+        }
+        Ok(known)
+    }
+
+    /// A batch with a name that this plan does not ask for is of no use, since as evidence it would publish a name
+    /// from another census.
+    fn is_wanted(&self, answer: &ReachAnswer, subjects: &Subjects) -> bool {
+        let Some(wanted) = subjects.get(&answer.signal) else { return false };
+        answer.base_url == self.services.url(reach::service(answer.signal))
+            && answer.subjects.iter().all(|subject| wanted.contains(subject))
     }
 
     fn interval(&self, signal: Signal) -> Duration {
@@ -100,15 +136,17 @@ impl Lookups {
     fn cost(&self, signal: Signal, subjects: &Subjects, readings: &Readings) -> Cost {
         let subjects = subjects.get(&signal).map_or(0, BTreeSet::len) as u64;
         let requests = reach::batches(signal, readings.unknown(signal)).len() as u64;
+        let pauses = requests.saturating_sub(1);
+        let interval = self.interval(signal);
         let service = reach::service(signal);
-        let is_slowed = self.interval.is_none() && self.interval(signal) > service.pace.interval(true);
+        let would_token_help = pauses > 0 && self.interval.is_none() && interval > service.pace.with_token;
         Cost {
             signal,
             subjects,
             cached: subjects - readings.unknown(signal).count() as u64,
             requests,
-            least_seconds: (self.interval(signal).as_millis() as u64 * requests.saturating_sub(1)).div_ceil(1000),
-            faster_with: service.token_variables.first().copied().filter(|_| is_slowed && requests > 1),
+            least_seconds: (interval.as_millis() as u64 * pauses).div_ceil(1000),
+            faster_with: if would_token_help { service.token_variables.first().copied() } else { None },
         }
     }
 }

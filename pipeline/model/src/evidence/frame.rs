@@ -37,8 +37,11 @@ pub struct Walk {
 }
 
 impl Walk {
+    /// That of a walk which states none.
+    pub const DEFAULT_FORMAT: SourceFormat = SourceFormat::pages("registry_api");
+
     pub fn format(&self) -> SourceFormat {
-        self.format.unwrap_or(SourceFormat::RegistryApi)
+        self.format.unwrap_or(Self::DEFAULT_FORMAT)
     }
 
     /// Whether both are walks over the same pages.

@@ -9,18 +9,22 @@ use census_model::{
     files::{MAX_DOCUMENT_BYTES, RelativePath},
     text::one_line,
 };
-use census_net::{FetchError, Outgoing};
+use census_net::{Answer, FetchError, Outgoing, RetryPolicy, ServiceClient, Verdict};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Destination, lfs};
-use crate::{
-    Client, Error,
-    client::{MAX_FILE_BYTES, under},
-};
+use super::{Destination, HubError, lfs};
+use crate::request::{MAX_FILE_BYTES, RequestError, call, under};
+
+/// The hub answers 409 while another operation on the repository is in progress.
+const WHILE_BUSY: RetryPolicy =
+    RetryPolicy::Pauses(&[Duration::from_millis(100), Duration::from_secs(1), Duration::from_secs(5)]);
+/// The hub tells text from binary by the start of a file.
+const SAMPLE_BYTES: usize = 512;
 
 pub(super) struct NewFile {
+    /// In the dataset.
     pub path: String,
     pub bytes: Vec<u8>,
 }
@@ -28,6 +32,7 @@ pub(super) struct NewFile {
 /// The dataset at one commit.
 #[derive(Deserialize)]
 struct Revision {
+    /// Read as a path, so that it is safe in a URL.
     sha: RelativePath,
     siblings: Vec<Sibling>,
 }
@@ -37,8 +42,9 @@ struct Sibling {
     rfilename: String,
 }
 
+/// One dataset, and what it held at the last commit that we know of.
 pub(super) struct Api<'a> {
-    pub client: &'a Client,
+    pub client: &'a mut ServiceClient,
     destination: &'a Destination<'a>,
     /// `None` while the dataset does not exist.
     head: Option<RelativePath>,
@@ -46,162 +52,179 @@ pub(super) struct Api<'a> {
 }
 
 impl<'a> Api<'a> {
-    pub fn new(destination: &'a Destination<'a>, client: &'a Client) -> Result<Self, Error> {
+    pub fn new(destination: &'a Destination<'a>, client: &'a mut ServiceClient) -> Result<Self, HubError> {
         if destination.repo.parse::<RelativePath>().is_err() || destination.repo.matches('/').count() != 1 {
-            return Err(Error::Refused("--repo is written OWNER/NAME".to_owned()));
+            return Err(HubError::BadRepo);
         }
-        if destination.token.is_none() && !destination.dry_run {
-            return Err(Error::Refused("set HF_TOKEN to a token that may write to the dataset".to_owned()));
+        match &destination.token {
+            None if !destination.dry_run => Err(HubError::NoToken),
+            Some(token) if !token.bytes().all(|byte| byte.is_ascii_graphic()) => Err(HubError::BadToken),
+            _ => Ok(Self { client, destination, head: None, paths: HashSet::new() }),
         }
-        if destination.token.iter().any(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())) {
-            return Err(Error::Refused(
-                "HF_TOKEN holds a space or a control character; set it to the token alone".to_owned(),
-            ));
-        }
-        Ok(Self { client, destination, head: None, paths: HashSet::new() })
     }
 
-    /// `{}` in `path` stands for the repository.
-    pub fn url(&self, path: &str) -> Url {
-        under(&self.destination.url, &path.replace("{}", &self.destination.repo))
+    fn api_url(&self, route: &str) -> Url {
+        under(&self.destination.url, &format!("api/datasets/{}/{route}", self.destination.repo))
     }
 
-    pub fn url_of(&self, path: &str) -> String {
-        self.url(&format!("datasets/{{}}/resolve/main/{path}")).into()
+    pub fn file_url(&self, revision: &str, path: &str) -> Url {
+        under(&self.destination.url, &format!("datasets/{}/resolve/{revision}/{path}", self.destination.repo))
+    }
+
+    pub fn lfs_batch_url(&self) -> Url {
+        under(&self.destination.url, &format!("datasets/{}.git/info/lfs/objects/batch", self.destination.repo))
     }
 
     /// The token goes to the hub's own origin, and nowhere else.
-    pub fn request(&self, method: HttpMethod, url: Url, limit: u64) -> Outgoing {
-        let token = self.destination.token.as_ref().filter(|_| url.origin() == self.destination.url.origin());
-        token.iter().fold(Outgoing::new(method, url, limit as usize), |request, token| {
-            request.header("authorization", format!("Bearer {token}"))
-        })
+    ///
+    /// It is set here and not on the client, since a storage URL must not get it even where it has that origin.
+    fn request(&self, method: HttpMethod, url: Url, limit: u64) -> Outgoing {
+        let is_to_hub = url.origin() == self.destination.url.origin();
+        let request = Outgoing::new(method, url, limit as usize);
+        match &self.destination.token {
+            Some(token) if is_to_hub => request.header("authorization", format!("Bearer {token}")),
+            _ => request,
+        }
     }
 
     pub fn post(&self, url: Url, media_type: &str, body: String) -> Outgoing {
-        self.request(HttpMethod::Post, url, MAX_DOCUMENT_BYTES)
-            .header("content-type", media_type)
-            .body(body.into_bytes())
+        let request = self.request(HttpMethod::Post, url, MAX_DOCUMENT_BYTES);
+        request.header("content-type", media_type).body(body.into_bytes())
     }
 
-    pub fn call<T: DeserializeOwned>(&self, request: Outgoing) -> Result<T, Error> {
+    pub async fn call_for_json<T: DeserializeOwned>(&mut self, request: Outgoing) -> Result<T, HubError> {
         let path = request.url().path().to_owned();
-        serde_json::from_slice(&self.client.call(request)?)
-            .map_err(|why| Error::Refused(format!("the hub's answer at {path} is not understood: {why}")))
+        let body = call(self.client, request).await?;
+        serde_json::from_slice(&body).map_err(|why| HubError::BadAnswer { path, why })
     }
 
-    /// Learns what the dataset holds, if it exists. The hub answers 401 for one that a stranger may not know of.
-    pub fn open(&mut self) -> Result<(), Error> {
-        match self.call::<Revision>(self.request(
-            HttpMethod::Get,
-            self.url("api/datasets/{}/revision/main"),
-            MAX_DOCUMENT_BYTES,
-        )) {
-            Ok(Revision { sha, siblings }) => {
-                (self.head, self.paths) = (Some(sha), siblings.into_iter().map(|file| file.rfilename).collect())
+    /// Learns what the dataset holds, if it exists.
+    pub async fn read_head(&mut self) -> Result<(), HubError> {
+        let request = self.request(HttpMethod::Get, self.api_url("revision/main"), MAX_DOCUMENT_BYTES);
+        match self.call_for_json::<Revision>(request).await {
+            Ok(revision) => {
+                self.head = Some(revision.sha);
+                self.paths = revision.siblings.into_iter().map(|file| file.rfilename).collect();
+                Ok(())
             }
-            Err(Error::Fetch { cause: FetchError::Status { status: 401 | 404, .. }, .. }) => {}
-            Err(other) => return Err(other),
+            // The hub answers 401 for a dataset that a stranger may not know of.
+            Err(HubError::Request(error)) if matches!(error.status(), Some(401 | 404)) => Ok(()),
+            Err(other) => Err(other),
         }
-        Ok(())
     }
 
-    pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>, Error> {
-        let Some(head) = self.head.as_ref().filter(|_| self.paths.contains(path)) else { return Ok(None) };
-        self.client
-            .call(self.request(
-                HttpMethod::Get,
-                self.url(&format!("datasets/{{}}/resolve/{head}/{path}")),
-                MAX_FILE_BYTES,
-            ))
-            .map(Some)
-    }
-
-    fn create(&mut self) -> Result<(), Error> {
-        let (owner, name) = self.destination.repo.split_once('/').unwrap_or_default();
-        let body = json!({"type": "dataset", "name": name, "organization": owner, "private": false}).to_string();
-        let mut pauses = [100, 1000, 5000].map(Duration::from_millis).into_iter();
-        let created = loop {
-            let created = self.client.call(self.post(self.url("api/repos/create"), "application/json", body.clone()));
-            match (&created, pauses.next()) {
-                (Err(Error::Fetch { cause: FetchError::Status { status: 409, text }, .. }), Some(pause))
-                    if text.contains("progress") =>
-                {
-                    std::thread::sleep(pause)
-                }
-                _ => break created,
-            }
+    /// The file at the head, or `None` if the dataset lacks it.
+    pub async fn read(&mut self, path: &str) -> Result<Option<Vec<u8>>, HubError> {
+        let url = match &self.head {
+            Some(head) if self.paths.contains(path) => self.file_url(head.as_str(), path),
+            _ => return Ok(None),
         };
-        self.open()?;
-        // What was decided about an empty dataset does not hold for one that somebody else has just filled.
-        if self.head.is_none()
-            || self.paths.iter().any(|path| path.starts_with("releases/") || path.starts_with("index."))
-        {
-            return created
-                .and(Err(Error::Refused("the dataset was not there, or not empty, once it was created".to_owned())));
-        }
-        Ok(())
+        let request = self.request(HttpMethod::Get, url, MAX_FILE_BYTES);
+        Ok(Some(call(self.client, request).await?))
     }
 
     /// Commits on top of the revision that was read, so that nobody else's work is overwritten, and reads back.
-    pub fn commit(&mut self, summary: &str, files: &[NewFile]) -> Result<(), Error> {
-        self.try_commit(summary, files).map_err(|why| match why {
-            Error::Fetch { cause: FetchError::Status { status: 401 | 403, .. }, .. } => {
-                Error::Refused(format!("{why}. Check that HF_TOKEN may write to the dataset"))
-            }
-            _ => Error::Refused(format!("{why}. It is safe to run the same command again")),
+    /// No files make no commit.
+    pub async fn commit(&mut self, summary: &str, files: &[NewFile]) -> Result<(), HubError> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        tracing::info!(
+            files = files.len(),
+            bytes = files.iter().map(|file| file.bytes.len()).sum::<usize>(),
+            "committing"
+        );
+        self.try_commit(summary, files).await.map_err(|why| match why {
+            HubError::Request(error) if matches!(error.status(), Some(401 | 403)) => HubError::CommitForbidden(error),
+            other => HubError::CommitFailed(Box::new(other)),
         })
     }
 
-    fn try_commit(&mut self, summary: &str, files: &[NewFile]) -> Result<(), Error> {
+    async fn try_commit(&mut self, summary: &str, files: &[NewFile]) -> Result<(), HubError> {
         if self.head.is_none() {
-            self.create()?;
+            self.create().await?;
         }
-        let large = self.large_files(files)?;
-        lfs::store(self, files.iter().filter(|file| large.contains(&file.path)))?;
-        let operations = files.iter().map(|NewFile { path, bytes }| match large.contains(path) {
-            true => json!({"key": "lfsFile", "value":
-                {"path": path, "algo": "sha256", "oid": Digest::of(bytes), "size": bytes.len()}}),
-            false => json!({"key": "file", "value":
-                {"path": path, "encoding": "base64", "content": BASE64_STANDARD.encode(bytes)}}),
-        });
-        let header =
-            json!({"key": "header", "value": {"summary": summary, "description": "", "parentCommit": self.head}});
-        let lines = std::iter::once(header).chain(operations).map(|line| format!("{line}\n")).collect();
-        let done: Value =
-            self.call(self.post(self.url("api/datasets/{}/commit/main"), "application/x-ndjson", lines))?;
-        self.head = Some(
-            RelativePath::deserialize(&done["commitOid"])
-                .map_err(|_| Error::Refused("the hub did not name the commit".to_owned()))?,
-        );
-        self.paths.extend(files.iter().map(|file| file.path.clone()));
+        let lfs_paths = self.lfs_paths(files).await?;
+        lfs::store(self, files.iter().filter(|file| lfs_paths.contains(&file.path))).await?;
+
+        let header = json!({"summary": summary, "description": "", "parentCommit": self.head});
+        let mut lines = format!("{}\n", json!({"key": "header", "value": header}));
         for file in files {
-            if self.read(&file.path)?.as_ref() != Some(&file.bytes) {
-                return Err(Error::Refused(format!("{} reads back differently from how it was sent", file.path)));
+            lines += &format!("{}\n", commit_operation(file, lfs_paths.contains(&file.path)));
+        }
+        let request = self.post(self.api_url("commit/main"), "application/x-ndjson", lines);
+        let answer: Value = self.call_for_json(request).await?;
+        self.head = Some(RelativePath::deserialize(&answer["commitOid"]).map_err(|_| HubError::UnnamedCommit)?);
+        self.paths.extend(files.iter().map(|file| file.path.clone()));
+
+        for file in files {
+            if self.read(&file.path).await?.as_ref() != Some(&file.bytes) {
+                return Err(HubError::ReadsBackDifferently(file.path.clone()));
             }
         }
         Ok(())
     }
 
-    /// The paths that the hub wants stored through Git LFS.
-    fn large_files(&self, files: &[NewFile]) -> Result<HashSet<String>, Error> {
-        let described = files.iter().map(|NewFile { path, bytes }| {
-            let sample = BASE64_STANDARD.encode(&bytes[..bytes.len().min(512)]);
-            json!({"path": path, "size": bytes.len(), "sample": sample})
-        });
-        let body = json!({"files": described.collect::<Vec<_>>()}).to_string();
-        let answer: Value =
-            self.call(self.post(self.url("api/datasets/{}/preupload/main"), "application/json", body))?;
-        let verdicts = answer["files"].as_array().into_iter().flatten();
-        if let Some(ignored) = verdicts.clone().find(|file| file["shouldIgnore"] == true) {
-            return Err(Error::Refused(format!(
-                "the dataset's .gitignore excludes {}; remove that rule",
-                one_line(&ignored["path"].to_string(), 200)
-            )));
+    /// A failure to create does no harm if the dataset then exists and is empty.
+    async fn create(&mut self) -> Result<(), HubError> {
+        let (owner, name) = self.destination.repo.split_once('/').unwrap_or_default();
+        let body = json!({"type": "dataset", "name": name, "organization": owner, "private": false});
+        let url = under(&self.destination.url, "api/repos/create");
+        let request = self.post(url.clone(), "application/json", body.to_string());
+        let created = self.client.send(request, WHILE_BUSY, &mut retry_if_busy).await;
+        self.read_head().await?;
+        // What was decided about an empty dataset does not hold for one that somebody else has just filled.
+        let has_series = self.paths.iter().any(|path| path.starts_with("releases/") || path.starts_with("index."));
+        if self.head.is_some() && !has_series {
+            return Ok(());
         }
-        Ok(verdicts
-            .filter(|file| file["uploadMode"] == "lfs")
-            .filter_map(|file| Some(file["path"].as_str()?.to_owned()))
-            .collect())
+        match created {
+            Ok(_) => Err(HubError::NotCreated),
+            Err(cause) => Err(RequestError::new(&url, cause).into()),
+        }
+    }
+
+    /// The paths that the hub wants stored through Git LFS.
+    async fn lfs_paths(&mut self, files: &[NewFile]) -> Result<HashSet<String>, HubError> {
+        let mut described = Vec::new();
+        for NewFile { path, bytes } in files {
+            let sample = BASE64_STANDARD.encode(&bytes[..bytes.len().min(SAMPLE_BYTES)]);
+            described.push(json!({"path": path, "size": bytes.len(), "sample": sample}));
+        }
+        let request =
+            self.post(self.api_url("preupload/main"), "application/json", json!({"files": described}).to_string());
+        let answer: Value = self.call_for_json(request).await?;
+        let mut paths = HashSet::new();
+        for file in answer["files"].as_array().into_iter().flatten() {
+            if file["shouldIgnore"] == true {
+                return Err(HubError::Ignored(one_line(&file["path"].to_string(), 200)));
+            }
+            if let Some(path) = file["path"].as_str()
+                && file["uploadMode"] == "lfs"
+            {
+                paths.insert(path.to_owned());
+            }
+        }
+        Ok(paths)
+    }
+}
+
+fn retry_if_busy(attempt: Result<Answer, FetchError>) -> Verdict<Result<Vec<u8>, FetchError>> {
+    let result = attempt.and_then(Answer::success);
+    match &result {
+        Err(FetchError::Status { status: 409, text }) if text.contains("progress") => Verdict::Failed(result),
+        _ => Verdict::Done(result),
+    }
+}
+
+/// One line of a commit: the file itself, or its hash if it is stored through LFS.
+fn commit_operation(file: &NewFile, is_in_lfs: bool) -> Value {
+    let NewFile { path, bytes } = file;
+    if is_in_lfs {
+        let value = json!({"path": path, "algo": "sha256", "oid": Digest::of(bytes), "size": bytes.len()});
+        json!({"key": "lfsFile", "value": value})
+    } else {
+        let value = json!({"path": path, "encoding": "base64", "content": BASE64_STANDARD.encode(bytes)});
+        json!({"key": "file", "value": value})
     }
 }

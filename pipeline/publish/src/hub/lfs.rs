@@ -1,15 +1,20 @@
 //! Stores large files through the Git LFS batch API, whole or in parts.
+//!
+//! The hub names a storage URL for each file. Such a URL carries its own authority, and must not see the hub's token.
 
 use std::collections::{BTreeMap, HashMap};
 
 use census_model::{Digest, evidence::HttpMethod, text::one_line};
-use census_net::Outgoing;
+use census_net::{Outgoing, ServiceClient};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::api::{Api, NewFile};
-use crate::{Error, client::blame};
+use super::{
+    HubError,
+    api::{Api, NewFile},
+};
+use crate::request::{RequestError, call};
 
 const MEDIA_TYPE: &str = "application/vnd.git-lfs+json";
 const MAX_REPLY_BYTES: usize = 1 << 20;
@@ -36,61 +41,80 @@ struct Actions {
 #[derive(Deserialize)]
 struct Action {
     href: Url,
+    /// For an upload in parts, the hub puts `chunk_size` here, and the URL of each part under its number.
     header: Option<BTreeMap<String, String>>,
 }
 
-pub(super) fn store<'a>(api: &Api<'_>, files: impl Iterator<Item = &'a NewFile>) -> Result<(), Error> {
+pub(super) async fn store(api: &mut Api<'_>, files: impl Iterator<Item = &NewFile>) -> Result<(), HubError> {
     let by_oid: HashMap<_, _> = files.map(|file| (Digest::of(&file.bytes), file)).collect();
     if by_oid.is_empty() {
         return Ok(());
     }
-    let describe = |oid: &Digest, file: &NewFile| json!({"oid": oid, "size": file.bytes.len()});
-    let objects: Vec<_> = by_oid.iter().map(|(oid, file)| describe(oid, file)).collect();
+    let objects: Vec<_> = by_oid.iter().map(|(oid, file)| describe(*oid, file)).collect();
     let body = json!({"operation": "upload", "transfers": ["basic", "multipart"], "hash_algo": "sha256",
                       "ref": {"name": "main"}, "objects": objects});
-    let batch: Batch = api.call(
-        api.post(api.url("datasets/{}.git/info/lfs/objects/batch"), MEDIA_TYPE, body.to_string())
-            .header("accept", MEDIA_TYPE),
-    )?;
+    let request = api.post(api.lfs_batch_url(), MEDIA_TYPE, body.to_string()).header("accept", MEDIA_TYPE);
+    let batch: Batch = api.call_for_json(request).await?;
     for Object { oid, actions, error } in batch.objects {
         let Some(file) = by_oid.get(&oid) else { continue };
         if let Some(error) = error {
-            return Err(Error::Refused(format!(
-                "the hub refused {}: {}",
-                file.path,
-                one_line(&error.to_string(), 200)
-            )));
+            return Err(HubError::ObjectRefused { path: file.path.clone(), why: one_line(&error.to_string(), 200) });
         }
-        let Some(Actions { upload, verify }) = actions else { continue };
-        upload.map(|upload| send(api, upload, oid, &file.bytes)).transpose()?;
-        verify
-            .map(|verify| api.client.call(api.post(verify.href, "application/json", describe(&oid, file).to_string())))
-            .transpose()?;
+        let Some(actions) = actions else { continue };
+        if let Some(action) = actions.upload {
+            upload(api.client, action, oid, &file.bytes).await?;
+        }
+        if let Some(action) = actions.verify {
+            let request = api.post(action.href, "application/json", describe(oid, file).to_string());
+            call(api.client, request).await?;
+        }
     }
     Ok(())
 }
 
-/// Storage URLs carry their own authority, and must not see the hub's token.
-fn send(api: &Api<'_>, Action { href, header }: Action, oid: Digest, bytes: &[u8]) -> Result<(), Error> {
-    let put = |url: Url, bytes: &[u8]| {
-        let answer =
-            api.client.send(Outgoing::new(HttpMethod::Put, url.clone(), MAX_REPLY_BYTES).body(bytes.to_vec()))?;
-        let etag = answer.etag.clone();
-        answer.success().map(|_| etag).map_err(blame(&url))
+fn describe(oid: Digest, file: &NewFile) -> Value {
+    json!({"oid": oid, "size": file.bytes.len()})
+}
+
+async fn upload(client: &mut ServiceClient, action: Action, oid: Digest, bytes: &[u8]) -> Result<(), HubError> {
+    let header = action.header.unwrap_or_default();
+    let Some(chunk_size) = header.get("chunk_size") else {
+        put(client, &action.href, bytes).await?;
+        return Ok(());
     };
-    let header = header.unwrap_or_default();
-    let Some(part_bytes) = header.get("chunk_size") else { return put(href, bytes).map(drop) };
-    let urls: BTreeMap<u32, Url> =
-        header.iter().filter_map(|(key, url)| key.parse().ok().zip(url.parse().ok())).collect();
-    let part_bytes = part_bytes.parse().ok().filter(|size| *size > 0 && bytes.len().div_ceil(*size) == urls.len());
-    let part_bytes =
-        part_bytes.ok_or_else(|| Error::Refused("the hub's parts do not add up to the file".to_owned()))?;
-    let parts = urls.into_values().zip(bytes.chunks(part_bytes)).zip(1..);
-    let parts = parts
-        .map(|((url, part), number)| Ok(json!({"partNumber": number, "etag": put(url, part)?})))
-        .collect::<Result<Vec<_>, Error>>()?;
-    let completion = Outgoing::new(HttpMethod::Post, href, MAX_REPLY_BYTES)
+    let urls = part_urls(&header);
+    let part_bytes: usize = chunk_size.parse().map_err(|_| HubError::BadParts)?;
+    if part_bytes == 0 || bytes.len().div_ceil(part_bytes) != urls.len() {
+        return Err(HubError::BadParts);
+    }
+    let mut parts = Vec::new();
+    for (url, part) in urls.values().zip(bytes.chunks(part_bytes)) {
+        let etag = put(client, url, part).await?;
+        parts.push(json!({"partNumber": parts.len() + 1, "etag": etag}));
+    }
+    let completion = Outgoing::new(HttpMethod::Post, action.href, MAX_REPLY_BYTES)
         .header("content-type", MEDIA_TYPE)
-        .header("accept", MEDIA_TYPE);
-    api.client.call(completion.body(json!({"oid": oid, "parts": parts}).to_string().into_bytes())).map(drop)
+        .header("accept", MEDIA_TYPE)
+        .body(json!({"oid": oid, "parts": parts}).to_string().into_bytes());
+    call(client, completion).await?;
+    Ok(())
+}
+
+fn part_urls(header: &BTreeMap<String, String>) -> BTreeMap<u32, Url> {
+    let mut urls = BTreeMap::new();
+    for (key, value) in header {
+        if let (Ok(number), Ok(url)) = (key.parse(), value.parse()) {
+            urls.insert(number, url);
+        }
+    }
+    urls
+}
+
+/// Gives the `ETag` by which storage knows these bytes.
+async fn put(client: &mut ServiceClient, url: &Url, bytes: &[u8]) -> Result<Option<String>, RequestError> {
+    let request = Outgoing::new(HttpMethod::Put, url.clone(), MAX_REPLY_BYTES).body(bytes.to_vec());
+    let answer = client.send_once(request).await.map_err(|cause| RequestError::new(url, cause))?;
+    let etag = answer.etag.clone();
+    answer.success().map_err(|cause| RequestError::new(url, cause))?;
+    Ok(etag)
 }

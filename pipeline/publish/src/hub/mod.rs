@@ -4,22 +4,30 @@
 //! and the index go last, so that a reader never finds a record whose files have not arrived.
 
 mod api;
+mod error;
+mod index;
 mod lfs;
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
-use api::{Api, NewFile};
-use census_model::{Timestamp, files, record::ReleaseId};
+use census_model::{
+    Timestamp,
+    files::{self, FileError},
+    record::ReleaseId,
+};
+use census_net::ServiceClient;
 use census_release::{
     Chain, companion_files, documents,
     identity::Signer,
-    series::{self, INDEX, INDEX_SIGNATURE, Index},
+    series,
     verify::{self, Options},
 };
+pub use error::HubError;
 use serde::Serialize;
 use url::Url;
 
-use crate::{Client, Error, client::MAX_FILE_BYTES};
+use self::api::{Api, NewFile};
+use crate::{Error, request::MAX_FILE_BYTES};
 
 pub const DEFAULT_URL: &str = "https://huggingface.co";
 /// The hub asks for commits of under 100 files.
@@ -51,11 +59,13 @@ pub struct Uploaded {
     pub left_as_published: Vec<String>,
 }
 
-pub fn upload(
+/// Verifies the release in `root` with `options`, and sends what the dataset lacks of it.
+#[tracing::instrument(skip_all)]
+pub async fn upload(
     root: &Path,
     destination: &Destination<'_>,
     options: &Options<'_>,
-    client: &Client,
+    client: &mut ServiceClient,
 ) -> Result<Uploaded, Error> {
     let mut api = Api::new(destination, client)?;
     let _only_writer = census_model::run::lock(root)?;
@@ -63,101 +73,103 @@ pub fn upload(
         return Err(Error::Unverified(problem));
     }
     let chain = Chain::open(root)?;
-    let id = chain.newest().record.id.clone();
-    let for_readers = documents::names(&chain);
-    let folder = series::folder(&id);
-    api.open()?;
-    let url = api.url_of(&folder);
-    let mut report = Uploaded {
-        id,
-        url,
+    let newest = &chain.newest().record;
+    let folder = Folder { root, on_hub: series::folder(&newest.id) };
+
+    api.read_head().await?;
+    let comparison = compare(&mut api, &folder, &chain).await?;
+    let series_files = index::changed_files(&mut api, &chain, destination).await?;
+    let (records, others): (Vec<_>, Vec<_>) =
+        comparison.missing.into_iter().partition(|name| name.starts_with("record."));
+    let mut sent: Vec<_> = others.iter().chain(&records).map(|name| folder.hub_path(name)).collect();
+    sent.extend(series_files.iter().map(|file| file.path.clone()));
+
+    if !destination.dry_run {
+        commit_in_batches(&mut api, &format!("Add files of {}", newest.id), &folder, &others).await?;
+        let mut closing = records.iter().map(|name| folder.load(name)).collect::<Result<Vec<_>, _>>()?;
+        closing.extend(series_files);
+        api.commit(&format!("Publish {}, record {}", newest.id, newest.record_version), &closing).await?;
+    }
+    Ok(Uploaded {
+        id: newest.id.clone(),
+        url: api.file_url("main", &folder.on_hub).into(),
         dry_run: destination.dry_run,
-        sent: Vec::new(),
-        already_there: 0,
-        left_as_published: Vec::new(),
-    };
-    let read = |name: &str| files::read(&root.join(name), MAX_FILE_BYTES);
-    let mut missing = Vec::new();
-    for name in file_names(&chain).into_iter().filter(|name| root.join(name).exists()) {
-        match api.read(&format!("{folder}{name}"))? {
-            None => missing.push(name),
-            Some(there) if there == read(&name)? => report.already_there += 1,
-            Some(_) if for_readers.contains(&name) => report.left_as_published.push(format!("{folder}{name}")),
-            Some(_) => {
-                return Err(Error::Refused(format!(
-                    "the hub has another {folder}{name}, and signed files and proofs are never replaced"
-                )));
-            }
+        sent,
+        already_there: comparison.already_there,
+        left_as_published: comparison.left_as_published,
+    })
+}
+
+/// The release's folder, here and in the dataset.
+struct Folder<'a> {
+    root: &'a Path,
+    /// With a final slash.
+    on_hub: String,
+}
+
+impl Folder<'_> {
+    fn hub_path(&self, name: &str) -> String {
+        format!("{}{name}", self.on_hub)
+    }
+
+    fn load(&self, name: &str) -> Result<NewFile, FileError> {
+        Ok(NewFile { path: self.hub_path(name), bytes: files::read(&self.root.join(name), MAX_FILE_BYTES)? })
+    }
+}
+
+/// How the dataset stands to the release's files.
+#[derive(Default)]
+struct Comparison {
+    /// Names in the release.
+    missing: Vec<String>,
+    already_there: usize,
+    left_as_published: Vec<String>,
+}
+
+async fn compare(api: &mut Api<'_>, folder: &Folder<'_>, chain: &Chain) -> Result<Comparison, Error> {
+    let for_readers = documents::names(chain);
+    let mut comparison = Comparison::default();
+    for name in file_names(chain) {
+        if !folder.root.join(&name).exists() {
+            continue;
+        }
+        let path = folder.hub_path(&name);
+        match api.read(&path).await? {
+            None => comparison.missing.push(name),
+            Some(there) if there == folder.load(&name)?.bytes => comparison.already_there += 1,
+            Some(_) if for_readers.contains(&name) => comparison.left_as_published.push(path),
+            Some(_) => return Err(HubError::OtherFile(path).into()),
         }
     }
-    let top = series_files(&api, &chain, destination)?;
-    let (last, first): (Vec<_>, Vec<_>) = missing.into_iter().partition(|name| name.starts_with("record."));
-    report.sent = first
-        .iter()
-        .chain(&last)
-        .map(|name| format!("{folder}{name}"))
-        .chain(top.iter().map(|file| file.path.clone()))
-        .collect();
-    if destination.dry_run || report.sent.is_empty() {
-        return Ok(report);
-    }
-    let new_file = |name: &String| files::Result::Ok(NewFile { path: format!("{folder}{name}"), bytes: read(name)? });
-    let mut batch = Vec::new();
-    for name in &first {
-        batch.push(new_file(name)?);
-        if batch.len() == FILES_PER_COMMIT
-            || batch.iter().map(|file| file.bytes.len()).sum::<usize>() > BYTES_PER_COMMIT
-            || Some(name) == first.last()
-        {
-            api.commit(&format!("Add files of {}", report.id), &std::mem::take(&mut batch))?;
-        }
-    }
-    let closing: Vec<_> = last.iter().map(new_file).chain(top.into_iter().map(Ok)).collect::<Result<_, _>>()?;
-    if !closing.is_empty() {
-        api.commit(&format!("Publish {}, record {}", report.id, chain.newest().record.record_version), &closing)?;
-    }
-    Ok(report)
+    Ok(comparison)
 }
 
 /// Only what belongs to the release: a stray file, or evidence that is meant to be withheld, is never sent.
-fn file_names(chain: &Chain) -> std::collections::BTreeSet<String> {
-    let of_records = chain.links.iter().flat_map(|link| {
+fn file_names(chain: &Chain) -> BTreeSet<String> {
+    let mut names = BTreeSet::from_iter(documents::names(chain));
+    for link in &chain.links {
         let version = link.record.record_version;
-        link.pinned_files().cloned().chain(companion_files(version)).chain([version.record_path()])
-    });
-    of_records.map(|name| name.to_string()).chain(documents::names(chain)).collect()
+        names.insert(version.record_path().to_string());
+        names.extend(companion_files(version).into_iter().map(|name| name.to_string()));
+        names.extend(link.pinned_files().map(ToString::to_string));
+    }
+    names
 }
 
-/// The index, its signature and the root card, if this release changes them.
-fn series_files(api: &Api<'_>, chain: &Chain, destination: &Destination<'_>) -> Result<Vec<NewFile>, Error> {
-    let did = &chain.newest().record.did;
-    let unusable = |why: String| {
-        Error::Refused(format!("the hub's {INDEX} cannot take this release: {why}; use another dataset, or another id"))
-    };
-    let there = api.read(INDEX)?;
-    let signature = api.read(INDEX_SIGNATURE)?.unwrap_or_default();
-    let mut index = there
-        .as_ref()
-        .map_or(Ok(Index::empty(did)), |bytes| serde_json::from_slice(bytes))
-        .map_err(|why| unusable(why.to_string()))?;
-    let signer = destination.signer.filter(|signer| signer.document.did() == did);
-    if index.did != *did {
-        return Err(unusable("it belongs to another DID".to_owned()));
+async fn commit_in_batches(
+    api: &mut Api<'_>,
+    summary: &str,
+    folder: &Folder<'_>,
+    names: &[String],
+) -> Result<(), Error> {
+    let mut batch = Vec::new();
+    for name in names {
+        batch.push(folder.load(name)?);
+        let bytes: usize = batch.iter().map(|file| file.bytes.len()).sum();
+        if batch.len() == FILES_PER_COMMIT || bytes > BYTES_PER_COMMIT {
+            api.commit(summary, &batch).await?;
+            batch.clear();
+        }
     }
-    let was_signed_by = |signer: &Signer| {
-        there.as_ref().map(|bytes| Index::open_with(bytes, &signature, &signer.document)).transpose().map_err(unusable)
-    };
-    let needs_new_key = signer.map(was_signed_by).transpose()?.flatten().is_some_and(|(_, key)| key.revoked.is_some());
-    if !index.enter(chain).map_err(unusable)? && !needs_new_key {
-        return Ok(Vec::new());
-    }
-    let Some(signer) = signer else {
-        return Err(Error::Refused(format!(
-            "the series' index must be signed again, by {did}; pass that key with --key"
-        )));
-    };
-    let (bytes, signature) = index.sign(signer, destination.signed_at);
-    let files =
-        [(INDEX, bytes), (INDEX_SIGNATURE, signature), (documents::CARD, documents::series_card(&index).into_bytes())];
-    Ok(files.map(|(path, bytes)| NewFile { path: path.to_owned(), bytes }).into())
+    Ok(api.commit(summary, &batch).await?)
 }

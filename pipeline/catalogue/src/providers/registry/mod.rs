@@ -5,7 +5,7 @@ mod row;
 use std::collections::HashSet;
 
 use census_model::{
-    evidence::Exchange,
+    evidence::{Exchange, Walk},
     frame::{Entry, SourceFormat},
     json::Json,
     mask::Masker,
@@ -26,7 +26,7 @@ use crate::{
 pub(super) const DESCRIPTION: Description = Description {
     name: NAME,
     about: "pages of the MCP registry's list API",
-    format: SourceFormat::RegistryApi,
+    format: Walk::DEFAULT_FORMAT,
     file_format: Some(SourceFormat::RegistryDump),
     contents: Contents::Servers,
     service: Service::new(NAME, "https://registry.modelcontextprotocol.io"),
