@@ -1,15 +1,18 @@
 //! Compares two sets of servers, and decides whether the changes may pass.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
-use census_model::{Digest, schema_tag};
+use census_model::schema_tag;
 use census_toolset::Tool;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::{
     calls::{self, Call, Refusal},
-    diff::{Change, Class, diff},
+    diff::{Change, Class, diff, short_hash},
     snapshot::Server,
 };
 
@@ -17,9 +20,11 @@ schema_tag!(DiffSchema = "mcp-census.diff/1");
 
 /// What may pass.
 pub struct Policy {
+    /// A change of this class or a worse one fails, unless it is accepted.
     pub fail_on: Class,
-    /// Fingerprints.
+    /// The fingerprints of the changes that the user has approved.
     pub accepted: BTreeSet<String>,
+    /// Recorded calls that must still be valid.
     pub calls: Option<Vec<Call>>,
 }
 
@@ -68,31 +73,47 @@ impl Judged {
     }
 }
 
-type Pairs<'a> = BTreeMap<Option<&'a str>, [&'a [Tool]; 2]>;
+/// Why two sides cannot be compared.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("a snapshot has two servers of one name; take it again")]
+    DuplicateServer,
+    #[error("one side has several servers, and the other has one with no name; choose with --server")]
+    AmbiguousServer,
+    #[error("no recorded call names a tool that either side has; are they another server's?")]
+    UnrelatedCalls,
+}
 
-pub fn judge(old: &[Server], new: &[Server], policy: &Policy) -> Result<Report, String> {
-    let pairs = pair(old, new)?;
-    let mut changes = Vec::new();
-    for (server, [was, now]) in &pairs {
-        changes.extend(diff(was, now).into_iter().map(|mut change| {
-            if let Some(server) = server {
-                change.fingerprint =
-                    Digest::of(format!("{server}\n{}", change.fingerprint)).to_string()[..16].to_owned();
-            }
-            Judged { server: server.map(String::from), accepted: policy.accepted.contains(&change.fingerprint), change }
-        }));
+/// One server's tools on both sides.
+struct Pair<'a> {
+    name: Option<&'a str>,
+    old: &'a [Tool],
+    new: &'a [Tool],
+}
+
+impl Pair<'_> {
+    fn has_tool_of(&self, call: &Call) -> bool {
+        self.old.iter().chain(self.new).any(|tool| tool.name() == call.tool())
     }
-    changes.sort_by_key(|judged| std::cmp::Reverse(judged.change.class));
-    let checked =
-        |calls: &Vec<Call>| refusals(calls, &pairs).map(|refused| CallReport { checked: calls.len() as u64, refused });
-    let calls = policy.calls.as_ref().map(checked).transpose()?;
-    let of_calls = calls.iter().flat_map(|calls| &calls.refused).filter_map(|refusal| refusal.class).max();
+}
+
+pub fn judge(old: &[Server], new: &[Server], policy: &Policy) -> Result<Report, Error> {
+    let pairs = pair_servers(old, new)?;
+    let changes = judge_changes(&pairs, policy);
+    let calls = match &policy.calls {
+        Some(calls) => Some(check_calls(calls, &pairs)?),
+        None => None,
+    };
+    let worst_change = changes.iter().map(|judged| judged.change.class).max();
+    let worst_call = calls.iter().flat_map(|calls| &calls.refused).filter_map(|refusal| refusal.class).max();
+    let change_fails = changes.iter().any(|judged| judged.fails(policy.fail_on));
+    let call_fails = worst_call.is_some_and(|class| class >= policy.fail_on);
     let is_unused = |accepted: &&String| changes.iter().all(|judged| judged.change.fingerprint != **accepted);
     Ok(Report {
         schema: DiffSchema::V1,
-        verdict: changes.first().map(|worst| worst.change.class).max(of_calls),
+        verdict: worst_change.max(worst_call),
         fail_on: policy.fail_on,
-        passed: of_calls < Some(policy.fail_on) && !changes.iter().any(|judged| judged.fails(policy.fail_on)),
+        passed: !change_fails && !call_fails,
         unused_fingerprints: policy.accepted.iter().filter(is_unused).cloned().collect(),
         changes,
         calls,
@@ -100,36 +121,62 @@ pub fn judge(old: &[Server], new: &[Server], policy: &Policy) -> Result<Report, 
 }
 
 /// Servers from configs pair by name, and one that a side lacks has no tools there.
-fn pair<'a>(old: &'a [Server], new: &'a [Server]) -> Result<Pairs<'a>, String> {
-    if old.iter().chain(new).all(|server| server.name.is_some()) {
-        let mut pairs = Pairs::new();
-        for (side, servers) in [old, new].into_iter().enumerate() {
-            for server in servers {
-                if !std::mem::replace(&mut pairs.entry(server.name.as_deref()).or_default()[side], &server.tools)
-                    .is_empty()
-                {
-                    return Err("a snapshot has two servers of one name; take it again".to_owned());
-                }
-            }
-        }
-        return Ok(pairs);
+fn pair_servers<'a>(old: &'a [Server], new: &'a [Server]) -> Result<Vec<Pair<'a>>, Error> {
+    if old.iter().chain(new).any(|server| server.name.is_none()) {
+        let ([old], [new]) = (old, new) else { return Err(Error::AmbiguousServer) };
+        let name = old.name.as_deref().or(new.name.as_deref());
+        return Ok(vec![Pair { name, old: &old.tools, new: &new.tools }]);
     }
-    match (old, new) {
-        ([was], [now]) => Ok([(was.name.as_deref().or(now.name.as_deref()), [&was.tools[..], &now.tools])].into()),
-        _ => Err("one side has several servers, and the other has one with no name; choose with --server".to_owned()),
-    }
+    let old = tools_by_server(old)?;
+    let new = tools_by_server(new)?;
+    let names: BTreeSet<_> = old.keys().chain(new.keys()).copied().collect();
+    let pair = |name| Pair {
+        name,
+        old: old.get(&name).copied().unwrap_or_default(),
+        new: new.get(&name).copied().unwrap_or_default(),
+    };
+    Ok(names.into_iter().map(pair).collect())
 }
 
-/// A call names no server, so it is held against each that has or had its tool.
-fn refusals(calls: &[Call], pairs: &Pairs<'_>) -> Result<Vec<Refusal>, String> {
-    let knows =
-        |sides: &[&[Tool]; 2], call: &Call| sides.iter().copied().flatten().any(|tool| tool.name() == call.tool());
-    let strays = calls.iter().filter(|call| !pairs.values().any(|sides| knows(sides, call)));
-    if strays.clone().count() == calls.len() {
-        return Err("no recorded call names a tool that either side has; are they another server's?".to_owned());
+fn tools_by_server(servers: &[Server]) -> Result<BTreeMap<Option<&str>, &[Tool]>, Error> {
+    let mut by_name = BTreeMap::new();
+    for server in servers {
+        let replaced = by_name.insert(server.name.as_deref(), server.tools.as_slice());
+        if replaced.is_some_and(|tools| !tools.is_empty()) {
+            return Err(Error::DuplicateServer);
+        }
     }
-    let known = pairs
-        .values()
-        .flat_map(|sides| calls::check(calls.iter().filter(|call| knows(sides, call)), sides[0], sides[1]));
-    Ok(known.chain(calls::check(strays, &[], &[])).collect())
+    Ok(by_name)
+}
+
+/// The changes of all servers, the worst first.
+fn judge_changes(pairs: &[Pair<'_>], policy: &Policy) -> Vec<Judged> {
+    let mut changes = Vec::new();
+    for pair in pairs {
+        for mut change in diff(pair.old, pair.new) {
+            // Accepting a change for one server must not accept it for another.
+            if let Some(server) = pair.name {
+                change.fingerprint = short_hash(&format!("{server}\n{}", change.fingerprint));
+            }
+            let accepted = policy.accepted.contains(&change.fingerprint);
+            changes.push(Judged { server: pair.name.map(String::from), change, accepted });
+        }
+    }
+    changes.sort_by_key(|judged| Reverse(judged.change.class));
+    changes
+}
+
+/// A call names no server, so it is checked against each that has or had its tool.
+fn check_calls(calls: &[Call], pairs: &[Pair<'_>]) -> Result<CallReport, Error> {
+    let unknown: Vec<_> = calls.iter().filter(|call| !pairs.iter().any(|pair| pair.has_tool_of(call))).collect();
+    if unknown.len() == calls.len() {
+        return Err(Error::UnrelatedCalls);
+    }
+    let mut refused = Vec::new();
+    for pair in pairs {
+        let own_calls = calls.iter().filter(|call| pair.has_tool_of(call));
+        refused.extend(calls::check(own_calls, pair.old, pair.new));
+    }
+    refused.extend(calls::check(unknown, &[], &[]));
+    Ok(CallReport { checked: calls.len() as u64, refused })
 }

@@ -1,4 +1,4 @@
-//! The lock file of tool contracts, and the other files that can stand on one side of a comparison.
+//! Writes the lock file of tool contracts, and reads it or any other file that can be one side of a comparison.
 
 use census_model::{
     json::Json,
@@ -48,55 +48,105 @@ struct PinnedTool {
 
 impl Snapshot {
     pub fn of(servers: &[Server]) -> Self {
-        let tool = |tool: &Tool| {
-            let mut rest = if let Value::Object(fields) = tool.normal_form() { fields } else { Map::new() };
-            rest.remove("name");
-            PinnedTool { name: tool.name().to_owned(), rest }
-        };
-        let pinned = |server: &Server| {
-            let mut tools: Vec<_> = server.tools.iter().map(tool).collect();
-            tools.sort_by_cached_key(|tool| (tool.name.clone(), Value::from(tool.rest.clone()).to_string()));
-            Pinned { name: server.name.clone(), target: server.target.clone(), tools }
-        };
-        let mut servers: Vec<_> = servers.iter().map(pinned).collect();
+        let mut servers: Vec<_> = servers.iter().map(Pinned::of).collect();
         servers.sort_by(|a, b| a.name.cmp(&b.name));
         Self { schema: SnapshotSchema::V1, servers }
     }
 }
 
-/// Reads a snapshot, or a `tools/list` result: bare, in its envelope, or in the event stream that carried it.
-pub fn read(text: &str) -> Result<Vec<Server>, String> {
-    let events = text.lines().filter_map(|line| Json::parse(line.strip_prefix("data:")?).ok());
-    let json = Json::parse(text).or_else(|offset| events.rev().find(|event| event.get("id").is_some()).ok_or(offset));
-    let json = json.map_err(|offset| format!("it stops being JSON on line {}", line_at(text, offset)))?;
-    if let Some(schema) = json.string("schema").filter(|schema| schema.starts_with("mcp-census.")) {
-        if schema != "mcp-census.snapshot/1" {
-            return Err(format!("its format is {}; give a snapshot, or upgrade mcp-census", one_line(&schema, 60)));
-        }
-        let server = |pinned: Json<'_>| {
-            let name = pinned.string("name").map(Into::into);
-            let target = pinned.string("target").unwrap_or_default().into();
-            Ok(Server { name, target, tools: tools(pinned.get("tools"))? })
-        };
-        let servers = json.get("servers").filter(|it| it.items().next().is_some()).ok_or("it has no servers")?;
-        return servers.items().map(server).collect();
+impl Pinned {
+    fn of(server: &Server) -> Self {
+        let mut tools: Vec<_> = server.tools.iter().map(PinnedTool::of).collect();
+        // Tools may share a name.
+        tools.sort_by_cached_key(|tool| (tool.name.clone(), Value::Object(tool.rest.clone()).to_string()));
+        Self { name: server.name.clone(), target: server.target.clone(), tools }
     }
-    if json.get("error").is_some_and(|error| !error.is_null()) {
-        return Err("it holds an error, and not a list of tools".to_owned());
-    }
-    let result = json.get("result").unwrap_or(json);
-    if result.string("nextCursor").is_some_and(|cursor| !cursor.is_empty()) {
-        return Err("it names a next page, so it is only part of a list; take a snapshot of the server".to_owned());
-    }
-    Ok(vec![Server { name: None, target: String::new(), tools: tools(result.get("tools").or(Some(result)))? }])
 }
 
-fn tools(list: Option<Json<'_>>) -> Result<Vec<Tool>, String> {
-    let way_out = "give a snapshot or a tools/list result (for a client's config, take a snapshot first)";
-    let list = list.filter(|list| list.is_array()).ok_or(format!("it has no list of tools; {way_out}"))?;
-    list.check_depth().map_err(|_| "its tools are nested more than 256 deep")?;
-    list.items()
-        .zip(1..)
-        .map(|(tool, number)| Tool::read(tool).ok_or(format!("its tool {number} has no name")))
-        .collect()
+impl PinnedTool {
+    fn of(tool: &Tool) -> Self {
+        let mut rest = match tool.normal_form() {
+            Value::Object(fields) => fields,
+            _ => Map::new(),
+        };
+        rest.remove("name");
+        Self { name: tool.name().to_owned(), rest }
+    }
+}
+
+/// Why a file cannot be one side of a comparison.
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("it stops being JSON on line {line}")]
+    NotJson { line: usize },
+    #[error("its format is {0}; give a snapshot, or upgrade mcp-census")]
+    OtherFormat(String),
+    #[error("it has no servers")]
+    NoServers,
+    #[error("it holds an error, and not a list of tools")]
+    ErrorResponse,
+    #[error("it names a next page, so it is only part of a list; take a snapshot of the server")]
+    PartialList,
+    #[error(
+        "it has no list of tools; give a snapshot or a tools/list result (for a client's config, take a snapshot first)"
+    )]
+    NoTools,
+    #[error("its tools are nested more than 256 deep")]
+    TooDeep,
+    #[error("its tool {number} has no name")]
+    UnnamedTool { number: usize },
+}
+
+/// Reads a snapshot, or a `tools/list` result: bare, in its envelope, or in the event stream that carried it.
+pub fn read(text: &str) -> Result<Vec<Server>, ReadError> {
+    let json = match Json::parse(text) {
+        Ok(json) => json,
+        Err(offset) => last_response_in_stream(text).ok_or(ReadError::NotJson { line: line_at(text, offset) })?,
+    };
+    match json.string("schema").as_deref() {
+        Some("mcp-census.snapshot/1") => read_snapshot(json),
+        Some(other) if other.starts_with("mcp-census.") => Err(ReadError::OtherFormat(one_line(other, 60))),
+        _ => Ok(vec![Server { name: None, target: String::new(), tools: read_list_result(json)? }]),
+    }
+}
+
+/// A notification has no `id`.
+fn last_response_in_stream(text: &str) -> Option<Json<'_>> {
+    let mut messages = text.lines().filter_map(|line| Json::parse(line.strip_prefix("data:")?).ok());
+    messages.rfind(|message| message.get("id").is_some())
+}
+
+fn read_snapshot(snapshot: Json<'_>) -> Result<Vec<Server>, ReadError> {
+    let mut servers = Vec::new();
+    for pinned in snapshot.get("servers").into_iter().flat_map(Json::items) {
+        servers.push(Server {
+            name: pinned.string("name").map(Into::into),
+            target: pinned.string("target").unwrap_or_default().into(),
+            tools: read_tools(pinned.get("tools").ok_or(ReadError::NoTools)?)?,
+        });
+    }
+    if servers.is_empty() {
+        return Err(ReadError::NoServers);
+    }
+    Ok(servers)
+}
+
+fn read_list_result(json: Json<'_>) -> Result<Vec<Tool>, ReadError> {
+    if json.get("error").is_some_and(|error| !error.is_null()) {
+        return Err(ReadError::ErrorResponse);
+    }
+    let result = json.get("result").unwrap_or(json);
+    // The tools of the later pages would seem to be gone.
+    if result.string("nextCursor").is_some_and(|cursor| !cursor.is_empty()) {
+        return Err(ReadError::PartialList);
+    }
+    read_tools(result.get("tools").unwrap_or(result))
+}
+
+fn read_tools(list: Json<'_>) -> Result<Vec<Tool>, ReadError> {
+    if !list.is_array() {
+        return Err(ReadError::NoTools);
+    }
+    list.check_depth().map_err(|_| ReadError::TooDeep)?;
+    list.items().zip(1..).map(|(tool, number)| Tool::read(tool).ok_or(ReadError::UnnamedTool { number })).collect()
 }

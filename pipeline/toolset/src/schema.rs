@@ -1,6 +1,8 @@
-//! A schema as a whole: its dialect, its references, its closed reading and its validator.
+//! A JSON Schema as a whole document: its dialect, its references and its validator.
+//!
+//! Rows use it to say whether a tool's schemas are valid, and the `contract` crate to compare them. Nothing is fetched.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::{collections::HashMap, fmt, ptr};
 
 use census_model::text::one_line;
 use jsonschema::{Draft, PatternOptions, Validator};
@@ -13,7 +15,7 @@ use crate::normal::{Role, role_of_member};
 pub const BACKTRACK_LIMIT: usize = 20_000;
 
 /// Keywords that assert nothing.
-pub const NOTES: [&str; 11] = [
+pub const ANNOTATION_KEYWORDS: [&str; 11] = [
     "description",
     "title",
     "default",
@@ -27,6 +29,25 @@ pub const NOTES: [&str; 11] = [
     "contentMediaType",
 ];
 
+/// Why a schema cannot be used. The texts in it have passed through `one_line`.
+#[derive(Debug)]
+pub enum SchemaError {
+    DanglingRef(String),
+    Invalid(String),
+}
+
+impl fmt::Display for SchemaError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::DanglingRef(reference) => write!(f, "the $ref {reference:?} leads nowhere"),
+            Self::Invalid(cause) => write!(f, "a schema is not valid: {cause}"),
+        }
+    }
+}
+
+impl std::error::Error for SchemaError {}
+
+/// From the oldest.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
 pub enum Dialect {
     Draft4,
@@ -36,9 +57,36 @@ pub enum Dialect {
     Draft2020,
 }
 
+impl Dialect {
+    /// From the value of `$schema`. MCP's default is 2020-12.
+    fn named(uri: &str) -> Self {
+        if uri.contains("draft-04") {
+            Self::Draft4
+        } else if uri.contains("draft-06") {
+            Self::Draft6
+        } else if uri.contains("draft-07") {
+            Self::Draft7
+        } else if uri.contains("2019-09") {
+            Self::Draft2019
+        } else {
+            Self::Draft2020
+        }
+    }
+
+    fn draft(self) -> Draft {
+        match self {
+            Self::Draft4 => Draft::Draft4,
+            Self::Draft6 => Draft::Draft6,
+            Self::Draft7 => Draft::Draft7,
+            Self::Draft2019 => Draft::Draft201909,
+            Self::Draft2020 => Draft::Draft202012,
+        }
+    }
+}
+
 /// Where a `$ref` leads.
 pub enum Target<'a> {
-    Here(&'a Value),
+    Local(&'a Value),
     Remote,
 }
 
@@ -49,22 +97,16 @@ pub struct Document {
 }
 
 impl Document {
-    /// MCP's default dialect is 2020-12.
     pub fn new(root: Value) -> Self {
-        let named = root.get("$schema").and_then(Value::as_str).unwrap_or_default();
-        let known = [
-            ("draft-04", Dialect::Draft4),
-            ("draft-06", Dialect::Draft6),
-            ("draft-07", Dialect::Draft7),
-            ("2019-09", Dialect::Draft2019),
-        ];
-        let dialect = known.into_iter().find(|(name, _)| named.contains(name)).map_or(Dialect::Draft2020, |it| it.1);
+        let dialect = Dialect::named(root["$schema"].as_str().unwrap_or_default());
         Self { root, dialect }
     }
 
     /// With only what can decide whether a value is valid.
-    pub fn without_notes(mut self) -> Self {
-        each_schema(&mut self.root, Role::Schema, &mut |schema| schema.retain(|key, _| !NOTES.contains(&key.as_str())));
+    pub fn without_annotations(mut self) -> Self {
+        for_each_schema(&mut self.root, &mut |schema| {
+            schema.retain(|keyword, _| !ANNOTATION_KEYWORDS.contains(&keyword.as_str()));
+        });
         self
     }
 
@@ -72,136 +114,182 @@ impl Document {
         self.root.to_string()
     }
 
-    pub fn resolve(&self, reference: &str) -> Result<Target<'_>, String> {
-        let id_key = if self.dialect == Dialect::Draft4 { "id" } else { "$id" };
-        let id_of = |schema: &'_ Value| schema.get(id_key).and_then(Value::as_str).map(str::to_owned);
-        let own_id = id_of(&self.root).unwrap_or_default();
+    pub fn resolve(&self, reference: &str) -> Result<Target<'_>, SchemaError> {
         let (base, fragment) = reference.split_once('#').unwrap_or((reference, ""));
-        let dangling = || format!("the $ref {:?} leads nowhere", one_line(reference, 80));
+        let own_id = self.id_of(&self.root).unwrap_or_default();
         if !base.is_empty() && base != own_id.trim_end_matches('#') {
-            let embedded = find(&self.root, Role::Schema, &|schema| id_of(schema).as_deref() == Some(reference));
-            return Ok(embedded.map_or(Target::Remote, Target::Here));
+            let embedded = find_schema(&self.root, &mut |schema| self.id_of(schema) == Some(reference));
+            return Ok(embedded.map_or(Target::Remote, Target::Local));
         }
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
-        let is_anchor = |schema: &Value| {
-            schema.get("$anchor").is_some_and(|anchor| *anchor == *fragment)
-                || id_of(schema).is_some_and(|id| id.strip_prefix('#') == Some(&fragment))
+        let target = if fragment.is_empty() || fragment.starts_with('/') {
+            self.root.pointer(&fragment)
+        } else {
+            find_schema(&self.root, &mut |schema| self.has_anchor(schema, &fragment))
         };
-        let target = match fragment.chars().next() {
-            None | Some('/') => self.root.pointer(&fragment),
-            Some(_) => find(&self.root, Role::Schema, &is_anchor),
-        };
-        target.map(Target::Here).ok_or_else(dangling)
+        target.map(Target::Local).ok_or_else(|| SchemaError::DanglingRef(one_line(reference, 80)))
+    }
+
+    /// What the `$ref` of a schema leads to, if it has one that leads into this document.
+    pub fn local_target(&self, schema: &Value) -> Option<&Value> {
+        match self.resolve(schema["$ref"].as_str()?) {
+            Ok(Target::Local(target)) => Some(target),
+            Ok(Target::Remote) | Err(_) => None,
+        }
+    }
+
+    fn id_of<'a>(&self, schema: &'a Value) -> Option<&'a str> {
+        let keyword = if self.dialect == Dialect::Draft4 { "id" } else { "$id" };
+        schema[keyword].as_str()
+    }
+
+    /// Older dialects write an anchor as an id that is only a fragment.
+    fn has_anchor(&self, schema: &Value, name: &str) -> bool {
+        schema["$anchor"] == name || self.id_of(schema).and_then(|id| id.strip_prefix('#')) == Some(name)
     }
 
     /// Inside an embedded schema with an `$id`, a fragment means something other than it does at the root.
     pub fn has_rebased_fragment(&self) -> bool {
-        let is_fragment = |schema: &Value| schema["$ref"].as_str().is_some_and(|it| it.starts_with('#'));
-        let rebases = |schema: &Value| {
-            !std::ptr::eq(schema, &self.root)
-                && ["$id", "id"].iter().any(|key| schema[key].as_str().is_some_and(|id| !id.starts_with('#')))
-                && find(schema, Role::Schema, &is_fragment).is_some()
+        let has_own_base = |schema: &Value| {
+            ["$id", "id"].iter().any(|key| schema[key].as_str().is_some_and(|id| !id.starts_with('#')))
         };
-        find(&self.root, Role::Schema, &rebases).is_some()
-    }
-
-    fn is_remote(&self, reference: Option<&Value>) -> bool {
-        reference.and_then(Value::as_str).is_some_and(|it| matches!(self.resolve(it), Ok(Target::Remote)))
+        let has_fragment_ref = |schema: &Value| schema["$ref"].as_str().is_some_and(|uri| uri.starts_with('#'));
+        any_schema(&self.root, |schema| {
+            !ptr::eq(schema, &self.root) && has_own_base(schema) && any_schema(schema, has_fragment_ref)
+        })
     }
 
     pub fn has_remote_ref(&self) -> bool {
-        find(&self.root, Role::Schema, &|schema| self.is_remote(schema.get("$ref"))).is_some()
+        any_schema(&self.root, |schema| self.is_remote(schema.get("$ref")))
     }
 
-    /// Whether following references and combinations can come back to a schema without entering the value.
-    pub fn has_idle_loop(&self) -> bool {
-        // True while a schema is on the path that is being followed.
-        let is_open = RefCell::new(HashMap::<*const Value, bool>::new());
-        let loops_from = |start: &Value| {
-            let mut is_open = is_open.borrow_mut();
-            let mut pending = vec![(start, true)];
-            while let Some((schema, is_entering)) = pending.pop() {
-                match is_open.get(&std::ptr::from_ref(schema)) {
-                    _ if !is_entering => _ = is_open.insert(schema, false),
-                    Some(true) => return true,
-                    Some(false) => {}
+    fn is_remote(&self, reference: Option<&Value>) -> bool {
+        reference.and_then(Value::as_str).is_some_and(|uri| matches!(self.resolve(uri), Ok(Target::Remote)))
+    }
+
+    /// Whether references and combinations can lead back to a schema without going deeper into the value. A validator
+    /// would follow such a loop for ever.
+    pub fn has_ref_loop(&self) -> bool {
+        let mut visits = HashMap::new();
+        any_schema(&self.root, |schema| self.reaches_loop(schema, &mut visits))
+    }
+
+    /// A depth-first search with a stack of its own, since a chain of references can be very long.
+    fn reaches_loop(&self, start: &Value, visits: &mut HashMap<*const Value, Visit>) -> bool {
+        let mut stack = vec![Step::Enter(start)];
+        while let Some(step) = stack.pop() {
+            match step {
+                Step::Enter(schema) => match visits.get(&ptr::from_ref(schema)) {
+                    Some(Visit::OnPath) => return true,
+                    Some(Visit::Done) => {}
                     None => {
-                        is_open.insert(schema, true);
-                        pending.push((schema, false));
-                        pending.extend(self.in_place(schema).map(|next| (next, true)));
+                        visits.insert(schema, Visit::OnPath);
+                        stack.push(Step::Leave(schema));
+                        stack.extend(self.applied_in_place(schema).map(Step::Enter));
                     }
+                },
+                Step::Leave(schema) => {
+                    visits.insert(schema, Visit::Done);
                 }
             }
-            false
-        };
-        find(&self.root, Role::Schema, &loops_from).is_some()
+        }
+        false
     }
 
     /// The schemas that apply to the same value as `schema`.
-    fn in_place<'a>(&'a self, schema: &'a Value) -> impl Iterator<Item = &'a Value> {
-        let target = match schema["$ref"].as_str().map(|reference| self.resolve(reference)) {
-            Some(Ok(Target::Here(target))) => Some(target),
-            _ => None,
-        };
+    fn applied_in_place<'a>(&'a self, schema: &'a Value) -> impl Iterator<Item = &'a Value> {
         let listed = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
-        let named = ["dependentSchemas", "dependencies"].into_iter().filter_map(|key| schema[key].as_object());
+        let by_name = ["dependentSchemas", "dependencies"].into_iter().filter_map(|key| schema[key].as_object());
         let single = ["not", "if", "then", "else"].into_iter().filter_map(|key| schema.get(key));
-        listed.chain(named.flat_map(Map::values)).chain(single).chain(target)
+        listed.chain(by_name.flat_map(Map::values)).chain(single).chain(self.local_target(schema))
     }
 
-    /// How it breaks its dialect. Patterns are not compiled, since JavaScript takes some that our engine refuses.
+    /// How it breaks its dialect, in the words that a row holds. `None` if it is valid.
     pub fn fault(mut self) -> Option<String> {
-        each_schema(&mut self.root, Role::Schema, &mut |schema| {
-            schema.retain(|key, value| key != "pattern" || !value.is_string());
-            if let Some(Value::Object(by_pattern)) = schema.get_mut("patternProperties") {
-                *by_pattern = by_pattern.values().zip(0..).map(|(it, n)| (format!("{n}"), it.clone())).collect();
-            }
-        });
-        self.validator().err()
+        for_each_schema(&mut self.root, &mut remove_patterns);
+        self.validator().err().map(|error| error.to_string())
     }
 
-    /// It fetches nothing: a remote schema takes any value.
-    pub fn validator(&self) -> Result<Validator, String> {
+    /// A remote schema is taken to allow any value.
+    pub fn validator(&self) -> Result<Validator, SchemaError> {
         let mut local = self.root.clone();
-        each_schema(&mut local, Role::Schema, &mut |schema| {
+        for_each_schema(&mut local, &mut |schema| {
             schema.remove("$schema");
             if self.is_remote(schema.get("$ref")) {
                 schema.remove("$ref");
             }
         });
-        let draft = match self.dialect {
-            Dialect::Draft4 => Draft::Draft4,
-            Dialect::Draft6 => Draft::Draft6,
-            Dialect::Draft7 => Draft::Draft7,
-            Dialect::Draft2019 => Draft::Draft201909,
-            Dialect::Draft2020 => Draft::Draft202012,
-        };
-        let options = jsonschema::options().offline().with_draft(draft).should_validate_formats(false);
-        let options = options.with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT));
-        options.build(&local).map_err(|why| format!("a schema is not valid: {}", one_line(&why.to_string(), 160)))
+        jsonschema::options()
+            .offline()
+            .with_draft(self.dialect.draft())
+            .should_validate_formats(false)
+            .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT))
+            .build(&local)
+            .map_err(|error| SchemaError::Invalid(one_line(&error.to_string(), 160)))
     }
 }
 
-pub fn each_schema(value: &mut Value, role: Role, change: &mut impl FnMut(&mut Map<String, Value>)) {
+enum Visit {
+    OnPath,
+    Done,
+}
+
+enum Step<'a> {
+    Enter(&'a Value),
+    Leave(&'a Value),
+}
+
+/// JavaScript takes some patterns that our engine refuses, and that is not the server's fault. The schemas under
+/// `patternProperties` stay, with numbers for their patterns.
+fn remove_patterns(schema: &mut Map<String, Value>) {
+    schema.retain(|keyword, value| keyword != "pattern" || !value.is_string());
+    if let Some(Value::Object(by_pattern)) = schema.get_mut("patternProperties") {
+        let numbered = by_pattern.values().enumerate().map(|(number, schema)| (number.to_string(), schema.clone()));
+        *by_pattern = numbered.collect();
+    }
+}
+
+/// Calls `change` on the schema and on each schema inside it, a parent before its children.
+pub fn for_each_schema(schema: &mut Value, change: &mut impl FnMut(&mut Map<String, Value>)) {
+    for_each_within(schema, Role::Schema, change);
+}
+
+fn for_each_within(value: &mut Value, role: Role, change: &mut impl FnMut(&mut Map<String, Value>)) {
     match (value, role) {
-        (Value::Array(items), Role::Schema) => items.iter_mut().for_each(|item| each_schema(item, role, change)),
+        (Value::Array(schemas), Role::Schema) => {
+            for schema in schemas {
+                for_each_within(schema, role, change);
+            }
+        }
         (Value::Object(members), Role::Schema | Role::SchemasByName) => {
             if role == Role::Schema {
                 change(members);
             }
-            members.iter_mut().for_each(|(key, it)| each_schema(it, role_of_member(role, key, it.is_array()), change));
+            for (key, member) in members {
+                let member_role = role_of_member(role, key, member.is_array());
+                for_each_within(member, member_role, change);
+            }
         }
         _ => {}
     }
 }
 
-fn find<'a>(value: &'a Value, role: Role, is_wanted: &impl Fn(&Value) -> bool) -> Option<&'a Value> {
+fn any_schema(schema: &Value, mut is_wanted: impl FnMut(&Value) -> bool) -> bool {
+    find_schema(schema, &mut is_wanted).is_some()
+}
+
+/// The schema itself, or else the first wanted one inside it.
+fn find_schema<'a>(schema: &'a Value, is_wanted: &mut impl FnMut(&Value) -> bool) -> Option<&'a Value> {
+    find_within(schema, Role::Schema, is_wanted)
+}
+
+fn find_within<'a>(value: &'a Value, role: Role, is_wanted: &mut impl FnMut(&Value) -> bool) -> Option<&'a Value> {
     match (value, role) {
-        (Value::Array(items), Role::Schema) => items.iter().find_map(|item| find(item, role, is_wanted)),
+        (Value::Array(schemas), Role::Schema) => schemas.iter().find_map(|schema| find_within(schema, role, is_wanted)),
         (Value::Object(_), Role::Schema) if is_wanted(value) => Some(value),
-        (Value::Object(members), Role::Schema | Role::SchemasByName) => {
-            members.iter().find_map(|(key, it)| find(it, role_of_member(role, key, it.is_array()), is_wanted))
-        }
+        (Value::Object(members), Role::Schema | Role::SchemasByName) => members
+            .iter()
+            .find_map(|(key, member)| find_within(member, role_of_member(role, key, member.is_array()), is_wanted)),
         _ => None,
     }
 }

@@ -1,78 +1,97 @@
-//! Changes to a tool's text and hints.
+//! Finds the changes to a tool's text and hints: every field but its two schemas.
 
 use std::collections::BTreeSet;
 
 use census_model::text::one_line;
 use serde_json::Value;
 
-use super::{Change, Class, Rule, Surface};
+use super::{Change, Class, Rule, Subject, Surface};
 
-/// The normal form leaves out a hint at its default, and each default is the cautious one.
+/// The normal form leaves out a hint at its default, and each default is the cautious one. So one of these that is
+/// present in the new tool has moved toward running without approval.
 const SAFETY_HINTS: [&str; 4] = ["readOnlyHint", "idempotentHint", "destructiveHint", "openWorldHint"];
+/// How much unchanged text is shown before an edit.
 const CONTEXT_CHARACTERS: usize = 24;
+const EXCERPT_CHARACTERS: usize = 100;
 
-pub(super) fn changes(old: &Value, new: &Value) -> Vec<Change> {
+pub(super) fn changes(old_tool: &Value, new_tool: &Value) -> Vec<Change> {
     let mut changes = Vec::new();
-    for (field, was, now) in differing(old, new) {
+    for field in differing_keys(old_tool, new_tool) {
+        let old = &old_tool[field];
+        let new = &new_tool[field];
         match field {
             "inputSchema" | "outputSchema" => {}
-            "annotations" | "execution" if [was, now].iter().all(|it| it.is_object() || it.is_null()) => {
-                changes.extend(differing(was, now).map(|(hint, was, now)| hint_change(field, hint, was, now)));
+            // Old hints that are not an object count as none, so hints that take their place are still reported.
+            "annotations" | "execution" if new.is_object() || (new.is_null() && old.is_object()) => {
+                for hint in differing_keys(old, new) {
+                    changes.push(hint_change(field, hint, &old[hint], &new[hint]));
+                }
             }
-            // Hints that take the place of something unreadable are news all the same.
-            "annotations" | "execution" if now.is_object() => {
-                changes.extend(differing(&Value::Null, now).map(|(hint, was, now)| hint_change(field, hint, was, now)));
+            _ => {
+                let subject = Subject { before: &text_of(old), after: &text_of(new) };
+                changes.push(wording_change(Surface::Description, Rule::TextChanged, &format!("/{field}"), subject));
             }
-            _ => changes.push(edit(
-                Surface::Description,
-                Rule::TextChanged,
-                &format!("/{field}"),
-                [&text(was), &text(now)],
-            )),
         }
     }
     changes
 }
 
-fn differing<'a>(old: &'a Value, new: &'a Value) -> impl Iterator<Item = (&'a str, &'a Value, &'a Value)> {
-    let keys: BTreeSet<_> = [old, new].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys()).collect();
-    keys.into_iter().map(|key| (key.as_str(), &old[key], &new[key])).filter(|(_, was, now)| was != now)
+/// In order. A member that is absent counts as null.
+fn differing_keys<'a>(old: &'a Value, new: &'a Value) -> BTreeSet<&'a str> {
+    let keys = [old, new].into_iter().filter_map(Value::as_object).flat_map(|object| object.keys());
+    keys.map(String::as_str).filter(|key| old[key] != new[key]).collect()
 }
 
-fn text(value: &Value) -> String {
+fn text_of(value: &Value) -> String {
     if value.is_null() { String::new() } else { value.to_string() }
 }
 
-fn hint_change(field: &str, hint: &str, was: &Value, now: &Value) -> Change {
-    let (surface, rule, class) = match (field, hint) {
-        (_, "title") => (Surface::Description, Rule::TextChanged, Class::Wording),
-        ("annotations", _) if SAFETY_HINTS.contains(&hint) && !now.is_null() => {
-            (Surface::Annotations, Rule::HintRelaxed, Class::ApprovalRisk)
-        }
-        ("execution", "taskSupport") if now == "required" => {
-            (Surface::Annotations, Rule::TaskRequired, Class::Undecided)
-        }
-        _ => (Surface::Annotations, Rule::HintChanged, Class::Wording),
-    };
-    Change { class, ..edit(surface, rule, &format!("/{field}/{hint}"), [&text(was), &text(now)]) }
+fn hint_change(field: &str, hint: &str, old: &Value, new: &Value) -> Change {
+    let path = format!("/{field}/{hint}");
+    let subject = Subject { before: &text_of(old), after: &text_of(new) };
+    if hint == "title" {
+        return wording_change(Surface::Description, Rule::TextChanged, &path, subject);
+    }
+    let change = |rule, class| Change { class, ..wording_change(Surface::Annotations, rule, &path, subject) };
+    if field == "annotations" && SAFETY_HINTS.contains(&hint) && !new.is_null() {
+        change(Rule::HintRelaxed, Class::ApprovalRisk)
+    } else if field == "execution" && hint == "taskSupport" && new == "required" {
+        change(Rule::TaskRequired, Class::Undecided)
+    } else {
+        change(Rule::HintChanged, Class::Wording)
+    }
 }
 
-/// A change of wording, whose detail shows the part that differs. An empty side is absent.
-pub(super) fn edit(surface: Surface, rule: Rule, path: &str, sides: [&str; 2]) -> Change {
-    let [before, after] = sides.map(|side| side.chars().collect::<Vec<_>>());
-    let skipped = before.iter().zip(&after).take_while(|(a, b)| a == b).count().saturating_sub(CONTEXT_CHARACTERS);
-    let [shown_before, shown_after] = [&before, &after].map(|side| match side.len() {
-        0 => "(none)".to_owned(),
-        _ => format!("{}{}", if skipped > 0 { "…" } else { "" }, one_line(&String::from_iter(&side[skipped..]), 100)),
-    });
-    let [words_before, words_after] = sides.map(|side| {
-        let mut words: Vec<_> = side.chars().map(|c| if c.is_ascii_digit() { '0' } else { c }).collect();
-        words.dedup_by(|a, b| (*a, *b) == ('0', '0'));
-        words
-    });
+/// A change of wording, whose detail shows the part that differs.
+pub(super) fn wording_change(surface: Surface, rule: Rule, path: &str, subject: Subject<'_>) -> Change {
+    let Subject { before, after } = subject;
+    let common_prefix = before.chars().zip(after.chars()).take_while(|(a, b)| a == b).count();
+    let skipped = common_prefix.saturating_sub(CONTEXT_CHARACTERS);
     Change {
-        detail: format!("{shown_before} became {shown_after}"),
-        digits_only: rule == Rule::TextChanged && words_before == words_after,
-        ..Change::new(surface, rule, Class::Wording, path, sides)
+        detail: format!("{} became {}", excerpt(before, skipped), excerpt(after, skipped)),
+        digits_only: rule == Rule::TextChanged && with_numbers_zeroed(before) == with_numbers_zeroed(after),
+        ..Change::new(surface, rule, Class::Wording, path, subject)
     }
+}
+
+fn excerpt(text: &str, skipped_characters: usize) -> String {
+    if text.is_empty() {
+        return "(none)".to_owned();
+    }
+    let ellipsis = if skipped_characters > 0 { "…" } else { "" };
+    let rest: String = text.chars().skip(skipped_characters).collect();
+    format!("{ellipsis}{}", one_line(&rest, EXCERPT_CHARACTERS))
+}
+
+/// With one `0` in place of each run of digits.
+fn with_numbers_zeroed(text: &str) -> String {
+    let mut zeroed = String::new();
+    for character in text.chars() {
+        if !character.is_ascii_digit() {
+            zeroed.push(character);
+        } else if !zeroed.ends_with('0') {
+            zeroed.push('0');
+        }
+    }
+    zeroed
 }

@@ -1,18 +1,21 @@
-//! The changes between two lists of tools, each with its class.
+//! Lists the changes between two lists of tools, each with its rule and class.
+//!
+//! Tools are paired by name and compared in their normal form. [`fields`] compares text and hints, [`schemas`] the
+//! input and output schemas, and [`overlap`] finds the tools that a new one competes with. [`rules`] lists every rule.
 
 mod fields;
 mod overlap;
 mod rules;
 mod schemas;
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use census_model::{Digest, text::counted};
 use census_toolset::{Tool, token_cost};
 pub use rules::{Class, Rule, Surface};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// One difference in one tool.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -40,9 +43,16 @@ pub struct Change {
     pub fingerprint: String,
 }
 
+/// The whole of what changed, as text, before and after. An absent side is empty. Fingerprints are made from it.
+#[derive(Clone, Copy, Default)]
+struct Subject<'a> {
+    before: &'a str,
+    after: &'a str,
+}
+
 impl Change {
-    /// `subject` is what changed, before and after. The tool's name comes later.
-    fn new(surface: Surface, rule: Rule, class: Class, path: &str, subject: [&str; 2]) -> Self {
+    /// Until [`Self::of_tool`] finishes it, it has no tool, and its fingerprint covers only the subject.
+    fn new(surface: Surface, rule: Rule, class: Class, path: &str, subject: Subject<'_>) -> Self {
         Self {
             tool: String::new(),
             surface,
@@ -54,46 +64,65 @@ impl Change {
             digits_only: false,
             overlaps: Vec::new(),
             tokens: None,
-            fingerprint: Digest::of(Value::from(&subject[..]).to_string()).to_string(),
+            fingerprint: Digest::of(json!([subject.before, subject.after]).to_string()).to_string(),
         }
     }
 
     fn of_tool(self, tool: &str) -> Self {
-        let parts = [tool, self.surface.as_str(), self.rule.as_str(), &self.path, &self.fingerprint];
-        let fingerprint = Digest::of(Value::from(&parts[..]).to_string()).to_string()[..16].to_owned();
-        Self { tool: tool.to_owned(), fingerprint, ..self }
+        let identity = json!([tool, self.surface.as_str(), self.rule.as_str(), self.path, self.fingerprint]);
+        Self { tool: tool.to_owned(), fingerprint: short_hash(&identity.to_string()), ..self }
     }
+}
+
+/// The form of a fingerprint: 16 hex digits of SHA-256.
+pub(crate) fn short_hash(text: &str) -> String {
+    Digest::of(text).to_string()[..16].to_owned()
+}
+
+/// The tools of one name on each side. A server may list a name twice.
+#[derive(Default)]
+struct Namesakes<'a> {
+    old: Vec<&'a Tool>,
+    new: Vec<&'a Tool>,
 }
 
 /// Every change, the worst first. Lists with the same normal form have none.
 pub fn diff(old: &[Tool], new: &[Tool]) -> Vec<Change> {
-    let mut by_name: BTreeMap<&str, [Vec<&Tool>; 2]> = BTreeMap::new();
-    for (side, tools) in [old, new].into_iter().enumerate() {
-        tools.iter().for_each(|tool| by_name.entry(tool.name()).or_default()[side].push(tool));
+    let mut by_name: BTreeMap<&str, Namesakes<'_>> = BTreeMap::new();
+    for tool in old {
+        by_name.entry(tool.name()).or_default().old.push(tool);
+    }
+    for tool in new {
+        by_name.entry(tool.name()).or_default().new.push(tool);
     }
     let mut changes = Vec::new();
-    let mut vocabulary = None;
-    for (name, [was, now]) in by_name.iter().filter(|(_, [was, now])| was != now) {
-        let found = match (&normal_forms(was)[..], &normal_forms(now)[..]) {
-            (was, now) if was == now => continue,
-            (_, []) => vec![Change::new(Surface::Tool, Rule::ToolRemoved, Class::Breaking, "", ["", ""])],
-            ([], all) => {
-                let overlaps = vocabulary.get_or_insert_with(|| overlap::Vocabulary::of(old)).nearest(now[0]);
-                vec![added(now[0], all, overlaps)]
+    // It is built only if a tool is new.
+    let mut word_index = None;
+    for (name, tools) in by_name {
+        if tools.old == tools.new {
+            continue;
+        }
+        let old_forms = normal_forms(&tools.old);
+        let new_forms = normal_forms(&tools.new);
+        if old_forms == new_forms {
+            continue;
+        }
+        let found = match (old_forms.as_slice(), new_forms.as_slice()) {
+            (_, []) => vec![Change::new(Surface::Tool, Rule::ToolRemoved, Class::Breaking, "", Subject::default())],
+            ([], _) => {
+                let index = word_index.get_or_insert_with(|| overlap::WordIndex::of(old));
+                vec![added(tools.new[0], &new_forms, index.most_similar(tools.new[0]))]
             }
-            ([was], [now]) => [fields::changes(was, now), schemas::changes(was, now)].concat(),
-            (was, now) => {
-                let [was, now] = [was, now].map(|all| Value::from(all).to_string());
-                vec![Change::new(Surface::Tool, Rule::ToolDuplicated, Class::Undecided, "", [&was, &now])]
-            }
+            ([old], [new]) => [fields::changes(old, new), schemas::changes(old, new)].concat(),
+            _ => vec![duplicated(&old_forms, &new_forms)],
         };
         changes.extend(found.into_iter().map(|change| change.of_tool(name)));
     }
-    changes.sort_by_key(|change| std::cmp::Reverse(change.class));
+    changes.sort_by_key(|change| Reverse(change.class));
     changes
 }
 
-/// Exact copies of a tool leave no doubt about which one a client keeps.
+/// Without repeats, since exact copies of a tool leave no doubt about which one a client keeps.
 fn normal_forms(tools: &[&Tool]) -> Vec<Value> {
     let mut forms: Vec<_> = tools.iter().map(|tool| tool.normal_form()).collect();
     forms.sort_by_cached_key(Value::to_string);
@@ -102,12 +131,20 @@ fn normal_forms(tools: &[&Tool]) -> Vec<Value> {
 }
 
 fn added(tool: &Tool, forms: &[Value], overlaps: Vec<String>) -> Change {
+    let subject = Subject { before: "", after: &Value::from(forms).to_string() };
+    let change = Change::new(Surface::Tool, Rule::ToolAdded, Class::SelectionRisk, "", subject);
     let tokens = token_cost(std::slice::from_ref(tool));
-    let cost = tokens.map(|tokens| format!(", at {}", counted(tokens.into(), "token"))).unwrap_or_default();
-    let rivals = if overlaps.is_empty() { "no other".to_owned() } else { overlaps.join(", ") };
-    let change =
-        Change::new(Surface::Tool, Rule::ToolAdded, Class::SelectionRisk, "", ["", &Value::from(forms).to_string()]);
-    Change { detail: format!("{}{cost}; it overlaps {rivals}", change.detail), overlaps, tokens, ..change }
+    let cost = match tokens {
+        Some(tokens) => format!(", at {}", counted(tokens.into(), "token")),
+        None => String::new(),
+    };
+    let similar = if overlaps.is_empty() { "no other".to_owned() } else { overlaps.join(", ") };
+    Change { detail: format!("{}{cost}; it overlaps {similar}", change.detail), overlaps, tokens, ..change }
+}
+
+fn duplicated(old_forms: &[Value], new_forms: &[Value]) -> Change {
+    let subject = Subject { before: &Value::from(old_forms).to_string(), after: &Value::from(new_forms).to_string() };
+    Change::new(Surface::Tool, Rule::ToolDuplicated, Class::Undecided, "", subject)
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
-//! The classes of change, and every rule with its stable id.
+//! The classes of change, and every rule with its stable id. `docs/change-rules.md` is generated from this file.
 
 use census_model::vocabulary;
 
-use crate::schema::Facet;
+use crate::schema::ConstraintKind;
 
 vocabulary! {
     /// How much a change matters, from the mildest to the worst.
@@ -64,24 +64,31 @@ vocabulary! {
 }
 
 impl Rule {
-    pub(super) fn narrowing(facet: Facet) -> Self {
-        Self::pair(facet).0
+    /// For a constraint of the new schema that refuses a value which the old one allowed.
+    pub(super) fn narrowing(kind: ConstraintKind) -> Self {
+        match kind {
+            ConstraintKind::Type => Self::TypeNarrowed,
+            ConstraintKind::Enum => Self::EnumNarrowed,
+            ConstraintKind::Required => Self::RequiredAdded,
+            ConstraintKind::Property => Self::PropertyRemoved,
+            ConstraintKind::Bound => Self::BoundTightened,
+            ConstraintKind::Pattern => Self::PatternTightened,
+            ConstraintKind::Union => Self::UnionNarrowed,
+            ConstraintKind::Other => Self::ConstraintAdded,
+        }
     }
 
-    pub(super) fn widening(facet: Facet) -> Self {
-        Self::pair(facet).1
-    }
-
-    fn pair(facet: Facet) -> (Self, Self) {
-        match facet {
-            Facet::Type => (Self::TypeNarrowed, Self::TypeWidened),
-            Facet::Enum => (Self::EnumNarrowed, Self::EnumWidened),
-            Facet::Required => (Self::RequiredAdded, Self::RequiredRemoved),
-            Facet::Property => (Self::PropertyRemoved, Self::PropertyAdded),
-            Facet::Bound => (Self::BoundTightened, Self::BoundLoosened),
-            Facet::Pattern => (Self::PatternTightened, Self::PatternLoosened),
-            Facet::Union => (Self::UnionNarrowed, Self::UnionWidened),
-            Facet::Other => (Self::ConstraintAdded, Self::ConstraintRemoved),
+    /// For a constraint of the old schema that refused a value which the new one allows.
+    pub(super) fn widening(kind: ConstraintKind) -> Self {
+        match kind {
+            ConstraintKind::Type => Self::TypeWidened,
+            ConstraintKind::Enum => Self::EnumWidened,
+            ConstraintKind::Required => Self::RequiredRemoved,
+            ConstraintKind::Property => Self::PropertyAdded,
+            ConstraintKind::Bound => Self::BoundLoosened,
+            ConstraintKind::Pattern => Self::PatternLoosened,
+            ConstraintKind::Union => Self::UnionWidened,
+            ConstraintKind::Other => Self::ConstraintRemoved,
         }
     }
 

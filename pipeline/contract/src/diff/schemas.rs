@@ -1,97 +1,105 @@
-//! Changes to a tool's input and output schemas.
+//! Finds the changes to a tool's input and output schemas, by asking the solver for counterexamples.
+//!
+//! The two run in opposite directions. An input schema breaks when it allows less, since old calls are then refused.
+//! An output schema breaks when it allows more, since old callers may then refuse a result.
 
 use census_model::text::one_line;
 use census_toolset::schema::Document;
 use serde_json::Value;
 
-use super::{Change, Class, Rule, Surface, fields::edit};
-use crate::schema::{Facet, Gap, Readings as _, Values, gaps, wording};
+use super::{Change, Class, Rule, Subject, Surface, fields::wording_change};
+use crate::schema::{
+    ConstraintKind, Counterexample, Domain, Undecided, counterexamples,
+    reading::{as_meant, closed, with_nulls},
+    wording,
+};
 
-pub(super) fn changes(old: &Value, new: &Value) -> Vec<Change> {
+pub(super) fn changes(old_tool: &Value, new_tool: &Value) -> Vec<Change> {
     let mut changes = Vec::new();
     for surface in [Surface::InputSchema, Surface::OutputSchema] {
-        let was = &old[surface.as_str()];
-        let now = &new[surface.as_str()];
-        let whole = |rule, class| Change::new(surface, rule, class, "", [&was.to_string(), &now.to_string()]);
-        match (surface, was.is_null(), now.is_null()) {
-            _ if was == now => {}
-            (Surface::OutputSchema, true, _) => changes.push(whole(Rule::OutputSchemaAdded, Class::Compatible)),
-            (Surface::OutputSchema, _, true) => changes.push(whole(Rule::OutputSchemaRemoved, Class::Breaking)),
-            _ => {
-                let [was, now] = [was, now].map(|schema| Document::new(schema.clone()));
-                let worded = reworded(surface, &was, &now);
-                let found = [asserted(surface, &was.without_notes(), &now.without_notes()), worded].concat();
-                changes.extend(found.is_empty().then(|| whole(Rule::SchemaRespelled, Class::Cosmetic)));
-                changes.extend(found);
-            }
+        let old = &old_tool[surface.as_str()];
+        let new = &new_tool[surface.as_str()];
+        if old != new {
+            changes.extend(schema_changes(surface, old, new));
         }
     }
     changes
 }
 
-fn reworded(surface: Surface, old: &Document, new: &Document) -> Vec<Change> {
-    let Some(edits) = wording::edits(old, new) else {
-        return vec![edit(surface, Rule::TextChanged, "", [&old.text(), &new.text()])];
+/// For two schemas that are written differently. An absent one is null.
+fn schema_changes(surface: Surface, old: &Value, new: &Value) -> Vec<Change> {
+    let whole_schema = |rule, class| {
+        let subject = Subject { before: &old.to_string(), after: &new.to_string() };
+        vec![Change::new(surface, rule, class, "", subject)]
     };
-    let change = |wording::Edit { path, keyword, before, after }| {
-        let rule = match keyword.as_str() {
+    if surface == Surface::OutputSchema && old.is_null() {
+        return whole_schema(Rule::OutputSchemaAdded, Class::Compatible);
+    }
+    if surface == Surface::OutputSchema && new.is_null() {
+        return whole_schema(Rule::OutputSchemaRemoved, Class::Breaking);
+    }
+    let old = Document::new(old.clone());
+    let new = Document::new(new.clone());
+    let reworded = wording_changes(surface, &old, &new);
+    let mut changes = constraint_changes(surface, &old.without_annotations(), &new.without_annotations());
+    changes.extend(reworded);
+    if changes.is_empty() { whole_schema(Rule::SchemaRespelled, Class::Cosmetic) } else { changes }
+}
+
+fn wording_changes(surface: Surface, old: &Document, new: &Document) -> Vec<Change> {
+    let Ok(edits) = wording::edits(old, new) else {
+        let subject = Subject { before: &old.text(), after: &new.text() };
+        return vec![wording_change(surface, Rule::TextChanged, "", subject)];
+    };
+    let mut changes = Vec::new();
+    for edit in edits {
+        let rule = match edit.keyword.as_str() {
             "default" => Rule::DefaultChanged,
             "format" => Rule::FormatChanged,
             _ => Rule::TextChanged,
         };
-        edit(surface, rule, &format!("{path}/{keyword}"), [&before, &after])
-    };
-    edits.into_iter().map(change).collect()
+        let subject = Subject { before: &edit.before, after: &edit.after };
+        changes.push(wording_change(surface, rule, &format!("{}/{}", edit.path, edit.keyword), subject));
+    }
+    changes
 }
 
-fn asserted(surface: Surface, old: &Document, new: &Document) -> Vec<Change> {
+/// The changes in which values are valid: first those that break, and then the harmless ones.
+fn constraint_changes(surface: Surface, old: &Document, new: &Document) -> Vec<Change> {
     if old == new {
         return Vec::new();
     }
-    let texts = [old.text(), new.text()];
-    let change = |rule, class, path: &str| Change::new(surface, rule, class, path, [&texts[0], &texts[1]]);
-    let closed_old = old.closed();
-    let closed_new = new.closed();
-    let is_input = surface == Surface::InputSchema;
-    let values = if is_input { Values::Objects } else { Values::Any };
-    let narrowed = (&closed_old, &closed_new, Rule::narrowing as fn(Facet) -> Rule, Rule::ConstraintAdded);
-    let widened = (&closed_new, &closed_old, Rule::widening as fn(Facet) -> Rule, Rule::ConstraintRemoved);
-    let (breaks, rule_of_break, harmless) = if is_input {
-        (gaps(&closed_old, &closed_new, values), narrowed.2, vec![widened])
-    } else {
-        // Closing the branches of a `oneOf` can make a schema refuse its own results, which is no change.
-        let is_nothing_new = gaps(&closed_new, &closed_old, values).is_ok_and(|gaps| gaps.is_empty());
-        (
-            if is_nothing_new { Ok(Vec::new()) } else { gaps(&closed_new, old, values) },
-            widened.2,
-            vec![narrowed, widened],
-        )
-    };
-    let breaks =
-        breaks.and_then(|breaks| if breaks.is_empty() { holds_as_meant(surface, old, new) } else { Ok(breaks) });
-    let mut changes: Vec<_> = match breaks {
-        Ok(breaks) => {
-            let proved = |Gap { facet, path, witness }| Change {
-                witness: Some(witness),
-                ..change(rule_of_break(facet), Class::Breaking, &path)
-            };
-            breaks.into_iter().map(proved).collect()
+    let subject = Subject { before: &old.text(), after: &new.text() };
+    let change = |rule, class, path: &str| Change::new(surface, rule, class, path, subject);
+    let comparison = Comparison::new(surface, old, new);
+    let breaks = match comparison.breaks() {
+        Ok(breaks) => breaks,
+        Err(undecided) => {
+            return vec![Change {
+                detail: undecided.to_string(),
+                ..change(Rule::SchemaUndecided, Class::Undecided, "")
+            }];
         }
-        Err(detail) => return vec![Change { detail, ..change(Rule::SchemaUndecided, Class::Undecided, "") }],
     };
-    for (sender, receiver, rule_of, vague_rule) in harmless {
-        match gaps(sender, receiver, values) {
-            // A list of breaks may be cut short, so beside one only a place without any is called harmless.
-            Ok(gaps) => {
-                for Gap { facet, path, .. } in gaps {
+    let mut changes = Vec::new();
+    for Counterexample { kind, path, witness } in breaks {
+        let rule = comparison.breaking_direction().rule(kind);
+        changes.push(Change { witness: Some(witness), ..change(rule, Class::Breaking, &path) });
+    }
+    for &direction in comparison.harmless_directions() {
+        match comparison.differences(direction) {
+            Ok(differences) => {
+                for Counterexample { kind, path, .. } in differences {
+                    // A list of breaks may be cut short, so only a place without any change is called harmless.
                     if !changes.iter().any(|known| known.path == path) {
-                        changes.push(change(rule_of(facet), Class::Compatible, &path));
+                        changes.push(change(direction.rule(kind), Class::Compatible, &path));
                     }
                 }
             }
+            // With no change at all, the schema would pass for one that is only respelled.
             Err(_) if changes.is_empty() => {
                 let detail = "it is proved safe, but not proved to mean the same".to_owned();
-                changes.push(Change { detail, ..change(vague_rule, Class::Compatible, "") });
+                changes.push(Change { detail, ..change(direction.rule(ConstraintKind::Other), Class::Compatible, "") });
             }
             Err(_) => {}
         }
@@ -99,20 +107,90 @@ fn asserted(surface: Surface, old: &Document, new: &Document) -> Vec<Change> {
     changes
 }
 
-/// A proof in the closed reading counts only if it also holds for the schemas as they were meant.
-fn holds_as_meant(surface: Surface, old: &Document, new: &Document) -> Result<Vec<Gap>, String> {
-    let meant_old = old.as_meant();
-    let meant_new = new.as_meant();
-    if meant_old == old.closed() && meant_new == new.closed() {
-        return Ok(Vec::new());
+#[derive(Clone, Copy)]
+enum Direction {
+    /// The old schema allows a value that the new one refuses.
+    Narrowed,
+    /// The new schema allows a value that the old one refuses.
+    Widened,
+}
+
+impl Direction {
+    fn rule(self, kind: ConstraintKind) -> Rule {
+        match self {
+            Self::Narrowed => Rule::narrowing(kind),
+            Self::Widened => Rule::widening(kind),
+        }
     }
-    let found = match surface {
-        Surface::InputSchema => gaps(&meant_old, &meant_new, Values::Objects)?,
-        _ if gaps(&meant_new, &meant_old, Values::Any)?.is_empty() => Vec::new(),
-        _ => gaps(&meant_new, &old.with_nulls(), Values::Any)?,
-    };
-    match found.first() {
-        None => Ok(found),
-        Some(gap) => Err(format!("it probably breaks for {}", one_line(&gap.witness.to_string(), 160))),
+}
+
+/// Two versions of one schema, as written and in the closed reading.
+struct Comparison<'a> {
+    is_input: bool,
+    old: &'a Document,
+    new: &'a Document,
+    closed_old: Document,
+    closed_new: Document,
+}
+
+impl<'a> Comparison<'a> {
+    fn new(surface: Surface, old: &'a Document, new: &'a Document) -> Self {
+        Self { is_input: surface == Surface::InputSchema, old, new, closed_old: closed(old), closed_new: closed(new) }
+    }
+
+    fn breaking_direction(&self) -> Direction {
+        if self.is_input { Direction::Narrowed } else { Direction::Widened }
+    }
+
+    /// A wider result is harmless where the old schema was open to it.
+    fn harmless_directions(&self) -> &'static [Direction] {
+        if self.is_input { &[Direction::Widened] } else { &[Direction::Narrowed, Direction::Widened] }
+    }
+
+    /// In the closed reading.
+    fn differences(&self, direction: Direction) -> Result<Vec<Counterexample>, Undecided> {
+        let domain = if self.is_input { Domain::Objects } else { Domain::AnyValue };
+        match direction {
+            Direction::Narrowed => counterexamples(&self.closed_old, &self.closed_new, domain),
+            Direction::Widened => counterexamples(&self.closed_new, &self.closed_old, domain),
+        }
+    }
+
+    /// Empty only if the change is proved safe.
+    fn breaks(&self) -> Result<Vec<Counterexample>, Undecided> {
+        let breaks = if self.is_input { self.differences(Direction::Narrowed)? } else { self.output_breaks()? };
+        if breaks.is_empty() {
+            self.check_safe_as_meant()?;
+        }
+        Ok(breaks)
+    }
+
+    /// Old callers check a result against the old schema as it is written.
+    fn output_breaks(&self) -> Result<Vec<Counterexample>, Undecided> {
+        // Closing the branches of a `oneOf` can make a schema refuse its own results, which is no change.
+        if self.differences(Direction::Widened).is_ok_and(|differences| differences.is_empty()) {
+            return Ok(Vec::new());
+        }
+        counterexamples(&self.closed_new, self.old, Domain::AnyValue)
+    }
+
+    /// A proof in the closed reading counts only if it also holds for the schemas as they were meant.
+    fn check_safe_as_meant(&self) -> Result<(), Undecided> {
+        let old = as_meant(self.old);
+        let new = as_meant(self.new);
+        if old == self.closed_old && new == self.closed_new {
+            return Ok(());
+        }
+        let breaks = if self.is_input {
+            counterexamples(&old, &new, Domain::Objects)?
+        } else if counterexamples(&new, &old, Domain::AnyValue)?.is_empty() {
+            Vec::new()
+        } else {
+            counterexamples(&new, &with_nulls(self.old), Domain::AnyValue)?
+        };
+        match breaks.first() {
+            Some(first) => Err(Undecided::BreaksAsMeant { witness: one_line(&first.witness.to_string(), 160) }),
+            None => Ok(()),
+        }
     }
 }

@@ -1,3 +1,5 @@
+//! Checks the rule, class and path that each kind of change gets.
+
 use census_model::json::Json;
 use census_toolset::Tool;
 use serde_json::{Value, json};
@@ -19,7 +21,11 @@ fn argument(schema: &Value) -> Value {
 }
 
 fn listed(changes: &[Change]) -> String {
-    changes.iter().map(|it| format!("{} {} {}", it.class, it.rule, it.path)).collect::<Vec<_>>().join("; ")
+    changes
+        .iter()
+        .map(|change| format!("{} {} {}", change.class, change.rule, change.path))
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 #[test]
@@ -75,7 +81,8 @@ fn each_narrowing_breaks_an_input_and_its_widening_breaks_an_output() {
             "",
         ),
     ] {
-        let [wide, narrow] = [wide, narrow].map(|schema| argument(&schema));
+        let wide = argument(&wide);
+        let narrow = argument(&narrow);
         let output = |tool: &Value| json!({"outputSchema": tool["inputSchema"]});
         assert_eq!(listed(&changes_of(&wide, &narrow)), format!("breaking {narrowing} /properties/a{path}"));
         assert_eq!(listed(&changes_of(&narrow, &wide)), format!("compatible {widening} /properties/a{path}"));

@@ -1,107 +1,174 @@
-//! Builds an array.
+//! Builds an array that is as short as will do.
+//!
+//! Most constraints speak of a fixed index or of all items. A negated `Items` instead says that *some* item must be a
+//! certain way, so the search tries each place for that item.
 
 use serde_json::Value;
 
 use super::{
-    solve::{Demands, Found, MAX_SIZE, Solver},
-    term::{Id, Term},
+    solution::{Constraints, MAX_SIZE, Solution},
+    solve::Solver,
+    term::{Term, TermId},
 };
 
-#[derive(Default)]
-struct Shape {
-    /// What the item at each of the first indices must satisfy.
-    slots: Vec<Vec<Id>>,
-    /// What every later item must satisfy.
-    rest: Vec<Id>,
-    most: u64,
-    is_unique: Option<bool>,
+/// Some item at this index or a later one must satisfy the schema.
+#[derive(Clone, Copy)]
+struct NeededItem {
+    from: usize,
+    schema: TermId,
 }
 
-impl Shape {
-    fn at(&self, index: usize) -> &[Id] {
+#[derive(Clone, Copy, PartialEq)]
+enum Duplicates {
+    Allowed,
+    Forbidden,
+    Required,
+}
+
+/// What the constraints say of an array.
+struct ArrayShape {
+    /// The goal for the item at each of the first indices.
+    slots: Vec<Vec<TermId>>,
+    /// The goal for every later item.
+    rest: Vec<TermId>,
+    min_length: u64,
+    max_length: u64,
+    duplicates: Duplicates,
+}
+
+impl ArrayShape {
+    /// Past the indices that some term names, all are alike, so one more slot for each needed item is enough.
+    fn of(constraints: &Constraints<'_>, needed_items: usize) -> Self {
+        let size = constraints.size();
+        let mut shape = Self {
+            slots: vec![Vec::new(); tuple_length(constraints) + needed_items],
+            rest: Vec::new(),
+            min_length: size.min,
+            max_length: size.max,
+            duplicates: Duplicates::Allowed,
+        };
+        for literal in &constraints.literals {
+            match (&*literal.term, literal.must_hold) {
+                (Term::Item { index, schema }, true) => shape.slots[*index].push(*schema),
+                // To fail the term, the item has to be there.
+                (Term::Item { index, schema }, false) => {
+                    shape.slots[*index].push(schema.not());
+                    shape.min_length = shape.min_length.max(*index as u64 + 1);
+                }
+                (Term::Items { from, schema }, true) => {
+                    for slot in &mut shape.slots[*from..] {
+                        slot.push(*schema);
+                    }
+                    shape.rest.push(*schema);
+                }
+                (Term::UniqueItems, true) => shape.duplicates = Duplicates::Forbidden,
+                (Term::UniqueItems, false) => {
+                    shape.duplicates = Duplicates::Required;
+                    shape.min_length = shape.min_length.max(2);
+                }
+                _ => {}
+            }
+        }
+        shape
+    }
+
+    fn goal_at(&self, index: usize) -> &[TermId] {
         self.slots.get(index).unwrap_or(&self.rest)
     }
 }
 
+/// The first index from which the terms treat all items alike.
+fn tuple_length(constraints: &Constraints<'_>) -> usize {
+    let lengths = constraints.literals.iter().map(|literal| match *literal.term {
+        Term::Item { index, .. } => index + 1,
+        Term::Items { from, .. } => from,
+        _ => 0,
+    });
+    lengths.max().unwrap_or(0)
+}
+
+fn needed_items(constraints: &Constraints<'_>) -> Vec<NeededItem> {
+    let mut needed = Vec::new();
+    for literal in &constraints.literals {
+        if let Term::Items { from, schema } = *literal.term
+            && !literal.must_hold
+        {
+            needed.push(NeededItem { from, schema: schema.not() });
+        }
+    }
+    needed
+}
+
 impl Solver {
-    pub fn array(&mut self, demands: &Demands) -> Found {
-        let (mut least, most) = demands.size();
-        let indices = demands.terms.iter().map(|(term, _)| match **term {
-            Term::Item(index, _) => index + 1,
-            Term::Items(from, _) => from,
-            _ => 0,
-        });
-        // Some item from an index on must be a certain way. Past the tuple, one slot for each such wish is enough.
-        let wishes = demands.terms.iter().filter_map(|(term, holds)| match **term {
-            Term::Items(from, item) if !holds => Some((from, item.not())),
-            _ => None,
-        });
-        let wishes: Vec<_> = wishes.collect();
-        let slots = vec![Vec::new(); indices.max().unwrap_or(0) + wishes.len()];
-        let mut shape = Shape { slots, most, ..Shape::default() };
-        for (term, holds) in &demands.terms {
-            match **term {
-                Term::Item(index, item) => {
-                    shape.slots[index].push(item.negated_if(!holds));
-                    least = least.max(if *holds { 0 } else { index as u64 + 1 });
-                }
-                Term::Items(from, item) if *holds => {
-                    shape.slots[from..].iter_mut().chain([&mut shape.rest]).for_each(|slot| slot.push(item));
-                }
-                Term::Unique => (shape.is_unique, least) = (Some(*holds), least.max(if *holds { 0 } else { 2 })),
-                _ => {}
-            }
-        }
-        self.place(&mut shape, least, &wishes, demands)
+    pub fn build_array(&mut self, constraints: &Constraints<'_>) -> Solution {
+        let needed = needed_items(constraints);
+        let mut shape = ArrayShape::of(constraints, needed.len());
+        let length = shape.min_length;
+        self.place_items(&mut shape, length, &needed, constraints.ids)
     }
 
-    fn place(&mut self, shape: &mut Shape, least: u64, wishes: &[(usize, Id)], demands: &Demands) -> Found {
-        if least > shape.most {
-            return Found::Nothing;
+    /// Tries each slot for the first needed item, and goes on with the others. `length` is the least that holds the
+    /// items placed so far.
+    fn place_items(&mut self, shape: &mut ArrayShape, length: u64, needed: &[NeededItem], goal: &[TermId]) -> Solution {
+        if length > shape.max_length {
+            return Solution::Impossible;
         }
-        let Some((&(from, wish), others)) = wishes.split_first() else {
-            let exact = self.fill(shape, least, demands);
+        let Some((item, others)) = needed.split_first() else {
+            let shortest = self.fill_array(shape, length, goal);
             // Where particular arrays are ruled out, a longer one may do.
-            let may_grow = exact == Found::UNKNOWN && least < shape.most;
-            return if may_grow { self.fill(shape, least + 1, demands).unproved() } else { exact };
+            if shortest == Solution::Unknown && length < shape.max_length {
+                return self.fill_array(shape, length + 1, goal).without_proof();
+            }
+            return shortest;
         };
-        (from..shape.slots.len()).fold(Found::Nothing, |found, index| {
-            found.or_else(|| {
-                shape.slots[index].push(wish);
-                let found = match self.solve(&shape.slots[index]) {
-                    Found::Nothing => Found::Nothing,
-                    _ => self.search_deeper(|solver| solver.place(shape, least.max(index as u64 + 1), others, demands)),
-                };
-                shape.slots[index].pop();
-                found
-            })
-        })
+        let mut best = Solution::Impossible;
+        for index in item.from..shape.slots.len() {
+            if best.is_found() {
+                break;
+            }
+            shape.slots[index].push(item.schema);
+            if !self.solve(&shape.slots[index]).is_impossible() {
+                let length = length.max(index as u64 + 1);
+                best = best.or_else(|| self.nested(|solver| solver.place_items(shape, length, others, goal)));
+            }
+            shape.slots[index].pop();
+        }
+        best
     }
 
-    fn fill(&mut self, shape: &Shape, length: u64, demands: &Demands) -> Found {
-        let needed = 0..length.min(shape.slots.len() as u64 + 1) as usize;
-        if needed.into_iter().any(|index| self.solve(shape.at(index)) == Found::Nothing) {
-            return Found::Nothing;
+    /// Solves each item by itself, and checks the whole array against the goal.
+    fn fill_array(&mut self, shape: &ArrayShape, length: u64, goal: &[TermId]) -> Solution {
+        let distinct_goals = length.min(shape.slots.len() as u64 + 1) as usize;
+        if (0..distinct_goals).any(|index| self.solve(shape.goal_at(index)).is_impossible()) {
+            return Solution::Impossible;
         }
         if length > MAX_SIZE {
-            return Found::UNKNOWN;
+            return Solution::Unknown;
         }
-        let mut items: Vec<Value> = Vec::new();
-        for index in 0..length as usize {
-            let mut goal = shape.at(index).to_vec();
-            match shape.is_unique {
-                Some(true) if self.spend(2 * index) => goal.push(self.terms.one_of_these(items.iter().cloned()).not()),
-                Some(false) if index + 2 >= length as usize => {
-                    goal = [shape.at(length as usize - 2), shape.at(length as usize - 1)].concat();
-                }
-                _ => {}
-            }
-            match self.solve(&goal).candidate() {
-                Ok(item) => items.push(item),
-                Err(_) => return Found::UNKNOWN,
+        let length = length as usize;
+        let mut items = Vec::new();
+        while items.len() < length {
+            let item_goal = self.goal_of_next_item(shape, &items, length);
+            match self.solve(&item_goal) {
+                Solution::Found(item) | Solution::Unconfirmed(item) => items.push(item),
+                Solution::Impossible | Solution::Unknown => return Solution::Unknown,
             }
         }
-        let found = self.first_of([items.into()], &demands.ids);
-        if shape.most == 0 { found } else { found.unproved() }
+        let solution = self.first_satisfying([Value::Array(items)], goal);
+        // Only the empty array has no alternative.
+        if shape.max_length == 0 { solution } else { solution.without_proof() }
+    }
+
+    fn goal_of_next_item(&mut self, shape: &ArrayShape, earlier: &[Value], length: usize) -> Vec<TermId> {
+        let index = earlier.len();
+        // The last two items get the same goal, and so the same value.
+        if shape.duplicates == Duplicates::Required && index + 2 >= length {
+            return [shape.goal_at(length - 2), shape.goal_at(length - 1)].concat();
+        }
+        let mut goal = shape.goal_at(index).to_vec();
+        if shape.duplicates == Duplicates::Forbidden && self.budget.try_spend(2 * index).is_some() {
+            goal.push(self.terms.enumeration(earlier.iter().cloned()).not());
+        }
+        goal
     }
 }

@@ -1,105 +1,191 @@
 //! Decides whether one JSON Schema allows a value that another refuses.
 //!
-//! Both become [`term`]s. The [`solve`]r looks for a value that satisfies one and not the other, so one search gives
-//! either a witness or the proof that there is none. A real validator has the last word on every witness.
+//! 1. [`compile`] turns both schemas into logical formulas over a JSON value, which [`term`] defines.
+//! 2. [`solve`] looks for a value that satisfies the first and not the second. One search thus gives either such a
+//!    value, called a witness, or the proof that there is none. [`strings`], [`numbers`], [`arrays`] and [`objects`]
+//!    build the candidates, and [`eval`] checks them.
+//! 3. A real validator has the last word on every witness.
+//! 4. [`explain`] names the constraint that refused the witness and drops it, so the next search finds another.
+//!
+//! For example, `{"maximum": 9}` against `{"maximum": 5}` is the goal "at most 9, and not at most 5". The witness is 6,
+//! and the cause is a bound.
+//!
+//! The search is deterministic, and witnesses are published. They depend on the order in which terms are made, since
+//! ids are sorted, and on how steps are counted against the limit.
+//!
+//! Beside this, [`reading`] rewrites a schema to what its senders really send, and [`wording`] compares its text.
 
 mod arrays;
-mod blame;
+mod budget;
 mod compile;
 mod eval;
+mod explain;
 mod numbers;
 mod objects;
 mod pattern;
-mod reading;
+pub(crate) mod reading;
+mod solution;
 mod solve;
 mod strings;
 mod term;
+mod types;
 pub(crate) mod wording;
 
-pub(crate) use blame::Facet;
-use census_toolset::schema::Document;
-pub(crate) use reading::Readings;
+use census_toolset::schema::{Document, SchemaError};
+pub(crate) use explain::ConstraintKind;
 use serde_json::Value;
 
 use self::{
-    blame::Blamer,
-    solve::{Found, Solver},
-    term::{Kinds, Term, Terms},
+    explain::{Cause, Explainer},
+    solution::Solution,
+    solve::Solver,
+    term::{Term, TermId, Terms},
+    types::TypeSet,
 };
 
 /// Steps of search for one pair of schemas in one direction.
 const MAX_STEPS: u64 = 3_000_000;
-const MAX_GAPS: usize = 50;
+const MAX_COUNTEREXAMPLES: usize = 50;
+/// A search may only repeat a cause that is known, so there can be more searches than counterexamples.
+const MAX_SEARCHES: usize = 4 * MAX_COUNTEREXAMPLES;
+
+/// Why two schemas could be neither proved compatible nor shown not to be.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Undecided {
+    #[error(transparent)]
+    Invalid(#[from] SchemaError),
+    #[error("a schema is not valid: it is neither an object nor a boolean")]
+    NotASchema,
+    #[error("a $ref inside an embedded schema with its own $id is not supported")]
+    RebasedRef,
+    #[error("$dynamicRef and $recursiveRef are not supported")]
+    DynamicRef,
+    #[error("a $ref leads back to itself")]
+    RefLoop,
+    #[error("with each $ref written out, a schema has over 200,000 parts or 100 levels")]
+    TooLarge,
+    #[error("comparing the schemas takes more than the limit of 3,000,000 steps")]
+    TooManySteps,
+    #[error("the change involves a remote $ref, which is never fetched")]
+    ChangeInRemoteRef,
+    #[error("its schema has a remote $ref")]
+    RemoteRef,
+    #[error("it probably breaks for {witness}")]
+    BreaksAsMeant { witness: String },
+    #[error("the change could be neither proved safe nor shown to break")]
+    NoProof,
+}
 
 /// A value that the first schema allows and the second refuses, and where and why it is refused.
-pub(crate) struct Gap {
-    pub facet: Facet,
+pub(crate) struct Counterexample {
+    pub kind: ConstraintKind,
     pub path: String,
     pub witness: Value,
 }
 
-/// Which values matter.
+/// The values among which a witness is sought.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Values {
+pub(crate) enum Domain {
+    /// A tool's arguments are always an object, whatever its schema says.
     Objects,
-    Any,
+    AnyValue,
 }
 
 /// Fails if the schema would make a validator loop or explode.
-pub(crate) fn check_bounded(document: &Document) -> Result<(), String> {
-    compile::compile(document, &mut Terms::default()).map(drop)
+pub(crate) fn check_bounded(document: &Document) -> Result<(), Undecided> {
+    compile::compile(document, &mut Terms::default())?;
+    Ok(())
 }
 
-/// Empty if `receiver` provably takes all that `sender` allows. An error says why that could not be decided.
-pub(crate) fn gaps(sender: &Document, receiver: &Document, values: Values) -> Result<Vec<Gap>, String> {
+/// One counterexample for each cause. Empty if `receiver` provably takes all that `sender` allows.
+pub(crate) fn counterexamples(
+    sender: &Document,
+    receiver: &Document,
+    domain: Domain,
+) -> Result<Vec<Counterexample>, Undecided> {
     let mut terms = Terms::default();
     let mut sent = compile::compile(sender, &mut terms)?;
-    let mut taken = compile::compile(receiver, &mut terms)?;
-    if values == Values::Objects {
-        let object = terms.add(Term::Type(Kinds::OBJECT));
+    let accepted = compile::compile(receiver, &mut terms)?;
+    if domain == Domain::Objects {
+        let object = terms.add(Term::Type(TypeSet::OBJECT));
         sent = terms.and([sent, object]);
     }
-    let validators = (sender.validator()?, receiver.validator()?);
-    let whole = [sent, taken.not()];
-    let is_local = !sender.has_remote_ref() && !receiver.has_remote_ref();
+    let sender_validator = sender.validator()?;
+    let receiver_validator = receiver.validator()?;
+    let has_remote_ref = sender.has_remote_ref() || receiver.has_remote_ref();
+
     let mut solver = Solver::new(terms, MAX_STEPS);
-    let mut blamer = Blamer::default();
-    let mut gaps = Vec::<Gap>::new();
-    let mut unexplained = None;
-    for _ in 0..4 * MAX_GAPS {
-        let witness = match solver.solve(&[sent, taken.not()]) {
-            Found::Nothing if gaps.is_empty() && unexplained.is_none() => return Ok(gaps),
-            Found::Value(value) | Found::Perhaps(Some(value)) => value,
-            Found::Nothing | Found::Perhaps(None) => break,
+    let mut explainer = Explainer::default();
+    let mut findings = Findings::default();
+    // The receiver without the constraints that have been explained so far.
+    let mut relaxed = accepted;
+    for _ in 0..MAX_SEARCHES {
+        let witness = match solver.solve(&[sent, relaxed.not()]) {
+            Solution::Impossible if findings.is_empty() => return Ok(Vec::new()),
+            Solution::Found(value) | Solution::Unconfirmed(value) => value,
+            Solution::Impossible | Solution::Unknown => break,
         };
         // The validator sees a remote schema as one that takes anything, so the witness must not depend on it.
-        let is_confirmed = (is_local || solver.holds_all(&whole, &witness) == Some(true))
-            && validators.0.is_valid(&witness)
-            && !validators.1.is_valid(&witness);
-        if !is_confirmed {
+        if has_remote_ref && !is_witness(&solver, sent, accepted, &witness) {
             break;
         }
-        // Waiving what refused this witness lets the next search find another gap.
-        let (cause, waived) = blamer.waive(&mut solver, taken, &witness);
-        match cause {
-            None => _ = unexplained.get_or_insert(witness),
-            Some((facet, path)) if gaps.iter().any(|gap| gap.facet == facet && gap.path == path) => {}
-            Some((facet, path)) => gaps.push(Gap { facet, path, witness }),
-        }
-        if std::mem::replace(&mut taken, waived) == waived || gaps.len() == MAX_GAPS {
+        if !sender_validator.is_valid(&witness) || receiver_validator.is_valid(&witness) {
             break;
+        }
+        let explanation = explainer.explain(&mut solver, relaxed, &witness, "");
+        findings.add(explanation.cause, witness);
+        if explanation.relaxed == relaxed || findings.explained.len() == MAX_COUNTEREXAMPLES {
+            break;
+        }
+        relaxed = explanation.relaxed;
+    }
+
+    if !findings.is_empty() {
+        Ok(findings.finish())
+    } else if solver.budget.is_spent() {
+        Err(Undecided::TooManySteps)
+    } else if has_remote_ref {
+        Err(Undecided::ChangeInRemoteRef)
+    } else {
+        Err(Undecided::NoProof)
+    }
+}
+
+fn is_witness(solver: &Solver, sent: TermId, accepted: TermId, value: &Value) -> bool {
+    solver.holds_all(&[sent, accepted.not()], value) == Some(true)
+}
+
+/// The confirmed witnesses of one comparison.
+#[derive(Default)]
+struct Findings {
+    explained: Vec<Counterexample>,
+    /// The first witness that came with no cause.
+    unexplained: Option<Value>,
+}
+
+impl Findings {
+    fn is_empty(&self) -> bool {
+        self.explained.is_empty() && self.unexplained.is_none()
+    }
+
+    fn add(&mut self, cause: Option<Cause>, witness: Value) {
+        let Some(Cause { kind, path }) = cause else {
+            self.unexplained.get_or_insert(witness);
+            return;
+        };
+        if !self.explained.iter().any(|known| known.kind == kind && known.path == path) {
+            self.explained.push(Counterexample { kind, path, witness });
         }
     }
-    gaps.extend(unexplained.filter(|_| gaps.is_empty()).map(|witness| Gap {
-        facet: Facet::Other,
-        path: String::new(),
-        witness,
-    }));
-    match (gaps.is_empty(), solver.is_spent()) {
-        (false, _) => Ok(gaps),
-        (true, true) => Err("comparing the schemas takes more than the limit of 3,000,000 steps".to_owned()),
-        (true, false) if !is_local => Err("the change involves a remote $ref, which is never fetched".to_owned()),
-        (true, false) => Err("the change could be neither proved safe nor shown to break".to_owned()),
+
+    /// A witness with no cause is reported only if there is no better one.
+    fn finish(self) -> Vec<Counterexample> {
+        match self.unexplained {
+            Some(witness) if self.explained.is_empty() => {
+                vec![Counterexample { kind: ConstraintKind::Other, path: String::new(), witness }]
+            }
+            _ => self.explained,
+        }
     }
 }
 

@@ -1,67 +1,144 @@
-//! Builds a number within bounds.
+//! Builds a number within bounds, by trying multiples of the required step outward from the point nearest zero.
 
 use serde_json::Value;
 
 use super::{
-    solve::{Demands, Found, Solver},
-    term::{Kinds, Term},
+    solution::{Constraints, Solution},
+    solve::Solver,
+    term::Term,
+    types::TypeSet,
 };
 
-/// Beyond this, doubles skip whole numbers.
+/// 2^53. Beyond this, doubles skip whole numbers.
 const LARGEST_EXACT: f64 = 9_007_199_254_740_992.0;
+/// A whole number below this fits an `i64`.
+const LARGEST_INTEGER: f64 = 9e18;
 const CANDIDATES_EACH_WAY: u32 = 256;
+/// The strides for a fraction that need not be a multiple of anything. Doubles hold their multiples exactly.
+const FRACTION_STRIDES: [f64; 3] = [0.5, 0.125, 1.0 / 1024.0];
 
 /// `None` where validators disagree, as they do on whether 0.3 is a multiple of 0.1.
 pub(super) fn is_multiple(number: f64, step: f64) -> Option<bool> {
-    let quotient = number / step;
-    match (number % step == 0.0, (quotient - quotient.round()).abs() < 1e-9) {
-        (true, _) => Some(true),
-        (false, true) if step.fract() != 0.0 => None,
-        (false, _) => Some(false),
+    if number % step == 0.0 {
+        return Some(true);
     }
-}
-
-fn to_value(number: f64) -> Value {
-    if number.fract() == 0.0 && number.abs() < 9e18 { (number as i64).into() } else { number.into() }
+    let quotient = number / step;
+    let is_nearly_multiple = (quotient - quotient.round()).abs() < 1e-9;
+    if is_nearly_multiple && step.fract() != 0.0 { None } else { Some(false) }
 }
 
 impl Solver {
-    pub fn number(&self, kind: Kinds, demands: &Demands) -> Found {
-        let mut low = f64::MIN;
-        let mut high = f64::MAX;
-        let mut steps = Vec::new();
-        let mut shunned = Vec::new();
-        for (term, holds) in &demands.terms {
-            match (&**term, *holds) {
-                (Term::Above(bound, _), true) | (Term::Below(bound, _), false) => low = low.max(bound.get()),
-                (Term::Below(bound, _), true) | (Term::Above(bound, _), false) => high = high.min(bound.get()),
-                (Term::MultipleOf(step), true) => steps.push(step.get()),
-                (Term::MultipleOf(step), false) => shunned.push(step.get()),
+    /// `json_type` is `INTEGER` or `FRACTION`.
+    pub fn build_number(&self, json_type: TypeSet, constraints: &Constraints<'_>) -> Solution {
+        let shape = NumberShape::of(json_type, constraints);
+        if shape.is_contradictory() {
+            return Solution::Impossible;
+        }
+        let candidates = shape.candidates().map(to_value).filter(|value| TypeSet::of(value) == json_type);
+        let solution = self.first_satisfying(candidates, constraints.ids);
+        if shape.has_no_other_candidates() { solution } else { solution.without_proof() }
+    }
+}
+
+/// What the constraints say of a number. Whether a bound is itself allowed is left to the check of each candidate.
+struct NumberShape {
+    is_fraction: bool,
+    low: f64,
+    high: f64,
+    /// It must be a multiple of each of these.
+    steps: Vec<f64>,
+    /// It must be a multiple of none of these.
+    forbidden_steps: Vec<f64>,
+}
+
+impl NumberShape {
+    fn of(json_type: TypeSet, constraints: &Constraints<'_>) -> Self {
+        let mut shape = Self {
+            is_fraction: json_type == TypeSet::FRACTION,
+            low: f64::MIN,
+            high: f64::MAX,
+            steps: Vec::new(),
+            forbidden_steps: Vec::new(),
+        };
+        for literal in &constraints.literals {
+            match (&*literal.term, literal.must_hold) {
+                (Term::Minimum { bound, .. }, true) | (Term::Maximum { bound, .. }, false) => {
+                    shape.low = shape.low.max(bound.get());
+                }
+                (Term::Maximum { bound, .. }, true) | (Term::Minimum { bound, .. }, false) => {
+                    shape.high = shape.high.min(bound.get());
+                }
+                (Term::MultipleOf(step), true) => shape.steps.push(step.get()),
+                (Term::MultipleOf(step), false) => shape.forbidden_steps.push(step.get()),
                 _ => {}
             }
         }
-        let has_whole_step = steps.iter().any(|step| step.fract() == 0.0);
-        steps.extend((kind == Kinds::INTEGER).then_some(1.0));
-        let is_implied =
-            |shunned: &f64| steps.iter().any(|step| *step >= *shunned && is_multiple(*step, *shunned) != Some(false));
-        if low > high || shunned.iter().any(is_implied) || (kind == Kinds::FRACTION && has_whole_step) {
-            return Found::Nothing;
+        if !shape.is_fraction {
+            shape.steps.push(1.0);
         }
-        let step = steps.iter().copied().fold(0.0, f64::max);
-        let nearest_zero = 0_f64.clamp(low, high);
-        let width = high - low;
-        let around = |step: f64| {
-            let centre = (nearest_zero / step).round();
-            (0..=CANDIDATES_EACH_WAY).map(f64::from).flat_map(move |n| [centre + n, centre - n]).map(move |n| n * step)
+        shape
+    }
+
+    fn is_contradictory(&self) -> bool {
+        let is_implied = |forbidden: f64| {
+            self.steps.iter().any(|&step| step >= forbidden && is_multiple(step, forbidden) != Some(false))
         };
-        let strides = if step > 0.0 { vec![step, steps.iter().product()] } else { vec![0.5, 0.125, 1.0 / 1024.0] };
-        let ends = [low.midpoint(high), low + width / 3.0, low, high, low * 1.5, high * 1.5];
-        let candidates =
-            strides.into_iter().flat_map(around).chain(ends.into_iter().filter(|it| it.abs() < f64::MAX * 0.9));
-        let candidates = candidates.filter(|number| (low..=high).contains(number)).map(to_value);
-        let found = self.first_of(candidates.filter(|value| Kinds::of(value) == kind), &demands.ids);
-        let is_exact = low.abs().max(high.abs()) < LARGEST_EXACT && (step * 1024.0).fract() == 0.0;
-        let tried_all = low == high || (is_exact && step > 0.0 && width / step < f64::from(CANDIDATES_EACH_WAY - 1));
-        if tried_all { found } else { found.unproved() }
+        let must_be_whole = self.steps.iter().any(|step| step.fract() == 0.0);
+        self.low > self.high
+            || self.forbidden_steps.iter().copied().any(is_implied)
+            || (self.is_fraction && must_be_whole)
+    }
+
+    /// Zero if there is none.
+    fn largest_step(&self) -> f64 {
+        self.steps.iter().copied().fold(0.0, f64::max)
+    }
+
+    fn width(&self) -> f64 {
+        self.high - self.low
+    }
+
+    /// Small, round numbers come first, since they make the plainest witnesses.
+    fn candidates(&self) -> impl Iterator<Item = f64> {
+        let step = self.largest_step();
+        // The product of the steps is a multiple of each.
+        let strides = if step > 0.0 { vec![step, self.steps.iter().product()] } else { FRACTION_STRIDES.to_vec() };
+        let nearest_zero = 0_f64.clamp(self.low, self.high);
+        let multiples = strides.into_iter().flat_map(move |stride| multiples_around(nearest_zero, stride));
+        // These reach into a range that is too narrow for any stride, or too far out for one to make a difference.
+        let landmarks = [
+            self.low.midpoint(self.high),
+            self.low + self.width() / 3.0,
+            self.low,
+            self.high,
+            self.low * 1.5,
+            self.high * 1.5,
+        ];
+        let finite_landmarks = landmarks.into_iter().filter(|number| number.abs() < f64::MAX * 0.9);
+        multiples.chain(finite_landmarks).filter(|number| (self.low..=self.high).contains(number))
+    }
+
+    /// Whether the candidates are all the numbers in the range, so that their failure is a proof.
+    fn has_no_other_candidates(&self) -> bool {
+        let step = self.largest_step();
+        let is_exact = self.low.abs().max(self.high.abs()) < LARGEST_EXACT && (step * 1024.0).fract() == 0.0;
+        let has_few_multiples = step > 0.0 && self.width() / step < f64::from(CANDIDATES_EACH_WAY - 1);
+        self.low == self.high || (is_exact && has_few_multiples)
+    }
+}
+
+/// Multiples of the stride, alternately above and below the one nearest `centre`.
+fn multiples_around(centre: f64, stride: f64) -> impl Iterator<Item = f64> {
+    let nearest = (centre / stride).round();
+    let distances = (0..=CANDIDATES_EACH_WAY).map(f64::from);
+    distances.flat_map(move |distance| [(nearest + distance) * stride, (nearest - distance) * stride])
+}
+
+/// A whole number is written without a fraction.
+fn to_value(number: f64) -> Value {
+    if number.fract() == 0.0 && number.abs() < LARGEST_INTEGER {
+        Value::from(number as i64)
+    } else {
+        Value::from(number)
     }
 }

@@ -1,4 +1,4 @@
-//! A `pattern`, as something to match strings with and as something to reason about.
+//! A schema's `pattern`, in two forms: a regex that checks a string, and an automaton from which strings are built.
 
 use std::{
     cell::OnceCell,
@@ -11,22 +11,14 @@ use regex_automata::{hybrid::dfa::DFA, nfa::thompson};
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 const MAX_AUTOMATON_BYTES: usize = 4 << 20;
+const LOOK_AROUND_STARTS: [&str; 4] = ["(?=", "(?!", "(?<=", "(?<!"];
 
-/// Two patterns are equal if they are spelled the same.
+/// Two patterns are equal if they are spelled the same. Most cancel unread, so each form is built on first use.
 #[derive(Debug)]
 pub(super) struct Pattern {
     source: String,
-    matcher: OnceCell<Option<Regex>>,
+    regex: OnceCell<Option<Regex>>,
     automaton: OnceCell<Option<Automaton>>,
-}
-
-#[derive(Debug)]
-pub(super) struct Automaton {
-    pub dfa: DFA,
-    /// Otherwise look-arounds were left out, and it matches more than the pattern does.
-    pub is_exact: bool,
-    /// It cannot tell apart two characters that are in just the same of these sets of ranges.
-    pub classes: Vec<Vec<(char, char)>>,
 }
 
 impl PartialEq for Pattern {
@@ -45,79 +37,129 @@ impl Hash for Pattern {
 
 impl Pattern {
     pub fn new(source: &str) -> Self {
-        Self { source: source.to_owned(), matcher: OnceCell::new(), automaton: OnceCell::new() }
+        Self { source: source.to_owned(), regex: OnceCell::new(), automaton: OnceCell::new() }
     }
 
-    /// `None` if it is not valid, or backtracks past the limit.
+    /// `None` if the pattern is not valid, or backtracks past the limit.
     pub fn is_match(&self, text: &str) -> Option<bool> {
-        let build = || {
-            let translated = jsonschema_regex::to_rust_regex(&self.source).ok()?;
-            RegexBuilder::new(&translated).backtrack_limit(BACKTRACK_LIMIT).build().ok()
-        };
-        self.matcher.get_or_init(build).as_ref()?.is_match(text).ok()
+        let regex = self.regex.get_or_init(|| self.build_regex()).as_ref()?;
+        regex.is_match(text).ok()
     }
 
-    /// `None` for one with a back-reference, or one that is too large.
+    /// `None` for a pattern with a back-reference, or one that is too large.
     pub fn automaton(&self) -> Option<&Automaton> {
-        let build = || {
-            let plain = without_look_arounds(&self.source);
-            let translated = jsonschema_regex::to_rust_regex(&plain).ok()?;
-            Automaton::new(&regex_syntax::parse(&translated).ok()?, plain == self.source)
-        };
-        self.automaton.get_or_init(build).as_ref()
+        self.automaton.get_or_init(|| self.build_automaton()).as_ref()
     }
+
+    fn build_regex(&self) -> Option<Regex> {
+        let translated = jsonschema_regex::to_rust_regex(&self.source).ok()?;
+        RegexBuilder::new(&translated).backtrack_limit(BACKTRACK_LIMIT).build().ok()
+    }
+
+    fn build_automaton(&self) -> Option<Automaton> {
+        let simplified = without_look_arounds(&self.source);
+        let is_exact = simplified == self.source;
+        let translated = jsonschema_regex::to_rust_regex(&simplified).ok()?;
+        Automaton::new(&regex_syntax::parse(&translated).ok()?, is_exact)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Automaton {
+    pub dfa: DFA,
+    /// If false, look-arounds were left out, and it matches more than the pattern does.
+    pub is_exact: bool,
+    /// It cannot tell apart two characters that are in just the same of these classes.
+    pub classes: Vec<CharClass>,
 }
 
 impl Automaton {
     fn new(hir: &Hir, is_exact: bool) -> Option<Self> {
-        let limited = thompson::Config::new().nfa_size_limit(Some(MAX_AUTOMATON_BYTES));
-        let nfa = thompson::Compiler::new().configure(limited).build_from_hir(hir).ok()?;
+        let nfa_config = thompson::Config::new().nfa_size_limit(Some(MAX_AUTOMATON_BYTES));
+        let nfa = thompson::Compiler::new().configure(nfa_config).build_from_hir(hir).ok()?;
         // Clearing the cache would void the states that a search holds, so a full one must end the search.
-        let config = DFA::config().cache_capacity(MAX_AUTOMATON_BYTES).minimum_cache_clear_count(Some(0));
-        let dfa = DFA::builder().configure(config).build_from_nfa(nfa).ok()?;
-        let mut classes =
-            vec![vec![('0', '9'), ('A', 'Z'), ('_', '_'), ('a', 'z')], vec![('\n', '\n')], vec![('\r', '\r')]];
+        let dfa_config = DFA::config().cache_capacity(MAX_AUTOMATON_BYTES).minimum_cache_clear_count(Some(0));
+        let dfa = DFA::builder().configure(dfa_config).build_from_nfa(nfa).ok()?;
+        // `\b`, `^` and `$` tell these apart without naming them.
+        let word = CharClass(vec![('0', '9'), ('A', 'Z'), ('_', '_'), ('a', 'z')]);
+        let mut classes = vec![word, CharClass::single('\n'), CharClass::single('\r')];
         collect_classes(hir, &mut classes);
         Some(Self { dfa, is_exact, classes })
     }
 
     /// Matches just these strings.
-    pub fn of_strings<'a>(strings: impl Iterator<Item = &'a str>) -> Option<Self> {
-        let choices: Vec<_> = strings.map(regex_syntax::escape).collect();
-        Self::new(&regex_syntax::parse(&format!("^(?:{})$", choices.join("|"))).ok()?, true)
+    pub fn of_strings(strings: &[&str]) -> Option<Self> {
+        let choices: Vec<_> = strings.iter().copied().map(regex_syntax::escape).collect();
+        let hir = regex_syntax::parse(&format!("^(?:{})$", choices.join("|"))).ok()?;
+        Self::new(&hir, true)
     }
 }
 
-fn collect_classes(hir: &Hir, classes: &mut Vec<Vec<(char, char)>>) {
-    match hir.kind() {
-        HirKind::Literal(bytes) => classes.extend(String::from_utf8_lossy(&bytes.0).chars().map(|c| vec![(c, c)])),
-        HirKind::Class(Class::Unicode(class)) => classes.push(class.iter().map(|it| (it.start(), it.end())).collect()),
-        HirKind::Class(Class::Bytes(class)) => {
-            classes.push(class.iter().map(|it| (it.start().into(), it.end().into())).collect());
+/// A set of characters, as sorted ranges with both ends included.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct CharClass(Vec<(char, char)>);
+
+impl CharClass {
+    fn single(character: char) -> Self {
+        Self(vec![(character, character)])
+    }
+
+    pub fn contains(&self, character: char) -> bool {
+        let index = self.0.partition_point(|(_, last)| *last < character);
+        self.0.get(index).is_some_and(|(first, _)| *first <= character)
+    }
+
+    /// The characters at which membership changes: the first of each range, and the one after its last.
+    pub fn boundaries(&self) -> Vec<char> {
+        let mut boundaries = Vec::new();
+        for &(first, last) in &self.0 {
+            boundaries.push(first);
+            if let Some(after) = (last..=char::MAX).nth(1) {
+                boundaries.push(after);
+            }
         }
-        other => other.subs().iter().for_each(|part| collect_classes(part, classes)),
+        boundaries
     }
 }
 
+fn collect_classes(hir: &Hir, classes: &mut Vec<CharClass>) {
+    match hir.kind() {
+        HirKind::Literal(bytes) => classes.extend(String::from_utf8_lossy(&bytes.0).chars().map(CharClass::single)),
+        HirKind::Class(Class::Unicode(class)) => {
+            classes.push(CharClass(class.iter().map(|range| (range.start(), range.end())).collect()));
+        }
+        HirKind::Class(Class::Bytes(class)) => {
+            classes.push(CharClass(class.iter().map(|range| (range.start().into(), range.end().into())).collect()));
+        }
+        other => {
+            for part in other.subs() {
+                collect_classes(part, classes);
+            }
+        }
+    }
+}
+
+/// Puts an empty group in place of each look-around, which an automaton cannot express.
 fn without_look_arounds(source: &str) -> String {
     let mut kept = String::new();
     let mut characters = source.char_indices();
     let mut is_in_class = false;
+    // The number of open groups, counted from the look-around that is being skipped.
     let mut skipped_depth = 0;
-    while let Some((at, character)) = characters.next() {
+    while let Some((offset, character)) = characters.next() {
         let was_skipping = skipped_depth > 0;
-        let escaped = (character == '\\').then(|| characters.next()).flatten().map(|(_, escaped)| escaped);
-        let opens_look_around = ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|start| source[at..].starts_with(start));
+        let opens_look_around = LOOK_AROUND_STARTS.iter().any(|start| source[offset..].starts_with(start));
+        let mut end = offset + character.len_utf8();
         match character {
-            '[' | ']' => is_in_class = character == '[',
+            '\\' => end += characters.next().map_or(0, |(_, escaped)| escaped.len_utf8()),
+            '[' => is_in_class = true,
+            ']' => is_in_class = false,
             '(' if !is_in_class && (was_skipping || opens_look_around) => skipped_depth += 1,
             ')' if !is_in_class && was_skipping => skipped_depth -= 1,
             _ => {}
         }
-        match (was_skipping, skipped_depth) {
-            (false, 0) => kept.extend(std::iter::once(character).chain(escaped)),
-            (true, 0) => kept.push_str("(?:)"),
-            _ => {}
+        if skipped_depth == 0 {
+            kept.push_str(if was_skipping { "(?:)" } else { &source[offset..end] });
         }
     }
     kept

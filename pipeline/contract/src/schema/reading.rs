@@ -1,132 +1,180 @@
-//! What a sender who sends only what is declared can send.
+//! Rewrites a schema to what its senders really send, before it is compared.
+//!
+//! As written, `{"properties": {"a": ...}}` allows any other member too, so adding an optional argument `b` would
+//! "break" a caller who sent some other `b`. Nobody sends what is not declared, so schemas are compared as closed.
 
 use std::collections::BTreeSet;
 
-use census_toolset::{
-    normal::Role,
-    schema::{Document, each_schema},
-};
+use census_toolset::schema::{Document, for_each_schema};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
+
+type Schema = Map<String, Value>;
 
 /// Beside any of these, `properties` may be only a part of what is declared.
 const COMBINING: [&str; 7] = ["unevaluatedProperties", "allOf", "anyOf", "oneOf", "$ref", "if", "dependentSchemas"];
 
-/// The ways in which a schema can be read.
-pub(crate) trait Readings {
-    /// The closed reading, in which witnesses are stated.
-    fn closed(&self) -> Self;
-
-    /// As written, with `nullable` applied.
-    fn with_nulls(&self) -> Self;
-
-    /// The closed reading, mended where it misses what the author meant. Closing a definition that is only a part of
-    /// an object, or an object that requires a name it does not declare, leaves no value, and so proves anything.
-    fn as_meant(&self) -> Self;
+/// The closed reading, in which an object has only the members that are declared. Witnesses are stated in it.
+pub(crate) fn closed(document: &Document) -> Document {
+    let mut closed = document.clone();
+    close(&mut closed.root);
+    closed
 }
 
-impl Readings for Document {
-    fn closed(&self) -> Self {
-        let mut closed = self.clone();
-        close(&mut closed.root);
-        closed
-    }
-
-    fn with_nulls(&self) -> Self {
-        let mut copy = self.clone();
-        each_schema(&mut copy.root, Role::Schema, &mut admit_null);
-        copy
-    }
-
-    fn as_meant(&self) -> Self {
-        let mut meant = self.with_nulls();
-        let mut targets = BTreeSet::new();
-        let mut parts = BTreeSet::new();
-        each_schema(&mut meant.root, Role::Schema, &mut |schema| {
-            targets.extend(pointer_of(schema));
-            note_parts(schema, false, &mut parts);
-            declare_required(schema);
-        });
-        let mut pending: Vec<_> = parts.iter().cloned().collect();
-        while let Some(pointer) = pending.pop() {
-            let mut inner = BTreeSet::new();
-            meant.root.pointer(&pointer).and_then(Value::as_object).inspect(|it| note_parts(it, true, &mut inner));
-            pending.extend(inner.into_iter().filter(|it| parts.insert(it.clone())));
-        }
-        let as_written = meant.root.clone();
-        close(&mut meant.root);
-        targets.iter().for_each(|pointer| meant.root.pointer_mut(pointer).into_iter().for_each(close));
-        for pointer in &parts {
-            meant.root.pointer_mut(pointer).zip(as_written.pointer(pointer)).into_iter().for_each(reopen);
-        }
-        meant
-    }
+/// As written, with OpenAPI's `nullable` applied. Servers made from such a description apply it, and JSON Schema
+/// ignores it.
+pub(crate) fn with_nulls(document: &Document) -> Document {
+    let mut copy = document.clone();
+    for_each_schema(&mut copy.root, &mut apply_nullable);
+    copy
 }
 
+/// The closed reading, mended where it misses what the author meant.
+///
+/// Closing a definition that is only one part of an object leaves no valid value, and so does closing an object that
+/// requires a name it does not declare. A schema with no values is compatible with anything, which would hide a break.
+pub(crate) fn as_meant(document: &Document) -> Document {
+    let mut meant = with_nulls(document);
+    let mut targets = BTreeSet::new();
+    let mut partial_targets = BTreeSet::new();
+    for_each_schema(&mut meant.root, &mut |schema| {
+        if let Some(pointer) = ref_pointer(schema) {
+            targets.insert(pointer);
+        }
+        collect_partial_targets(schema, false, &mut partial_targets);
+        declare_required_names(schema);
+    });
+    follow_partial_targets(&meant.root, &mut partial_targets);
+
+    let open = meant.root.clone();
+    close(&mut meant.root);
+    // A target may lie outside `$defs`, where closing the root does not reach it.
+    for pointer in &targets {
+        if let Some(target) = meant.root.pointer_mut(pointer) {
+            close(target);
+        }
+    }
+    for pointer in &partial_targets {
+        if let Some(target) = meant.root.pointer_mut(pointer)
+            && let Some(open_target) = open.pointer(pointer)
+        {
+            reopen(target, open_target);
+        }
+    }
+    meant
+}
+
+/// Adds `additionalProperties: false` to each schema that declares all members of its object. It takes a list too.
 fn close(schema: &mut Value) {
-    if let Value::Array(list) = schema {
-        return list.iter_mut().for_each(close);
+    match schema {
+        Value::Array(schemas) => close_all(schemas),
+        Value::Object(schema) => close_object(schema),
+        _ => {}
     }
-    let Value::Object(schema) = schema else { return };
-    let declares = schema.contains_key("properties");
-    for (key, part) in schema.iter_mut() {
-        match (key.as_str(), part) {
-            ("items" | "prefixItems" | "additionalProperties", part) => close(part),
-            ("anyOf" | "oneOf", branches) if !declares => close(branches),
-            ("properties" | "patternProperties" | "$defs" | "definitions", Value::Object(parts)) => {
-                parts.values_mut().for_each(close);
+}
+
+fn close_all<'a>(schemas: impl IntoIterator<Item = &'a mut Value>) {
+    for schema in schemas {
+        close(schema);
+    }
+}
+
+fn close_object(schema: &mut Schema) {
+    let has_properties = schema.contains_key("properties");
+    for (keyword, value) in schema.iter_mut() {
+        match (keyword.as_str(), value) {
+            ("items" | "prefixItems" | "additionalProperties", subschema) => close(subschema),
+            // Beside `properties`, a branch declares only a part of the object.
+            ("anyOf" | "oneOf", branches) if !has_properties => close(branches),
+            ("properties" | "patternProperties" | "$defs" | "definitions", Value::Object(by_name)) => {
+                close_all(by_name.values_mut());
             }
             _ => {}
         }
     }
-    if declares && !COMBINING.iter().any(|key| schema.contains_key(*key)) {
-        schema.entry("additionalProperties").or_insert(false.into());
+    if has_properties && !COMBINING.iter().any(|keyword| schema.contains_key(*keyword)) {
+        schema.entry("additionalProperties").or_insert(Value::Bool(false));
     }
 }
 
-fn reopen((closed, written): (&mut Value, &Value)) {
+/// Undoes the closing of one schema and of its branches. `open` is the same schema before it was closed.
+fn reopen(closed: &mut Value, open: &Value) {
     let Value::Object(closed) = closed else { return };
-    if written.get("additionalProperties").is_none() {
+    if open.get("additionalProperties").is_none() {
         closed.remove("additionalProperties");
     }
-    for key in ["anyOf", "oneOf"] {
-        let branches = closed.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten();
-        branches.zip(written[key].as_array().into_iter().flatten()).for_each(reopen);
+    for keyword in ["anyOf", "oneOf"] {
+        if let Some(Value::Array(branches)) = closed.get_mut(keyword)
+            && let Value::Array(open_branches) = &open[keyword]
+        {
+            for (branch, open_branch) in branches.iter_mut().zip(open_branches) {
+                reopen(branch, open_branch);
+            }
+        }
     }
 }
 
-fn pointer_of(schema: &Map<String, Value>) -> Option<String> {
+/// The fragment of a schema's local `$ref`.
+fn ref_pointer(schema: &Schema) -> Option<String> {
     let fragment = schema.get("$ref")?.as_str()?.strip_prefix('#')?;
     Some(percent_decode_str(fragment).decode_utf8_lossy().into_owned())
 }
 
-/// Notes the targets of references that describe a value only together with other schemas.
-fn note_parts(schema: &Map<String, Value>, is_part: bool, parts: &mut BTreeSet<String>) {
-    let listed = |key| schema.get(key).and_then(Value::as_array).into_iter().flatten();
-    let beside = ["properties", "$ref", "anyOf", "oneOf"].iter().filter(|key| schema.contains_key(**key)).count();
-    let is_shared = is_part || beside + listed("allOf").count() > 1;
-    parts.extend(pointer_of(schema).filter(|_| is_shared));
-    let branches = ["allOf", "anyOf", "oneOf"].into_iter().flat_map(listed).filter(|_| is_shared);
-    let conditions = ["not", "if", "then", "else"].into_iter().filter_map(|key| schema.get(key));
-    branches.chain(conditions).filter_map(Value::as_object).for_each(|part| note_parts(part, true, parts));
-}
-
-fn declare_required(schema: &mut Map<String, Value>) {
-    let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
-    let says_itself = ["additionalProperties", "unevaluatedProperties"].iter().any(|key| schema.contains_key(*key));
-    if let Some(Value::Object(declared)) = schema.get_mut("properties").filter(|_| !says_itself) {
-        required
-            .iter()
-            .filter_map(Value::as_str)
-            .for_each(|name| _ = declared.entry(name).or_insert(Map::new().into()));
+/// Collects the targets of references that describe a value only together with other schemas. `is_partial` says that
+/// `schema` itself is known to be such a one.
+fn collect_partial_targets(schema: &Schema, is_partial: bool, targets: &mut BTreeSet<String>) {
+    let listed = |keyword| schema.get(keyword).and_then(Value::as_array).into_iter().flatten();
+    let describing =
+        ["properties", "$ref", "anyOf", "oneOf"].into_iter().filter(|keyword| schema.contains_key(*keyword));
+    let descriptions = describing.count() + listed("allOf").count();
+    if is_partial || descriptions > 1 {
+        if let Some(pointer) = ref_pointer(schema) {
+            targets.insert(pointer);
+        }
+        for branch in ["allOf", "anyOf", "oneOf"].into_iter().flat_map(listed).filter_map(Value::as_object) {
+            collect_partial_targets(branch, true, targets);
+        }
+    }
+    for keyword in ["not", "if", "then", "else"] {
+        if let Some(Value::Object(condition)) = schema.get(keyword) {
+            collect_partial_targets(condition, true, targets);
+        }
     }
 }
 
-/// OpenAPI's keyword, which servers made from such a description apply and JSON Schema ignores.
-fn admit_null(schema: &mut Map<String, Value>) {
+/// What a partial target refers to is partial too.
+fn follow_partial_targets(root: &Value, targets: &mut BTreeSet<String>) {
+    let mut pending: Vec<_> = targets.iter().cloned().collect();
+    while let Some(pointer) = pending.pop() {
+        let Some(Value::Object(target)) = root.pointer(&pointer) else { continue };
+        let mut further = BTreeSet::new();
+        collect_partial_targets(target, true, &mut further);
+        for pointer in further {
+            if targets.insert(pointer.clone()) {
+                pending.push(pointer);
+            }
+        }
+    }
+}
+
+/// Adds each required name to `properties`, unless the schema itself says what other members may be.
+fn declare_required_names(schema: &mut Schema) {
+    if schema.contains_key("additionalProperties") || schema.contains_key("unevaluatedProperties") {
+        return;
+    }
+    let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
+    let Some(Value::Object(properties)) = schema.get_mut("properties") else { return };
+    for name in required.iter().filter_map(Value::as_str) {
+        properties.entry(name).or_insert(Value::Object(Map::new()));
+    }
+}
+
+fn apply_nullable(schema: &mut Schema) {
     if schema.get("nullable") == Some(&Value::Bool(true))
-        && let Some(named) = schema.get_mut("type").filter(|named| named.is_string() && *named != "null")
+        && let Some(name) = schema.get_mut("type")
+        && name.is_string()
+        && *name != "null"
     {
-        *named = vec![named.take(), "null".into()].into();
+        *name = Value::Array(vec![name.take(), Value::from("null")]);
     }
 }

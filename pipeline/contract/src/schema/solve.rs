@@ -1,257 +1,251 @@
-//! Looks for a value that satisfies some terms, or proves that there is none.
+//! Looks for a value that satisfies a goal, which is a list of terms, or proves that there is none.
 //!
-//! It builds a value from the plain terms alone, and splits a union only when that value fails it.
+//! The search flattens the goal into literals and unions, and builds a value from the literals alone. Only if that
+//! value fails a union does it split into that union's branches, so most unions cost no search at all.
 
-use std::{
-    cell::Cell,
-    collections::{HashMap, HashSet},
-    rc::Rc,
-};
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::term::{Id, Kinds, Term, Terms};
+use super::{
+    budget::Budget,
+    solution::{Constraints, Literal, Solution},
+    term::{Term, TermId, Terms, canonical},
+    types::TypeSet,
+};
 
-/// Nested calls. It keeps the search within a thread's stack.
-const MAX_DEPTH: u32 = 250;
-/// Strings and lists beyond this are not built.
-pub(super) const MAX_SIZE: u64 = 2 << 20;
-
-#[derive(Debug, Clone, PartialEq)]
-pub(super) enum Found {
-    /// It is proved that there is no such value.
-    Nothing,
-    Value(Value),
-    /// Undecided, perhaps with a value worth showing to the validator.
-    Perhaps(Option<Value>),
-}
-
-impl Found {
-    pub const UNKNOWN: Self = Self::Perhaps(None);
-
-    /// The better of two ways to the same goal. The second is tried only if it is needed.
-    pub fn or_else(self, other: impl FnOnce() -> Self) -> Self {
-        if matches!(self, Self::Value(_)) {
-            return self;
-        }
-        match (self, other()) {
-            (first, Self::Nothing) | (first @ Self::Perhaps(Some(_)), Self::Perhaps(_)) => first,
-            (_, second) => second,
-        }
-    }
-
-    /// A value to build on, or else what to give up with.
-    pub fn candidate(self) -> Result<Value, Self> {
-        match self {
-            Self::Value(value) | Self::Perhaps(Some(value)) => Ok(value),
-            none => Err(none),
-        }
-    }
-
-    /// For a search that did not try everything.
-    pub fn unproved(self) -> Self {
-        if self == Self::Nothing { Self::UNKNOWN } else { self }
-    }
-}
-
-/// The plain terms that a value of one kind must satisfy.
-pub(super) struct Demands {
-    pub ids: Vec<Id>,
-    /// Each with whether it must hold, as opposed to fail.
-    pub terms: Vec<(Rc<Term>, bool)>,
-}
-
-impl Demands {
-    /// The least and the most characters, items or members. Each term has only one bound.
-    pub fn size(&self) -> (u64, u64) {
-        self.terms.iter().fold((0, u64::MAX), |(least, most), (term, holds)| match (&**term, holds) {
-            (Term::Size(_, low, high), true) => (least.max(*low), most.min(*high)),
-            (Term::Size(_, 0, high), false) => (least.max(high + 1), most),
-            (Term::Size(_, low, _), false) => (least, most.min(low - 1)),
-            _ => (least, most),
-        })
-    }
-
-    /// The values that it must not be.
-    pub fn excluded(&self) -> impl Iterator<Item = &Value> {
-        self.terms.iter().flat_map(|(term, holds)| match &**term {
-            Term::Enum(values) if !holds => &values[..],
-            _ => &[],
-        })
-    }
-}
-
-#[derive(Clone, Default)]
-struct Branch {
-    assumed: HashSet<Id>,
-    plain: Vec<Id>,
-    unions: Vec<Id>,
-}
+/// A value of [`Solver::outermost_cycle`] that lies above every level.
+const NO_CYCLE: usize = usize::MAX;
 
 pub(super) struct Solver {
     pub terms: Terms,
-    steps_left: Cell<u64>,
-    depth: Cell<u32>,
-    known: HashMap<Vec<Id>, Found>,
-    open_goals: Vec<Vec<Id>>,
-    /// The outermost open goal that the present one has taken to have no value.
-    leaned_on: usize,
+    pub budget: Budget,
+    solved: HashMap<Vec<TermId>, Solution>,
+    /// The goals that are being solved, from the outermost.
+    open_goals: Vec<Vec<TermId>>,
+    /// The lowest level of `open_goals` that the present search has met again and taken to be impossible.
+    outermost_cycle: usize,
+}
+
+/// What one path of the search has taken to be true.
+#[derive(Clone, Default)]
+struct Assumptions {
+    all: HashSet<TermId>,
+    literals: Vec<TermId>,
+    /// The unions for which no branch has been chosen yet.
+    unions: Vec<TermId>,
+}
+
+impl Assumptions {
+    /// Adds the terms and all that they imply. False if that contradicts what is assumed.
+    fn assume(&mut self, mut pending: Vec<TermId>, terms: &Terms) -> bool {
+        while let Some(id) = pending.pop() {
+            if self.all.contains(&id.not()) {
+                return false;
+            }
+            if !self.all.insert(id) {
+                continue;
+            }
+            match &*terms.get(id) {
+                Term::And(_) if id.is_negated() => self.unions.push(id),
+                Term::And(parts) => pending.extend(parts),
+                Term::Recursion(number) => pending.push(terms.definition(*number).negated_if(id.is_negated())),
+                _ => self.literals.push(id),
+            }
+        }
+        true
+    }
+}
+
+/// A union at which the search divides.
+struct Split {
+    /// Its place in [`Assumptions::unions`].
+    index: usize,
+    branches: Vec<TermId>,
 }
 
 impl Solver {
     pub fn new(terms: Terms, steps: u64) -> Self {
-        let (known, open_goals) = Default::default();
-        Self { terms, steps_left: steps.into(), depth: 0.into(), known, open_goals, leaned_on: usize::MAX }
+        Self {
+            terms,
+            budget: Budget::new(steps),
+            solved: HashMap::new(),
+            open_goals: Vec::new(),
+            outermost_cycle: NO_CYCLE,
+        }
     }
 
-    pub fn is_spent(&self) -> bool {
-        self.steps_left.get() == 0
-    }
-
-    /// Whether the work may go on.
-    pub fn spend(&self, steps: usize) -> bool {
-        self.steps_left.update(|left| left.saturating_sub(steps as u64));
-        !self.is_spent()
-    }
-
-    fn enter(&self) -> bool {
-        let may = self.spend(1) && self.depth.get() < MAX_DEPTH;
-        self.depth.update(|depth| depth + u32::from(may));
-        may
-    }
-
-    pub fn deeper<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
-        self.enter().then(work).inspect(|_| self.depth.update(|depth| depth - 1))
-    }
-
-    pub fn search_deeper(&mut self, work: impl FnOnce(&mut Self) -> Found) -> Found {
-        let found = self.enter().then(|| work(self));
-        found.inspect(|_| self.depth.update(|depth| depth - 1)).unwrap_or(Found::UNKNOWN)
-    }
-
-    pub fn solve(&mut self, goal: &[Id]) -> Found {
-        let mut goal: Vec<_> = goal.iter().copied().filter(|id| *id != Id::TRUE).collect();
-        goal.sort_unstable();
-        goal.dedup();
-        if let Some(known) = self.known.get(&goal) {
-            return if self.spend(weight(known)) { known.clone() } else { Found::UNKNOWN };
+    pub fn solve(&mut self, goal: &[TermId]) -> Solution {
+        let goal = canonical(goal.iter().copied());
+        if let Some(solution) = self.solved.get(&goal) {
+            self.budget.spend(solution.candidate().map_or(1, copy_cost));
+            return if self.budget.is_spent() { Solution::Unknown } else { solution.clone() };
         }
         // Values are finite, so the smallest one for a goal holds no other for the same goal.
         if let Some(level) = self.open_goals.iter().position(|open| *open == goal) {
-            self.leaned_on = self.leaned_on.min(level);
-            return Found::Nothing;
+            self.outermost_cycle = self.outermost_cycle.min(level);
+            return Solution::Impossible;
         }
         let level = self.open_goals.len();
-        let outer = std::mem::replace(&mut self.leaned_on, usize::MAX);
+        let outer_cycle = self.outermost_cycle;
+        self.outermost_cycle = NO_CYCLE;
         self.open_goals.push(goal.clone());
-        let found = self.search_deeper(|solver| solver.search(Branch::default(), goal.clone()));
+        let solution = self.nested(|solver| solver.search(Assumptions::default(), goal.clone()));
         self.open_goals.pop();
-        if self.leaned_on >= level || matches!(found, Found::Value(_)) {
-            self.known.insert(goal, found.clone());
-            self.leaned_on = usize::MAX;
+        // A failure that rests on an outer goal being impossible holds only inside that goal, so it is not remembered.
+        if self.outermost_cycle >= level || solution.is_found() {
+            self.solved.insert(goal, solution.clone());
+            self.outermost_cycle = NO_CYCLE;
         }
-        self.leaned_on = self.leaned_on.min(outer);
-        found
+        self.outermost_cycle = self.outermost_cycle.min(outer_cycle);
+        solution
     }
 
-    fn search(&mut self, mut branch: Branch, mut pending: Vec<Id>) -> Found {
-        while let Some(id) = pending.pop() {
-            if branch.assumed.contains(&id.not()) {
-                return Found::Nothing;
+    /// Runs a recursive part of the search, if the budget allows it.
+    pub fn nested(&mut self, search: impl FnOnce(&mut Self) -> Solution) -> Solution {
+        if self.budget.try_enter().is_none() {
+            return Solution::Unknown;
+        }
+        let solution = search(self);
+        self.budget.leave();
+        solution
+    }
+
+    fn search(&mut self, mut assumed: Assumptions, new_terms: Vec<TermId>) -> Solution {
+        if !assumed.assume(new_terms, &self.terms) {
+            return Solution::Impossible;
+        }
+        if self.budget.try_spend(assumed.all.len()).is_none() {
+            return Solution::Unknown;
+        }
+        if assumed.unions.iter().any(|union| self.open_branches(*union, &assumed).is_empty()) {
+            return if self.budget.is_spent() { Solution::Unknown } else { Solution::Impossible };
+        }
+        if let Some(solution) = self.try_enum_values(&assumed) {
+            return solution;
+        }
+        let built = self.build(&assumed.literals);
+        let Some(split) = self.narrowest_unmet_union(&assumed, &built) else { return built };
+        assumed.unions.remove(split.index);
+        let mut best = Solution::Impossible;
+        for branch in split.branches {
+            best = best.or_else(|| self.nested(|solver| solver.search(assumed.clone(), vec![branch])));
+        }
+        best
+    }
+
+    /// Of the unions that the built value does not plainly satisfy, the first with the fewest branches left.
+    fn narrowest_unmet_union(&self, assumed: &Assumptions, built: &Solution) -> Option<Split> {
+        // If the literals alone are impossible, no choice of branch can help.
+        if built.is_impossible() {
+            return None;
+        }
+        let mut narrowest: Option<Split> = None;
+        for (index, union) in assumed.unions.iter().enumerate() {
+            if built.candidate().is_some_and(|value| self.holds(*union, value) == Some(true)) {
+                continue;
             }
-            match &*self.terms.get(id) {
-                _ if !branch.assumed.insert(id) => {}
-                Term::And(_) if id.is_negated() => branch.unions.push(id),
-                Term::And(parts) => pending.extend(parts),
-                Term::Recursion(number) => pending.push(self.terms.meaning(*number).negated_if(id.is_negated())),
-                _ => branch.plain.push(id),
+            let branches = self.open_branches(*union, assumed);
+            if narrowest.as_ref().is_none_or(|known| branches.len() < known.branches.len()) {
+                narrowest = Some(Split { index, branches });
             }
         }
-        let is_lost = |union: &Id| self.ways(*union, &branch).is_empty();
-        if !self.spend(branch.assumed.len()) || branch.unions.iter().any(is_lost) {
-            return if self.is_spent() { Found::UNKNOWN } else { Found::Nothing };
-        }
-        if let Some(found) = self.among_listed_values(&branch) {
-            return found;
-        }
-        let found = self.build(&branch.plain);
-        let unmet = branch.unions.iter().enumerate().filter(|(_, union)| match &found {
-            Found::Nothing => false,
-            Found::Value(value) | Found::Perhaps(Some(value)) => self.holds(**union, value) != Some(true),
-            Found::Perhaps(None) => true,
-        });
-        let Some((index, ways)) = unmet.map(|(at, union)| (at, self.ways(*union, &branch))).min_by_key(|it| it.1.len())
-        else {
-            return found;
-        };
-        branch.unions.remove(index);
-        ways.into_iter().fold(Found::Nothing, |found, way| {
-            found.or_else(|| self.search_deeper(|solver| solver.search(branch.clone(), vec![way])))
-        })
+        narrowest
     }
 
     /// The branches of a union that are not yet ruled out, or the one that is already assumed.
-    fn ways(&self, union: Id, branch: &Branch) -> Vec<Id> {
-        let Term::And(parts) = &*self.terms.get(union) else { return Vec::new() };
-        self.spend(parts.len());
-        let open = parts.iter().filter(|part| !branch.assumed.contains(part)).map(|part| part.not());
-        open.clone().find(|way| branch.assumed.contains(way)).map_or_else(|| open.collect(), |assumed| vec![assumed])
+    fn open_branches(&self, union: TermId, assumed: &Assumptions) -> Vec<TermId> {
+        let Term::And(negated_branches) = &*self.terms.get(union) else { return Vec::new() };
+        self.budget.spend(negated_branches.len());
+        let mut open = Vec::new();
+        for negated in negated_branches {
+            if assumed.all.contains(negated) {
+                continue;
+            }
+            let branch = negated.not();
+            if assumed.all.contains(&branch) {
+                return vec![branch];
+            }
+            open.push(branch);
+        }
+        open
     }
 
-    /// With an `enum`, trying each of its values settles the matter, unless something is not understood.
-    fn among_listed_values(&self, branch: &Branch) -> Option<Found> {
-        let mut terms = branch.plain.iter().filter(|id| !id.is_negated()).map(|id| self.terms.get(*id));
-        let Term::Enum(values) = &*terms.find(|term| matches!(**term, Term::Enum(_)))? else { return None };
-        let found = self.first_of(values.iter().cloned(), &[&branch.plain[..], &branch.unions].concat());
-        (!matches!(found, Found::Perhaps(_)) || branch.unions.is_empty()).then_some(found)
+    /// With an `enum`, trying each of its values settles the matter. `None` if there is none, or if the result is
+    /// undecided and splitting a union might still decide it.
+    fn try_enum_values(&self, assumed: &Assumptions) -> Option<Solution> {
+        let mut asserted = assumed.literals.iter().filter(|id| !id.is_negated()).map(|id| self.terms.get(*id));
+        let first_enum = asserted.find(|term| matches!(**term, Term::Enum(_)))?;
+        let Term::Enum(values) = &*first_enum else { return None };
+        let goal = [assumed.literals.as_slice(), &assumed.unions].concat();
+        let solution = self.first_satisfying(values.iter().cloned(), &goal);
+        let is_decided = solution.is_found() || solution.is_impossible();
+        if is_decided || assumed.unions.is_empty() { Some(solution) } else { None }
     }
 
-    /// `Nothing` if each of the candidates plainly fails.
-    pub fn first_of(&self, candidates: impl IntoIterator<Item = Value>, ids: &[Id]) -> Found {
-        let mut found = Found::Nothing;
+    /// `Impossible` if each candidate plainly fails, which is a proof only if there can be no other candidates.
+    pub fn first_satisfying(&self, candidates: impl IntoIterator<Item = Value>, goal: &[TermId]) -> Solution {
+        let mut best = Solution::Impossible;
         for candidate in candidates {
-            match self.holds_all(ids, &candidate) {
-                Some(true) => return Found::Value(candidate),
-                None if self.is_spent() => return Found::UNKNOWN,
-                None => found = found.or_else(|| Found::Perhaps(Some(candidate))),
+            match self.holds_all(goal, &candidate) {
+                Some(true) => return Solution::Found(candidate),
                 Some(false) => {}
+                None if self.budget.is_spent() => return Solution::Unknown,
+                None => best = best.or_else(|| Solution::Unconfirmed(candidate)),
             }
         }
-        found
+        best
     }
 
-    fn build(&mut self, plain: &[Id]) -> Found {
-        let terms: Vec<_> = plain.iter().map(|id| (self.terms.get(*id), !id.is_negated())).collect();
-        let kinds = terms.iter().fold(Kinds::ALL.0, |kinds, (term, holds)| match (&**term, holds) {
-            (Term::Type(named), true) => kinds & named.0,
-            (Term::Type(named), false) => kinds & !named.0,
-            (term, false) => kinds & term.subject().0,
-            _ => kinds,
-        });
-        (0..7).map(|bit| Kinds(1 << bit)).filter(|kind| kind.has(Kinds(kinds))).fold(Found::Nothing, |found, kind| {
-            let terms = terms.iter().filter(|(term, _)| term.subject().has(kind)).cloned().collect();
-            let demands = Demands { ids: plain.to_vec(), terms };
-            found.or_else(|| match kind {
-                Kinds::STRING => self.string(&demands),
-                Kinds::INTEGER | Kinds::FRACTION => self.number(kind, &demands),
-                Kinds::BOOLEAN => self.first_of([true.into(), false.into()], plain),
-                Kinds::OBJECT => self.object(&demands),
-                Kinds::ARRAY => self.array(&demands),
-                _ => self.first_of([Value::Null], plain),
-            })
-        })
+    /// Builds a value for literals alone, trying each type that they allow.
+    fn build(&mut self, ids: &[TermId]) -> Solution {
+        let literals: Vec<_> =
+            ids.iter().map(|id| Literal { term: self.terms.get(*id), must_hold: !id.is_negated() }).collect();
+        let possible = possible_types(&literals);
+        let mut best = Solution::Impossible;
+        for json_type in TypeSet::EACH {
+            if possible.overlaps(json_type) {
+                let applying = literals.iter().filter(|literal| literal.term.applies_to().overlaps(json_type));
+                let constraints = Constraints { ids, literals: applying.cloned().collect() };
+                best = best.or_else(|| self.build_of_type(json_type, &constraints));
+            }
+        }
+        best
+    }
+
+    fn build_of_type(&mut self, json_type: TypeSet, constraints: &Constraints<'_>) -> Solution {
+        match json_type {
+            TypeSet::STRING => self.build_string(constraints),
+            TypeSet::INTEGER | TypeSet::FRACTION => self.build_number(json_type, constraints),
+            TypeSet::BOOLEAN => self.first_satisfying([Value::Bool(true), Value::Bool(false)], constraints.ids),
+            TypeSet::OBJECT => self.build_object(constraints),
+            TypeSet::ARRAY => self.build_array(constraints),
+            _ => self.first_satisfying([Value::Null], constraints.ids),
+        }
     }
 }
 
-/// Copying a large value is work too.
-fn weight(found: &Found) -> usize {
-    fn of(value: &Value) -> usize {
-        1 + match value {
-            Value::String(text) => text.len() / 16,
-            Value::Array(items) => items.iter().map(of).sum(),
-            Value::Object(members) => members.values().map(of).sum(),
-            _ => 0,
-        }
+fn possible_types(literals: &[Literal]) -> TypeSet {
+    let mut possible = TypeSet::ALL;
+    for literal in literals {
+        possible = match (&*literal.term, literal.must_hold) {
+            (Term::Type(types), true) => possible.intersection(*types),
+            (Term::Type(types), false) => possible.without(*types),
+            (_, true) => possible,
+            // Only a value of the type that a term is about can fail it.
+            (term, false) => possible.intersection(term.applies_to()),
+        };
     }
-    if let Found::Value(value) | Found::Perhaps(Some(value)) = found { of(value) } else { 1 }
+    possible
+}
+
+/// In steps. Copying a large value is work too.
+fn copy_cost(value: &Value) -> usize {
+    let contents = match value {
+        Value::String(text) => text.len() / 16,
+        Value::Array(items) => items.iter().map(copy_cost).sum(),
+        Value::Object(members) => members.values().map(copy_cost).sum(),
+        _ => 0,
+    };
+    1 + contents
 }

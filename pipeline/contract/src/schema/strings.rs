@@ -1,4 +1,7 @@
 //! Builds a string of some length that matches some patterns and not others.
+//!
+//! A few plain strings are tried first. If none will do, a breadth-first search runs the automata of all patterns side
+//! by side, which gives the shortest such string or the proof that there is none.
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
 
@@ -9,128 +12,257 @@ use regex_automata::{
 use serde_json::Value;
 
 use super::{
-    pattern::Automaton,
-    solve::{Demands, Found, MAX_SIZE, Solver},
+    pattern::{Automaton, CharClass},
+    solution::{Constraints, MAX_SIZE, SizeRange, Solution},
+    solve::Solver,
     term::Term,
 };
 
-const PLAINEST: &str = "abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
+/// The characters that a witness is made of where it has the choice, in order of preference.
+const PREFERRED: &str = "abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
+
+/// An automaton that a string must match, or must not.
+#[derive(Clone, Copy)]
+struct Requirement<'a> {
+    automaton: &'a Automaton,
+    must_match: bool,
+}
 
 impl Solver {
-    pub fn string(&self, demands: &Demands) -> Found {
-        let (least, most) = demands.size();
-        if least > most || least > MAX_SIZE {
-            return if least > most { Found::Nothing } else { Found::UNKNOWN };
+    pub fn build_string(&self, constraints: &Constraints<'_>) -> Solution {
+        let size = constraints.size();
+        if size.is_empty() {
+            return Solution::Impossible;
         }
-        let length = least.max(1).min(most) as usize;
-        let simple = || "abx0A-".chars().map(|it| Value::from(it.to_string().repeat(length)));
-        let numbered = format!("{:a>length$}", format!("a{}", demands.excluded().count()), length = length.min(1000));
-        let quick = self.first_of(simple().chain([numbered.into()]), &demands.ids).unproved();
-        if quick != Found::UNKNOWN && !matches!(quick, Found::Perhaps(_) if has_pattern(demands)) {
-            return quick;
+        if size.min > MAX_SIZE {
+            return Solution::Unknown;
         }
-        let mut excluded = demands.excluded().filter_map(Value::as_str).peekable();
-        let excluded = excluded.peek().is_some().then(|| Automaton::of_strings(excluded)).flatten();
-        // Leaving a demand out only adds candidates, and each candidate is checked against all.
-        let automata = demands.terms.iter().filter_map(|(term, holds)| match &**term {
-            Term::Matches(pattern) => Some((pattern.automaton().filter(|it| it.is_exact || *holds)?, *holds)),
-            _ => None,
-        });
-        let automata: Vec<_> = automata.chain(excluded.iter().map(|it| (it, false))).collect();
-        let alphabet = alphabet(&automata);
-        self.spend(alphabet.len() * automata.len() * 10 + demands.excluded().count() * 100);
+        let excluded_count = constraints.excluded_values().count();
+        match self.first_satisfying(plain_strings(size, excluded_count), constraints.ids) {
+            found @ Solution::Found(_) => return found,
+            // With no pattern, the automata could not find a better one.
+            unconfirmed @ Solution::Unconfirmed(_) if !has_pattern(constraints) => return unconfirmed,
+            _ => {}
+        }
+
+        let mut requirements = pattern_requirements(constraints);
+        let excluded = excluded_strings(constraints);
+        if let Some(automaton) = &excluded {
+            requirements.push(Requirement { automaton, must_match: false });
+        }
+        let alphabet = alphabet(&requirements);
+        self.budget.spend(alphabet.len() * requirements.len() * 10 + excluded_count * 100);
+
         // Engines differ on line ends and on characters beyond ASCII, so a witness avoids them if it can.
-        let printable = alphabet.iter().take_while(|it| matches!(it, ' '..='~')).count();
-        let search = |alphabet| self.walk(&automata, alphabet, demands).unwrap_or(Found::UNKNOWN);
-        let mild: Vec<_> = alphabet
-            .iter()
-            .copied()
-            .filter(|it| *it == '\n' || *it == ' ' || !(it.is_control() || it.is_whitespace()))
-            .collect();
-        let found =
-            [&alphabet[..printable], &mild].into_iter().map(search).find(|found| matches!(found, Found::Value(_)));
-        found.unwrap_or_else(|| search(&alphabet))
+        let printable: Vec<char> = alphabet.iter().copied().take_while(|c| matches!(c, ' '..='~')).collect();
+        let ordinary: Vec<char> = alphabet.iter().copied().filter(|c| is_ordinary(*c)).collect();
+        for narrower in [printable, ordinary] {
+            if let Some(found @ Solution::Found(_)) = self.search_strings(&requirements, &narrower, constraints) {
+                return found;
+            }
+        }
+        self.search_strings(&requirements, &alphabet, constraints).unwrap_or(Solution::Unknown)
     }
 
-    /// Goes through all automata at once, shortest strings first. `None` if one of them gives up.
-    fn walk(&self, automata: &[(&Automaton, bool)], alphabet: &[char], demands: &Demands) -> Option<Found> {
-        let (least, most) = demands.size();
-        let mut runs: Vec<_> = automata.iter().map(|(it, holds)| Run(it, it.dfa.create_cache(), *holds)).collect();
-        let first = runs.iter_mut().map(Run::start).collect::<Option<Vec<_>>>()?;
-        // Each step is its predecessor and its last character.
-        let mut steps = vec![(0, ' ')];
+    /// Tries strings over the alphabet, the shortest first. `None` if the budget or an automaton's cache runs out.
+    fn search_strings(
+        &self,
+        requirements: &[Requirement<'_>],
+        alphabet: &[char],
+        constraints: &Constraints<'_>,
+    ) -> Option<Solution> {
+        let size = constraints.size();
+        let mut runs = Runs::new(requirements);
+        let mut prefixes = Prefixes::default();
         let mut seen = HashSet::new();
-        let mut queue = VecDeque::from([(first, 0, 0)]);
-        let mut found = Found::Nothing;
-        while let Some((states, length, step)) = queue.pop_front() {
-            self.spend(alphabet.len() * runs.len() + 1).then_some(())?;
-            let ends = runs.iter_mut().zip(&states).map(|(run, state)| run.is_content_to_end(*state));
-            if length >= least && ends.collect::<Option<Vec<_>>>()?.into_iter().all(|content| content) {
-                let backwards = std::iter::successors(Some(step), |step| Some(steps[*step].0)).take(length as usize);
-                let text: String = backwards.map(|step| steps[step].1).collect::<Vec<_>>().into_iter().rev().collect();
-                // In some engines `$` also matches before a last line feed.
-                let candidate = (!text.ends_with('\n')).then(|| text.into());
-                found = found.or_else(|| self.first_of(candidate, &demands.ids).unproved());
-                if matches!(found, Found::Value(_)) {
+        let mut queue = VecDeque::from([Node { states: runs.start()?, length: 0, prefix: None }]);
+        let mut best = Solution::Impossible;
+        while let Some(node) = queue.pop_front() {
+            self.budget.try_spend(alphabet.len() * requirements.len() + 1)?;
+            if node.length >= size.min && runs.may_end(&node.states)? {
+                best = best.or_else(|| self.check_string(prefixes.text(node.prefix), constraints));
+                if best.is_found() {
                     break;
                 }
             }
-            for &character in alphabet.iter().filter(|_| length < most) {
-                let next = runs.iter_mut().zip(&states).map(|(run, state)| run.step(*state, character));
-                let next = next.collect::<Option<Vec<_>>>()?;
-                let is_lost = runs.iter().zip(&next).any(|(run, state)| run.is_lost(*state));
-                if !is_lost && seen.insert((next.clone(), least.min(length + 1), character == '\n')) {
-                    steps.push((step, character));
-                    queue.push_back((next, length + 1, steps.len() - 1));
+            if node.length >= size.max {
+                continue;
+            }
+            let length = node.length + 1;
+            for &character in alphabet {
+                let states = runs.step(&node.states, character)?;
+                // Once the least length is reached, a longer way to the same states has nothing new to offer.
+                // One that ends in a line feed is told apart, since it cannot be a witness.
+                if !runs.is_hopeless(&states) && seen.insert((states.clone(), length.min(size.min), character == '\n'))
+                {
+                    queue.push_back(Node { states, length, prefix: Some(prefixes.extend(node.prefix, character)) });
                 }
             }
         }
-        Some(found)
+        Some(best)
+    }
+
+    /// The string stands for all that lead to the same states, so its failure is no proof.
+    fn check_string(&self, text: String, constraints: &Constraints<'_>) -> Solution {
+        // In some engines `$` also matches before a last line feed.
+        if text.ends_with('\n') {
+            return Solution::Unknown;
+        }
+        self.first_satisfying([Value::String(text)], constraints.ids).without_proof()
     }
 }
 
-fn has_pattern(demands: &Demands) -> bool {
-    demands.terms.iter().any(|(term, _)| matches!(**term, Term::Matches(_)))
+/// One character repeated, and then a numbered string that the excluded values are unlikely to hold.
+fn plain_strings(size: SizeRange, excluded_count: usize) -> impl Iterator<Item = Value> {
+    let length = size.min.max(1).min(size.max) as usize;
+    let repeated = ["a", "b", "x", "0", "A", "-"].into_iter().map(move |character| character.repeat(length));
+    let numbered = format!("{:a>width$}", format!("a{excluded_count}"), width = length.min(1000));
+    repeated.chain([numbered]).map(Value::String)
 }
 
-/// An automaton, and whether it must match.
-struct Run<'a>(&'a Automaton, Cache, bool);
+fn has_pattern(constraints: &Constraints<'_>) -> bool {
+    constraints.literals.iter().any(|literal| matches!(*literal.term, Term::Matches(_)))
+}
 
-/// `None` once it has matched, since a pattern may match anywhere.
-type State = Option<LazyStateID>;
+/// Leaving a pattern out only adds candidates, and each candidate is checked against all constraints.
+fn pattern_requirements<'a>(constraints: &'a Constraints<'_>) -> Vec<Requirement<'a>> {
+    let mut requirements = Vec::new();
+    for literal in &constraints.literals {
+        // An inexact automaton matches too much, so avoiding it would lose candidates.
+        if let Term::Matches(pattern) = &*literal.term
+            && let Some(automaton) = pattern.automaton()
+            && (automaton.is_exact || literal.must_hold)
+        {
+            requirements.push(Requirement { automaton, must_match: literal.must_hold });
+        }
+    }
+    requirements
+}
+
+fn excluded_strings(constraints: &Constraints<'_>) -> Option<Automaton> {
+    let strings: Vec<_> = constraints.excluded_values().filter_map(Value::as_str).collect();
+    if strings.is_empty() { None } else { Automaton::of_strings(&strings) }
+}
+
+fn is_ordinary(character: char) -> bool {
+    character == '\n' || character == ' ' || !(character.is_control() || character.is_whitespace())
+}
+
+/// One character for each set of characters that the automata cannot tell apart, the printable ones first.
+fn alphabet(requirements: &[Requirement<'_>]) -> Vec<char> {
+    let classes: BTreeSet<&CharClass> =
+        requirements.iter().flat_map(|requirement| &requirement.automaton.classes).collect();
+    let boundaries: BTreeSet<char> = classes.iter().flat_map(|class| class.boundaries()).collect();
+    let mut seen = HashSet::new();
+    let mut alphabet = Vec::new();
+    for character in PREFERRED.chars().chain(' '..='~').chain(['é', '\0']).chain(boundaries) {
+        let membership: Vec<bool> = classes.iter().map(|class| class.contains(character)).collect();
+        if seen.insert(membership) {
+            alphabet.push(character);
+        }
+    }
+    alphabet
+}
+
+/// A string in the search's queue.
+struct Node {
+    /// One for each automaton.
+    states: Vec<State>,
+    length: u64,
+    /// Its index in [`Prefixes`], or `None` for the empty string.
+    prefix: Option<usize>,
+}
+
+/// The strings of a search as a tree: each is the index of a shorter one, and a last character.
+#[derive(Default)]
+struct Prefixes(Vec<(Option<usize>, char)>);
+
+impl Prefixes {
+    fn extend(&mut self, prefix: Option<usize>, character: char) -> usize {
+        self.0.push((prefix, character));
+        self.0.len() - 1
+    }
+
+    fn text(&self, mut prefix: Option<usize>) -> String {
+        let mut backwards = Vec::new();
+        while let Some(index) = prefix {
+            let (shorter, character) = self.0[index];
+            backwards.push(character);
+            prefix = shorter;
+        }
+        backwards.into_iter().rev().collect()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum State {
+    Running(LazyStateID),
+    /// A pattern may match anywhere in a string, so nothing that follows can undo a match.
+    Matched,
+}
+
+/// The automata of a search, run side by side. Each method gives `None` if a cache is full.
+struct Runs<'a>(Vec<Run<'a>>);
+
+struct Run<'a> {
+    requirement: Requirement<'a>,
+    cache: Cache,
+}
+
+impl<'a> Runs<'a> {
+    fn new(requirements: &[Requirement<'a>]) -> Self {
+        let run = |requirement: &Requirement<'a>| Run {
+            requirement: *requirement,
+            cache: requirement.automaton.dfa.create_cache(),
+        };
+        Self(requirements.iter().map(run).collect())
+    }
+
+    fn start(&mut self) -> Option<Vec<State>> {
+        self.0.iter_mut().map(Run::start).collect()
+    }
+
+    fn step(&mut self, states: &[State], character: char) -> Option<Vec<State>> {
+        self.0.iter_mut().zip(states).map(|(run, state)| run.step(*state, character)).collect()
+    }
+
+    /// Whether a string that ends here meets every requirement.
+    fn may_end(&mut self, states: &[State]) -> Option<bool> {
+        let mut meets_all = true;
+        for (run, state) in self.0.iter_mut().zip(states) {
+            meets_all &= run.matches_at_end(*state)? == run.requirement.must_match;
+        }
+        Some(meets_all)
+    }
+
+    /// Whether some requirement can no longer be met, whatever follows.
+    fn is_hopeless(&self, states: &[State]) -> bool {
+        self.0.iter().zip(states).any(|(run, state)| match state {
+            State::Matched => !run.requirement.must_match,
+            State::Running(id) => run.requirement.must_match && id.is_dead(),
+        })
+    }
+}
 
 impl Run<'_> {
     fn start(&mut self) -> Option<State> {
-        self.0.dfa.start_state(&mut self.1, &start::Config::new()).ok().map(Some)
+        let id = self.requirement.automaton.dfa.start_state(&mut self.cache, &start::Config::new()).ok()?;
+        Some(State::Running(id))
     }
 
-    fn step(&mut self, mut state: State, character: char) -> Option<State> {
+    fn step(&mut self, state: State, character: char) -> Option<State> {
+        let State::Running(mut id) = state else { return Some(State::Matched) };
         for byte in character.encode_utf8(&mut [0; 4]).bytes() {
-            let Some(from) = state else { break };
-            state = Some(self.0.dfa.next_state(&mut self.1, from, byte).ok()?).filter(|next| !next.is_match());
+            id = self.requirement.automaton.dfa.next_state(&mut self.cache, id, byte).ok()?;
+            if id.is_match() {
+                return Some(State::Matched);
+            }
         }
-        Some(state)
+        Some(State::Running(id))
     }
 
-    fn is_lost(&self, state: State) -> bool {
-        state.map_or(!self.2, |state| self.2 && state.is_dead())
+    fn matches_at_end(&mut self, state: State) -> Option<bool> {
+        let State::Running(id) = state else { return Some(true) };
+        Some(self.requirement.automaton.dfa.next_eoi_state(&mut self.cache, id).ok()?.is_match())
     }
-
-    fn is_content_to_end(&mut self, state: State) -> Option<bool> {
-        let Some(state) = state else { return Some(self.2) };
-        Some(self.0.dfa.next_eoi_state(&mut self.1, state).ok()?.is_match() == self.2)
-    }
-}
-
-/// One character for each set that the automata cannot tell apart, the printable ones first.
-fn alphabet(automata: &[(&Automaton, bool)]) -> Vec<char> {
-    let classes: BTreeSet<_> = automata.iter().flat_map(|(automaton, _)| &automaton.classes).collect();
-    let after = |last: char| (last..=char::MAX).nth(1);
-    let edges = classes.iter().copied().flatten().flat_map(|(first, last)| [Some(*first), after(*last)]).flatten();
-    let characters = PLAINEST.chars().chain(' '..='~').chain(['é', '\0']).chain(edges.collect::<BTreeSet<_>>());
-    let mut seen = HashSet::new();
-    let has = |class: &[(char, char)], character| {
-        class.get(class.partition_point(|(_, last)| *last < character)).is_some_and(|(first, _)| *first <= character)
-    };
-    characters.filter(|it| seen.insert(classes.iter().map(|class| has(class, *it)).collect::<Vec<_>>())).collect()
 }

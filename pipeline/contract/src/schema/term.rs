@@ -1,4 +1,7 @@
-//! Schemas as formulas. Equal formulas share one id, so what two schemas have in common cancels at once.
+//! Schemas as logical formulas over one JSON value.
+//!
+//! Terms are interned: equal ones share an id, so what two schemas have in common cancels without any search. There is
+//! no term for "not" or "or". An id has a bit for negation, and a union is a negated conjunction of negations.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -7,13 +10,14 @@ use std::{
 
 use serde_json::Value;
 
-use super::pattern::Pattern;
+use super::{pattern::Pattern, types::TypeSet};
 
-/// A term, or its negation.
+/// A term in [`Terms`], or its negation. The lowest bit is the negation, and the rest is the index.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Id(u32);
+pub(super) struct TermId(u32);
 
-impl Id {
+impl TermId {
+    /// The empty conjunction.
     pub const TRUE: Self = Self(0);
     pub const FALSE: Self = Self(1);
 
@@ -26,7 +30,11 @@ impl Id {
     }
 
     pub fn negated_if(self, condition: bool) -> Self {
-        Self(self.0 ^ u32::from(condition))
+        if condition { self.not() } else { self }
+    }
+
+    fn from_index(index: usize) -> Self {
+        Self((index as u32) << 1)
     }
 
     fn index(self) -> usize {
@@ -34,44 +42,13 @@ impl Id {
     }
 }
 
-/// A set of kinds of value. Whole and other numbers are kinds of their own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Kinds(pub u8);
-
-impl Kinds {
-    pub const STRING: Self = Self(1);
-    pub const INTEGER: Self = Self(2);
-    pub const FRACTION: Self = Self(4);
-    pub const BOOLEAN: Self = Self(8);
-    pub const OBJECT: Self = Self(16);
-    pub const ARRAY: Self = Self(32);
-    pub const NULL: Self = Self(64);
-    pub const NUMBER: Self = Self(6);
-    pub const ALL: Self = Self(127);
-
-    pub fn of(value: &Value) -> Self {
-        match value {
-            Value::Null => Self::NULL,
-            Value::Bool(_) => Self::BOOLEAN,
-            Value::Number(number) if number.as_f64().is_some_and(|it| it.fract() == 0.0) => Self::INTEGER,
-            Value::Number(_) => Self::FRACTION,
-            Value::String(_) => Self::STRING,
-            Value::Array(_) => Self::ARRAY,
-            Value::Object(_) => Self::OBJECT,
-        }
-    }
-
-    pub fn has(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-/// A double that can be a key.
+/// An `f64` that can be hashed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Real(u64);
 
 impl Real {
     pub fn new(number: f64) -> Self {
+        // Adding zero turns -0 into 0, so that both have the same bits.
         Self((number + 0.0).to_bits())
     }
 
@@ -80,53 +57,92 @@ impl Real {
     }
 }
 
-/// A term about one kind of value holds for every other kind, as its keyword does.
+/// One statement about a value. A term about one type holds for every other type, as its keyword does.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) enum Term {
-    /// A negated one is a union.
-    And(Vec<Id>),
-    /// Stands for a schema that refers to itself.
+    /// All parts hold. Negated, it is the union of their negations.
+    And(Vec<TermId>),
+    /// Stands for a schema that refers to itself. [`Terms::definition`] gives that schema.
     Recursion(u32),
-    Type(Kinds),
+    Type(TypeSet),
     Enum(Vec<Value>),
-    /// The bound, and whether it is itself allowed.
-    Above(Real, bool),
-    Below(Real, bool),
+    Minimum {
+        bound: Real,
+        inclusive: bool,
+    },
+    Maximum {
+        bound: Real,
+        inclusive: bool,
+    },
     MultipleOf(Real),
-    /// The least and the most characters, items or members.
-    Size(Kinds, u64, u64),
+    /// The number of characters, items or members. Each term has only one of the two bounds.
+    Size {
+        of: TypeSet,
+        min: u64,
+        max: u64,
+    },
     Matches(Rc<Pattern>),
-    Item(usize, Id),
-    /// Every item from this index on.
-    Items(usize, Id),
-    Unique,
+    /// The item at this index, if there is one, satisfies the schema.
+    Item {
+        index: usize,
+        schema: TermId,
+    },
+    /// Every item from this index on satisfies the schema.
+    Items {
+        from: usize,
+        schema: TermId,
+    },
+    UniqueItems,
     Required(String),
-    Property(String, Id),
-    /// Every member whose name satisfies the first has a value that satisfies the second.
-    Members(Id, Id),
-    /// Not understood, but equal to itself.
+    /// The member of this name, if there is one, satisfies the schema.
+    Property {
+        name: String,
+        schema: TermId,
+    },
+    /// Every member whose name satisfies `names` has a value that satisfies the schema.
+    Members {
+        names: TermId,
+        schema: TermId,
+    },
+    /// Something that is not understood. It still cancels against the same text in the other schema.
     Opaque(String),
 }
 
 impl Term {
-    /// The kinds that it can refuse.
-    pub fn subject(&self) -> Kinds {
+    /// The types of value that it can refuse.
+    pub fn applies_to(&self) -> TypeSet {
         match self {
-            Self::And(_) | Self::Recursion(_) | Self::Type(_) | Self::Enum(_) | Self::Opaque(_) => Kinds::ALL,
-            Self::Above(..) | Self::Below(..) | Self::MultipleOf(_) => Kinds::NUMBER,
-            Self::Size(kinds, ..) => *kinds,
-            Self::Matches(_) => Kinds::STRING,
-            Self::Item(..) | Self::Items(..) | Self::Unique => Kinds::ARRAY,
-            Self::Required(_) | Self::Property(..) | Self::Members(..) => Kinds::OBJECT,
+            Self::And(_) | Self::Recursion(_) | Self::Type(_) | Self::Enum(_) | Self::Opaque(_) => TypeSet::ALL,
+            Self::Minimum { .. } | Self::Maximum { .. } | Self::MultipleOf(_) => TypeSet::NUMBER,
+            Self::Size { of, .. } => *of,
+            Self::Matches(_) => TypeSet::STRING,
+            Self::Item { .. } | Self::Items { .. } | Self::UniqueItems => TypeSet::ARRAY,
+            Self::Required(_) | Self::Property { .. } | Self::Members { .. } => TypeSet::OBJECT,
+        }
+    }
+
+    /// `TRUE` or `FALSE`, if the term's form alone shows which it is.
+    fn as_constant(&self) -> Option<TermId> {
+        match self {
+            Self::Item { schema: TermId::TRUE, .. }
+            | Self::Items { schema: TermId::TRUE, .. }
+            | Self::Property { schema: TermId::TRUE, .. }
+            | Self::Members { schema: TermId::TRUE, .. }
+            | Self::Members { names: TermId::FALSE, .. }
+            | Self::Size { min: 0, max: u64::MAX, .. } => Some(TermId::TRUE),
+            Self::Enum(values) if values.is_empty() => Some(TermId::FALSE),
+            _ => None,
         }
     }
 }
 
+/// The terms of both schemas of a comparison.
 pub(super) struct Terms {
     terms: Vec<Rc<Term>>,
-    ids: HashMap<Rc<Term>, Id>,
-    recursions: Vec<Id>,
-    declared: HashSet<String>,
+    ids: HashMap<Rc<Term>, TermId>,
+    /// What each [`Term::Recursion`] stands for.
+    definitions: Vec<TermId>,
+    declared_properties: HashSet<String>,
 }
 
 impl Default for Terms {
@@ -134,60 +150,66 @@ impl Default for Terms {
         let truth = Rc::new(Term::And(Vec::new()));
         Self {
             terms: vec![truth.clone()],
-            ids: [(truth, Id::TRUE)].into(),
-            recursions: Vec::new(),
-            declared: HashSet::new(),
+            ids: HashMap::from([(truth, TermId::TRUE)]),
+            definitions: Vec::new(),
+            declared_properties: HashSet::new(),
         }
     }
 }
 
 impl Terms {
-    /// Whether or not `id` is negated.
-    pub fn get(&self, id: Id) -> Rc<Term> {
+    /// The term behind an id, without the id's negation.
+    pub fn get(&self, id: TermId) -> Rc<Term> {
         self.terms[id.index()].clone()
     }
 
-    pub fn add(&mut self, term: Term) -> Id {
-        match term {
-            Term::Item(_, Id::TRUE) | Term::Items(_, Id::TRUE) | Term::Property(_, Id::TRUE) => return Id::TRUE,
-            Term::Members(Id::FALSE, _) | Term::Members(_, Id::TRUE) | Term::Size(_, 0, u64::MAX) => return Id::TRUE,
-            Term::Enum(values) if values.is_empty() => return Id::FALSE,
-            _ => {}
+    pub fn add(&mut self, term: Term) -> TermId {
+        if let Some(constant) = term.as_constant() {
+            return constant;
         }
         *self.ids.entry(Rc::new(term)).or_insert_with_key(|term| {
             self.terms.push(term.clone());
-            Id((self.terms.len() as u32 - 1) << 1)
+            TermId::from_index(self.terms.len() - 1)
         })
     }
 
-    pub fn and(&mut self, parts: impl IntoIterator<Item = Id>) -> Id {
-        let mut parts: Vec<_> = parts.into_iter().filter(|part| *part != Id::TRUE).collect();
-        parts.sort_unstable();
-        parts.dedup();
+    pub fn and(&mut self, parts: impl IntoIterator<Item = TermId>) -> TermId {
+        let parts = canonical(parts);
         match parts[..] {
             [only] => only,
-            [Id::FALSE, ..] => Id::FALSE,
+            [TermId::FALSE, ..] => TermId::FALSE,
             _ => self.add(Term::And(parts)),
         }
     }
 
-    pub fn or(&mut self, branches: impl IntoIterator<Item = Id>) -> Id {
-        self.and(branches.into_iter().map(Id::not)).not()
+    pub fn or(&mut self, branches: impl IntoIterator<Item = TermId>) -> TermId {
+        self.and(branches.into_iter().map(TermId::not)).not()
     }
 
-    /// By halves, since saying it of each pair would grow with the square.
-    pub fn at_most_one(&mut self, branches: &[Id]) -> Id {
+    /// Built by halves, since saying it of each pair of branches would grow with the square.
+    pub fn at_most_one(&mut self, branches: &[TermId]) -> TermId {
         if branches.len() < 2 {
-            return Id::TRUE;
+            return TermId::TRUE;
         }
         let (left, right) = branches.split_at(branches.len() / 2);
-        let [in_left, in_right] = [left, right].map(|half| self.or(half.iter().copied()));
-        let parts = [self.at_most_one(left), self.at_most_one(right), self.and([in_left, in_right]).not()];
-        self.and(parts)
+        let some_left = self.or(left.iter().copied());
+        let some_right = self.or(right.iter().copied());
+        let at_most_one_left = self.at_most_one(left);
+        let at_most_one_right = self.at_most_one(right);
+        let in_both = self.and([some_left, some_right]);
+        self.and([at_most_one_left, at_most_one_right, in_both.not()])
+    }
+
+    /// The value is one of these.
+    pub fn enumeration(&mut self, values: impl IntoIterator<Item = impl Into<Value>>) -> TermId {
+        let mut values: Vec<Value> = values.into_iter().map(Into::into).collect();
+        values.sort_by_cached_key(Value::to_string);
+        values.dedup();
+        self.add(Term::Enum(values))
     }
 
     /// The parts of a conjunction, at any depth.
-    pub fn conjuncts(&self, id: Id) -> Vec<Id> {
+    pub fn conjuncts(&self, id: TermId) -> Vec<TermId> {
         let mut pending = vec![id];
         let mut parts = Vec::new();
         while let Some(id) = pending.pop() {
@@ -199,56 +221,37 @@ impl Terms {
         parts
     }
 
-    /// Whether the branches are objects that a required property tells apart, so that no value fits two.
-    pub fn are_tagged_apart(&self, branches: &[Id]) -> bool {
-        let plain = |id| self.conjuncts(id).into_iter().filter(|part| !part.is_negated()).map(|part| self.get(part));
-        let tags = |branch: Id, name: &str| {
-            let has = |wanted: Term| plain(branch).any(|term| *term == wanted);
-            let parts = plain(branch).filter_map(|term| {
-                if let Term::Property(own, part) = &*term { (own == name).then_some(*part) } else { None }
-            });
-            let values = parts
-                .flat_map(plain)
-                .find_map(|term| if let Term::Enum(values) = &*term { Some(values.clone()) } else { None });
-            values.filter(|_| has(Term::Type(Kinds::OBJECT)) && has(Term::Required(name.to_owned())))
-        };
-        branches.first().into_iter().flat_map(|first| plain(*first)).any(|term| {
-            let (Term::Required(name), mut seen) = (&*term, HashSet::new()) else { return false };
-            branches
-                .iter()
-                .all(|branch| tags(*branch, name).is_some_and(|tags| tags.into_iter().all(|tag| seen.insert(tag))))
-        })
-    }
-
-    pub fn one_of_these(&mut self, values: impl IntoIterator<Item = impl Into<Value>>) -> Id {
-        let mut values: Vec<Value> = values.into_iter().map(Into::into).collect();
-        values.sort_by_cached_key(Value::to_string);
-        values.dedup();
-        self.add(Term::Enum(values))
-    }
-
     /// Whether some schema has a property of this name, as opposed to the search having made it up.
-    pub fn declares(&self, name: &str) -> bool {
-        self.declared.contains(name)
+    pub fn is_declared(&self, name: &str) -> bool {
+        self.declared_properties.contains(name)
     }
 
     pub fn declare(&mut self, name: &str) {
-        self.declared.insert(name.to_owned());
+        self.declared_properties.insert(name.to_owned());
     }
 
-    /// Its meaning comes later, from [`Self::define`].
-    pub fn recursion(&mut self) -> Id {
-        self.recursions.push(Id::TRUE);
-        self.add(Term::Recursion(self.recursions.len() as u32 - 1))
+    /// A placeholder for a schema that is still being compiled. [`Self::define`] gives it its meaning.
+    pub fn new_recursion(&mut self) -> TermId {
+        let number = self.definitions.len() as u32;
+        self.definitions.push(TermId::TRUE);
+        self.add(Term::Recursion(number))
     }
 
-    pub fn define(&mut self, recursion: Id, meaning: Id) {
+    pub fn define(&mut self, recursion: TermId, definition: TermId) {
         if let Term::Recursion(number) = *self.get(recursion) {
-            self.recursions[number as usize] = meaning;
+            self.definitions[number as usize] = definition;
         }
     }
 
-    pub fn meaning(&self, recursion: u32) -> Id {
-        self.recursions[recursion as usize]
+    pub fn definition(&self, recursion: u32) -> TermId {
+        self.definitions[recursion as usize]
     }
+}
+
+/// The parts of a conjunction in the one spelling that makes equal conjunctions equal.
+pub(super) fn canonical(parts: impl IntoIterator<Item = TermId>) -> Vec<TermId> {
+    let mut parts: Vec<_> = parts.into_iter().filter(|part| *part != TermId::TRUE).collect();
+    parts.sort_unstable();
+    parts.dedup();
+    parts
 }

@@ -1,133 +1,212 @@
-//! What a schema says to people and models, as opposed to what it asserts, by the place that it describes.
+//! Compares what two schemas say to people and models, as opposed to what they assert.
+//!
+//! Text is compared by the place in the value that it describes, so moving a description behind a `$ref` or into an
+//! `allOf` is no change.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ptr,
+};
 
 use census_toolset::{
     normal::{Role, role_of_member},
-    schema::{Document, NOTES, Target},
+    schema::{ANNOTATION_KEYWORDS, Document},
 };
 use serde_json::Value;
 
-use super::blame::property_path;
+use super::explain::pointer_step;
 
 const MAX_VISITS: usize = 50_000;
 const MAX_DEPTH: usize = 200;
-/// Keywords that assert or locate, and hold no schema.
-const SILENT: &str = "$schema $id id $anchor $ref type enum const required minimum maximum \
-    exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern minItems maxItems uniqueItems \
-    minContains maxContains minProperties maxProperties dependentRequired";
+/// Keywords that assert or locate, and hold no schema. Any keyword that is not known counts as text.
+const KEYWORDS_WITHOUT_TEXT: [&str; 25] = [
+    "$schema",
+    "$id",
+    "id",
+    "$anchor",
+    "$ref",
+    "type",
+    "enum",
+    "const",
+    "required",
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "pattern",
+    "minItems",
+    "maxItems",
+    "uniqueItems",
+    "minContains",
+    "maxContains",
+    "minProperties",
+    "maxProperties",
+    "dependentRequired",
+];
 
 /// One keyword whose text differs at a place that both schemas have.
 pub(crate) struct Edit {
     pub path: String,
     pub keyword: String,
-    /// Each as JSON, and empty if it is absent.
+    /// As JSON, and empty if the keyword is absent.
     pub before: String,
     pub after: String,
 }
 
-/// A path, and the tags of the union branches on the way to it.
-type Place = (String, String);
-type Notes = BTreeMap<String, BTreeSet<String>>;
+/// A schema is too large to go through.
+pub(crate) struct TooLarge;
 
-/// `None` if a schema is too large to go through.
-pub(crate) fn edits(old: &Document, new: &Document) -> Option<Vec<Edit>> {
-    let both = |reading| notes(old, reading).zip(notes(new, reading));
-    let (old, new) = both(References::Followed).or_else(|| both(References::AsWritten))?;
-    let mut edits = Vec::new();
-    for ((path, _), was, now) in old.iter().filter_map(|(place, was)| Some((place, was, new.get(place)?))) {
-        for keyword in was.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
-            let text = |notes: &Notes| notes.get(keyword).into_iter().flatten().cloned().collect::<Vec<_>>().join(", ");
-            let before = text(was);
-            let after = text(now);
-            edits.extend((before != after).then(|| Edit {
-                path: path.clone(),
-                keyword: keyword.clone(),
-                before,
-                after,
-            }));
-        }
-    }
-    Some(edits)
+/// Where in a value some text applies.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    path: String,
+    /// The tags of the union branches on the way there.
+    tags: String,
 }
 
-/// Followed, text may move behind a `$ref` without changing. That is given up where it would take too long.
+impl Place {
+    fn below(&self, steps: &str) -> Self {
+        Self { path: format!("{}/{steps}", self.path), tags: self.tags.clone() }
+    }
+}
+
+/// By keyword, as JSON. Several schemas may describe one place.
+type Texts = BTreeMap<String, BTreeSet<String>>;
+
 #[derive(Clone, Copy, PartialEq)]
 enum References {
     Followed,
+    /// For a schema in which following them would take too long.
     AsWritten,
 }
 
-fn notes(document: &Document, references: References) -> Option<BTreeMap<Place, Notes>> {
-    let mut reader = Reader { document, references, places: BTreeMap::new(), open: Vec::new(), visits: 0 };
-    reader.visit(&document.root, "", "")?;
-    Some(reader.places)
+pub(crate) fn edits(old: &Document, new: &Document) -> Result<Vec<Edit>, TooLarge> {
+    edits_with(old, new, References::Followed).or_else(|TooLarge| edits_with(old, new, References::AsWritten))
 }
 
-struct Reader<'a> {
+fn edits_with(old: &Document, new: &Document, references: References) -> Result<Vec<Edit>, TooLarge> {
+    let old_places = texts_by_place(old, references)?;
+    let new_places = texts_by_place(new, references)?;
+    let mut edits = Vec::new();
+    for (place, old_texts) in &old_places {
+        let Some(new_texts) = new_places.get(place) else { continue };
+        let keywords: BTreeSet<_> = old_texts.keys().chain(new_texts.keys()).collect();
+        for keyword in keywords {
+            let before = joined(old_texts, keyword);
+            let after = joined(new_texts, keyword);
+            if before != after {
+                edits.push(Edit { path: place.path.clone(), keyword: keyword.clone(), before, after });
+            }
+        }
+    }
+    Ok(edits)
+}
+
+fn joined(texts: &Texts, keyword: &str) -> String {
+    let values: Vec<&str> = texts.get(keyword).into_iter().flatten().map(String::as_str).collect();
+    values.join(", ")
+}
+
+fn texts_by_place(document: &Document, references: References) -> Result<BTreeMap<Place, Texts>, TooLarge> {
+    let mut collector = Collector { document, references, places: BTreeMap::new(), ancestors: Vec::new(), visits: 0 };
+    collector.visit(&document.root, &Place::default())?;
+    Ok(collector.places)
+}
+
+struct Collector<'a> {
     document: &'a Document,
     references: References,
-    places: BTreeMap<Place, Notes>,
-    open: Vec<&'a Value>,
+    places: BTreeMap<Place, Texts>,
+    /// The schemas that are being visited. A reference back to one of them is not followed.
+    ancestors: Vec<&'a Value>,
     visits: usize,
 }
 
-impl<'a> Reader<'a> {
-    fn visit(&mut self, schema: &'a Value, path: &str, tags: &str) -> Option<()> {
+impl<'a> Collector<'a> {
+    fn visit(&mut self, schema: &'a Value, place: &Place) -> Result<(), TooLarge> {
         self.visits += 1;
-        (self.visits < MAX_VISITS && self.open.len() < MAX_DEPTH).then_some(())?;
-        if self.open.iter().any(|open| std::ptr::eq(*open, schema)) {
-            return Some(());
+        if self.visits >= MAX_VISITS || self.ancestors.len() >= MAX_DEPTH {
+            return Err(TooLarge);
         }
-        let place = (path.to_owned(), tags.to_owned());
+        if self.ancestors.iter().any(|ancestor| ptr::eq(*ancestor, schema)) {
+            return Ok(());
+        }
+        // A place with no text is noted too, so that text which appears there is an edit.
         self.places.entry(place.clone()).or_default();
-        self.open.push(schema);
-        self.target(schema).map_or(Some(()), |target| self.visit(target, path, tags))?;
-        for (keyword, part) in schema.as_object().into_iter().flatten() {
-            let mut listed = part.as_array().into_iter().flatten().enumerate();
-            match (keyword.as_str(), role_of_member(Role::Schema, keyword, part.is_array())) {
-                ("$defs" | "definitions", _) if self.references == References::Followed => {}
-                (silent, _) if SILENT.split_whitespace().any(|it| it == silent) => {}
-                ("allOf", _) => listed.try_for_each(|(_, part)| self.visit(part, path, tags))?,
-                ("anyOf" | "oneOf", _) => {
-                    listed.try_for_each(|(_, branch)| {
-                        self.visit(branch, path, &format!("{tags}{}", self.tags(branch)))
-                    })?;
-                }
-                (_, Role::Schema) if part.is_array() => {
-                    listed
-                        .try_for_each(|(index, item)| self.visit(item, &format!("{path}/prefixItems/{index}"), tags))?;
-                }
-                (_, Role::Schema) => self.visit(part, &format!("{path}/{keyword}"), tags)?,
-                (_, Role::SchemasByName) => {
-                    for (name, part) in part.as_object().into_iter().flatten() {
-                        let path = format!("{path}{}", property_path("", name).replacen("properties", keyword, 1));
-                        self.visit(part, &path, tags)?;
-                    }
-                }
-                _ if NOTES.contains(&keyword.as_str()) || !part.is_null() => {
-                    self.places.get_mut(&place)?.entry(keyword.clone()).or_default().insert(part.to_string());
-                }
-                _ => {}
-            }
+        self.ancestors.push(schema);
+        if let Some(target) = self.followed_ref(schema) {
+            self.visit(target, place)?;
         }
-        self.open.pop().map(drop)
+        for (keyword, value) in schema.as_object().into_iter().flatten() {
+            self.visit_keyword(keyword, value, place)?;
+        }
+        self.ancestors.pop();
+        Ok(())
     }
 
-    fn target(&self, schema: &Value) -> Option<&'a Value> {
-        match self.document.resolve(schema.get("$ref").filter(|_| self.references == References::Followed)?.as_str()?) {
-            Ok(Target::Here(target)) => Some(target),
-            _ => None,
+    fn visit_keyword(&mut self, keyword: &str, value: &'a Value, place: &Place) -> Result<(), TooLarge> {
+        // A definition is visited where it is referred to.
+        let is_reached_by_ref = matches!(keyword, "$defs" | "definitions") && self.references == References::Followed;
+        if is_reached_by_ref || KEYWORDS_WITHOUT_TEXT.contains(&keyword) {
+            return Ok(());
         }
+        let listed = value.as_array().into_iter().flatten();
+        match (keyword, role_of_member(Role::Schema, keyword, value.is_array())) {
+            ("allOf", _) => {
+                for part in listed {
+                    self.visit(part, place)?;
+                }
+            }
+            ("anyOf" | "oneOf", _) => {
+                for branch in listed {
+                    let tags = format!("{}{}", place.tags, self.tags_of(branch));
+                    self.visit(branch, &Place { path: place.path.clone(), tags })?;
+                }
+            }
+            // A tuple has the same place in every dialect.
+            (_, Role::Schema) if value.is_array() => {
+                for (index, item) in listed.enumerate() {
+                    self.visit(item, &place.below(&format!("prefixItems/{index}")))?;
+                }
+            }
+            (_, Role::Schema) => self.visit(value, &place.below(keyword))?,
+            (_, Role::SchemasByName) => {
+                for (name, subschema) in value.as_object().into_iter().flatten() {
+                    self.visit(subschema, &place.below(&format!("{keyword}/{}", pointer_step(name))))?;
+                }
+            }
+            // `default: null` says something, and an unknown keyword that is null does not.
+            _ if ANNOTATION_KEYWORDS.contains(&keyword) || !value.is_null() => {
+                let texts = self.places.entry(place.clone()).or_default();
+                texts.entry(keyword.to_owned()).or_default().insert(value.to_string());
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn followed_ref(&self, schema: &Value) -> Option<&'a Value> {
+        if self.references == References::AsWritten {
+            return None;
+        }
+        self.document.local_target(schema)
     }
 
     /// The constant properties of a branch, so that its text is compared with that of the same branch.
-    fn tags(&self, branch: &'a Value) -> String {
-        let properties = self.target(branch).unwrap_or(branch)["properties"].as_object().into_iter().flatten();
-        let constant = |part: &'a Value| match part["enum"].as_array().map(Vec::as_slice) {
-            Some([only]) => Some(only),
-            _ => part.get("const"),
-        };
-        properties.filter_map(|(name, part)| Some(format!("{name}={};", constant(part)?))).collect()
+    fn tags_of(&self, branch: &'a Value) -> String {
+        let branch = self.followed_ref(branch).unwrap_or(branch);
+        let properties = branch["properties"].as_object().into_iter().flatten();
+        properties.filter_map(|(name, schema)| Some(format!("{name}={};", constant_of(schema)?))).collect()
+    }
+}
+
+/// The only value that a schema allows, if it names one.
+fn constant_of(schema: &Value) -> Option<&Value> {
+    match schema["enum"].as_array().map(Vec::as_slice) {
+        Some([only]) => Some(only),
+        _ => schema.get("const"),
     }
 }
