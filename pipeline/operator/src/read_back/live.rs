@@ -10,6 +10,7 @@ use serde::Serialize;
 #[derive(Debug, Default, Serialize)]
 pub struct Live {
     pub endpoint: String,
+    /// It was asked as a listing of the old SSE transport says.
     pub started_with_sse: bool,
     /// Only the user's own query is sent, and never a listed one.
     pub sent_query: bool,
@@ -28,23 +29,20 @@ pub struct Live {
 }
 
 impl Live {
+    /// Fills in how the conversation ended. `seen` is all that it observed.
     pub fn concluded(self, conclusion: Conclusion, seen: &[Observation]) -> Self {
         let finding = match conclusion {
             Conclusion::Skipped(skip) => return Self { not_measured: Some(skip), ..self },
             Conclusion::Measured(finding) => finding,
         };
         let tools = finding.whole_list();
-        let is_challenge = |observation: &Observation| {
-            let Observation::Exchange(exchange) = observation else { return false };
-            exchange.header("www-authenticate").is_some_and(|challenge| challenge.to_lowercase().contains("bearer"))
-        };
         Self {
             state: Some(finding.state()),
             reason: finding.reason,
             transport: finding.transport,
             redirects: finding.quirks.contains(&Quirk::Redirected),
             version: finding.server_version.clone().filter(|version| !version.is_empty()),
-            has_bearer_challenge: seen.iter().any(is_challenge),
+            has_bearer_challenge: seen.iter().any(is_bearer_challenge),
             tools: tools.map(|tools| tools.iter().map(|tool| tool.name().to_owned()).collect()),
             ..self
         }
@@ -53,4 +51,9 @@ impl Live {
     pub fn responded(&self) -> bool {
         self.state == Some(State::Responded)
     }
+}
+
+fn is_bearer_challenge(observation: &Observation) -> bool {
+    let Observation::Exchange(exchange) = observation else { return false };
+    exchange.header("www-authenticate").is_some_and(|challenge| challenge.to_lowercase().contains("bearer"))
 }

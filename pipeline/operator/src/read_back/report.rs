@@ -1,4 +1,4 @@
-//! The report on one server's listings.
+//! The report on one server's listings, as `read-back --json` writes it.
 
 use census_catalogue::Catalogue;
 use census_model::{schema_tag, vocabulary};
@@ -84,10 +84,13 @@ pub struct Report {
 impl Report {
     /// The catalogues without which "no findings" would say nothing: those that the user named, or else all.
     pub fn needed_but_unread(&self) -> Vec<Catalogue> {
-        let is_unread = |reading: &&Reading| matches!(reading.presence, Presence::NotRead | Presence::NotAsked);
-        let is_unlisted = self.catalogues.iter().all(|reading| reading.presence != Presence::Listed);
-        let is_needed = |it: &&Reading| it.is_expected || (is_unlisted && it.presence == Presence::NotRead);
-        self.catalogues.iter().filter(is_unread).filter(is_needed).map(|reading| reading.source).collect()
+        let is_listed_somewhere = self.catalogues.iter().any(|reading| reading.presence == Presence::Listed);
+        let needed = self.catalogues.iter().filter(|reading| match reading.presence {
+            Presence::Listed | Presence::Missing => false,
+            Presence::NotAsked => reading.is_expected,
+            Presence::NotRead => reading.is_expected || !is_listed_somewhere,
+        });
+        needed.map(|reading| reading.source).collect()
     }
 }
 
@@ -117,4 +120,10 @@ pub struct Finding {
     pub name: Option<String>,
     pub detail: String,
     pub fix: &'static str,
+}
+
+impl Finding {
+    pub(super) fn new(problem: Problem, source: Catalogue, name: Option<&str>, detail: String) -> Self {
+        Self { problem, class: problem.class(), source, name: name.map(str::to_owned), detail, fix: problem.meaning() }
+    }
 }

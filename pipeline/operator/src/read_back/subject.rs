@@ -1,4 +1,7 @@
-//! Which server is meant, and what it may be called in each catalogue.
+//! Says which server is meant, and what it may be called in each catalogue.
+//!
+//! Catalogues share no identifier, so the subject learns endpoints and repositories from each listing that is found,
+//! and the later catalogues are asked by those too.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +13,10 @@ use super::Listed;
 
 const GITHUB_NAMESPACE: &str = "io.github.";
 const LONGEST_NAME: usize = 200;
+
+#[derive(Debug, thiserror::Error)]
+#[error("that is no name; give a name such as io.github.ann/demo, or a URL with its https://")]
+pub struct InvalidName;
 
 #[derive(Debug, Default)]
 pub struct Subject {
@@ -25,41 +32,35 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn new(name: Option<&str>, url: Option<Url>, names_in: &[(Catalogue, String)]) -> Result<Self, String> {
-        let checked = |name: &str| {
-            let name = name.trim().trim_matches('/');
-            let is_step = |step: &str| !step.trim_matches('.').is_empty();
-            let is_plain = name.split('/').all(is_step) && !name.contains(|c: char| c.is_control() || "?#".contains(c));
-            let way_out = "give a name such as io.github.ann/demo, or a URL with its https://";
-            (is_plain && name.len() <= LONGEST_NAME)
-                .then(|| name.to_owned())
-                .ok_or(format!("that is no name; {way_out}"))
-        };
-        let names_in = names_in.iter().map(|(catalogue, name)| Ok((*catalogue, checked(name)?)));
-        let mut subject = Self {
-            name: name.map(checked).transpose()?,
-            url,
-            names_in: names_in.collect::<Result<_, String>>()?,
-            ..Self::default()
-        };
-        subject.endpoints.extend(subject.endpoint());
+    pub fn new(name: Option<&str>, url: Option<Url>, names_in: &[(Catalogue, String)]) -> Result<Self, InvalidName> {
+        let mut subject = Self { name: name.map(checked_name).transpose()?, url, ..Self::default() };
+        for (catalogue, name) in names_in {
+            subject.names_in.insert(*catalogue, checked_name(name)?);
+        }
+        if let Some(endpoint) = subject.endpoint() {
+            subject.endpoints.push(endpoint);
+        }
         Ok(subject)
     }
 
     /// The name in the URL of a repository's or a Space's page, which is no endpoint.
     pub fn name_of_page(url: &str) -> Option<String> {
-        let space = url.strip_prefix("https://huggingface.co/spaces/").map(|rest| rest.split(['/', '?', '#']).take(2));
-        space.map(|steps| steps.collect::<Vec<_>>().join("/")).or_else(|| github_name(url))
+        let Some(rest) = url.strip_prefix("https://huggingface.co/spaces/") else { return github_name(url) };
+        let owner_and_name: Vec<_> = rest.split(['/', '?', '#']).take(2).collect();
+        Some(owner_and_name.join("/"))
     }
 
+    /// The name, or else the URL without its query.
     pub fn shown(&self) -> String {
         self.name.clone().or(self.endpoint()).unwrap_or_default()
     }
 
+    /// The endpoint of the URL that the user gave.
     pub fn endpoint(&self) -> Option<String> {
         Some(identify(self.url.as_ref()?.as_str()).ok()?.endpoint)
     }
 
+    /// The hosts of all endpoints that are known so far.
     pub fn hosts(&self) -> Vec<String> {
         self.endpoints.iter().filter_map(|endpoint| identify(endpoint).ok()?.host).collect()
     }
@@ -79,29 +80,41 @@ impl Subject {
             return vec![name.clone()];
         }
         let is_smithery = catalogue == Catalogue::Smithery;
-        let hosted = self.endpoints.iter().filter(|_| is_smithery).filter_map(|endpoint| smithery::name_in(endpoint));
-        let typed = self.name.as_deref().map(|name| name.strip_prefix(GITHUB_NAMESPACE).unwrap_or(name));
-        // An owner has no dot, which tells it from a namespace of the registry.
-        let typed = typed.filter(|name| match name.split_once('/') {
-            Some((owner, rest)) => !owner.contains('.') && !rest.contains('/'),
-            None => is_smithery,
-        });
-        let mut names: Vec<String> = Vec::new();
-        for name in hosted.chain(typed.map(str::to_owned)).chain(self.repositories.iter().cloned()) {
-            if !names.iter().any(|known| known.eq_ignore_ascii_case(&name)) {
-                names.push(name);
+        let mut guesses = Vec::new();
+        if is_smithery {
+            guesses.extend(self.endpoints.iter().filter_map(|endpoint| smithery::name_in(endpoint)));
+        }
+        if let Some(name) = &self.name {
+            let name = name.strip_prefix(GITHUB_NAMESPACE).unwrap_or(name);
+            // Smithery also has names with no owner.
+            if is_owner_and_name(name) || (is_smithery && !name.contains('/')) {
+                guesses.push(name.to_owned());
             }
         }
-        names
+        guesses.extend(self.repositories.iter().cloned());
+        let mut distinct: Vec<String> = Vec::new();
+        for guess in guesses {
+            if !distinct.iter().any(|known| known.eq_ignore_ascii_case(&guess)) {
+                distinct.push(guess);
+            }
+        }
+        distinct
     }
 
     /// What the registry's search, which reads only names, is likely to find the URL's listing by.
     pub fn registry_search(&self) -> Option<String> {
-        let url = self.url.as_ref().filter(|url| matches!(url.host(), Some(Host::Domain(_))))?;
+        let url = self.url.as_ref()?;
+        if !matches!(url.host(), Some(Host::Domain(_))) {
+            return None;
+        }
         let host = host_of(url)?;
         let domain = operator_of(&host);
         let (label, _) = domain.split_once('.')?;
-        Some(if label.len() > 3 { label.to_owned() } else { domain.rsplit('.').collect::<Vec<_>>().join(".") })
+        if label.len() > 3 {
+            return Some(label.to_owned());
+        }
+        // A short label would match too much, so the whole domain is used, reversed as in a namespace.
+        Some(domain.rsplit('.').collect::<Vec<_>>().join("."))
     }
 
     /// Whether `name`, as a user types it, may stand for this name of the registry.
@@ -110,34 +123,66 @@ impl Subject {
         forms.into_iter().flatten().any(|form| form.eq_ignore_ascii_case(name))
     }
 
-    /// For catalogues whose names say nothing of their owner. A repository may hold many servers, so it counts only
-    /// together with the last part of the name.
+    /// Whether a record is of this server, in a catalogue whose names say nothing of their owner.
     pub fn is(&self, catalogue: Catalogue, listed: &Listed) -> bool {
-        let is_called = |name: &str| {
-            [Some(&listed.entry.name), listed.title.as_ref()]
-                .into_iter()
-                .flatten()
-                .any(|it| it.eq_ignore_ascii_case(name))
-        };
-        if self.is_named_in(catalogue) {
-            return self.name_in(catalogue).is_some_and(is_called);
+        if let Some(name) = self.names_in.get(&catalogue) {
+            return is_called(listed, name);
         }
-        let repository = listed.entry.repository.as_deref().and_then(github_name);
-        let is_ours = repository
-            .is_some_and(|it| self.candidates(Catalogue::Github).iter().any(|ours| ours.eq_ignore_ascii_case(&it)));
-        let is_alike = |name: &String| {
-            name.rsplit('/').next().is_some_and(|last| last.to_lowercase().contains(&listed.entry.name.to_lowercase()))
-        };
-        self.name.as_deref().is_some_and(is_called)
+        self.name.as_deref().is_some_and(|name| is_called(listed, name))
             || self.endpoints.iter().any(|endpoint| listed.names(endpoint))
-            || (is_ours && self.name.as_ref().map_or(self.repositories.iter().any(is_alike), is_alike))
+            // A repository may hold many servers, so it counts only together with a like name.
+            || (self.shares_repository(listed) && self.has_name_like(listed))
     }
 
-    pub fn learn(&mut self, listed: &Listed) {
-        let is_whole = |endpoint: &String| identify(endpoint).is_ok_and(|identity| identity.host.is_some());
-        self.endpoints
-            .extend(listed.entry.remotes.iter().filter_map(|remote| remote.endpoint.clone()).filter(is_whole));
-        let repository = listed.entry.repository.as_deref().and_then(github_name);
-        self.repositories.extend(repository.filter(|name| !self.repositories.contains(name)));
+    fn shares_repository(&self, listed: &Listed) -> bool {
+        let Some(repository) = listed.entry.repository.as_deref().and_then(github_name) else { return false };
+        self.candidates(Catalogue::Github).iter().any(|ours| ours.eq_ignore_ascii_case(&repository))
     }
+
+    /// Whether the last part of our name, or with no name that of a repository, holds the record's name.
+    fn has_name_like(&self, listed: &Listed) -> bool {
+        let listed_name = listed.entry.name.to_lowercase();
+        let is_like =
+            |name: &String| name.rsplit('/').next().is_some_and(|last| last.to_lowercase().contains(&listed_name));
+        match &self.name {
+            Some(name) => is_like(name),
+            None => self.repositories.iter().any(is_like),
+        }
+    }
+
+    /// Takes the endpoints and the repository of a record of this server.
+    pub fn learn(&mut self, listed: &Listed) {
+        for endpoint in listed.entry.remotes.iter().filter_map(|remote| remote.endpoint.as_ref()) {
+            // A template may have no host, and many servers may share it.
+            if identify(endpoint).is_ok_and(|identity| identity.host.is_some()) {
+                self.endpoints.push(endpoint.clone());
+            }
+        }
+        if let Some(repository) = listed.entry.repository.as_deref().and_then(github_name)
+            && !self.repositories.contains(&repository)
+        {
+            self.repositories.push(repository);
+        }
+    }
+}
+
+/// A name goes into the path of a request, so it must not be able to leave its place there.
+fn checked_name(name: &str) -> Result<String, InvalidName> {
+    let name = name.trim().trim_matches('/');
+    let has_empty_or_dot_segment = name.split('/').any(|segment| segment.trim_matches('.').is_empty());
+    let has_url_syntax = name.contains(|c: char| c.is_control() || c == '?' || c == '#');
+    if has_empty_or_dot_segment || has_url_syntax || name.len() > LONGEST_NAME {
+        return Err(InvalidName);
+    }
+    Ok(name.to_owned())
+}
+
+/// An owner has no dot, which tells it from a namespace of the registry.
+fn is_owner_and_name(name: &str) -> bool {
+    name.split_once('/').is_some_and(|(owner, rest)| !owner.contains('.') && !rest.contains('/'))
+}
+
+fn is_called(listed: &Listed, name: &str) -> bool {
+    listed.entry.name.eq_ignore_ascii_case(name)
+        || listed.title.as_ref().is_some_and(|title| title.eq_ignore_ascii_case(name))
 }
