@@ -114,22 +114,28 @@ pub(crate) fn is_utf16(head: &[u8]) -> bool {
 
 /// Takes what [`utf8_reader`] gave, and fails with the line of the first thing in it that is not text.
 pub(crate) fn checked_text(decoded: Vec<u8>, was_utf16: bool) -> Result<String, TextError> {
-    let text = match String::from_utf8(decoded) {
-        Ok(text) => text,
+    match String::from_utf8(decoded) {
+        Ok(text) => match first_fault(&text, was_utf16) {
+            Some(offset) => Err(encoding_error_after(&text[..offset])),
+            None => Ok(text),
+        },
         Err(error) => {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            return Err(encoding_error_after(&String::from_utf8_lossy(valid)));
+            let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
+            let offset = first_fault(&valid, was_utf16).unwrap_or(valid.len());
+            Err(encoding_error_after(&valid[..offset]))
         }
-    };
-    // Binary files and UTF-16 without a mark can be valid UTF-8, but they hold zeros.
-    if let Some(offset) = text.find('\0') {
-        return Err(encoding_error_after(&text[..offset]));
     }
-    // The decoder has no strict mode: it writes U+FFFD where UTF-16 is damaged.
-    if was_utf16 && let Some(offset) = text.find(char::REPLACEMENT_CHARACTER) {
-        return Err(encoding_error_after(&text[..offset]));
+}
+
+/// The offset of the first character that is valid UTF-8 and still shows that the file is not text.
+fn first_fault(text: &str, was_utf16: bool) -> Option<usize> {
+    if was_utf16 {
+        // The decoder has no strict mode: it writes U+FFFD where UTF-16 is damaged.
+        text.find(['\0', char::REPLACEMENT_CHARACTER])
+    } else {
+        // Binary files hold zeros, and so does UTF-16 without a mark.
+        text.find('\0')
     }
-    Ok(text)
 }
 
 fn encoding_error_after(valid: &str) -> TextError {
@@ -206,7 +212,7 @@ mod tests {
             (b"a\r\nb\r\nM\xfcller", 3),
             (b"a\rM\xfcller", 2),
             (b"\xef\xbb\xbfa\n\xfc", 2),
-            (&utf16("no mark"), 1),
+            (&utf16("no mark\né"), 1),
             (&lone_surrogate, 3),
             (&half_a_character, 2),
         ];
