@@ -8,7 +8,7 @@ use census_protocol::conformance::{Level, Rule, Status};
 use census_release::markup;
 
 use super::{
-    explanation::{exchange, observation},
+    evidence::{exchange, observation},
     fact,
     remedy::remedy,
     sarif::{self, Finding, Location, Severity},

@@ -5,6 +5,7 @@
 pub mod callers;
 pub mod changes;
 pub mod checked;
+mod evidence;
 mod explanation;
 mod frame;
 mod life;

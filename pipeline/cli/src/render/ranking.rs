@@ -22,14 +22,14 @@ pub(super) fn order(plan: &PlanFigures) -> &'static str {
 }
 
 /// A row for each signal that ranked some endpoints. There are none if the hash ordered them all.
-pub(super) fn tiers(plan: &PlanFigures) -> impl Iterator<Item = [String; 3]> {
+pub(super) fn tiers(plan: &PlanFigures) -> Vec<[String; 3]> {
     let mut rows = Vec::new();
     if plan.has_signal_tiers() {
         for (tier, count) in plan.tiers_in_order() {
             rows.push([thousands(*count), format!("ranked by {tier}"), tier.meaning().to_owned()]);
         }
     }
-    rows.into_iter()
+    rows
 }
 
 pub(super) fn details(plan: &PlanFigures) -> String {

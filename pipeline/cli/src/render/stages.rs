@@ -1,42 +1,42 @@
-//! The figures of the plan and the probe.
+//! The figures of the plan and the probe, for `plan`, `probe`, `run` and `show`.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use census_model::{
     Kind,
-    figures::{Measurements, ProbeFigures, ProbeSummary, Spread},
+    figures::{Anomaly, Measurements, ProbeFigures, ProbeSummary, RuleFigures},
     plan::{PlanFigures, PlanSummary},
     row::State,
     sibling::counted_fields,
-    text::{counted, percent, thousands},
+    text::{counted, one_line, percent, thousands},
 };
 
-use super::{ranking, table};
+use super::{fact, ranking, table};
 
 pub fn plan(plan: &PlanFigures) -> String {
-    let excluded = plan
-        .excluded
-        .iter()
-        .map(|(reason, count)| [thousands(*count), format!("excluded, {reason}"), reason.meaning().to_owned()]);
     let planned = thousands(plan.planned);
     let candidates = counted(plan.candidates, "candidate");
     let hosts = counted(plan.hosts, "host");
-    format!(
-        "Plan: {planned} of {candidates} on {hosts}, {} with seed {:?}\n{}{}",
-        ranking::order(plan),
-        plan.rule.seed,
-        table(ranking::tiers(plan).chain(excluded)),
-        ranking::details(plan)
-    )
+    let order = ranking::order(plan);
+    let heading = format!("Plan: {planned} of {candidates} on {hosts}, {order} with seed {:?}\n", plan.rule.seed);
+    let mut rows = ranking::tiers(plan);
+    for (reason, count) in &plan.excluded {
+        rows.push([thousands(*count), format!("excluded, {reason}"), reason.meaning().to_owned()]);
+    }
+    heading + &table(rows) + &ranking::details(plan)
 }
 
-/// Other kinds need not make a request for each line of their plan.
+/// The line that says how long the probe of the busiest host must take.
 pub fn least_time(PlanSummary { kind, plan, .. }: &PlanSummary, host_interval: Duration) -> String {
-    let Some(busiest) = plan.busiest_host.as_ref().filter(|_| matches!(kind, Kind::Remote | Kind::Parity)) else {
+    // Other kinds need not make a request for each line of their plan.
+    if !matches!(kind, Kind::Remote | Kind::Parity) {
+        return String::new();
+    }
+    let Some(busiest) = &plan.busiest_host else {
         return String::new();
     };
-    let [least, interval] =
-        [census_catalogue::plan::least_time(plan, host_interval), host_interval].map(humantime::format_duration);
+    let least = humantime::format_duration(census_catalogue::plan::least_time(plan, host_interval));
+    let interval = humantime::format_duration(host_interval);
     let endpoints = counted(busiest.endpoints, "endpoint");
     format!(
         "  The probe takes at least {least}: {} has {endpoints}, at two requests or more each, {interval} apart.\n",
@@ -44,99 +44,117 @@ pub fn least_time(PlanSummary { kind, plan, .. }: &PlanSummary, host_interval: D
     )
 }
 
+/// The measurements, and what is left to do in this run folder.
 pub fn probe_summary(summary: &ProbeSummary) -> String {
-    let shard = summary.shard.map(|shard| format!("Shard {shard}; merge all shards before publishing.\n"));
-    let hints = summary.measured.cohorts().zip(["", " of the control"]).filter_map(|(cohort, whose)| {
-        let pending = cohort.probe.not_attempted.iter().filter(|(skip, _)| skip.is_pending()).map(|(_, n)| n).sum();
-        (pending > 0).then(|| format!("Probing again takes up {}{whose}.\n", counted(pending, "endpoint")))
-    });
-    measurements(summary.kind, &summary.measured) + &shard.unwrap_or_default() + &hints.collect::<String>()
-}
-
-pub fn measurements(kind: Kind, measured: &Measurements) -> String {
-    if kind != Kind::Remote {
-        return sibling(kind, measured);
+    let mut text = measurements(summary.kind, &summary.measured);
+    if let Some(shard) = summary.shard {
+        text += &format!("Shard {shard}; merge all shards before publishing.\n");
     }
-    measured
-        .cohorts()
-        .zip(["Probe", "\nControl cohort, probe"])
-        .map(|(figures, title)| cohort(title, figures))
-        .collect()
-}
-
-fn sibling(kind: Kind, measured: &Measurements) -> String {
-    let mut probe = measured.probe.clone();
-    probe.states.retain(|_, count| *count > 0);
-    let findings = counted_fields(kind).into_iter().filter_map(|name| {
-        let counts = measured.findings.get(name)?.iter().map(|(word, n)| format!("{} {word}", thousands(*n)));
-        Some([name.to_owned(), counts.reduce(|all, next| all + ", " + &next)?])
-    });
-    let incomplete = Some(measured.found("complete", "false")).filter(|rows| *rows > 0);
-    let incomplete =
-        incomplete.map(|rows| format!("Something stayed unread for {}, so it is PARTIAL.\n", counted(rows, "row")));
-    format!(
-        "{}{}Findings:\n{}{}\n",
-        states("Probe", &probe),
-        incomplete.unwrap_or_default(),
-        table(findings),
-        census_kinds::headline(kind, measured)
-    )
-}
-
-fn states(title: &str, probe: &ProbeFigures) -> String {
-    let [attempted, planned, left] = [probe.attempted, probe.planned, probe.planned - probe.attempted].map(thousands);
-    let states = probe.states.iter().map(|(state, &count)| {
-        [state.to_string(), thousands(count), percent(count, probe.attempted), state.meaning().to_owned()]
-    });
-    let skips = probe.not_attempted.iter().map(|(skip, &count)| {
-        [skip.to_string(), thousands(count), String::new(), format!("not attempted: {}", skip.meaning())]
-    });
-    format!(
-        "{title} {}: {attempted} of {planned} attempted, {left} not\n{}",
-        probe.read_state,
-        table(states.chain(skips))
-    )
-}
-
-fn cohort(title: &str, Measurements { probe, tools, protocol, anomalies, conformance, .. }: &Measurements) -> String {
-    let mut text = states(title, probe);
-    if probe.in_state(State::Responded) > 0 {
-        let eras = protocol.eras.iter().map(|(era, count)| format!("{} {era}", thousands(*count)));
-        let transports =
-            protocol.transports.iter().map(|(transport, count)| format!("{} over {transport}", thousands(*count)));
-        text += &format!("Responded: {}\n", eras.chain(transports).collect::<Vec<_>>().join(", "));
-        text += &format!("Tool lists: {} read whole\n", thousands(tools.complete_lists));
-        text += &table([("tools", &tools.tools), ("tokens", &tools.tokens)].into_iter().filter_map(spread));
-    }
-    if let Some(rules) = conformance {
-        let failing = rules.iter().filter(|(_, rule)| rule.failed > 0).map(|(id, rule)| {
-            let decided = rule.passed.saturating_add(rule.failed);
-            [
-                id.clone(),
-                percent(rule.passed, decided),
-                format!("{} of {} pass", thousands(rule.passed), thousands(decided)),
-            ]
-        });
-        text += &format!("Conformance rules that some endpoint fails:\n{}", table(failing));
-    }
-    for anomaly in anomalies {
-        let subject = anomaly
-            .subject
-            .as_ref()
-            .map(|subject| format!(" ({})", census_model::text::one_line(subject, 40)))
-            .unwrap_or_default();
-        text += &format!(
-            "Anomaly {}: {} of {}{subject}\n",
-            anomaly.rule,
-            thousands(anomaly.endpoints),
-            thousands(anomaly.of)
-        );
+    text += &pending(&summary.measured.probe, "");
+    if let Some(control) = &summary.measured.control {
+        text += &pending(&control.probe, " of the control");
     }
     text
 }
 
-fn spread((name, spread): (&str, &Spread)) -> Option<[String; 2]> {
-    let found = spread.per_endpoint?;
-    let [median, p25, p75, max] = [found.median, found.p25, found.p75, found.max].map(thousands);
-    Some([format!("{name} per endpoint"), format!("median {median}, quartiles {p25} and {p75}, most {max}")])
+fn pending(probe: &ProbeFigures, of_cohort: &str) -> String {
+    let pending = probe.not_attempted.iter().filter(|(skip, _)| skip.is_pending());
+    match pending.map(|(_, count)| count).sum() {
+        0 => String::new(),
+        count => format!("Probing again takes up {}{of_cohort}.\n", counted(count, "endpoint")),
+    }
+}
+
+pub fn measurements(kind: Kind, measured: &Measurements) -> String {
+    if kind != Kind::Remote {
+        return other_kind(kind, measured);
+    }
+    let mut text = remote_cohort("Probe", measured);
+    if let Some(control) = &measured.control {
+        text += &remote_cohort("\nControl cohort, probe", control);
+    }
+    text
+}
+
+fn other_kind(kind: Kind, measured: &Measurements) -> String {
+    let mut probe = measured.probe.clone();
+    probe.states.retain(|_, count| *count > 0);
+    let mut text = states("Probe", &probe);
+    let incomplete = measured.found("complete", "false");
+    if incomplete > 0 {
+        text += &format!("Something stayed unread for {}, so it is PARTIAL.\n", counted(incomplete, "row"));
+    }
+    let mut findings = Vec::new();
+    for field in counted_fields(kind) {
+        let Some(counts) = measured.findings.get(field) else { continue };
+        let counts: Vec<_> = counts.iter().map(|(word, count)| format!("{} {word}", thousands(*count))).collect();
+        if !counts.is_empty() {
+            findings.push(fact(field, counts.join(", ")));
+        }
+    }
+    text + &format!("Findings:\n{}{}\n", table(findings), census_kinds::headline(kind, measured))
+}
+
+fn states(title: &str, probe: &ProbeFigures) -> String {
+    let mut rows = Vec::new();
+    for (state, &count) in &probe.states {
+        rows.push([state.to_string(), thousands(count), percent(count, probe.attempted), state.meaning().to_owned()]);
+    }
+    for (skip, &count) in &probe.not_attempted {
+        rows.push([skip.to_string(), thousands(count), String::new(), format!("not attempted: {}", skip.meaning())]);
+    }
+    let attempted = thousands(probe.attempted);
+    let planned = thousands(probe.planned);
+    let left = thousands(probe.planned - probe.attempted);
+    format!("{title} {}: {attempted} of {planned} attempted, {left} not\n{}", probe.read_state, table(rows))
+}
+
+fn remote_cohort(title: &str, measured: &Measurements) -> String {
+    let mut text = states(title, &measured.probe);
+    if measured.probe.in_state(State::Responded) > 0 {
+        text += &responders(measured);
+    }
+    if let Some(rules) = &measured.conformance {
+        text += &failed_rules(rules);
+    }
+    text.extend(measured.anomalies.iter().map(anomaly));
+    text
+}
+
+fn responders(Measurements { protocol, tools, .. }: &Measurements) -> String {
+    let mut counts = Vec::new();
+    for (era, count) in &protocol.eras {
+        counts.push(format!("{} {era}", thousands(*count)));
+    }
+    for (transport, count) in &protocol.transports {
+        counts.push(format!("{} over {transport}", thousands(*count)));
+    }
+    let mut sizes = Vec::new();
+    for (name, spread) in [("tools per endpoint", &tools.tools), ("tokens per endpoint", &tools.tokens)] {
+        let Some(size) = spread.per_endpoint else { continue };
+        let quartiles = format!("quartiles {} and {}", thousands(size.p25), thousands(size.p75));
+        sizes.push(fact(name, format!("median {}, {quartiles}, most {}", thousands(size.median), thousands(size.max))));
+    }
+    let whole_lists = thousands(tools.complete_lists);
+    format!("Responded: {}\nTool lists: {whole_lists} read whole\n{}", counts.join(", "), table(sizes))
+}
+
+fn failed_rules(rules: &BTreeMap<String, RuleFigures>) -> String {
+    let mut rows = Vec::new();
+    for (id, rule) in rules {
+        if rule.failed > 0 {
+            let decided = rule.passed.saturating_add(rule.failed);
+            let counts = format!("{} of {} pass", thousands(rule.passed), thousands(decided));
+            rows.push([id.clone(), percent(rule.passed, decided), counts]);
+        }
+    }
+    format!("Conformance rules that some endpoint fails:\n{}", table(rows))
+}
+
+fn anomaly(anomaly: &Anomaly) -> String {
+    let mut text = format!("Anomaly {}: {} of {}", anomaly.rule, thousands(anomaly.endpoints), thousands(anomaly.of));
+    if let Some(subject) = &anomaly.subject {
+        text += &format!(" ({})", one_line(subject, 40));
+    }
+    text + "\n"
 }
