@@ -35,7 +35,7 @@ mod wire;
 
 pub use calendar::{Calendar, CalendarFault};
 pub use changing::Changing;
-pub use corpus::{Corpus, Running, specimen::Specimen};
+pub use corpus::{Corpus, Misconduct, Running, specimen::Specimen};
 pub use explorer::Explorer;
 pub use flawed::Flawed;
 pub use fleet::{Fleet, FleetShape, Network};

@@ -33,7 +33,7 @@ async fn conduct_notices_a_client_that_skips_robots() {
     let server = &corpus.servers()[0];
     assert_eq!(server.conduct(), Ok(()));
     assert!(get(&server.url).await.unwrap().starts_with("HTTP/1.1 405"));
-    assert!(server.conduct().unwrap_err().contains("robots.txt"));
+    assert!(server.conduct().unwrap_err().to_string().contains("robots.txt"));
 }
 
 #[tokio::test]

@@ -9,7 +9,7 @@ use serde::{
     Deserialize, Deserializer, Serialize,
     de::{Error as _, MapAccess, SeqAccess, Visitor},
 };
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
 use crate::json::MAX_SAFE_INTEGER;
 
@@ -24,13 +24,22 @@ pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
     Ok(value)
 }
 
+/// Something that languages write differently.
+#[derive(Debug, thiserror::Error)]
+pub enum NotPortable {
+    #[error("{0} is not a whole number from 0 to 2^53")]
+    Number(Number),
+    #[error("the key {0:?} is a number or is not ASCII")]
+    Key(String),
+}
+
 /// Checks that every language's sorted, compact JSON writer gives the canonical bytes of `value`.
-pub fn check_portable(value: &Value) -> Result<(), String> {
+pub fn check_portable(value: &Value) -> Result<(), NotPortable> {
     match value {
         Value::Number(number) => {
             let is_safe = number.as_u64().is_some_and(|integer| integer <= MAX_SAFE_INTEGER);
             if !is_safe {
-                return Err(format!("{number} is not a whole number from 0 to 2^53"));
+                return Err(NotPortable::Number(number.clone()));
             }
         }
         Value::Array(items) => {
@@ -42,7 +51,7 @@ pub fn check_portable(value: &Value) -> Result<(), String> {
             for (key, member) in members {
                 // JavaScript moves numeric keys to the front, and languages disagree on how to sort outside ASCII.
                 if !key.is_ascii() || key.bytes().all(|byte| byte.is_ascii_digit()) {
-                    return Err(format!("the key {key:?} is a number or is not ASCII"));
+                    return Err(NotPortable::Key(key.clone()));
                 }
                 check_portable(member)?;
             }

@@ -13,7 +13,7 @@ const CREDENTIAL_HEADERS: [&str; 4] = ["authorization", "proxy-authorization", "
 const NEARLY_A_SECOND: Duration = Duration::from_millis(950);
 
 /// What a client did wrong, in words that follow "the client".
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub(crate) struct Violation(String);
 

@@ -60,6 +60,15 @@ pub struct Running {
     server: Arc<SpecimenServer>,
 }
 
+/// A rule that a client broke, with the requests that it began with.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{violation} (of {request_count} requests, first: {first_requests})")]
+pub struct Misconduct {
+    violation: conduct::Violation,
+    request_count: usize,
+    first_requests: String,
+}
+
 impl Corpus {
     /// Starts every specimen.
     pub async fn start() -> io::Result<Corpus> {
@@ -139,12 +148,12 @@ impl Running {
     }
 
     /// Whether one census run treated this server as the probe's rules demand; if not, what it did wrong.
-    pub fn conduct(&self) -> Result<(), String> {
+    pub fn conduct(&self) -> Result<(), Misconduct> {
         let requests = self.requests();
         let conduct = conduct::follows_common_rules(&requests).and_then(|()| (self.specimen.conduct)(&requests));
         let Err(violation) = conduct else { return Ok(()) };
         let first: Vec<_> = requests.iter().take(REQUESTS_SHOWN).map(describe).collect();
-        Err(format!("{violation} (of {} requests, first: {})", requests.len(), first.join(", ")))
+        Err(Misconduct { violation, request_count: requests.len(), first_requests: first.join(", ") })
     }
 }
 

@@ -17,7 +17,7 @@ use std::{
 
 pub use entry::{FileEntry, Hashed, Manifest};
 pub use error::{At, FileError, Result};
-pub use path::RelativePath;
+pub use path::{InvalidPath, RelativePath};
 pub use rows::{Lines, MAX_EVENT_BYTES, MAX_ROW_BYTES, RowWriter, all_rows, read_rows, write_rows};
 use serde::{Serialize, de::DeserializeOwned};
 use tempfile::NamedTempFile;

@@ -30,12 +30,17 @@ impl RelativePath {
     }
 }
 
-impl FromStr for RelativePath {
-    type Err = String;
+/// Text that is no [`RelativePath`].
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the path \"{}\" is not a plain name inside the release", one_line(.0, 100))]
+pub struct InvalidPath(String);
 
-    fn from_str(path: &str) -> Result<Self, String> {
+impl FromStr for RelativePath {
+    type Err = InvalidPath;
+
+    fn from_str(path: &str) -> Result<Self, InvalidPath> {
         if path.len() > MAX_PATH_BYTES || !path.split('/').all(is_plain_segment) {
-            return Err(format!("the path \"{}\" is not a plain name inside the release", one_line(path, 100)));
+            return Err(InvalidPath(path.to_owned()));
         }
         Ok(Self(path.to_owned()))
     }
