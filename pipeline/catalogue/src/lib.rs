@@ -4,20 +4,19 @@
 //! the same pages from evidence. Each catalogue is described in its own file under [`providers`].
 
 mod frame;
-mod packages;
-mod particulars;
+pub mod packages;
 pub mod plan;
 pub mod providers;
 pub mod reach;
 pub mod repository;
-mod row;
+pub mod row;
 pub mod service;
 mod source;
 pub mod text;
 pub mod text_lines;
 pub mod user_files;
 
-pub use frame::Frame;
+pub use frame::{Frame, FrameRules, Framing, OwnRank, OwnSignals, lines};
 pub use providers::{Catalogue, PageWalk, registry, smithery};
 pub use row::{Recency, UnusableRow, Version};
 pub use service::Service;

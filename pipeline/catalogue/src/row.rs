@@ -39,7 +39,7 @@ pub struct UnusableRow(pub &'static str);
 pub(crate) type ReadRow = fn(Json<'_>) -> Result<Version, UnusableRow>;
 
 /// The value if it is a string that is not empty.
-pub(crate) fn text(value: Option<Json<'_>>) -> Option<String> {
+pub fn text(value: Option<Json<'_>>) -> Option<String> {
     let text = value?.as_str()?;
     if text.is_empty() { None } else { Some(text.into_owned()) }
 }

@@ -10,7 +10,8 @@ use std::{
     time::Duration,
 };
 
-use census_model::{Kind, plan::Top, reach::Signal};
+use census_kinds::AnyKind;
+use census_model::{plan::Top, reach::Signal};
 use census_net::{Network, NetworkSettings};
 use clap::Args;
 use ipnet::IpNet;
@@ -99,8 +100,8 @@ impl From<String> for SecondRead {
 #[command(next_help_heading = "Frame")]
 pub struct FrameOptions {
     /// Which population to measure: remote, spaces, agent-cards, parity or packages [default: remote]
-    #[arg(long, value_parser = Word(Kind::ALL, Kind::as_str), hide_possible_values = true)]
-    pub kind: Option<Kind>,
+    #[arg(long, value_parser = Word(census_kinds::ALL, |kind| kind.name), hide_possible_values = true)]
+    pub kind: Option<AnyKind>,
     /// Read this catalogue (repeatable): mcp-registry, hf-spaces, a2aregistry, docker, smithery, github, all of those,
     /// or the URL of another registry with the official one's API [default: the kind's own, unless --from is given]
     #[arg(long, value_name = "NAME|all|URL")]

@@ -19,6 +19,10 @@ pub enum Error {
     Plan(#[from] PlanError),
     #[error(transparent)]
     Resume(#[from] ResumeError),
+    #[error(transparent)]
+    UnknownKind(#[from] census_kinds::UnknownKind),
+    #[error("the run cannot go on: {0}; finish it with the mcp-census that began it")]
+    UnknownMethod(#[from] census_kinds::UnknownMethod),
     #[error("could not listen for Ctrl-C: {0}")]
     Signals(std::io::Error),
     /// The input cannot be used; the text says why, and what to do.

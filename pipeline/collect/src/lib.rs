@@ -10,6 +10,7 @@ mod journal;
 mod plan;
 pub mod probe;
 pub mod reach;
+mod rules;
 pub mod service;
 
 pub use error::Error;

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use census_catalogue::plan::{Draft, Plan};
 use census_model::{
-    Digest, Kind, Progress,
+    Digest, Progress,
     files::Manifest,
     frame::FrameSummary,
     layout,
@@ -18,6 +18,7 @@ use crate::{
     Error,
     census::PlanSettings,
     reach::{Cost, LookedUp},
+    rules,
 };
 
 /// Why no plan can be drawn from a frame.
@@ -60,19 +61,19 @@ impl FullRule {
 
 pub(crate) async fn draw(run: &Run, settings: &PlanSettings, progress: &dyn Progress) -> Result<PlanSummary, Error> {
     let frame = run.frame()?;
-    let kind = frame.summary.kind;
+    let rules = rules::of_frame(&frame.summary)?;
     let FullRule { rule, earlier_rows } = FullRule::new(run, &frame.summary, settings)?;
-    if rule.has_cohorts() && kind != Kind::Remote {
+    if rule.has_cohorts() && !rules.kind.supports.cohorts {
         return Err(PlanError::CohortsNotSupported.into());
     }
-    let draft = Draft::read(run.root(), rule)?;
+    let draft = Draft::read(run.root(), rule, rules.for_frame())?;
 
     let mut looked_up = None;
     if let Some(lookups) = &settings.lookups {
         if settings.rule.sample.is_some() {
             progress.notice("signals are recorded beside a sample, but have no part in drawing it");
         }
-        looked_up = Some(lookups.connect()?.read(kind, &settings.rule.signals, draft.subjects(), progress).await?);
+        looked_up = Some(lookups.connect()?.read(rules, &settings.rule.signals, draft.subjects(), progress).await?);
     }
     let readings = match &looked_up {
         Some(looked_up) => looked_up.readings.as_slice(),
@@ -89,7 +90,7 @@ pub(crate) async fn draw(run: &Run, settings: &PlanSettings, progress: &dyn Prog
 /// For a rule with no signals and no earlier cohorts.
 #[cfg(test)]
 pub(crate) fn plan(run: &Run, rule: Rule) -> Result<PlanSummary, Error> {
-    let plan = Draft::read(run.root(), rule)?.draw(&[], &[]);
+    let plan = Draft::read(run.root(), rule, rules::of_run(run)?.for_frame())?.draw(&[], &[]);
     store(run, &run.frame()?, plan, None)
 }
 
@@ -99,9 +100,8 @@ pub(crate) fn estimate(run: &Run, settings: &PlanSettings) -> Result<Vec<Cost>, 
         return Ok(Vec::new());
     };
     let lookups = lookups.connect()?;
-    // Refuses a frame that is missing or damaged.
-    run.frame()?;
-    let draft = Draft::read(run.root(), settings.rule.clone())?;
+    let rules = rules::of_frame(&run.frame()?.summary)?;
+    let draft = Draft::read(run.root(), settings.rule.clone(), rules.for_frame())?;
     lookups.costs(&settings.rule.signals, draft.subjects())
 }
 
@@ -120,7 +120,7 @@ fn store(
     }
     let summary = PlanSummary {
         schema: PlanSchema::V1,
-        kind: frame.summary.kind,
+        kind: frame.summary.kind.clone(),
         frame_sha256: frame.sha256,
         plan: plan.figures,
         files: staging.manifest(),
@@ -136,10 +136,9 @@ fn store(
     Ok(summary)
 }
 
-/// The stored plan may lack newer figures, and its evidence may hold failed tries that the cache does not.
+/// The evidence of the stored plan may hold failed tries that the cache does not.
 fn is_same_plan(stored: &PlanSummary, fresh: &PlanSummary) -> bool {
-    let has_same_figures = stored.plan == fresh.plan.clone().limited_to(&stored.plan);
-    has_same_figures && row_hashes(&stored.files) == row_hashes(&fresh.files)
+    stored.plan == fresh.plan && row_hashes(&stored.files) == row_hashes(&fresh.files)
 }
 
 /// The hash of each file that is not evidence.

@@ -1,9 +1,6 @@
-//! What makes two listed URLs one endpoint, and who operates it.
+//! What makes two listed URLs one endpoint.
 
-use url::{Host, Url};
-
-/// The release of the `psl` crate, and so of the public suffix list, that decides operators.
-pub const SUFFIX_LIST: &str = "psl 2.1.281";
+use url::Url;
 
 /// Longer URLs are refused. The longest in the official registry has 903 characters.
 pub const MAX_URL_BYTES: usize = 8192;
@@ -17,33 +14,58 @@ pub struct Identity {
     pub had_query: bool,
 }
 
-/// Reduces a listed URL to its endpoint, or says why it is not a URL that could be probed.
-pub fn identify(listed: &str) -> Result<Identity, &'static str> {
+/// Why a listed URL could not be probed. A frame stores these words, so they belong to the method.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum UnusableUrl {
+    #[error("there is no URL")]
+    Empty,
+    #[error("the URL is longer than 8,192 bytes")]
+    TooLong,
+    #[error("the URL holds a control character")]
+    ControlCharacter,
+    #[error("it is not an http or https URL")]
+    NotHttp,
+    #[error("the URL holds white space")]
+    WhiteSpace,
+    #[error("the URL has no valid host and port")]
+    NoHost,
+}
+
+/// Reduces a listed URL to its endpoint.
+pub fn identify(listed: &str) -> Result<Identity, UnusableUrl> {
     let listed = listed.trim();
     if listed.is_empty() {
-        return Err("there is no URL");
+        return Err(UnusableUrl::Empty);
     }
     if listed.len() > MAX_URL_BYTES {
-        return Err("the URL is longer than 8,192 bytes");
+        return Err(UnusableUrl::TooLong);
     }
     if listed.contains(char::is_control) {
-        return Err("the URL holds a control character");
+        return Err(UnusableUrl::ControlCharacter);
     }
+
     let parts = UrlParts::of(listed);
     let bare = [parts.scheme, parts.location].concat();
-    let had_query = parts.query.is_some_and(|q| !q.is_empty());
+    let had_query = parts.query.is_some_and(|query| !query.is_empty());
     let is_http = ["http://", "https://"].iter().any(|scheme| parts.scheme.eq_ignore_ascii_case(scheme));
-    if has_template(&bare) && (is_http || (bare.starts_with('{') && !bare.contains([' ', '"']))) {
+    // Such as `{baseUrl}/mcp`, and not a line of JSON.
+    let starts_with_a_variable = bare.starts_with('{') && !bare.contains([' ', '"']);
+    if has_template(&bare) && (is_http || starts_with_a_variable) {
         return Ok(Identity { endpoint: bare, host: None, had_query });
     }
     if !is_http {
-        return Err("it is not an http or https URL");
+        return Err(UnusableUrl::NotHttp);
     }
     if bare.contains(char::is_whitespace) {
-        return Err("the URL holds white space");
+        return Err(UnusableUrl::WhiteSpace);
     }
-    let url = Url::parse(&bare).map_err(|_| "the URL has no valid host and port")?;
-    let host = host_of(&url).filter(|_| url.username().is_empty()).ok_or("the URL has no valid host and port")?;
+
+    let url = Url::parse(&bare).map_err(|_| UnusableUrl::NoHost)?;
+    let host = host_of(&url).ok_or(UnusableUrl::NoHost)?;
+    // The userinfo was cut off above, so the parser has cut this URL elsewhere than we did.
+    if !url.username().is_empty() {
+        return Err(UnusableUrl::NoHost);
+    }
     let mut endpoint = String::from(url);
     // The parser adds a slash to an empty path, and the path is kept as listed.
     if !parts.location.contains(['/', '\\']) {
@@ -59,15 +81,8 @@ pub fn has_template(text: &str) -> bool {
 
 /// The host as manners count it: whatever the port, and with no final dot.
 pub fn host_of(url: &Url) -> Option<String> {
-    Some(url.host_str()?.trim_end_matches('.').to_owned()).filter(|host| !host.is_empty())
-}
-
-/// The registrable domain. An address, a bare name or a public suffix is its own operator.
-pub fn operator_of(host: &str) -> &str {
-    match Host::parse(host) {
-        Ok(Host::Domain(_)) => psl::domain_str(host).unwrap_or(host),
-        _ => host,
-    }
+    let host = url.host_str()?.trim_end_matches('.');
+    if host.is_empty() { None } else { Some(host.to_owned()) }
 }
 
 /// A URL as a row may state it: a query or a user name could be a secret.
@@ -85,11 +100,14 @@ pub fn did_web_url(did: &str) -> Option<Url> {
     let name = did.strip_prefix("did:web:")?.replace(':', "/").replace("%3A", ":").replace("%3a", ":");
     let is_plain = !name.is_empty()
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_:/".contains(&byte))
-        && !name.contains("..");
+        && !name.starts_with('/')
+        && !name.contains("..")
+        && !name.contains("//");
+    if !is_plain {
+        return None;
+    }
     let folder = if name.contains('/') { "" } else { "/.well-known" };
-    Url::parse(&format!("https://{name}{folder}/did.json"))
-        .ok()
-        .filter(|_| is_plain && !name.starts_with('/') && !name.contains("//"))
+    Url::parse(&format!("https://{name}{folder}/did.json")).ok()
 }
 
 /// A URL cut at its delimiters without being parsed, since templates and relative URLs do not parse.
@@ -113,9 +131,10 @@ impl<'a> UrlParts<'a> {
         };
         let (scheme, rest) = url.split_at(slashes + 2);
         let authority = rest.split(['/', '\\']).next().unwrap_or(rest);
-        let at = authority.rfind('@');
-        let userinfo = at.map(|at| &rest[..at]);
-        let location = &rest[at.map_or(0, |at| at + 1)..];
+        let (userinfo, location) = match authority.rfind('@') {
+            Some(at) => (Some(&rest[..at]), &rest[at + 1..]),
+            None => (None, rest),
+        };
         Self { scheme, userinfo, location, query, fragment }
     }
 }
@@ -153,14 +172,5 @@ mod tests {
         {
             assert!(identify(listed).is_err(), "{listed}");
         }
-    }
-
-    #[test]
-    fn operators_follow_the_suffix_list_with_its_private_section() {
-        let hosts = ["mcp.a.co.uk", "x.team.workers.dev", "127.0.0.1", "[::1]", "localhost", "workers.dev"];
-        assert_eq!(
-            hosts.map(operator_of),
-            ["a.co.uk", "team.workers.dev", "127.0.0.1", "[::1]", "localhost", "workers.dev"]
-        );
     }
 }

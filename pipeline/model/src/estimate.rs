@@ -7,7 +7,11 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{figures::ProbeFigures, plan::PlanFigures, row::State, text::percent};
+use crate::{
+    figures::{ByWord, ProbeFigures},
+    plan::PlanFigures,
+    text::percent,
+};
 
 /// Shares are whole numbers of millionths, since a record holds no fractions.
 pub const MILLION: u64 = 1_000_000;
@@ -61,7 +65,8 @@ pub struct Estimates {
     /// The plan's candidates. The intervals speak of these, and of no wider ecosystem.
     pub population: u64,
     pub sample: u64,
-    pub states: BTreeMap<State, Estimate>,
+    #[schemars(with = "BTreeMap<String, Estimate>")]
+    pub states: ByWord<Estimate>,
     pub not_attempted: Estimate,
 }
 
@@ -73,9 +78,9 @@ impl Estimates {
         if plan.rule.sample.is_none() || probe.cut_short() > 0 || sample == 0 {
             return None;
         }
-        let mut states = BTreeMap::new();
-        for (&state, &endpoints) in &probe.states {
-            states.insert(state, Estimate::of(endpoints, sample, population));
+        let mut states = ByWord::new();
+        for (state, &endpoints) in &probe.states {
+            states.insert(state.clone(), Estimate::of(endpoints, sample, population));
         }
         let not_attempted = Estimate::of(sample.saturating_sub(probe.attempted), sample, population);
         Some(Self { population, sample, states, not_attempted })

@@ -6,14 +6,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Digest, Kind, ReadState, Timestamp,
+    Digest, KindName, ReadState, Timestamp, Vocabulary,
     evidence::{Limits, SandboxFacts, Shard},
     files::Manifest,
-    row::{Era, ListStatus, Quirk, Reason, Skip, State, Transport},
+    row::{Era, ListStatus, Quirk, Skip, Transport},
     schema_tag, vocabulary,
 };
 
 schema_tag!(ProbeSchema = "mcp-census.probe/1");
+
+/// A value for each state or reason of one kind of census, in the order of that kind's vocabulary.
+pub type ByWord<T> = indexmap::IndexMap<String, T>;
 
 /// From the start of the first measurement to the end of the last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -31,8 +34,10 @@ pub struct ProbeFigures {
     pub window: Option<Window>,
     pub planned: u64,
     pub attempted: u64,
-    pub states: BTreeMap<State, u64>,
-    pub reasons: BTreeMap<Reason, u64>,
+    #[schemars(with = "BTreeMap<String, u64>")]
+    pub states: ByWord<u64>,
+    #[schemars(with = "BTreeMap<String, u64>")]
+    pub reasons: ByWord<u64>,
     pub not_attempted: BTreeMap<Skip, u64>,
     /// Attempted endpoints that did not respond and were asked without a query that a listing has.
     pub failed_without_query: u64,
@@ -45,8 +50,12 @@ impl ProbeFigures {
         [Skip::BudgetSpent, Skip::ProberFault].iter().filter_map(|reason| self.not_attempted.get(reason)).sum()
     }
 
-    pub fn in_state(&self, state: State) -> u64 {
-        self.states.get(&state).copied().unwrap_or(0)
+    pub fn in_state(&self, state: impl Vocabulary) -> u64 {
+        self.in_state_named(state.term().word)
+    }
+
+    pub fn in_state_named(&self, word: &str) -> u64 {
+        self.states.get(word).copied().unwrap_or(0)
     }
 }
 
@@ -158,7 +167,7 @@ pub struct Measurements {
     /// By rule, if the census applied the conformance rules.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conformance: Option<BTreeMap<String, RuleFigures>>,
-    /// For any kind but `remote`: for some fields of its rows, how often each value occurs. Null is not counted.
+    /// For the columns that its kind counts, how often each value occurs. Null is not counted.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub findings: BTreeMap<String, BTreeMap<String, u64>>,
     /// The same figures for the control cohort. All others are of the current one.
@@ -187,7 +196,7 @@ impl Measurements {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ProbeSummary {
     pub schema: ProbeSchema,
-    pub kind: Kind,
+    pub kind: KindName,
     pub method_version: u32,
     /// The hash of `plan/summary.json`.
     pub plan_sha256: Digest,

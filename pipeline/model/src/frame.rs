@@ -6,12 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::source_format::{BadFormatWord, FileFormat, FormatWord, SourceFormat};
-use crate::{
-    Digest, Kind, ReadState, Timestamp,
-    files::Manifest,
-    schema_tag,
-    sibling::{Particulars, Subject},
-};
+use crate::{Digest, KindData, KindName, ReadState, Tagged, Timestamp, files::Manifest, schema_tag};
 
 schema_tag!(FrameSchema = "mcp-census.frame/1");
 
@@ -33,13 +28,18 @@ pub struct Entry {
     /// Joined by the repository's URL. Absent if no source tells of that repository.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repository_state: Option<Box<RepositoryState>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub particulars: Option<Box<Particulars>>,
+    /// What the kind of census keeps of the catalogue's row, beyond the fields above.
+    #[serde(rename = "particulars", default, skip_serializing_if = "Option::is_none")]
+    pub details: Option<KindData>,
 }
 
 const DELETED: &str = "deleted";
 
 impl Entry {
+    pub fn details_as<T: Tagged>(&self) -> Option<T> {
+        self.details.as_ref()?.get()
+    }
+
     pub fn is_deleted(&self) -> bool {
         self.status.as_deref() == Some(DELETED)
     }
@@ -102,12 +102,16 @@ pub struct FramedEndpoint {
     /// Whether any listing has a query, which the probe does not send.
     pub had_query: bool,
     pub listings: Vec<Listing>,
-    /// Absent in a remote census.
+    /// What the kind of census must know of it in order to probe it. Absent where the URL is enough.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub subject: Option<Box<Subject>>,
+    pub subject: Option<KindData>,
 }
 
 impl FramedEndpoint {
+    pub fn subject_as<T: Tagged>(&self) -> Option<T> {
+        self.subject.as_ref()?.get()
+    }
+
     /// Whether every listing of it is.
     pub fn is_deleted(&self) -> bool {
         self.listings.iter().all(|listing| listing.status.as_deref() == Some(DELETED))
@@ -188,11 +192,6 @@ pub struct FrameFigures {
 }
 
 impl FrameFigures {
-    /// Without the optional figures that `stated` leaves out, so that the two can be compared.
-    pub fn limited_to(self, stated: &Self) -> Self {
-        Self { overlap: self.overlap.filter(|_| stated.overlap.is_some()), ..self }
-    }
-
     /// The count at each step from rows to operators. A table of repositories lists no servers, and is left out.
     pub fn steps(&self) -> [(u64, &'static str); 5] {
         let listing = self.sources.iter().filter(|source| source.format != SourceFormat::RepositoryTable);
@@ -261,7 +260,7 @@ pub struct SecondReadEntry {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FrameSummary {
     pub schema: FrameSchema,
-    pub kind: Kind,
+    pub kind: KindName,
     pub method_version: u32,
     pub frame: FrameFigures,
     pub files: Manifest,

@@ -1,6 +1,9 @@
 //! The data of a census: what is observed, what is derived from it, and the files that hold both.
+//!
+//! Every other crate builds on these types, so nothing here knows one kind of census from another.
 
 pub mod canonical;
+pub mod columns;
 pub mod correction;
 mod digest;
 pub mod endpoint;
@@ -10,6 +13,7 @@ pub mod figures;
 pub mod files;
 pub mod frame;
 pub mod json;
+mod kind;
 pub mod layout;
 pub mod mask;
 pub mod method;
@@ -19,39 +23,20 @@ pub mod reach;
 pub mod record;
 pub mod row;
 pub mod run;
-pub mod sibling;
+
 pub mod text;
 mod time;
 mod vocabulary;
 
 pub use digest::{Digest, Hasher};
+pub use kind::{KindData, KindName, Tagged};
 pub use method::Method;
 pub use progress::Progress;
 pub use time::Timestamp;
+pub use vocabulary::{Term, UnknownWord, Vocabulary};
 
 /// The version of this tool, as records and user agents state it.
 pub const TOOL_VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// Rises whenever the same evidence could give another frame or row.
-pub const METHOD_VERSION: u32 = 1;
-
-vocabulary! {
-    /// Which population a census measures. Populations of different kinds are never added together.
-    Kind {
-        Remote = "remote": "MCP servers that catalogues list at a URL",
-        Spaces = "spaces": "Hugging Face Spaces with the tag mcp-server",
-        AgentCards = "agent-cards": "the cards of listed A2A agents, and their signatures",
-        Parity = "parity": "whether what a remote MCP service says of itself agrees",
-        Packages = "packages": "npm and PyPI packages, installed and started in a sandbox",
-    }
-}
-
-#[expect(clippy::derivable_impls, reason = "the macro takes no attribute on a variant")]
-impl Default for Kind {
-    fn default() -> Self {
-        Self::Remote
-    }
-}
 
 vocabulary! {
     /// How much of a catalogue, or of a plan, was read.

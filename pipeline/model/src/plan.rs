@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
+    num::NonZeroU32,
     str::FromStr,
 };
 
@@ -10,13 +11,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Digest, Kind,
+    Digest, KindData, KindName, Tagged,
     files::Manifest,
     reach::{Finding, Signal},
     record::ReleaseId,
-    schema_tag,
-    sibling::Subject,
-    vocabulary,
+    schema_tag, vocabulary,
 };
 
 schema_tag!(PlanSchema = "mcp-census.plan/1");
@@ -90,9 +89,15 @@ pub struct Planned {
     pub reach: Option<Reach>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cohort: Option<Cohort>,
-    /// Absent in a remote census.
+    /// What the kind of census must know of it in order to probe it. Absent where the URL is enough.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub subject: Option<Box<Subject>>,
+    pub subject: Option<KindData>,
+}
+
+impl Planned {
+    pub fn subject_as<T: Tagged>(&self) -> Option<T> {
+        self.subject.as_ref()?.get()
+    }
 }
 
 /// An endpoint's place within the one signal that ranked it.
@@ -133,17 +138,24 @@ impl Top {
     }
 }
 
-impl FromStr for Top {
-    type Err = &'static str;
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+#[error("give a count from 1, such as 500, or a share above 0% and up to 100%, such as 12.5%")]
+pub struct BadTop;
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let share = |percent: &str| {
-            let (whole, decimals) = percent.split_once('.').unwrap_or((percent, ""));
-            let share = format!("{whole}{decimals:0<4}").parse().ok()?;
-            (decimals.len() <= 4 && (1..=Self::WHOLE).contains(&share)).then_some(Self::Share(share))
+impl FromStr for Top {
+    type Err = BadTop;
+
+    fn from_str(text: &str) -> Result<Self, BadTop> {
+        let Some(percent) = text.strip_suffix('%') else {
+            let count: NonZeroU32 = text.parse().map_err(|_| BadTop)?;
+            return Ok(Self::Count(count.get()));
         };
-        let top = text.strip_suffix('%').map_or_else(|| text.parse().ok().filter(|n| *n > 0).map(Self::Count), share);
-        top.ok_or("give a count from 1, such as 500, or a share above 0% and up to 100%, such as 12.5%")
+        let (whole, decimals) = percent.split_once('.').unwrap_or((percent, ""));
+        let share = format!("{whole}{decimals:0<4}").parse().map_err(|_| BadTop)?;
+        if decimals.len() > 4 || !(1..=Self::WHOLE).contains(&share) {
+            return Err(BadTop);
+        }
+        Ok(Self::Share(share))
     }
 }
 
@@ -169,7 +181,7 @@ pub struct Rule {
     pub top: Option<Top>,
     /// In place of `top`: the size of a probability sample, whose shares the record then estimates.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sample: Option<std::num::NonZeroU32>,
+    pub sample: Option<NonZeroU32>,
     /// The signals that were looked up.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub signals: BTreeSet<Signal>,
@@ -260,18 +272,13 @@ impl PlanFigures {
     pub fn has_signal_tiers(&self) -> bool {
         self.tiers.keys().any(|tier| *tier != RankedBy::SeededHash)
     }
-
-    /// Without the optional figures that `stated` leaves out, so that the two can be compared.
-    pub fn limited_to(self, stated: &Self) -> Self {
-        Self { mix: self.mix.filter(|_| stated.mix.is_some()), ..self }
-    }
 }
 
 /// `plan/summary.json`
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PlanSummary {
     pub schema: PlanSchema,
-    pub kind: Kind,
+    pub kind: KindName,
     /// The hash of `frame/summary.json`.
     pub frame_sha256: Digest,
     pub plan: PlanFigures,

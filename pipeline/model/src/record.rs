@@ -1,4 +1,4 @@
-//! The record: the one file that is signed, and that pins all others.
+//! The parts of a record that the stages and the kinds supply. The record itself is in the `release` crate.
 
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
@@ -6,61 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Digest, Kind,
-    correction::Correction,
-    estimate::Estimates,
-    figures::{AnomalyRule, Measurements},
-    files::{Manifest, RelativePath},
-    frame::FrameFigures,
-    plan::PlanFigures,
-    row::State,
-    schema_tag,
+    figures::{AnomalyRule, ByWord},
+    files::RelativePath,
 };
-
-schema_tag!(RecordSchema = "mcp-census.record/1");
-
-/// `record.json`, or a correction of it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Record {
-    pub schema: RecordSchema,
-    pub id: ReleaseId,
-    pub record_version: RecordVersion,
-    pub kind: Kind,
-    pub method_version: u32,
-    /// The version of mcp-census that derived the rows, and that can derive them again.
-    pub tool_version: String,
-    /// The servers were the built-in lab's. Such a record says nothing about the real ecosystem.
-    pub lab_data: bool,
-    /// The DID that signs this record and its corrections.
-    pub did: String,
-    pub licence: String,
-    /// Where the series lives; its signed index is at `index.json` under this URL.
-    pub home: Option<String>,
-    /// The hash of the record that came before this one in the series.
-    pub previous: Option<Digest>,
-    pub wording: Wording,
-    pub frame: FrameFigures,
-    pub plan: PlanFigures,
-    #[serde(flatten)]
-    pub measured: Measurements,
-    /// Only for a probability sample that was probed to its end.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub estimates: Option<Estimates>,
-    pub own_entries: OwnEntries,
-    pub published_files: Manifest,
-    /// Evidence that is not in the release, pinned so that it can be disclosed later.
-    pub withheld_files: Manifest,
-    /// The folder, ending in a slash, that holds `probe/` and `data/` after a regrade; otherwise empty.
-    pub rows_under: String,
-    pub correction: Option<Correction>,
-}
-
-impl Record {
-    /// Where this record keeps a file of `probe/` or `data/`.
-    pub fn row_file(&self, name: &str) -> Result<RelativePath, String> {
-        format!("{}{name}", self.rows_under).parse()
-    }
-}
 
 /// All of a record's prose. A correction of wording may change this and nothing else.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -83,19 +31,26 @@ pub struct OwnEntries {
     pub domains: Vec<String>,
     pub namespaces: Vec<String>,
     pub planned: u64,
-    pub states: BTreeMap<State, u64>,
+    #[schemars(with = "BTreeMap<String, u64>")]
+    pub states: ByWord<u64>,
 }
 
 /// The name of a release, which is also its folder on a data hub.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ReleaseId(String);
 
-impl FromStr for ReleaseId {
-    type Err = &'static str;
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+#[error("an id has up to 80 letters, digits, dots, dashes and underscores")]
+pub struct BadReleaseId;
 
-    fn from_str(id: &str) -> Result<Self, Self::Err> {
-        let is_plain = id.parse::<RelativePath>().is_ok() && !id.contains('/') && id.len() <= 80;
-        is_plain.then(|| Self(id.to_owned())).ok_or("an id has up to 80 letters, digits, dots, dashes and underscores")
+impl FromStr for ReleaseId {
+    type Err = BadReleaseId;
+
+    fn from_str(id: &str) -> Result<Self, BadReleaseId> {
+        if id.len() > 80 || id.contains('/') || id.parse::<RelativePath>().is_err() {
+            return Err(BadReleaseId);
+        }
+        Ok(Self(id.to_owned()))
     }
 }
 
@@ -134,12 +89,21 @@ impl RecordVersion {
     }
 }
 
-impl FromStr for RecordVersion {
-    type Err = &'static str;
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+#[error("a record version is written like 1.0.2")]
+pub struct BadRecordVersion;
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let version = text.strip_prefix("1.0.").and_then(|number| number.parse().ok()).map(Self);
-        version.filter(|version| version.to_string() == text).ok_or("a record version is written like 1.0.2")
+impl FromStr for RecordVersion {
+    type Err = BadRecordVersion;
+
+    fn from_str(text: &str) -> Result<Self, BadRecordVersion> {
+        let number = text.strip_prefix("1.0.").ok_or(BadRecordVersion)?;
+        let version = Self(number.parse().map_err(|_| BadRecordVersion)?);
+        // `1.0.02` and `1.0.+2` parse too, and would give one version two names.
+        if version.to_string() != text {
+            return Err(BadRecordVersion);
+        }
+        Ok(version)
     }
 }
 

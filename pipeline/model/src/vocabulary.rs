@@ -1,10 +1,50 @@
 //! Closed vocabularies: each word is declared once, with the meaning that schemas, docs and reports show.
 
+use std::fmt;
+
+/// An enum whose variants are written as fixed words. [`vocabulary!`](crate::vocabulary!) declares one.
+pub trait Vocabulary: Copy {
+    /// What its words are for.
+    const ABOUT: &str;
+
+    /// Every word, in the order in which reports list them.
+    fn terms() -> Vec<Term>;
+
+    fn term(self) -> Term;
+}
+
+/// One word of any vocabulary, for code that serves every kind of census. Terms sort as their vocabulary lists them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Term {
+    pub position: usize,
+    pub word: &'static str,
+    pub meaning: &'static str,
+}
+
+impl Term {
+    pub fn is(self, other: impl Vocabulary) -> bool {
+        self.word == other.term().word
+    }
+}
+
+impl fmt::Display for Term {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.word)
+    }
+}
+
+/// A word that a vocabulary lacks.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("use one of: {}", known.join(", "))]
+pub struct UnknownWord {
+    pub known: Vec<&'static str>,
+}
+
 /// Declares an enum whose variants are written as fixed words.
 #[macro_export]
 macro_rules! vocabulary {
-    ($(#[$about:meta])* $name:ident { $($variant:ident = $word:literal: $meaning:literal,)+ }) => {
-        $(#[$about])*
+    ($(#[doc = $about:literal])* $name:ident { $($variant:ident = $word:literal: $meaning:literal,)+ }) => {
+        $(#[doc = $about])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         pub enum $name {
@@ -23,6 +63,18 @@ macro_rules! vocabulary {
             }
         }
 
+        impl $crate::Vocabulary for $name {
+            const ABOUT: &str = concat!($($about),*);
+
+            fn terms() -> Vec<$crate::Term> {
+                Self::ALL.iter().map(|known| $crate::Vocabulary::term(*known)).collect()
+            }
+
+            fn term(self) -> $crate::Term {
+                $crate::Term { position: self as usize, word: self.as_str(), meaning: self.meaning() }
+            }
+        }
+
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(self.as_str())
@@ -30,11 +82,13 @@ macro_rules! vocabulary {
         }
 
         impl std::str::FromStr for $name {
-            type Err = String;
+            type Err = $crate::UnknownWord;
 
-            fn from_str(word: &str) -> Result<Self, String> {
-                Self::ALL.iter().copied().find(|known| known.as_str() == word)
-                    .ok_or_else(|| format!("use one of: {}", [$($word),+].join(", ")))
+            fn from_str(word: &str) -> Result<Self, Self::Err> {
+                match word {
+                    $($word => Ok(Self::$variant),)+
+                    _ => Err($crate::UnknownWord { known: vec![$($word),+] }),
+                }
             }
         }
     };

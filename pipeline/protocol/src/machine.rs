@@ -55,6 +55,15 @@ pub enum Step<Outcome> {
     Done(Outcome),
 }
 
+impl<Outcome> Step<Outcome> {
+    pub fn map<T>(self, change: impl FnOnce(Outcome) -> T) -> Step<T> {
+        match self {
+            Self::Need(need) => Step::Need(need),
+            Self::Done(outcome) => Step::Done(change(outcome)),
+        }
+    }
+}
+
 /// Takes an answer and returns the next need, or its outcome. It always ends, whatever it is told.
 pub trait Machine {
     type Outcome;

@@ -8,20 +8,20 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use census_kinds::remote;
+use census_kinds::{AnyKind, Occasion};
 use census_model::{
-    Digest, Kind, TOOL_VERSION, Timestamp,
+    Digest, TOOL_VERSION, Timestamp,
     estimate::Estimates,
-    figures::{Measurements, ProbeSummary},
+    figures::Measurements,
     files::{self, At, FileEntry, Manifest, RelativePath},
     layout,
-    record::{OwnEntries, Record, RecordSchema, RecordVersion, ReleaseId, Wording},
+    record::{OwnEntries, RecordVersion, ReleaseId, Wording},
     run::Run,
 };
 use census_tables::Table;
 
 use crate::{
-    Chain, Error, Link, documents, envelope,
+    Chain, Error, Link, Record, RecordSchema, documents, envelope,
     identity::Signer,
     own_entries::OwnTally,
     rows::Outcomes,
@@ -133,9 +133,10 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
     let Some(window) = probe.measured.probe.window else {
         return Err(nothing_attempted(&probe.measured).into());
     };
+    let kind = AnyKind::named(&probe.kind)?;
     let publisher = &publication.publisher;
     let date = window.started.date();
-    let wording = wording(&probe, &date, publisher);
+    let wording = wording(kind, &probe.measured, &date, publisher);
 
     let mut published_files = Manifest::new();
     let mut withheld_files = Manifest::new();
@@ -150,20 +151,21 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
     for name in published_files.keys() {
         copy_durably(&name.under(run.root()), &name.under(draft))?;
     }
-    for table in Table::of(probe.kind) {
-        let (parquet, rows) = table.files();
-        published_files.insert(RelativePath::known(parquet), table.write(&draft.join(rows), &draft.join(parquet))?);
+    for table in Table::of(kind) {
+        let parquet = RelativePath::known(table.parquet_file());
+        let entry = table.write(&draft.join(table.rows_file()), &parquet.under(draft))?;
+        published_files.insert(parquet, entry);
     }
 
     let id = match &publication.id {
         Some(id) => id.clone(),
-        None => default_id(probe.kind, &date, stored_probe.sha256, publisher),
+        None => default_id(kind, &date, stored_probe.sha256, publisher),
     };
     Ok(Record {
         schema: RecordSchema::V1,
         id,
         record_version: RecordVersion::default(),
-        kind: probe.kind,
+        kind,
         method_version: probe.method_version,
         tool_version: TOOL_VERSION.to_owned(),
         lab_data: publisher.lab_data,
@@ -176,7 +178,7 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
         frame: frame.frame,
         plan: plan.plan,
         measured: probe.measured,
-        own_entries: count_own_entries(draft, probe.kind, publisher)?,
+        own_entries: count_own_entries(draft, kind, publisher)?,
         published_files,
         withheld_files,
         rows_under: String::new(),
@@ -190,11 +192,9 @@ fn nothing_attempted(measured: &Measurements) -> PublishError {
     PublishError::NothingAttempted { causes }
 }
 
-fn wording(probe: &ProbeSummary, date: &str, publisher: &Publisher) -> Wording {
-    let mut wording = census_kinds::wording(probe.kind, date, publisher.lab_data);
-    if probe.measured.cohorts().any(|cohort| cohort.conformance.is_some()) {
-        wording = remote::with_conformance(wording);
-    }
+fn wording(kind: AnyKind, measured: &Measurements, date: &str, publisher: &Publisher) -> Wording {
+    let has_conformance = measured.cohorts().any(|cohort| cohort.conformance.is_some());
+    let wording = kind.wording(Occasion { date, is_lab_data: publisher.lab_data, has_conformance });
     Wording {
         publisher: publisher.name.clone(),
         contact: publisher.contact.clone(),
@@ -223,13 +223,13 @@ fn copy_durably(from: &Path, to: &Path) -> files::Result<()> {
     fs::File::open(to).at(to)?.sync_all().at(to)
 }
 
-fn default_id(kind: Kind, date: &str, probe_sha256: Digest, publisher: &Publisher) -> ReleaseId {
+fn default_id(kind: AnyKind, date: &str, probe_sha256: Digest, publisher: &Publisher) -> ReleaseId {
     let prefix = if publisher.lab_data { "lab-" } else { "" };
     let hash = &probe_sha256.short()[..8];
     format!("{prefix}{kind}-{date}-{hash}").parse().expect("a kind, a date and hex digits make a plain name")
 }
 
-fn count_own_entries(draft: &Path, kind: Kind, publisher: &Publisher) -> files::Result<OwnEntries> {
+fn count_own_entries(draft: &Path, kind: AnyKind, publisher: &Publisher) -> files::Result<OwnEntries> {
     let mut own = OwnTally::new(draft, &publisher.own_domains, &publisher.own_namespaces)?;
     for outcome in Outcomes::open(kind, &draft.join(layout::RESULTS), &draft.join(layout::NOT_ATTEMPTED))? {
         own.add(&outcome?);

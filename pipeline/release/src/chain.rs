@@ -7,18 +7,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use census_kinds::Fidelity;
+use census_kinds::{ForeignWord, Rules, UnknownMethod};
 use census_model::{
-    Digest, METHOD_VERSION, canonical,
+    Digest, canonical,
     correction::Scope,
     files::{self, At, FileError, RelativePath},
     layout,
-    record::{Record, RecordVersion},
+    record::RecordVersion,
     text::one_line,
 };
 use serde::Deserialize as _;
 
-use crate::{rows::to_json, timestamp::proof_paths};
+use crate::{Record, rows::to_json, timestamp::proof_paths};
 
 pub const MOST_CORRECTIONS: u16 = 100;
 
@@ -28,12 +28,14 @@ pub enum RecordError {
     #[error(transparent)]
     NotJson(serde_json::Error),
     /// It has a key or a number that other JSON writers would spell differently.
-    #[error("{0}")]
-    NotPortable(String),
+    #[error(transparent)]
+    NotPortable(canonical::NotPortable),
     #[error("{}; it is malformed, or needs a newer mcp-census", one_line(&.0.to_string(), 300))]
     Malformed(serde_json::Error),
     #[error("{} is not part of the format, or is missing", one_line(pointer, 100))]
     UnexpectedMember { pointer: String },
+    #[error("{0}; it is malformed, or needs a newer mcp-census")]
+    ForeignWord(#[from] ForeignWord),
     #[error("it is not canonical JSON")]
     NotCanonical,
 }
@@ -56,7 +58,9 @@ impl Link {
     pub fn parse(bytes: &[u8]) -> Result<Self, RecordError> {
         let value = canonical::parse(bytes).map_err(RecordError::NotJson)?;
         canonical::check_portable(&value).map_err(RecordError::NotPortable)?;
-        let link = Self::of(Record::deserialize(&value).map_err(RecordError::Malformed)?);
+        let mut record = Record::deserialize(&value).map_err(RecordError::Malformed)?;
+        record.put_in_order()?;
+        let link = Self::of(record);
         if link.bytes == bytes {
             return Ok(link);
         }
@@ -122,9 +126,9 @@ impl Chain {
         &self.links[self.links.len() - 1]
     }
 
-    /// Evidence can match the conversation request for request only if the same method gathered it.
-    pub(crate) fn fidelity(&self) -> Fidelity {
-        if self.first().record.method_version == METHOD_VERSION { Fidelity::Exact } else { Fidelity::AsFarAsItGoes }
+    /// The rules under which its frame was read, its plan drawn and its evidence gathered. No correction changes them.
+    pub(crate) fn gathered_under(&self) -> Result<Rules, UnknownMethod> {
+        self.first().record.rules()
     }
 
     pub fn is_withdrawn(&self) -> bool {

@@ -17,6 +17,10 @@ use crate::{
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
+    UnknownKind(#[from] census_kinds::UnknownKind),
+    #[error("{0}; install a newer one")]
+    UnknownMethod(#[from] census_kinds::UnknownMethod),
+    #[error(transparent)]
     Run(#[from] RunError),
     #[error(transparent)]
     File(#[from] FileError),

@@ -8,16 +8,15 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use census_kinds::{Evidence, Fidelity, History, Invocations, ListWatcher};
+use census_kinds::{Evidence, History, Invocations, ListWatcher, Outcome, Replayer, Rules};
 use census_model::{
+    self,
     files::{self, FileError, RelativePath},
     layout,
     plan::Planned,
-    record::Record,
-    row::Outcome,
 };
 
-use crate::parallel::map_files;
+use crate::{Record, parallel::map_files};
 
 /// Where a withheld file is. The disclosed folder may be a run folder, or the `evidence` folder of one.
 pub(crate) fn locate_withheld(root: &Path, disclosed: Option<&Path>, name: &RelativePath) -> PathBuf {
@@ -55,9 +54,9 @@ impl EvidenceFiles<'_> {
         self.paths(layout::EVIDENCE).iter().all(|path| path.exists())
     }
 
-    pub fn invocations(&self) -> files::Result<Invocations> {
+    pub fn invocations(&self, gathered: Rules) -> files::Result<Invocations> {
         match self.paths(layout::INVOCATIONS).first() {
-            Some(path) => Evidence::open(path)?.invocations(),
+            Some(path) => Evidence::open(path)?.invocations(gathered),
             None => Err(FileError::invalid(&self.root.join(layout::INVOCATIONS), "the record does not list it")),
         }
     }
@@ -67,7 +66,7 @@ impl EvidenceFiles<'_> {
         &self,
         plan: &[Planned],
         invocations: &Invocations,
-        fidelity: Fidelity,
+
         watcher: Option<ListWatcher<'_>>,
         keep: impl Fn(Outcome) -> T + Sync,
     ) -> files::Result<Vec<T>> {
@@ -81,7 +80,7 @@ impl EvidenceFiles<'_> {
             slots[index].replace(kept).is_none()
         };
         let results = map_files(&self.paths(layout::ATTEMPTS), |path| {
-            History::new(invocations, fidelity).watched_by(watcher).replay_file(path, plan, store)
+            History::new(Replayer::new(invocations).watched_by(watcher)).replay_file(path, plan, store)
         });
         for result in results {
             result?;

@@ -5,15 +5,15 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use census_kinds::{Evidence, ReplayError, Replayer};
+use census_kinds::{Evidence, Outcome, ReplayError, Replayer};
 use census_model::{
-    endpoint::identify,
+    self,
+    endpoint::{UnusableUrl, identify},
     evidence::{Attempt, RobotsRead},
     files::{self, read_rows},
     frame::{FramedEndpoint, Listing},
     layout,
     plan::{Excluded, Exclusion, Planned},
-    row::Outcome,
     text::one_line,
 };
 use census_toolset::Tool;
@@ -27,7 +27,7 @@ const MAX_SUGGESTIONS: usize = 10;
 #[derive(Debug, thiserror::Error)]
 pub enum ExplainError {
     #[error("{}: {why}", one_line(url, 100))]
-    NotAnEndpoint { url: String, why: String },
+    NotAnEndpoint { url: String, why: UnusableUrl },
     #[error("this release does not have {endpoint}; this copy lacks the frame, which would say whether it was listed")]
     NoFrame { endpoint: String },
     #[error("this release does not have {endpoint}; no source listed its host")]
@@ -82,7 +82,9 @@ pub fn explain(chain: &Chain, url: &str, disclosed: Option<&Path>) -> Result<Exp
 pub fn tool_list(chain: &Chain, explanation: &Explanation, disclosed: Option<&Path>) -> Result<String, Error> {
     let planned = find_planned(&chain.root, &explanation.endpoint)?.ok_or(ExplainError::NoEvidence)?;
     let attempt = explanation.attempts.last().ok_or(ExplainError::NoEvidence)?;
-    let invocations = EvidenceFiles { root: &chain.root, disclosed, record: &chain.newest().record }.invocations()?;
+    let record = &chain.newest().record;
+    let evidence = EvidenceFiles { root: &chain.root, disclosed, record };
+    let invocations = evidence.invocations(chain.gathered_under()?)?.under(record.rules()?.method);
 
     let list = OnceLock::new();
     let keep_list = |_: &Planned, tools: Option<&[Tool]>| {
@@ -90,8 +92,7 @@ pub fn tool_list(chain: &Chain, explanation: &Explanation, disclosed: Option<&Pa
             list.get_or_init(|| tools.iter().map(Tool::text).collect::<Vec<_>>().join(","));
         }
     };
-    let mut replayer = Replayer::new(&invocations, chain.fidelity());
-    replayer.watcher = Some(&keep_list);
+    let mut replayer = Replayer::new(&invocations).watched_by(Some(&keep_list));
     for read in &explanation.robots {
         replayer.learn(read.clone());
     }
@@ -137,7 +138,7 @@ fn find_endpoint(root: &Path, url: &str) -> Result<(String, Vec<Listing>), Error
     }
     let endpoint = match wanted {
         Ok(wanted) => wanted.endpoint,
-        Err(why) => return Err(ExplainError::NotAnEndpoint { url: url.to_owned(), why: why.to_string() }.into()),
+        Err(why) => return Err(ExplainError::NotAnEndpoint { url: url.to_owned(), why }.into()),
     };
     // An endpoint of the control cohort may be in the plan although no source lists it.
     if find_planned(root, &endpoint)?.is_some() {

@@ -1,21 +1,26 @@
 //! Counts the publisher's own endpoints, which a record discloses under `own_entries`.
 
-use std::{collections::HashSet, path::Path};
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::Path,
+};
 
+use census_kinds::Outcome;
 use census_model::{
+    self, Term,
     endpoint::is_within,
     files::{self, read_rows},
     frame::FramedEndpoint,
     layout,
     plan::Cohort,
     record::OwnEntries,
-    row::Outcome,
 };
 
 /// Finds those endpoints in the frame, and then counts their rows in the current cohort.
 pub(crate) struct OwnTally {
     endpoints: HashSet<String>,
     figures: OwnEntries,
+    states: BTreeMap<Term, u64>,
 }
 
 impl OwnTally {
@@ -30,7 +35,7 @@ impl OwnTally {
                 }
             }
         }
-        Ok(Self { endpoints, figures })
+        Ok(Self { endpoints, figures, states: BTreeMap::new() })
     }
 
     pub fn add(&mut self, outcome: &Outcome) {
@@ -39,12 +44,13 @@ impl OwnTally {
         }
         self.figures.planned += 1;
         if let Some(state) = outcome.state() {
-            *self.figures.states.entry(state).or_default() += 1;
+            *self.states.entry(state).or_default() += 1;
         }
     }
 
     pub fn finish(self) -> OwnEntries {
-        self.figures
+        let states = self.states.into_iter().map(|(state, count)| (state.word.to_owned(), count)).collect();
+        OwnEntries { states, ..self.figures }
     }
 }
 

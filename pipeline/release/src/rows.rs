@@ -8,16 +8,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use census_kinds::{AnyKind, Outcome};
 use census_model::{
-    Kind,
+    self,
     files::{self, FileError, read_rows},
     layout,
-    record::Record,
-    row::{NotAttempted, Outcome, Row},
-    sibling::SiblingRow,
+    row::NotAttempted,
 };
-use serde::{Deserialize as _, Serialize};
+use serde::Serialize;
 use serde_json::Value;
+
+use crate::Record;
 
 type RowFile = Box<dyn Iterator<Item = files::Result<Outcome>>>;
 
@@ -35,8 +36,8 @@ impl Outcomes {
         Self::open(record.kind, &results, &not_attempted)
     }
 
-    pub fn open(kind: Kind, results: &Path, not_attempted: &Path) -> files::Result<Self> {
-        let measured = measured_rows(kind, results)?;
+    pub fn open(kind: AnyKind, results: &Path, not_attempted: &Path) -> files::Result<Self> {
+        let measured: RowFile = Box::new(kind.read_rows(results)?.map(|row| row.map(Outcome::Measured)));
         let not_attempted: RowFile =
             Box::new(read_rows::<NotAttempted>(not_attempted)?.map(|row| row.map(Outcome::NotAttempted)));
         Ok(Self { measured: measured.peekable(), not_attempted: not_attempted.peekable() })
@@ -62,23 +63,6 @@ fn next_rank(file: &mut Peekable<RowFile>) -> u64 {
         Some(Ok(outcome)) => outcome.rank().into(),
         None => u64::MAX,
     }
-}
-
-fn measured_rows(kind: Kind, results: &Path) -> files::Result<RowFile> {
-    if kind == Kind::Remote {
-        return Ok(Box::new(read_rows::<Box<Row>>(results)?.map(|row| row.map(Outcome::Measured))));
-    }
-    let path = results.to_owned();
-    Ok(Box::new(read_rows(results)?.map(move |row| sibling_row(kind, &row?, &path))))
-}
-
-/// Fails on a member that the row's format lacks, since nothing would check it.
-fn sibling_row(kind: Kind, stated: &Value, path: &Path) -> files::Result<Outcome> {
-    let row = SiblingRow::deserialize(stated).map_err(|why| FileError::invalid(path, why))?;
-    if row.detail.kind() != kind || to_json(&row) != *stated {
-        return Err(FileError::invalid(path, format!("rank {} is not exactly a row of the kind {kind}", row.rank)));
-    }
-    Ok(Outcome::Sibling(row.into()))
 }
 
 /// Where a record keeps a file of `probe/` or `data/`. A regrade moves them to a folder of its own.

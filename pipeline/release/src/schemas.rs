@@ -1,26 +1,35 @@
 //! The JSON Schema of every published file, generated from the types that write it.
 
 use census_contract::{gate::Report, snapshot::Snapshot};
+use census_kinds::AnyKind;
 use census_model::{
+    self,
     evidence::{FrameEvent, ProbeEvent, ReachEvent},
     figures::ProbeSummary,
     frame::{Entry, FrameSummary, FramedEndpoint, Rejected, SecondReadEntry},
     plan::{Excluded, PlanSummary, Planned},
     reach::SignalReading,
-    record::Record,
-    row::{NotAttempted, Row},
-    sibling::SiblingRow,
+    row::NotAttempted,
 };
-use schemars::{JsonSchema, Schema, generate::SchemaSettings};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, json_schema};
 
-use crate::{envelope::Envelope, series::Index, timestamp::StampNote};
+use crate::{Record, envelope::Envelope, series::Index, timestamp::StampNote};
 
 /// Each schema by name. Its `x-paths` is a pattern for the files whose content, or whose lines, it describes.
 /// A row of results is a `sibling-result` if it names its `kind`, and otherwise a `result`.
 pub fn all() -> Vec<(&'static str, Schema)> {
     fn of<T: JsonSchema>(name: &'static str, paths: &str) -> (&'static str, Schema) {
         let mut schema = SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>();
+        census_kinds::complete_schema(&mut schema);
         schema.insert("x-paths".to_owned(), paths.into());
+        (name, schema)
+    }
+    fn results(name: &'static str, kinds: &[AnyKind]) -> (&'static str, Schema) {
+        let schema = json_schema!({
+            "$schema": "https://json-schema.org/draft/2020-12/schema",
+            "x-paths": r"probe/results\.public\.jsonl\.gz$",
+            "anyOf": kinds.iter().map(|kind| kind.result_schema()).collect::<Vec<_>>(),
+        });
         (name, schema)
     }
     vec![
@@ -40,8 +49,8 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         of::<Excluded>("excluded", r"^plan/excluded\.jsonl\.gz$"),
         of::<SignalReading>("signal", r"^plan/signals\.jsonl\.gz$"),
         of::<ProbeSummary>("probe-summary", r"^(v[0-9.]+/)?probe/summary\.json$"),
-        of::<Row>("result", r"probe/results\.public\.jsonl\.gz$"),
-        of::<SiblingRow>("sibling-result", r"probe/results\.public\.jsonl\.gz$"),
+        results("result", &census_kinds::ALL[..1]),
+        results("sibling-result", &census_kinds::ALL[1..]),
         of::<NotAttempted>("not-attempted", r"probe/not_attempted\.jsonl\.gz$"),
         of::<FrameEvent>("frame-evidence", r"^evidence/frame/"),
         of::<ReachEvent>("signal-evidence", r"^evidence/plan/"),

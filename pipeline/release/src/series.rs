@@ -2,8 +2,9 @@
 //!
 //! `upload` keeps it current, and `verify --online` reads it so that an old copy learns of its corrections.
 
+use census_kinds::AnyKind;
 use census_model::{
-    Digest, Kind, ReadState, Timestamp, canonical,
+    Digest, ReadState, Timestamp, canonical,
     correction::Scope,
     files::RelativePath,
     record::{RecordVersion, ReleaseId},
@@ -58,7 +59,7 @@ pub struct Index {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Listed {
     pub id: ReleaseId,
-    pub kind: Kind,
+    pub kind: AnyKind,
     pub lab_data: bool,
     /// When the probe began.
     pub started: Option<Timestamp>,

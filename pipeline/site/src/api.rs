@@ -5,13 +5,14 @@
 use std::collections::BTreeMap;
 
 use census_chart::Bar;
+use census_kinds::{AnyKind, Tone};
 use census_model::{
-    Digest, Kind, ReadState, Timestamp,
+    self, Digest, ReadState, Timestamp,
     correction::Correction,
+    figures::ByWord,
     files,
     record::{RecordVersion, ReleaseId, Wording},
-    row::State,
-    schema_tag, vocabulary,
+    schema_tag,
 };
 use census_release::verified::{ReleaseFile, ToolBrief, VerifiedRecords};
 use census_trend::{
@@ -31,11 +32,11 @@ schema_tag!(ApiSchema = "mcp-census.api/1");
 pub const INDEX: &str = "api/v1/index.json";
 pub const METHOD: &str = "api/v1/method.json";
 
-pub fn list_path(kind: Kind) -> String {
+pub fn list_path(kind: AnyKind) -> String {
     format!("api/v1/{kind}/list.json")
 }
 
-pub fn changes_path(kind: Kind) -> String {
+pub fn changes_path(kind: AnyKind) -> String {
     format!("api/v1/{kind}/changes.json")
 }
 
@@ -81,7 +82,7 @@ pub struct Index {
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Population {
-    pub kind: Kind,
+    pub kind: AnyKind,
     pub headline: String,
     pub cite: Cite,
     pub frame_read_state: ReadState,
@@ -132,7 +133,7 @@ pub struct Cite {
 pub struct Release {
     #[serde(flatten)]
     pub cite: Cite,
-    pub kind: Kind,
+    pub kind: AnyKind,
     pub finished: Timestamp,
     pub headline: String,
     pub did: String,
@@ -158,17 +159,6 @@ pub struct Download {
     /// From the release's folder.
     pub path: String,
     pub bytes: u64,
-}
-
-vocabulary! {
-    /// How a standing is shown. Each has a sign as well as a colour.
-    Tone {
-        Good = "good": "it works",
-        Gated = "gated": "it works in part, or not for strangers",
-        Idle = "idle": "it was not run",
-        Unknown = "unknown": "it could not be judged",
-        Bad = "bad": "it failed",
-    }
 }
 
 /// A band for a remote server, a life state for a package, and otherwise the state of its row.
@@ -202,7 +192,7 @@ pub struct Summary {
     #[serde(flatten)]
     pub standing: Standing,
     /// Null if it has no row.
-    pub state: Option<State>,
+    pub state: Option<String>,
     pub score: Option<i64>,
     pub n_tools: Option<u32>,
     pub tool_tokens: Option<u32>,
@@ -223,7 +213,7 @@ pub struct Shard<'a> {
 pub struct Server {
     #[serde(flatten)]
     pub summary: Summary,
-    pub kind: Kind,
+    pub kind: AnyKind,
     /// Why it stands so, in the census's own words.
     pub why: String,
     pub cite: Cite,
@@ -255,7 +245,7 @@ pub struct Past {
     #[serde(flatten)]
     pub cite: Cite,
     /// Null if it was not attempted.
-    pub state: Option<State>,
+    pub state: Option<String>,
     pub reason: Option<String>,
 }
 
@@ -304,7 +294,7 @@ pub struct Changes {
 pub struct Changed {
     #[serde(flatten)]
     pub server: Summary,
-    pub was: State,
+    pub was: String,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -326,11 +316,12 @@ pub struct Method {
 
 #[derive(Serialize, JsonSchema)]
 pub struct KindMethod {
-    pub kind: Kind,
+    pub kind: AnyKind,
     pub cite: Cite,
     /// As that record has it.
     pub wording: Wording,
-    pub states: BTreeMap<State, &'static str>,
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub states: ByWord<&'static str>,
 }
 
 /// The JSON Schema of each file, by name.

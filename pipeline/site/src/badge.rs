@@ -2,11 +2,12 @@
 //!
 //! A file for each would pass the limit on files. So servers share 256, and the fragment of the URL picks the badge.
 
+use census_kinds::Tone;
 use census_model::files;
 use maud::html;
 
 use crate::{
-    api::{Site, Summary, Tone, shard_of},
+    api::{Site, Summary, shard_of},
     output::Output,
 };
 

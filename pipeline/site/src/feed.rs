@@ -47,7 +47,8 @@ pub(crate) fn atom(site: &Site) -> String {
                 @for (_, directory) in site.populations().filter(|(population, _)| population.cite.release == *id) {
                     @for changed in directory.changes.changed.iter().take(MOST_CHANGES) {
                         @let server = &changed.server;
-                        @let [was, now] = [Some(changed.was), server.state].map(|it| it.map(|it| in_plain_words(it.as_str())).unwrap_or_default());
+                        @let was = in_plain_words(&changed.was);
+                        @let now = server.state.as_deref().map(in_plain_words).unwrap_or_default();
                         @let link = if server.has_page { pages::server_path(server) } else { "changes.html".to_owned() };
                         @let summary = format!("{} went from {was} to {now} in release {id}.", server.endpoint);
                         (entry(&format!("{hash}:{}", server.key), release.finished, &format!("{mark}{}: {now}", server.name), &summary, &link))

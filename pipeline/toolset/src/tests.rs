@@ -1,3 +1,5 @@
+use census_model::{Digest, Method, json::Json};
+
 use super::*;
 
 fn tools(list: &str) -> Vec<Tool> {
@@ -34,7 +36,9 @@ fn a_model_is_shown_three_members_in_a_fixed_order() {
 
 #[test]
 fn special_tokens_are_ordinary_text_and_a_million_spaces_are_no_panic() {
-    let cost = |description: &str| token_cost(&tools(&format!(r#"[{{"name":"a","description":"{description}"}}]"#)));
+    let cost = |description: &str| {
+        token_cost(&tools(&format!(r#"[{{"name":"a","description":"{description}"}}]"#)), Method::V1.tokenizer)
+    };
     assert!(cost("<|endoftext|>").unwrap() > cost("x").unwrap() + 2);
     assert_eq!(cost(&" ".repeat(1_100_000)), None);
 }

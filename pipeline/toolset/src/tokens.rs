@@ -2,14 +2,17 @@
 
 use std::collections::HashSet;
 
-use census_model::json::Json;
+use census_model::{json::Json, method::Tokenizer};
 
-/// The encoding and the library that count tokens.
-pub const TOKENIZER: &str = "o200k_base, tiktoken-rs 0.12.1";
+use crate::Tool;
 
-pub(crate) fn count<'a>(tools: impl Iterator<Item = Json<'a>>) -> Option<u32> {
+/// The tokens that a client spends on showing the tools to a model; `None` if the tokenizer gives up.
+pub fn token_cost(tools: &[Tool], tokenizer: Tokenizer) -> Option<u32> {
+    let text = as_shown_to_a_model(tools.iter().map(Tool::json));
     // With no special token allowed, their text counts as ordinary, and a failure is an error and not a panic.
-    let tokens = tiktoken_rs::o200k_base_singleton().count(&as_shown_to_a_model(tools), &HashSet::new());
+    let tokens = match tokenizer {
+        Tokenizer::O200kTiktoken0_12_1 => tiktoken_rs::o200k_base_singleton().count(&text, &HashSet::new()),
+    };
     tokens.ok()?.try_into().ok()
 }
 

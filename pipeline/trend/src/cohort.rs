@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use census_model::{Kind, plan::Cohort, row::State};
+use census_model::{plan::Cohort, row::State};
 use census_release::verified::{ToolCounts, ToolLists};
 use serde::Serialize;
 
@@ -63,7 +63,7 @@ impl CohortFigures {
 
 fn states(attempted: &[&EndpointRow]) -> BTreeMap<State, Shares> {
     let states = attempted.iter().filter_map(|row| Some((&row.owner, row.state?)));
-    Population::of(states).shares_of_each(&State::of(Kind::Remote))
+    Population::of(states).shares_of_each(State::ALL)
 }
 
 fn platforms(attempted: &[&EndpointRow]) -> Vec<Platform> {

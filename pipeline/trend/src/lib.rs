@@ -23,8 +23,8 @@ pub mod versions;
 
 use std::path::{Path, PathBuf};
 
+use census_kinds::AnyKind;
 use census_model::{
-    Kind,
     files::{self, FileError},
     layout,
 };
@@ -47,7 +47,7 @@ pub enum Error {
     #[error(transparent)]
     File(#[from] FileError),
     #[error("these releases are of the kind {0}; `trend` takes remote censuses, and `life` those of packages")]
-    WrongKind(Kind),
+    WrongKind(AnyKind),
     #[error("{} holds a release, which is never rewritten; name another folder with --out", .0.display())]
     OutHoldsRelease(PathBuf),
     #[error("{0}")]
@@ -64,7 +64,7 @@ impl From<census_release::Error> for Error {
 }
 
 /// Opens releases that must all be of one kind.
-fn open_series(folders: &[PathBuf], kind: Kind) -> Result<Series, Error> {
+fn open_series(folders: &[PathBuf], kind: AnyKind) -> Result<Series, Error> {
     let series = Series::open(folders)?;
     if series.kind() != kind {
         return Err(Error::WrongKind(series.kind()));

@@ -1,7 +1,7 @@
 //! What a reader must know before comparing these releases, in sentences.
 
-use census_model::{ReadState, record::Record, text::counted};
-use census_release::verify::Step;
+use census_model::{self, ReadState, text::counted};
+use census_release::{Record, verify::Step};
 
 use crate::{Release, snapshot::Snapshot};
 

@@ -1,7 +1,8 @@
 //! The top level of `trend.json`. Each part is defined in the module that computes it.
 
+use census_kinds::AnyKind;
 use census_model::{
-    Digest, Kind, ReadState,
+    Digest, ReadState,
     figures::Window,
     record::{RecordVersion, ReleaseId},
     schema_tag,
@@ -24,7 +25,7 @@ schema_tag!(TrendSchema = "mcp-census.trend/1");
 pub struct Trend {
     pub schema: TrendSchema,
     pub tool_version: &'static str,
-    pub kind: Kind,
+    pub kind: AnyKind,
     pub lab_data: bool,
     /// What limits the comparison, in sentences.
     pub notes: Vec<String>,

@@ -2,7 +2,8 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use census_model::{Kind, TOOL_VERSION, files, plan::Cohort};
+use census_kinds::{AnyKind, remote::Remote};
+use census_model::{TOOL_VERSION, files, plan::Cohort};
 use census_release::verified::{ChangedLists, ComparedWith, Keep, Progress, ToolLists, Trust, VerifiedRelease};
 
 use crate::{
@@ -22,7 +23,7 @@ use crate::{
 pub fn trend(folders: &[PathBuf], trust: &Trust, progress: Progress<'_>) -> Result<Trend, Error> {
     let keep = Keep { changed: Some(TrendBuilder::LISTS), ..Keep::default() };
     let mut builder = TrendBuilder::default();
-    for release in open_series(folders, Kind::Remote)?.verify(trust, keep, progress) {
+    for release in open_series(folders, AnyKind::of(&Remote))?.verify(trust, keep, progress) {
         builder.add(&release?)?;
     }
     Ok(builder.finish())

@@ -2,17 +2,22 @@
 
 use std::collections::BTreeMap;
 
+use census_kinds::{
+    Outcome,
+    remote::{Endpoint, Remote},
+};
 use census_model::{
-    Digest,
-    endpoint::operator_of,
+    self, Digest, Method,
     figures::Window,
     files,
     plan::Cohort,
-    record::Record,
-    row::{ContractHashes, Era, Outcome, Reading, Row, State},
+    row::{ContractHashes, Era, Reading, State},
     vocabulary,
 };
-use census_release::verified::{Served, VerifiedRelease};
+use census_release::{
+    Record,
+    verified::{Served, VerifiedRelease},
+};
 
 use crate::{listings::Listings, platform::platform_of, share::Owner};
 
@@ -27,7 +32,7 @@ vocabulary! {
 }
 
 impl Liveness {
-    fn of(row: &Row) -> Self {
+    fn of(row: &Endpoint) -> Self {
         if matches!(row.state, State::Responded | State::AuthRequired | State::McpError | State::SseEndpointOnly) {
             return Self::Live;
         }
@@ -49,7 +54,7 @@ pub(crate) struct Contract {
 }
 
 impl Contract {
-    fn of(row: &Row) -> Option<Self> {
+    fn of(row: &Endpoint) -> Option<Self> {
         if !row.tools_complete {
             return None;
         }
@@ -63,16 +68,9 @@ impl Contract {
     }
 }
 
-fn measured(outcome: &Outcome) -> Option<&Row> {
-    match outcome {
-        Outcome::Measured(row) => Some(row),
-        _ => None,
-    }
-}
-
 /// A trend compares the lists of one endpoint in one era.
 pub(crate) fn served_by(outcome: &Outcome) -> Option<Served> {
-    let contract = Contract::of(measured(outcome)?)?;
+    let contract = Contract::of(outcome.fields::<Remote>()?)?;
     let era = contract.era.map_or("", Era::as_str);
     Some(Served { server: format!("{era} {}", outcome.endpoint()), contract_sha256: contract.sha256 })
 }
@@ -91,10 +89,10 @@ pub(crate) struct EndpointRow {
 
 impl EndpointRow {
     fn of(outcome: &Outcome, names: Vec<String>) -> Self {
-        let row = measured(outcome);
+        let row = outcome.fields::<Remote>();
         Self {
             // One suffix list for all releases, whichever each was made with.
-            owner: Owner { operator: operator_of(outcome.host()).to_owned(), names },
+            owner: Owner { operator: Method::LATEST.suffix_list.operator_of(outcome.host()).to_owned(), names },
             platform: platform_of(outcome.host()).map(str::to_owned),
             cohort: outcome.cohort(),
             state: row.map(|row| row.state),

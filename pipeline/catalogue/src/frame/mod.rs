@@ -1,18 +1,20 @@
-//! Joins the entries of all sources into endpoints.
+//! Joins the entries of all sources into the lines of a frame, and counts them.
+//!
+//! `frame` does this with sources that it has just read, and `verify` with the published entries and with the evidence.
 
+pub mod lines;
 mod overlap;
-mod packages;
 mod repositories;
+mod rules;
 mod second_read;
-mod subjects;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use census_model::{
-    Kind, ReadState,
-    endpoint::{SUFFIX_LIST, identify, operator_of},
-    frame::{Entry, FrameFigures, FramedEndpoint, Listing, Rejected, SecondRead, SecondReadEntry},
+    ReadState,
+    frame::{Entry, FrameFigures, FramedEndpoint, Rejected, SecondRead, SecondReadEntry, SourceFigures},
 };
+pub use rules::{FrameRules, Framing, OwnRank, OwnSignals};
 
 use crate::Source;
 
@@ -26,48 +28,42 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// For a remote census.
-    pub fn of(sources: Vec<Source>) -> Self {
-        Self::of_kind(Kind::Remote, sources)
-    }
-
-    pub fn of_kind(kind: Kind, mut sources: Vec<Source>) -> Self {
+    pub fn join(rules: FrameRules, mut sources: Vec<Source>) -> Self {
         sources.sort_by(|a, b| a.figures.name.cmp(&b.figures.name));
         let second_reads: Vec<_> = sources.extract_if(.., |source| source.second_read_of.is_some()).collect();
         let overlap = overlap::between(&sources);
         repositories::join(&mut sources);
+
         let mut entries = Vec::new();
         let mut rejected = Vec::new();
-        let mut figures = Vec::new();
+        let mut source_figures = Vec::new();
         for source in sources {
+            // The first source is often the largest by far, and is not copied.
             if entries.is_empty() {
                 entries = source.entries;
             } else {
                 entries.extend(source.entries);
             }
             rejected.extend(source.rejected);
-            figures.push(source.figures);
+            source_figures.push(source.figures);
         }
-        let all = |state| figures.iter().all(|source| source.read_state == state);
-        let read_state = [ReadState::Failed, ReadState::Exhausted]
-            .into_iter()
-            .find(|state| all(*state))
-            .unwrap_or(ReadState::Partial);
+
+        let endpoints = rules.kind.lines(&entries, &source_figures, rules.method);
+        let read_state = read_state(&source_figures);
         let figures = FrameFigures {
             read_state,
-            sources: figures,
+            sources: source_figures,
             entries: entries.len() as u64,
-            endpoints: 0,
-            hosts: 0,
-            operators: 0,
-            total_endpoints: None,
-            suffix_list: String::new(),
+            endpoints: endpoints.len() as u64,
+            hosts: count_distinct(endpoints.iter().filter_map(|framed| framed.host.as_ref())),
+            operators: count_distinct(endpoints.iter().filter_map(|framed| framed.operator.as_ref())),
+            total_endpoints: if read_state == ReadState::Exhausted { Some(endpoints.len() as u64) } else { None },
+            suffix_list: rules.method.suffix_list.name().to_owned(),
             overlap,
             repositories: repositories::count(&entries),
             second_reads: Vec::new(),
         };
-        let mut frame = Self { figures, endpoints: Vec::new(), entries, rejected, second_reads: Vec::new() };
-        frame.recount_with(subjects::join(kind, &frame.entries, &frame.figures.sources), SUFFIX_LIST);
+        let mut frame = Self { figures, endpoints, entries, rejected, second_reads: Vec::new() };
         for (stated, rows) in second_reads.into_iter().filter_map(second_read::rows) {
             frame.cite(&stated, rows);
         }
@@ -79,40 +75,19 @@ impl Frame {
         self.figures.second_reads.push(second_read::compare(stated, &rows, &self.entries));
         self.second_reads.extend(rows);
     }
+}
 
-    /// Takes these endpoints, whose operators follow `suffix_list`, in place of its own.
-    pub fn recount_with(&mut self, endpoints: Vec<FramedEndpoint>, suffix_list: &str) {
-        let distinct = |part: fn(&FramedEndpoint) -> Option<&String>| {
-            endpoints.iter().filter_map(part).collect::<HashSet<_>>().len() as u64
-        };
-        let figures = &mut self.figures;
-        figures.endpoints = endpoints.len() as u64;
-        figures.hosts = distinct(|framed| framed.host.as_ref());
-        figures.operators = distinct(|framed| framed.operator.as_ref());
-        figures.total_endpoints = (figures.read_state == ReadState::Exhausted).then_some(figures.endpoints);
-        figures.suffix_list = suffix_list.to_owned();
-        self.endpoints = endpoints;
+fn read_state(sources: &[SourceFigures]) -> ReadState {
+    let all_are = |state| sources.iter().all(|source| source.read_state == state);
+    if all_are(ReadState::Failed) {
+        ReadState::Failed
+    } else if all_are(ReadState::Exhausted) {
+        ReadState::Exhausted
+    } else {
+        ReadState::Partial
     }
 }
 
-fn join(entries: &[Entry]) -> Vec<FramedEndpoint> {
-    let mut mentions: BTreeMap<&str, (bool, Vec<Listing>)> = BTreeMap::new();
-    for entry in entries {
-        for remote in &entry.remotes {
-            let Some(endpoint) = &remote.endpoint else { continue };
-            let (had_query, listings) = mentions.entry(endpoint).or_insert_with(|| (false, Vec::with_capacity(1)));
-            *had_query |= remote.had_query;
-            let source = entry.source.clone();
-            let name = entry.name.clone();
-            listings.push(Listing { source, name, transport: remote.transport.clone(), status: entry.status.clone() });
-        }
-    }
-    let framed = mentions.into_iter().map(|(endpoint, (had_query, mut listings))| {
-        listings.sort();
-        listings.dedup();
-        let host = identify(endpoint).ok().and_then(|identity| identity.host);
-        let operator = host.as_deref().map(|host| operator_of(host).to_owned());
-        FramedEndpoint { endpoint: endpoint.to_owned(), host, operator, had_query, listings, subject: None }
-    });
-    framed.collect()
+pub(crate) fn count_distinct<'a>(names: impl Iterator<Item = &'a String>) -> u64 {
+    names.collect::<HashSet<_>>().len() as u64
 }

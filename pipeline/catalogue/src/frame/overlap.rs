@@ -9,6 +9,7 @@ use crate::{Catalogue, Source, reach::subject::package_key, repository, smithery
 type Names = for<'a> fn(&'a Entry) -> Vec<Cow<'a, str>>;
 type Count = fn(&mut Overlap) -> &mut u64;
 
+/// What two sources can share, and where each is counted.
 const MEASURES: [(Names, Count); 4] = [
     (endpoints, |overlap| &mut overlap.endpoints),
     (repositories, |overlap| &mut overlap.repositories),
@@ -20,7 +21,9 @@ const MEASURES: [(Names, Count); 4] = [
 pub(super) fn between(sources: &[Source]) -> Option<Vec<Overlap>> {
     let listing: Vec<_> =
         sources.iter().filter(|source| source.figures.format != SourceFormat::RepositoryTable).collect();
-    listing.get(1)?;
+    if listing.len() < 2 {
+        return None;
+    }
     let mut pairs: BTreeMap<[usize; 2], Overlap> = BTreeMap::new();
     for (names_of, count) in MEASURES {
         let mut mentions = Vec::new();
@@ -54,7 +57,11 @@ fn packages(entry: &Entry) -> Vec<Cow<'_, str>> {
 }
 
 fn smithery_names(entry: &Entry) -> Vec<Cow<'_, str>> {
-    let own = (entry.source == Catalogue::Smithery.as_str()).then(|| smithery::plain_name(&entry.name));
+    let mut names = Vec::new();
+    if entry.source == Catalogue::Smithery.as_str() {
+        names.push(smithery::plain_name(&entry.name).into());
+    }
     let hosted = entry.remotes.iter().filter_map(|remote| smithery::name_in(remote.endpoint.as_deref()?));
-    own.into_iter().chain(hosted).map(Into::into).collect()
+    names.extend(hosted.map(Cow::from));
+    names
 }

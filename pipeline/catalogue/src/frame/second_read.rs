@@ -13,24 +13,32 @@ pub(super) fn rows(read: Source) -> Option<(SecondRead, Vec<SecondReadEntry>)> {
     let read_state = read.figures.read_state;
     let row = |entry: Entry| SecondReadEntry { read: name.clone(), name: entry.name, version: entry.version };
     let rows = read.entries.into_iter().map(row).collect();
-    let (in_both, other_version, only_in_frame, only_in_second_read) = Default::default();
-    Some((
-        SecondRead { name, of, sha256, read_state, in_both, other_version, only_in_frame, only_in_second_read },
-        rows,
-    ))
+    let uncounted = SecondRead {
+        name,
+        of,
+        sha256,
+        read_state,
+        in_both: 0,
+        other_version: 0,
+        only_in_frame: 0,
+        only_in_second_read: 0,
+    };
+    Some((uncounted, rows))
 }
 
 pub(super) fn compare(stated: &SecondRead, rows: &[SecondReadEntry], entries: &[Entry]) -> SecondRead {
     let theirs: HashMap<_, _> = rows.iter().map(|row| (&row.name, &row.version)).collect();
-    let ours = || entries.iter().filter(|entry| entry.source == stated.of);
-    let versions = || ours().filter_map(|entry| Some((&entry.version, *theirs.get(&entry.name)?)));
-    let in_both = versions().count() as u64;
-    SecondRead {
-        in_both,
-        other_version: versions().filter(|(one, other)| one.is_some() && other.is_some() && one != other).count()
-            as u64,
-        only_in_frame: ours().count() as u64 - in_both,
-        only_in_second_read: (theirs.len() as u64).saturating_sub(in_both),
-        ..stated.clone()
+    let mut counted = SecondRead { in_both: 0, other_version: 0, only_in_frame: 0, ..stated.clone() };
+    for entry in entries.iter().filter(|entry| entry.source == stated.of) {
+        let Some(their_version) = theirs.get(&entry.name) else {
+            counted.only_in_frame += 1;
+            continue;
+        };
+        counted.in_both += 1;
+        if entry.version.is_some() && their_version.is_some() && entry.version != **their_version {
+            counted.other_version += 1;
+        }
     }
+    counted.only_in_second_read = (theirs.len() as u64).saturating_sub(counted.in_both);
+    counted
 }

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use census_model::{
-    Digest,
-    endpoint::operator_of,
+    Digest, Method,
     frame::FramedEndpoint,
     plan::{Cohort, EarlierCohort, Excluded, Planned, RankedBy},
     record::ReleaseId,
@@ -20,8 +19,7 @@ impl Control {
     /// Takes a release's own draw, and not the control that it had in its turn.
     pub fn of(release: ReleaseId, record_sha256: Digest, mut rows: Vec<Planned>) -> Self {
         rows.retain(|row| Cohort::is_current(row.cohort));
-        // The release may have had another suffix list, and shards keep manners by operator.
-        rows.iter_mut().for_each(|row| row.operator = operator_of(&row.host).to_owned());
+
         let endpoints = rows.len() as u64;
         let endpoints_sha256 = endpoints_sha256(&rows);
         Self { cohort: EarlierCohort { release, record_sha256, endpoints, endpoints_sha256 }, rows }
@@ -44,6 +42,13 @@ pub fn endpoints_sha256(rows: &[Planned]) -> Digest {
     Digest::of(endpoints.join("\n"))
 }
 
+/// The earlier release may have had another suffix list, and shards keep their manners by operator.
+pub(super) fn with_operators_of(method: &Method, earlier: &[Planned]) -> Vec<Planned> {
+    let with_operator =
+        |row: &Planned| Planned { operator: method.suffix_list.operator_of(&row.host).to_owned(), ..row.clone() };
+    earlier.iter().map(with_operator).collect()
+}
+
 /// Names the cohort of each drawn row, and moves the rest of the control behind them.
 pub(super) fn add(
     earlier: &[Planned],
@@ -56,13 +61,14 @@ pub(super) fn add(
     let mut rest: BTreeMap<_, _> =
         control.map(|row| (row.endpoint.as_str(), alone(row.clone(), RankedBy::EarlierFrame))).collect();
     for row in drawn.iter_mut() {
-        row.cohort = Some(rest.remove(row.endpoint.as_str()).map_or(Cohort::Current, |_| Cohort::Both));
+        let is_in_control = rest.remove(row.endpoint.as_str()).is_some();
+        row.cohort = Some(if is_in_control { Cohort::Both } else { Cohort::Current });
     }
     undrawn.retain(|row| {
+        let Some(earlier) = rest.get_mut(row.endpoint.as_str()) else { return true };
         // A candidate is asked as the present frame lists it.
-        rest.get_mut(row.endpoint.as_str())
-            .map(|earlier| *earlier = alone(row.clone(), RankedBy::EarlierPlan))
-            .is_none()
+        *earlier = alone(row.clone(), RankedBy::EarlierPlan);
+        false
     });
     excluded.retain(|row| !rest.contains_key(row.endpoint.as_str()));
     drawn.extend(rest.into_values());

@@ -1,10 +1,6 @@
 //! What a plan's rows add up to.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashSet},
-    time::Duration,
-};
+use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 
 use census_model::{
     frame::FramedEndpoint,
@@ -13,23 +9,25 @@ use census_model::{
 };
 
 use super::mix;
+use crate::frame::count_distinct;
 
 /// The figures of a plan's own rows, which leaves out the mix and the look-ups.
-pub fn count(rule: Rule, planned: &[Planned], excluded: &[Excluded]) -> PlanFigures {
+fn count(rule: Rule, planned: &[Planned], excluded: &[Excluded]) -> PlanFigures {
     let current = || planned.iter().filter(|row| Cohort::is_current(row.cohort));
     let hosts = tally(planned.iter().map(|row| &row.host));
     let excluded = tally(excluded.iter().map(|row| row.reason));
     let busiest = hosts.iter().min_by_key(|(_, endpoints)| Reverse(**endpoints));
-    let undrawn = [Exclusion::BeyondTop, Exclusion::NotSampled].iter().filter_map(|cut| excluded.get(cut)).sum::<u64>()
-        + planned.iter().filter(|row| row.ranked_by == RankedBy::EarlierPlan).count() as u64;
+    let cut_off: u64 = [Exclusion::BeyondTop, Exclusion::NotSampled].iter().filter_map(|cut| excluded.get(cut)).sum();
+    // A candidate that was not drawn is not excluded if the control has it.
+    let undrawn = cut_off + planned.iter().filter(|row| row.ranked_by == RankedBy::EarlierPlan).count() as u64;
     PlanFigures {
         rule,
         candidates: current().count() as u64 + undrawn,
         planned: current().count() as u64,
         tiers: tally(current().map(|row| row.ranked_by)),
         excluded,
-        hosts: current().map(|row| &row.host).collect::<HashSet<_>>().len() as u64,
-        operators: current().map(|row| &row.operator).collect::<HashSet<_>>().len() as u64,
+        hosts: count_distinct(current().map(|row| &row.host)),
+        operators: count_distinct(current().map(|row| &row.operator)),
         busiest_host: busiest.map(|(host, &endpoints)| BusiestHost { host: host.to_string(), endpoints }),
         mix: None,
         lookups: BTreeMap::new(),
@@ -47,15 +45,19 @@ pub fn count_all(
 ) -> PlanFigures {
     let findings = |signal| tally(readings.iter().filter(|row| row.signal == signal).map(|row| row.finding));
     let lookups = rule.signals.iter().map(|signal| (*signal, findings(*signal))).collect();
-    let figures = count(rule, planned, excluded);
-    PlanFigures { mix: (figures.planned < figures.candidates).then(|| mix::of(frame, planned)), lookups, ..figures }
+    let mut figures = PlanFigures { lookups, ..count(rule, planned, excluded) };
+    if figures.planned < figures.candidates {
+        figures.mix = Some(mix::of(frame, planned));
+    }
+    figures
 }
 
 fn tally<K: Ord>(keys: impl Iterator<Item = K>) -> BTreeMap<K, u64> {
-    keys.fold(BTreeMap::new(), |mut counts, key| {
+    let mut counts = BTreeMap::new();
+    for key in keys {
         *counts.entry(key).or_default() += 1;
-        counts
-    })
+    }
+    counts
 }
 
 /// The time that the busiest host needs if each endpoint takes two requests after robots.txt, as one

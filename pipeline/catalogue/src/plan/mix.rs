@@ -17,16 +17,19 @@ const HEAVIEST: usize = 10;
 pub(super) fn of(frame: &[FramedEndpoint], planned: &[Planned]) -> Mix {
     let drawn: HashSet<_> =
         planned.iter().filter(|row| Cohort::is_current(row.cohort)).map(|row| &row.endpoint).collect();
-    let mut namespaces = Scales::default();
-    let mut operators = Scales::default();
+    let mut namespaces = Weights::default();
+    let mut operators = Weights::default();
     for framed in frame {
         let Ok((_, operator)) = admit(framed) else { continue };
         let is_drawn = drawn.contains(&framed.endpoint);
+        // A line with no host stands for its own operator, which would say nothing here.
         if *operator != framed.endpoint {
             operators.add(operator.as_str(), is_drawn);
         }
         let names: BTreeSet<_> = framed.listings.iter().filter_map(|listing| namespace(&listing.name)).collect();
-        names.into_iter().for_each(|name| namespaces.add(name, is_drawn));
+        for name in names {
+            namespaces.add(name, is_drawn);
+        }
     }
     Mix { namespaces: namespaces.heaviest(), operators: operators.heaviest() }
 }
@@ -40,28 +43,38 @@ fn namespace(name: &str) -> Option<String> {
     Some(format!("{first}.{second}").to_ascii_lowercase())
 }
 
-/// For each name, its planned endpoints and its candidates.
-#[derive(Default)]
-struct Scales<K>(BTreeMap<K, [u64; 2]>);
+#[derive(Default, Clone, Copy)]
+struct Endpoints {
+    planned: u64,
+    candidates: u64,
+}
 
-impl<K: Ord + ToString> Scales<K> {
+#[derive(Default)]
+struct Weights<K>(BTreeMap<K, Endpoints>);
+
+impl<K: Ord + ToString> Weights<K> {
     fn add(&mut self, name: K, is_drawn: bool) {
-        let [planned, candidates] = self.0.entry(name).or_default();
-        *planned += u64::from(is_drawn);
-        *candidates += 1;
+        let endpoints = self.0.entry(name).or_default();
+        endpoints.planned += u64::from(is_drawn);
+        endpoints.candidates += 1;
     }
 
-    /// Those with the most candidates come first. Ties go by name.
-    fn heaviest(self) -> Vec<Weight> {
-        let mut chosen = BTreeSet::new();
-        for side in [0, 1] {
-            let mut all: Vec<_> = self.0.iter().filter(|(_, counts)| counts[side] > 0).collect();
-            all.sort_by_key(|(_, counts)| Reverse(counts[side]));
-            chosen.extend(all.into_iter().take(HEAVIEST).map(|(name, counts)| (Reverse(counts[1]), name, counts[0])));
-        }
-        let weights = chosen.into_iter();
+    /// The heaviest of the plan and the heaviest of the candidates, with the most candidates first. Ties go by name.
+    fn heaviest(&self) -> Vec<Weight> {
+        let mut chosen = self.heaviest_by(|endpoints| endpoints.planned);
+        chosen.extend(self.heaviest_by(|endpoints| endpoints.candidates));
+        let weight = |name: &K| {
+            let Endpoints { planned, candidates } = self.0[name];
+            Weight { name: name.to_string(), planned, candidates }
+        };
+        let mut weights: Vec<_> = chosen.into_iter().map(weight).collect();
+        weights.sort_by_key(|weight| Reverse(weight.candidates));
         weights
-            .map(|(Reverse(candidates), name, planned)| Weight { name: name.to_string(), planned, candidates })
-            .collect()
+    }
+
+    fn heaviest_by(&self, count: fn(&Endpoints) -> u64) -> BTreeSet<&K> {
+        let mut all: Vec<_> = self.0.iter().filter(|(_, endpoints)| count(endpoints) > 0).collect();
+        all.sort_by_key(|(_, endpoints)| Reverse(count(endpoints)));
+        all.into_iter().take(HEAVIEST).map(|(name, _)| name).collect()
     }
 }

@@ -11,11 +11,11 @@ use census_model::{
     frame::{Entry, FramedEndpoint},
     plan::{RankedBy, Reach},
     reach::{Signal, SignalReading},
-    sibling::{ListedPackage, Subject},
 };
 
 use super::admit;
 use crate::{
+    Framing, OwnSignals,
     reach::{Subjects, subject},
     smithery,
 };
@@ -35,48 +35,44 @@ impl Mentions {
         frame: &[FramedEndpoint],
         entries: impl Iterator<Item = files::Result<Entry>>,
         signals: &BTreeSet<Signal>,
+        kind: &dyn Framing,
     ) -> files::Result<Self> {
-        let (mut candidates, mut hosted) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        let mut mentions = Self::default();
+        let mut candidates = HashMap::new();
+        // Smithery lists no URLs, so its servers are matched by the name in a URL that it hosts.
+        let mut hosted_by_smithery: HashMap<_, Vec<_>> = HashMap::new();
         for (index, framed) in frame.iter().enumerate().filter(|(_, framed)| admit(framed).is_ok()) {
             candidates.insert(framed.endpoint.as_str(), index);
             if let Some(name) = smithery::name_in(&framed.endpoint) {
-                hosted.entry(name).or_default().push(index);
+                hosted_by_smithery.entry(name).or_default().push(index);
             }
-        }
-        let mut mentions = Self::default();
-        for (index, framed) in frame.iter().enumerate().filter(|(_, framed)| admit(framed).is_ok()) {
-            if let Some(Subject::Package(package)) = framed.subject.as_deref() {
-                mentions.add_package(index, package, signals);
-            }
+            mentions.add_own(index, kind.own_signals(framed), signals);
         }
         for entry in entries {
             let entry = entry?;
             let endpoints = entry.remotes.iter().filter_map(|remote| candidates.get(remote.endpoint.as_deref()?));
             let listed: Vec<_> = endpoints.copied().collect();
             if let Some(uses) = entry.use_count {
-                let by_name = hosted.get(&smithery::plain_name(&entry.name)).into_iter().flatten();
+                let by_name = hosted_by_smithery.get(&smithery::plain_name(&entry.name)).into_iter().flatten();
                 mentions.held.extend(listed.iter().chain(by_name).map(|index| (*index, RankedBy::SmitheryUses, uses)));
             }
             if let Some(stars) = entry.repository_state.as_ref().and_then(|state| state.stars) {
                 mentions.held.extend(listed.iter().map(|index| (*index, RankedBy::GithubStars, stars)));
             }
-            signals.iter().for_each(|signal| mentions.name(&entry, *signal, &listed));
+            for signal in signals {
+                mentions.name(&entry, *signal, &listed);
+            }
         }
         Ok(mentions)
     }
 
-    /// A package has its own downloads, and not those of the others in its entry.
-    fn add_package(&mut self, index: usize, package: &ListedPackage, signals: &BTreeSet<Signal>) {
-        let stars = package.repository_state.as_ref().and_then(|state| state.stars);
-        self.held.extend(stars.map(|stars| (index, RankedBy::GithubStars, stars)));
-        for signal in signals {
-            let subject = match signal {
-                Signal::GithubStars if stars.is_none() => package.github.clone(),
-                Signal::Npm | Signal::Pypi if signal.as_str() == package.registry_type => package.name.clone(),
-                _ => None,
-            };
-            self.named.extend(subject.clone().map(|subject| (index, *signal, subject)));
-            subject.into_iter().for_each(|subject| _ = self.subjects.entry(*signal).or_default().insert(subject));
+    fn add_own(&mut self, index: usize, own: OwnSignals, signals: &BTreeSet<Signal>) {
+        if let Some(stars) = own.stars {
+            self.held.push((index, RankedBy::GithubStars, stars));
+        }
+        for (signal, subject) in own.subjects.into_iter().filter(|(signal, _)| signals.contains(signal)) {
+            self.named.push((index, signal, subject.clone()));
+            self.subjects.entry(signal).or_default().insert(subject);
         }
     }
 
@@ -108,13 +104,7 @@ impl Mentions {
             let mut descending: Vec<_> = values.values().copied().collect();
             descending.sort_unstable_by_key(|value| Reverse(*value));
             for (index, value) in values {
-                let larger = descending.partition_point(|other| *other > value) as u64;
-                let no_smaller = descending.partition_point(|other| *other >= value) as u64;
-                // The middle of a tie, or else a signal that is the same for all would put them all first.
-                let reach = Reach {
-                    value,
-                    standing_per_million: (larger + no_smaller) * MILLION / (2 * descending.len() as u64),
-                };
+                let reach = reach_of(value, &descending);
                 let so_far = best.entry(index).or_insert((tier, reach));
                 if order(tier, reach) < order(so_far.0, so_far.1) {
                     *so_far = (tier, reach);
@@ -123,6 +113,15 @@ impl Mentions {
         }
         best
     }
+}
+
+/// `descending` has the value of every candidate that has this signal.
+fn reach_of(value: u64, descending: &[u64]) -> Reach {
+    let larger = descending.partition_point(|other| *other > value) as u64;
+    let no_smaller = descending.partition_point(|other| *other >= value) as u64;
+    // The middle of a tie, or else a signal that is the same for all would put them all first.
+    let standing_per_million = (larger + no_smaller) * MILLION / (2 * descending.len() as u64);
+    Reach { value, standing_per_million }
 }
 
 /// Lowest first. Values are compared only within one signal.

@@ -23,6 +23,10 @@ fn framed(endpoint: &str, listings: &[(&str, &str)]) -> FramedEndpoint {
     }
 }
 
+fn draw(frame: impl IntoIterator<Item = FramedEndpoint>, rule: Rule) -> Plan {
+    Draft::of(frame.into_iter().collect(), std::iter::empty(), rule, FrameRules::PLAIN).unwrap().draw(&[], &[])
+}
+
 #[test]
 fn the_books_balance_and_the_order_is_the_seeded_hash() {
     let frame = [
@@ -32,7 +36,7 @@ fn the_books_balance_and_the_order_is_the_seeded_hash() {
         framed("d", &[("sse", "deleted")]),
         framed("{e}", &[("sse", "active")]),
     ];
-    let plan = Plan::draw(frame, Rule { seed: "s".into(), top: Some("50%".parse().unwrap()), ..Rule::default() });
+    let plan = draw(frame, Rule { seed: "s".into(), top: Some("50%".parse().unwrap()), ..Rule::default() });
     let mut by_hash = ["a", "b", "c"];
     by_hash.sort_by_key(|endpoint| Digest::of(format!("s\n{endpoint}")));
     let planned: Vec<_> = plan.planned.iter().map(|row| (row.rank, row.endpoint.as_str(), row.listed_as_sse)).collect();
@@ -71,7 +75,7 @@ fn agents_and_spaces_are_planned_only_if_another_source_lists_them() {
         listed_by("c", &["a2aregistry", "hf-spaces"]),
         listed_by("d", &["a2aregistry", "mcp-registry"]),
     ];
-    let plan = Plan::draw(frame, Rule::default());
+    let plan = draw(frame, Rule::default());
     let reasons: Vec<_> = plan.excluded.iter().map(|row| row.reason).collect();
     assert_eq!(reasons, [Exclusion::A2aAgent, Exclusion::HfSpace, Exclusion::HfSpace]);
     assert_eq!((plan.planned[0].endpoint.as_str(), plan.figures.candidates, plan.figures.mix), ("d", 1, None));
@@ -91,7 +95,12 @@ fn counts_that_the_frame_holds_rank_a_top_and_never_a_sample() {
         starred("zero", 0),
         starred("{templated}", 9000),
     ];
-    let draw = |rule| Draft::of(frame.to_vec(), entries.iter().cloned().map(Ok), rule).unwrap().draw(&[], &[]).planned;
+    let draw = |rule| {
+        Draft::of(frame.to_vec(), entries.iter().cloned().map(Ok), rule, FrameRules::PLAIN)
+            .unwrap()
+            .draw(&[], &[])
+            .planned
+    };
     let reach = |value, standing_per_million| Some(Reach { value, standing_per_million });
     let ranked = draw(top("100%"));
     assert_eq!(
@@ -105,7 +114,7 @@ fn counts_that_the_frame_holds_rank_a_top_and_never_a_sample() {
         ]
     );
     let sample = Rule { top: None, sample: 3.try_into().ok(), ..top("1") };
-    assert_eq!(draw(sample.clone()), Plan::draw(frame.clone(), sample).planned);
+    assert_eq!(draw(sample.clone()), self::draw(frame.clone(), sample).planned);
 }
 
 #[test]
@@ -118,7 +127,8 @@ fn the_mix_has_the_heaviest_of_the_plan_and_of_the_candidates() {
     let bulk = (0..24).map(|n| named(format!("e{n}"), format!("com.bulk{:02}.eu/mcp", n / 2)));
     let others = [("liked", "IO.GitHub.ann/demo"), ("bare", "https://a.example/mcp")];
     let frame = bulk.chain(others.map(|(endpoint, name)| named(endpoint.into(), name.into()))).collect();
-    let plan = Draft::of(frame, [Ok(starred("liked", 1))].into_iter(), top("1")).unwrap().draw(&[], &[]);
+    let plan =
+        Draft::of(frame, [Ok(starred("liked", 1))].into_iter(), top("1"), FrameRules::PLAIN).unwrap().draw(&[], &[]);
     let weights = plan.figures.mix.unwrap().namespaces;
     let weights: Vec<_> = weights.iter().map(|it| (it.name.as_str(), it.planned, it.candidates)).collect();
     assert_eq!(weights[9..], [("com.bulk09", 0, 2), ("io.github", 1, 1)]);
@@ -127,13 +137,13 @@ fn the_mix_has_the_heaviest_of_the_plan_and_of_the_candidates() {
 #[test]
 fn a_control_changes_no_figure_of_the_draw() {
     let frame = |endpoints: &[&str]| endpoints.iter().map(|endpoint| listed_by(endpoint, &["s"])).collect::<Vec<_>>();
-    let earlier = Plan::draw(frame(&["again", "undrawn", "gone", "deleted"]), Rule::default());
+    let earlier = draw(frame(&["again", "undrawn", "gone", "deleted"]), Rule::default());
     let control = Control::of("earlier".parse().unwrap(), Digest::of(""), earlier.planned);
     let draw = |rule| {
         let mut now = frame(&["again", "new", "undrawn", "other"]);
         now.push(framed("deleted", &[("sse", "deleted")]));
         let entries = [starred("again", 2), starred("new", 1)];
-        Draft::of(now, entries.into_iter().map(Ok), rule).unwrap().draw(&[], &control.rows)
+        Draft::of(now, entries.into_iter().map(Ok), rule, FrameRules::PLAIN).unwrap().draw(&[], &control.rows)
     };
     let alone = draw(top("2"));
     let beside = draw(Rule { control: Some(control.cohort.clone()), ..top("2") });

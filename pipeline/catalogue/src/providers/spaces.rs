@@ -36,7 +36,7 @@ pub(super) const DESCRIPTION: Description = Description {
 };
 
 /// Each Space has a host under [`DOMAIN`].
-pub const APPS: Service = Service::new("hf-apps", "https://hf.space");
+pub const APPS: Service = Service::new(census_model::evidence::Invocation::SPACE_APPS, "https://hf.space");
 pub const DOMAIN: &str = "hf.space";
 
 /// Only the Hub is asked, which wakes no Space.

@@ -4,7 +4,7 @@
 
 mod answer;
 mod request;
-pub(crate) mod subject;
+pub mod subject;
 #[cfg(test)]
 mod tests;
 

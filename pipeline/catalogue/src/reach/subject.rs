@@ -28,7 +28,7 @@ pub fn of(entry: &Entry, signal: Signal) -> Vec<String> {
 }
 
 /// The name under which the provider of `signal` knows the package, if it can know it.
-pub(crate) fn of_package(package: &Package, signal: Signal) -> Option<String> {
+pub fn of_package(package: &Package, signal: Signal) -> Option<String> {
     let registry = package.registry_type.as_deref()?.to_ascii_lowercase();
     let listed = package.identifier.as_deref()?;
     let name = match (signal, registry.as_str()) {

@@ -11,12 +11,14 @@ use std::{
 };
 
 use census_model::{
-    Digest, Kind, ReadState,
+    Digest, ReadState,
     endpoint::has_template,
     files::{FileError, Lines, MAX_EVENT_BYTES},
     frame::{Entry, Rejected, RepositoryState, SourceFigures},
 };
 pub use reader::{EvidenceError, SourceReader};
+
+use crate::FrameRules;
 
 /// What one source came to. Entries are sorted by name.
 pub struct Source {
@@ -31,17 +33,11 @@ pub struct Source {
 
 impl Source {
     /// Derives a source from its evidence file.
-    pub fn replay(path: &Path) -> Result<Self, FileError> {
-        Self::replay_as(path, None)
-    }
-
-    /// With the particulars that another kind of census would have kept.
-    pub fn replay_as(path: &Path, kind: Option<Kind>) -> Result<Self, FileError> {
+    pub fn replay(path: &Path, rules: FrameRules) -> Result<Self, FileError> {
         let mut lines = Lines::open(path, MAX_EVENT_BYTES)?;
-        let mut reader = SourceReader::default();
+        let mut reader = SourceReader::new(rules);
         while let Some(event) = lines.next_row()? {
             reader.take(&event).map_err(|why| lines.fault(why))?;
-            reader.kind = kind.unwrap_or(reader.kind);
         }
         reader.finish().map_err(|why| lines.fault(why))
     }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use census_model::{
-    Kind, ReadState,
+    ReadState,
     evidence::{FileRead, FrameEvent, Walk},
     frame::{SourceFigures, SourceFormat},
 };
 
 use super::{Source, rows::Rows};
-use crate::{Catalogue, PageWalk, packages, providers::WalkError, row::ReadRow};
+use crate::{Catalogue, FrameRules, PageWalk, packages, providers::WalkError, row::ReadRow};
 
 /// Why a source's evidence is not what a real read would have left.
 #[derive(Debug, thiserror::Error)]
@@ -76,18 +76,21 @@ impl Pages {
 }
 
 /// Derives one source from its events, live or in replay.
-#[derive(Default)]
 pub struct SourceReader {
-    pub(super) kind: Kind,
+    rules: FrameRules,
     origin: Option<Origin>,
     rows: Rows,
 }
 
 impl SourceReader {
+    pub fn new(rules: FrameRules) -> Self {
+        Self { rules, origin: None, rows: Rows::default() }
+    }
+
     /// Fails if the event cannot follow those before it.
     pub fn take(&mut self, event: &FrameEvent) -> Result<(), EvidenceError> {
         match (event, &mut self.origin) {
-            (FrameEvent::Format(format), None) => self.kind = format.kind,
+            (FrameEvent::Format(_), None) => {}
             (FrameEvent::File(file), None) => {
                 self.origin = Some(Origin::File { file: file.clone(), items: Items::of(file.format)? });
             }
@@ -96,7 +99,7 @@ impl SourceReader {
                 Items::Repositories => self.rows.add_repository(item),
                 Items::Rows(read_row) => {
                     let row = item.text.as_deref().unwrap_or_default();
-                    self.rows.add_row(&item.place, row, read_row, self.kind, file.format);
+                    self.rows.add_row(&item.place, row, read_row, self.rules, file.format);
                 }
             },
             (FrameEvent::Walk(start), None) => self.origin = Some(Origin::Pages(Box::new(Pages::new(start)?))),
@@ -108,7 +111,7 @@ impl SourceReader {
                 let body = page.exchange.received.body.text();
                 for row in pages.walk.take(&page.exchange, &body)? {
                     let place = format!("row {}", self.rows.count() + 1);
-                    self.rows.add_row(&place, row.text(), pages.read_row, self.kind, pages.start.format());
+                    self.rows.add_row(&place, row.text(), pages.read_row, self.rules, pages.start.format());
                 }
             }
             (FrameEvent::Unasked { cause }, Some(Origin::Pages(pages))) => pages.walk.could_not_ask(cause)?,
@@ -197,7 +200,8 @@ mod tests {
         let file = json!({"event": "file", "source": "a", "format": "other_api", "original_sha256": "0".repeat(64),
                           "bytes": 0, "is_cut_short": false});
         for event in [walk, file] {
-            let refusal = SourceReader::default().take(&serde_json::from_value(event).unwrap()).unwrap_err();
+            let refusal =
+                SourceReader::new(FrameRules::PLAIN).take(&serde_json::from_value(event).unwrap()).unwrap_err();
             assert!(matches!(refusal, EvidenceError::UnknownFormat(format) if format.as_str() == "other_api"));
         }
     }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap, btree_map};
 
 use census_model::{
-    Kind,
     endpoint::identify,
     evidence::Item,
     frame::{DeclaredHeader, Entry, Rejected, Remote, RepositoryState, SourceFigures, SourceFormat},
@@ -12,7 +11,7 @@ use census_model::{
 
 use super::Source;
 use crate::{
-    particulars, repository,
+    FrameRules, repository,
     row::{ReadRow, Version, remote},
 };
 
@@ -35,15 +34,15 @@ impl Rows {
     }
 
     /// Adds a catalogue's row, or a package's.
-    pub fn add_row(&mut self, place: &str, text: &str, read_row: ReadRow, kind: Kind, format: SourceFormat) {
+    pub fn add_row(&mut self, place: &str, text: &str, read_row: ReadRow, rules: FrameRules, format: SourceFormat) {
         self.count += 1;
         let Ok(row) = Json::parse(text) else { return self.reject(place, text, "it is not JSON") };
         let mut version = match read_row(row) {
             Ok(version) => version,
             Err(reason) => return self.reject(place, text, reason),
         };
-        if let Some(particulars) = particulars::read(kind, format, row) {
-            version.entry.particulars = Some(Box::new(particulars));
+        if let Some(details) = rules.kind.details(format, row, rules.method) {
+            version.entry.details = Some(details);
         }
         match self.servers.entry(version.entry.name.clone()) {
             btree_map::Entry::Vacant(slot) => {

@@ -16,7 +16,7 @@ mod url_list;
 use std::{io, iter, path::Path};
 
 use census_model::{
-    Digest, Kind,
+    Digest,
     evidence::{FileRead, FrameEvent, Item},
     files::FileError,
     frame::SourceFormat,
@@ -98,9 +98,16 @@ fn mask(text: String, format: SourceFormat, masker: &mut Masker) -> String {
     }
 }
 
+/// Which column is read from a table that has several of URLs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WantedUrl {
+    Endpoint,
+    AgentCard,
+}
+
 /// Gives `each` the evidence of the file at `path`, event by event.
 pub fn read(
-    kind: Kind,
+    wanted: WantedUrl,
     source: &str,
     path: &Path,
     each: impl FnMut(FrameEvent) -> Result<(), FileError>,
@@ -112,7 +119,7 @@ pub fn read(
         return contents.into_events(source, file.sha256, file.bytes).try_for_each(each);
     }
     let file = file.into_text().map_err(|error| invalid(error.into()))?;
-    let contents = read_text(&file.text, kind).map_err(invalid)?;
+    let contents = read_text(&file.text, wanted).map_err(invalid)?;
     contents.into_events(source, file.sha256, file.bytes).try_for_each(each)
 }
 
@@ -135,7 +142,7 @@ fn read_archive(tar: &[u8]) -> Result<Contents<'static>, FormatError> {
 }
 
 /// Tries the formats from the most particular to the least. Any text can be read as a list of URLs.
-fn read_text(text: &str, kind: Kind) -> Result<Contents<'_>, FormatError> {
+fn read_text(text: &str, wanted: WantedUrl) -> Result<Contents<'_>, FormatError> {
     if starts_like_json(text)
         && let Some(contents) = read_json(text)?
     {
@@ -152,7 +159,7 @@ fn read_text(text: &str, kind: Kind) -> Result<Contents<'_>, FormatError> {
     if let Some(contents) = repository_table::read(text) {
         return Ok(contents);
     }
-    if let Some(contents) = table::read(text, kind)? {
+    if let Some(contents) = table::read(text, wanted)? {
         return Ok(contents);
     }
     Ok(url_list::read(text))

@@ -2,13 +2,13 @@
 //!
 //! The column is found by its heading. In a table with no heading that we know, it is the only column that has URLs.
 
-use census_model::{Kind, evidence::Item, frame::SourceFormat};
+use census_model::{evidence::Item, frame::SourceFormat};
 
 use super::{
     Contents, is_plain_name, item, looks_like_url,
     records::{Record, SEPARATORS, normalized, records, sample},
 };
-use crate::text::trim_value;
+use crate::{text::trim_value, user_files::WantedUrl};
 
 /// Why a table cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -20,8 +20,8 @@ pub(super) enum TableError {
 }
 
 /// `None` if the text has only one column.
-pub(super) fn read(text: &str, kind: Kind) -> Result<Option<Contents<'_>>, TableError> {
-    let prefers_cards = kind == Kind::AgentCards;
+pub(super) fn read(text: &str, wanted: WantedUrl) -> Result<Option<Contents<'_>>, TableError> {
+    let prefers_cards = wanted == WantedUrl::AgentCard;
     let Some(layout) = Layout::find(text, prefers_cards)? else { return Ok(None) };
     if let Some(record) = records(text, layout.separator).find(|record| swallows_rows(record, layout.separator)) {
         return Err(TableError::OpenQuote { line: record.line });

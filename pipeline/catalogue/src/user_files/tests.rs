@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use census_model::{Kind, ReadState, evidence::FrameEvent, files::FileError};
+use census_model::{ReadState, evidence::FrameEvent, files::FileError};
 
-use crate::{Frame, SourceReader};
+use crate::{Frame, SourceReader, user_files::WantedUrl};
 
 const BOTH: [&str; 2] = ["https://a.example/mcp", "https://b.example/sse"];
 
@@ -12,7 +12,7 @@ fn events(bytes: &[u8]) -> Result<Vec<FrameEvent>, FileError> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();
     let mut events = Vec::new();
-    super::read(Kind::Remote, "file", file.path(), |event| {
+    super::read(WantedUrl::Endpoint, "file", file.path(), |event| {
         events.push(event);
         Ok(())
     })?;
@@ -20,11 +20,11 @@ fn events(bytes: &[u8]) -> Result<Vec<FrameEvent>, FileError> {
 }
 
 fn frame(bytes: impl AsRef<[u8]>) -> Frame {
-    let mut reader = SourceReader::default();
+    let mut reader = SourceReader::new(crate::FrameRules::PLAIN);
     for event in events(bytes.as_ref()).unwrap() {
         reader.take(&event).unwrap();
     }
-    Frame::of_kind(Kind::Remote, vec![reader.finish().unwrap()])
+    Frame::join(crate::FrameRules::PLAIN, vec![reader.finish().unwrap()])
 }
 
 fn endpoints(frame: &Frame) -> Vec<&str> {
@@ -135,7 +135,7 @@ fn a_url_above_the_header_is_reported_and_not_probed() {
 #[test]
 fn the_kind_of_census_chooses_between_a_card_and_an_endpoint() {
     let table = "Name,Card URL,Endpoint\na,https://a.example/card.json,https://a.example/mcp\n";
-    let url_for = |kind| super::read_text(table, kind).unwrap().items.next().unwrap().text.unwrap();
-    assert_eq!(url_for(Kind::AgentCards), "https://a.example/card.json");
-    assert_eq!(url_for(Kind::Remote), BOTH[0]);
+    let url_for = |wanted| super::read_text(table, wanted).unwrap().items.next().unwrap().text.unwrap();
+    assert_eq!(url_for(WantedUrl::AgentCard), "https://a.example/card.json");
+    assert_eq!(url_for(WantedUrl::Endpoint), BOTH[0]);
 }

@@ -6,10 +6,7 @@ use std::{
 };
 
 use anyhow::{Context as _, Result};
-use census_model::{
-    Kind,
-    files::{At as _, FileError},
-};
+use census_model::files::{At as _, FileError};
 use census_tables::Table;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
@@ -29,7 +26,7 @@ impl CompareTable {
             // It fails only if the limit is lower already.
             let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
         }
-        let table = Kind::ALL
+        let table = census_kinds::ALL
             .iter()
             .copied()
             .flat_map(Table::of)

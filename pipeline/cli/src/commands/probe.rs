@@ -7,12 +7,7 @@ use std::{
 
 use anyhow::{Result, bail, ensure};
 use census_collect::{census::Census, probe::Settings};
-use census_model::{
-    evidence::Shard,
-    figures::ProbeSummary,
-    row::{Reason, Skip},
-    run::Run,
-};
+use census_model::{evidence::Shard, figures::ProbeSummary, row::Skip, run::Run};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::block_on;
@@ -101,10 +96,14 @@ pub fn remind_of_contact(settings: &Settings) {
 }
 
 fn known_reason(word: &str) -> Result<String> {
-    if let Err(reasons) = word.parse::<Reason>()
+    let of_kinds = census_kinds::ALL.iter().flat_map(|kind| kind.reasons());
+    let mut reasons: Vec<_> = of_kinds.map(|reason| reason.word).collect();
+    reasons.sort_unstable();
+    reasons.dedup();
+    if !reasons.contains(&word)
         && let Err(skips) = word.parse::<Skip>()
     {
-        bail!("{reasons}; or, for rows not attempted, {skips}");
+        bail!("use one of: {}; or, for rows not attempted, {skips}", reasons.join(", "));
     }
     Ok(word.to_owned())
 }

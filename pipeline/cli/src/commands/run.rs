@@ -76,7 +76,7 @@ impl RunAll {
         self.release.warn_of_old_probe(&run)?;
         publication.signed_at = signed_at()?;
         let chain = census_release::publish(&run, out, &publication)?;
-        publish::report(&chain, self.format, &render::measurements(probed.kind, &probed.measured))
+        publish::report(&chain, self.format, &render::measurements(chain.newest().record.kind, &probed.measured))
     }
 }
 

@@ -1,9 +1,12 @@
 //! The result of `show` for one endpoint: its row, and the attempts that explain it.
 
+use census_kinds::{
+    AnyRow, Outcome,
+    remote::{Endpoint, Remote},
+};
 use census_model::{
+    self,
     evidence::{Attempt, Interruption},
-    row::{Outcome, Row},
-    sibling::{SiblingRow, fields},
     text::{counted, one_line},
 };
 use census_release::explain::Explanation;
@@ -11,8 +14,8 @@ use census_release::explain::Explanation;
 use super::{evidence::observation, fact, table};
 
 const LISTINGS_SHOWN: usize = 5;
-/// Fields that the attempts show, or that are too long for a line. Hashes are left out too.
-const FIELDS_LEFT_OUT: [&str; 4] = ["started", "finished", "resolved", "cause"];
+/// Columns that the attempts show, or that are too long for a line. Hashes are left out too.
+const COLUMNS_LEFT_OUT: [&str; 4] = ["started", "finished", "resolved", "cause"];
 
 pub fn explanation(explained: &Explanation) -> String {
     let mut text = format!("{}\n{}", explained.endpoint, table(facts(explained)));
@@ -27,8 +30,10 @@ pub fn explanation(explained: &Explanation) -> String {
 
 fn facts(explained: &Explanation) -> Vec<[String; 2]> {
     let mut facts = match (&explained.row, explained.excluded) {
-        (Some(Outcome::Measured(row)), _) => remote_facts(row),
-        (Some(Outcome::Sibling(row)), _) => other_kind_facts(row),
+        (Some(Outcome::Measured(row)), _) => match row.fields::<Remote>() {
+            Some(endpoint) => remote_facts(endpoint),
+            None => column_facts(row),
+        },
         (Some(Outcome::NotAttempted(row)), _) => {
             let why = format!("{}: {}. This does not say that it is down", row.reason, row.reason.meaning());
             vec![fact("not attempted", why)]
@@ -45,22 +50,22 @@ fn facts(explained: &Explanation) -> Vec<[String; 2]> {
     facts
 }
 
-fn other_kind_facts(row: &SiblingRow) -> Vec<[String; 2]> {
-    let values = serde_json::to_value(row).unwrap_or_default();
+fn column_facts(row: &AnyRow) -> Vec<[String; 2]> {
     let mut facts = Vec::new();
-    // The fields before `state` say which row it is, and not what was found.
-    for field in fields(row.detail.kind()).iter().skip_while(|field| field.name != "state") {
-        if FIELDS_LEFT_OUT.contains(&field.name.as_str()) || field.name.ends_with("sha256") {
+    // The columns before `state` say which row it is, and not what was found.
+    for (column, cell) in row.columns().into_iter().zip(row.cells()).skip_while(|(column, _)| column.name != "state") {
+        if COLUMNS_LEFT_OUT.contains(&column.name) || column.name.ends_with("sha256") {
             continue;
         }
-        for words in field.in_words(&values) {
-            facts.push(fact(&field.name, words));
+        for words in column.explain(&cell) {
+            facts.push(fact(column.name, words));
         }
     }
     facts
 }
 
-fn remote_facts(row: &Row) -> Vec<[String; 2]> {
+/// Operators read this one most, so it is worded by hand.
+fn remote_facts(row: &Endpoint) -> Vec<[String; 2]> {
     let status = row.http_status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
     let mut facts = vec![fact("state", format!("{}{status}: {}", row.state, row.state.meaning()))];
     if let Some(reason) = row.reason {

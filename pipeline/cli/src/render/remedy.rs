@@ -2,7 +2,7 @@
 
 use census_model::row::Reason::{self, *};
 
-/// `None` where there is nothing to mend, and for the reasons of other kinds of census.
+/// `None` where there is nothing to mend, and for the reasons for which only a document can fail.
 pub(super) fn remedy(reason: Reason) -> Option<&'static str> {
     Some(match reason {
         NoSharedVersion => "Accept a published protocol version; updating your SDK usually does it.",
@@ -37,13 +37,13 @@ pub(super) fn remedy(reason: Reason) -> Option<&'static str> {
 
 #[cfg(test)]
 mod tests {
-    use census_model::{Kind, row::State};
+    use census_model::row::State;
 
     use super::*;
 
     #[test]
     fn each_way_for_a_remote_server_to_fail_has_a_remedy() {
-        for reason in Reason::ALL.iter().filter(|reason| State::of(Kind::Remote).contains(&reason.state())) {
+        for reason in Reason::ALL.iter().filter(|reason| !reason.is_of_a_document()) {
             assert_eq!(remedy(*reason).is_none(), reason.state() == State::AuthRequired, "{reason}");
         }
     }

@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use census_kinds::{AnyKind, Report};
 use census_model::{
-    Kind,
+    KindName,
     figures::{Anomaly, Measurements, ProbeFigures, ProbeSummary, RuleFigures},
     plan::{PlanFigures, PlanSummary},
     row::State,
-    sibling::counted_fields,
     text::{counted, one_line, percent, thousands},
 };
 
@@ -29,7 +29,7 @@ pub fn plan(plan: &PlanFigures) -> String {
 /// The line that says how long the probe of the busiest host must take.
 pub fn least_time(PlanSummary { kind, plan, .. }: &PlanSummary, host_interval: Duration) -> String {
     // Other kinds need not make a request for each line of their plan.
-    if !matches!(kind, Kind::Remote | Kind::Parity) {
+    if !kind_of(kind).asks_mcp_endpoints {
         return String::new();
     }
     let Some(busiest) = &plan.busiest_host else {
@@ -46,7 +46,7 @@ pub fn least_time(PlanSummary { kind, plan, .. }: &PlanSummary, host_interval: D
 
 /// The measurements, and what is left to do in this run folder.
 pub fn probe_summary(summary: &ProbeSummary) -> String {
-    let mut text = measurements(summary.kind, &summary.measured);
+    let mut text = measurements(kind_of(&summary.kind), &summary.measured);
     if let Some(shard) = summary.shard {
         text += &format!("Shard {shard}; merge all shards before publishing.\n");
     }
@@ -57,6 +57,10 @@ pub fn probe_summary(summary: &ProbeSummary) -> String {
     text
 }
 
+fn kind_of(name: &KindName) -> AnyKind {
+    AnyKind::named(name).expect("a stage gives only summaries of kinds that it knows")
+}
+
 fn pending(probe: &ProbeFigures, of_cohort: &str) -> String {
     let pending = probe.not_attempted.iter().filter(|(skip, _)| skip.is_pending());
     match pending.map(|(_, count)| count).sum() {
@@ -65,40 +69,40 @@ fn pending(probe: &ProbeFigures, of_cohort: &str) -> String {
     }
 }
 
-pub fn measurements(kind: Kind, measured: &Measurements) -> String {
-    if kind != Kind::Remote {
-        return other_kind(kind, measured);
+pub fn measurements(kind: AnyKind, measured: &Measurements) -> String {
+    if let Report::Findings(columns) = kind.report {
+        return with_findings(kind, columns, measured);
     }
-    let mut text = remote_cohort("Probe", measured);
+    let mut text = with_conversations(kind, "Probe", measured);
     if let Some(control) = &measured.control {
-        text += &remote_cohort("\nControl cohort, probe", control);
+        text += &with_conversations(kind, "\nControl cohort, probe", control);
     }
     text
 }
 
-fn other_kind(kind: Kind, measured: &Measurements) -> String {
+fn with_findings(kind: AnyKind, columns: &[&str], measured: &Measurements) -> String {
     let mut probe = measured.probe.clone();
     probe.states.retain(|_, count| *count > 0);
-    let mut text = states("Probe", &probe);
+    let mut text = states(kind, "Probe", &probe);
     let incomplete = measured.found("complete", "false");
     if incomplete > 0 {
         text += &format!("Something stayed unread for {}, so it is PARTIAL.\n", counted(incomplete, "row"));
     }
     let mut findings = Vec::new();
-    for field in counted_fields(kind) {
-        let Some(counts) = measured.findings.get(field) else { continue };
+    for &column in columns {
+        let Some(counts) = measured.findings.get(column) else { continue };
         let counts: Vec<_> = counts.iter().map(|(word, count)| format!("{} {word}", thousands(*count))).collect();
         if !counts.is_empty() {
-            findings.push(fact(field, counts.join(", ")));
+            findings.push(fact(column, counts.join(", ")));
         }
     }
-    text + &format!("Findings:\n{}{}\n", table(findings), census_kinds::headline(kind, measured))
+    text + &format!("Findings:\n{}{}\n", table(findings), kind.headline(measured))
 }
 
-fn states(title: &str, probe: &ProbeFigures) -> String {
+fn states(kind: AnyKind, title: &str, probe: &ProbeFigures) -> String {
     let mut rows = Vec::new();
-    for (state, &count) in &probe.states {
-        rows.push([state.to_string(), thousands(count), percent(count, probe.attempted), state.meaning().to_owned()]);
+    for (state, count) in kind.states_in(&probe.states) {
+        rows.push([state.to_string(), thousands(count), percent(count, probe.attempted), state.meaning.to_owned()]);
     }
     for (skip, &count) in &probe.not_attempted {
         rows.push([skip.to_string(), thousands(count), String::new(), format!("not attempted: {}", skip.meaning())]);
@@ -109,8 +113,8 @@ fn states(title: &str, probe: &ProbeFigures) -> String {
     format!("{title} {}: {attempted} of {planned} attempted, {left} not\n{}", probe.read_state, table(rows))
 }
 
-fn remote_cohort(title: &str, measured: &Measurements) -> String {
-    let mut text = states(title, &measured.probe);
+fn with_conversations(kind: AnyKind, title: &str, measured: &Measurements) -> String {
+    let mut text = states(kind, title, &measured.probe);
     if measured.probe.in_state(State::Responded) > 0 {
         text += &responders(measured);
     }

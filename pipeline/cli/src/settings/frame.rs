@@ -6,7 +6,7 @@ use census_collect::{
     census::{FrameSettings, ServiceSettings},
     frame::{Listed, SecondReadFile},
 };
-use census_model::Kind;
+use census_kinds::AnyKind;
 
 use super::Resolver;
 use crate::{
@@ -58,8 +58,8 @@ impl Resolver<'_> {
 }
 
 /// What a census of this kind reads if no source is named.
-pub fn default_catalogue(kind: Kind) -> Listed {
-    at_usual_url(Catalogue::of(kind)[0])
+pub fn default_catalogue(kind: AnyKind) -> Listed {
+    at_usual_url(kind.catalogues[0])
 }
 
 fn at_usual_url(catalogue: Catalogue) -> Listed {
@@ -67,16 +67,16 @@ fn at_usual_url(catalogue: Catalogue) -> Listed {
 }
 
 /// The catalogues to walk, in order of name and each once.
-fn catalogues(sources: &FrameOptions, kind: Kind) -> Result<Vec<Listed>> {
+fn catalogues(sources: &FrameOptions, kind: AnyKind) -> Result<Vec<Listed>> {
     if !sources.names_sources() {
         return Ok(vec![default_catalogue(kind)]);
     }
-    ensure!(kind != Kind::Spaces || sources.from.is_empty(), "only the Hub can list Spaces; leave out --from");
+    ensure!(kind.supports.files || sources.from.is_empty(), "only the Hub can list Spaces; leave out --from");
     ensure!(
-        kind == Kind::Packages || sources.npm_search.is_empty(),
+        kind.supports.packages || sources.npm_search.is_empty(),
         "--npm-search finds packages; add --kind packages"
     );
-    let readable = Catalogue::of(kind);
+    let readable = kind.catalogues;
     let mut listed = Vec::new();
     for source in &sources.source {
         if source == "all" {

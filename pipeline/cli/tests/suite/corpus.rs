@@ -25,7 +25,7 @@ fn every_specimen_gets_its_row() {
         let fields = expected.as_object().unwrap().iter().filter(|(field, value)| row[field] != **value);
         let faults = fields
             .map(|(field, value)| format!("{field} is {}, not {value}", row[field]))
-            .chain(server.conduct().err());
+            .chain(server.conduct().err().map(|why| why.to_string()));
         wrong.extend(faults.map(|fault| format!("{}: {fault}", server.specimen.name)));
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

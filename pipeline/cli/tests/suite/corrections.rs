@@ -4,7 +4,7 @@ use census_lab::Site;
 use serde_json::json;
 
 use crate::{
-    forgery::{ATTEMPTS, KEY, RESULTS, REWORD, published, steps},
+    forgery::{KEY, RESULTS, REWORD, published, steps},
     harness::{Scratch, serve},
 };
 
@@ -56,35 +56,26 @@ fn a_correction_of_wording_keeps_its_source_and_changes_no_signed_byte() {
 }
 
 #[test]
-fn a_regrade_derives_new_rows_lists_each_change_and_leaves_the_unasked_null() {
+fn a_regrade_derives_new_rows_and_lists_each_change() {
     let (scratch, _fleet) = published();
     let regrade = format!("correct release --scope regrade --wrong A~miscount. --right Counted~again. {KEY}");
     scratch.run(&regrade).ends(2, "nothing to regrade");
 
-    // An earlier method that miscounted one list, and never asked modern servers for theirs.
+    // A release that miscounted one list.
     scratch.edit_rows(&format!("release/{RESULTS}"), |rows| {
         rows.iter_mut().find(|row| row["era"] == "legacy").unwrap()["n_tools"] = 99.into()
     });
-    scratch.edit_rows(&format!("release/{ATTEMPTS}"), |events| {
-        let modern = events
-            .iter_mut()
-            .filter(|event| event["endpoint"].as_str().is_some_and(|endpoint| endpoint.contains("/modern/")));
-        modern.for_each(|attempt| drop(attempt["observations"].as_array_mut().unwrap().pop()));
-    });
-    scratch.forge("release", |record| record["method_version"] = 0.into());
+
+    scratch.forge("release", |_| {});
     scratch.verify("release").ends(1, "");
 
     scratch.ok(&regrade);
     assert_eq!(steps(&scratch.verify("release")), "ppppppp-");
     let rows = scratch.rows(&format!("release/v1.0.1/{RESULTS}"));
     let record = scratch.json("release/record.v1.0.1.json");
-    let unasked: Vec<_> = rows.iter().filter(|row| row["era"] == "modern").collect();
-    assert!(
-        !unasked.is_empty()
-            && unasked.iter().all(|row| row["n_tools"].is_null() && row["tools_list_status"] == "not_observed")
-    );
+    assert!(rows.iter().all(|row| row["n_tools"] != 99));
     let changed = record["correction"]["changed_rows"].as_array().unwrap();
-    assert!(changed.len() == 1 + unasked.len() && changed.iter().any(|row| row["fields"] == json!(["n_tools"])));
+    assert_eq!(changed.iter().map(|row| &row["fields"]).collect::<Vec<_>>(), [&json!(["n_tools"])]);
     assert!(card(&scratch).contains("v1.0.1/data/results.parquet"));
     crate::generated::assert_fits_the_schemas(&scratch, "release");
 

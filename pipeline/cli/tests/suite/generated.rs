@@ -2,12 +2,13 @@
 
 use std::fs;
 
+use census_kinds::{AnyKind, remote::Remote};
 use census_model::{
-    Kind,
+    columns::Column,
     files::pretty_json,
     row::{ListStatus, Quirk, Reason, Skip, State},
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::harness::{Scratch, repository};
 
@@ -96,24 +97,19 @@ fn the_page_of_conformance_rules_is_current() {
     assert_current("docs/conformance-rules.md", format!("{opening}{sections}").as_bytes());
 }
 
+fn column_rows(columns: &[Column]) -> String {
+    columns.iter().map(|column| format!("| `{}` | {:?} | {} |\n", column.name, column.holds, column.about)).collect()
+}
+
 #[test]
 fn the_data_dictionary_is_current() {
-    let (_, schema) = census_release::schemas::all().into_iter().find(|(name, _)| *name == "result").unwrap();
-    let about = |field: &Value| {
-        let target = field.pointer("/$ref").or(field.pointer("/anyOf/0/$ref")).or(field.pointer("/items/$ref"));
-        let named = target.and_then(|target| schema.pointer(&format!("{}/description", &target.as_str()?[1..])));
-        field.get("description").or(named).and_then(Value::as_str).unwrap().replace('\n', " ")
-    };
-    let columns = census_tables::Table::Results.columns_with(census_tables::Extras::ALL).into_iter();
-    let fields: String = columns
-        .map(|(name, kind)| format!("| `{name}` | {kind:?} | {} |\n", about(&schema.as_value()["properties"][name])))
-        .collect();
+    let fields = column_rows(&AnyKind::of(&Remote).columns());
     let words = |heading: &str, rows: Vec<(String, &str)>| {
         let rows: String = rows.iter().map(|(word, meaning)| format!("| {word} | {meaning} |\n")).collect();
         format!("\n## {heading}\n\n| word | meaning |\n|---|---|\n{rows}")
     };
     let mut reasons = Reason::ALL.to_vec();
-    reasons.retain(|reason| State::of(Kind::Remote).contains(&reason.state()));
+    reasons.retain(|reason| !reason.is_of_a_document());
     reasons.sort_by_key(|reason| reason.state());
     let page = [
         "# Data dictionary\n\nGenerated from the code. `schemas/` describes every other file. Null means unknown or \
@@ -123,7 +119,7 @@ fn the_data_dictionary_is_current() {
             "\n## A row of results\n\nIn `probe/results.public.jsonl.gz` and `data/results.parquet`.\n\n| field | \
             type | meaning |\n|---|---|---|\n{fields}"
         ),
-        words("state", State::of(Kind::Remote).iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
+        words("state", State::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
         words("reason", reasons.iter().map(|word| (format!("`{word}` ({})", word.state()), word.meaning())).collect()),
         words("tools_list_status", ListStatus::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
         words("quirks", Quirk::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
@@ -140,27 +136,42 @@ fn the_page_of_the_other_kinds_fields_is_current() {
     let mut page = "# Data dictionary of the other kinds\n\nGenerated from the code. [The remote \
         census's](data-dictionary.md) has the words that all kinds share.\n"
         .to_owned();
-    for kind in Kind::ALL.iter().filter(|kind| **kind != Kind::Remote) {
-        let fields = census_model::sibling::fields(*kind);
-        let mut explained = Vec::new();
-        page += &format!("\n## {kind}\n\n| field | type | meaning |\n|---|---|---|\n");
-        page.extend(fields.iter().map(|it| format!("| `{}` | {:?} | {} |\n", it.name, it.holds, it.about)));
+    let remote = AnyKind::of(&Remote);
+    let is_shared = |word: &str| {
+        State::ALL.iter().any(|state| state.as_str() == word)
+            || Reason::ALL.iter().any(|reason| reason.as_str() == word && !reason.is_of_a_document())
+    };
+    for kind in census_kinds::ALL.iter().filter(|kind| **kind != remote) {
+        let columns = kind.columns();
+        page += &format!("\n## {kind}\n\n| field | type | meaning |\n|---|---|---|\n{}", column_rows(&columns));
         page += "\n| field | word | meaning |\n|---|---|---|\n";
-        let own = State::of(*kind);
-        let remote = State::of(Kind::Remote);
-        let is_own = |state: State| own.contains(&state) && !remote.contains(&state);
-        for field in
-            fields.iter().filter(|it| !["ranked_by", "live_state", "tools_list_status"].contains(&it.name.as_str()))
-        {
-            let is_shown = |word: &str| match field.name.as_str() {
-                "state" => is_own(word.parse().unwrap()),
-                "reason" => is_own(word.parse::<Reason>().unwrap().state()),
-                _ => !explained.contains(&&field.words),
-            };
-            let words = field.words.iter().filter(|(word, _)| is_shown(word));
-            page.extend(words.map(|(word, meaning)| format!("| `{}` | `{word}` | {meaning} |\n", field.name)));
-            explained.push(&field.words);
+        let mut explained = Vec::new();
+        for column in &columns {
+            if ["ranked_by", "tools_list_status"].contains(&column.name) || explained.contains(&&column.words) {
+                continue;
+            }
+            explained.push(&column.words);
+            let may_be_shared = ["state", "reason", "live_state"].contains(&column.name);
+            for term in column.words.iter().filter(|term| !(may_be_shared && is_shared(term.word))) {
+                page += &format!("| `{}` | `{term}` | {} |\n", column.name, term.meaning);
+            }
         }
     }
     assert_current("docs/data-dictionary-kinds.md", page.as_bytes());
+}
+
+#[test]
+fn the_table_of_methods_is_current() {
+    let mut table = "| kind | method | what it changed | suffix list | tokenizer |\n|---|--:|---|---|---|\n".to_owned();
+    for kind in census_kinds::ALL {
+        for method in kind.methods {
+            let changes = method.changes.join(" ");
+            let libraries = format!("{} | {}", method.suffix_list.name(), method.tokenizer.name());
+            table += &format!("| `{kind}` | {} | {changes} | {libraries} |\n", method.version);
+        }
+    }
+    let page = fs::read_to_string(repository().join("docs/method.md")).unwrap();
+    let (before, rest) = page.split_once("| kind | method |").unwrap();
+    let after = rest.find("\n\n").map_or("", |end| &rest[end + 1..]);
+    assert_current("docs/method.md", format!("{before}{table}{after}").as_bytes());
 }

@@ -121,5 +121,5 @@ fn a_key_holder_cannot_switch_a_check_off_or_add_to_a_row() {
     scratch.edit_json("x/probe/summary.json", |summary| summary["alive"] = 99.into());
     forged(&|_| {}).ends(1, "/alive is 99");
     scratch.edit_rows("x/frame/endpoints.jsonl.gz", |rows| drop(rows.pop()));
-    forged(&|record| record["method_version"] = 99.into()).ends(1, "the entries give");
+    forged(&|_| {}).ends(1, "the entries give");
 }

@@ -91,10 +91,10 @@ fn replay_refuses_an_attempt_that_nothing_called_for() {
 }
 
 #[test]
-fn another_method_version_is_not_checked_and_names_the_tool_that_can() {
+fn an_unknown_method_fails_and_names_the_tool_to_install() {
     let (scratch, _fleet) = published();
     scratch.forge("release", |record| (record["method_version"], record["tool_version"]) = (99.into(), "7.0.0".into()));
-    assert_eq!(steps(&scratch.verify("release").ends(0, "mcp-census 7.0.0 can check it")), "ppppp-p-");
+    assert_eq!(steps(&scratch.verify("release").ends(1, "Install mcp-census 7.0.0")), "ppp--Fp-");
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use census_lab::{Explorer, Registry};
-use census_model::{canonical, json::Json};
+use census_model::{Method, canonical, json::Json};
 use census_release::timestamp::{Attestation, Header, Proof, Tree};
 use census_toolset::{Tool, names_sha256, token_cost};
 use census_trend::{Listings, turnover::Turnover};
@@ -89,7 +89,7 @@ fn real_tool_lists_have_the_counts_hashes_and_costs_that_javascript_gives() {
         let text = String::from_utf8(read(&format!("tool-lists/{name}"))).unwrap();
         let tools: Vec<_> = Json::parse(&text).unwrap().get("tools").unwrap().items().filter_map(Tool::read).collect();
         let found = json!({
-            "n_tools": tools.len(), "tool_names_sha256": names_sha256(&tools), "tool_tokens": token_cost(&tools)
+            "n_tools": tools.len(), "tool_names_sha256": names_sha256(&tools), "tool_tokens": token_cost(&tools, Method::V1.tokenizer)
         });
         assert_eq!(found, expected, "{name}");
     }

@@ -213,7 +213,7 @@ fn a_regrade_of_another_kind_derives_its_rows_and_findings_again() {
             let row = rows.iter_mut().find(|row| !row[field].is_null() && row[field] != wrong).unwrap();
             row[field] = wrong;
         });
-        scratch.forge(kind, |record| record["method_version"] = 0.into());
+        scratch.forge(kind, |_| {});
         scratch.ok(&format!("correct {kind} --scope regrade --wrong A~miscount. --right Counted~again."));
         assert_eq!(steps(&scratch.verify(kind)), "ppppppp-");
         let corrected = scratch.json(&format!("{kind}/record.v1.0.1.json"));

@@ -140,7 +140,7 @@ fn only_distinct_releases_of_one_kind_that_stand_are_compared() {
     altered(&|| scratch.write(&format!("other/{RESULTS}"), "no gzip")).ends(1, "does not verify");
     stating("kind", json!("spaces")).ends(2, "spaces");
     stating("lab_data", json!(false)).ends(2, "lab data and real data");
-    stating("method_version", json!(2)).ends(0, "method versions 1 and 2");
+    stating("method_version", json!(99)).ends(1, "does not know");
 
     scratch.ok(&format!("correct b {REWORD} {KEY}"));
     let cited = &lab.trend("a b")["releases"][1]["record_sha256"];

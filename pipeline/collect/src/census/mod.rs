@@ -27,6 +27,7 @@ use crate::{
     plan::{self, FullRule},
     probe,
     reach::Cost,
+    rules,
 };
 
 /// The stages of the census in one run folder.
@@ -46,7 +47,7 @@ impl<'a> Census<'a> {
         Self { run, progress }
     }
 
-    /// Reads the sources into a frame. This is where a run gets its kind; later stages read it from the frame.
+    /// Reads the sources into a frame. This is where a run gets its kind and its method; later stages read them from the frame.
     #[instrument(skip_all)]
     pub async fn frame(&self, settings: FrameSettings) -> Result<FrameSummary, Error> {
         let kind = settings.kind.unwrap_or_default();
@@ -60,7 +61,7 @@ impl<'a> Census<'a> {
             });
         }
         let inputs = Inputs {
-            kind,
+            rules: rules::for_framing(self.run, kind)?,
             catalogues,
             files: settings.files,
             npm_searches: settings.npm_searches,
@@ -152,7 +153,11 @@ impl<'a> Census<'a> {
             return Ok(RunState { frame: FrameState::Missing, plan: PlanState::Missing, has_unfinished_walk });
         };
         let plan = self.inspect_plan(&frame.summary, settings)?;
-        Ok(RunState { frame: FrameState::Stored(StoredFrame::of(&frame.summary)), plan, has_unfinished_walk })
+        Ok(RunState {
+            frame: FrameState::Stored(StoredFrame::of(rules::of_frame(&frame.summary)?.kind, &frame.summary.frame)),
+            plan,
+            has_unfinished_walk,
+        })
     }
 
     fn inspect_plan(&self, frame: &FrameSummary, settings: &PlanSettings) -> Result<PlanState, Error> {

@@ -8,8 +8,9 @@ use std::{
 };
 
 use census_catalogue::{Service, plan::Control};
+use census_kinds::AnyKind;
 use census_model::{
-    Kind, files,
+    files,
     frame::FrameFigures,
     plan::{Planned, Rule},
 };
@@ -37,7 +38,7 @@ pub struct Settings {
 #[derive(Default)]
 pub struct FrameSettings {
     /// `None` if the user named no kind. A new frame is then of the default kind, and a stored one keeps its own.
-    pub kind: Option<Kind>,
+    pub kind: Option<AnyKind>,
     /// Whether the user named any source. If not, `catalogues` has the kind's own, and any stored frame will do.
     pub names_sources: bool,
     pub catalogues: Vec<Listed>,

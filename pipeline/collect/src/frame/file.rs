@@ -3,9 +3,10 @@
 use std::{collections::HashSet, path::Path};
 
 use census_catalogue::{Catalogue, Source, SourceReader, user_files};
+use census_kinds::Rules;
 use census_model::{
-    Kind, Progress,
-    evidence::{Format, FrameEvent, Item},
+    Progress,
+    evidence::{FrameEvent, Item},
     files::{FileError, RowWriter},
     frame::{Rejected, SourceFormat},
     json::Json,
@@ -58,7 +59,7 @@ pub(super) fn evidence_name(number: usize) -> String {
 }
 
 pub(super) struct UserFile<'a> {
-    pub kind: Kind,
+    pub rules: Rules,
     pub path: &'a Path,
     /// The name of its source.
     pub name: String,
@@ -69,7 +70,7 @@ pub(super) struct UserFile<'a> {
 
 impl UserFile<'_> {
     pub fn read(&self, staging: &mut Staging<'_>, progress: &dyn Progress) -> Result<Source, Error> {
-        let mut reader = SourceReader::default();
+        let mut reader = SourceReader::new(self.rules.for_frame());
         staging.add(&evidence_name(self.number), |evidence| {
             let mut writer = RowWriter::create(evidence)?;
             self.each_event(|event| {
@@ -87,8 +88,8 @@ impl UserFile<'_> {
     }
 
     fn each_event(&self, mut keep: impl FnMut(&FrameEvent) -> Result<(), FileError>) -> Result<(), FileError> {
-        keep(&FrameEvent::Format(Format::of(self.kind)))?;
-        user_files::read(self.kind, &self.name, self.path, |mut event| {
+        keep(&FrameEvent::Format(self.rules.evidence_format()))?;
+        user_files::read(self.rules.kind.framing().wanted_url(), &self.name, self.path, |mut event| {
             match (&mut event, self.second_read_of) {
                 (FrameEvent::File(file), Some(of)) => file.second_read_of = Some(of.to_owned()),
                 (FrameEvent::Item(item), Some(of)) if is_of_another_source(item, of) => return Ok(()),
@@ -109,7 +110,7 @@ impl UserFile<'_> {
             (None, SourceFormat::RepositoryTable) => {
                 (figures.rows != figures.rejected, Useless::NoRepository(first_reject))
             }
-            (None, format) if self.kind == Kind::Packages => {
+            (None, format) if self.rules.kind.supports.packages => {
                 let lists_packages = matches!(format, SourceFormat::PackageList | SourceFormat::RegistryDump);
                 (has_servers && lists_packages, Useless::NoPackage)
             }

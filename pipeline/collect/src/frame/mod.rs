@@ -11,8 +11,9 @@ mod walk;
 use std::{path::PathBuf, time::Duration};
 
 use census_catalogue::{Catalogue, Frame, Source, registry};
+use census_kinds::Rules;
 use census_model::{
-    Kind, METHOD_VERSION, Progress, ReadState,
+    Progress, ReadState,
     frame::{FrameFigures, FrameSchema, FrameSummary, SourceFigures, SourceFormat},
     layout,
     run::{Previous, Run, Stage, Staging},
@@ -27,9 +28,8 @@ use self::{
 use crate::{Error, service::Services};
 
 /// What to read.
-#[derive(Default)]
 pub struct Inputs {
-    pub kind: Kind,
+    pub rules: Rules,
     pub catalogues: Option<Catalogues>,
     pub files: Vec<PathBuf>,
     pub second_reads: Vec<SecondReadFile>,
@@ -85,7 +85,18 @@ pub(crate) struct Sources {
 #[cfg(test)]
 pub(crate) async fn frame(run: &Run, sources: &Sources, progress: &dyn Progress) -> Result<FrameSummary, Error> {
     assert!(sources.registry.is_none());
-    frame_from(run, &Inputs { files: sources.files.clone(), ..Inputs::default() }, progress).await
+    frame_from(
+        run,
+        &Inputs {
+            rules: Rules::latest(Default::default()),
+            catalogues: None,
+            files: sources.files.clone(),
+            second_reads: Vec::new(),
+            npm_searches: Vec::new(),
+        },
+        progress,
+    )
+    .await
 }
 
 #[tracing::instrument(name = "frame", skip_all)]
@@ -94,10 +105,10 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
     // Files come first, so that a mistyped path does not wait for a walk.
     let mut sources = read_files(inputs, &mut staging, progress)?;
     if let Some(catalogues) = &inputs.catalogues {
-        sources.extend(walk_catalogues(run, inputs.kind, catalogues, &mut staging, progress).await?);
+        sources.extend(walk_catalogues(run, inputs.rules, catalogues, &mut staging, progress).await?);
     }
-    let frame = Frame::of_kind(inputs.kind, sources);
-    refuse_if_empty(inputs.kind, &frame.figures)?;
+    let frame = Frame::join(inputs.rules.for_frame(), sources);
+    refuse_if_empty(inputs.rules, &frame.figures)?;
     staging.add_rows(layout::ENTRIES, &frame.entries)?;
     staging.add_rows(layout::ENDPOINTS, &frame.endpoints)?;
     staging.add_rows(layout::REJECTED, &frame.rejected)?;
@@ -106,8 +117,8 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
     }
     let summary = FrameSummary {
         schema: FrameSchema::V1,
-        kind: inputs.kind,
-        method_version: METHOD_VERSION,
+        kind: inputs.rules.kind.stored_name(),
+        method_version: inputs.rules.method.version,
         frame: frame.figures,
         files: staging.manifest(),
     };
@@ -131,16 +142,16 @@ pub fn short_walks(frame: &FrameFigures) -> impl Iterator<Item = &str> {
 
 /// Files, npm searches and second reads, whose evidence files are numbered in that order.
 fn read_files(inputs: &Inputs, staging: &mut Staging<'_>, progress: &dyn Progress) -> Result<Vec<Source>, Error> {
-    let kind = inputs.kind;
+    let rules = inputs.rules;
     let mut sources = Vec::new();
     let mut names = SourceNames::default();
     for path in &inputs.files {
         let number = sources.len() + 1;
-        let file = UserFile { kind, path, name: names.take(path, number), number, second_read_of: None };
+        let file = UserFile { rules, path, name: names.take(path, number), number, second_read_of: None };
         sources.push(file.read(staging, progress)?);
     }
     for terms in &inputs.npm_searches {
-        sources.push(search::read(kind, terms, sources.len() + 1, staging)?);
+        sources.push(search::read(rules, terms, sources.len() + 1, staging)?);
     }
     let mut listing: Vec<_> = inputs.listed().iter().map(Listed::name).collect();
     for source in &sources {
@@ -152,7 +163,7 @@ fn read_files(inputs: &Inputs, staging: &mut Staging<'_>, progress: &dyn Progres
         let path = &second_read.path;
         let number = sources.len() + 1;
         let second_read_of = Some(second_read.source(&listing)?);
-        let file = UserFile { kind, path, name: names.take(path, number), number, second_read_of };
+        let file = UserFile { rules, path, name: names.take(path, number), number, second_read_of };
         sources.push(file.read(staging, progress)?);
     }
     Ok(sources)
@@ -160,12 +171,12 @@ fn read_files(inputs: &Inputs, staging: &mut Staging<'_>, progress: &dyn Progres
 
 async fn walk_catalogues(
     run: &Run,
-    kind: Kind,
+    rules: Rules,
     catalogues: &Catalogues,
     staging: &mut Staging<'_>,
     progress: &dyn Progress,
 ) -> Result<Vec<Source>, Error> {
-    let walker = Walker::new(kind, run, catalogues, progress);
+    let walker = Walker::new(rules, run, catalogues, progress);
     // Every URL is checked before any walk begins.
     let mut walks = Vec::new();
     for listed in &catalogues.listed {
@@ -178,25 +189,26 @@ async fn walk_catalogues(
     Ok(sources)
 }
 
-fn refuse_if_empty(kind: Kind, frame: &FrameFigures) -> Result<(), Error> {
+fn refuse_if_empty(rules: Rules, frame: &FrameFigures) -> Result<(), Error> {
     // Some catalogues list servers and no URLs, and a frame of those alone is still worth having.
+
     let has_servers = |source: &SourceFigures| source.servers > 0 && source.format != Catalogue::McpRegistry.format();
-    if frame.endpoints > 0 || (kind == Kind::Remote && frame.sources.iter().any(has_servers)) {
+    if frame.endpoints > 0 || (rules.kind.supports.entries_alone && frame.sources.iter().any(has_servers)) {
         return Ok(());
     }
-    let reasons: Vec<_> = frame.sources.iter().map(|source| why_no_endpoint(kind, source)).collect();
+    let reasons: Vec<_> = frame.sources.iter().map(|source| why_no_endpoint(rules, source)).collect();
     let reasons = reasons.join("; ");
     Err(Error::Input(format!("{reasons}; check the sources and their URLs, then run the same command again")))
 }
 
-fn why_no_endpoint(kind: Kind, source: &SourceFigures) -> String {
+fn why_no_endpoint(rules: Rules, source: &SourceFigures) -> String {
     let name = if source.name == registry::NAME { "the registry" } else { &source.name };
     if source.format == SourceFormat::RepositoryTable {
         return format!("{name} only tells of repositories, and needs a source to join");
     }
     let why = match &source.shortfall {
         Some(shortfall) => shortfall,
-        None if kind == Kind::Packages => "it lists no package",
+        None if rules.kind.supports.packages => "it lists no package",
         None => "it lists no URL",
     };
     format!("{name} gave no endpoint ({why})")

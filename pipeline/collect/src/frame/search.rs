@@ -3,27 +3,24 @@
 use std::{fmt::Display, path::Path};
 
 use census_catalogue::{Source, SourceReader, text::TextFile, user_files};
-use census_model::{
-    Digest, Kind,
-    evidence::{Format, FrameEvent},
-    run::Staging,
-};
+use census_kinds::Rules;
+use census_model::{Digest, evidence::FrameEvent, run::Staging};
 use census_sandbox::output_of;
 
 use super::file::evidence_name;
 use crate::Error;
 
 /// What npm prints is kept like a user's file with this number.
-pub(super) fn read(kind: Kind, terms: &str, number: usize, staging: &mut Staging<'_>) -> Result<Source, Error> {
+pub(super) fn read(rules: Rules, terms: &str, number: usize, staging: &mut Staging<'_>) -> Result<Source, Error> {
     let limit = format!("--searchlimit={}", user_files::SEARCH_LIMIT);
     let arguments = ["search", "--json", &limit, "--", terms];
     let text = output_of(Path::new("npm"), &arguments).map_err(|why| failed(terms, why))?;
     let printed = TextFile { sha256: Digest::of(&text), bytes: text.len() as u64, text };
 
-    let mut events = vec![FrameEvent::Format(Format::of(kind))];
+    let mut events = vec![FrameEvent::Format(rules.evidence_format())];
     events
         .extend(user_files::search_events(&format!("npm-search:{terms}"), &printed).map_err(|why| failed(terms, why))?);
-    let mut reader = SourceReader::default();
+    let mut reader = SourceReader::new(rules.for_frame());
     for event in &events {
         reader.take(event).map_err(|why| failed(terms, why))?;
     }

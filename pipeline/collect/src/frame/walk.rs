@@ -6,9 +6,10 @@
 use std::{cell::Cell, path::Path, time::Duration};
 
 use census_catalogue::{PageWalk, Source, SourceReader, providers::PAGE_BYTES};
+use census_kinds::Rules;
 use census_model::{
-    Digest, Kind, Progress, ReadState,
-    evidence::{Format, FrameEvent, HttpMethod, Page, Walk},
+    Digest, Progress, ReadState,
+    evidence::{FrameEvent, HttpMethod, Page, Walk},
     mask::Masker,
     run::{Run, Stage},
 };
@@ -24,7 +25,7 @@ const LONGEST_SILENT_WAIT: Duration = Duration::from_secs(10);
 
 /// What the walks of one frame share.
 pub(super) struct Walker<'a> {
-    kind: Kind,
+    rules: Rules,
     run: &'a Run,
     catalogues: &'a Catalogues,
     progress: &'a dyn Progress,
@@ -33,8 +34,8 @@ pub(super) struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(kind: Kind, run: &'a Run, catalogues: &'a Catalogues, progress: &'a dyn Progress) -> Self {
-        Self { kind, run, catalogues, progress, pages: Cell::new(0) }
+    pub fn new(rules: Rules, run: &'a Run, catalogues: &'a Catalogues, progress: &'a dyn Progress) -> Self {
+        Self { rules, run, catalogues, progress, pages: Cell::new(0) }
     }
 
     /// Reads what the catalogue's journal still lacks. A catalogue that fails gives a short source, and no error.
@@ -71,7 +72,7 @@ impl<'a> Walker<'a> {
     /// A walk over another URL cannot go on, and neither can one that reached an end which was not clean.
     fn open_log(&self, listed: &Listed, start: &Walk) -> Result<WalkLog, Error> {
         let path = self.run.path(&listed.journal());
-        let log = WalkLog::open(&path, self.kind, start)?;
+        let log = WalkLog::open(&path, self.rules, start)?;
         if log.is_of_another_walk {
             self.run.supersede(Stage::Frame, &[&listed.journal()])?;
         } else if log.has_ended_short() {
@@ -79,7 +80,7 @@ impl<'a> Walker<'a> {
         } else {
             return Ok(log);
         }
-        WalkLog::open(&path, self.kind, start)
+        WalkLog::open(&path, self.rules, start)
     }
 
     /// Ends at the last page, or at one that keeps failing. The pages then show which it was.
@@ -164,20 +165,20 @@ struct WalkLog {
 }
 
 impl WalkLog {
-    fn open(path: &Path, kind: Kind, start: &Walk) -> Result<Self, Error> {
-        let mut reader = SourceReader::default();
+    fn open(path: &Path, rules: Rules, start: &Walk) -> Result<Self, Error> {
+        let mut reader = SourceReader::new(rules.for_frame());
         let mut is_of_another_walk = false;
         let journal = Journal::open(path, |journal, event, _| {
             is_of_another_walk |= match &event {
                 FrameEvent::Walk(earlier) => !start.goes_on_with(earlier),
-                FrameEvent::Format(format) => format.kind != kind,
+                FrameEvent::Format(format) => format.kind != rules.kind.stored_name(),
                 _ => false,
             };
             reader.take(&event).map_err(|why| journal.fault(why))
         })?;
         let mut log = Self { journal, reader, is_of_another_walk };
         if log.journal.is_empty() {
-            log.add(&FrameEvent::Format(Format::of(kind)))?;
+            log.add(&FrameEvent::Format(rules.evidence_format()))?;
         }
         Ok(log)
     }

@@ -4,14 +4,13 @@
 
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
+use census_kinds::AnyKind;
 use census_model::{
-    Kind,
     evidence::{Attempt, Interruption, Observation},
     files::FileError,
     plan::Planned,
 };
 use census_net::{Fault, Lease};
-use census_protocol::{Visit, conformance::Audit};
 use futures_util::FutureExt as _;
 
 use super::{
@@ -39,10 +38,10 @@ impl UngradedAttempt {
     }
 
     /// How the network failed in it, if that could have been an outage of ours.
-    pub fn suspect_failure(&self, kind: Kind) -> Option<SuspectFailure> {
+    pub fn suspect_failure(&self, kind: AnyKind) -> Option<SuspectFailure> {
         let mut failure = None;
         // A package's own requests are for signals, which are unknown if they fail, whoever's fault that is.
-        if kind != Kind::Packages {
+        if !kind.supports.packages {
             let for_robots = self.cited.iter().flat_map(|robots| &robots.read.observations);
             failure = SuspectFailure::among(for_robots.chain(&self.attempt.observations));
         }
@@ -90,13 +89,7 @@ async fn drive_machine(
 ) -> Result<bool, DriveError> {
     #[cfg(test)]
     assert!(!planned.endpoint.ends_with("/panic"), "a test asked for this");
-    // The rarer machines are boxed, so that a plain census does not carry their state in every task.
-    if let Some(script) = census_kinds::script(planned, &context.invocation, &context.policy) {
-        return Ok(Box::pin(driver.drive(script, observations)).await?.stops_host);
-    }
-    let visit = Visit::new(planned, &context.policy).map_err(|why| Fault::Bug(why.to_string()))?;
-    if context.invocation.conformance {
-        return Ok(Box::pin(driver.drive(Audit::after(visit), observations)).await?.verdict.stops_host);
-    }
-    Ok(driver.drive(visit, observations).await?.stops_host)
+    let job = census_kinds::Job { planned, invocation: &context.invocation, policy: &context.policy };
+    let mut conversation = context.rules.kind.conversation(job).map_err(|why| Fault::Bug(why.to_string()))?;
+    Ok(driver.drive(&mut *conversation, observations).await?.stops_host)
 }

@@ -2,9 +2,8 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use census_kinds::Invocations;
+use census_kinds::{Invocations, Rules};
 use census_model::{
-    Method,
     evidence::{Attempt, Invocation},
     plan::Planned,
 };
@@ -26,7 +25,7 @@ pub(super) struct GithubAccess {
 }
 
 pub(super) struct Context {
-    pub method: &'static Method,
+    pub rules: Rules,
     pub network: Arc<Network>,
     pub journal: Arc<Journal>,
     pub plan: Arc<[Planned]>,

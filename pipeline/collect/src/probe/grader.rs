@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use census_kinds::{Fidelity, Graded, Replayer};
+use census_kinds::{Graded, Replayer};
 use census_model::{
     evidence::{Attempt, ProbeEvent},
     files::FileError,
@@ -125,7 +125,7 @@ pub(super) fn grade_and_journal(context: &Context, mut ungraded: UngradedAttempt
 /// set aside, since it would fail the whole release.
 fn grade(context: &Context, ungraded: &mut UngradedAttempt) -> Result<Graded, FileError> {
     let planned = context.planned(&ungraded.attempt);
-    let mut replayer = Replayer::new(&context.invocations, Fidelity::Exact);
+    let mut replayer = Replayer::new(&context.invocations);
     for robots in &ungraded.cited {
         replayer.learn(robots.read.clone());
     }

@@ -25,12 +25,12 @@ mod state;
 
 use std::{sync::Arc, time::Duration};
 
+use census_kinds::packages::ListedPackage;
 use census_model::{
-    Digest, Kind, Progress, TOOL_VERSION,
+    Digest, Progress, TOOL_VERSION,
     evidence::{Invocation, Limits},
     figures::ProbeSummary,
     run::Run,
-    sibling::Subject,
 };
 use census_net::Network;
 use census_sandbox::Sandbox;
@@ -64,6 +64,7 @@ pub async fn probe(
         started,
         plan_sha256: plan.sha256,
         tool_version: TOOL_VERSION.to_owned(),
+        method_version: state.rules.method.version,
         user_agent: network.user_agent().to_owned(),
         limits: Limits { concurrency, ..settings.limits },
         allowed_networks: network.allowed_networks().to_vec(),
@@ -72,7 +73,7 @@ pub async fn probe(
         shard: settings.shard,
         redo: settings.redo.clone(),
         conformance,
-        services: settings.services_of(state.kind),
+        services: settings.services_of(state.rules.kind),
         sandbox: sandbox.as_ref().map(|sandbox| sandbox.facts().into()),
     };
     let jobs = state.begin(&invocation)?;
@@ -115,7 +116,7 @@ fn applies_conformance(state: &ProbeState, settings: &Settings) -> Result<bool, 
     if settings.conformance && began_with_rules == Some(false) {
         return Err(refusal("this probe began without --conformance; plan again in a new folder"));
     }
-    if settings.conformance && state.kind != Kind::Remote {
+    if settings.conformance && !state.rules.kind.supports.conformance {
         return Err(refusal("only a remote census can apply the conformance rules; leave those out"));
     }
     Ok(began_with_rules.unwrap_or(settings.conformance))
@@ -134,17 +135,15 @@ async fn open_sandbox(
         }
         return Ok(None);
     };
-    if state.kind != Kind::Packages {
+    if !state.rules.kind.supports.packages {
         return Err(refusal("--run-packages is for a census of the kind packages"));
     }
     if began_with_sandbox == Some(false) {
         return Err(refusal("this probe began without --run-packages; plan again in a new folder"));
     }
-    let ecosystems = state.plan.iter().filter_map(|planned| match planned.subject.as_deref()? {
-        Subject::Package(package) => package.registry_type.parse().ok(),
-        _ => None,
-    });
-    Ok(Some(Sandbox::open(supervisor, state.method, *caps, &ecosystems.collect(), progress).await?))
+    let ecosystems =
+        state.plan.iter().filter_map(|planned| planned.subject_as::<ListedPackage>()?.registry_type.parse().ok());
+    Ok(Some(Sandbox::open(supervisor, state.rules.method, *caps, &ecosystems.collect(), progress).await?))
 }
 
 fn refusal(why: &str) -> Error {

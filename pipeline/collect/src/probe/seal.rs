@@ -12,8 +12,7 @@ use std::{
 
 use census_kinds::Tally;
 use census_model::{
-    METHOD_VERSION,
-    evidence::{Format, ProbeEvent, Shard},
+    evidence::{ProbeEvent, Shard},
     figures::{ProbeSchema, ProbeSummary},
     files::{self, At, FileEntry, Hashed, Lines, MAX_EVENT_BYTES},
     layout,
@@ -60,14 +59,14 @@ pub(super) fn seal(
     for (file, entry) in evidence.iter().zip(entries) {
         staging.add(&file.name, |_| Ok(entry))?;
     }
-    let mut tally = Tally::of(state.kind);
+    let mut tally = Tally::new(state.rules);
     for outcome in outcomes() {
         tally.add(outcome);
     }
     let summary = ProbeSummary {
         schema: ProbeSchema::V1,
-        kind: plan.summary.kind,
-        method_version: METHOD_VERSION,
+        kind: plan.summary.kind.clone(),
+        method_version: state.rules.method.version,
         plan_sha256: plan.sha256,
         shard,
         measured: tally.finish(state.invocations.conditions()),
@@ -132,7 +131,7 @@ fn split_attempts(state: &ProbeState) -> Vec<Vec<EventRef>> {
 fn write_evidence(state: &ProbeState, events: &[EventRef], path: &Path) -> files::Result<FileEntry> {
     files::make_parent(path)?;
     let mut file = Hashed::new(BufWriter::with_capacity(1 << 16, File::create(path).at(path)?));
-    let format = journal::pack(&ProbeEvent::Format(Format::of(state.kind))).at(path)?;
+    let format = journal::pack(&ProbeEvent::Format(state.rules.evidence_format())).at(path)?;
     file.write_all(&format.bytes).at(path)?;
     for event in events {
         file.write_all(&state.journal.member(*event)?).at(path)?;

@@ -8,10 +8,11 @@ use std::{
 
 use census_catalogue::{
     Service,
+    providers::github,
     text::{TextFile, listed_lines},
 };
+use census_kinds::{AnyKind, ServiceOffer};
 use census_model::{
-    Kind,
     evidence::{Caps, Limits, Shard},
     files::FileError,
     text::one_line,
@@ -45,18 +46,9 @@ pub struct Settings {
 
 impl Settings {
     /// The base URLs of the services that a census of `kind` will ask, by name.
-    pub(super) fn services_of(&self, kind: Kind) -> BTreeMap<String, String> {
-        let mut asked = Vec::new();
-        if kind == Kind::Spaces {
-            asked.push(Service::HfApps);
-        }
-        if self.run_packages.is_some() {
-            asked.push(Service::Osv);
-        }
-        if kind == Kind::Packages && self.may_ask_github() {
-            asked.push(Service::Github);
-        }
-        asked.into_iter().map(|service| (service.to_string(), self.url_of(service).to_owned())).collect()
+    pub(super) fn services_of(&self, kind: AnyKind) -> BTreeMap<String, String> {
+        let offer = ServiceOffer { has_sandbox: self.run_packages.is_some(), has_github_token: self.may_ask_github() };
+        kind.services(offer).into_iter().map(|service| (service.to_string(), self.url_of(service).to_owned())).collect()
     }
 
     fn url_of(&self, service: Service) -> &str {
@@ -65,7 +57,7 @@ impl Settings {
 
     /// Its GraphQL API needs a token, and a token must not travel in the clear.
     fn may_ask_github(&self) -> bool {
-        self.github_token.is_some() && self.url_of(Service::Github).parse().is_ok_and(|url| is_private_channel(&url))
+        self.github_token.is_some() && self.url_of(github::API).parse().is_ok_and(|url| is_private_channel(&url))
     }
 }
 

@@ -4,10 +4,10 @@
 
 use std::{collections::HashMap, fmt::Display, path::Path, sync::Arc, time::Duration};
 
-use census_kinds::{Fidelity, Graded, Invocations, Replayer, Standing};
+use census_kinds::{Graded, Invocations, Replayer, Rules, Standing};
 use census_model::{
-    Digest, Kind, Method, Progress, Timestamp,
-    evidence::{Attempt, Cause, Format, Invocation, ProbeEvent, RobotsKey, RobotsRead, Shard},
+    Digest, Progress, Timestamp,
+    evidence::{Attempt, Cause, Invocation, ProbeEvent, RobotsKey, RobotsRead, Shard},
     files::{self, FileError},
     layout,
     plan::{PlanSummary, Planned},
@@ -18,6 +18,7 @@ use super::outage::{SuspectFailure, Witnesses};
 use crate::{
     Error,
     journal::{EventRef, Journal},
+    rules,
 };
 
 /// RFC 9309 lets a robots.txt be kept for a day.
@@ -33,17 +34,16 @@ pub(super) struct Job {
 
 /// What a probe is of.
 pub(super) struct ProbePlan {
-    pub kind: Kind,
-    pub method: &'static Method,
+    pub rules: Rules,
     pub sha256: Digest,
     /// In rank order.
     pub rows: Arc<[Planned]>,
 }
 
 impl ProbePlan {
-    pub fn read(run: &Run, plan: &Finished<PlanSummary>) -> Result<Self, FileError> {
+    pub fn read(run: &Run, plan: &Finished<PlanSummary>) -> Result<Self, Error> {
         let rows = files::all_rows(&run.path(layout::PLAN))?.into();
-        Ok(Self { kind: plan.summary.kind, method: Method::V1, sha256: plan.sha256, rows })
+        Ok(Self { rules: rules::of_run(run)?, sha256: plan.sha256, rows })
     }
 }
 
@@ -73,8 +73,7 @@ impl Endpoints {
 }
 
 pub(super) struct ProbeState {
-    pub kind: Kind,
-    pub method: &'static Method,
+    pub rules: Rules,
     pub journal: Arc<Journal>,
     pub plan: Arc<[Planned]>,
     pub invocations: Arc<Invocations>,
@@ -119,8 +118,7 @@ impl ProbeState {
             return Ok(None);
         }
         Ok(Some(Self {
-            kind: plan.kind,
-            method: plan.method,
+            rules: plan.rules,
             journal: Arc::new(journal),
             plan: plan.rows.clone(),
             invocations: Arc::new(reader.invocations),
@@ -134,14 +132,14 @@ impl ProbeState {
     /// The attempts that `invocation` is to make. Unless it is the first, it is journaled only if there are any.
     pub fn begin(&mut self, invocation: &Invocation) -> Result<Vec<Job>, FileError> {
         let earlier = self.invocations.clone();
-        Arc::make_mut(&mut self.invocations).add(invocation.clone());
+        Arc::make_mut(&mut self.invocations).add(invocation.clone()).map_err(|why| self.journal.fault(why))?;
         let jobs: Vec<_> = self.indices(invocation.shard).filter_map(|index| self.due(index, &invocation.id)).collect();
         if jobs.is_empty() && !earlier.all().is_empty() {
             self.invocations = earlier;
             return Ok(jobs);
         }
         if self.journal.is_empty() {
-            self.journal.append(&ProbeEvent::Format(Format::of(self.kind)))?;
+            self.journal.append(&ProbeEvent::Format(self.rules.evidence_format()))?;
         }
         self.append_general(&ProbeEvent::Invocation(invocation.clone()))?;
         Ok(jobs)
@@ -194,7 +192,7 @@ impl<'a> JournalReader<'a> {
     fn new(plan: &'a ProbePlan) -> Self {
         Self {
             plan: &plan.rows,
-            invocations: Invocations::new(plan.method),
+            invocations: Invocations::new(plan.rules),
             endpoints: Endpoints { standings: vec![None; plan.rows.len()], events: Vec::new() },
             general_events: Vec::new(),
             all_robots: HashMap::new(),
@@ -209,7 +207,7 @@ impl<'a> JournalReader<'a> {
             ProbeEvent::Control(_) => self.general_events.push(event_ref),
             ProbeEvent::Invocation(invocation) => {
                 self.general_events.push(event_ref);
-                self.invocations.add(invocation);
+                self.invocations.add(invocation).map_err(|why| journal.fault(why))?;
             }
             ProbeEvent::Robots(read) => self.add_robots(journal, &read, event_ref)?,
             ProbeEvent::Attempt(attempt) => self.add_attempt(journal, &attempt, event_ref)?,
@@ -218,7 +216,7 @@ impl<'a> JournalReader<'a> {
     }
 
     fn add_robots(&mut self, journal: &Journal, read: &RobotsRead, event: EventRef) -> Result<(), FileError> {
-        let replayer = Replayer::new(&self.invocations, Fidelity::AsFarAsItGoes);
+        let replayer = Replayer::new(&self.invocations);
         let robots = replayer.ruling(read).map_err(|why| journal.fault(why))?;
         let is_fresh = Timestamp::now().since(read.key.read_at) < ROBOTS_LIFETIME;
         if is_fresh && robots.is_settled() && SuspectFailure::among(&read.observations).is_none() {
@@ -235,7 +233,7 @@ impl<'a> JournalReader<'a> {
         let index = (attempt.rank as usize).checked_sub(1);
         let planned = index.and_then(|index| self.plan.get(index)).ok_or_else(|| fault(&"it is not in the plan"))?;
         let mut events: Vec<_> = attempt.cited_robots().filter_map(|key| self.all_robots.get(key).copied()).collect();
-        let mut replayer = Replayer::new(&self.invocations, Fidelity::Exact);
+        let mut replayer = Replayer::new(&self.invocations);
         for cited in &events {
             replayer.learn(load_robots(journal, *cited)?);
         }

@@ -10,9 +10,10 @@ mod provider;
 use std::{cell::Cell, cmp::Reverse, collections::BTreeSet, path::PathBuf, time::Duration};
 
 use census_catalogue::reach::{self, Readings, Subjects};
+use census_kinds::Rules;
 use census_model::{
-    Kind, Progress,
-    evidence::{Format, ReachAnswer, ReachEvent},
+    Progress,
+    evidence::{ReachAnswer, ReachEvent},
     reach::{Signal, SignalReading},
     text::counted,
 };
@@ -53,7 +54,7 @@ impl Lookups {
     /// A look-up that fails leaves its subjects unknown, and is no error.
     pub async fn read(
         &self,
-        kind: Kind,
+        rules: Rules,
         signals: &BTreeSet<Signal>,
         subjects: &Subjects,
         progress: &dyn Progress,
@@ -76,7 +77,7 @@ impl Lookups {
                     .notice(&format!("{signal}: {unknown} left unknown. `plan` again asks only for what is unknown"));
             }
         }
-        let mut evidence = vec![ReachEvent::Format(Format::of(kind))];
+        let mut evidence = vec![ReachEvent::Format(rules.evidence_format())];
         evidence.extend(known.answers.into_iter().map(|answer| ReachEvent::Answer(Box::new(answer))));
         Ok(LookedUp { readings: known.readings.finish(), evidence })
     }

@@ -10,7 +10,7 @@ mod schemas;
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use census_model::{Digest, text::counted};
+use census_model::{Digest, Method, text::counted};
 use census_toolset::{Tool, token_cost};
 pub use rules::{Class, Rule, Surface};
 use schemars::JsonSchema;
@@ -133,7 +133,7 @@ fn normal_forms(tools: &[&Tool]) -> Vec<Value> {
 fn added(tool: &Tool, forms: &[Value], overlaps: Vec<String>) -> Change {
     let subject = Subject { before: "", after: &Value::from(forms).to_string() };
     let change = Change::new(Surface::Tool, Rule::ToolAdded, Class::SelectionRisk, "", subject);
-    let tokens = token_cost(std::slice::from_ref(tool));
+    let tokens = token_cost(std::slice::from_ref(tool), Method::LATEST.tokenizer);
     let cost = match tokens {
         Some(tokens) => format!(", at {}", counted(tokens.into(), "token")),
         None => String::new(),

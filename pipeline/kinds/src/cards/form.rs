@@ -1,52 +1,13 @@
-//! The bytes that a card's signatures cover.
+//! The bytes that a card's signatures cover: the card without them, in one of the forms that signers use.
 
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
-use census_model::{canonical, json::Json, sibling::card::SignedForm};
+use census_model::{canonical, json::Json};
 use serde_json::Value;
 
-/// How a field of `a2a.proto` appears in the signed form.
-#[derive(Clone, Copy, PartialEq)]
-enum Presence {
-    Required,
-    /// Kept unless null: it is `optional`, a message or part of a `oneof`.
-    Explicit,
-    /// Left out at its default.
-    Implicit,
-}
-
-/// The messages that a card can hold. A field may be followed by `:Message`, or by `:{Message}` for a map.
-/// `!` marks it as required, and `?` as kept at its default.
-const MESSAGES: [(&str, &str); 17] = [
-    (
-        "Card",
-        "!name !description !supportedInterfaces:Interface ?provider:Provider !version ?documentationUrl \
-         !capabilities:Capabilities securitySchemes:{Scheme} securityRequirements:Requirement !defaultInputModes \
-         !defaultOutputModes !skills:Skill ?iconUrl",
-    ),
-    ("Interface", "!url !protocolBinding tenant !protocolVersion"),
-    ("Provider", "!url !organization"),
-    ("Capabilities", "?streaming ?pushNotifications extensions:Extension ?extendedAgentCard"),
-    ("Extension", "uri description required ?params"),
-    ("Skill", "!id !name !description !tags examples inputModes outputModes securityRequirements:Requirement"),
-    ("Requirement", "schemes:{Strings}"),
-    ("Strings", "list"),
-    (
-        "Scheme",
-        "?apiKeySecurityScheme:ApiKey ?httpAuthSecurityScheme:Http ?oauth2SecurityScheme:OAuth \
-         ?openIdConnectSecurityScheme:Plain ?mtlsSecurityScheme:Plain",
-    ),
-    ("ApiKey", "description !location !name"),
-    ("Http", "description !scheme bearerFormat"),
-    ("OAuth", "description !flows:Flows oauth2MetadataUrl"),
-    ("Plain", "description !openIdConnectUrl"),
-    (
-        "Flows",
-        "?authorizationCode:CodeFlow ?clientCredentials:Flow ?deviceCode:Flow ?implicit:OldFlow ?password:OldFlow",
-    ),
-    ("CodeFlow", "!authorizationUrl !tokenUrl refreshUrl !scopes pkceRequired"),
-    ("Flow", "!deviceAuthorizationUrl !tokenUrl refreshUrl !scopes"),
-    ("OldFlow", "authorizationUrl tokenUrl refreshUrl scopes"),
-];
+use super::{
+    SignedForm,
+    proto::{CARD, Holds, Message, Presence},
+};
 
 /// In base64url. `None` if the card has no RFC 8785 form.
 pub(super) fn payload(card: Json<'_>, form: SignedForm) -> Option<String> {
@@ -54,41 +15,46 @@ pub(super) fn payload(card: Json<'_>, form: SignedForm) -> Option<String> {
     body.as_object_mut()?.remove("signatures");
     match form {
         SignedForm::AsServed => {}
-        SignedForm::WithoutDefaults => drop_defaults(&mut body, "Card"),
+        SignedForm::WithoutDefaults => drop_defaults(&mut body, Holds::Message(CARD)),
         SignedForm::WithoutEmpty => drop_empty(&mut body),
     }
     as_doubles(&mut body);
     Some(BASE64_URL_SAFE_NO_PAD.encode(canonical::to_bytes(&body).ok()?))
 }
 
-/// A field's presence, and the message that it holds or nothing. `None` for a field that A2A does not have.
-fn field_of(message: &str, name: &str) -> Option<(Presence, &'static str)> {
-    let (_, fields) = MESSAGES.iter().find(|(known, _)| *known == message)?;
-    fields.split_whitespace().find_map(|field| {
-        let (marked, inner) = field.split_once(':').unwrap_or((field, ""));
-        let presence = match marked.chars().next() {
-            Some('!') => Presence::Required,
-            Some('?') => Presence::Explicit,
-            _ => Presence::Implicit,
-        };
-        (marked.trim_start_matches(['!', '?']) == name).then_some((presence, inner))
-    })
-}
-
-fn drop_defaults(value: &mut Value, message: &str) {
-    match (value, message.strip_prefix('{')) {
-        (Value::Array(items), _) => items.iter_mut().for_each(|item| drop_defaults(item, message)),
-        (Value::Object(map), Some(inner)) => {
-            map.values_mut().for_each(|it| drop_defaults(it, inner.trim_end_matches('}')))
+fn drop_defaults(value: &mut Value, holds: Holds) {
+    match (value, holds) {
+        (Value::Array(items), _) => {
+            for item in items {
+                drop_defaults(item, holds);
+            }
         }
-        (Value::Object(members), None) => members.retain(|name, member| {
-            let Some((presence, inner)) = field_of(message, name) else { return true };
-            drop_defaults(member, inner);
-            let is_default = is_empty(member) || *member == false || member.as_f64() == Some(0.0);
-            presence == Presence::Required || !(member.is_null() || (presence == Presence::Implicit && is_default))
-        }),
+        (Value::Object(map), Holds::MapOf(message)) => {
+            for member in map.values_mut() {
+                drop_defaults(member, Holds::Message(message));
+            }
+        }
+        (Value::Object(members), Holds::Message(message)) => {
+            members.retain(|name, member| keeps_member(message, name, member));
+        }
         _ => {}
     }
+}
+
+/// Drops the defaults inside a member, and says whether the member itself stays.
+fn keeps_member(message: Message, name: &str, member: &mut Value) -> bool {
+    // A field that A2A does not have is signed as it is.
+    let Some(field) = message.iter().find(|field| field.name == name) else { return true };
+    drop_defaults(member, field.holds);
+    match field.presence {
+        Presence::Required => true,
+        Presence::Explicit => !member.is_null(),
+        Presence::Implicit => !is_default(member),
+    }
+}
+
+fn is_default(value: &Value) -> bool {
+    is_empty(value) || *value == false || value.as_f64() == Some(0.0)
 }
 
 fn drop_empty(value: &mut Value) {

@@ -9,13 +9,12 @@ use census_model::{
     endpoint::{MAX_URL_BYTES, did_web_url},
     json::Json,
     row::Skip,
-    sibling::card::{KeySource, VerifyResult},
 };
 use census_protocol::{Document, Miss};
 use serde_json::Value;
 use url::Url;
 
-use super::keys;
+use super::{KeySource, VerifyResult, keys};
 
 const RSA_BYTES: std::ops::RangeInclusive<usize> = 256..=1024;
 
@@ -43,9 +42,10 @@ impl Signature {
         let protected = entry.string("protected")?.into_owned();
         let mut header = canonical::parse(&decoded(&protected)?).ok()?;
         let members = header.as_object_mut()?;
-        if let Some(Ok(Value::Object(open))) = entry.get("header").map(|open| canonical::parse(open.text().as_bytes()))
-        {
-            open.into_iter().for_each(|(name, value)| _ = members.entry(name).or_insert(value));
+        if let Some(Value::Object(unprotected)) = entry.get("header").and_then(keys::value_of) {
+            for (name, value) in unprotected {
+                members.entry(name).or_insert(value);
+            }
         }
         Some(Self { protected, header, bytes: decoded(&entry.string("signature")?)? })
     }
@@ -78,10 +78,14 @@ impl Signature {
     }
 
     pub fn key_source(&self) -> Option<KeySource> {
-        match () {
-            () if self.header["jwk"].is_object() => Some(KeySource::Embedded),
-            () if self.header["jku"].is_string() => Some(KeySource::Jwks),
-            () => self.key_id()?.starts_with("did:web:").then_some(KeySource::DidWeb),
+        if self.header["jwk"].is_object() {
+            Some(KeySource::Embedded)
+        } else if self.header["jku"].is_string() {
+            Some(KeySource::Jwks)
+        } else if self.key_id()?.starts_with("did:web:") {
+            Some(KeySource::DidWeb)
+        } else {
+            None
         }
     }
 
@@ -95,7 +99,10 @@ impl Signature {
         };
         url.set_fragment(None);
         let is_plain = matches!(url.scheme(), "http" | "https") && !url.authority().contains('@');
-        (is_plain && url.as_str().len() <= MAX_URL_BYTES).then_some(url)
+        if !is_plain || url.as_str().len() > MAX_URL_BYTES {
+            return None;
+        }
+        Some(url)
     }
 
     fn keys(&self, fetched: &[(Url, Document)]) -> Result<Vec<Value>, VerifyResult> {
@@ -116,19 +123,29 @@ impl Signature {
             KeySource::DidWeb => keys::in_did_document(json, self.key_id().unwrap_or_default()),
             _ => keys::in_key_set(json, self.key_id()),
         };
-        Some(found).filter(|keys| !keys.is_empty()).ok_or(VerifyResult::KeyNotFound)
+        if found.is_empty() {
+            return Err(VerifyResult::KeyNotFound);
+        }
+        Ok(found)
     }
 
     /// `payload` is in base64url.
     pub fn verify(&self, payload: Option<&str>, fetched: &[(Url, Document)]) -> VerifyResult {
-        let checked = || {
-            let algorithm = self.algorithm()?;
-            let keys = self.keys(fetched)?;
-            let input = format!("{}.{}", self.protected, payload.ok_or(VerifyResult::NoCanonicalForm)?);
-            let holds = keys.iter().filter_map(|key| algorithm.holds(key, input.as_bytes(), &self.bytes)).max();
-            holds.ok_or(VerifyResult::KeyUnusable)
-        };
-        checked().map_or_else(|why| why, |holds| if holds { VerifyResult::Verified } else { VerifyResult::Failed })
+        match self.holds(payload, fetched) {
+            Ok(true) => VerifyResult::Verified,
+            Ok(false) => VerifyResult::Failed,
+            Err(why_unchecked) => why_unchecked,
+        }
+    }
+
+    /// Whether it verifies under any of the keys that it points to.
+    fn holds(&self, payload: Option<&str>, fetched: &[(Url, Document)]) -> Result<bool, VerifyResult> {
+        let algorithm = self.algorithm()?;
+        let keys = self.keys(fetched)?;
+        let payload = payload.ok_or(VerifyResult::NoCanonicalForm)?;
+        let input = format!("{}.{payload}", self.protected);
+        let results = keys.iter().filter_map(|key| algorithm.holds(key, input.as_bytes(), &self.bytes));
+        results.max().ok_or(VerifyResult::KeyUnusable)
     }
 }
 
@@ -136,25 +153,32 @@ impl Algorithm {
     /// `None` if the key is not one for this algorithm.
     fn holds(self, key: &Value, input: &[u8], signature: &[u8]) -> Option<bool> {
         let part = |name: &str, length| decoded(key[name].as_str()?).filter(|bytes| bytes.len() == length);
-        let number =
-            |name: &str| Some(decoded(key[name].as_str()?)?.into_iter().skip_while(|byte| *byte == 0).collect());
+
         let verified = match self {
             Self::Ed25519 if key["crv"] == "Ed25519" => {
                 UnparsedPublicKey::new(&lc::ED25519, part("x", 32)?).verify(input, signature)
             }
             Self::Ecdsa(algorithm, curve, length) if key["crv"] == curve => {
+                // The uncompressed form of SEC 1.
                 let point = [vec![4], part("x", length)?, part("y", length)?].concat();
                 UnparsedPublicKey::new(algorithm, point).parse().ok()?.verify_sig(input, signature)
             }
             Self::Rsa(parameters) if key["kty"] == "RSA" => {
-                let (n, e): (Vec<u8>, _) = (number("n")?, number("e")?);
-                RSA_BYTES
-                    .contains(&n.len())
-                    .then_some(RsaPublicKeyComponents { n, e })?
-                    .verify(parameters, input, signature)
+                let n = without_leading_zeros(&key["n"])?;
+                let e = without_leading_zeros(&key["e"])?;
+                if !RSA_BYTES.contains(&n.len()) {
+                    return None;
+                }
+                RsaPublicKeyComponents { n, e }.verify(parameters, input, signature)
             }
             _ => return None,
         };
         Some(verified.is_ok())
     }
+}
+
+/// Some encoders write a number with a zero byte in front, which the library refuses.
+fn without_leading_zeros(number: &Value) -> Option<Vec<u8>> {
+    let bytes = decoded(number.as_str()?)?;
+    Some(bytes.into_iter().skip_while(|byte| *byte == 0).collect())
 }

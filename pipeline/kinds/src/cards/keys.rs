@@ -9,7 +9,7 @@ const MOST_KEYS: usize = 16;
 /// The multicodec prefix of an Ed25519 public key.
 const ED25519: [u8; 2] = [0xed, 0x01];
 
-fn value_of(key: Json<'_>) -> Option<Value> {
+pub(super) fn value_of(key: Json<'_>) -> Option<Value> {
     canonical::parse(key.text().as_bytes()).ok()
 }
 
@@ -27,20 +27,34 @@ pub(super) fn in_did_document(document: Json<'_>, id: &str) -> Vec<Value> {
     if document.string("id").as_deref() != Some(did) {
         return Vec::new();
     }
-    let name_of = |entry: Json<'_>| {
-        let name = entry.as_str().or_else(|| entry.string("id"))?;
-        Some(name.strip_prefix(did).unwrap_or(&name).to_owned())
-    };
-    let listed = |key| document.get(key).into_iter().flat_map(Json::items);
+    let listed = |relation| document.get(relation).into_iter().flat_map(Json::items);
+    // An id with no fragment means any key of the document.
+    let is_meant = |entry: &Json<'_>| id == did || fragment_of(*entry, did).as_deref() == id.strip_prefix(did);
     let allowed = listed("assertionMethod").chain(listed("authentication"));
-    let meant = allowed.filter(|entry| id == did || name_of(*entry).as_deref() == id.strip_prefix(did)).take(MOST_KEYS);
-    let methods = meant.filter_map(|entry| match entry.is_object() {
-        true => Some(entry),
-        false => {
-            name_of(entry).and_then(|name| listed("verificationMethod").find(|it| name_of(*it).as_ref() == Some(&name)))
-        }
-    });
-    methods.filter_map(|method| method.get("publicKeyJwk").map_or_else(|| from_multibase(method), value_of)).collect()
+    let methods = allowed.filter(is_meant).take(MOST_KEYS).filter_map(|entry| resolve(entry, document, did));
+    methods.filter_map(key_of).collect()
+}
+
+/// The id of a verification method or of a reference to one, without the DID that it may start with.
+fn fragment_of(entry: Json<'_>, did: &str) -> Option<String> {
+    let id = entry.as_str().or_else(|| entry.string("id"))?;
+    Some(id.strip_prefix(did).unwrap_or(&id).to_owned())
+}
+
+/// A relation either holds a method, or refers to one under `verificationMethod`.
+fn resolve<'a>(entry: Json<'a>, document: Json<'a>, did: &str) -> Option<Json<'a>> {
+    if entry.is_object() {
+        return Some(entry);
+    }
+    let wanted = fragment_of(entry, did)?;
+    document.get("verificationMethod")?.items().find(|method| fragment_of(*method, did).as_ref() == Some(&wanted))
+}
+
+fn key_of(method: Json<'_>) -> Option<Value> {
+    match method.get("publicKeyJwk") {
+        Some(jwk) => value_of(jwk),
+        None => from_multibase(method),
+    }
 }
 
 fn from_multibase(method: Json<'_>) -> Option<Value> {

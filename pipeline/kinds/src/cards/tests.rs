@@ -4,10 +4,12 @@ use aws_lc_rs::{
     signature::{self as lc, EcdsaKeyPair, Ed25519KeyPair, KeyPair as _, RsaKeyPair},
 };
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
-use census_model::Digest;
+use census_model::{Digest, json::Json};
+use census_protocol::{Document, Miss};
 use serde_json::{Value, json};
+use url::Url;
 
-use super::*;
+use super::{check::check, *};
 
 fn encoded(bytes: impl AsRef<[u8]>) -> String {
     BASE64_URL_SAFE_NO_PAD.encode(bytes)

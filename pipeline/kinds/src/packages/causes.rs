@@ -1,123 +1,137 @@
-//! Why an install or a start failed, read from its messages. Doubt goes to the package.
+//! Why an install or a start failed, read from its messages. Where that is in doubt, the package is not blamed.
 
-use census_model::{evidence::Trial, row::Reason, sibling::Declared, text::one_line};
+use census_catalogue::packages::Declared;
+use census_model::{
+    evidence::{Install, Launch, Trial},
+    text::one_line,
+};
+
+use super::{
+    PackageReason,
+    phrases::{self, Phrases, first_said, says},
+};
 
 const CAUSE_LINES: usize = 12;
+/// A longer answer is a result, whatever words it holds.
+const LONGEST_ERROR_ANSWER: usize = 4096;
+/// What a shell exits with when the interpreter is missing.
+const COMMAND_NOT_FOUND: i32 = 127;
 
-/// `phrases` are divided by `|`, and `text` is in lower case.
-fn says(text: &str, phrases: &str) -> bool {
-    phrases.split('|').any(|phrase| text.contains(phrase))
+pub(super) fn of_install(trial: &Trial) -> PackageReason {
+    let text = unwrapped(trial.install.as_ref().map_or("", |install| &install.stderr));
+    if let Some(cap) = first_said(&text, phrases::CAPS) {
+        return cap;
+    }
+    if trial.refused_connections > 0 {
+        return PackageReason::ForeignDependency;
+    }
+    first_said(&text, phrases::INSTALL_FAILURES).unwrap_or(PackageReason::InstallUnexplained)
 }
 
-/// Installers wrap their messages.
-fn flattened(text: &str) -> String {
+/// Installers wrap their messages, and uv draws a line beside them.
+fn unwrapped(text: &str) -> String {
     text.to_lowercase().split_whitespace().filter(|word| *word != "│").collect::<Vec<_>>().join(" ")
 }
 
-fn hit_cap(text: &str) -> Option<Reason> {
-    let caps = [
-        ("enospc|no space left on device", Reason::DiskCap),
-        ("out of memory|memoryerror|cannot allocate memory|allocation failed", Reason::MemoryCap),
-    ];
-    caps.into_iter().find(|(phrases, _)| says(text, phrases)).map(|(_, reason)| reason)
-}
-
-pub(super) fn of_install(trial: &Trial) -> Reason {
-    let text = flattened(trial.install.as_ref().map_or("", |install| &install.stderr));
-    let known = [
-        (
-            "git dep|git executable|git operation|git ls-remote|ls-remote|url dependenc|eallowgit",
-            Reason::ForeignDependency,
-        ),
-        ("no usable wheels|building from source is disabled|--no-build|source distributions", Reason::SourceBuild),
-        (
-            "ebadplatform|does not satisfy python|requires python|no wheels with a matching|has no wheels",
-            Reason::OtherRuntime,
-        ),
-        ("could not be queried|(401 |(403 |code e401|code e403", Reason::InstallUnexplained),
-        (
-            "code e404|code etarget|code enoversions|not found in the package registry|there is no version of|there \
-             are no versions of",
-            Reason::NotOnIndex,
-        ),
-        ("code eresolve|no solution found|code eunsupportedprotocol", Reason::Unresolvable),
-    ];
-    let is_foreign = (trial.refused_connections > 0).then_some(Reason::ForeignDependency);
-    let stated = known.into_iter().find(|(phrases, _)| says(&text, phrases)).map(|(_, reason)| reason);
-    hit_cap(&text).or(is_foreign).or(stated).unwrap_or(Reason::InstallUnexplained)
-}
-
 pub(super) fn misses_network(text: &str) -> bool {
-    const PHRASES: &str = "enotfound|eai_again|eai again|enetunreach|econnrefused|getaddrinfo|fetch failed|name resolution|\
-        network is unreachable|connection refused|connecterror|connectionerror|name or service not known";
-    says(&text.to_lowercase(), PHRASES)
+    says(&text.to_lowercase(), phrases::NO_NETWORK)
 }
 
-fn cannot_load(line: &str) -> bool {
-    says(line, "importerror|modulenotfounderror|attributeerror|cannot find module|cannot find package|syntaxerror")
-        && !says(line, "nonetype|warn")
-}
-
-/// The want that these lines state. A list of what is missing may start on the line after its heading.
-fn stated_want(lines: &[String]) -> Option<Reason> {
-    const DEMANDS: &str =
-        "required|missing|set |must |need|please |provide|not set|not configured|not defined|not found|keyerror|no ";
-    let misses = |things: &str| {
-        let before = [""].into_iter().chain(lines.iter().map(String::as_str));
-        lines.iter().zip(before).any(|(line, before)| {
-            says(line, things) && (says(line, DEMANDS) || (before.ends_with(':') && says(before, DEMANDS)))
-        })
-    };
-    let any = |phrases| lines.iter().any(|line| says(line, phrases));
-    let wants = [
-        (misses("api key|apikey|api-key|token|credential|secret|password|log in|login"), Reason::CredentialMissed),
-        (lines.iter().any(|line| misses_network(line)), Reason::NetworkMissed),
-        (
-            any("listening on|listening at|uvicorn running|running on http|running at http|on port |at port "),
-            Reason::OtherTransport,
-        ),
-        (
-            any("usage:") || misses("argument|option|environment|variable|config|setting|keyerror|field required"),
-            Reason::ArgumentsMissed,
-        ),
-    ];
-    wants.into_iter().find(|(holds, _)| *holds).map(|(_, reason)| reason)
-}
-
-/// Why a package that did not come to list its tools may not be broken.
-pub(super) fn excuse(trial: &Trial, declared: &Declared) -> Option<Reason> {
-    let (install, launch) = trial.install.as_ref().zip(trial.launch.as_ref())?;
+/// Why a package that did not come to list its tools may not be broken. The first reason that holds counts.
+pub(super) fn excuse(trial: &Trial, declared: &Declared) -> Option<PackageReason> {
+    let install = trial.install.as_ref()?;
     let installed = install.installed.as_ref()?;
-    let answers = launch
-        .conversation
-        .iter()
-        .map(|line| line.received.body.text())
-        .filter(|it| it.len() < 4096 && it.contains("\"error\""));
-    let text =
-        answers.fold(format!("{}\n{}", launch.noise.end, launch.stderr), |all, next| all + "\n" + &next).to_lowercase();
+    let launch = trial.launch.as_ref()?;
+    let text = messages(launch);
+    if let Some(cap) = first_said(&text, phrases::CAPS) {
+        return Some(cap);
+    }
+
     let lines: Vec<_> = without_frames(&text).map(|line| line.replace('_', " ")).collect();
     // Code that cannot even be loaded would fail with any credential or argument, whatever was said before.
     let crash = lines.iter().rposition(|line| cannot_load(line));
-    let stated = stated_want(&lines[crash.map_or(0, |at| at + 1)..]);
     let loads = crash.is_none();
-    let lacks_program = |line: &String| line.contains("spawn") && line.contains("enoent");
-    let wants_runtime = install.stderr.contains("EBADENGINE")
-        || launch.exit_code == Some(127)
-        || lines
-            .iter()
-            .any(|line| lacks_program(line) || says(line, "unknown builtin module|cannot open shared object"));
-    let has_script = installed.has_install_script || installed.dependencies.iter().any(|it| it.has_install_script);
-    let is = |holds: bool, reason| holds.then_some(reason);
-    hit_cap(&text)
-        .or(stated.filter(|want| *want == Reason::CredentialMissed))
-        .or(is(wants_runtime, Reason::OtherRuntime))
-        .or(is(loads && declared.requires_secret, Reason::CredentialDeclared))
-        .or(stated)
-        .or(is(loads && declared.has_other_transport, Reason::OtherTransport))
-        .or(is((loads && declared.requires_value) || declared.has_runtime_arguments, Reason::ArgumentsDeclared))
-        .or(is(has_script, Reason::InstallScript))
-        .or(is(trial.refused_connections > 0, Reason::ForeignDependency))
-        .or(is(installed.lacks_optional_part, Reason::InstallUnexplained))
+    let stated = stated_want(&lines[crash.map_or(0, |at| at + 1)..]);
+    if stated == Some(PackageReason::CredentialMissed) {
+        return stated;
+    }
+    if wants_other_runtime(install, launch, &lines) {
+        return Some(PackageReason::OtherRuntime);
+    }
+    if loads && declared.requires_secret {
+        return Some(PackageReason::CredentialDeclared);
+    }
+    if stated.is_some() {
+        return stated;
+    }
+    if loads && declared.has_other_transport {
+        return Some(PackageReason::OtherTransport);
+    }
+    if (loads && declared.requires_value) || declared.has_runtime_arguments {
+        return Some(PackageReason::ArgumentsDeclared);
+    }
+    if installed.has_install_script || installed.dependencies.iter().any(|dependency| dependency.has_install_script) {
+        return Some(PackageReason::InstallScript);
+    }
+    if trial.refused_connections > 0 {
+        return Some(PackageReason::ForeignDependency);
+    }
+    if installed.lacks_optional_part {
+        return Some(PackageReason::InstallUnexplained);
+    }
+    None
+}
+
+/// In lower case: its stray output, its standard error, and the JSON-RPC errors that it gave.
+fn messages(launch: &Launch) -> String {
+    let mut text = format!("{}\n{}", launch.noise.end, launch.stderr);
+    for line in &launch.conversation {
+        let answer = line.received.body.text();
+        if answer.len() < LONGEST_ERROR_ANSWER && answer.contains("\"error\"") {
+            text.push('\n');
+            text.push_str(&answer);
+        }
+    }
+    text.to_lowercase()
+}
+
+fn cannot_load(line: &str) -> bool {
+    says(line, phrases::CANNOT_LOAD) && !says(line, phrases::LOADS_AFTER_ALL)
+}
+
+fn wants_other_runtime(install: &Install, launch: &Launch, lines: &[String]) -> bool {
+    let lacks_program = |line: &str| line.contains("spawn") && line.contains("enoent");
+    install.stderr.contains("EBADENGINE")
+        || launch.exit_code == Some(COMMAND_NOT_FOUND)
+        || lines.iter().any(|line| lacks_program(line) || says(line, phrases::OTHER_RUNTIME))
+}
+
+/// What these lines say that the package lacks.
+fn stated_want(lines: &[String]) -> Option<PackageReason> {
+    if demands(lines, phrases::CREDENTIALS) {
+        Some(PackageReason::CredentialMissed)
+    } else if lines.iter().any(|line| misses_network(line)) {
+        Some(PackageReason::NetworkMissed)
+    } else if lines.iter().any(|line| says(line, phrases::LISTENS_ON_A_PORT)) {
+        Some(PackageReason::OtherTransport)
+    } else if lines.iter().any(|line| line.contains("usage:")) || demands(lines, phrases::SETTINGS) {
+        Some(PackageReason::ArgumentsMissed)
+    } else {
+        None
+    }
+}
+
+/// A list of what is missing may start on the line after its heading.
+fn demands(lines: &[String], things: Phrases) -> bool {
+    let mut follows_a_heading = false;
+    for line in lines {
+        let is_demand = says(line, phrases::DEMANDS);
+        if says(line, things) && (is_demand || follows_a_heading) {
+            return true;
+        }
+        follows_a_heading = is_demand && line.ends_with(':');
+    }
+    false
 }
 
 /// Node's stack traces follow their message, and name files that could say anything.
@@ -129,11 +143,16 @@ fn without_frames(text: &str) -> impl Iterator<Item = &str> {
 
 /// The end of what the last step wrote to standard error, or else to standard output.
 pub(super) fn last_words(trial: &Trial) -> Option<String> {
-    let install = trial.install.as_ref().filter(|install| install.installed.is_none()).map(|install| &install.stderr);
-    let launch = trial.launch.as_ref().map(|it| if it.stderr.trim().is_empty() { &it.noise.end } else { &it.stderr });
-    let lines: Vec<_> = without_frames(launch.or(install)?).collect();
-    let last = lines[lines.len().saturating_sub(CAUSE_LINES)..].iter().map(|line| one_line(line, 300));
-    last.reduce(|all, line| all + "\n" + &line)
+    let text = match (&trial.launch, &trial.install) {
+        (Some(launch), _) if launch.stderr.trim().is_empty() => &launch.noise.end,
+        (Some(launch), _) => &launch.stderr,
+        (None, Some(install)) if install.installed.is_none() => &install.stderr,
+        (None, _) => return None,
+    };
+    let lines: Vec<_> = without_frames(text).collect();
+    let last: Vec<_> =
+        lines[lines.len().saturating_sub(CAUSE_LINES)..].iter().map(|line| one_line(line, 300)).collect();
+    if last.is_empty() { None } else { Some(last.join("\n")) }
 }
 
 #[cfg(test)]
@@ -156,7 +175,7 @@ mod tests {
             let install = Some(Install { ms: 0, stderr: String::new(), installed: Some(Installed::default()) });
             let order = Order { ecosystem: Ecosystem::Npm, name: String::new(), version: None, arguments: Vec::new() };
             excuse(&Trial { order, install, refused_connections: 0, launch: Some(launch), cap: None }, declared)
-                .map_or("none", Reason::as_str)
+                .map_or("none", PackageReason::as_str)
         };
         for (stderr, expected) in [
             ("Error: BRAVE_API_KEY environment variable is required", "credential_missed"),
@@ -179,7 +198,7 @@ mod tests {
         }
         let with_secret = Declared { requires_secret: true, ..Declared::default() };
         assert_eq!(
-            ["AttributeError: 'NoneType' object", "ImportError: no name"].map(|it| excused(it, &with_secret)),
+            ["AttributeError: 'NoneType' object", "ImportError: no name"].map(|stderr| excused(stderr, &with_secret)),
             ["credential_declared", "none"]
         );
     }

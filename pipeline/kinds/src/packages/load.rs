@@ -13,18 +13,23 @@ const FIRST_ID: u32 = 1001;
 
 /// The first tool that is marked read-only, and whose schema plainly takes no argument.
 pub(super) fn callable(tools: &[Tool]) -> Option<&Tool> {
-    tools.iter().find(|tool| {
-        let [hints, schema] = tool.json().pick(["annotations", "inputSchema"]);
-        let hint = |name| hints.and_then(|hints| hints.get(name)?.as_bool());
-        let asks_nothing = |(keyword, value): (std::borrow::Cow<'_, str>, Json<'_>)| match &*keyword {
-            "required" => value.is_array() && value.items().next().is_none(),
-            "allOf" | "anyOf" | "oneOf" | "not" | "if" | "$ref" | "minProperties" => false,
-            _ => true,
-        };
-        let takes_none =
-            schema.is_some_and(|it| it.string("type").as_deref() == Some("object") && it.members().all(asks_nothing));
-        hint("readOnlyHint") == Some(true) && takes_none
-    })
+    tools.iter().find(|tool| is_read_only(tool) && takes_no_argument(tool))
+}
+
+fn is_read_only(tool: &Tool) -> bool {
+    let hint = tool.json().get("annotations").and_then(|hints| hints.get("readOnlyHint"));
+    hint.and_then(Json::as_bool) == Some(true)
+}
+
+fn takes_no_argument(tool: &Tool) -> bool {
+    let Some(schema) = tool.json().get("inputSchema") else { return false };
+    let asks_nothing = |keyword: &str, value: Json<'_>| match keyword {
+        "required" => value.is_array() && value.items().next().is_none(),
+        "allOf" | "anyOf" | "oneOf" | "not" | "if" | "$ref" | "minProperties" => false,
+        _ => true,
+    };
+    schema.string("type").as_deref() == Some("object")
+        && schema.members().all(|(keyword, value)| asks_nothing(&keyword, value))
 }
 
 /// Each batch is sent at once, after the one before has been answered. A request is its id and its line.
@@ -41,8 +46,9 @@ pub fn batches(finding: &Finding) -> Vec<Vec<(u32, String)>> {
         });
     }
     let request = |id| (id, json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).to_string());
-    let singles = (FIRST_ID..FIRST_ID + IN_TURN).map(|id| vec![request(id)]);
-    singles.chain([(FIRST_ID + IN_TURN..FIRST_ID + REQUESTS).map(request).collect()]).collect()
+    let mut batches: Vec<_> = (FIRST_ID..FIRST_ID + IN_TURN).map(|id| vec![request(id)]).collect();
+    batches.push((FIRST_ID + IN_TURN..FIRST_ID + REQUESTS).map(request).collect());
+    batches
 }
 
 #[cfg(test)]
@@ -57,7 +63,9 @@ mod tests {
         };
         assert!(is_called(json!(true), json!({"type": "object", "properties": {"a": {}}, "required": []})));
         assert!(
-            [json!(false), json!("true"), json!(null)].into_iter().all(|it| !is_called(it, json!({"type": "object"})))
+            [json!(false), json!("true"), json!(null)]
+                .into_iter()
+                .all(|hint| !is_called(hint, json!({"type": "object"})))
         );
         for schema in [
             json!({"$schema": "x"}),

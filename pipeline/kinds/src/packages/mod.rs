@@ -1,164 +1,136 @@
 //! The census of npm and PyPI packages. The sandbox only records; every verdict is made here, from that record.
 
 mod causes;
+mod executable;
+mod frame;
 pub mod load;
+mod observe;
+mod phrases;
 mod readme;
+mod row;
 mod signals;
 mod steps;
 
+use census_catalogue::{Catalogue, Service, packages::PackageDetails, providers::github, service};
 use census_model::{
-    evidence::{Installed, Invocation, Order, Trial},
-    plan::{Planned, RankedBy},
-    row::{Reason, Skip, State},
-    sibling::{Detail, ListedPackage, package::Package},
-    text::one_line,
+    KindData, Method,
+    figures::{Measurements, Window},
+    record::Wording,
+    text::thousands,
 };
-use census_protocol::{Finding, ScriptContext};
+use census_protocol::{Machine, Script, Scripted};
 use census_toolset::Tool;
-use signals::{Advisories, Repository};
-use steps::Judged;
+pub use executable::executable;
+pub use frame::ListedPackage;
+use observe::{Seen, observe};
+pub use row::{Package, PackageReason, Reason, State, Step};
 
 use crate::{
-    remote::grade::served,
-    sibling::{Found, Observed},
+    Job, Kind, Occasion, Profile, Ranking, Report, Served, ServiceOffer, Supports, UnusablePlan,
+    row::Assessment,
+    wording::{Share, Words},
 };
 
-const MOST_NAMES: usize = 50;
+const WORDS: Words = Words {
+    title: "Census of MCP packages",
+    what_this_is: "Whether listed npm and PyPI packages install, start and list their tools in a sandbox with no \
+                   credential and no network, and what public sources say of them. A row that is NOT_RUN has only the last.",
+    sent: &[
+        "the installer's requests, to the index alone",
+        "over standard input: server/discover, initialize, notifications/initialized and tools/list",
+        "ten calls of one tool that is marked read-only and needs no argument, or else ten more lists",
+        "a question to OSV about direct dependencies, and one to GitHub about the repository",
+    ],
+    never_sent: &["a credential, or anything else of the publisher's, to a package", "a call of any other tool"],
+    not_evidence_of: &[
+        "that a package is safe: one that runs may still be malicious, and can tell that it is being watched",
+        "that a package which needs a credential, an argument, a network or a script is broken",
+        "that the same version runs on another day, since its dependencies resolve anew",
+    ],
+};
 
-pub(crate) struct Seen<'a> {
-    listed: &'a ListedPackage,
-    order: Order,
-    trial: Option<Trial>,
-    finding: Option<Finding>,
-    advisories: Option<Advisories>,
-    repository: Repository,
-}
+pub struct Packages;
 
-pub(crate) async fn observe<'a>(
-    context: ScriptContext<'_>,
-    listed: &'a ListedPackage,
-    invocation: &Invocation,
-) -> Result<Seen<'a>, Skip> {
-    let order = Order {
-        ecosystem: listed.registry_type.parse().map_err(|_| Skip::OtherPackageType)?,
-        name: listed.name.clone().ok_or(if listed.declared.has_other_index {
-            Skip::OtherIndex
-        } else {
-            Skip::UnusablePackageName
-        })?,
-        version: listed.version.clone(),
-        arguments: listed.declared.arguments.clone(),
+pub type PackageRow = Assessment<State, Reason, Package>;
+
+impl Kind for Packages {
+    const PROFILE: &Profile = &Profile {
+        name: "packages",
+        about: "npm and PyPI packages, installed and started in a sandbox",
+        title: "Packages",
+        table_name: "packages",
+        methods: &[Method::V1],
+        catalogues: &[Catalogue::McpRegistry, Catalogue::Github],
+        supports: Supports { packages: true, ..Supports::FILES_ONLY },
+        asks_mcp_endpoints: false,
+        report: Report::Findings(&[
+            "ecosystem",
+            "install",
+            "start",
+            "handshake",
+            "tools_list",
+            "schemas",
+            "load",
+            "readme_accurate",
+            "secret_in_argument",
+            "wildcard_scope",
+            "self_described_hostile",
+        ]),
+        ranking: Ranking::Life,
+        stored_types: &[KindData::schema_of::<PackageDetails>, KindData::schema_of::<ListedPackage>],
     };
-    let mut seen =
-        Seen { listed, order, trial: None, finding: None, advisories: None, repository: Repository::default() };
-    if invocation.sandbox.is_some() {
-        let trial = context.try_package(seen.order.clone()).await.ok_or(Skip::NotObserved)?;
-        seen.finding =
-            trial.launch.as_ref().map(|it| steps::replay(it, &invocation.tool_version, context.method)).transpose()?;
-        seen.trial = Some(trial);
-    }
-    if let Some((osv, installed)) = invocation.service(Invocation::OSV).zip(seen.installed()) {
-        seen.advisories = signals::advisories(&context, &osv, seen.order.ecosystem, &installed.dependencies).await;
-    }
-    if let Some((github, name)) = invocation.service(Invocation::GITHUB).zip(listed.github.as_deref()) {
-        seen.repository = signals::repository(&context, &github, name).await.unwrap_or_default();
-    }
-    Ok(seen)
-}
 
-/// The command that starts the server: the only one, the one named like the package, or the only one named for MCP.
-pub fn executable<'a>(installed: &'a Installed, package: &str) -> Result<&'a str, Reason> {
-    let own_name = package.rsplit('/').next().unwrap_or(package);
-    let among = |is_meant: &dyn Fn(&str) -> bool| {
-        let mut commands = installed.executables.iter().filter(|(name, _)| is_meant(name));
-        let (first, file) = commands.next()?;
-        commands.all(|(_, other)| other == file).then_some(first.as_str())
-    };
-    let found = among(&|name| name.replace('_', "-") == own_name.replace('_', "-"));
-    let why_not = if installed.executables.is_empty() { Reason::NoExecutable } else { Reason::SeveralExecutables };
-    found.or_else(|| among(&|_| true)).or_else(|| among(&|name| name.contains("mcp"))).ok_or(why_not)
-}
+    type Fields = PackageRow;
+    type Seen = Seen;
 
-impl Seen<'_> {
-    fn installed(&self) -> Option<&Installed> {
-        self.trial.as_ref()?.install.as_ref()?.installed.as_ref()
+    fn conversation(job: Job<'_>) -> Result<impl Machine<Outcome = Scripted<Seen>> + Send, UnusablePlan> {
+        let listed = job.subject()?;
+        Ok(Script::new(job.policy, move |context| observe(context, job, listed)))
     }
 
-    fn is_hostile(&self) -> Option<bool> {
-        let own = self.installed().into_iter().flat_map(|it| [&it.description, &it.readme]);
-        let texts: Vec<_> = own.chain([&self.listed.description]).flatten().map(String::as_str).collect();
-        let says_so = texts.iter().chain([&self.order.name.as_str()]).any(|text| readme::calls_itself_hostile(text));
-        (says_so || !texts.is_empty()).then_some(says_so)
-    }
-}
-
-impl Observed for Seen<'_> {
-    fn grade(&self, planned: &Planned) -> Found {
-        let installed = self.installed();
-        let tools = self.whole_list();
-        let judged = self
-            .trial
-            .as_ref()
-            .map_or(Judged::NOT_RUN, |it| steps::judge(it, self.finding.as_ref(), &self.listed.declared));
-        let launch = self.trial.as_ref().and_then(|trial| trial.launch.as_ref());
-        let counted = |holds: fn(&Tool) -> bool| tools.map(|tools| tools.iter().filter(|it| holds(it)).count() as u32);
-        let invalid_schemas = counted(|it| it.any_schema_fault().is_some());
-        let hollow_schemas = counted(Tool::is_hollow);
-        let documented =
-            installed.and_then(|it| it.readme.as_deref()).zip(tools).map(|(text, tools)| readme::compare(text, tools));
-        let framed = self.listed.repository_state.as_deref();
-        let declared = &self.listed.declared;
-        let [install, start, handshake, tools_list] = judged.steps;
-        let row = Package {
-            ecosystem: self.order.ecosystem,
-            name: self.order.name.clone(),
-            listed_version: self.order.version.clone(),
-            pinned: self.listed.is_pinned,
-            version: installed.map(|installed| one_line(&installed.version, 100)),
-            install,
-            start,
-            handshake,
-            tools_list,
-            schemas: steps::passes_if(invalid_schemas.zip(hollow_schemas).map(|faults| faults == (0, 0))),
-            load: self.trial.as_ref().map_or(steps::passes_if(None), |trial| steps::load(trial, tools)),
-            cause: self.trial.as_ref().filter(|_| judged.state != State::Runs).and_then(causes::last_words),
-            install_ms: self.trial.as_ref().and_then(|trial| Some(trial.install.as_ref()?.ms)),
-            start_ms: launch.zip(self.finding.as_ref()).and_then(|(launch, finding)| steps::start_ms(launch, finding)),
-            stdout_noise: launch.map(|launch| launch.noise.lines),
-            served: self.finding.as_ref().map(served).unwrap_or_default(),
-            invalid_schemas,
-            hollow_schemas,
-            load_tool: tools.and_then(load::callable).map(|tool| one_line(tool.name(), 128)),
-            resolved: installed
-                .iter()
-                .flat_map(|it| &it.dependencies)
-                .map(|it| format!("{}@{}", it.name, it.version))
-                .collect(),
-            readme_accurate: documented.as_ref().and_then(|it| it.is_accurate),
-            readme_unnamed: documented.as_ref().map(|it| it.unnamed),
-            readme_unserved: documented.into_iter().flat_map(|it| it.unserved).take(MOST_NAMES).collect(),
-            secret_in_argument: declared.secret_in_argument,
-            wildcard_scope: declared.wildcard_scope,
-            self_described_hostile: self.is_hostile(),
-            critical_advisories: self.advisories.as_ref().and_then(Advisories::count),
-            advisory_ids: self.advisories.iter().flat_map(|it| it.critical.clone()).collect(),
-            last_commit: self.repository.last_commit,
-            issues_seen: self.repository.issues.map(|(seen, _)| seen),
-            issues_answered: self.repository.issues.map(|(_, answered)| answered),
-            weekly_downloads: planned.reach.filter(|_| planned.ranked_by != RankedBy::GithubStars).map(|it| it.value),
-            stars: self.repository.stars.or(framed.and_then(|it| it.stars)),
-            archived: self.repository.archived.or(framed.and_then(|it| it.archived)),
-            last_push: framed.and_then(|it| it.pushed_at),
-        };
-        Found { state: judged.state, reason: judged.reason, complete: true, detail: Detail::Packages(row.into()) }
+    fn grade(seen: &Seen, job: Job<'_>, window: Window) -> Self::Fields {
+        seen.grade(job, window)
     }
 
-    fn whole_list(&self) -> Option<&[Tool]> {
-        self.finding.as_ref()?.whole_list()
+    fn tools(seen: &Seen) -> Option<&[Tool]> {
+        seen.whole_list()
     }
 
     /// A signal that could not be read is unknown, and not worth a second install.
-    fn is_settled(&self) -> bool {
+    fn is_settled(_: &Seen) -> bool {
         true
+    }
+
+    fn services(offer: ServiceOffer) -> Vec<Service> {
+        let mut services = Vec::new();
+        // Advisories are about the dependencies that an install resolved.
+        if offer.has_sandbox {
+            services.push(service::OSV);
+        }
+        if offer.has_github_token {
+            services.push(github::API);
+        }
+        services
+    }
+
+    fn served(fields: &Self::Fields) -> Option<&Served> {
+        Some(&fields.details.served)
+    }
+
+    fn wording(occasion: Occasion<'_>) -> Wording {
+        WORDS.for_record(occasion)
+    }
+
+    fn headline(measured: &Measurements) -> String {
+        const JUDGED: [State; 5] =
+            [State::Runs, State::InstallFailed, State::StartFailed, State::HandshakeFailed, State::ToolsFailed];
+        let probe = &measured.probe;
+        if probe.in_state(State::NotRun) == probe.attempted {
+            return format!("{} npm and PyPI packages are listed. None was run.", thousands(probe.attempted));
+        }
+        let judged = JUDGED.into_iter().map(|state| probe.in_state(state)).fold(0, u64::saturating_add);
+        let others = thousands(probe.attempted.saturating_sub(judged));
+        let Share { part, whole, percent } = Share::of(probe.in_state(State::Runs), judged);
+        format!("{part} of {whole} packages that could be judged ran ({percent}), and {others} could not be judged.")
     }
 }

@@ -6,10 +6,11 @@ use census_model::{
     Timestamp,
     evidence::{Dependency, Ecosystem},
     json::Json,
-    sibling::token,
 };
 use census_protocol::{Query, ScriptContext, Wanted};
 use url::Url;
+
+use crate::row::token;
 
 /// What OSV takes in one batch.
 const MOST_DEPENDENCIES: usize = 1000;
@@ -23,26 +24,37 @@ pub(super) struct Advisories {
 }
 
 impl Advisories {
+    /// Unknown unless every advisory was found and rated.
     pub fn count(&self) -> Option<u32> {
-        self.is_whole.then_some(self.critical.len() as u32)
+        if self.is_whole { Some(self.critical.len() as u32) } else { None }
     }
 }
 
 #[derive(Default)]
 pub(super) struct Repository {
     pub last_commit: Option<Timestamp>,
-    /// Those seen, and those answered.
-    pub issues: Option<(u32, u32)>,
+    pub issues: Option<Issues>,
     pub stars: Option<u64>,
     pub archived: Option<bool>,
+}
+
+/// Recent issues that are old enough to have had an answer.
+#[derive(Default, Clone, Copy)]
+pub(super) struct Issues {
+    pub seen: u32,
+    pub answered: u32,
 }
 
 fn route(base: &Url, path: &str) -> Option<Url> {
     format!("{}/{path}", base.as_str().trim_end_matches('/')).parse().ok()
 }
 
-fn at<'a>(json: Json<'a>, path: &str) -> Option<Json<'a>> {
-    path.split('/').try_fold(json, Json::get)
+fn at<'a>(json: Json<'a>, keys: &[&str]) -> Option<Json<'a>> {
+    keys.iter().try_fold(json, |json, key| json.get(key))
+}
+
+fn time_at(json: Json<'_>, keys: &[&str]) -> Option<Timestamp> {
+    at(json, keys)?.as_str()?.parse().ok()
 }
 
 pub(super) async fn advisories(
@@ -52,7 +64,10 @@ pub(super) async fn advisories(
     all: &[Dependency],
 ) -> Option<Advisories> {
     let direct: Vec<_> = all.iter().filter(|dependency| dependency.direct).cloned().collect();
-    let asked = Some(direct.len()).filter(|asked| *asked <= MOST_DEPENDENCIES)?;
+    let asked = direct.len();
+    if asked > MOST_DEPENDENCIES {
+        return None;
+    }
     if asked == 0 {
         return Some(Advisories { critical: Vec::new(), is_whole: true });
     }
@@ -63,12 +78,15 @@ pub(super) async fn advisories(
     let mut critical: Vec<_> = ids.iter().filter(|id| id.starts_with("MAL-")).cloned().collect();
     // Other databases give no rating, and GitHub's repeats their advisories.
     let rated: Vec<_> = ids.iter().filter(|id| id.starts_with("GHSA-")).collect();
-    let mut is_whole = rated.len() <= MOST_RATINGS && results.items().all(|it| it.get("next_page_token").is_none());
+    let mut is_whole =
+        rated.len() <= MOST_RATINGS && results.items().all(|result| result.get("next_page_token").is_none());
     for id in rated.into_iter().take(MOST_RATINGS) {
         let advisory = context.get(route(osv, &format!("v1/vulns/{id}"))?, Wanted::FromService).await;
-        let rating = advisory.json().ok().and_then(|json| at(json, "database_specific/severity")?.as_str());
+        let rating = advisory.json().ok().and_then(|json| at(json, &["database_specific", "severity"])?.as_str());
         is_whole &= rating.is_some();
-        critical.extend(rating.filter(|rating| rating == "CRITICAL").map(|_| id.clone()));
+        if rating.as_deref() == Some("CRITICAL") {
+            critical.push(id.clone());
+        }
     }
     Some(Advisories { critical, is_whole })
 }
@@ -77,24 +95,27 @@ pub(super) async fn repository(context: &ScriptContext<'_>, github: &Url, full_n
     let (owner, name) = full_name.split_once('/')?;
     let query = Query::Repository { owner: owner.to_owned(), name: name.to_owned() };
     let answer = context.get(route(github, "graphql")?, Wanted::Answer(query)).await;
-    let found = at(answer.json().ok()?, "data/repository")?;
+    let found = at(answer.json().ok()?, &["data", "repository"])?;
     let now = answer.asked?;
-    let time = |json, path| at(json, path)?.as_str()?.parse::<Timestamp>().ok();
-    let issues = at(found, "issues/nodes").filter(|nodes| nodes.is_array()).map(|nodes| {
-        let old =
-            nodes.items().filter(|issue| time(*issue, "createdAt").is_some_and(|at| now.since(at) > TIME_TO_ANSWER));
-        old.fold((0, 0), |(seen, answered), issue| {
-            let comments = at(issue, "comments/totalCount").and_then(Json::as_count);
-            (
-                seen + 1,
-                answered + u32::from(comments > Some(0) || at(issue, "closed").and_then(Json::as_bool) == Some(true)),
-            )
-        })
-    });
+    let nodes = at(found, &["issues", "nodes"]).filter(|nodes| nodes.is_array());
     Some(Repository {
-        last_commit: time(found, "defaultBranchRef/target/committedDate"),
-        issues,
-        stars: at(found, "stargazerCount").and_then(Json::as_count),
-        archived: at(found, "isArchived").and_then(Json::as_bool),
+        last_commit: time_at(found, &["defaultBranchRef", "target", "committedDate"]),
+        issues: nodes.map(|nodes| count_issues(nodes, now)),
+        stars: found.get("stargazerCount").and_then(Json::as_count),
+        archived: found.get("isArchived").and_then(Json::as_bool),
     })
+}
+
+fn count_issues(nodes: Json<'_>, now: Timestamp) -> Issues {
+    let mut issues = Issues::default();
+    for issue in nodes.items() {
+        if time_at(issue, &["createdAt"]).is_none_or(|created| now.since(created) <= TIME_TO_ANSWER) {
+            continue;
+        }
+        let comments = at(issue, &["comments", "totalCount"]).and_then(Json::as_count);
+        let is_closed = issue.get("closed").and_then(Json::as_bool) == Some(true);
+        issues.seen += 1;
+        issues.answered += u32::from(is_closed || comments > Some(0));
+    }
+    issues
 }

@@ -1,35 +1,70 @@
-//! From a trial to the outcome of each step.
+//! From a trial to the outcome of each step: install, start, handshake, tools and load.
 
+use census_catalogue::packages::Declared;
 use census_model::{
     Method,
     evidence::{Cap, Ending, Launch, Trial},
     json::Json,
-    row::{ListStatus, Reason, Skip, State},
-    sibling::{Declared, package::Step},
+    row::{self, ListStatus, Skip},
 };
 use census_protocol::{self as protocol, Conclusion, Finding, Input, Machine as _, Need, Piped};
 use census_toolset::Tool;
 
-use super::{causes, executable, load};
+use super::{PackageReason, Reason, State, Step, causes, executable, load};
+use crate::row::KindReason;
 
 pub(super) struct Judged {
     pub state: State,
     pub reason: Option<Reason>,
-    /// Install, start, handshake and tools/list.
+    /// One for each [`Stage`].
     pub steps: [Step; 4],
 }
 
-const FAILURES: [State; 4] = [State::InstallFailed, State::StartFailed, State::HandshakeFailed, State::ToolsFailed];
+#[derive(Clone, Copy)]
+enum Stage {
+    Install,
+    Start,
+    Handshake,
+    ToolsList,
+}
+
+impl Stage {
+    fn failure(self) -> State {
+        match self {
+            Self::Install => State::InstallFailed,
+            Self::Start => State::StartFailed,
+            Self::Handshake => State::HandshakeFailed,
+            Self::ToolsList => State::ToolsFailed,
+        }
+    }
+
+    /// The earlier steps passed, and the later ones were not reached.
+    fn steps_ending_in(self, last: Step) -> [Step; 4] {
+        let mut steps = [Step::NotReached; 4];
+        steps[..self as usize].fill(Step::Passed);
+        steps[self as usize] = last;
+        steps
+    }
+}
 
 impl Judged {
     pub const NOT_RUN: Self = Self { state: State::NotRun, reason: None, steps: [Step::NotReached; 4] };
 
-    /// `excuse` is why the step may not be the package's failure.
-    fn stopped_at(step: usize, excuse: Option<Reason>, reason: Option<Reason>) -> Self {
-        let mut steps = [Step::NotReached; 4];
-        steps[..step].fill(Step::Passed);
-        steps[step] = if excuse.is_some() { Step::NotJudged } else { Step::Failed };
-        Self { state: excuse.map_or(FAILURES[step], Reason::state), reason: excuse.or(reason), steps }
+    fn runs(tools_list: Step) -> Self {
+        Self { state: State::Runs, reason: None, steps: Stage::ToolsList.steps_ending_in(tools_list) }
+    }
+
+    fn failed(stage: Stage, reason: Option<Reason>) -> Self {
+        Self { state: stage.failure(), reason, steps: stage.steps_ending_in(Step::Failed) }
+    }
+
+    /// The stage did not pass, and that may not be the package's fault.
+    fn excused(stage: Stage, excuse: PackageReason) -> Self {
+        Self {
+            state: excuse.state(),
+            reason: Some(KindReason::Own(excuse)),
+            steps: stage.steps_ending_in(Step::NotJudged),
+        }
     }
 }
 
@@ -38,95 +73,110 @@ pub(super) fn replay(launch: &Launch, tool_version: &str, method: &'static Metho
     let mut machine = Piped::new(method).map_err(|_| Skip::NotObserved)?;
     let mut lines = launch.conversation.iter();
     let mut step = machine.start();
-    while let protocol::Step::Need(Need::Send(ask)) = &step {
-        let line = lines.next().filter(|line| ask.request(tool_version).body.as_ref() == Some(&line.sent));
-        step = machine.advance(Input::Stream(&line.ok_or(Skip::NotObserved)?.received));
+    while let protocol::Step::Need(Need::Send(request)) = &step {
+        let line = lines.next().ok_or(Skip::NotObserved)?;
+        if request.request(tool_version).body.as_ref() != Some(&line.sent) {
+            return Err(Skip::NotObserved);
+        }
+        step = machine.advance(Input::Stream(&line.received));
     }
-    let (protocol::Step::Done(Conclusion::Measured(finding)), None) = (step, lines.next()) else {
+    let protocol::Step::Done(Conclusion::Measured(finding)) = step else { return Err(Skip::NotObserved) };
+    if lines.next().is_some() || !has_its_load(launch, &finding) {
         return Err(Skip::NotObserved);
-    };
-    let expected: Vec<_> = load::batches(&finding).into_iter().flatten().map(|(_, line)| line).collect();
-    let is_its_load =
-        launch.load.as_ref().is_none_or(|it| expected.starts_with(&it.sent) && it.answered as usize <= it.sent.len());
-    is_its_load.then_some(finding).ok_or(Skip::NotObserved)
+    }
+    Ok(finding)
 }
 
-fn capped(trial: &Trial) -> Option<Reason> {
-    let has_flooded = |launch: &Launch| {
-        let endings = launch.conversation.iter().map(|line| line.received.ending);
-        launch.has_flooded || endings.chain(launch.load.as_ref().map(|it| it.ending)).any(|it| it == Ending::TooLarge)
-    };
-    let reason = trial.cap.map(|cap| match cap {
-        Cap::Memory => Reason::MemoryCap,
-        Cap::Processes => Reason::ProcessCap,
-        Cap::Disk => Reason::DiskCap,
-        Cap::InstallTime => Reason::InstallTimeCap,
-        Cap::Sandbox => Reason::SandboxEnded,
-    });
-    reason.or(trial.launch.as_ref().is_some_and(has_flooded).then_some(Reason::OutputCap))
+fn has_its_load(launch: &Launch, finding: &Finding) -> bool {
+    let Some(load) = &launch.load else { return true };
+    let expected: Vec<_> = load::batches(finding).into_iter().flatten().map(|(_, line)| line).collect();
+    expected.starts_with(&load.sent) && load.answered as usize <= load.sent.len()
+}
+
+/// The cap of the sandbox that ended the trial, if one did.
+fn capped(trial: &Trial) -> Option<PackageReason> {
+    match trial.cap {
+        Some(Cap::Memory) => Some(PackageReason::MemoryCap),
+        Some(Cap::Processes) => Some(PackageReason::ProcessCap),
+        Some(Cap::Disk) => Some(PackageReason::DiskCap),
+        Some(Cap::InstallTime) => Some(PackageReason::InstallTimeCap),
+        Some(Cap::Sandbox) => Some(PackageReason::SandboxEnded),
+        None if trial.launch.as_ref().is_some_and(wrote_too_much) => Some(PackageReason::OutputCap),
+        None => None,
+    }
+}
+
+fn wrote_too_much(launch: &Launch) -> bool {
+    launch.has_flooded
+        || launch.conversation.iter().any(|line| line.received.ending == Ending::TooLarge)
+        || launch.load.as_ref().is_some_and(|load| load.ending == Ending::TooLarge)
 }
 
 pub(super) fn judge(trial: &Trial, finding: Option<&Finding>, declared: &Declared) -> Judged {
     let Some(installed) = trial.install.as_ref().and_then(|install| install.installed.as_ref()) else {
         let reason = capped(trial).unwrap_or_else(|| causes::of_install(trial));
-        return Judged::stopped_at(0, Some(reason).filter(|it| it.state() != State::InstallFailed), Some(reason));
+        if reason.state() == State::InstallFailed {
+            return Judged::failed(Stage::Install, Some(KindReason::Own(reason)));
+        }
+        return Judged::excused(Stage::Install, reason);
     };
-    let Some((launch, finding)) = trial.launch.as_ref().zip(finding) else {
+    let (Some(launch), Some(finding)) = (&trial.launch, finding) else {
         let excuse = capped(trial).or(executable(installed, &trial.order.name).err());
-        return Judged::stopped_at(1, excuse.or(Some(Reason::SandboxEnded)), None);
+        return Judged::excused(Stage::Start, excuse.unwrap_or(PackageReason::SandboxEnded));
     };
-    let list = finding.tools.as_ref().map(|list| list.status);
-    if list == Some(ListStatus::Ok) || (list == Some(ListStatus::Error) && !declares_tools(launch)) {
-        let listed = if list == Some(ListStatus::Ok) { Step::Passed } else { Step::NotReached };
-        return Judged { state: State::Runs, reason: None, steps: [Step::Passed, Step::Passed, Step::Passed, listed] };
+    let list_status = finding.tools.as_ref().map(|list| list.status);
+    let stage = match list_status {
+        Some(ListStatus::Ok) => return Judged::runs(Step::Passed),
+        Some(ListStatus::Error) if !declares_tools(launch) => return Judged::runs(Step::NotReached),
+        Some(_) => Stage::ToolsList,
+        None if launch.conversation.iter().any(|line| line.received.body.size() > 0) => Stage::Handshake,
+        None => Stage::Start,
+    };
+    let excuse = capped(trial).or_else(|| excuse_in_answers(finding)).or_else(|| causes::excuse(trial, declared));
+    if let Some(excuse) = excuse {
+        return Judged::excused(stage, excuse);
     }
-    let is_refused = finding.state() == State::AuthRequired || list == Some(ListStatus::AuthRequired);
-    let is_cut = matches!(list, Some(ListStatus::TooLarge | ListStatus::PageLimit));
-    let excuse = capped(trial)
-        .or(is_cut.then_some(Reason::OutputCap))
-        .or(is_refused.then_some(Reason::CredentialMissed))
-        .or_else(|| causes::excuse(trial, declared));
-    let ending = launch.conversation.last().map(|line| line.received.ending);
-    let silence = match ending {
-        Some(Ending::ConnectionLost) => Some(Reason::Exited),
-        Some(Ending::ReadTimeout) => Some(Reason::NoAnswer),
-        _ => None,
+    let reason = match launch.conversation.last().map(|line| line.received.ending) {
+        Some(Ending::ConnectionLost) => Some(KindReason::Own(PackageReason::Exited)),
+        Some(Ending::ReadTimeout) => Some(KindReason::Own(PackageReason::NoAnswer)),
+        _ => finding.reason.map(KindReason::Request),
     };
-    let has_answered = launch.conversation.iter().any(|line| line.received.body.size() > 0);
-    let step = if list.is_some() { 3 } else { 1 + usize::from(has_answered) };
-    Judged::stopped_at(step, excuse, silence.or(finding.reason))
+    Judged::failed(stage, reason)
+}
+
+fn excuse_in_answers(finding: &Finding) -> Option<PackageReason> {
+    match finding.tools.as_ref().map(|list| list.status) {
+        Some(ListStatus::TooLarge | ListStatus::PageLimit) => Some(PackageReason::OutputCap),
+        Some(ListStatus::AuthRequired) => Some(PackageReason::CredentialMissed),
+        _ if finding.state() == row::State::AuthRequired => Some(PackageReason::CredentialMissed),
+        _ => None,
+    }
 }
 
 /// A server of only prompts or resources rightly refuses to list tools.
 fn declares_tools(launch: &Launch) -> bool {
-    launch.conversation.iter().any(|line| {
-        let text = line.received.body.text();
-        Json::parse(&text)
-            .is_ok_and(|it| ["result", "capabilities", "tools"].into_iter().try_fold(it, Json::get).is_some())
-    })
+    let has_capability =
+        |answer: Json<'_>| ["result", "capabilities", "tools"].into_iter().try_fold(answer, Json::get).is_some();
+    launch.conversation.iter().any(|line| Json::parse(&line.received.body.text()).is_ok_and(has_capability))
 }
 
+/// The time of the requests before `tools/list`. `None` if no conversation was opened.
 pub(super) fn start_ms(launch: &Launch, finding: &Finding) -> Option<u32> {
-    let is_opening = |sent: &str| !sent.contains(r#""method":"tools/list""#);
-    let opening = launch.conversation.iter().take_while(|line| is_opening(&line.sent));
-    finding.tools.as_ref().map(|_| opening.fold(0_u32, |ms, line| ms.saturating_add(line.received.ms)))
+    finding.tools.as_ref()?;
+    let opening = launch.conversation.iter().take_while(|line| !line.sent.contains(r#""method":"tools/list""#));
+    Some(opening.map(|line| line.received.ms).fold(0, u32::saturating_add))
 }
 
-pub(super) fn passes_if(holds: Option<bool>) -> Step {
-    holds.map_or(Step::NotReached, |holds| if holds { Step::Passed } else { Step::Failed })
-}
-
-/// A tool that hangs or crashes may only be missing its network.
-pub(super) fn load(trial: &Trial, tools: Option<&[Tool]>) -> Step {
-    let Some((launch, tools)) = trial.launch.as_ref().zip(tools) else { return Step::NotReached };
-    let may_want_network = |ending| ending == Ending::ReadTimeout || causes::misses_network(&launch.stderr);
-    match &launch.load {
-        Some(load) if load.answered == load::REQUESTS => Step::Passed,
-        Some(load)
-            if capped(trial).is_none() && !(load::callable(tools).is_some() && may_want_network(load.ending)) =>
-        {
-            Step::Failed
-        }
-        _ => Step::NotJudged,
+pub(super) fn load(trial: &Trial, tools: &[Tool]) -> Step {
+    let Some(launch) = &trial.launch else { return Step::NotReached };
+    let Some(load) = &launch.load else { return Step::NotJudged };
+    if load.answered == load::REQUESTS {
+        return Step::Passed;
     }
+    // A tool that hangs or crashes may only be missing its network.
+    let may_want_network = load.ending == Ending::ReadTimeout || causes::misses_network(&launch.stderr);
+    if capped(trial).is_some() || (load::callable(tools).is_some() && may_want_network) {
+        return Step::NotJudged;
+    }
+    Step::Failed
 }

@@ -1,15 +1,17 @@
-//! The rule for each dimension.
+//! The rule for each dimension: when the surfaces agree, when they disagree, and when a difference proves nothing.
 
 use std::collections::BTreeSet;
 
 use census_model::{
     row::{ListStatus, Reason, State},
-    sibling::parity::{Dimension, Quote, Surface, Unchecked},
     text::one_line,
 };
 use census_protocol::Finding;
 
-use super::claims::{Claim, Claims, Names};
+use super::{
+    Dimension, Quote, Surface, Unchecked,
+    claims::{Claim, Claims, Names},
+};
 
 const LONGEST_QUOTE: usize = 300;
 const DISPATCH_VERBS: [&str; 5] = ["run", "call", "execute", "invoke", "use"];
@@ -23,8 +25,12 @@ pub(super) enum Verdict {
 
 impl Claim<String> {
     pub(super) fn quote(self, dimension: Dimension) -> Quote {
-        let [path, value] = [self.path, self.value].map(|text| one_line(&text, LONGEST_QUOTE));
-        Quote { dimension, surface: self.surface, path, value }
+        Quote {
+            dimension,
+            surface: self.surface,
+            path: one_line(&self.path, LONGEST_QUOTE),
+            value: one_line(&self.value, LONGEST_QUOTE),
+        }
     }
 }
 
@@ -71,7 +77,7 @@ fn pairs<T>(all: &[T]) -> impl Iterator<Item = (&T, &T)> {
 
 pub(super) fn verdict(dimension: Dimension, claims: &Claims, finding: &Finding) -> Verdict {
     let names =
-        finding.whole_list().map(|tools| live("tools/list", tools.iter().map(|it| it.name().to_owned()).collect()));
+        finding.whole_list().map(|tools| live("tools/list", tools.iter().map(|tool| tool.name().to_owned()).collect()));
     match dimension {
         Dimension::Version => version(claims, finding),
         Dimension::Tools => tools(claims, names.as_ref()),
@@ -83,13 +89,15 @@ pub(super) fn verdict(dimension: Dimension, claims: &Claims, finding: &Finding) 
 
 fn version(claims: &Claims, finding: &Finding) -> Verdict {
     let plain = |claim: &Claim<String>| claim.value.trim().to_lowercase().trim_start_matches('v').to_owned();
-    let served =
-        finding.server_version.clone().filter(|it| !it.trim().is_empty()).map(|it| live("serverInfo/version", it));
+    let server_version = finding.server_version.clone().filter(|version| !version.trim().is_empty());
+    let served = server_version.map(|version| live("serverInfo/version", version));
     let (listed, mut all): (Vec<_>, Vec<_>) =
         served.iter().chain(&claims.versions).partition(|claim| claim.surface == Surface::Registry);
     // Several entries may list one URL, and only one of them need be the server's own.
     let own = listed.iter().find(|entry| all.iter().any(|other| plain(other) == plain(entry))).or(listed.first());
-    all.splice(..0, own.copied());
+    if let Some(own) = own {
+        all.insert(0, own);
+    }
     match pairs(&all).find(|(one, other)| plain(one) != plain(other)) {
         Some((one, other)) => Verdict::Inconsistent([one.said(), other.said()]),
         None => by_number(all.iter().map(|claim| claim.surface)),
@@ -111,24 +119,37 @@ fn tools(claims: &Claims, served: Option<&Claim<Names>>) -> Verdict {
     let has_subset = !claims.public_lists.is_empty();
     let mut doubt = None;
     for declared in claims.tool_lists.iter().filter(|declared| declared.value != served.value) {
-        match declared.value.is_superset(&served.value) {
-            true if has_subset => {}
-            true if declares_auth(claims) => doubt = Some(Unchecked::SubsetUnderAuth),
-            _ => return declared.against(served),
+        // A document may declare more than a stranger is shown, but never less.
+        if !declared.value.is_superset(&served.value) {
+            return declared.against(served);
         }
+        if has_subset {
+            continue;
+        }
+        if !declares_auth(claims) {
+            return declared.against(served);
+        }
+        doubt = Some(Unchecked::SubsetUnderAuth);
     }
     for declared in claims.tool_counts.iter().filter(|declared| declared.value != served.value.len()) {
-        match declared.value > served.value.len() {
-            true if has_subset => {}
-            true if declares_auth(claims) => doubt = Some(Unchecked::SubsetUnderAuth),
-            true if served.value.iter().any(|name| is_dispatcher(name)) => {
-                doubt = doubt.or(Some(Unchecked::DeclaredCountScopeUnstated));
-            }
-            _ => return Verdict::Inconsistent([declared.said(), served.saying(served.value.len())]),
+        let is_larger = declared.value > served.value.len();
+        if is_larger && has_subset {
+            continue;
+        }
+        if is_larger && declares_auth(claims) {
+            doubt = Some(Unchecked::SubsetUnderAuth);
+        } else if is_larger && served.value.iter().any(|name| is_dispatcher(name)) {
+            doubt = doubt.or(Some(Unchecked::DeclaredCountScopeUnstated));
+        } else {
+            return Verdict::Inconsistent([declared.said(), served.saying(served.value.len())]);
         }
     }
     let is_declared = has_subset || !claims.tool_lists.is_empty() || !claims.tool_counts.is_empty();
-    doubt.map_or(if is_declared { Verdict::Consistent } else { Verdict::Single }, Verdict::Uncheckable)
+    match doubt {
+        Some(why) => Verdict::Uncheckable(why),
+        None if is_declared => Verdict::Consistent,
+        None => Verdict::Single,
+    }
 }
 
 /// Such as `run_tool`, through which a server offers more tools than it lists.
@@ -171,8 +192,10 @@ fn auth(claims: &Claims, finding: &Finding) -> Verdict {
 }
 
 fn payment(claims: &Claims, finding: &Finding, served: Option<&Claim<Names>>) -> Verdict {
-    let demanded = (finding.reason == Some(Reason::PaymentRequired)).then(|| live("discovery", "HTTP 402").said());
-    let stated: Vec<_> = claims.payments.iter().chain(&demanded).collect();
+    let mut stated = claims.payments.clone();
+    if finding.reason == Some(Reason::PaymentRequired) {
+        stated.push(live("discovery", "HTTP 402").said());
+    }
     let mut surfaces: Vec<_> = stated.iter().map(|claim| claim.surface).collect();
     match (&claims.manifest, stated.first(), served) {
         (Some((resources, _)), Some(claim), _) if resources.value == 0 => {
@@ -185,7 +208,9 @@ fn payment(claims: &Claims, finding: &Finding, served: Option<&Claim<Names>>) ->
         }
         (Some((resources, paid)), _, served) if resources.value > 0 => {
             surfaces.push(Surface::X402);
-            surfaces.extend(served.filter(|_| !paid.is_empty()).map(|_| Surface::Live));
+            if served.is_some() && !paid.is_empty() {
+                surfaces.push(Surface::Live);
+            }
         }
         _ => {}
     }
@@ -204,11 +229,11 @@ fn protocol(claims: &Claims, finding: &Finding) -> Verdict {
     if let Some(single) = claims.protocols.iter().find(|single| was_declined(&single.value)) {
         return Verdict::Inconsistent([single.said(), served]);
     }
-    match () {
-        () if claims.protocols.iter().any(|single| single.value != *agreed) => {
-            Verdict::Uncheckable(Unchecked::DeclaredVersionNotRequested)
-        }
-        () if claims.protocols.is_empty() && claims.protocol_lists.is_empty() => Verdict::Single,
-        () => Verdict::Consistent,
+    if claims.protocols.iter().any(|single| single.value != *agreed) {
+        return Verdict::Uncheckable(Unchecked::DeclaredVersionNotRequested);
     }
+    if claims.protocols.is_empty() && claims.protocol_lists.is_empty() {
+        return Verdict::Single;
+    }
+    Verdict::Consistent
 }

@@ -24,30 +24,49 @@ fn entries(parent: Json<'_>) -> impl Iterator<Item = (String, Json<'_>)> {
 
 /// The URLs that a part gives as MCP endpoints. At the top of a document a bare `url` is as often a home page.
 fn named(part: Json<'_>, trusts_url: bool) -> Vec<String> {
-    let own = |part: Json<'_>, trusts_url: bool| {
-        let keys = ENDPOINT_KEYS.into_iter().chain(trusts_url.then_some("url"));
-        keys.filter_map(|key| part.string(key)).map(String::from).collect::<Vec<_>>()
-    };
-    let mut urls = own(part, trusts_url);
+    let mut urls = urls_in(part, trusts_url);
     for transport in part.pick(TRANSPORT_KEYS).into_iter().flatten() {
-        urls.extend(own(transport, true));
+        urls.extend(urls_in(transport, true));
         for (key, entry) in entries(transport) {
             let is_for_mcp = ["mcp", "sse", "http"].iter().any(|word| key.to_ascii_lowercase().contains(word));
-            urls.extend(entry.as_str().filter(|_| is_for_mcp).map(String::from));
-            urls.extend(own(entry, true));
+            if is_for_mcp && let Some(url) = entry.as_str() {
+                urls.push(url.into_owned());
+            }
+            urls.extend(urls_in(entry, true));
         }
     }
     urls.retain(|url| url.starts_with('/') || url.starts_with("http"));
     urls
 }
 
+fn urls_in(part: Json<'_>, trusts_url: bool) -> Vec<String> {
+    let mut keys = ENDPOINT_KEYS.to_vec();
+    if trusts_url {
+        keys.push("url");
+    }
+    keys.into_iter().filter_map(|key| part.string(key)).map(String::from).collect()
+}
+
+/// The objects in a document that may each describe a server, with their paths.
+fn children(document: Json<'_>) -> Vec<(String, Json<'_>)> {
+    let mut children = Vec::new();
+    for key in SERVER_KEYS {
+        let Some(list) = document.get(key) else { continue };
+        children.extend(entries(list).map(|(step, part)| (format!("/{key}/{step}"), part)));
+    }
+    for key in ["server", "mcp"] {
+        if let Some(part) = document.get(key) {
+            children.push((format!("/{key}"), part));
+        }
+    }
+    children.retain(|(_, part)| part.is_object());
+    children
+}
+
 /// Each part with its path. `is_alone` says that the origin has no other server in the frame.
 pub(super) fn parts<'a>(document: Json<'a>, endpoint: &Url, is_alone: bool) -> Vec<(String, Json<'a>)> {
     let names_us = |part| named(part, true).iter().any(|url| is_endpoint(url, endpoint));
-    let lists = SERVER_KEYS.into_iter().filter_map(|key| Some((key, document.get(key)?)));
-    let listed = lists.flat_map(|(key, list)| entries(list).map(move |(step, part)| (format!("/{key}/{step}"), part)));
-    let single = ["server", "mcp"].into_iter().filter_map(|key| Some((format!("/{key}"), document.get(key)?)));
-    let mut children: Vec<_> = listed.chain(single).filter(|(_, part)| part.is_object()).collect();
+    let mut children = children(document);
     // Where several servers are described, what stands above them may be the sum of all.
     let is_server = |(path, part): &&(String, Json<'_>)| match path.split('/').nth(1) {
         Some("server" | "mcp") => false,
@@ -62,6 +81,8 @@ pub(super) fn parts<'a>(document: Json<'a>, endpoint: &Url, is_alone: bool) -> V
     children.retain(|(path, part)| {
         names_us(*part) || (is_ours && !path.starts_with("/endpoints") && named(*part, true).is_empty())
     });
-    children.splice(..0, is_ours.then_some((String::new(), document)));
+    if is_ours {
+        children.insert(0, (String::new(), document));
+    }
     children
 }

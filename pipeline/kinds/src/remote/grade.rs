@@ -1,46 +1,22 @@
-//! From what a conversation found to a public row.
+//! From what a conversation found to the fields of a row.
 
 use census_model::{
-    evidence::Attempt,
-    plan::Planned,
-    row::{ListStatus, NotAttempted, Outcome, Reading, Reason, Row, State},
-    sibling::Served,
+    figures::Window,
+    row::{ListStatus, Reading, Reason, State},
 };
-use census_protocol::{
-    Conclusion, Finding,
-    conformance::{Ruling, Status},
-};
-use census_toolset::{contract_hashes, names_sha256, token_cost};
+use census_protocol::conformance::{Ruling, Status};
 
-pub(crate) fn outcome(
-    planned: &Planned,
-    attempt: &Attempt,
-    conclusion: Conclusion,
-    rulings: Option<&[Ruling]>,
-) -> Outcome {
-    match conclusion {
-        Conclusion::Measured(finding) => Outcome::Measured(Box::new(row(planned, attempt, finding, rulings))),
-        Conclusion::Skipped(reason) => {
-            let endpoint = planned.endpoint.clone();
-            let host = planned.host.clone();
-            Outcome::NotAttempted(NotAttempted { rank: planned.rank, endpoint, host, reason, cohort: planned.cohort })
-        }
-    }
-}
+use super::{Endpoint, RuleId, conversation::Seen};
+use crate::{Job, Served};
 
-fn row(planned: &Planned, attempt: &Attempt, finding: Finding, rulings: Option<&[Ruling]>) -> Row {
-    let with =
-        |status| rulings.map(|all| all.iter().filter(|it| it.status == status).map(|it| it.rule.id.into()).collect());
+pub(super) fn grade(seen: &Seen, job: Job<'_>, window: Window) -> Endpoint {
+    let finding = &seen.finding;
     let state = finding.state();
-    let served = served(&finding);
+    let served = Served::of(finding, job.method());
     let list_status = served.tools_list_status;
-    Row {
-        rank: planned.rank,
-        ranked_by: planned.ranked_by,
-        endpoint: planned.endpoint.clone(),
-        host: planned.host.clone(),
-        operator: planned.operator.clone(),
-        had_query: planned.had_query,
+    let rules_with = |status| seen.rulings.as_deref().map(|rulings| rule_ids(rulings, status));
+    Endpoint {
+        had_query: job.planned.had_query,
         state,
         reason: finding.reason,
         http_status: finding.http_status,
@@ -49,41 +25,32 @@ fn row(planned: &Planned, attempt: &Attempt, finding: Finding, rulings: Option<&
         auth: auth(state, list_status, served.n_tools.is_some()),
         contract_read: contract_read(list_status),
         transport: finding.transport,
-        era: finding.era,
-        protocol_version_requested: finding.versions_offered.last().map(|version| version.to_string()),
-        protocol_versions_offered: finding.versions_offered.into_iter().map(String::from).collect(),
-        protocol_version: finding.version,
+        era: served.era,
+        protocol_versions_offered: finding.versions_offered.iter().map(ToString::to_string).collect(),
+        protocol_version_requested: finding.versions_offered.last().map(ToString::to_string),
+        protocol_version: served.protocol_version,
         tools_list_status: list_status,
         tools_complete: served.tools_complete,
         n_tools: served.n_tools,
         tool_names_sha256: served.tool_names_sha256,
         tool_tokens: served.tool_tokens,
         contract: served.contract,
-        quirks: finding.quirks.into_iter().collect(),
+        quirks: finding.quirks.iter().copied().collect(),
         handshake_ms: finding.handshake_ms,
-        started: attempt.started,
-        finished: attempt.finished,
-        cohort: planned.cohort,
-        rules_passed: with(Status::Pass),
-        rules_failed: with(Status::Fail),
-        rules_not_checked: with(Status::NotChecked),
+        started: window.started,
+        finished: window.finished,
+        cohort: job.planned.cohort,
+        rules_passed: rules_with(Status::Pass),
+        rules_failed: rules_with(Status::Fail),
+        rules_not_checked: rules_with(Status::NotChecked),
     }
 }
 
-pub(crate) fn served(finding: &Finding) -> Served {
-    let tools = finding.tools.as_ref().and_then(|list| list.tools.as_deref());
-    Served {
-        era: finding.era,
-        protocol_version: finding.version.clone(),
-        tools_list_status: finding.tools.as_ref().map(|list| list.status),
-        tools_complete: finding.whole_list().is_some(),
-        n_tools: tools.and_then(|tools| tools.len().try_into().ok()),
-        tool_names_sha256: tools.map(names_sha256),
-        tool_tokens: tools.and_then(token_cost),
-        contract: finding.whole_list().map(contract_hashes).unwrap_or_default(),
-    }
+fn rule_ids(rulings: &[Ruling], status: Status) -> Vec<RuleId> {
+    rulings.iter().filter(|ruling| ruling.status == status).map(|ruling| ruling.rule.id.into()).collect()
 }
 
+/// A wall or a quota that stopped the census says nothing of whether others reach the server.
 fn reachable(state: State, reason: Option<Reason>) -> Reading {
     match (state, reason) {
         (_, Some(Reason::BotChallenge | Reason::RateLimited | Reason::RedirectRefused | Reason::DnsNoAnswer))

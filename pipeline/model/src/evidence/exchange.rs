@@ -72,6 +72,10 @@ pub enum Body {
 }
 
 impl Body {
+    fn binary(bytes: &[u8]) -> Self {
+        Self::Binary { base64: BASE64_STANDARD.encode(bytes) }
+    }
+
     pub fn bytes(&self) -> std::borrow::Cow<'_, [u8]> {
         match self {
             Self::Text(text) => text.as_bytes().into(),
@@ -111,13 +115,20 @@ impl Default for Body {
 impl From<Vec<u8>> for Body {
     fn from(bytes: Vec<u8>) -> Self {
         // JSON writes a control character in six bytes, which would let a body outgrow the limit on lines.
-        let has_controls = bytes.iter().fold(false, |seen, byte| seen | (*byte < b' ' && !matches!(byte, 9 | 10 | 13)));
-        let binary = |bytes: &[u8]| Self::Binary { base64: BASE64_STANDARD.encode(bytes) };
+        // It does not stop at the first, so that the compiler can check many bytes at once.
+        let has_controls = bytes.iter().fold(false, |seen, byte| seen | is_control(*byte));
         if has_controls {
-            return binary(&bytes);
+            return Self::binary(&bytes);
         }
-        String::from_utf8(bytes).map_or_else(|not_text| binary(not_text.as_bytes()), Self::Text)
+        match String::from_utf8(bytes) {
+            Ok(text) => Self::Text(text),
+            Err(not_text) => Self::binary(not_text.as_bytes()),
+        }
     }
+}
+
+fn is_control(byte: u8) -> bool {
+    byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r')
 }
 
 /// What was read from a body, or from one stretch of an open event stream.

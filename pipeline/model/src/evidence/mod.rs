@@ -19,19 +19,19 @@ pub use trial::{
     Trial,
 };
 
-use crate::{Kind, schema_tag};
+use crate::{KindName, schema_tag};
 
 schema_tag!(EvidenceSchema = "mcp-census.evidence/1");
 
 /// The first event of every evidence file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Format {
     pub schema: EvidenceSchema,
-    pub kind: Kind,
+    pub kind: KindName,
 }
 
 impl Format {
-    pub fn of(kind: Kind) -> Self {
+    pub fn of(kind: KindName) -> Self {
         Self { schema: EvidenceSchema::V1, kind }
     }
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Exchange, Format, Lookup, Received, SandboxFacts, Trial};
-use crate::{Digest, Timestamp, vocabulary};
+use crate::{Digest, Method, Timestamp, vocabulary};
 
 /// A line of a file under `evidence/probe/`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -31,6 +31,9 @@ pub struct Invocation {
     /// The hash of `plan/summary.json`.
     pub plan_sha256: Digest,
     pub tool_version: String,
+    /// The method under which it asked. Absent for method 1.
+    #[serde(default = "first_method", skip_serializing_if = "is_first_method")]
+    pub method_version: u32,
     pub user_agent: String,
     pub limits: Limits,
     #[schemars(with = "Vec<String>")]
@@ -53,13 +56,19 @@ pub struct Invocation {
     pub sandbox: Option<Box<SandboxFacts>>,
 }
 
-impl Invocation {
-    /// The service under whose domain each Space has its host.
-    pub const SPACE_APPS: &str = "hf-apps";
-    /// Among an invocation's services only if it had a token for it.
-    pub const GITHUB: &str = "github";
-    pub const OSV: &str = "osv";
+fn first_method() -> u32 {
+    Method::V1.version
+}
 
+fn is_first_method(version: &u32) -> bool {
+    *version == first_method()
+}
+
+impl Invocation {
+    /// The service under whose domain each Space has its host. The access policy keeps away from those.
+    pub const SPACE_APPS: &str = "hf-apps";
+
+    /// The base URL of a service, if this invocation was set to ask it.
     pub fn service(&self, name: &str) -> Option<url::Url> {
         self.services.get(name)?.parse().ok()
     }
@@ -103,15 +112,21 @@ impl Shard {
     }
 }
 
-impl FromStr for Shard {
-    type Err = &'static str;
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+#[error("write I/N with I from 1 to N and N up to 10000, such as 2/4")]
+pub struct BadShard;
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = text.split_once('/').and_then(|(index, count)| index.parse::<u32>().ok().zip(count.parse().ok()));
-        parsed
-            .filter(|(index, count)| index <= count && (1..=Self::MAX_COUNT).contains(count))
-            .map(|(index, count)| Self { index: if index == 0 { count } else { index }, count })
-            .ok_or("write I/N with I from 1 to N and N up to 10000, such as 2/4")
+impl FromStr for Shard {
+    type Err = BadShard;
+
+    fn from_str(text: &str) -> Result<Self, BadShard> {
+        let (index, count) = text.split_once('/').ok_or(BadShard)?;
+        let index: u32 = index.parse().map_err(|_| BadShard)?;
+        let count: u32 = count.parse().map_err(|_| BadShard)?;
+        if index > count || !(1..=Self::MAX_COUNT).contains(&count) {
+            return Err(BadShard);
+        }
+        Ok(Self { index: if index == 0 { count } else { index }, count })
     }
 }
 

@@ -39,7 +39,9 @@ pub struct SandboxFacts {
 impl fmt::Display for SandboxFacts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Caps { memory_mib, disk_mib, processes, .. } = self.caps;
-        self.programs.iter().try_for_each(|(name, version)| write!(f, "{name} {version}, "))?;
+        for (name, version) in &self.programs {
+            write!(f, "{name} {version}, ")?;
+        }
         write!(f, "{memory_mib} MiB of memory, {disk_mib} MiB of disk and {processes} processes")
     }
 }

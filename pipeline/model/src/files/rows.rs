@@ -147,10 +147,18 @@ impl Lines {
     }
 
     pub fn next_row<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
+        self.next_with(|line| serde_json::from_slice(line))
+    }
+
+    /// What `read` makes of the next line, which it gets without its line end.
+    pub fn next_with<T, E: std::fmt::Display>(
+        &mut self,
+        read: impl FnOnce(&[u8]) -> std::result::Result<T, E>,
+    ) -> Result<Option<T>> {
         if !self.advance()? {
             return Ok(None);
         }
-        let row = serde_json::from_slice(&self.line).map_err(|why| self.fault(why))?;
+        let row = read(self.line.trim_ascii_end()).map_err(|why| self.fault(why))?;
         Ok(Some(row))
     }
 

@@ -1,9 +1,9 @@
-//! What became of an endpoint, and why.
+//! What became of a request to an endpoint, and why. A kind of census may have further states and reasons of its own.
 
-use crate::{Kind, vocabulary};
+use crate::vocabulary;
 
 vocabulary! {
-    /// What a census found. Each kind uses some of these.
+    /// How a conversation with an MCP server ended.
     State {
         Responded = "RESPONDED": "discovery or the handshake gave an MCP result",
         AuthRequired = "AUTH_REQUIRED": "refused for want of a credential",
@@ -12,63 +12,6 @@ vocabulary! {
         NotMcp = "NOT_MCP": "answered with something other than MCP",
         Unreachable = "UNREACHABLE": "no usable answer from this vantage point",
         Timeout = "TIMEOUT": "no whole answer in time",
-        RunningNotGradio = "RUNNING_NOT_GRADIO": "it runs, but only Gradio has a known path for MCP, so it was not \
-            asked",
-        RunningBuilding = "RUNNING_BUILDING": "a new version is being built, so it was not asked",
-        RunningAppStarting = "RUNNING_APP_STARTING": "a new version is starting, so it was not asked",
-        AppStarting = "APP_STARTING": "the Hub says that it is starting",
-        Building = "BUILDING": "the Hub says that it is being built",
-        Sleeping = "SLEEPING": "the Hub says that it sleeps; a request would wake it",
-        Paused = "PAUSED": "the Hub says that its owner has paused it",
-        Stopped = "STOPPED": "the Hub says that it is stopped",
-        BuildError = "BUILD_ERROR": "the Hub says that its build failed",
-        RuntimeError = "RUNTIME_ERROR": "the Hub says that it crashed",
-        ConfigError = "CONFIG_ERROR": "the Hub says that its settings are wrong",
-        NoAppFile = "NO_APP_FILE": "the Hub says that it has no app",
-        Deleting = "DELETING": "the Hub says that it is being deleted",
-        OtherStage = "OTHER_STAGE": "the Hub gives a stage that this version does not know",
-        SpaceNotFound = "SPACE_NOT_FOUND": "the Hub no longer has it",
-        StageUnreadable = "STAGE_UNREADABLE": "the Hub did not tell its stage or its host, as for a private or \
-            removed Space",
-        CardServed = "CARD_SERVED": "an agent card came",
-        CardInvalid = "CARD_INVALID": "something came that is no agent card",
-        NotFound = "NOT_FOUND": "no card is at the listed URL or at a well-known one",
-        InvalidUrl = "INVALID_URL": "its listing has no URL that could be asked",
-        NonPublicAddress = "NON_PUBLIC_ADDRESS": "its address is not public, so it was not asked",
-        HfSpaceNotContacted = "HF_SPACE_NOT_CONTACTED": "it is a Space, which a request could wake",
-        RobotsDisallowed = "ROBOTS_DISALLOWED": "robots.txt forbids the request",
-        Consistent = "CONSISTENT": "two surfaces agree on something, and none disagree",
-        Inconsistent = "INCONSISTENT": "two surfaces disagree",
-        SingleSurface = "SINGLE_SURFACE": "whatever it states, it states in one place only",
-        Uncheckable = "UNCHECKABLE": "nothing could be compared",
-        NotInPopulation = "NOT_IN_POPULATION": "it did not respond, shows no x402 or agent card, and is not watched",
-        Runs = "RUNS": "it installed, started, shook hands and listed any tools. That does not make it safe",
-        InstallFailed = "INSTALL_FAILED": "it cannot be installed from the index",
-        StartFailed = "START_FAILED": "it exited, or stayed silent, before any answer",
-        HandshakeFailed = "HANDSHAKE_FAILED": "it answered, and would not open a conversation",
-        ToolsFailed = "TOOLS_FAILED": "it declares tools, and did not list them",
-        NeedsCredentials = "NEEDS_CREDENTIALS": "it does not run without a credential, and was given none",
-        NeedsArguments = "NEEDS_ARGUMENTS": "it does not run without an argument or a setting that only its user knows",
-        NeedsNetworkOrScript = "NEEDS_NETWORK_OR_SCRIPT": "it may need a network, an install script or a build",
-        InsufficientCoverage = "INSUFFICIENT_COVERAGE": "too little could be tried to judge it",
-        NotRun = "NOT_RUN": "the publisher did not ask for packages to be run, so the row has public signals only",
-    }
-}
-
-impl State {
-    /// The states that a kind's rows can have.
-    pub fn of(kind: Kind) -> Vec<Self> {
-        use State::*;
-        let between = |first, last| Self::ALL.iter().copied().filter(move |state| (first..=last).contains(state));
-        match kind {
-            Kind::Remote => between(Responded, Timeout).collect(),
-            Kind::Spaces => between(Responded, StageUnreadable).chain([RobotsDisallowed]).collect(),
-            Kind::AgentCards => {
-                between(CardServed, RobotsDisallowed).chain([AuthRequired, Unreachable, Timeout]).collect()
-            }
-            Kind::Parity => between(Consistent, NotInPopulation).collect(),
-            Kind::Packages => between(Runs, NotRun).collect(),
-        }
     }
 }
 
@@ -111,35 +54,15 @@ vocabulary! {
         ReadTimeout = "read_timeout": "no whole answer in time",
         NotJson = "not_json": "a body that is not JSON",
         GarbledJson = "garbled_json": "a body that starts as JSON and does not go on so",
-        NotACard = "not_a_card": "JSON with no name, or with nothing else that a card has",
-        NotOnIndex = "not_on_index": "the index has no such package or version, or lacks a dependency",
-        Unresolvable = "unresolvable": "its dependencies conflict",
-        Exited = "exited": "the process ended",
-        NoAnswer = "no_answer": "it gave no answer in time",
-        CredentialDeclared = "credential_declared": "it failed, and its listing requires a secret",
-        CredentialMissed = "credential_missed": "it failed, saying that it lacks a key, a token or a login",
-        ArgumentsDeclared = "arguments_declared": "it failed, and its listing requires a value or an installer's \
-            option that was not given",
-        ArgumentsMissed = "arguments_missed": "it failed with its usage, or saying that it lacks a setting",
-        ForeignDependency = "foreign_dependency": "installing it needs git, or a host other than the index",
-        SourceBuild = "source_build": "it or a dependency has no wheel",
-        InstallScript = "install_script": "it failed, and it or a dependency has an install script that was not run",
-        NetworkMissed = "network_missed": "it failed, saying that it cannot reach a network",
-        MemoryCap = "memory_cap": "it went past the cap on memory",
-        ProcessCap = "process_cap": "it went past the cap on processes and threads",
-        DiskCap = "disk_cap": "it filled its folder",
-        OutputCap = "output_cap": "it went past the cap on output",
-        InstallTimeCap = "install_time_cap": "installing it took longer than allowed",
-        SandboxEnded = "sandbox_ended": "the sandbox ended, or ran out of time, before it reported",
-        InstallUnexplained = "install_unexplained": "installing failed in a way that may be the index's or ours",
-        NoExecutable = "no_executable": "it installs no command",
-        SeveralExecutables = "several_executables": "it installs several commands, and none is plainly the server",
-        OtherRuntime = "other_runtime": "it wants another runtime, version or platform than the sandbox has",
-        OtherTransport = "other_transport": "it listens on a port, and not on its standard input",
     }
 }
 
 impl Reason {
+    /// Whether only fetching a document gives it, and never a conversation.
+    pub const fn is_of_a_document(self) -> bool {
+        matches!(self, Self::NotJson | Self::GarbledJson)
+    }
+
     /// Each reason belongs to one state.
     pub const fn state(self) -> State {
         use Reason::*;
@@ -153,14 +76,7 @@ impl Reason {
             Dns | DnsNoAnswer | Tls | ConnectionRefused | HostUnreachable | ConnectionLost | NotHttp | Undecodable
             | ServerError | BotChallenge | RateLimited | RedirectRefused => State::Unreachable,
             ConnectTimeout | ReadTimeout => State::Timeout,
-            NotJson | GarbledJson | NotACard => State::CardInvalid,
-            NotOnIndex | Unresolvable => State::InstallFailed,
-            Exited | NoAnswer => State::StartFailed,
-            CredentialDeclared | CredentialMissed => State::NeedsCredentials,
-            ArgumentsDeclared | ArgumentsMissed => State::NeedsArguments,
-            ForeignDependency | SourceBuild | InstallScript | NetworkMissed => State::NeedsNetworkOrScript,
-            MemoryCap | ProcessCap | DiskCap | OutputCap | InstallTimeCap | SandboxEnded | InstallUnexplained
-            | NoExecutable | SeveralExecutables | OtherRuntime | OtherTransport => State::InsufficientCoverage,
+            NotJson | GarbledJson => State::NotMcp,
         }
     }
 }

@@ -6,7 +6,10 @@
 use std::collections::BTreeMap;
 
 use census_catalogue::{Catalogue, repository::github_name, smithery};
-use census_model::endpoint::{host_of, identify, operator_of};
+use census_model::{
+    Method,
+    endpoint::{host_of, identify},
+};
 use url::{Host, Url};
 
 use super::Listed;
@@ -108,7 +111,7 @@ impl Subject {
             return None;
         }
         let host = host_of(url)?;
-        let domain = operator_of(&host);
+        let domain = Method::LATEST.suffix_list.operator_of(&host);
         let (label, _) = domain.split_once('.')?;
         if label.len() > 3 {
             return Some(label.to_owned());

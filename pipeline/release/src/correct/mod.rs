@@ -11,17 +11,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use census_model::{
-    Timestamp,
-    correction::Scope,
-    files,
-    record::{Record, Wording},
-    text::one_line,
-};
+use census_model::{Timestamp, correction::Scope, files, record::Wording, text::one_line};
 use serde_json::Value;
 
 use crate::{
-    Chain, Error, Link,
+    Chain, Error, Link, Record,
     chain::did_document_path,
     documents, envelope,
     evidence::EvidenceFiles,
@@ -185,7 +179,7 @@ fn corrected_record(chain: &Chain, request: &Request<'_>, rollback: &mut Rollbac
         Scope::Regrade => {
             rollback.add_folder(root.join(regrade::folder(record.record_version)));
             let evidence = EvidenceFiles { root, disclosed: request.evidence.as_deref(), record: old };
-            regrade::regrade(evidence, chain.fidelity(), &mut record)?;
+            regrade::regrade(evidence, chain.gathered_under()?, &mut record)?;
             correction.changed_rows = regrade::changed_rows(root, old, &record)?;
             if correction.changed_rows.is_empty() && record.measured == old.measured {
                 return Err(CorrectError::NothingToRegrade.into());

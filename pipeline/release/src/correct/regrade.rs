@@ -1,23 +1,22 @@
-//! A regrade: the rows are derived again from the same evidence, and go into a folder beside the old ones.
+//! A regrade: the rows are derived again from the same evidence under the latest method, into a folder beside the old ones.
 
 use std::path::Path;
 
-use census_kinds::{Fidelity, Tally};
+use census_kinds::{Outcome, Rules, Tally};
 use census_model::{
-    METHOD_VERSION, TOOL_VERSION,
+    self, TOOL_VERSION,
     correction::ChangedRow,
     estimate::Estimates,
     figures::ProbeSummary,
     files::{self, RelativePath, all_rows},
     layout,
-    record::{Record, RecordVersion},
-    row::Outcome,
+    record::RecordVersion,
 };
 use census_tables::Table;
 
 use super::CorrectError;
 use crate::{
-    Error,
+    Error, Record,
     evidence::EvidenceFiles,
     own_entries::OwnTally,
     rows::{Outcomes, changed_fields, row_file},
@@ -29,16 +28,17 @@ pub(crate) fn folder(version: RecordVersion) -> String {
 }
 
 /// Writes the new rows, and states their figures and files in `record`. `evidence` is that of the old record.
-pub(super) fn regrade(evidence: EvidenceFiles<'_>, fidelity: Fidelity, record: &mut Record) -> Result<(), Error> {
+pub(super) fn regrade(evidence: EvidenceFiles<'_>, gathered: Rules, record: &mut Record) -> Result<(), Error> {
     if !evidence.are_all_present() {
         return Err(CorrectError::NoEvidence.into());
     }
     let root = evidence.root;
-    let invocations = evidence.invocations()?;
+    let rules = Rules::latest(record.kind);
+    let invocations = evidence.invocations(gathered)?.under(rules.method);
     let plan = all_rows(&root.join(layout::PLAN))?;
-    let rows = evidence.replay(&plan, &invocations, fidelity, None, |outcome| outcome)?;
+    let rows = evidence.replay(&plan, &invocations, None, |outcome| outcome)?;
 
-    let mut tally = Tally::of(record.kind);
+    let mut tally = Tally::new(rules);
     let mut own = OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?;
     for row in &rows {
         tally.add(row);
@@ -47,7 +47,7 @@ pub(super) fn regrade(evidence: EvidenceFiles<'_>, fidelity: Fidelity, record: &
     record.measured = tally.finish(invocations.conditions());
     record.own_entries = own.finish();
     record.estimates = Estimates::of(&record.plan, &record.measured.probe);
-    record.method_version = METHOD_VERSION;
+    record.method_version = rules.method.version;
     record.tool_version = TOOL_VERSION.to_owned();
     record.rows_under = folder(record.record_version);
 
@@ -62,9 +62,8 @@ fn write_files(root: &Path, rows: &[Outcome], mut summary: ProbeSummary, record:
     summary.files.retain(|name, _| name.as_str().starts_with(layout::EVIDENCE));
     let in_folder = |name: &str| RelativePath::known(format!("{}{name}", record.rows_under));
     for table in Table::of(record.kind) {
-        let (parquet, lines) = table.files();
-        let parquet = in_folder(parquet);
-        let lines = in_folder(lines);
+        let parquet = in_folder(table.parquet_file());
+        let lines = in_folder(table.rows_file());
         let holds_skipped = table == Table::NotAttempted;
         let table_rows = rows.iter().filter(|row| row.skip().is_some() == holds_skipped);
         let lines_entry = files::write_rows(&lines.under(root), table_rows)?;

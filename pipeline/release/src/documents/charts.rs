@@ -1,12 +1,14 @@
 //! Which of a record's figures the card shows as bar charts.
 
 use census_chart::Bar;
+use census_kinds::Report;
 use census_model::{
-    Kind,
+    self,
     figures::Percentiles,
-    record::Record,
     text::{percent, thousands},
 };
+
+use crate::Record;
 
 pub(super) struct Chart {
     /// From the top of the release.
@@ -53,7 +55,7 @@ fn states(record: &Record) -> Chart {
     let mut bars = Vec::new();
     for (state, &count) in &probe.states {
         // Other kinds have many states, most of them rare.
-        if count > 0 || record.kind == Kind::Remote {
+        if count > 0 || record.kind.report == Report::Conversations {
             let note = format!("{} ({})", thousands(count), percent(count, probe.attempted));
             bars.push(Bar::new(state.to_string(), count, note));
         }

@@ -1,9 +1,9 @@
 //! How to cite a release: as one line, and as `CITATION.cff`. Both name the exact record by its hash.
 
-use census_model::{record::Record, text::one_line};
+use census_model::{self, text::one_line};
 
 use super::markdown::yaml;
-use crate::{Link, series};
+use crate::{Link, Record, series};
 
 const MAX_CITATION_CHARS: usize = 2000;
 

@@ -1,11 +1,15 @@
 //! `croissant.json`: Croissant 1.0 metadata, by which dataset tools find the Parquet tables and their columns.
 
-use census_model::{files::pretty_json, record::Record};
-use census_tables::{ColumnType, Extras, Table};
+use census_model::{
+    self,
+    columns::{Column, ColumnType},
+    files::pretty_json,
+};
+use census_tables::Table;
 use serde_json::{Value, json};
 
 use super::citation::{author, citation, date, url};
-use crate::Link;
+use crate::{Link, Record};
 
 /// The terms that Croissant's context maps to `cr:` and the same name.
 const TERMS: &[&str] = &[
@@ -74,17 +78,14 @@ struct DescribedTable {
 
 /// `None` if the record does not list the table's files.
 fn describe_table(record: &Record, table: Table) -> Option<DescribedTable> {
-    let (parquet, rows) = table.files();
-    let path = record.row_file(parquet).ok()?;
+    let path = record.row_file(table.parquet_file()).ok()?;
     let parquet_entry = record.published_files.get(&path)?;
-    let rows_entry = record.published_files.get(&record.row_file(rows).ok()?)?;
-    let extras = Extras {
-        // A table gets this column from its rows, so an empty one lacks it.
-        cohort: rows_entry.rows != Some(0) && record.plan.rule.has_cohorts(),
-        rules: record.measured.cohorts().any(|cohort| cohort.conformance.is_some()),
-    };
-    let columns = table.columns_with(extras).into_iter();
-    let fields: Vec<_> = columns.map(|(name, column_type)| field(table, path.as_str(), name, column_type)).collect();
+    let rows_entry = record.published_files.get(&record.row_file(table.rows_file()).ok()?)?;
+    // A table gets its optional columns from its rows, so an empty one has none.
+    let has_rows = rows_entry.rows != Some(0);
+    let columns =
+        table.columns().into_iter().filter(|column| !column.is_optional || (has_rows && has_optional(record, column)));
+    let fields: Vec<_> = columns.map(|column| field(table, path.as_str(), column.name, column.holds)).collect();
     Some(DescribedTable {
         file_object: json!({
             "@type": "cr:FileObject",
@@ -97,6 +98,14 @@ fn describe_table(record: &Record, table: Table) -> Option<DescribedTable> {
         }),
         record_set: json!({"@type": "cr:RecordSet", "@id": table.name(), "name": table.name(), "field": fields}),
     })
+}
+
+/// The optional columns are the cohort, and those of the conformance rules.
+fn has_optional(record: &Record, column: &Column) -> bool {
+    if column.name == "cohort" {
+        return record.plan.rule.has_cohorts();
+    }
+    record.measured.cohorts().any(|cohort| cohort.conformance.is_some())
 }
 
 fn field(table: Table, path: &str, name: &str, column_type: ColumnType) -> Value {

@@ -1,6 +1,7 @@
 //! The card at the root of a series. It lists every release, and lets a data hub load each, the latest by default.
 
-use census_model::{Kind, layout, text::thousands};
+use census_kinds::AnyKind;
+use census_model::{layout, row::State, text::thousands};
 
 use super::markdown::{
     DatasetConfig,
@@ -40,9 +41,9 @@ pub fn series_card(index: &Index) -> String {
 fn configs(index: &Index) -> Vec<DatasetConfig> {
     let newest_first: Vec<_> = index.releases.iter().rev().filter(|listed| !listed.is_withdrawn()).collect();
     let mut configs = Vec::new();
-    for kind in Kind::ALL {
+    for kind in census_kinds::ALL {
         if let Some(latest) = newest_first.iter().find(|listed| listed.kind == *kind) {
-            let name = if *kind == Kind::Remote { "latest".to_owned() } else { format!("latest-{kind}") };
+            let name = if *kind == AnyKind::default() { "latest".to_owned() } else { format!("latest-{kind}") };
             configs.push(config(name, latest));
         }
     }
@@ -66,7 +67,7 @@ fn row(listed: &Listed) -> Option<[String; 8]> {
     let folder = folder(&listed.id);
     let lab_mark = if listed.lab_data { " (lab data)" } else { "" };
     let scope = newest.scope.map(|scope| format!(", **{scope}**")).unwrap_or_default();
-    let can_respond = matches!(listed.kind, Kind::Remote | Kind::Spaces);
+    let can_respond = listed.kind.states().iter().any(|state| state.is(State::Responded));
     Some([
         format!("[{}]({folder}README.md){lab_mark}", text(&listed.id.to_string())),
         listed.kind.to_string(),

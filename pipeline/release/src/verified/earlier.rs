@@ -5,8 +5,8 @@
 use std::path::{Path, PathBuf};
 
 use census_catalogue::plan::Control;
+use census_kinds::AnyKind;
 use census_model::{
-    Kind,
     files::{self, all_rows},
     layout,
 };
@@ -34,7 +34,7 @@ enum Unfit {
     #[error("its plan could not be checked; name another release")]
     PlanNotChecked,
     #[error("it is of the kind {0}; name a remote census")]
-    OtherKind(Kind),
+    OtherKind(AnyKind),
 }
 
 /// What the new plan wants of the release.
@@ -73,7 +73,7 @@ pub fn open(folder: &Path, options: &Options<'_>, purpose: Purpose) -> Result<Ve
         return Err(unfit(Unfit::PlanNotChecked));
     }
     let kind = release.record().kind;
-    if kind != Kind::Remote {
+    if !kind.supports.cohorts {
         return Err(unfit(Unfit::OtherKind(kind)));
     }
     Ok(release)

@@ -18,14 +18,14 @@ use std::{
     sync::Arc,
 };
 
+use census_kinds::Outcome;
 use census_model::{
+    self,
     files::{self, At as _, RelativePath, all_rows, read_rows},
     frame::{Entry, FramedEndpoint},
     layout,
     plan::Excluded,
     reach::SignalReading,
-    record::Record,
-    row::Outcome,
 };
 pub use descriptions::Descriptions;
 pub use series::{Collection, Progress, Series, SeriesError};
@@ -33,7 +33,7 @@ use tool_lists::ListCollector;
 pub use tool_lists::{ChangedLists, ComparedWith, Keep, Served, ToolBrief, ToolCounts, ToolLists};
 
 use crate::{
-    Chain, Error, Link, companion_files,
+    Chain, Error, Link, Record, companion_files,
     identity::DidDocument,
     rows::Outcomes,
     verify::{self, CompareTable, Options, Report, Status, Step},

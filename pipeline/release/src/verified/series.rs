@@ -5,7 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use census_model::{Digest, Kind, layout, record::ReleaseId};
+use census_kinds::AnyKind;
+use census_model::{Digest, layout, record::ReleaseId};
 
 use super::{Keep, ListCollector, Trust, Unverified, VerifiedRecords, VerifiedRelease};
 use crate::{Chain, Error, verify::verify};
@@ -33,7 +34,7 @@ pub enum SeriesError {
 #[derive(Debug, thiserror::Error)]
 pub enum Conflict {
     #[error("are of different kinds, {0} and {1}, which are never compared")]
-    Kinds(Kind, Kind),
+    Kinds(AnyKind, AnyKind),
     #[error("are lab data and real data, which are never compared")]
     LabData,
     #[error("hold the same probe, which is given twice")]
@@ -72,7 +73,7 @@ impl Series {
         Ok(Self { chains })
     }
 
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> AnyKind {
         self.chains[0].newest().record.kind
     }
 
@@ -150,7 +151,7 @@ impl Collection {
         }
         check_together(&chains)?;
         let mut withdrawn = Vec::new();
-        let mut by_kind: BTreeMap<Kind, Vec<Chain>> = BTreeMap::new();
+        let mut by_kind: BTreeMap<AnyKind, Vec<Chain>> = BTreeMap::new();
         for chain in chains {
             if chain.is_withdrawn() {
                 progress(&chain.root);

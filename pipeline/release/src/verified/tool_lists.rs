@@ -7,7 +7,8 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use census_model::{Digest, files, plan::Planned, row::Outcome, text::one_line};
+use census_kinds::Outcome;
+use census_model::{self, Digest, files, plan::Planned, text::one_line};
 use census_toolset::Tool;
 use schemars::JsonSchema;
 use serde::Serialize;

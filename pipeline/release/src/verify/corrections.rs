@@ -5,9 +5,9 @@
 use std::path::Path;
 
 use census_model::{
+    self,
     correction::{Correction, Scope},
     files::{self, FileEntry, FileError, RelativePath},
-    record::Record,
     text::one_line,
 };
 
@@ -18,7 +18,7 @@ use super::{
     keys::Keys,
 };
 use crate::{
-    Chain, Link, chain,
+    Chain, Link, Record, chain,
     correct::{
         MAX_SOURCE_BYTES, regrade,
         statement::{record_contains, source_contains},
@@ -149,7 +149,8 @@ fn with_allowed_changes(old: &Record, new: &Record, scope: Scope) -> Record {
                     allowed.published_files.insert(name.clone(), entry.clone());
                 }
             }
-            allowed.method_version = new.method_version;
+            // A regrade never goes back to an older method.
+            allowed.method_version = new.method_version.max(old.method_version);
             allowed.tool_version = new.tool_version.clone();
             allowed.measured = new.measured.clone();
             allowed.estimates = new.estimates.clone();

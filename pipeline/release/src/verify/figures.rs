@@ -5,17 +5,16 @@
 use std::path::Path;
 
 use census_catalogue::plan;
-use census_kinds::Tally;
+use census_kinds::{Outcome, Rules, Tally};
 use census_model::{
-    Digest, METHOD_VERSION,
+    self, Digest,
     estimate::Estimates,
     figures::Measurements,
     files::{self, FileError, RelativePath, all_rows},
     layout,
     plan::{PlanFigures, Planned},
     reach::SignalReading,
-    record::{OwnEntries, Record},
-    row::Outcome,
+    record::OwnEntries,
     text::counted,
 };
 use census_tables::Table;
@@ -23,9 +22,12 @@ use census_tables::Table;
 use super::{
     Check, CompareTable,
     compare::{FROM_ROWS, expect_same},
-    frame, summaries,
+    frame,
+    methods::Methods,
+    summaries,
 };
 use crate::{
+    Record,
     own_entries::OwnTally,
     rows::{Outcomes, record_file, row_file},
 };
@@ -43,14 +45,19 @@ pub(super) fn fingerprint(outcome: &Outcome) -> Digest {
 }
 
 /// It is an error if the rows cannot be read or do not match the plan. A wrong figure is a failed check.
-pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -> files::Result<(Check, Rows)> {
+pub(super) fn check(
+    root: &Path,
+    record: &Record,
+    methods: &Methods<'_>,
+    compare_table: CompareTable,
+) -> files::Result<(Check, Rows)> {
     let file = record_file(root, record);
     check_manifests(record, &file)?;
-    let frame_result = frame::check_rows(root, record);
+    let frame_result = frame::check_rows(root, record, methods.gathered);
     let plan: Vec<Planned> = all_rows(&root.join(layout::PLAN))?;
     let signals = if record.plan.rule.signals.is_empty() { Vec::new() } else { all_rows(&root.join(layout::SIGNALS))? };
     let plan_figures = count_plan(root, record, &plan, &signals)?;
-    let probe = count_probe(root, record, &plan)?;
+    let probe = count_probe(root, record, methods.graded, &plan)?;
     let estimates = Estimates::of(&plan_figures, &probe.measured.probe);
 
     let mut results = vec![
@@ -59,7 +66,7 @@ pub(super) fn check(root: &Path, record: &Record, compare_table: CompareTable) -
         expect_same(&file, "", &record.measured, &probe.measured, FROM_ROWS),
         expect_same(&file, "/own_entries", &record.own_entries, &probe.own_entries, FROM_ROWS),
         expect_same(&file, "/estimates", &record.estimates, &estimates, FROM_ROWS),
-        summaries::check(root, record),
+        summaries::check(root, record, methods.gathered.method.version),
     ];
     for table in Table::of(record.kind) {
         results.push(check_table(root, record, table, compare_table));
@@ -141,15 +148,15 @@ struct CountedProbe {
 }
 
 /// Fails unless the two files of rows together have exactly one row for each line of the plan.
-fn count_probe(root: &Path, record: &Record, plan: &[Planned]) -> files::Result<CountedProbe> {
+fn count_probe(root: &Path, record: &Record, rules: Rules, plan: &[Planned]) -> files::Result<CountedProbe> {
     let results = row_file(root, record, layout::RESULTS)?;
-    let mut tally = Tally::of(record.kind);
+    let mut tally = Tally::new(rules);
     let mut own = OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?;
     let mut fingerprints = Vec::with_capacity(plan.len());
     for (index, outcome) in Outcomes::of(root, record)?.enumerate() {
         let outcome = outcome?;
         let rank = index + 1;
-        if !plan.get(index).is_some_and(|planned| planned.rank as usize == rank && is_row_of(&outcome, planned)) {
+        if !plan.get(index).is_some_and(|planned| planned.rank as usize == rank && outcome.follows(planned)) {
             let why = format!("with not_attempted, it does not hold the plan's rank {rank} in its place");
             return Err(FileError::invalid(&results, why));
         }
@@ -162,37 +169,14 @@ fn count_probe(root: &Path, record: &Record, plan: &[Planned]) -> files::Result<
         return Err(FileError::invalid(&results, why));
     }
     // Only the evidence can show the conditions, and step 6 checks them there.
-    let mut measured = tally.finish(record.measured.probe.conditions.clone());
-    if record.method_version != METHOD_VERSION {
-        // Another method may have had another tokenizer, so its name is taken as it is.
-        measured.tools.tokenizer.clone_from(&record.measured.tools.tokenizer);
-        if let Some(control) = &mut measured.control {
-            control.tools.tokenizer.clone_from(&record.measured.tools.tokenizer);
-        }
-    }
+    let measured = tally.finish(record.measured.probe.conditions.clone());
     Ok(CountedProbe { measured, own_entries: own.finish(), fingerprints })
-}
-
-/// Whether the row repeats what the plan says of its endpoint.
-fn is_row_of(outcome: &Outcome, planned: &Planned) -> bool {
-    let has_same_details = match outcome {
-        Outcome::Measured(row) => {
-            row.ranked_by == planned.ranked_by && row.operator == planned.operator && row.had_query == planned.had_query
-        }
-        Outcome::Sibling(row) => row.ranked_by == planned.ranked_by && row.operator == planned.operator,
-        Outcome::NotAttempted(_) => true,
-    };
-    has_same_details
-        && outcome.rank() == planned.rank
-        && outcome.endpoint() == planned.endpoint
-        && outcome.host() == planned.host
-        && outcome.cohort() == planned.cohort
 }
 
 /// A table with the very bytes that this build would write is right. Only another one has to be read.
 fn check_table(root: &Path, record: &Record, table: Table, compare_table: CompareTable) -> files::Result<()> {
-    let (parquet, rows) = table.files();
-    let rows = row_file(root, record, rows)?;
+    let parquet = table.parquet_file();
+    let rows = row_file(root, record, table.rows_file())?;
     let rebuilt = table.entry(&rows)?;
     if let Ok(name) = record.row_file(parquet)
         && record.published_files.get(&name).is_some_and(|stated| stated.same_bytes(&rebuilt))

@@ -3,28 +3,21 @@
 use std::{collections::BTreeMap, path::Path};
 
 use census_catalogue::{Frame, Source};
+use census_kinds::Rules;
 use census_model::{
-    METHOD_VERSION,
+    self,
     files::{self, FileError, all_rows, read_rows},
-    frame::{Entry, FramedEndpoint, Rejected, SecondReadEntry},
+    frame::{Entry, Rejected, SecondReadEntry},
     layout,
-    record::Record,
 };
 
 use super::compare::{FROM_EVIDENCE, FROM_ROWS, expect_rows, expect_same};
-use crate::{evidence::EvidenceFiles, rows::record_file};
+use crate::{Record, evidence::EvidenceFiles, rows::record_file};
 
-pub(super) fn check_rows(root: &Path, record: &Record) -> files::Result<()> {
-    let mut frame = Frame::of_kind(record.kind, read_sources(root, record)?);
+pub(super) fn check_rows(root: &Path, record: &Record, gathered: Rules) -> files::Result<()> {
+    let mut frame = Frame::join(gathered.for_frame(), read_sources(root, record)?);
     let endpoints = root.join(layout::ENDPOINTS);
-    if record.method_version != METHOD_VERSION {
-        // Another method may have had another suffix list, so its operators are taken as they are.
-        let mut joined = std::mem::take(&mut frame.endpoints);
-        for (framed, stated) in joined.iter_mut().zip(read_rows::<FramedEndpoint>(&endpoints)?) {
-            framed.operator = stated?.operator;
-        }
-        frame.recount_with(joined, &record.frame.suffix_list);
-    }
+
     expect_rows(&endpoints, &frame.endpoints, "the entries give")?;
     if !record.frame.second_reads.is_empty() {
         add_second_reads(&root.join(layout::SECOND_READS), record, &mut frame)?;
@@ -83,13 +76,13 @@ fn stray_row(file: &Path) -> FileError {
     FileError::invalid(file, "a row is out of order, comes twice, or has a source that the record lacks")
 }
 
-pub(super) fn check_evidence(evidence: EvidenceFiles<'_>) -> files::Result<()> {
+pub(super) fn check_evidence(evidence: EvidenceFiles<'_>, gathered: Rules) -> files::Result<()> {
     let EvidenceFiles { root, record, .. } = evidence;
     let mut sources = Vec::new();
     for path in evidence.paths(layout::FRAME_EVIDENCE) {
-        sources.push(Source::replay(&path)?);
+        sources.push(Source::replay(&path, gathered.for_frame())?);
     }
-    let frame = Frame::of_kind(record.kind, sources);
+    let frame = Frame::join(gathered.for_frame(), sources);
     expect_rows(&root.join(layout::ENTRIES), &frame.entries, FROM_EVIDENCE)?;
     expect_rows(&root.join(layout::REJECTED), &frame.rejected, FROM_EVIDENCE)?;
     if !record.frame.second_reads.is_empty() {

@@ -20,6 +20,7 @@ mod frame;
 mod hashes;
 mod identity;
 mod keys;
+mod methods;
 mod plan;
 mod replay;
 mod report;
@@ -41,6 +42,7 @@ use census_model::{
 use census_tables::Table;
 use hashes::FileHashes;
 use keys::Keys;
+use methods::Methods;
 pub use report::{Check, ProofReport, Report, Status, Step, StepReport, Subject};
 use signature::SignedFiles;
 
@@ -179,9 +181,16 @@ fn verify_signed(root: &Path, envelope: &str, options: &Options<'_>, watcher: Op
     report.subject = Some(Subject::of(&chain));
     report.add(Step::Corrections, timed(Step::Corrections, || corrections::check(&chain, &keys, &hashes, options)));
 
+    let methods = match Methods::of(&chain) {
+        Ok(methods) => methods,
+        Err(problem) => {
+            report.add(Step::Replay, Check::failed([problem]));
+            return report.skip_the_rest("its method is not known");
+        }
+    };
     match why_not_to_derive(&chain, &hashes, options) {
         Some(why) => report.skip_the_rest(why),
-        None => derive_again(&chain, options, watcher, report),
+        None => derive_again(&chain, &methods, options, watcher, report),
     }
 }
 
@@ -200,12 +209,18 @@ fn why_not_to_derive(chain: &Chain, hashes: &FileHashes, options: &Options<'_>) 
 }
 
 /// Steps 4 to 6, on the newest record.
-fn derive_again(chain: &Chain, options: &Options<'_>, watcher: Option<ListWatcher<'_>>, mut report: Report) -> Report {
+fn derive_again(
+    chain: &Chain,
+    methods: &Methods<'_>,
+    options: &Options<'_>,
+    watcher: Option<ListWatcher<'_>>,
+    mut report: Report,
+) -> Report {
     let root = chain.root.as_path();
     let record = &chain.newest().record;
 
     let compare_table = options.compare_table.unwrap_or(Table::compare);
-    let (figures, rows) = match timed(Step::Figures, || figures::check(root, record, compare_table)) {
+    let (figures, rows) = match timed(Step::Figures, || figures::check(root, record, methods, compare_table)) {
         Ok(checked) => checked,
         Err(problem) => {
             report.add(Step::Figures, Check::failed([problem]));
@@ -214,11 +229,11 @@ fn derive_again(chain: &Chain, options: &Options<'_>, watcher: Option<ListWatche
     };
     report.add(Step::Figures, figures);
 
-    let plan = timed(Step::Plan, || plan::check(root, record, &rows));
+    let plan = timed(Step::Plan, || plan::check(root, record, methods.gathered, &rows));
     report.add(Step::Plan, Check::from_result(plan));
 
     let evidence = EvidenceFiles { root, disclosed: options.evidence.as_deref(), record };
-    let replay = timed(Step::Replay, || replay::check(evidence, &rows, chain.fidelity(), watcher));
+    let replay = timed(Step::Replay, || replay::check(evidence, &rows, methods, watcher));
     report.add(Step::Replay, Check::from_result(replay));
     report
 }

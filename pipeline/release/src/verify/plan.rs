@@ -6,14 +6,14 @@ use census_catalogue::{
     plan::{Draft, endpoints_sha256},
     reach::{self, Subjects},
 };
+use census_kinds::Rules;
 use census_model::{
-    METHOD_VERSION,
-    endpoint::{identify, operator_of},
+    self,
+    endpoint::identify,
     files::{self, FileError},
     layout,
     plan::{Cohort, EarlierCohort, Planned, RankedBy, Rule},
     reach::SignalReading,
-    record::Record,
     text::one_line,
 };
 
@@ -22,21 +22,22 @@ use super::{
     compare::{expect_line, expect_rows},
     figures::Rows,
 };
+use crate::Record;
 
 const FROM_RULE: &str = "the rule gives";
 
-pub(super) fn check(root: &Path, record: &Record, rows: &Rows) -> files::Result<Check> {
+pub(super) fn check(root: &Path, record: &Record, gathered: Rules, rows: &Rows) -> files::Result<Check> {
     let rule = &record.plan.rule;
     let plan_file = root.join(layout::PLAN);
-    let draft = Draft::read(root, rule.clone())?;
+    let draft = Draft::read(root, rule.clone(), gathered.for_frame())?;
     check_signals(&root.join(layout::SIGNALS), &rows.signals, draft.subjects())?;
 
     let mut earlier = Vec::new();
     if let Some(control) = &rule.control {
-        earlier.extend(earlier_cohort(&plan_file, record, &rows.plan, Cohort::Control, control)?);
+        earlier.extend(earlier_cohort(&plan_file, &rows.plan, Cohort::Control, control)?);
     }
     if let Some(former) = &rule.former {
-        earlier.extend(earlier_cohort(&plan_file, record, &rows.plan, Cohort::Former, former)?);
+        earlier.extend(earlier_cohort(&plan_file, &rows.plan, Cohort::Former, former)?);
     }
     let drawn = draft.draw(&rows.signals, &earlier);
     for index in 0..rows.plan.len().max(drawn.planned.len()) {
@@ -74,7 +75,6 @@ fn check_signals(file: &Path, readings: &[SignalReading], subjects: &Subjects) -
 /// The rows of the control or the former cohort. The frame cannot vouch for them, so the hash in the rule must.
 fn earlier_cohort(
     plan_file: &Path,
-    record: &Record,
     plan: &[Planned],
     cohort: Cohort,
     stated: &EarlierCohort,
@@ -85,18 +85,15 @@ fn earlier_cohort(
         return Err(FileError::invalid(plan_file, format!("its {cohort} cohort is not the one that the rule names")));
     }
     for row in &rows {
-        if row.ranked_by == RankedBy::EarlierFrame && !has_own_host_and_operator(row, record) {
-            let why = format!("{} has another host or operator", one_line(&row.endpoint, 100));
+        if row.ranked_by == RankedBy::EarlierFrame && !has_own_host(row) {
+            let why = format!("{} has another host", one_line(&row.endpoint, 100));
             return Err(FileError::invalid(plan_file, why));
         }
     }
     Ok(rows)
 }
 
-/// That hash covers only the endpoints, so the rest of a row must follow from its endpoint.
-fn has_own_host_and_operator(row: &Planned, record: &Record) -> bool {
-    let has_own_host = identify(&row.endpoint).is_ok_and(|identity| identity.host.as_ref() == Some(&row.host));
-    // Another method may have had another suffix list.
-    let has_own_operator = record.method_version != METHOD_VERSION || row.operator == operator_of(&row.host);
-    has_own_host && has_own_operator
+/// That hash covers only the endpoints. The draw derives each operator again, but takes the host as it is.
+fn has_own_host(row: &Planned) -> bool {
+    identify(&row.endpoint).is_ok_and(|identity| identity.host.as_ref() == Some(&row.host))
 }

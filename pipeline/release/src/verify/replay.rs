@@ -1,13 +1,15 @@
 //! Step 6: the frame, the signals and every row are derived again from the evidence.
+//!
+//! The frame goes by the method that gathered it, and each version of the rows by the method of its own record.
 
 use census_catalogue::reach::Readings;
-use census_kinds::{Fidelity, Invocations, ListWatcher};
+use census_kinds::{Invocations, ListWatcher, Outcome};
 use census_model::{
-    METHOD_VERSION,
+    self, Digest,
     files::{self, FileEntry, FileError},
     layout,
+    plan::Planned,
     reach::SignalReading,
-    row::Outcome,
     text::{counted, one_line},
 };
 
@@ -16,6 +18,7 @@ use super::{
     compare::{FROM_EVIDENCE, expect_rows, expect_same},
     figures::{Rows, fingerprint},
     frame,
+    methods::Methods,
 };
 use crate::{
     evidence::EvidenceFiles,
@@ -29,44 +32,67 @@ const FIELDS_SHOWN: usize = 3;
 pub(super) fn check(
     evidence: EvidenceFiles<'_>,
     rows: &Rows,
-    fidelity: Fidelity,
+    methods: &Methods<'_>,
     watcher: Option<ListWatcher<'_>>,
 ) -> files::Result<Check> {
     let record = evidence.record;
-    if record.method_version != METHOD_VERSION {
-        let method = record.method_version;
-        let tool = one_line(&record.tool_version, 40);
-        return Ok(Check::not_checked(format!(
-            "its method version is {method}, and this tool's is {METHOD_VERSION}; mcp-census {tool} can check it"
-        )));
-    }
+
     if !evidence.are_all_present() {
         let state = if record.withheld_files.is_empty() { "missing" } else { "withheld" };
         let why = format!("the evidence is {state}; with the publisher's copy, pass --evidence DIR");
         return Ok(Check::not_checked(why));
     }
 
-    frame::check_evidence(evidence)?;
+    frame::check_evidence(evidence, methods.gathered)?;
     check_signals(evidence, &rows.signals)?;
-    let invocations = evidence.invocations()?;
+    let invocations = evidence.invocations(methods.gathered)?;
     check_invocations(evidence, &invocations)?;
 
-    // For each rank, the replayed row if it is not the published one.
-    let differing = evidence.replay(&rows.plan, &invocations, fidelity, watcher, |outcome| {
-        let published = rows.fingerprints[outcome.rank() as usize - 1];
-        if fingerprint(&outcome) == published { None } else { Some(Box::new(outcome)) }
-    })?;
-    if differing.iter().any(Option::is_some) {
-        return Ok(Check::failed(describe_contradictions(evidence, &differing)?));
+    for (superseded, rules) in &methods.superseded {
+        let evidence = EvidenceFiles { record: superseded, ..evidence };
+        let published = fingerprints_of(evidence)?;
+        let problems = contradictions(evidence, &rows.plan, &published, &invocations.under(rules.method), None)?;
+        if !problems.is_empty() {
+            return Ok(Check::failed(problems));
+        }
+    }
+    let graded = invocations.under(methods.graded.method);
+    let problems = contradictions(evidence, &rows.plan, &rows.fingerprints, &graded, watcher)?;
+    if !problems.is_empty() {
+        return Ok(Check::failed(problems));
     }
 
     let signals = if rows.signals.is_empty() { "" } else { ", the signals" };
     let all_rows = counted(rows.plan.len() as u64, "row");
-    let caveat = match fidelity {
-        Fidelity::Exact => "",
-        Fidelity::AsFarAsItGoes => "; another method gathered it, so its retries were not checked",
-    };
-    Ok(Check::passed(format!("the frame{signals} and all {all_rows} follow from the evidence{caveat}")))
+    let mut summary = format!("the frame{signals} and all {all_rows} follow from the evidence");
+    for (superseded, rules) in &methods.superseded {
+        let path = superseded.record_version.record_path();
+        summary += &format!("; so do those of {path}, under method {}", rules.method.version);
+    }
+    Ok(Check::passed(summary))
+}
+
+fn fingerprints_of(evidence: EvidenceFiles<'_>) -> files::Result<Vec<Digest>> {
+    Outcomes::of(evidence.root, evidence.record)?.map(|outcome| Ok(fingerprint(&outcome?))).collect()
+}
+
+/// Replays the rows of one record, and says where they differ from the `published` ones.
+fn contradictions(
+    evidence: EvidenceFiles<'_>,
+    plan: &[Planned],
+    published: &[Digest],
+    invocations: &Invocations,
+    watcher: Option<ListWatcher<'_>>,
+) -> files::Result<Vec<String>> {
+    // For each rank, the replayed row if it is not the published one.
+    let differing = evidence.replay(plan, invocations, watcher, |outcome| {
+        let is_as_published = published.get(outcome.rank() as usize - 1) == Some(&fingerprint(&outcome));
+        if is_as_published { None } else { Some(Box::new(outcome)) }
+    })?;
+    if differing.iter().all(Option::is_none) {
+        return Ok(Vec::new());
+    }
+    describe_contradictions(evidence, &differing)
 }
 
 fn check_signals(evidence: EvidenceFiles<'_>, stated: &[SignalReading]) -> files::Result<()> {

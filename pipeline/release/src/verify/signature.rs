@@ -8,13 +8,13 @@ use census_model::{
     Digest, canonical,
     files::{self, FileError, MAX_DOCUMENT_BYTES, RelativePath},
     json::Json,
-    record::{RecordSchema, RecordVersion},
+    record::RecordVersion,
     text::{counted, one_line},
 };
 use serde_json::Value;
 
 use super::{Check, hashes::name_if_missing, keys::Keys};
-use crate::{Chain, Link, chain, envelope::ParsedEnvelope, identity::did_of};
+use crate::{Chain, Link, RecordSchema, chain, envelope::ParsedEnvelope, identity::did_of};
 
 /// A file, and the envelope that pins it.
 pub(super) struct SignedFile {

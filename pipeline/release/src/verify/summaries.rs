@@ -3,19 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use census_model::{
-    Digest,
+    self, Digest,
     figures::ProbeSummary,
     files::{self, Manifest, read_json},
     frame::FrameSummary,
     layout,
     plan::PlanSummary,
-    record::Record,
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::compare::expect_same;
-use crate::rows::{row_file, to_json};
+use crate::{
+    Record,
+    rows::{row_file, to_json},
+};
 
 const FROM_RECORD: &str = "the record has";
 
@@ -35,14 +37,25 @@ impl<T: Serialize + DeserializeOwned> SummaryFile<T> {
     }
 }
 
-pub(super) fn check(root: &Path, record: &Record) -> files::Result<()> {
+/// `gathered_under` is the number of the method that read the frame.
+pub(super) fn check(root: &Path, record: &Record, gathered_under: u32) -> files::Result<()> {
     let frame = SummaryFile::<FrameSummary>::read(root.join(layout::FRAME_SUMMARY))?;
     let plan = SummaryFile::<PlanSummary>::read(root.join(layout::PLAN_SUMMARY))?;
     let probe = SummaryFile::<ProbeSummary>::read(row_file(root, record, layout::PROBE_SUMMARY)?)?;
 
-    expect_same(&frame.path, "/kind", &frame.summary.kind, &record.kind, FROM_RECORD)?;
-    expect_same(&plan.path, "/kind", &plan.summary.kind, &record.kind, FROM_RECORD)?;
-    expect_same(&probe.path, "/kind", &probe.summary.kind, &record.kind, FROM_RECORD)?;
+    let kind = record.kind.stored_name();
+    expect_same(&frame.path, "/kind", &frame.summary.kind, &kind, FROM_RECORD)?;
+    expect_same(&plan.path, "/kind", &plan.summary.kind, &kind, FROM_RECORD)?;
+    expect_same(&probe.path, "/kind", &probe.summary.kind, &kind, FROM_RECORD)?;
+
+    expect_same(
+        &frame.path,
+        "/method_version",
+        &frame.summary.method_version,
+        &gathered_under,
+        "the first record has",
+    )?;
+    expect_same(&probe.path, "/method_version", &probe.summary.method_version, &record.method_version, FROM_RECORD)?;
 
     expect_same(&frame.path, "/frame", &frame.summary.frame, &record.frame, FROM_RECORD)?;
     expect_same(&plan.path, "/plan", &plan.summary.plan, &record.plan, FROM_RECORD)?;

@@ -17,11 +17,11 @@ use std::{
     time::Duration,
 };
 
-use census_kinds::packages::{executable, load};
-use census_model::{
-    Method,
-    evidence::{Cap, Caps, Ecosystem, Install, Launch, Load, Order},
+use census_kinds::{
+    AnyKind, Rules,
+    packages::{Packages, executable, load},
 };
+use census_model::evidence::{Cap, Caps, Ecosystem, Install, Launch, Load, Order};
 use census_net::stdio::{Process, StdioClient};
 use census_protocol::Conclusion;
 use rustix::process::{DumpableBehavior, getpid, set_dumpable_behavior};
@@ -132,14 +132,8 @@ impl Instructions {
     }
 }
 
-/// The method of the packages census that has this number.
-fn method_numbered(version: u32) -> io::Result<&'static Method> {
-    let known = [Method::V1].into_iter().find(|method| method.version == version);
-    known.ok_or_else(|| io::Error::other(format!("there is no method {version}")))
-}
-
 fn launch(instructions: &Instructions, command: &str) -> io::Result<()> {
-    let method = method_numbered(instructions.method_version)?;
+    let method = Rules::of(AnyKind::of(&Packages), instructions.method_version).map_err(io::Error::other)?.method;
     let start = || {
         let mut server = instructions.limited_command(&format!("{}/{command}", instructions.bin_folder()));
         Process::start(server.args(&instructions.order.arguments), method)

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 
 use census_chart::Bar;
+use census_kinds::Ranking;
 use census_model::{
-    Kind,
+    self,
     estimate::{Estimates, MILLION},
     figures::{Measurements, Percentiles},
-    record::Record,
     text::{counted, percent, thousands},
 };
+use census_release::Record;
 use census_trend::Trend;
 
 use super::in_plain_words;
@@ -26,7 +27,7 @@ pub(super) fn caveats(record: &Record) -> Vec<String> {
             format!("Only the first {part} in the plan were asked. That is no sample: its shares hold for no others.")
         });
     }
-    if record.kind == Kind::Remote && !record.withheld_files.is_empty() {
+    if record.kind.ranking == Ranking::Score && !record.withheld_files.is_empty() {
         let caveat = "The evidence is withheld, so no tool or description is shown, and no description earns points.";
         caveats.push(caveat.to_owned());
     }

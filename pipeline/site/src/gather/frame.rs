@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use census_catalogue::reach::subjects_of;
+use census_kinds::Outcome;
 use census_model::{
-    Timestamp, files,
+    self, Timestamp, files,
     frame::{Entry, FramedEndpoint, SourceFormat},
     plan::{Cohort, Excluded, Exclusion},
     reach::{Finding, Signal, SignalReading},
-    row::Outcome,
 };
 use census_release::verified::{Descriptions, VerifiedRelease};
 

@@ -1,20 +1,20 @@
 //! From verified releases to all that the API holds.
 //!
 //! Each kind of census becomes one population, as its newest release has it. `population` puts one together from the
-//! servers that `remote` or `sibling` describe, and `allot` then decides which servers get a page.
+//! servers that `remote` or `rows` describe, and `allot` then decides which servers get a page.
 
 mod allot;
 mod figures;
 mod frame;
+mod lives;
 mod population;
 mod release;
 mod remote;
+mod rows;
 mod server;
-mod sibling;
 
 use std::{cmp::Reverse, path::PathBuf};
 
-use census_model::row::State;
 use census_release::verified::{Collection, Progress, Trust};
 use census_trend::{Error, life};
 use population::VerifiedSeries;
@@ -51,7 +51,7 @@ pub(crate) fn site(
             kind: population.kind,
             cite: population.cite.clone(),
             wording: newest.record().wording.clone(),
-            states: State::of(population.kind).into_iter().map(|state| (state, state.meaning())).collect(),
+            states: population.kind.states().into_iter().map(|state| (state.to_string(), state.meaning)).collect(),
         });
         for release in older {
             listed.push(release::list(release.into_records(), Extent::Results)?);

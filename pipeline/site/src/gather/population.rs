@@ -5,14 +5,15 @@ use std::{
     collections::{BTreeMap, HashMap},
 };
 
-use census_model::{Kind, files, row::Outcome};
+use census_kinds::{AnyKind, Outcome, Ranking};
+use census_model::{self, files};
 use census_release::verified::{ChangedLists, Keep, Progress, Series, Trust, VerifiedRelease};
 use census_trend::{
     Error, Trend, TrendBuilder,
     life::{Lives, LivesBuilder},
 };
 
-use super::{figures, frame::FrameIndex, release::cite, remote, sibling};
+use super::{figures, frame::FrameIndex, lives, release::cite, remote, rows};
 use crate::{
     api::{ApiSchema, Changed, Changes, Cite, Count, Directory, Past, Population, Server},
     score::RUBRIC,
@@ -32,11 +33,11 @@ enum ViewBuilder {
 }
 
 impl ViewBuilder {
-    fn of(kind: Kind) -> Self {
-        match kind {
-            Kind::Remote => Self::Trend(TrendBuilder::default()),
-            Kind::Packages => Self::Lives(LivesBuilder::default()),
-            _ => Self::None,
+    fn of(kind: AnyKind) -> Self {
+        match kind.ranking {
+            Ranking::Score => Self::Trend(TrendBuilder::default()),
+            Ranking::Life => Self::Lives(LivesBuilder::default()),
+            Ranking::State => Self::None,
         }
     }
 
@@ -100,9 +101,11 @@ pub(super) fn of(
         View::Trend(trend) => remote::servers(newest.records(), &frame, &outcomes, trend),
         View::Lives(lives) => {
             let cites: Vec<_> = older.iter().chain([newest]).map(|release| cite(release.records())).collect();
-            (sibling::servers(newest.records(), &frame, &outcomes, Some((lives, &cites))), Vec::new())
+            let mut servers = rows::servers(newest.records(), &frame, &outcomes);
+            lives::add(lives, &cites, &outcomes, &mut servers);
+            (servers, Vec::new())
         }
-        View::None => (sibling::servers(newest.records(), &frame, &outcomes, None), Vec::new()),
+        View::None => (rows::servers(newest.records(), &frame, &outcomes), Vec::new()),
     };
     let mut histories = match view {
         // A package has its history from its verdict, which follows it across versions.
@@ -144,7 +147,7 @@ fn summarize(newest: &VerifiedRelease, servers: &[Server], view: &View) -> Popul
     let probe = &record.measured.probe;
     let mut population = Population {
         kind: record.kind,
-        headline: census_kinds::headline(record.kind, &record.measured),
+        headline: record.kind.headline(&record.measured),
         cite: cite(newest.records()),
         frame_read_state: record.frame.read_state,
         probe_read_state: probe.read_state,
@@ -165,7 +168,7 @@ fn summarize(newest: &VerifiedRelease, servers: &[Server], view: &View) -> Popul
             population.trends = figures::trend_charts(trend);
             population.notes = trend.notes.clone();
         }
-        View::Lives(lives) => population.notes.push(sibling::life_note(lives)),
+        View::Lives(lives) => population.notes.push(lives::note(lives)),
         View::None => {}
     }
     population
@@ -201,7 +204,11 @@ impl Histories {
     }
 
     fn add(&mut self, cite: &Cite, outcome: &Outcome) {
-        let past = Past { cite: cite.clone(), state: outcome.state(), reason: outcome.reason().map(String::from) };
+        let past = Past {
+            cite: cite.clone(),
+            state: outcome.state().map(|state| state.to_string()),
+            reason: outcome.reason().map(|reason| reason.to_string()),
+        };
         self.0.entry(outcome.endpoint().to_owned()).or_default().push(past);
     }
 }
@@ -212,8 +219,8 @@ fn change_of_state(server: &Server, previous: &Cite) -> Option<Changed> {
     if was_blocked(before) || server.history.first().is_some_and(was_blocked) {
         return None;
     }
-    let was = before.state?;
-    if server.summary.state? == was {
+    let was = before.state.clone()?;
+    if *server.summary.state.as_ref()? == was {
         return None;
     }
     Some(Changed { server: server.summary.clone(), was })

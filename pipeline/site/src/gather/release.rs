@@ -55,7 +55,7 @@ pub(super) fn list(records: VerifiedRecords, extent: Extent) -> files::Result<Li
         cite: cite(&records),
         kind: record.kind,
         finished: record.measured.probe.window.map_or(Timestamp::EPOCH, |window| window.finished),
-        headline: census_kinds::headline(record.kind, &record.measured),
+        headline: record.kind.headline(&record.measured),
         did: record.did.clone(),
         citation: citation(records.newest()),
         is_withdrawn: records.is_withdrawn(),

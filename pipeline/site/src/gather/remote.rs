@@ -6,11 +6,15 @@ use std::{
 };
 
 use census_catalogue::{Service, repository::github_name};
+use census_kinds::{
+    AnyKind, Outcome, Tone,
+    remote::{Endpoint, Remote},
+};
 use census_model::{
-    Kind, Timestamp,
+    Timestamp,
     frame::Entry,
     plan::{Cohort, Exclusion},
-    row::{Outcome, Row, State},
+    row::State,
     text::one_line,
 };
 use census_protocol::conformance::RULES;
@@ -19,7 +23,7 @@ use census_trend::Trend;
 
 use super::{frame::FrameIndex, release::cite};
 use crate::{
-    api::{Cite, Conformance, FailedRule, Mover, Server, Standing, Tone},
+    api::{Cite, Conformance, FailedRule, Mover, Server, Standing},
     score::{Band, Measure, Observations, RUBRIC, movers},
 };
 
@@ -41,7 +45,7 @@ const HAS_TEMPLATE: Placing =
     Placing::Declared("its URL has a template that only a user can fill, so it was not asked");
 
 /// What was measured goes before what is declared. But a secret cannot matter to a server that failed before HTTP.
-fn place(row: Option<&Row>, declares_secret: bool) -> Placing {
+fn place(row: Option<&Endpoint>, declares_secret: bool) -> Placing {
     let Some(row) = row else { return if declares_secret { HAS_SECRET } else { Placing::Unscored("") } };
     let is_blocked = row.reason.is_some_and(|reason| RUBRIC.unscored_reasons.contains(&reason))
         || row.http_status.is_some_and(|status| RUBRIC.unscored_statuses.contains(&status));
@@ -69,7 +73,8 @@ struct Scorer<'a> {
 impl Scorer<'_> {
     fn server(&self, endpoint: &str, listers: &[&Entry]) -> Server {
         let entry = listers.first();
-        let mut server = Server::new(Kind::Remote, endpoint, entry.map(|entry| entry.name.as_str()), &self.cite);
+        let mut server =
+            Server::new(AnyKind::of(&Remote), endpoint, entry.map(|entry| entry.name.as_str()), &self.cite);
         server.description = entry.and_then(|entry| self.framed.description(entry)).map(|text| one_line(text, 500));
         server.note("Listed", listers.iter().map(|entry| format!("as {} in {}", entry.name, entry.source)));
         server.add_aliases(listers);
@@ -117,7 +122,7 @@ impl Scorer<'_> {
         let mut observed = Observations::new();
         let mut server = self.server(endpoint, &listers);
         outcome.into_iter().for_each(|outcome| server.explain(outcome));
-        let row = if let Some(Outcome::Measured(row)) = outcome { Some(&**row) } else { None };
+        let row = outcome.and_then(Outcome::fields::<Remote>);
         if let Some(row) = row {
             let whole = |count: Option<u32>| count.filter(|_| row.tools_complete);
             (server.summary.n_tools, server.summary.tool_tokens) = (whole(row.n_tools), whole(row.tool_tokens));
@@ -180,7 +185,7 @@ impl Scorer<'_> {
     }
 }
 
-fn describe(row: &Row, server: &mut Server) {
+fn describe(row: &Endpoint, server: &mut Server) {
     server.note("Asked", [row.started.to_the_second()]);
     server.note("HTTP status", row.http_status.map(|status| status.to_string()));
     server.note("Protocol version", &row.protocol_version);

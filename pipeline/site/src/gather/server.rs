@@ -3,15 +3,10 @@
 use std::{cmp::Reverse, collections::BTreeSet};
 
 use census_contract::diff::Change;
-use census_model::{
-    Digest, Kind,
-    frame::Entry,
-    record::ReleaseId,
-    row::{Outcome, Skip},
-    text::one_line,
-};
+use census_kinds::{AnyKind, Outcome, Tone};
+use census_model::{Digest, frame::Entry, record::ReleaseId, row::Skip, text::one_line};
 
-use crate::api::{Cite, Drift, Fact, Server, Standing, Summary, Tone};
+use crate::api::{Cite, Drift, Fact, Server, Standing, Summary};
 
 const MOST_ALIASES: usize = 20;
 const MOST_CHANGES: usize = 50;
@@ -36,7 +31,7 @@ impl Standing {
 
 impl Server {
     /// With nothing known of it yet. It goes by its endpoint if it has no other name.
-    pub(super) fn new(kind: Kind, endpoint: &str, name: Option<&str>, cite: &Cite) -> Self {
+    pub(super) fn new(kind: AnyKind, endpoint: &str, name: Option<&str>, cite: &Cite) -> Self {
         let summary = Summary {
             key: Digest::of(format!("{kind}\n{endpoint}")).to_string()[..20].to_owned(),
             name: one_line(name.unwrap_or(endpoint), 200),
@@ -79,15 +74,15 @@ impl Server {
 
     /// Takes the state of its row, and the reason for that in words.
     pub(super) fn explain(&mut self, outcome: &Outcome) {
-        let reason = outcome.reason().and_then(|word| word.parse::<census_model::row::Reason>().ok());
-        self.why = match (outcome.state(), outcome.skip()) {
-            (Some(state), _) => {
-                let further = reason.map(|it| it.meaning()).filter(|it| *it != state.meaning());
-                further.iter().fold(state.meaning().to_owned(), |text, it| format!("{text}: {it}"))
+        self.why = match (outcome.state(), outcome.reason()) {
+            (Some(state), Some(reason)) if reason.meaning != state.meaning => {
+                format!("{}: {}", state.meaning, reason.meaning)
             }
-            (_, skip) => format!("it was not attempted, because {}", skip.map_or("", Skip::meaning)),
+            (Some(state), _) => state.meaning.to_owned(),
+            (None, skip) => format!("it was not attempted, because {}", skip.map_or("", |skip| skip.meaning)),
         };
-        (self.summary.state, self.has_opted_out) = (outcome.state(), outcome.skip() == Some(Skip::OptedOut));
+        self.summary.state = outcome.state().map(|state| state.to_string());
+        self.has_opted_out = outcome.skip() == Some(Skip::OptedOut);
     }
 
     pub(super) fn note<T: AsRef<str>>(&mut self, name: &str, values: impl IntoIterator<Item = T>) {

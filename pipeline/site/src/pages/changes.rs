@@ -3,7 +3,7 @@
 use census_model::text::thousands;
 use maud::{Markup, html};
 
-use super::{layout::Page, parts, title_of};
+use super::{layout::Page, parts};
 use crate::api::{Mover, Site, changes_path};
 
 const MOST_ROWS: usize = 500;
@@ -17,7 +17,7 @@ pub(super) fn changes(site: &Site) -> Page {
         }
         @for (population, directory) in site.populations() {
             @let changes = &directory.changes;
-            h2 { (title_of(population.kind)) }
+            h2 { (population.kind.title) }
             @if let Some(from) = &changes.from {
                 p.source {
                     (thousands(changes.changed.len() as u64)) " changed between " (parts::record("", from)) " and "
@@ -31,12 +31,12 @@ pub(super) fn changes(site: &Site) -> Page {
                 p.source { "There is only one release so far." }
             }
             @if !changes.changed.is_empty() {
-                (parts::table(title_of(population.kind), "Server|Was|Is|Standing", html! {
+                (parts::table(population.kind.title, "Server|Was|Is|Standing", html! {
                     @for changed in changes.changed.iter().take(MOST_ROWS) {
                         tr {
                             (parts::named("", &changed.server))
-                            td { (parts::state(Some(changed.was))) }
-                            td { (parts::state(changed.server.state)) }
+                            td { (parts::state(Some(&changed.was))) }
+                            td { (parts::state(changed.server.state.as_deref())) }
                             td { (parts::standing(&changed.server)) }
                         }
                     }
@@ -73,8 +73,8 @@ pub(super) fn trends(site: &Site) -> Page {
              together."
         }
         @for population in &site.index.populations {
-            h2 { (title_of(population.kind)) }
-            (parts::table(title_of(population.kind), "Date|Result|Signed record", html! {
+            h2 { (population.kind.title) }
+            (parts::table(population.kind.title, "Date|Result|Signed record", html! {
                 @for release in site.index.releases.iter().filter(|it| it.kind == population.kind && !it.is_withdrawn) {
                     tr {
                         td.whole { (release.cite.date) } td { (release.headline) }

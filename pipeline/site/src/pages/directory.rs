@@ -1,12 +1,10 @@
 //! The lists: all servers of a kind, and the dead. They are whole without JavaScript, which adds search to the first.
 
-use census_model::{
-    Kind,
-    text::{counted, thousands},
-};
+use census_kinds::AnyKind;
+use census_model::text::{counted, thousands};
 use maud::{Markup, html};
 
-use super::{layout::Page, parts, title_of};
+use super::{layout::Page, parts};
 use crate::api::{Population, Server, Site, list_path};
 
 const ROWS: usize = 200;
@@ -39,7 +37,7 @@ pub(super) fn lists(site: &Site) -> impl Iterator<Item = Page> {
     site.populations().flat_map(move |(population, directory)| {
         paged(&directory.servers).into_iter().map(move |(name, servers, links)| Page {
             path: format!("{}/{name}", population.kind),
-            title: title_of(population.kind).to_owned(),
+            title: population.kind.title.to_owned(),
             section: "Directory",
             body: list(site, population, servers, &links),
         })
@@ -63,10 +61,10 @@ fn list(site: &Site, population: &Population, servers: &[Server], links: &Markup
             @for other in &site.index.populations {
                 a href={
                     "../" (other.kind) "/index.html"
-                } aria-current=[(other.kind == population.kind).then_some("true")] { (title_of(other.kind)) }
+                } aria-current=[(other.kind == population.kind).then_some("true")] { (other.kind.title) }
             }
         }
-        h1 { (title_of(population.kind)) }
+        h1 { (population.kind.title) }
         p.source {
             (thousands(population.servers)) " listed, as measured on " (population.cite.date) " in "
             (parts::record("../", &population.cite)) ". "
@@ -111,7 +109,7 @@ fn list(site: &Site, population: &Population, servers: &[Server], links: &Markup
 pub(super) fn dead(site: &Site) -> Vec<Page> {
     let is_dead = |server: &&Server| server.summary.standing.word == "dead";
     let dead: Vec<_> = site.directories.iter().flat_map(|directory| &directory.servers).filter(is_dead).collect();
-    let of_kind = |kind: Kind| dead.iter().filter(|server| server.kind == kind).count() as u64;
+    let of_kind = |kind: AnyKind| dead.iter().filter(|server| server.kind == kind).count() as u64;
     let page = |(name, servers, links): (String, &[&Server], Markup)| {
         let body = html! {
             h1 { "The dead" }
@@ -121,11 +119,11 @@ pub(super) fn dead(site: &Site) -> Vec<Page> {
             }
             @if dead.is_empty() { p { "None is dead." } }
             @for group in servers.chunk_by(|one, other| one.kind == other.kind) {
-                h2 { (title_of(group[0].kind)) }
+                h2 { (group[0].kind.title) }
                 p.source {
                     (counted(of_kind(group[0].kind), "dead server")) " in " (parts::record("../", &group[0].cite)) "."
                 }
-                (parts::table(title_of(group[0].kind), "Server|Cause", html! {
+                (parts::table(group[0].kind.title, "Server|Cause", html! {
                     @for server in group {
                         tr {
                             (parts::named("../", &server.summary))

@@ -1,10 +1,11 @@
+use census_kinds::Ranking;
 use census_model::{
-    Kind, ReadState,
+    ReadState,
     text::{percent, thousands},
 };
 use maud::{Markup, html};
 
-use super::{layout::Page, parts, title_of};
+use super::{layout::Page, parts};
 use crate::api::{Population, Site};
 
 const MOST_TILES: usize = 6;
@@ -39,10 +40,10 @@ fn section(population: &Population) -> Markup {
     let read = |state: ReadState| html! { strong { (state) } " (" (state.meaning()) ")" };
     html! {
         section.card {
-            h2 { a href={ (kind) "/index.html" } { (title_of(kind)) } }
+            h2 { a href={ (kind) "/index.html" } { (kind.title) } }
             p.headline { (population.headline) }
             (parts::caveats(population))
-            @if matches!(kind, Kind::Remote | Kind::Packages) {
+            @if kind.ranking != Ranking::State {
                 ul.tiles {
                     @for count in population.standings.iter().take(MOST_TILES) {
                         li {

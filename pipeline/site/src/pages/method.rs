@@ -1,10 +1,10 @@
 //! The method and the rubrics, from the records and from the data that the code uses; and the guide to the API.
 
-use census_model::Kind;
+use census_kinds::Ranking;
 use census_trend::life::{self, Life};
 use maud::{Markup, html};
 
-use super::{layout::Page, parts, title_of};
+use super::{layout::Page, parts};
 use crate::{
     api::{self, KindMethod, Site},
     gather::in_plain_words,
@@ -19,12 +19,12 @@ pub(super) fn method(site: &Site) -> Page {
              can override."
         }
         nav.tabs aria-label="Kinds of census" {
-            @for method in &site.method.kinds { a href={ "#" (method.kind) } { (title_of(method.kind)) } }
+            @for method in &site.method.kinds { a href={ "#" (method.kind) } { (method.kind.title) } }
         }
         @for method in &site.method.kinds {
             (measured(method))
-            @if method.kind == Kind::Remote { (scores(site.method.score_rubric)) }
-            @if method.kind == Kind::Packages { (lives(site.method.life_rubric)) }
+            @if method.kind.ranking == Ranking::Score { (scores(site.method.score_rubric)) }
+            @if method.kind.ranking == Ranking::Life { (lives(site.method.life_rubric)) }
         }
     };
     Page { path: "method.html".to_owned(), title: "Method".to_owned(), section: "Method", body }
@@ -32,7 +32,7 @@ pub(super) fn method(site: &Site) -> Page {
 
 fn measured(KindMethod { kind, cite, wording, states }: &KindMethod) -> Markup {
     html! {
-        h2 id=(kind) { (title_of(*kind)) }
+        h2 id=(kind) { (kind.title) }
         p {
             (wording.what_this_is) @if let Some(place) = &wording.vantage_point { " Vantage point: " (place) "." }
             " From " (parts::record("", cite)) "."
@@ -42,9 +42,9 @@ fn measured(KindMethod { kind, cite, wording, states }: &KindMethod) -> Markup {
             div { h3 { "Never sent" } (parts::bullets(&wording.never_sent)) }
             div { h3 { "Not evidence of" } (parts::bullets(&wording.not_evidence_of)) }
         }
-        (parts::table(title_of(*kind), "State|Meaning", html! {
+        (parts::table(kind.title, "State|Meaning", html! {
             @for (state, meaning) in states {
-                tr { td { (parts::state(Some(*state))) } td { (parts::sentence(meaning)) } }
+                tr { td { (parts::state(Some(state))) } td { (parts::sentence(meaning)) } }
             }
         }))
     }

@@ -9,7 +9,7 @@ mod parts;
 mod releases;
 mod server;
 
-use census_model::{Kind, files};
+use census_model::files;
 pub(crate) use layout::POLICY;
 use rayon::prelude::*;
 
@@ -26,16 +26,6 @@ const ASSETS: [(&str, &str); 3] = [
 
 pub(crate) fn server_path(server: &Summary) -> String {
     format!("servers/{}.html", server.key)
-}
-
-fn title_of(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Remote => "Remote servers",
-        Kind::Spaces => "Spaces",
-        Kind::AgentCards => "Agent cards",
-        Kind::Parity => "Contract parity",
-        Kind::Packages => "Packages",
-    }
 }
 
 pub(crate) fn write(site: &Site, output: &Output) -> files::Result<()> {

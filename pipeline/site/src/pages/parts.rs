@@ -1,6 +1,6 @@
 //! Pieces that several pages use. `root` is the way from a page to the top of the site.
 
-use census_model::{row::State, text::thousands};
+use census_model::text::thousands;
 use maud::{Markup, html};
 
 use super::server_path;
@@ -31,8 +31,8 @@ pub(super) fn named(root: &str, server: &Summary) -> Markup {
     }
 }
 
-pub(super) fn state(state: Option<State>) -> String {
-    state.map_or("Not attempted".to_owned(), |state| in_plain_words(state.as_str()))
+pub(super) fn state(state: Option<&str>) -> String {
+    state.map_or("Not attempted".to_owned(), in_plain_words)
 }
 
 pub(super) fn count(value: Option<impl Into<u64>>) -> String {

@@ -3,7 +3,7 @@
 use census_model::text::{counted, thousands};
 use maud::{Markup, html};
 
-use super::{layout::Page, parts, title_of};
+use super::{layout::Page, parts};
 use crate::api::{Corrected, Release, Site};
 
 pub(super) fn corrections(site: &Site) -> Page {
@@ -74,7 +74,7 @@ fn files(release: &Release) -> Markup {
         section.card {
             h2 { (release.cite.release) @if release.is_withdrawn { " " span.pill.bad { "Withdrawn" } } }
             p {
-                (title_of(release.kind)) ", " (release.cite.date) ". " @if !release.is_withdrawn { (release.headline) }
+                (release.kind.title) ", " (release.cite.date) ". " @if !release.is_withdrawn { (release.headline) }
             }
             p.buttons {
                 a href=(release.cite.record) { "Signed record" }

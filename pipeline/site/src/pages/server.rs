@@ -1,7 +1,8 @@
-use census_model::{Kind, text::counted};
+use census_kinds::Ranking;
+use census_model::text::counted;
 use maud::{Markup, html};
 
-use super::{layout::Page, parts, server_path, title_of};
+use super::{layout::Page, parts, server_path};
 use crate::{
     api::{Conformance, Server, Site, shard_path},
     badge,
@@ -20,7 +21,7 @@ pub(super) fn page(site: &Site, server: &Server) -> Page {
         ("Tokens to load them", summary.tool_tokens.map(u64::from)),
     ];
     let body = html! {
-        p.crumb { a href={ (ROOT) (server.kind) "/index.html" } { (title_of(server.kind)) } }
+        p.crumb { a href={ (ROOT) (server.kind) "/index.html" } { (server.kind.title) } }
         h1.name { bdi { (summary.name) } }
         @if !summary.endpoint.ends_with(&summary.name) { p.address { code { bdi { (summary.endpoint) } } } }
         @if let Some(description) = &server.description { p.quoted { bdi { (description) } } }
@@ -99,7 +100,7 @@ fn history(server: &Server) -> Markup {
                 @for past in &server.history {
                     tr {
                         td.whole { (past.cite.date) }
-                        td { (parts::state(past.state)) @if let Some(reason) = &past.reason { " " code { (reason) } } }
+                        td { (parts::state(past.state.as_deref())) @if let Some(reason) = &past.reason { " " code { (reason) } } }
                         td { (parts::record(ROOT, &past.cite)) }
                     }
                 }
@@ -190,7 +191,7 @@ fn for_others(site: &Site, server: &Server) -> Markup {
             li {
                 strong { "To see why" }
                 ", run " code { "mcp-census show THIS-SITE/" (release.map_or("", |it| &it.folder)) " ENDPOINT" } "."
-                @if matches!(server.kind, Kind::Remote | Kind::Parity) {
+                @if server.kind.asks_mcp_endpoints {
                     " " code { "mcp-census check URL" } " asks your server again, and says how to fix what it finds."
                 }
             }
@@ -201,7 +202,7 @@ fn for_others(site: &Site, server: &Server) -> Markup {
             }
             li {
                 strong { "To opt out" } ", ask there too. "
-                @if server.kind == Kind::Packages {
+                @if server.kind.ranking == Ranking::Life {
                     "A package is read from its index, so no server of yours is contacted."
                 } @else {
                     "From the next census, it is then not asked and has no page. Disallowing " code { "mcp-census" }

@@ -5,10 +5,10 @@ use std::{
     sync::Arc,
 };
 
+use census_kinds::AnyKind;
 use census_model::{
-    Kind, TOOL_VERSION,
+    self, TOOL_VERSION,
     files::{self, FileError},
-    row::State,
 };
 use census_trend::life::Life;
 use rmcp::{
@@ -70,9 +70,9 @@ impl Api {
         })
     }
 
-    fn of_kind(&self, kind: Option<Kind>) -> Result<usize, String> {
-        let kinds: Vec<_> = self.index.populations.iter().map(|population| population.kind.as_str()).collect();
-        let found = kinds.iter().position(|known| kind.is_none_or(|kind| kind.as_str() == *known));
+    fn of_kind(&self, kind: Option<AnyKind>) -> Result<usize, String> {
+        let kinds: Vec<_> = self.index.populations.iter().map(|population| population.kind.name).collect();
+        let found = kinds.iter().position(|known| kind.is_none_or(|kind| kind.name == *known));
         found.ok_or(format!("This directory has only these kinds: {}.", kinds.join(", ")))
     }
 
@@ -120,7 +120,7 @@ impl Api {
         let (list, _) = &self.lists[at];
         let word = state.trim().replace(',', "").replace([' ', '-'], "_");
         let standings = Band::ALL.iter().map(|it| it.as_str()).chain(Life::ALL.iter().map(|it| it.as_str()));
-        let states = State::of(population.kind).into_iter().map(State::as_str);
+        let states = population.kind.states().into_iter().map(|state| state.word);
         let known: Vec<_> =
             standings.chain(["needs_login_as_declared", "unscored", "not_attempted"]).chain(states).collect();
         if !known.iter().any(|known| known.eq_ignore_ascii_case(&word)) {
@@ -128,7 +128,7 @@ impl Api {
         }
         let is_in = |it: &&Summary| {
             it.standing.word.eq_ignore_ascii_case(&word)
-                || it.state.is_some_and(|it| it.as_str().eq_ignore_ascii_case(&word))
+                || it.state.as_ref().is_some_and(|it| it.as_str().eq_ignore_ascii_case(&word))
         };
         let found: Vec<_> = list.servers.iter().filter(is_in).collect();
         let page = rows(&found, offset, limit);
@@ -183,7 +183,7 @@ struct ByState {
     /// A standing such as alive, needs_login, not_executed, ailing, dead or unscored, or a row's state such as TIMEOUT.
     state: String,
     /// Which census. By default the first that the directory has.
-    kind: Option<Kind>,
+    kind: Option<AnyKind>,
     /// How many to skip.
     offset: Option<u32>,
     /// How many to give: 25 by default, and at most 100.
@@ -193,7 +193,7 @@ struct ByState {
 #[derive(Deserialize, JsonSchema)]
 struct Latest {
     /// Which census. By default the first that the directory has.
-    kind: Option<Kind>,
+    kind: Option<AnyKind>,
     /// How many to skip.
     offset: Option<u32>,
     /// How many to give: 25 by default, and at most 100.

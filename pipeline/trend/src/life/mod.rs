@@ -12,13 +12,11 @@ use std::{
 };
 
 use census_contract::diff::{Change, diff};
-use census_model::{
-    Digest, Kind, files,
-    record::ReleaseId,
-    row::{Outcome, Reason, State},
-    schema_tag,
-    sibling::{Detail, SiblingRow, package::Package},
+use census_kinds::{
+    AnyKind, Outcome,
+    packages::{Package, PackageRow, Packages, Reason, State},
 };
+use census_model::{Digest, files, record::ReleaseId, schema_tag};
 use census_release::{
     verified::{ChangedLists, ComparedWith, Keep, Progress, Served, Trust, VerifiedRelease},
     verify::Step,
@@ -115,7 +113,7 @@ impl Run {
 pub fn lives(folders: &[PathBuf], trust: &Trust, progress: Progress<'_>) -> Result<Lives, Error> {
     let keep = Keep { changed: Some(LivesBuilder::LISTS), ..Keep::default() };
     let mut builder = LivesBuilder::default();
-    for release in open_series(folders, Kind::Packages)?.verify(trust, keep, progress) {
+    for release in open_series(folders, AnyKind::of(&Packages))?.verify(trust, keep, progress) {
         builder.add(&release?)?;
     }
     Ok(builder.finish())
@@ -144,9 +142,9 @@ impl LivesBuilder {
         let cycle = self.releases.len();
         for outcome in release.rows()? {
             let outcome = outcome?;
-            let Some((row, package)) = package_row(&outcome) else { continue };
-            let run = run_of(row, package, release);
-            let history = self.histories.entry(package_name(row, package)).or_default();
+            let Some(row) = outcome.fields::<Packages>() else { continue };
+            let run = run_of(outcome.endpoint(), row, release);
+            let history = self.histories.entry(package_name(outcome.endpoint(), &row.details)).or_default();
             history.resize_with(cycle + 1, || None);
             // Listings may name several versions, and a package is no worse than the best of them.
             if history[cycle].as_ref().is_none_or(|other| run.severity() < other.severity()) {
@@ -190,26 +188,24 @@ impl LivesBuilder {
     }
 }
 
-fn package_row(outcome: &Outcome) -> Option<(&SiblingRow, &Package)> {
-    let Outcome::Sibling(row) = outcome else { return None };
-    let Detail::Packages(package) = &row.detail else { return None };
-    Some((row, package))
-}
-
 /// The name under which a package is followed. It has the version only if the publisher pinned that.
-fn package_name(row: &SiblingRow, package: &Package) -> String {
-    if package.pinned { row.endpoint.clone() } else { format!("{}:{}", package.ecosystem, package.name) }
+fn package_name(endpoint: &str, package: &Package) -> String {
+    if package.pinned { endpoint.to_owned() } else { format!("{}:{}", package.ecosystem, package.name) }
 }
 
 fn served_by(outcome: &Outcome) -> Option<Served> {
-    let (row, package) = package_row(outcome)?;
-    Some(Served { contract_sha256: package.served.contract.contract_sha256?, server: package_name(row, package) })
+    let package = &outcome.fields::<Packages>()?.details;
+    Some(Served {
+        contract_sha256: package.served.contract.contract_sha256?,
+        server: package_name(outcome.endpoint(), package),
+    })
 }
 
-fn run_of(row: &SiblingRow, package: &Package, release: &VerifiedRelease) -> Run {
+fn run_of(endpoint: &str, row: &PackageRow, release: &VerifiedRelease) -> Run {
+    let package = &row.details;
     Run {
         release: release.record().id.clone(),
-        endpoint: row.endpoint.clone(),
+        endpoint: endpoint.to_owned(),
         version: package.version.clone().or(package.listed_version.clone()),
         state: row.state,
         reason: row.reason,
@@ -218,7 +214,7 @@ fn run_of(row: &SiblingRow, package: &Package, release: &VerifiedRelease) -> Run
         contract_sha256: package.served.contract.contract_sha256,
         changes: None,
         is_hostile: package.self_described_hostile == Some(true),
-        tools: release.tool_lists().and_then(|lists| lists.tools(&row.endpoint)).cloned(),
+        tools: release.tool_lists().and_then(|lists| lists.tools(endpoint)).cloned(),
     }
 }
 

@@ -4,12 +4,8 @@
 
 use std::{collections::BTreeMap, sync::LazyLock, time::Duration};
 
-use census_model::{
-    Timestamp,
-    row::State,
-    sibling::package::{Package, Step},
-    vocabulary,
-};
+use census_kinds::packages::{Package, State, Step};
+use census_model::{Timestamp, vocabulary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

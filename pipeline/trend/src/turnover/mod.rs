@@ -2,10 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use census_model::{
-    endpoint::{identify, operator_of},
-    vocabulary,
-};
+use census_model::{Method, endpoint::identify, vocabulary};
 use serde::Serialize;
 
 use crate::{
@@ -139,7 +136,7 @@ impl Turnover {
 /// A URL with a template has no host, and is its own operator.
 fn operator_of_url(endpoint: &str) -> String {
     match identify(endpoint).ok().and_then(|identity| identity.host) {
-        Some(host) => operator_of(&host).to_owned(),
+        Some(host) => Method::LATEST.suffix_list.operator_of(&host).to_owned(),
         None => endpoint.to_owned(),
     }
 }

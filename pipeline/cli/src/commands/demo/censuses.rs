@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use census_collect::census::{Census, FrameSettings, Settings};
+use census_kinds::{AnyKind, cards::AgentCards, packages::Packages, parity::Parity, spaces::Spaces};
 use census_lab::{Changing, Siblings};
-use census_model::{Kind, figures::ProbeSummary, files, run::Run};
+use census_model::{figures::ProbeSummary, files, run::Run};
 use census_publish::calendar;
 use census_release::{Chain, Publication, identity::Signer};
 
@@ -72,7 +73,7 @@ impl Censuses<'_> {
 
         let run = Run::open(&folder)?;
         let probe = probe_until_interrupted(&Census::new(&run, &Progress::default()), &settings.probe)?;
-        say(&render::measurements(probe.kind, &probe.measured))?;
+        say(&render::measurements(AnyKind::default(), &probe.measured))?;
 
         let release = self.dir.join("release");
         self.publish(&run, &release, previous)?;
@@ -86,27 +87,24 @@ impl Censuses<'_> {
         let ca_cert = dir.join("lab-ca.pem");
         files::create(&ca_cert, lab.ca_pem().as_bytes())?;
         let mut releases = Vec::new();
-        for &kind in Kind::ALL {
-            if kind == Kind::Remote {
-                continue;
-            }
+        for kind in [AnyKind::of(&Spaces), AnyKind::of(&AgentCards), AnyKind::of(&Parity), AnyKind::of(&Packages)] {
             let run = Run::create(&dir.join(format!("run-{kind}")))?;
-            let release = dir.join(kind.as_str());
+            let release = dir.join(kind.name);
             let probe = run_stages(&run, self.settings_of_kind(kind, lab, &ca_cert)?)?;
             self.publish(&run, &release, None)?;
-            say(&format!("{}: {}", release.display(), census_kinds::headline(kind, &probe.measured)))?;
+            say(&format!("{}: {}", release.display(), kind.headline(&probe.measured)))?;
             releases.push(release);
         }
         Ok(releases)
     }
 
-    fn settings_of_kind(&self, kind: Kind, lab: &Siblings, ca_cert: &Path) -> Result<Settings> {
+    fn settings_of_kind(&self, kind: AnyKind, lab: &Siblings, ca_cert: &Path) -> Result<Settings> {
         let Settings { frame, mut probe, .. } = settings::from_config(self.config)?;
         let mut services = frame.services.clone();
         services.network.ca_certs = vec![ca_cert.to_owned()];
         services.network.dns_server = Some(lab.dns_server());
         // Packages are listed in the registry of the main lab.
-        if kind != Kind::Packages {
+        if !kind.supports.packages {
             for (name, url) in lab.services() {
                 services.urls.insert(name.parse().map_err(anyhow::Error::msg)?, base_url(&url)?);
             }

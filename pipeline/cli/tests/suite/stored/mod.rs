@@ -10,8 +10,6 @@ mod lab;
 mod releases;
 mod runs;
 
-use census_model::endpoint::SUFFIX_LIST;
-
 use crate::{
     forgery::{KEY, steps},
     harness::{Scratch, repository},
@@ -39,11 +37,14 @@ fn the_example_release_verifies_for_ever() {
 #[test]
 fn the_suffix_list_and_the_tokenizer_are_the_stated_versions() {
     let locked = std::fs::read_to_string(repository().join("Cargo.lock")).unwrap();
-    for stated in [SUFFIX_LIST, census_toolset::TOKENIZER.rsplit(", ").next().unwrap()] {
+    let methods = census_kinds::ALL.iter().flat_map(|kind| kind.methods);
+    let libraries =
+        methods.flat_map(|method| [method.suffix_list.name(), method.tokenizer.name().rsplit(", ").next().unwrap()]);
+    for stated in libraries {
         let (name, version) = stated.split_once(' ').unwrap();
         assert!(
             locked.contains(&format!("name = \"{name}\"\nversion = \"{version}\"")),
-            "{name} has moved; so must the method version"
+            "{name} {version} is gone, and a released method needs it"
         );
     }
 }

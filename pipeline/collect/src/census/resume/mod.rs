@@ -6,10 +6,10 @@
 use std::path::{Path, PathBuf};
 
 use census_catalogue::registry;
+use census_kinds::AnyKind;
 use census_model::{
-    Kind,
     figures::Measurements,
-    frame::{FrameFigures, FrameSummary, SourceFormat},
+    frame::{FrameFigures, SourceFormat},
     run::Stage,
     text::counted,
 };
@@ -28,7 +28,7 @@ pub enum Partial {
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum ResumeError {
     #[error("{run} holds a census of the kind {stored}; name a new folder")]
-    OtherKind { run: PathBuf, stored: Kind },
+    OtherKind { run: PathBuf, stored: AnyKind },
     #[error(
         "the run's frame was made without some of these files; run `mcp-census frame` with them, or use a new folder"
     )]
@@ -72,7 +72,7 @@ pub(super) enum FrameState {
 
 #[derive(Debug, Clone)]
 pub(super) struct StoredFrame {
-    kind: Kind,
+    kind: AnyKind,
     source_names: Vec<String>,
     has_npm_search: bool,
     /// Files and npm searches.
@@ -81,14 +81,14 @@ pub(super) struct StoredFrame {
 }
 
 impl StoredFrame {
-    pub fn of(summary: &FrameSummary) -> Self {
-        let sources = &summary.frame.sources;
+    pub fn of(kind: AnyKind, frame: &FrameFigures) -> Self {
+        let sources = &frame.sources;
         Self {
-            kind: summary.kind,
+            kind,
             source_names: sources.iter().map(|source| source.name.clone()).collect(),
             has_npm_search: sources.iter().any(|source| source.format == SourceFormat::NpmSearch),
             local_sources: sources.iter().filter(|source| source.url.is_none()).count(),
-            second_reads: summary.frame.second_reads.len(),
+            second_reads: frame.second_reads.len(),
         }
     }
 }
@@ -113,7 +113,7 @@ impl PlanState {
 /// The frame that the user asks for, in the terms of [`StoredFrame`].
 #[derive(Debug, Clone)]
 pub(super) struct FrameRequest {
-    kind: Option<Kind>,
+    kind: Option<AnyKind>,
     names_sources: bool,
     catalogue_names: Vec<String>,
     local_sources: usize,

@@ -4,7 +4,7 @@ use super::{PlanState::*, *};
 
 fn stored(source_names: &[&str]) -> StoredFrame {
     StoredFrame {
-        kind: Kind::default(),
+        kind: AnyKind::default(),
         source_names: source_names.iter().map(ToString::to_string).collect(),
         has_npm_search: source_names.contains(&"search"),
         local_sources: source_names.iter().filter(|name| ["file", "search"].contains(name)).count(),
@@ -32,7 +32,7 @@ fn request(catalogue_names: &[&str], local_sources: usize) -> FrameRequest {
 
 #[test]
 fn each_state_of_a_folder_has_its_next_stage() {
-    let other_kind: Kind = "spaces".parse().unwrap();
+    let other_kind: AnyKind = "spaces".parse().unwrap();
     let empty = RunState { frame: FrameState::Missing, plan: Missing, has_unfinished_walk: false };
     let just_read = |plan| RunState { frame: FrameState::JustRead, plan, has_unfinished_walk: true };
     let of_catalogue = stored(&["registry"]);
@@ -47,7 +47,7 @@ fn each_state_of_a_folder_has_its_next_stage() {
     let both = request(&["registry"], 1);
     let local = request(&[], 1);
     let second_read = FrameRequest { second_reads: 1, ..catalogue.clone() };
-    let default_kind = FrameRequest { kind: Some(Kind::default()), ..catalogue.clone() };
+    let default_kind = FrameRequest { kind: Some(AnyKind::default()), ..catalogue.clone() };
     let wrong_kind = ResumeError::OtherKind { run: "run".into(), stored: other_kind };
 
     let cases = [

@@ -48,7 +48,8 @@ pub(super) struct Driver<'a> {
 
 impl<'a> Driver<'a> {
     pub fn new(context: &'a Context, cause: Cause, held: Option<HeldHost>) -> Self {
-        let mut recorder = Recorder::new(&context.network, context.method, context.timing, context.memory.lease());
+        let mut recorder =
+            Recorder::new(&context.network, context.rules.method, context.timing, context.memory.lease());
         if let Some(github) = &context.github {
             let headers = Headers::from([("authorization".to_owned(), format!("Bearer {}", github.token))]);
             recorder.attach_credentials(github.api.clone(), headers);
@@ -62,9 +63,9 @@ impl<'a> Driver<'a> {
         UngradedAttempt { attempt, cited: self.cited, fault: None, lease: Some(self.recorder.finish()) }
     }
 
-    pub async fn drive<M: Machine>(
+    pub async fn drive<M: Machine + ?Sized>(
         &mut self,
-        mut machine: M,
+        machine: &mut M,
         observations: &mut Vec<Observation>,
     ) -> Result<M::Outcome, DriveError> {
         let mut step = machine.start();
@@ -77,13 +78,13 @@ impl<'a> Driver<'a> {
                     self.cited.push(loaded.clone());
                     machine.advance(Input::Robots(&loaded.robots))
                 }
-                Step::Need(need) => self.meet(&mut machine, need, observations).await?,
+                Step::Need(need) => self.meet(machine, need, observations).await?,
             };
         }
     }
 
     /// For any need but robots.txt, whose own fetch comes through here.
-    async fn meet<M: Machine>(
+    async fn meet<M: Machine + ?Sized>(
         &mut self,
         machine: &mut M,
         need: Need,
@@ -160,7 +161,7 @@ impl<'a> Driver<'a> {
         let exchange = self.recorder.exchange(&mut state.client, lookup, request).await?;
         // Whatever was asked, robots.txt and DELETE included.
         if let Some(wait) = retry_after(&exchange)
-            && wait > self.context.method.limits.longest_wait
+            && wait > self.context.rules.method.limits.longest_wait
         {
             tracing::info!(host = held.name, ?wait, "the host asks for too long a wait, and is left alone");
             state.stop(&exchange, None);
@@ -173,7 +174,7 @@ impl<'a> Driver<'a> {
         let Some(Observation::Exchange(cause)) = attempt.observations.last() else { return };
         let Some(held) = &mut self.held else { return };
         let until = match retry_after(cause) {
-            Some(wait) if wait <= self.context.method.limits.longest_wait => {
+            Some(wait) if wait <= self.context.rules.method.limits.longest_wait => {
                 let pause = wait.max(self.context.invocation.limits.second_try_delay());
                 tracing::info!(host = held.name, ?pause, "the host is rate limiting us, and is left alone for a while");
                 Some(attempt.finished.plus(pause))

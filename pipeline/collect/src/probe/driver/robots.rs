@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use census_kinds::{Fidelity, Replayer};
+use census_kinds::Replayer;
 use census_model::evidence::{ProbeEvent, RobotsKey, RobotsRead};
 use census_net::Fault;
 use census_protocol::{Machine as _, RobotsFetch, Step};
@@ -86,7 +86,7 @@ impl Driver<'_> {
 
 fn from_journal(context: &Context, event: EventRef) -> Result<LoadedRobots, DriveError> {
     let read = load_robots(&context.journal, event)?;
-    let replayer = Replayer::new(&context.invocations, Fidelity::Exact);
+    let replayer = Replayer::new(&context.invocations);
     let robots = replayer.ruling(&read).map_err(|why| Fault::Bug(why.to_string()))?;
     Ok(LoadedRobots { read, robots, event })
 }

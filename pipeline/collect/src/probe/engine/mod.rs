@@ -110,17 +110,17 @@ impl<'a> Engine<'a> {
             connect: Duration::from_millis(limits.connect_timeout_ms.into()),
             read: Duration::from_millis(limits.read_timeout_ms.into()),
         };
-        let github = match (invocation.service(Invocation::GITHUB), github_token) {
+        let github = match (invocation.service(census_catalogue::providers::github::API.name), github_token) {
             (Some(api), Some(token)) => Some(GithubAccess { api, token }),
             _ => None,
         };
         let context = Arc::new(Context {
-            method: state.method,
+            rules: state.rules,
             network,
             journal: state.journal.clone(),
             plan: state.plan.clone(),
             invocations: state.invocations.clone(),
-            policy: AccessPolicy::of(&invocation, state.method),
+            policy: AccessPolicy::of(&invocation, state.rules.method),
             invocation,
             github,
             sandbox,
@@ -134,7 +134,7 @@ impl<'a> Engine<'a> {
         let first_pause = if is_resuming { timing.interval } else { Duration::ZERO };
         Self {
             status: StatusLog::new(clock.now()),
-            scheduler: Scheduler::new(limits.concurrency as usize, state.method),
+            scheduler: Scheduler::new(limits.concurrency as usize, state.rules.method),
             hosts: Vec::new(),
             first_start: Instant::now() + first_pause,
             permit_messages,

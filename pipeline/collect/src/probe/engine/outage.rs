@@ -47,7 +47,7 @@ impl Engine<'_> {
         }
         self.detector.witnesses.observe(&ended.attempt.observations, &self.context.policy);
         let overlaps_outage = self.outage.is_some() || ended.attempt.started < self.last_outage_end;
-        match ended.suspect_failure(self.state.kind) {
+        match ended.suspect_failure(self.state.rules.kind) {
             None => self.grader.submit(ended),
             Some(_) if overlaps_outage => {
                 let why = "it overlapped an outage of the prober's network";

@@ -10,7 +10,7 @@ use std::{
     collections::{BTreeMap, BinaryHeap, HashMap, VecDeque},
 };
 
-use census_model::{Method, Timestamp, endpoint::operator_of};
+use census_model::{Method, Timestamp, method::SuffixList};
 pub(super) use report::Wait;
 
 pub(super) type HostId = usize;
@@ -82,6 +82,7 @@ pub(super) struct Scheduler<T> {
     /// How many hosts may be held at once.
     pub slots: usize,
     hosts_per_operator: usize,
+    suffix_list: SuffixList,
     held: usize,
     host_ids: HashMap<Box<str>, HostId>,
     operator_ids: HashMap<Box<str>, OperatorId>,
@@ -100,6 +101,7 @@ impl<T> Scheduler<T> {
         Self {
             slots,
             hosts_per_operator: method.limits.hosts_per_operator,
+            suffix_list: method.suffix_list,
             held: 0,
             host_ids: HashMap::new(),
             operator_ids: HashMap::new(),
@@ -117,7 +119,7 @@ impl<T> Scheduler<T> {
         if let Some(id) = self.host_ids.get(name) {
             return *id;
         }
-        let operator = *self.operator_ids.entry(operator_of(name).into()).or_insert_with(|| {
+        let operator = *self.operator_ids.entry(self.suffix_list.operator_of(name).into()).or_insert_with(|| {
             self.operators.push(Operator::default());
             self.operators.len() - 1
         });

@@ -136,7 +136,7 @@ fn test_each_tool(facts: &Facts, fault_of: fn(&Tool) -> Option<String>) -> TestR
 
 fn within_token_budget(facts: &Facts) -> TestResult<'_> {
     let list = facts.tool_list()?;
-    let Some(tokens) = token_cost(list.tools) else {
+    let Some(tokens) = token_cost(list.tools, facts.method.tokenizer) else {
         return Err(Decision::not_checked("the tokenizer gave up", Some(list.first_page)));
     };
     let detail = format!("{} tokens", thousands(tokens.into()));

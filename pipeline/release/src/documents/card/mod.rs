@@ -6,10 +6,10 @@ mod frame;
 mod plan;
 mod probe;
 
+use census_kinds::Report;
 use census_model::{
-    Kind,
+    self,
     correction::Correction,
-    record::Record,
     text::{counted, percent, thousands},
 };
 use census_tables::Table;
@@ -23,11 +23,11 @@ use super::{
         bullets, code, front_matter, table, text,
     },
 };
-use crate::{Chain, Link};
+use crate::{Chain, Link, Record};
 
 pub(super) fn card(chain: &Chain, charts: &Charts) -> String {
     let record = &chain.newest().record;
-    let is_remote = record.kind == Kind::Remote;
+    let reports_conversations = record.kind.report == Report::Conversations;
     let states = [image(&charts.states), probe::states(record), probe::estimates(record), plan::control(record)];
     let list_size_charts: String = charts.list_sizes.iter().map(image).collect();
 
@@ -37,11 +37,11 @@ pub(super) fn card(chain: &Chain, charts: &Charts) -> String {
     card += &section("States", &states.concat());
     card += &section("Findings", &probe::findings(record));
     card += &section("Tool surface", &(probe::tools(record) + &list_size_charts));
-    if is_remote {
+    if reports_conversations {
         card += &section("Protocol versions", &probe::versions(record));
         card += &section("Conformance", &probe::conformance(record));
     }
-    if is_remote || !record.measured.anomalies.is_empty() {
+    if reports_conversations || !record.measured.anomalies.is_empty() {
         card += &section("Anomalies", &probe::anomalies(record));
     }
     card += &section("The publisher's own entries", &own_entries(record));
@@ -69,7 +69,7 @@ fn opening(chain: &Chain) -> String {
     let record = &chain.newest().record;
     let wording = &record.wording;
     let probe = &record.measured.probe;
-    let headline = census_kinds::headline(record.kind, &record.measured);
+    let headline = record.kind.headline(&record.measured);
     let not_attempted = match probe.planned.saturating_sub(probe.attempted) {
         1 => "1 was".to_owned(),
         count => format!("{} were", thousands(count)),
@@ -99,7 +99,7 @@ fn configs(record: &Record) -> Vec<DatasetConfig> {
     for table in Table::of(record.kind) {
         // A loader refuses a table with no rows.
         if table != Table::NotAttempted || record.measured.has_unattempted() {
-            let (parquet, _) = table.files();
+            let parquet = table.parquet_file();
             let parquet = format!("{}{parquet}", record.rows_under);
             configs.push(DatasetConfig { name: table.name().to_owned(), parquet });
         }

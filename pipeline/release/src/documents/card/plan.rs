@@ -1,18 +1,20 @@
 //! The card's account of the plan, and of the cohorts that it took from earlier releases.
 
 use census_model::{
+    self,
     figures::Measurements,
     plan::{Cohort, PlanFigures, RankedBy, Rule, Weight},
     reach::Finding,
-    record::Record,
-    row::State,
     text::{counted, thousands},
 };
 
 use super::count_and_share;
-use crate::documents::markdown::{
-    Heading::{Number, Text},
-    code, table, text,
+use crate::{
+    Record,
+    documents::markdown::{
+        Heading::{Number, Text},
+        code, table, text,
+    },
 };
 
 pub(super) fn plan(plan: &PlanFigures) -> String {
@@ -111,8 +113,10 @@ pub(super) fn control(record: &Record) -> String {
         row("planned", &|cohort| thousands(cohort.probe.planned)),
         row("attempted", &|cohort| thousands(cohort.probe.attempted)),
     ];
-    for state in State::of(record.kind) {
-        rows.push(row(&code(state), &|cohort| count_and_share(cohort.probe.in_state(state), cohort.probe.attempted)));
+    for state in record.kind.states() {
+        rows.push(row(&code(state), &|cohort| {
+            count_and_share(cohort.probe.in_state_named(state.word), cohort.probe.attempted)
+        }));
     }
     rows.push(row("whole tool lists", &|cohort| thousands(cohort.tools.complete_lists)));
     rows.push(row("median tools", &median_tools));

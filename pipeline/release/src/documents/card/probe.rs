@@ -1,23 +1,25 @@
 //! The card's sections on what the probe measured: states, findings, tools, versions, conformance and anomalies.
 
+use census_kinds::Report;
 use census_model::{
-    Kind,
+    self,
     figures::Spread,
-    record::Record,
     row::State,
-    sibling::{counted_fields, fields},
     text::{counted, one_line, percent, thousands},
 };
 
-use crate::documents::markdown::{
-    Heading::{Number, Text},
-    code, table, text,
+use crate::{
+    Record,
+    documents::markdown::{
+        Heading::{Number, Text},
+        code, table, text,
+    },
 };
 
 pub(super) fn states(record: &Record) -> String {
     let probe = &record.measured.probe;
-    let states = probe.states.iter().map(|(state, &count)| {
-        [code(state), thousands(count), percent(count, probe.attempted), state.meaning().to_owned()]
+    let states = record.kind.states_in(&probe.states).into_iter().map(|(state, count)| {
+        [code(state), thousands(count), percent(count, probe.attempted), state.meaning.to_owned()]
     });
     let skips =
         probe.not_attempted.iter().map(|(skip, &count)| [code(skip), thousands(count), skip.meaning().to_owned()]);
@@ -58,16 +60,17 @@ pub(super) fn estimates(record: &Record) -> String {
 
 pub(super) fn findings(record: &Record) -> String {
     let mut body = String::new();
-    for name in counted_fields(record.kind) {
-        let Some(field) = fields(record.kind).iter().find(|field| field.name == name) else { continue };
+    let columns = record.kind.columns();
+    for &name in record.kind.counted_columns() {
+        let Some(column) = columns.iter().find(|column| column.name == name) else { continue };
         let Some(counts) = record.measured.findings.get(name) else { continue };
         if counts.is_empty() {
             continue;
         }
         let rows = counts.iter().map(|(value, &count)| {
-            [text(value), thousands(count), field.meaning_of(value).unwrap_or_default().to_owned()]
+            [text(value), thousands(count), column.meaning_of(value).unwrap_or_default().to_owned()]
         });
-        body += &format!("`{name}`: {}\n\n", field.about);
+        body += &format!("`{name}`: {}\n\n", column.about);
         body += &table([Text("value"), Number("count"), Text("meaning")], rows);
     }
     body
@@ -80,7 +83,7 @@ pub(super) fn tools(record: &Record) -> String {
     let rows = [percentile_rows("tools", &tools.tools), percentile_rows("tokens", &tools.tokens)].concat();
     let percentiles = table(headings, rows);
     let tokenizer = text(&tools.tokenizer);
-    if record.kind == Kind::Remote {
+    if record.kind.report == Report::Conversations {
         let responded = thousands(record.measured.probe.in_state(State::Responded));
         let whole_lists = thousands(tools.complete_lists);
         let name_sets = counted(tools.distinct_name_sets, "distinct set");

@@ -1,0 +1,159 @@
+//! An endpoint's attempts in order: the last decides, and each one needs its cause.
+
+use std::{path::Path, sync::Arc};
+
+use census_model::{
+    Timestamp,
+    evidence::{Attempt, Cause, Invocation},
+    files::FileError,
+    plan::Planned,
+    row::Skip,
+};
+use census_protocol::AccessPolicy;
+
+use super::{Evidence, Graded, Invocations, ReplayError, Replayer};
+use crate::Outcome;
+
+/// Where an endpoint stands after its attempts so far.
+#[derive(Debug, Clone)]
+pub struct Standing {
+    pub outcome: Outcome,
+    /// Set while a second try is owed, to the earliest time for it.
+    pub second_try_at: Option<Timestamp>,
+    invocation: Arc<str>,
+}
+
+impl Standing {
+    /// The standing after `attempt`, which follows `before`.
+    pub fn after(before: Option<&Self>, attempt: &Attempt, graded: Graded, invocation: &Invocation) -> Self {
+        let second_try_at = match graded.second_try {
+            // An attempt that was set aside leaves the second try still owed.
+            _ if attempt.set_aside.is_some() => before.and_then(|before| before.second_try_at),
+            Some(wait) if attempt.cause != Cause::SecondTry => {
+                Some(attempt.finished.plus(wait.max(invocation.limits.second_try_delay())))
+            }
+            _ => None,
+        };
+        Self { outcome: graded.outcome, second_try_at, invocation: attempt.invocation.as_str().into() }
+    }
+
+    /// Why `invocation` may make another attempt, if it may. The scheduler follows this and replay enforces it,
+    /// so a publisher cannot probe a server until it gives the answer they like.
+    pub fn next_cause(
+        &self,
+        planned: &Planned,
+        invocation: &str,
+        invocations: &Invocations,
+    ) -> Result<Option<Cause>, ReplayError> {
+        let (now, policy) = invocations.get(invocation)?;
+        let (_, policy_before) = invocations.get(&self.invocation)?;
+        let skip = self.outcome.skip();
+        if self.second_try_at.is_some() {
+            return Ok(Some(Cause::SecondTry));
+        }
+        if skip == Some(Skip::ProberFault) {
+            return Ok(Some(Cause::Planned));
+        }
+        // All other causes need the publisher to have run the probe again.
+        if invocation == &*self.invocation {
+            return Ok(None);
+        }
+        if skip.is_some_and(Skip::is_pending) {
+            return Ok(Some(Cause::Planned));
+        }
+        if self.outcome.reason().is_some_and(|reason| now.redo.iter().any(|redone| redone == reason.word)) {
+            return Ok(Some(Cause::Redo));
+        }
+        if policy != policy_before && self.depends_on_policy(planned, policy) {
+            return Ok(Some(Cause::PolicyChanged));
+        }
+        Ok(None)
+    }
+
+    fn depends_on_policy(&self, planned: &Planned, policy: &AccessPolicy) -> bool {
+        let is_opted_out = planned.endpoint.parse().is_ok_and(|url| policy.refuses(&url) == Some(Skip::OptedOut));
+        let was_opted_out = self.outcome.skip() == Some(Skip::OptedOut);
+        self.outcome.was_refused_by_guard() || is_opted_out != was_opted_out
+    }
+}
+
+/// Replays attempts one after another, and checks the scheduler's decisions against their causes.
+pub struct History<'a> {
+    replayer: Replayer<'a>,
+}
+
+impl<'a> History<'a> {
+    pub fn new(replayer: Replayer<'a>) -> Self {
+        Self { replayer }
+    }
+
+    /// Gives `found` the outcome of each endpoint in one file of attempts. `plan` is in rank order.
+    /// `found` tells whether the endpoint is new to it, since an endpoint's attempts must stand together.
+    pub fn replay_file(
+        &mut self,
+        path: &Path,
+        plan: &[Planned],
+        mut found: impl FnMut(Outcome) -> bool,
+    ) -> Result<(), FileError> {
+        let mut file = Evidence::open(path)?;
+        let mut current: Option<Standing> = None;
+        let mut host = "";
+        loop {
+            let next = file.next_attempt()?;
+            let rank = next.as_ref().map(|(attempt, _)| attempt.rank);
+            if let Some(last) = current.take_if(|standing| Some(standing.outcome.rank()) != rank) {
+                self.check_last(&last).map_err(|why| file.fault(format!("{}: {why}", last.outcome.endpoint())))?;
+                if !found(last.outcome) {
+                    return Err(file.fault("the endpoint before it has attempts elsewhere too"));
+                }
+            }
+            let Some((attempt, reads)) = next else { return Ok(()) };
+            let Some(planned) = plan.get((attempt.rank as usize).wrapping_sub(1)) else {
+                return Err(file.fault(format!("the plan has no rank {}", attempt.rank)));
+            };
+            // A file is sorted by host, and repeats each robots.txt for every host that needs it.
+            if planned.host != host {
+                host = &planned.host;
+                self.replayer.forget_robots();
+            }
+            for read in reads {
+                self.replayer.learn(read);
+            }
+            let followed = self.follow(current.as_ref(), planned, &attempt);
+            current = Some(followed.map_err(|why| file.fault(format!("{}: {why}", planned.endpoint)))?);
+        }
+    }
+
+    fn follow(&self, before: Option<&Standing>, planned: &Planned, attempt: &Attempt) -> Result<Standing, ReplayError> {
+        // The scheduler went by the verdicts of its own method, so only that method can judge its decisions.
+        if self.replayer.invocations.is_exact() {
+            self.check_cause(before, planned, attempt)?;
+        }
+        let graded = self.replayer.grade(planned, attempt)?;
+        let (invocation, _) = self.replayer.invocations.get(&attempt.invocation)?;
+        Ok(Standing::after(before, attempt, graded, invocation))
+    }
+
+    fn check_cause(&self, before: Option<&Standing>, planned: &Planned, attempt: &Attempt) -> Result<(), ReplayError> {
+        let due = match before {
+            Some(before) => before.next_cause(planned, &attempt.invocation, self.replayer.invocations)?,
+            None => Some(Cause::Planned),
+        };
+        if due != Some(attempt.cause) {
+            return Err(ReplayError::UnfoundedCause(attempt.cause));
+        }
+        let is_early = before.and_then(|before| before.second_try_at).is_some_and(|at| attempt.started < at);
+        if is_early && attempt.set_aside.is_none() {
+            return Err(ReplayError::EarlySecondTry);
+        }
+        Ok(())
+    }
+
+    fn check_last(&self, last: &Standing) -> Result<(), ReplayError> {
+        let is_owed_one = last.second_try_at.is_some() && last.outcome.skip().is_none();
+        if is_owed_one && self.replayer.invocations.is_exact() {
+            return Err(ReplayError::MissingSecondTry);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! A method is everything that turns evidence into published values.
+//!
+//! It is a value: a record or a run folder names one by its number, and it is passed down from there. Every released
+//! method stays here unchanged, so that its releases replay for ever. Methods differ by their named properties, and no
+//! code compares their numbers.
+
+mod suffix_list;
+
+use std::{collections::BTreeMap, time::Duration};
+
+pub use suffix_list::SuffixList;
+
+/// One version of the rules. Each kind of census lists the methods that it has had.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Method {
+    pub version: u32,
+    /// What it changed from the method before it. The manual's table of methods is made from this.
+    pub changes: &'static [&'static str],
+    pub limits: FixedLimits,
+    pub suffix_list: SuffixList,
+    pub tokenizer: Tokenizer,
+}
+
+impl Method {
+    pub const V1: &Self = &Self {
+        version: 1,
+        changes: &["The first method."],
+        limits: FixedLimits {
+            answer_bytes: 16 << 20,
+            attempt_bytes: 64 << 20,
+            sample_bytes: 64 << 10,
+            robots_bytes: 512 << 10,
+            cursor_bytes: 64 << 10,
+            tool_pages: 50,
+            redirects: 3,
+            robots_redirects: 5,
+            hosts_per_operator: 8,
+            longest_wait: Duration::from_secs(60),
+        },
+        suffix_list: SuffixList::Psl2_1_281,
+        tokenizer: Tokenizer::O200kTiktoken0_12_1,
+    };
+
+    /// For commands that ask a server now and keep no census, such as `check`.
+    pub const LATEST: &Self = Self::V1;
+}
+
+/// The limits that no setting changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct FixedLimits {
+    /// One answer, after decoding.
+    pub answer_bytes: usize,
+    /// All the answers of one attempt.
+    pub attempt_bytes: usize,
+    /// What is kept of a body that cannot hold an answer, or that did not arrive whole.
+    pub sample_bytes: usize,
+    /// RFC 9309 asks that at least 500 KiB be read.
+    pub robots_bytes: usize,
+    pub cursor_bytes: usize,
+    pub tool_pages: usize,
+    pub redirects: u8,
+    pub robots_redirects: u8,
+    pub hosts_per_operator: usize,
+    /// The longest `Retry-After` that is waited out.
+    pub longest_wait: Duration,
+}
+
+impl FixedLimits {
+    /// The limits that can change a row, by the names that a record gives them.
+    pub fn stated(&self) -> BTreeMap<String, u64> {
+        let limits = [
+            ("answer_bytes", self.answer_bytes as u64),
+            ("attempt_bytes", self.attempt_bytes as u64),
+            ("hosts_per_operator", self.hosts_per_operator as u64),
+            ("longest_retry_after_s", self.longest_wait.as_secs()),
+            ("nesting", crate::json::MAX_DEPTH as u64),
+            ("redirects", self.redirects.into()),
+            ("robots_bytes", self.robots_bytes as u64),
+            ("tool_pages", self.tool_pages as u64),
+        ];
+        limits.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    }
+}
+
+/// The encoding and the library that count tokens. A tokenizer that counts otherwise is a new variant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tokenizer {
+    O200kTiktoken0_12_1,
+}
+
+impl Tokenizer {
+    /// As a record states it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::O200kTiktoken0_12_1 => "o200k_base, tiktoken-rs 0.12.1",
+        }
+    }
+}

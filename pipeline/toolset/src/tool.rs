@@ -1,0 +1,61 @@
+//! One tool, kept as the JSON that its server wrote.
+
+use census_model::json::Json;
+
+use crate::{normal, schema};
+
+/// One entry of a `tools/list` result that has a string `name`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tool {
+    name: String,
+    json: String,
+}
+
+impl Tool {
+    /// `None` if the entry has no string name. It must have passed [`Json::check_depth`].
+    pub fn read(entry: Json<'_>) -> Option<Self> {
+        Some(Self { name: entry.string("name")?.into_owned(), json: entry.text().to_owned() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Why the schema in this field is not valid JSON Schema. `None` if it is, or is absent.
+    pub fn schema_fault(&self, field: &str) -> Option<String> {
+        let schema = self.json().get(field).filter(|schema| !schema.is_null())?;
+        schema::Document::new(normal::data(schema)).fault()
+    }
+
+    /// Whether its input schema says nothing at all.
+    pub fn is_hollow(&self) -> bool {
+        let schema = self.json().get("inputSchema").filter(|schema| schema.is_object());
+        schema.is_some_and(|schema| schema.members().all(|(keyword, _)| keyword == "$schema"))
+    }
+
+    /// Why one of its two schemas is not valid.
+    pub fn any_schema_fault(&self) -> Option<String> {
+        ["inputSchema", "outputSchema"].iter().find_map(|field| self.schema_fault(field))
+    }
+
+    /// Its JSON, as the server wrote it.
+    pub fn text(&self) -> &str {
+        &self.json
+    }
+
+    /// With sorted keys, and without what the normal form leaves out.
+    pub fn normal_form(&self) -> serde_json::Value {
+        normal::value(self.json())
+    }
+
+    /// Whether it has an output schema, and whether it has annotations. An empty object of annotations is none.
+    pub fn declares(&self) -> [bool; 2] {
+        let output = self.json().get("outputSchema").filter(|schema| schema.is_object());
+        let annotations = self.json().get("annotations");
+        [output.is_some(), annotations.is_some_and(|hints| hints.members().next().is_some())]
+    }
+
+    pub fn json(&self) -> Json<'_> {
+        Json::parse(&self.json).expect("the text was JSON when it was read")
+    }
+}
