@@ -10,7 +10,6 @@ use std::{
 
 use census_kinds::{Evidence, History, Invocations, ListWatcher, Outcome, Replayer, Rules};
 use census_model::{
-    self,
     files::{self, FileError, RelativePath},
     layout,
     plan::Planned,

@@ -7,7 +7,6 @@ use std::{
 
 use census_kinds::{Evidence, Outcome, ReplayError, Replayer};
 use census_model::{
-    self,
     endpoint::{UnusableUrl, identify},
     evidence::{Attempt, RobotsRead},
     files::{self, read_rows},

@@ -7,7 +7,7 @@ use std::{
 
 use census_kinds::Outcome;
 use census_model::{
-    self, Term,
+    Term,
     endpoint::is_within,
     files::{self, read_rows},
     frame::FramedEndpoint,

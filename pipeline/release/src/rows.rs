@@ -10,7 +10,6 @@ use std::{
 
 use census_kinds::{AnyKind, Outcome};
 use census_model::{
-    self,
     files::{self, FileError, read_rows},
     layout,
     row::NotAttempted,

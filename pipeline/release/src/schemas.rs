@@ -3,7 +3,6 @@
 use census_contract::{gate::Report, snapshot::Snapshot};
 use census_kinds::AnyKind;
 use census_model::{
-    self,
     evidence::{FrameEvent, ProbeEvent, ReachEvent},
     figures::ProbeSummary,
     frame::{Entry, FrameSummary, FramedEndpoint, Rejected, SecondReadEntry},

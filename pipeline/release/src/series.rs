@@ -121,8 +121,8 @@ impl Index {
     }
 
     /// Reads an index, if one of the keys in `document` signed it, and gives that key.
-    pub fn open_with(bytes: &[u8], signature: &[u8], document: &DidDocument) -> Result<(Self, Key), String> {
-        Self::open(bytes, signature, document.did(), |key_id| document.key(key_id)).map_err(|why| why.to_string())
+    pub fn open_with(bytes: &[u8], signature: &[u8], document: &DidDocument) -> Result<(Self, Key), IndexError> {
+        Self::open(bytes, signature, document.did(), |key_id| document.key(key_id))
     }
 
     /// The same, for a key of `did` that `find_key` looks up by its id.
@@ -151,11 +151,11 @@ impl Index {
     }
 
     /// Enters a release or its corrections, and tells whether that changed anything. Nothing is ever taken out.
-    pub fn enter(&mut self, chain: &Chain) -> Result<bool, String> {
+    pub fn enter(&mut self, chain: &Chain) -> Result<bool, IndexError> {
         let entry = Listed::of(chain);
         if let Some(known) = self.release(&entry.id) {
             if let Some(link) = known.first_conflict(chain) {
-                return Err(IndexError::Fork { record: link.path(), id: entry.id }.to_string());
+                return Err(IndexError::Fork { record: link.path(), id: entry.id });
             }
             if known.records.len() >= entry.records.len() {
                 return Ok(false);

@@ -1,72 +1,58 @@
 //! The JSON API, as static files under `api/v1/`. The pages and the MCP server know nothing else.
 //!
 //! Names, addresses, descriptions and quoted values are other people's text, cut short and with controls escaped.
+//! The names and the doc comments of these types are published too, in `api/v1/schemas/`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use census_chart::Bar;
 use census_kinds::{AnyKind, Tone};
 use census_model::{
-    self, Digest, ReadState, Timestamp,
+    Digest, ReadState, Timestamp,
     correction::Correction,
     figures::ByWord,
-    files,
     record::{RecordVersion, ReleaseId, Wording},
     schema_tag,
 };
-use census_release::verified::{ReleaseFile, ToolBrief, VerifiedRecords};
-use census_trend::{
-    Trend,
-    life::{self, Lives},
-};
+use census_release::verified::ToolBrief;
+use census_trend::life::{self, Lives};
 use schemars::{JsonSchema, Schema, schema_for};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    output::Output,
-    score::{self, Point},
-};
+use crate::score::{self, Point};
 
 schema_tag!(ApiSchema = "mcp-census.api/1");
 
-pub const INDEX: &str = "api/v1/index.json";
-pub const METHOD: &str = "api/v1/method.json";
+pub(crate) const INDEX: &str = "api/v1/index.json";
+pub(crate) const METHOD: &str = "api/v1/method.json";
 
-pub fn list_path(kind: AnyKind) -> String {
+pub(crate) fn list_path(kind: AnyKind) -> String {
     format!("api/v1/{kind}/list.json")
 }
 
-pub fn changes_path(kind: AnyKind) -> String {
+pub(crate) fn changes_path(kind: AnyKind) -> String {
     format!("api/v1/{kind}/changes.json")
 }
 
+pub(crate) fn trend_path(kind: AnyKind) -> String {
+    format!("api/v1/{kind}/trend.json")
+}
+
+pub(crate) fn life_path(kind: AnyKind) -> String {
+    format!("api/v1/{kind}/life.json")
+}
+
+pub(crate) fn schema_path(name: &str) -> String {
+    format!("api/v1/schemas/{name}.json")
+}
+
 /// Servers share 256 files, by the start of their keys.
-pub fn shard_of(key: &str) -> &str {
+pub(crate) fn shard_of(key: &str) -> &str {
     key.get(..2).unwrap_or_default()
 }
 
-pub fn shard_path(key: &str) -> String {
+pub(crate) fn shard_path(key: &str) -> String {
     format!("api/v1/servers/{}.json", shard_of(key))
-}
-
-/// Everything that is written.
-pub(crate) struct Site {
-    pub index: Index,
-    /// Those of `index.releases`.
-    pub records: Vec<VerifiedRecords>,
-    /// Each file of a release that is served, by its path in the site.
-    pub downloads: Vec<(String, ReleaseFile)>,
-    /// One for each of `index.populations`.
-    pub directories: Vec<Directory>,
-    pub method: Method,
-}
-
-pub(crate) struct Directory {
-    /// Best first.
-    pub servers: Vec<Server>,
-    pub changes: Changes,
-    pub trend: Option<Trend>,
-    pub lives: Option<Lives>,
 }
 
 /// `api/v1/index.json`
@@ -223,7 +209,7 @@ pub struct Server {
     /// Its row and its listings, in words.
     pub facts: Vec<Fact>,
     /// The first 100. Null unless they were read whole and the evidence is published.
-    pub tools: Option<std::sync::Arc<[ToolBrief]>>,
+    pub tools: Option<Arc<[ToolBrief]>>,
     /// Newest first, as are the changes.
     pub history: Vec<Past>,
     pub drift: Vec<Drift>,
@@ -334,36 +320,4 @@ pub(crate) fn schemas() -> [(&'static str, Schema); 6] {
         ("method", schema_for!(Method)),
         ("life", schema_for!(Lives)),
     ]
-}
-
-impl Site {
-    pub fn populations(&self) -> impl Iterator<Item = (&Population, &Directory)> {
-        self.index.populations.iter().zip(&self.directories)
-    }
-
-    pub fn shards(&self) -> BTreeMap<&str, BTreeMap<&str, &Server>> {
-        let mut shards = BTreeMap::<_, BTreeMap<_, _>>::new();
-        for server in self.directories.iter().flat_map(|directory| &directory.servers) {
-            shards.entry(shard_of(&server.summary.key)).or_default().insert(server.summary.key.as_str(), server);
-        }
-        shards
-    }
-}
-
-pub(crate) fn write(site: &Site, output: &Output) -> files::Result<()> {
-    output.json(INDEX, &site.index)?;
-    output.json(METHOD, &site.method)?;
-    for (name, schema) in schemas() {
-        output.json(&format!("api/v1/schemas/{name}.json"), &schema)?;
-    }
-    for (Population { kind, cite, .. }, directory) in site.populations() {
-        let servers = directory.servers.iter().map(|server| server.summary.clone()).collect();
-        output.json(&list_path(*kind), &List { schema: ApiSchema::V1, cite: cite.clone(), servers })?;
-        output.json(&changes_path(*kind), &directory.changes)?;
-        directory.trend.iter().try_for_each(|trend| output.json(&format!("api/v1/{kind}/trend.json"), trend))?;
-        directory.lives.iter().try_for_each(|lives| output.json(&format!("api/v1/{kind}/life.json"), lives))?;
-    }
-    site.shards()
-        .into_iter()
-        .try_for_each(|(shard, servers)| output.json(&shard_path(shard), &Shard { schema: ApiSchema::V1, servers }))
 }

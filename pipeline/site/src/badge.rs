@@ -4,23 +4,32 @@
 
 use census_kinds::Tone;
 use census_model::files;
-use maud::html;
+use maud::{Markup, html};
 
 use crate::{
-    api::{Site, Summary, shard_of},
+    api::{Summary, shard_of},
+    content::Site,
     output::Output,
 };
 
 pub(crate) const WIDTH: usize = 280;
-const LEFT: usize = 84;
+/// The left part, which names the census.
+const LABEL_WIDTH: usize = 84;
+const MESSAGE_CENTRE: usize = (LABEL_WIDTH + WIDTH) / 2;
 
 pub(crate) fn path(server: &Summary) -> String {
     format!("badges/{}.svg#s{}", shard_of(&server.key), server.key)
 }
 
-pub(crate) fn words(server: &Summary) -> String {
-    let score = server.score.map(|score| format!(" · {score}")).unwrap_or_default();
-    format!("{}{score}{}", server.standing.label, if server.self_described_hostile { " · hostile" } else { "" })
+pub(crate) fn text(server: &Summary) -> String {
+    let mut text = server.standing.label.clone();
+    if let Some(score) = server.score {
+        text += &format!(" · {score}");
+    }
+    if server.self_described_hostile {
+        text += " · hostile";
+    }
+    text
 }
 
 fn colour(tone: Tone) -> &'static str {
@@ -35,22 +44,31 @@ fn colour(tone: Tone) -> &'static str {
 
 pub(crate) fn write(site: &Site, output: &Output) -> files::Result<()> {
     let label = if site.index.lab_data { "MCP lab" } else { "MCP census" };
-    let middle = (LEFT + WIDTH) / 2;
-    site.shards().into_iter().try_for_each(|(shard, servers)| {
+    for (shard, servers) in site.shards() {
         let svg = html! {
-            svg xmlns="http://www.w3.org/2000/svg" width=(WIDTH) height="20" font-family="Verdana, sans-serif" font-size="11" fill="#fff" text-anchor="middle" {
+            svg xmlns="http://www.w3.org/2000/svg" width=(WIDTH) height="20" font-family="Verdana, sans-serif"
+                font-size="11" fill="#fff" text-anchor="middle" {
                 style { "g{display:none}g:target{display:inline}" }
                 rect width=(WIDTH) height="20" rx="3" fill="#30363d" {}
-                text x=(LEFT / 2) y="14" { (label) }
-                text x=(middle) y="14" { "see the directory" }
-                @for server in servers.values().filter(|server| !server.has_opted_out).map(|server| &server.summary) {
-                    g id={ "s" (server.key) } {
-                        rect x=(LEFT) width=(WIDTH - LEFT) height="20" rx="3" fill=(colour(server.standing.tone)) {}
-                        text x=(middle) y="14" { (words(server)) }
-                    }
+                text x=(LABEL_WIDTH / 2) y="14" { (label) }
+                // This shows where an image proxy has dropped the fragment.
+                text x=(MESSAGE_CENTRE) y="14" { "see the directory" }
+                @for server in servers.values().filter(|server| !server.has_opted_out) {
+                    (message(&server.summary))
                 }
             }
         };
-        output.write(&format!("badges/{shard}.svg"), svg.into_string())
-    })
+        output.write(&format!("badges/{shard}.svg"), svg.into_string())?;
+    }
+    Ok(())
+}
+
+/// The right part of one server's badge. It is hidden unless the fragment names it.
+fn message(server: &Summary) -> Markup {
+    html! {
+        g id={ "s" (server.key) } {
+            rect x=(LABEL_WIDTH) width=(WIDTH - LABEL_WIDTH) height="20" rx="3" fill=(colour(server.standing.tone)) {}
+            text x=(MESSAGE_CENTRE) y="14" { (text(server)) }
+        }
+    }
 }

@@ -1,44 +1,71 @@
 //! The directory: a view over verified releases, as a JSON API, as pages that are made from it, and as an MCP server.
+//!
+//! [`build`] has two halves. `gather` turns the releases into the types of [`api`], scoring servers by the rubric in
+//! `score`. Then `pages`, `badge` and `feed` render those, and `output` puts the files in place. [`serve`] reads only
+//! a site that has been built.
 
 pub mod api;
 mod badge;
+mod content;
 mod feed;
 mod gather;
 mod output;
 mod pages;
-pub mod score;
+mod score;
 pub mod serve;
+mod words;
 
 use std::path::{Path, PathBuf};
 
-use census_trend::{Error, Trust};
+use census_model::files::FileError;
+use census_release::verified::{Progress, Trust};
 use output::Output;
 
 /// With the API, the lists and the downloads, this keeps a site under 20,000 files, where some hosts stop.
 pub const DEFAULT_MAX_PAGES: usize = 17_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Release(#[from] census_release::Error),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("every release is withdrawn; name one that stands")]
+    AllWithdrawn,
+    #[error("{} holds files that are no site; name a new folder with --out", .0.display())]
+    OutIsNoSite(PathBuf),
+    #[error("{} holds one of the releases, which building could replace; name a new folder with --out", .0.display())]
+    OutHoldsRelease(PathBuf),
+}
 
 pub struct Built {
     pub index: api::Index,
     pub files: usize,
 }
 
-/// Verifies each release, and only then writes the site. `progress` is told of each before it is verified.
+/// Verifies each release, and only then writes the site.
 pub fn build(
     releases: &[PathBuf],
     trust: &Trust,
     max_pages: usize,
     out: &Path,
-    progress: &dyn Fn(&Path),
+    progress: Progress<'_>,
 ) -> Result<Built, Error> {
     output::check(out, releases)?;
     let site = gather::site(releases, trust, max_pages, progress)?;
+
+    let _span = tracing::info_span!("write_site").entered();
+    tracing::info!(servers = site.servers().count(), "writing the API and the pages");
     let output = Output::begin(out)?;
-    api::write(&site, &output)?;
+    site.write_api(&output)?;
     pages::write(&site, &output)?;
     badge::write(&site, &output)?;
     output.write("changes.atom", feed::atom(&site))?;
-    for (path, file) in &site.downloads {
-        output.copy(path, file)?;
+    tracing::info!(files = site.served_files.len(), "copying the releases");
+    for served in &site.served_files {
+        output.copy(&served.path, &served.file)?;
     }
-    Ok(Built { files: output.finish()?, index: site.index })
+    let files = output.finish()?;
+    tracing::info!(files, "finished");
+    Ok(Built { files, index: site.index })
 }

@@ -1,4 +1,7 @@
-//! Writes a site aside, and then puts it in place. It removes only files that an earlier build listed as its own.
+//! Writes a site into a hidden folder, and then moves its files into place.
+//!
+//! The output folder may also hold a static host's own files. So each build lists what it wrote, and the next one
+//! removes only what is on that list.
 
 use std::{
     collections::BTreeSet,
@@ -8,66 +11,85 @@ use std::{
 };
 
 use census_model::{
-    files::{self, At as _, RelativePath},
+    files::{self, At as _, FileError, RelativePath},
     run,
 };
-use census_trend::Error;
+use census_release::verified::ReleaseFile;
 use serde::Serialize;
 use tempfile::TempDir;
 
-/// Has this first line, and then a path on each.
-const OWN_FILES: &str = "api/v1/files.txt";
-const OWN_FILES_TAG: &str = "mcp-census.site-files/1";
-const DRAFT: &str = ".building-site-";
+use crate::Error;
+
+/// The list of the site's files. Its first line is the tag, and each other line a path.
+const FILE_LIST: &str = "api/v1/files.txt";
+const FILE_LIST_TAG: &str = "mcp-census.site-files/1";
+const DRAFT_PREFIX: &str = ".building-site-";
+
+/// Fails unless the folder is new, holds a site, or has only what a static host puts there.
+pub(crate) fn check(out: &Path, releases: &[PathBuf]) -> Result<(), Error> {
+    if read_file_list(out).is_none() && has_other_files(out) {
+        return Err(Error::OutIsNoSite(out.to_owned()));
+    }
+    if releases.iter().any(|release| is_inside(release, out)) {
+        return Err(Error::OutHoldsRelease(out.to_owned()));
+    }
+    Ok(())
+}
+
+/// A `CNAME` and hidden files, such as `.git`, do not count.
+fn has_other_files(out: &Path) -> bool {
+    let Ok(entries) = out.read_dir() else { return false };
+    let mut names = entries.flatten().map(|entry| entry.file_name());
+    names.any(|name| name != "CNAME" && !name.as_encoded_bytes().starts_with(b"."))
+}
+
+fn is_inside(path: &Path, folder: &Path) -> bool {
+    match (path.canonicalize(), folder.canonicalize()) {
+        (Ok(path), Ok(folder)) => path.starts_with(folder),
+        _ => false,
+    }
+}
+
+/// `None` if the folder holds no site. A line that could lead out of the folder is passed over.
+fn read_file_list(out: &Path) -> Option<BTreeSet<String>> {
+    let text = fs::read_to_string(out.join(FILE_LIST)).ok()?;
+    let names = text.strip_prefix(FILE_LIST_TAG)?.lines().filter(|name| name.parse::<RelativePath>().is_ok());
+    Some(names.map(String::from).collect())
+}
+
+fn write_file_list<'a>(out: &Path, names: impl IntoIterator<Item = &'a String>) -> files::Result<()> {
+    let mut text = format!("{FILE_LIST_TAG}\n");
+    for name in names {
+        text.push_str(name);
+        text.push('\n');
+    }
+    files::replace(&out.join(FILE_LIST), text.as_bytes())?;
+    Ok(())
+}
 
 pub(crate) struct Output {
     out: PathBuf,
     draft: TempDir,
     written: Mutex<BTreeSet<String>>,
-    _only_writer: fs::File,
-}
-
-/// Fails unless the folder is new, holds a site, or has only what a static host puts there.
-pub(crate) fn check(out: &Path, releases: &[PathBuf]) -> Result<(), Error> {
-    let mut names = out.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let is_inside = |release: &PathBuf| {
-        release.canonicalize().ok().zip(out.canonicalize().ok()).is_some_and(|(release, out)| release.starts_with(out))
-    };
-    let why = match () {
-        () if own_files(out).is_none() && names.any(|it| it != "CNAME" && !it.as_encoded_bytes().starts_with(b".")) => {
-            "holds files that are no site"
-        }
-        () if releases.iter().any(is_inside) => "holds one of the releases, which building could replace",
-        () => return Ok(()),
-    };
-    Err(Error::Refused(format!("{} {why}; name a new folder with --out", out.display())))
-}
-
-fn own_files(out: &Path) -> Option<BTreeSet<String>> {
-    let text = fs::read_to_string(out.join(OWN_FILES)).ok()?;
-    let names = text.strip_prefix(OWN_FILES_TAG)?.lines().filter(|name| name.parse::<RelativePath>().is_ok());
-    Some(names.map(String::from).collect())
-}
-
-fn list_as_own<'a>(out: &Path, names: impl Iterator<Item = &'a String>) -> files::Result<()> {
-    let text = names.fold(format!("{OWN_FILES_TAG}\n"), |text, name| text + name + "\n");
-    files::make_parent(&out.join(OWN_FILES))?;
-    files::replace(&out.join(OWN_FILES), text.as_bytes()).map(drop)
+    _lock: fs::File,
 }
 
 impl Output {
     pub fn begin(out: &Path) -> files::Result<Self> {
         fs::create_dir_all(out).at(out)?;
-        let only_writer = run::lock(out).map_err(|why| files::FileError::invalid(out, why))?;
-        let entries = out.read_dir().at(out)?.flatten();
-        for killed in entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(DRAFT.as_bytes())) {
-            fs::remove_dir_all(killed.path()).at(&killed.path())?;
+        let lock = run::lock(out).map_err(|why| FileError::invalid(out, why))?;
+        // With the lock held, any draft is that of a build that was killed.
+        for entry in out.read_dir().at(out)?.flatten() {
+            if entry.file_name().as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes()) {
+                fs::remove_dir_all(entry.path()).at(&entry.path())?;
+            }
         }
-        let draft = tempfile::Builder::new().prefix(DRAFT).tempdir_in(out).at(out)?;
-        Ok(Self { _only_writer: only_writer, out: out.to_owned(), draft, written: Mutex::default() })
+        let draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(out).at(out)?;
+        Ok(Self { out: out.to_owned(), draft, written: Mutex::default(), _lock: lock })
     }
 
-    fn place(&self, name: &str) -> files::Result<PathBuf> {
+    /// Counts the file as written, and gives its path in the draft.
+    fn register(&self, name: &str) -> files::Result<PathBuf> {
         self.written.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned());
         let path = self.draft.path().join(name);
         files::make_parent(&path)?;
@@ -75,34 +97,47 @@ impl Output {
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> files::Result<()> {
-        fs::write(self.place(name)?, content).at(&self.out.join(name))
+        fs::write(self.register(name)?, content).at(&self.out.join(name))
     }
 
     pub fn json(&self, name: &str, value: &impl Serialize) -> files::Result<()> {
-        self.write(name, serde_json::to_vec(value).map_err(|why| files::FileError::invalid(Path::new(name), why))?)
+        let bytes = serde_json::to_vec(value).map_err(|why| FileError::invalid(Path::new(name), why))?;
+        self.write(name, bytes)
     }
 
-    pub fn copy(&self, name: &str, file: &census_release::verified::ReleaseFile) -> files::Result<()> {
-        file.copy_to(&mut fs::File::create(self.place(name)?).at(&self.out.join(name))?)
+    pub fn copy(&self, name: &str, file: &ReleaseFile) -> files::Result<()> {
+        let mut copy = fs::File::create(self.register(name)?).at(&self.out.join(name))?;
+        file.copy_to(&mut copy)
     }
 
-    /// Gives the number of files.
+    /// Gives the number of files, the list of them included.
     pub fn finish(self) -> files::Result<usize> {
         let written = self.written.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let earlier = own_files(&self.out).unwrap_or_default();
+        let earlier = read_file_list(&self.out).unwrap_or_default();
         // If this is cut short, the next build still knows every file to be its own.
-        list_as_own(&self.out, earlier.union(&written))?;
+        write_file_list(&self.out, earlier.union(&written))?;
         for name in &written {
             let path = self.out.join(name);
             files::make_parent(&path)?;
             fs::rename(self.draft.path().join(name), &path).at(&path)?;
         }
         for name in earlier.difference(&written) {
-            let path = self.out.join(name);
-            path.exists().then(|| fs::remove_file(&path)).transpose().at(&path)?;
-            // A folder goes with its last file, and refuses to go before.
-            let _ = path.ancestors().skip(1).try_for_each(fs::remove_dir);
+            remove_with_empty_folders(&self.out.join(name))?;
         }
-        list_as_own(&self.out, written.iter()).map(|()| written.len() + 1)
+        write_file_list(&self.out, &written)?;
+        Ok(written.len() + 1)
     }
+}
+
+fn remove_with_empty_folders(file: &Path) -> files::Result<()> {
+    if file.exists() {
+        fs::remove_file(file).at(file)?;
+    }
+    for folder in file.ancestors().skip(1) {
+        // This fails at the first folder that still holds anything.
+        if fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
+    Ok(())
 }

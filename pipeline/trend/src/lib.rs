@@ -50,8 +50,6 @@ pub enum Error {
     WrongKind(AnyKind),
     #[error("{} holds a release, which is never rewritten; name another folder with --out", .0.display())]
     OutHoldsRelease(PathBuf),
-    #[error("{0}")]
-    Refused(String),
 }
 
 impl From<census_release::Error> for Error {

@@ -171,7 +171,7 @@ impl Source {
 }
 
 impl Status {
-    pub fn of(word: Option<&str>) -> Self {
+    fn of(word: Option<&str>) -> Self {
         match word {
             Some("deleted") => Self::Deleted,
             Some("deprecated") => Self::Deprecated,

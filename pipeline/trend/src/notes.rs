@@ -1,6 +1,6 @@
 //! What a reader must know before comparing these releases, in sentences.
 
-use census_model::{self, ReadState, text::counted};
+use census_model::{ReadState, text::counted};
 use census_release::{Record, verify::Step};
 
 use crate::{Release, snapshot::Snapshot};

@@ -7,7 +7,7 @@ use census_kinds::{
     remote::{Endpoint, Remote},
 };
 use census_model::{
-    self, Digest, Method,
+    Digest, Method,
     figures::Window,
     files,
     plan::Cohort,

@@ -1,4 +1,6 @@
 //! Reads a stranger's Parquet file in a process of its own, which a crafted file may crash without harm.
+//!
+//! [`apart`] is the verifier's side. It starts this program again, with the hidden command [`CompareTable`].
 
 use std::{
     path::{Path, PathBuf},
@@ -22,31 +24,36 @@ pub struct CompareTable {
 
 impl CompareTable {
     pub fn run(self) -> Result<()> {
-        for (resource, most) in [(Resource::Data, MEMORY_BYTES), (Resource::Cpu, CPU_SECONDS), (Resource::Core, 0)] {
-            // It fails only if the limit is lower already.
-            let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
-        }
-        let table = census_kinds::ALL
-            .iter()
-            .copied()
-            .flat_map(Table::of)
-            .find(|table| table.name() == self.table)
-            .context("there is no such table")?;
+        lower_limit(Resource::Data, MEMORY_BYTES);
+        lower_limit(Resource::Cpu, CPU_SECONDS);
+        lower_limit(Resource::Core, 0);
+        let mut tables = census_kinds::ALL.iter().copied().flat_map(Table::of);
+        let table = tables.find(|table| table.name() == self.table).context("there is no such table")?;
+        // The parent names the file, so only the cause is passed on.
         table.compare(&self.rows, &self.parquet).map_err(|failed| failed.cause.into())
     }
 }
 
+fn lower_limit(resource: Resource, limit: u64) {
+    // This fails only if the limit is lower already.
+    setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) }).ok();
+}
+
 pub fn apart(table: Table, rows: &Path, parquet: &Path) -> Result<(), FileError> {
-    let mut child = Command::new(std::env::current_exe().at(parquet)?);
-    child
+    let output = Command::new(std::env::current_exe().at(parquet)?)
         .args(["compare-table", "--", table.name()])
         .args([rows, parquet])
         .env("POLARS_MAX_THREADS", "1")
-        .stdin(Stdio::null());
-    let ended = child.output().at(parquet)?;
-    match (ended.status.code(), String::from_utf8_lossy(&ended.stderr).strip_prefix("error: ")) {
-        (Some(0), _) => Ok(()),
-        (Some(2), Some(why)) => Err(FileError::invalid(parquet, why.trim())),
+        .stdin(Stdio::null())
+        .output()
+        .at(parquet)?;
+    if output.status.success() {
+        return Ok(());
+    }
+    // Any other end than an ordinary error is a crash, or a limit that was reached.
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    match stderr.strip_prefix("error: ") {
+        Some(why) if output.status.code() == Some(2) => Err(FileError::invalid(parquet, why.trim())),
         _ => Err(FileError::invalid(parquet, "it is not a well-formed Parquet file")),
     }
 }

@@ -1,3 +1,5 @@
+//! `correct`: fetches the sources that a correction cites, and adds the correction to a release.
+
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use anyhow::{Context as _, Result};
@@ -13,6 +15,8 @@ use crate::{
     signing::{Signing, signed_at},
     written::Word,
 };
+
+const FETCH_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Add a record that supersedes a release's newest one. Nothing that was signed is changed
 #[derive(clap::Args)]
@@ -54,38 +58,36 @@ impl Correct {
         if self.scope == Scope::Wording && self.replace.is_empty() {
             print_error("note: with no --replace, this adds a remark and leaves the record's wording as it is");
         }
+        let (pairs, _) = self.replace.as_chunks();
+        let replacements = pairs.iter().map(|[old, new]| Replacement { old: old.clone(), new: new.clone() }).collect();
         let request = Request {
             citations: self.citations(config)?,
             scope: self.scope,
             what_was_wrong: self.wrong,
             what_is_right: self.right,
             quotes: self.quote,
-            replacements: self
-                .replace
-                .as_chunks()
-                .0
-                .iter()
-                .map(|[old, new]| Replacement { old: old.clone(), new: new.clone() })
-                .collect(),
+            replacements,
             evidence: self.evidence,
             signer: &signer,
             signed_at: signed_at()?,
         };
-        publish::report(&correct(&self.release, request)?, self.format, "")
+        let chain = correct(&self.release, request)?;
+        publish::report(&chain, self.format, "")
     }
 
     /// Each source is fetched once, however often it is quoted.
     fn citations(&self, config: &Config) -> Result<Vec<Citation>> {
-        let mut quotes: BTreeMap<Url, Vec<String>> = BTreeMap::new();
-        for [url, quote] in self.cite.as_chunks().0 {
-            quotes
-                .entry(url.parse().context("--cite takes a URL and then a quotation")?)
-                .or_default()
-                .push(quote.clone());
+        let mut quotes_by_source: BTreeMap<Url, Vec<String>> = BTreeMap::new();
+        let (pairs, _) = self.cite.as_chunks();
+        for [url, quote] in pairs {
+            let url = url.parse().context("--cite takes a URL and then a quotation")?;
+            quotes_by_source.entry(url).or_default().push(quote.clone());
         }
-        quotes
-            .into_iter()
-            .map(|(url, quotes)| Ok(self.network.client(config, Duration::from_secs(60))?.cite(&url, quotes)?))
-            .collect()
+        let mut citations = Vec::new();
+        for (url, quotes) in quotes_by_source {
+            let client = self.network.client(config, FETCH_TIMEOUT)?;
+            citations.push(client.cite(&url, quotes)?);
+        }
+        Ok(citations)
     }
 }

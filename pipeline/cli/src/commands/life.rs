@@ -1,3 +1,5 @@
+//! `life`: judges packages over several censuses of them.
+
 use anyhow::Result;
 
 use super::series::{Series, announce};
@@ -16,7 +18,7 @@ pub struct Life {
 
 impl Life {
     pub fn run(self) -> Result<()> {
-        self.format
-            .print(&census_trend::life::lives(&self.series.releases, &self.series.trust()?, &announce)?, render::lives)
+        let lives = census_trend::life::lives(&self.series.releases, &self.series.trust()?, &announce)?;
+        self.format.print(&lives, render::lives)
     }
 }

@@ -1,3 +1,5 @@
+//! `publish`, and the flags of a release, which `run` has too.
+
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -46,9 +48,13 @@ pub struct ReleaseOptions {
 }
 
 impl ReleaseOptions {
+    fn open_previous(&self) -> Result<Option<Chain>> {
+        Ok(self.previous.as_deref().map(Chain::open).transpose()?)
+    }
+
     /// A finished run is not probed again, so a second month in the first month's folder would only sign it twice.
     pub fn warn_of_old_probe(&self, run: &Run) -> Result<()> {
-        let Some(previous) = self.previous.as_deref().map(Chain::open).transpose()? else { return Ok(()) };
+        let Some(previous) = self.open_previous()? else { return Ok(()) };
         if previous.newest().record.measured.probe.window == run.probe()?.summary.measured.probe.window {
             print_error("warning: the previous release holds this very probe; a new census needs a new run folder");
         }
@@ -62,7 +68,7 @@ impl ReleaseOptions {
             signed_at: signed_at()?,
             with_evidence: self.with_evidence || (config.publish.with_evidence && !self.without_evidence),
             id: self.id.clone(),
-            previous: self.previous.as_deref().map(Chain::open).transpose()?.map(|chain| chain.newest().sha256),
+            previous: self.open_previous()?.map(|chain| chain.newest().sha256),
         })
     }
 }
@@ -72,19 +78,21 @@ impl Publish {
         let run = Run::open(&self.run)?;
         let signer = self.release.signing.signer(config)?;
         self.release.warn_of_old_probe(&run)?;
-        report(
-            &census_release::publish(&run, &self.release.out, &self.release.publication(&signer, config)?)?,
-            self.format,
-            "",
-        )
+        let publication = self.release.publication(&signer, config)?;
+        let chain = census_release::publish(&run, &self.release.out, &publication)?;
+        report(&chain, self.format, "")
     }
 }
 
 /// `preface` goes before the text, and is left out of the JSON.
 pub fn report(chain: &Chain, format: Format, preface: &str) -> Result<()> {
     let newest = chain.newest();
-    let record = &chain.newest().record;
-    let result = json!({"release": chain.root.to_string_lossy(), "id": record.id, "record": newest.path(),
-                        "sha256": newest.sha256, "did": record.did});
+    let result = json!({
+        "release": chain.root.to_string_lossy(),
+        "id": newest.record.id,
+        "record": newest.path(),
+        "sha256": newest.sha256,
+        "did": newest.record.did,
+    });
     format.print(&result, |_| format!("{preface}{}", render::published(chain)))
 }

@@ -1,4 +1,4 @@
-//! What the commands that read several releases share.
+//! The flags of the commands that read several releases: `trend`, `life` and `site`.
 
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,8 @@
+//! `serve`: runs a built site over HTTP, or only its MCP server over standard input and output.
+
 use std::{net::SocketAddr, num::NonZeroU32, path::PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, anyhow};
 use census_site::serve::{DEFAULT_RATE, RequestGuard, Server};
 use tokio::{net::TcpListener, runtime::Runtime};
 use url::Url;
@@ -29,22 +31,29 @@ pub struct Serve {
 impl Serve {
     pub fn run(self) -> Result<()> {
         let server = Server::open(&self.site)?;
-        Runtime::new()?.block_on(async {
-            if self.stdio {
-                return Ok(server.over_stdio().await?);
-            }
-            let listener = TcpListener::bind(self.listen).await;
-            let listener =
-                listener.with_context(|| format!("cannot listen on {}; choose another with --listen", self.listen))?;
-            say(&format!("Serving http://{0}/ with MCP at http://{0}/mcp. Stop with Ctrl-C.", listener.local_addr()?))?;
-            Ok(server
-                .over_http(listener, RequestGuard::new(self.public_url, self.rate.map_or(DEFAULT_RATE, u32::from)))
-                .await?)
-        })
+        let runtime = Runtime::new()?;
+        if self.stdio {
+            return Ok(runtime.block_on(server.over_stdio())?);
+        }
+        runtime.block_on(self.over_http(server))
+    }
+
+    async fn over_http(self, server: Server) -> Result<()> {
+        let listener = TcpListener::bind(self.listen)
+            .await
+            .with_context(|| format!("cannot listen on {}; choose another with --listen", self.listen))?;
+        let address = listener.local_addr()?;
+        say(&format!("Serving http://{address}/ with MCP at http://{address}/mcp. Stop with Ctrl-C."))?;
+        let guard = RequestGuard::new(self.public_url, self.rate.unwrap_or(DEFAULT_RATE));
+        Ok(server.over_http(listener, guard).await?)
     }
 }
 
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let on_loopback = || format!("127.0.0.1:{}", text.trim_start_matches("localhost:")).parse();
-    text.parse().or_else(|_| on_loopback()).map_err(|_| "write 8081, or 0.0.0.0:8081")
+/// A port alone, or after `localhost:`, is on loopback.
+fn address(text: &str) -> Result<SocketAddr> {
+    if let Ok(address) = text.parse() {
+        return Ok(address);
+    }
+    let port = text.trim_start_matches("localhost:");
+    format!("127.0.0.1:{port}").parse().map_err(|_| anyhow!("write 8081, or 0.0.0.0:8081"))
 }

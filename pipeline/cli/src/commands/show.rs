@@ -1,3 +1,5 @@
+//! `show`: prints a release's figures, or all that it says about one endpoint.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -40,18 +42,22 @@ impl Show {
         let url = located::url_of(&self.release)?;
         let is_swapped = url.is_some() && self.url.as_ref().is_some_and(|second| Path::new(second).is_dir());
         ensure!(!is_swapped, "give the release first, and then the endpoint");
-        let download = |url| located::download(&url, &self.network.client(&config()?, located::DOWNLOAD_TIMEOUT)?);
-        let downloaded = url.map(download).transpose()?;
-        let chain = Chain::open(downloaded.as_ref().map_or(&self.release, |folder| folder.path()))?;
-        match &self.url {
-            None => self.format.print(&chain.newest().record, |_| render::release(&chain)),
-            Some(url) if self.tools => {
-                let found = explain(&chain, url, self.evidence.as_deref())?;
-                output::write((tool_list(&chain, &found, self.evidence.as_deref())? + "\n").as_bytes())
-            }
-            Some(url) => self.format.print(&explain(&chain, url, self.evidence.as_deref())?, |found| {
-                render::standing(&chain) + &render::explanation(found)
-            }),
+        let Some(url) = url else { return self.show(&self.release) };
+        let client = self.network.client(&config()?, located::DOWNLOAD_TIMEOUT)?;
+        let downloaded = located::download(&url, &client)?;
+        self.show(downloaded.path())
+    }
+
+    fn show(&self, folder: &Path) -> Result<()> {
+        let chain = Chain::open(folder)?;
+        let Some(endpoint) = &self.url else {
+            return self.format.print(&chain.newest().record, |_| render::release(&chain));
+        };
+        let explanation = explain(&chain, endpoint, self.evidence.as_deref())?;
+        if self.tools {
+            let tools = tool_list(&chain, &explanation, self.evidence.as_deref())?;
+            return output::write(format!("{tools}\n").as_bytes());
         }
+        self.format.print(&explanation, |explanation| render::standing(&chain) + &render::explanation(explanation))
     }
 }

@@ -1,3 +1,5 @@
+//! `site`: builds the static directory.
+
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -26,8 +28,12 @@ pub struct Site {
 
 impl Site {
     pub fn run(self) -> Result<()> {
-        let built =
-            census_site::build(&self.series.releases, &self.series.trust()?, self.max_pages, &self.out, &announce)?;
+        let trust = self.series.trust()?;
+        let built = match census_site::build(&self.series.releases, &trust, self.max_pages, &self.out, &announce) {
+            // As this type, a release that does not verify gets the exit status of a finding.
+            Err(census_site::Error::Release(error)) => return Err(census_trend::Error::from(error).into()),
+            result => result?,
+        };
         self.format.print(&built.index, |_| render::site(&built, &self.out))
     }
 }

@@ -1,3 +1,5 @@
+//! `trend`: compares remote censuses, and prints or writes the result.
+
 use std::path::PathBuf;
 
 use anyhow::Result;

@@ -1,3 +1,5 @@
+//! `verify`: turns flags into the verifier's options, downloads a release that is named by URL, and prints the report.
+
 use std::{
     path::{Path, PathBuf},
     time::Duration,
@@ -9,7 +11,7 @@ use census_publish::{DEFAULT_EXPLORERS, Lookups};
 use census_release::{
     identity::DidDocument,
     timestamp::Headers,
-    verify::{Online, Options, verify},
+    verify::{Online, Options, Report, verify},
 };
 use url::Url;
 
@@ -21,6 +23,8 @@ use crate::{
     output::Format,
     render,
 };
+
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Check a release's signature, files, figures and timestamps, and derive its rows again
 ///
@@ -62,40 +66,52 @@ pub struct Verify {
 impl Verify {
     pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<Outcome> {
         let url = located::url_of(&self.path)?;
-        let options = Options {
-            trusted: self.did.as_deref().map(DidDocument::read).transpose()?,
-            signer: self.signer.clone(),
-            headers: self.headers.as_deref().map(read_headers).transpose()?.unwrap_or_default(),
-            evidence: self.evidence.clone(),
-            allow_missing: self.allow_missing,
-            strict: self.strict,
-            compare_table: Some(compare_table::apart),
-            ..Options::default()
-        };
+        let options = self.options()?;
         let report = if self.online || url.is_some() {
-            let config = config()?;
-            let timeout = if url.is_some() { located::DOWNLOAD_TIMEOUT } else { Duration::from_secs(30) };
-            let client = self.network.client(&config, timeout)?;
-            let lookups = Lookups {
-                client: &client,
-                explorers: urls_or(&self.explorer, &config.timestamps.explorer, &DEFAULT_EXPLORERS),
-            };
-            let downloaded = url.map(|url| located::download(&url, &client)).transpose()?;
-            verify(
-                downloaded.as_ref().map_or(&self.path, |folder| folder.path()),
-                &Options { online: Some(&lookups as &dyn Online), ..options },
-            )?
+            self.verify_online(url, options, &config()?)?
         } else {
             verify(&self.path, &options)?
         };
         self.format.print(&report, render::report)?;
         Ok(if report.ok { Outcome::Done } else { Outcome::Finding })
     }
+
+    fn options(&self) -> Result<Options<'static>> {
+        let trusted = self.did.as_deref().map(DidDocument::read).transpose()?;
+        let headers = match &self.headers {
+            Some(path) => read_headers(path)?,
+            None => Headers::default(),
+        };
+        Ok(Options {
+            trusted,
+            signer: self.signer.clone(),
+            headers,
+            evidence: self.evidence.clone(),
+            allow_missing: self.allow_missing,
+            strict: self.strict,
+            compare_table: Some(compare_table::apart),
+            ..Options::default()
+        })
+    }
+
+    /// `url` is where the release is, if it is not a folder here.
+    fn verify_online(&self, url: Option<Url>, options: Options<'_>, config: &Config) -> Result<Report> {
+        let timeout = if url.is_some() { located::DOWNLOAD_TIMEOUT } else { LOOKUP_TIMEOUT };
+        let client = self.network.client(config, timeout)?;
+        let explorers = urls_or(&self.explorer, &config.timestamps.explorer, &DEFAULT_EXPLORERS);
+        let lookups = Lookups { client: &client, explorers };
+        let options = Options { online: Some(&lookups as &dyn Online), ..options };
+        match url {
+            Some(url) => {
+                let downloaded = located::download(&url, &client)?;
+                Ok(verify(downloaded.path(), &options)?)
+            }
+            None => Ok(verify(&self.path, &options)?),
+        }
+    }
 }
 
 fn read_headers(path: &Path) -> Result<Headers> {
-    TextFile::read(path)?
-        .text
-        .parse()
-        .map_err(|why| anyhow!("{}: {why}; write one HEIGHT HEX on each line", path.display()))
+    let text = TextFile::read(path)?.text;
+    text.parse().map_err(|why| anyhow!("{}: {why}; write one HEIGHT HEX on each line", path.display()))
 }

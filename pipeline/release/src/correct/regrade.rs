@@ -4,7 +4,7 @@ use std::path::Path;
 
 use census_kinds::{Outcome, Rules, Tally};
 use census_model::{
-    self, TOOL_VERSION,
+    TOOL_VERSION,
     correction::ChangedRow,
     estimate::Estimates,
     figures::ProbeSummary,

@@ -3,7 +3,6 @@
 use census_chart::Bar;
 use census_kinds::Report;
 use census_model::{
-    self,
     figures::Percentiles,
     text::{percent, thousands},
 };

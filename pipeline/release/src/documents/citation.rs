@@ -1,6 +1,6 @@
 //! How to cite a release: as one line, and as `CITATION.cff`. Both name the exact record by its hash.
 
-use census_model::{self, text::one_line};
+use census_model::text::one_line;
 
 use super::markdown::yaml;
 use crate::{Link, Record, series};

@@ -1,7 +1,6 @@
 //! `croissant.json`: Croissant 1.0 metadata, by which dataset tools find the Parquet tables and their columns.
 
 use census_model::{
-    self,
     columns::{Column, ColumnType},
     files::pretty_json,
 };

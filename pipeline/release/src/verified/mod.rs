@@ -20,7 +20,6 @@ use std::{
 
 use census_kinds::Outcome;
 use census_model::{
-    self,
     files::{self, At as _, RelativePath, all_rows, read_rows},
     frame::{Entry, FramedEndpoint},
     layout,

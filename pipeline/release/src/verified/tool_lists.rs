@@ -8,7 +8,7 @@ use std::{
 };
 
 use census_kinds::Outcome;
-use census_model::{self, Digest, files, plan::Planned, text::one_line};
+use census_model::{Digest, files, plan::Planned, text::one_line};
 use census_toolset::Tool;
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -5,7 +5,6 @@
 use std::path::Path;
 
 use census_model::{
-    self,
     correction::{Correction, Scope},
     files::{self, FileEntry, FileError, RelativePath},
     text::one_line,

@@ -7,7 +7,7 @@ use std::path::Path;
 use census_catalogue::plan;
 use census_kinds::{Outcome, Rules, Tally};
 use census_model::{
-    self, Digest,
+    Digest,
     estimate::Estimates,
     figures::Measurements,
     files::{self, FileError, RelativePath, all_rows},
@@ -184,4 +184,33 @@ fn check_table(root: &Path, record: &Record, table: Table, compare_table: Compar
         return Ok(());
     }
     compare_table(table, &rows, &row_file(root, record, parquet)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Chain, verify::Status};
+
+    /// The first problem that step 4 finds after `edit`, in a release with several sources and a plan of their top.
+    fn first_problem(edit: impl FnOnce(&mut Record)) -> String {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../cli/tests/stored/method-1/remote-files/release");
+        let chain = Chain::open(&root).unwrap();
+        let mut record = chain.newest().record.clone();
+        edit(&mut record);
+        let (check, _) = check(&root, &record, &Methods::of(&chain).unwrap(), Table::compare).unwrap();
+        assert_eq!(check.status, Status::Failed);
+        check.detail.lines().next().unwrap().to_owned()
+    }
+
+    #[test]
+    fn a_record_may_not_leave_out_the_mix() {
+        let problem = first_problem(|record| record.plan.mix = None);
+        assert!(problem.contains("/plan/mix is null, but the rows give"), "{problem}");
+    }
+
+    #[test]
+    fn a_record_may_not_leave_out_the_overlap() {
+        let problem = first_problem(|record| record.frame.overlap = None);
+        assert!(problem.contains("/frame/overlap is null, but the rows give"), "{problem}");
+    }
 }

@@ -5,7 +5,6 @@ use std::{collections::BTreeMap, path::Path};
 use census_catalogue::{Frame, Source};
 use census_kinds::Rules;
 use census_model::{
-    self,
     files::{self, FileError, all_rows, read_rows},
     frame::{Entry, Rejected, SecondReadEntry},
     layout,

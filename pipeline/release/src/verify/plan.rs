@@ -8,7 +8,6 @@ use census_catalogue::{
 };
 use census_kinds::Rules;
 use census_model::{
-    self,
     endpoint::identify,
     files::{self, FileError},
     layout,

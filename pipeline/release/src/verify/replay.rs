@@ -5,7 +5,7 @@
 use census_catalogue::reach::Readings;
 use census_kinds::{Invocations, ListWatcher, Outcome};
 use census_model::{
-    self, Digest,
+    Digest,
     files::{self, FileEntry, FileError},
     layout,
     plan::Planned,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use census_model::{
-    self, Digest,
+    Digest,
     figures::ProbeSummary,
     files::{self, Manifest, read_json},
     frame::FrameSummary,

@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use census_chart::Bar;
 use census_kinds::Ranking;
 use census_model::{
-    self,
     estimate::{Estimates, MILLION},
     figures::{Measurements, Percentiles},
     text::{counted, percent, thousands},
@@ -13,8 +12,7 @@ use census_model::{
 use census_release::Record;
 use census_trend::Trend;
 
-use super::in_plain_words;
-use crate::api::Chart;
+use crate::{api::Chart, words::in_plain_words};
 
 pub(super) fn caveats(record: &Record) -> Vec<String> {
     let plan = &record.plan;

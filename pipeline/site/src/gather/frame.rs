@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use census_catalogue::reach::subjects_of;
 use census_kinds::Outcome;
 use census_model::{
-    self, Timestamp, files,
+    Timestamp, files,
     frame::{Entry, FramedEndpoint, SourceFormat},
     plan::{Cohort, Excluded, Exclusion},
     reach::{Finding, Signal, SignalReading},

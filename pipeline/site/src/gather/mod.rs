@@ -7,6 +7,7 @@ mod allot;
 mod figures;
 mod frame;
 mod lives;
+mod placing;
 mod population;
 mod release;
 mod remote;
@@ -16,13 +17,14 @@ mod server;
 use std::{cmp::Reverse, path::PathBuf};
 
 use census_release::verified::{Collection, Progress, Trust};
-use census_trend::{Error, life};
+use census_trend::life;
 use population::VerifiedSeries;
 use release::{Extent, ListedRelease};
-pub(crate) use server::in_plain_words;
 
 use crate::{
-    api::{ApiSchema, Index, KindMethod, Method, Population, Release, Site},
+    Error,
+    api::{ApiSchema, Index, KindMethod, Method, Population, Release},
+    content::{ServedFile, Site},
     score,
 };
 
@@ -34,7 +36,7 @@ pub(crate) fn site(
 ) -> Result<Site, Error> {
     let collection = Collection::open(folders, trust, progress)?;
     if collection.series.is_empty() {
-        return Err(Error::Refused("every release is withdrawn; name one that stands".to_owned()));
+        return Err(Error::AllWithdrawn);
     }
     let mut listed = Vec::new();
     for records in collection.withdrawn {
@@ -72,13 +74,13 @@ pub(crate) fn site(
     let mut site = Site {
         index: Index { schema: ApiSchema::V1, lab_data, populations, releases: Vec::new() },
         records: Vec::new(),
-        downloads: Vec::new(),
+        served_files: Vec::new(),
         directories,
         method: Method { schema: ApiSchema::V1, kinds, score_rubric: &score::RUBRIC, life_rubric: &life::RUBRIC },
     };
     for ListedRelease { release, records, served_files } in listed {
         for file in served_files {
-            site.downloads.push((format!("{}{}", release.folder, file.name), file));
+            site.served_files.push(ServedFile { path: format!("{}{}", release.folder, file.name), file });
         }
         site.index.releases.push(release);
         site.records.push(records);

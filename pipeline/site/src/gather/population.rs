@@ -6,16 +6,18 @@ use std::{
 };
 
 use census_kinds::{AnyKind, Outcome, Ranking};
-use census_model::{self, files};
+use census_model::files;
 use census_release::verified::{ChangedLists, Keep, Progress, Series, Trust, VerifiedRelease};
 use census_trend::{
-    Error, Trend, TrendBuilder,
+    Trend, TrendBuilder,
     life::{Lives, LivesBuilder},
 };
 
-use super::{figures, frame::FrameIndex, lives, release::cite, remote, rows};
+use super::{figures, frame::FrameIndex, lives, release::cite, remote, rows, server::DescribedServer};
 use crate::{
-    api::{ApiSchema, Changed, Changes, Cite, Count, Directory, Past, Population, Server},
+    Error,
+    api::{ApiSchema, Changed, Changes, Cite, Count, Past, Population, Server},
+    content::Directory,
     score::RUBRIC,
 };
 
@@ -113,7 +115,7 @@ pub(super) fn of(
         _ => Histories::of(older, newest, &outcomes)?,
     };
     let mut servers = Vec::with_capacity(described.len());
-    for (endpoint, mut server) in described {
+    for DescribedServer { endpoint, mut server } in described {
         server.tools = newest.tool_lists().and_then(|lists| lists.briefs(&endpoint)).cloned();
         if let Some(history) = histories.0.remove(&endpoint) {
             server.history = history;

@@ -2,18 +2,19 @@
 //!
 //! For packages, `lives` then puts the life state in place of that.
 
-use census_kinds::{AnyKind, AnyRow, Outcome, Ranking, Tone, packages::ListedPackage};
-use census_model::{Term, columns::Column, text::one_line};
+use census_kinds::{AnyRow, Outcome, Ranking, packages::ListedPackage};
+use census_model::{Term, columns::Column, frame::Entry};
 use census_release::verified::VerifiedRecords;
 
 use super::{
     frame::{FrameIndex, Undrawn},
-    in_plain_words,
     release::cite,
+    server::DescribedServer,
 };
 use crate::{
-    api::{Cite, Server, Standing},
+    api::{Server, Standing},
     score,
+    words::in_plain_words,
 };
 
 /// The page says these columns elsewhere, or they are for machines.
@@ -34,18 +35,19 @@ const LEFT_OUT: [&str; 14] = [
     "tools_complete",
 ];
 
-/// Each with its endpoint: those of the plan in its order, and then those that were not drawn.
-pub(super) fn servers(records: &VerifiedRecords, frame: &FrameIndex, outcomes: &[Outcome]) -> Vec<(String, Server)> {
+/// Those of the plan in its order, and then those that were not drawn.
+pub(super) fn servers(records: &VerifiedRecords, frame: &FrameIndex, outcomes: &[Outcome]) -> Vec<DescribedServer> {
     let kind = records.newest().record.kind;
     let columns = kind.columns();
     let cite = cite(records);
     let mut servers = Vec::new();
     for outcome in outcomes {
         let endpoint = outcome.endpoint();
-        let mut server = named(kind, endpoint, frame, &cite);
-        server.explain(outcome);
-        server.add_aliases(&frame.entries_of(endpoint));
-        server.description = description(endpoint, frame);
+        let entries = frame.entries_of(endpoint);
+        let mut server = Server::new(kind, endpoint, &entries, &cite);
+        server.set_outcome(outcome);
+        server.set_aliases(&entries);
+        server.set_description(description(endpoint, &entries, frame).as_deref());
         match outcome.row() {
             Some(row) => {
                 add_facts(row, &columns, &mut server);
@@ -53,34 +55,25 @@ pub(super) fn servers(records: &VerifiedRecords, frame: &FrameIndex, outcomes: &
                     server.summary.standing = standing_of(row);
                 }
             }
-            None => server.summary.standing = not_attempted(),
+            None => server.summary.standing = Standing::not_attempted(),
         }
-        servers.push((endpoint.to_owned(), server));
+        servers.push(DescribedServer { endpoint: endpoint.to_owned(), server });
     }
     for Undrawn { endpoint, why } in frame.undrawn(outcomes) {
-        let mut server = Server { why, ..named(kind, endpoint, frame, &cite) };
-        server.summary.standing = not_attempted();
-        servers.push((endpoint.to_owned(), server));
+        let mut server = Server::new(kind, endpoint, &frame.entries_of(endpoint), &cite);
+        server.why = why;
+        server.summary.standing = Standing::not_attempted();
+        servers.push(DescribedServer { endpoint: endpoint.to_owned(), server });
     }
     servers
 }
 
-fn named(kind: AnyKind, endpoint: &str, frame: &FrameIndex, cite: &Cite) -> Server {
-    let name = frame.entries_of(endpoint).first().map(|entry| entry.name.as_str());
-    Server::new(kind, endpoint, name, cite)
-}
-
-fn not_attempted() -> Standing {
-    Standing::new(Tone::Unknown, "not_attempted")
-}
-
 /// A package has its description in the frame, and anything else has that of its first listing.
-fn description(endpoint: &str, frame: &FrameIndex) -> Option<String> {
+fn description(endpoint: &str, entries: &[&Entry], frame: &FrameIndex) -> Option<String> {
     if let Some(package) = frame.endpoints.get(endpoint).and_then(|framed| framed.subject_as::<ListedPackage>()) {
-        return Some(one_line(&package.description?, 500));
+        return package.description;
     }
-    let entries = frame.entries_of(endpoint);
-    Some(one_line(frame.description(entries.first()?)?, 500))
+    frame.description(entries.first()?).map(str::to_owned)
 }
 
 fn add_facts(row: &AnyRow, columns: &[Column], server: &mut Server) {
@@ -89,9 +82,11 @@ fn add_facts(row: &AnyRow, columns: &[Column], server: &mut Server) {
             continue;
         }
         let values = column.explain(&cell);
-        server.note(&in_plain_words(column.name), values.iter().flat_map(|value| value.lines()));
+        server.add_fact(&in_plain_words(column.name), values.iter().flat_map(|value| value.lines()));
     }
-    if let Some(served) = row.served().filter(|served| served.tools_complete) {
+    if let Some(served) = row.served()
+        && served.tools_complete
+    {
         server.summary.n_tools = served.n_tools;
         server.summary.tool_tokens = served.tool_tokens;
     }
@@ -101,7 +96,7 @@ fn standing_of(row: &AnyRow) -> Standing {
     let status = row.status();
     let is_unscored = |reason: Term| score::RUBRIC.unscored_reasons.iter().any(|unscored| reason.is(*unscored));
     if status.reason.is_some_and(is_unscored) {
-        return Standing::new(Tone::Unknown, "unscored");
+        return Standing::unscored();
     }
     Standing::new(row.tone(), status.state.word)
 }

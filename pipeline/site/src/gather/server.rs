@@ -1,4 +1,4 @@
-//! Fills in what is said of one server, with other people's text cut short and made safe.
+//! Fills in what the site says of one server, of any kind. Other people's text is cut short and made safe here.
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
@@ -6,38 +6,47 @@ use census_contract::diff::Change;
 use census_kinds::{AnyKind, Outcome, Tone};
 use census_model::{Digest, frame::Entry, record::ReleaseId, row::Skip, text::one_line};
 
-use crate::api::{Cite, Drift, Fact, Server, Standing, Summary};
+use crate::{
+    api::{Cite, Drift, Fact, Server, Standing, Summary},
+    words::in_plain_words,
+};
 
-const MOST_ALIASES: usize = 20;
-const MOST_CHANGES: usize = 50;
-const MOST_VALUES: usize = 400;
+const KEY_DIGITS: usize = 20;
+const MAX_NAME_CHARS: usize = 200;
+const MAX_ALIASES: usize = 20;
+const MAX_CHANGES: usize = 50;
+const MAX_FACT_VALUES: usize = 400;
 
-/// `NOT_MCP` as `Not MCP`.
-pub(crate) fn in_plain_words(word: &str) -> String {
-    let words = word.split('_').map(|part| {
-        let name = "MCP SSE URL HF SDK HTTP README Gradio Space".split(' ').find(|it| it.eq_ignore_ascii_case(part));
-        name.map_or_else(|| part.to_lowercase(), String::from)
-    });
-    let mut text = words.collect::<Vec<_>>().join(" ");
-    text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-    text
+pub(super) struct DescribedServer {
+    /// As the release has it. The one in the server's summary may be cut short.
+    pub endpoint: String,
+    pub server: Server,
 }
 
 impl Standing {
     pub(super) fn new(tone: Tone, word: &str) -> Self {
         Self { tone, word: word.to_owned(), label: in_plain_words(word) }
     }
+
+    pub(super) fn unscored() -> Self {
+        Self::new(Tone::Unknown, "unscored")
+    }
+
+    pub(super) fn not_attempted() -> Self {
+        Self::new(Tone::Unknown, "not_attempted")
+    }
 }
 
 impl Server {
-    /// With nothing known of it yet. It goes by its endpoint if it has no other name.
-    pub(super) fn new(kind: AnyKind, endpoint: &str, name: Option<&str>, cite: &Cite) -> Self {
+    /// With nothing known of it yet. It has the name of the first entry that lists it, or else goes by its endpoint.
+    pub(super) fn new(kind: AnyKind, endpoint: &str, entries: &[&Entry], cite: &Cite) -> Self {
+        let name = entries.first().map_or(endpoint, |entry| &entry.name);
         let summary = Summary {
-            key: Digest::of(format!("{kind}\n{endpoint}")).to_string()[..20].to_owned(),
-            name: one_line(name.unwrap_or(endpoint), 200),
+            key: Digest::of(format!("{kind}\n{endpoint}")).to_string()[..KEY_DIGITS].to_owned(),
+            name: one_line(name, MAX_NAME_CHARS),
             endpoint: one_line(endpoint, 1000),
             aliases: Vec::new(),
-            standing: Standing::new(Tone::Unknown, "unscored"),
+            standing: Standing::unscored(),
             state: None,
             score: None,
             n_tools: None,
@@ -45,67 +54,95 @@ impl Server {
             self_described_hostile: false,
             has_page: false,
         };
-        let (why, description, points, facts, tools, history, drift, conformance) = Default::default();
         Self {
             summary,
             kind,
-            why,
+            why: String::new(),
             cite: cite.clone(),
-            description,
-            points,
-            facts,
-            tools,
-            history,
-            drift,
-            conformance,
+            description: None,
+            points: Vec::new(),
+            facts: Vec::new(),
+            tools: None,
+            history: Vec::new(),
+            drift: Vec::new(),
+            conformance: None,
             has_opted_out: false,
         }
     }
 
-    /// Lets a search find it by every entry that lists it.
-    pub(super) fn add_aliases(&mut self, entries: &[&Entry]) {
-        let packages = entries.iter().flat_map(|entry| &entry.packages);
-        let packages =
-            packages.filter_map(|it| Some(format!("{}:{}", it.registry_type.as_ref()?, it.identifier.as_ref()?)));
-        let names: BTreeSet<_> =
-            entries.iter().map(|it| it.name.clone()).chain(packages).map(|it| one_line(&it, 200)).collect();
-        self.summary.aliases = names.into_iter().filter(|name| *name != self.summary.name).take(MOST_ALIASES).collect();
+    pub(super) fn set_description(&mut self, description: Option<&str>) {
+        self.description = description.map(|text| one_line(text, 500));
+    }
+
+    /// Lets a search find it by the name and the packages of every entry that lists it.
+    pub(super) fn set_aliases(&mut self, entries: &[&Entry]) {
+        let mut aliases = BTreeSet::new();
+        for entry in entries {
+            aliases.insert(one_line(&entry.name, MAX_NAME_CHARS));
+            for package in &entry.packages {
+                if let Some(registry) = &package.registry_type
+                    && let Some(identifier) = &package.identifier
+                {
+                    aliases.insert(one_line(&format!("{registry}:{identifier}"), MAX_NAME_CHARS));
+                }
+            }
+        }
+        aliases.remove(&self.summary.name);
+        self.summary.aliases = aliases.into_iter().take(MAX_ALIASES).collect();
     }
 
     /// Takes the state of its row, and the reason for that in words.
-    pub(super) fn explain(&mut self, outcome: &Outcome) {
-        self.why = match (outcome.state(), outcome.reason()) {
-            (Some(state), Some(reason)) if reason.meaning != state.meaning => {
-                format!("{}: {}", state.meaning, reason.meaning)
-            }
-            (Some(state), _) => state.meaning.to_owned(),
-            (None, skip) => format!("it was not attempted, because {}", skip.map_or("", |skip| skip.meaning)),
-        };
+    pub(super) fn set_outcome(&mut self, outcome: &Outcome) {
         self.summary.state = outcome.state().map(|state| state.to_string());
         self.has_opted_out = outcome.skip() == Some(Skip::OptedOut);
+        self.why = outcome_in_words(outcome);
     }
 
-    pub(super) fn note<T: AsRef<str>>(&mut self, name: &str, values: impl IntoIterator<Item = T>) {
-        let values: Vec<_> = values.into_iter().take(MOST_VALUES).map(|value| one_line(value.as_ref(), 400)).collect();
-        self.facts.extend((!values.is_empty()).then(|| Fact { name: name.to_owned(), values }));
+    /// Adds a clause to `why`.
+    pub(super) fn add_remark(&mut self, remark: &str) {
+        if !self.why.is_empty() {
+            self.why += "; ";
+        }
+        self.why += remark;
     }
 
-    /// `changes` is `None` if only the hashes show that the tools changed.
-    pub(super) fn add_drift(&mut self, release: &ReleaseId, changes: Option<&[Change]>) {
-        let unexplained = || {
-            let detail = "its tools changed; the evidence that would say how is not at hand".to_owned();
-            Drift { release: release.clone(), tool: None, class: None, rule: None, detail, witness: None }
-        };
-        let mut worst_first: Vec<_> = changes.into_iter().flatten().collect();
-        worst_first.sort_by_key(|change| Reverse(change.class));
-        let explained = worst_first.into_iter().take(MOST_CHANGES).map(|change| Drift {
-            release: release.clone(),
-            tool: Some(one_line(&change.tool, 128)),
-            class: Some(change.class.to_string()),
-            rule: Some(change.rule.to_string()),
-            detail: one_line(format!("{} {}", change.detail, change.path).trim(), 400),
-            witness: change.witness.as_ref().map(|witness| one_line(&witness.to_string(), 1000)),
-        });
-        self.drift.extend(explained.chain(changes.is_none().then(unexplained)));
+    /// A fact with no value is left out.
+    pub(super) fn add_fact<T: AsRef<str>>(&mut self, name: &str, values: impl IntoIterator<Item = T>) {
+        let values = values.into_iter().take(MAX_FACT_VALUES);
+        let values: Vec<_> = values.map(|value| one_line(value.as_ref(), 400)).collect();
+        if !values.is_empty() {
+            self.facts.push(Fact { name: name.to_owned(), values });
+        }
+    }
+
+    pub(super) fn add_drift(&mut self, release: &ReleaseId, changes: &[Change]) {
+        let mut by_class: Vec<_> = changes.iter().collect();
+        by_class.sort_by_key(|change| Reverse(change.class));
+        for change in by_class.into_iter().take(MAX_CHANGES) {
+            self.drift.push(Drift {
+                release: release.clone(),
+                tool: Some(one_line(&change.tool, 128)),
+                class: Some(change.class.to_string()),
+                rule: Some(change.rule.to_string()),
+                detail: one_line(format!("{} {}", change.detail, change.path).trim(), 400),
+                witness: change.witness.as_ref().map(|witness| one_line(&witness.to_string(), 1000)),
+            });
+        }
+    }
+
+    /// For a change that only the hashes show.
+    pub(super) fn add_unexplained_drift(&mut self, release: &ReleaseId) {
+        let detail = "its tools changed; the evidence that would say how is not at hand".to_owned();
+        self.drift.push(Drift { release: release.clone(), tool: None, class: None, rule: None, detail, witness: None });
+    }
+}
+
+fn outcome_in_words(outcome: &Outcome) -> String {
+    match (outcome.state(), outcome.reason()) {
+        (Some(state), Some(reason)) if reason.meaning != state.meaning => {
+            format!("{}: {}", state.meaning, reason.meaning)
+        }
+        (Some(state), _) => state.meaning.to_owned(),
+        (None, skip) => format!("it was not attempted, because {}", skip.map_or("", |skip| skip.meaning)),
     }
 }

@@ -1,12 +1,22 @@
-//! What changed in the newest cycle, and over all of them.
+//! Two pages: what changed in the newest cycle, and the trends over all of them.
 
+use census_kinds::AnyKind;
 use census_model::text::thousands;
 use maud::{Markup, html};
 
-use super::{layout::Page, parts};
-use crate::api::{Mover, Site, changes_path};
+use super::{
+    layout::Page,
+    parts::{
+        self,
+        Heading::{Number, Text},
+    },
+};
+use crate::{
+    api::{Changes, Mover, changes_path},
+    content::Site,
+};
 
-const MOST_ROWS: usize = 500;
+const MAX_ROWS: usize = 500;
 
 pub(super) fn changes(site: &Site) -> Page {
     let body = html! {
@@ -16,44 +26,48 @@ pub(super) fn changes(site: &Site) -> Page {
              census is left out."
         }
         @for (population, directory) in site.populations() {
-            @let changes = &directory.changes;
+            @let all_movers = &directory.changes.movers;
             h2 { (population.kind.title) }
-            @if let Some(from) = &changes.from {
-                p.source {
-                    (thousands(changes.changed.len() as u64)) " changed between " (parts::record("", from)) " and "
-                    (parts::record("", &changes.to)) ". "
-                    @if changes.changed.len() > MOST_ROWS {
-                        "Here are " (MOST_ROWS) ", and " a href=(changes_path(population.kind)) { "the API" }
-                        " has all."
-                    }
-                }
-            } @else {
-                p.source { "There is only one release so far." }
-            }
-            @if !changes.changed.is_empty() {
-                (parts::table(population.kind.title, "Server|Was|Is|Standing", html! {
-                    @for changed in changes.changed.iter().take(MOST_ROWS) {
-                        tr {
-                            (parts::named("", &changed.server))
-                            td { (parts::state(Some(&changed.was))) }
-                            td { (parts::state(changed.server.state.as_deref())) }
-                            td { (parts::standing(&changed.server)) }
-                        }
-                    }
-                }))
-            }
-            (movers("Healthier than they are famous", changes.movers.iter().filter(|mover| mover.gap > 0).collect()))
-            (movers("More famous than they are healthy", changes.movers.iter().filter(|mover| mover.gap < 0).collect()))
+            (changes_of_state(population.kind, &directory.changes))
+            (movers("Healthier than they are famous", all_movers.iter().filter(|mover| mover.gap > 0).collect()))
+            (movers("More famous than they are healthy", all_movers.iter().filter(|mover| mover.gap < 0).collect()))
         }
     };
     Page { path: "changes.html".to_owned(), title: "What changed".to_owned(), section: "Changes", body }
+}
+
+fn changes_of_state(kind: AnyKind, changes: &Changes) -> Markup {
+    let Some(from) = &changes.from else {
+        return html! { p.source { "There is only one release so far." } };
+    };
+    html! {
+        p.source {
+            (thousands(changes.changed.len() as u64)) " changed between " (parts::record("", from)) " and "
+            (parts::record("", &changes.to)) ". "
+            @if changes.changed.len() > MAX_ROWS {
+                "Here are " (MAX_ROWS) ", and " a href=(changes_path(kind)) { "the API" } " has all."
+            }
+        }
+        @if !changes.changed.is_empty() {
+            (parts::table(kind.title, &[Text("Server"), Text("Was"), Text("Is"), Text("Standing")], html! {
+                @for changed in changes.changed.iter().take(MAX_ROWS) {
+                    tr {
+                        (parts::named("", &changed.server))
+                        td { (parts::state(Some(&changed.was))) }
+                        td { (parts::state(changed.server.state.as_deref())) }
+                        td { (parts::standing(&changed.server)) }
+                    }
+                }
+            }))
+        }
+    }
 }
 
 fn movers(title: &str, movers: Vec<&Mover>) -> Markup {
     html! {
         @if !movers.is_empty() {
             h3 { (title) }
-            (parts::table(title, "Server|Standing|Rank by stars less rank by score:", html! {
+            (parts::table(title, &[Text("Server"), Text("Standing"), Number("Rank by stars less rank by score")], html! {
                 @for mover in movers {
                     tr {
                         (parts::named("", &mover.server)) td { (parts::standing(&mover.server)) }
@@ -74,8 +88,8 @@ pub(super) fn trends(site: &Site) -> Page {
         }
         @for population in &site.index.populations {
             h2 { (population.kind.title) }
-            (parts::table(population.kind.title, "Date|Result|Signed record", html! {
-                @for release in site.index.releases.iter().filter(|it| it.kind == population.kind && !it.is_withdrawn) {
+            (parts::table(population.kind.title, &[Text("Date"), Text("Result"), Text("Signed record")], html! {
+                @for release in site.releases_in_force(population.kind) {
                     tr {
                         td.whole { (release.cite.date) } td { (release.headline) }
                         td { (parts::record("", &release.cite)) }

@@ -1,50 +1,72 @@
 //! The lists: all servers of a kind, and the dead. They are whole without JavaScript, which adds search to the first.
 
-use census_kinds::AnyKind;
 use census_model::text::{counted, thousands};
 use maud::{Markup, html};
 
-use super::{layout::Page, parts};
-use crate::api::{Population, Server, Site, list_path};
+use super::{
+    layout::Page,
+    parts::{
+        self,
+        Heading::{Number, Text},
+    },
+};
+use crate::{
+    api::{Population, Server, list_path},
+    content::Site,
+};
 
-const ROWS: usize = 200;
+const ROWS_PER_PAGE: usize = 200;
 /// A vast census gets longer lists, and not more files.
-const MOST_LIST_PAGES: usize = 250;
+const MAX_LIST_PAGES: usize = 250;
 
 fn page_name(index: usize) -> String {
     if index == 0 { "index.html".to_owned() } else { format!("page-{}.html", index + 1) }
 }
 
-/// Each page's name, its rows, and the links to its neighbours.
-fn paged<T>(rows: &[T]) -> Vec<(String, &[T], Markup)> {
-    let mut chunks: Vec<_> = rows.chunks(ROWS.max(rows.len().div_ceil(MOST_LIST_PAGES))).collect();
-    chunks.resize(chunks.len().max(1), &[]);
-    let links = |index: usize| {
-        html! {
-            @if chunks.len() > 1 {
-                nav.pages aria-label="Pages" {
-                    @if index > 0 { a href=(page_name(index - 1)) rel="prev" { "Previous" } }
-                    span { "Page " (index + 1) " of " (chunks.len()) }
-                    @if index + 1 < chunks.len() { a href=(page_name(index + 1)) rel="next" { "Next" } }
-                }
-            }
-        }
-    };
-    chunks.iter().enumerate().map(|(index, rows)| (page_name(index), *rows, links(index))).collect()
+/// One page's part of a long list.
+struct ListPage<'a, T> {
+    file_name: String,
+    rows: &'a [T],
+    /// The links to the pages before and after it.
+    navigation: Markup,
 }
 
-pub(super) fn lists(site: &Site) -> impl Iterator<Item = Page> {
-    site.populations().flat_map(move |(population, directory)| {
-        paged(&directory.servers).into_iter().map(move |(name, servers, links)| Page {
-            path: format!("{}/{name}", population.kind),
-            title: population.kind.title.to_owned(),
-            section: "Directory",
-            body: list(site, population, servers, &links),
-        })
+/// An empty list still has one page.
+fn paginate<T>(rows: &[T]) -> Vec<ListPage<'_, T>> {
+    let page_size = ROWS_PER_PAGE.max(rows.len().div_ceil(MAX_LIST_PAGES));
+    let chunks = if rows.is_empty() { vec![rows] } else { rows.chunks(page_size).collect() };
+    let count = chunks.len();
+    let mut pages = Vec::new();
+    for (index, rows) in chunks.into_iter().enumerate() {
+        pages.push(ListPage { file_name: page_name(index), rows, navigation: navigation(index, count) });
+    }
+    pages
+}
+
+fn navigation(index: usize, count: usize) -> Markup {
+    html! {
+        @if count > 1 {
+            nav.pages aria-label="Pages" {
+                @if index > 0 { a href=(page_name(index - 1)) rel="prev" { "Previous" } }
+                span { "Page " (index + 1) " of " (count) }
+                @if index + 1 < count { a href=(page_name(index + 1)) rel="next" { "Next" } }
+            }
+        }
+    }
+}
+
+/// The pages of one kind's list. Each is made when it is asked for, since together they can be large.
+pub(super) fn lists(site: &Site, population: &Population, servers: &[Server]) -> impl Iterator<Item = Page> {
+    paginate(servers).into_iter().map(move |page| Page {
+        path: format!("{}/{}", population.kind, page.file_name),
+        title: population.kind.title.to_owned(),
+        section: "Directory",
+        body: list(site, population, page.rows, &page.navigation),
     })
 }
 
-fn list(site: &Site, population: &Population, servers: &[Server], links: &Markup) -> Markup {
+fn list(site: &Site, population: &Population, servers: &[Server], navigation: &Markup) -> Markup {
+    let headings = [Text("Server"), Text("Standing"), Number("Score"), Number("Tools"), Number("Tokens")];
     let rows = html! {
         @for server in servers.iter().map(|server| &server.summary) {
             tr {
@@ -59,9 +81,8 @@ fn list(site: &Site, population: &Population, servers: &[Server], links: &Markup
     html! {
         nav.tabs aria-label="Kinds of census" {
             @for other in &site.index.populations {
-                a href={
-                    "../" (other.kind) "/index.html"
-                } aria-current=[(other.kind == population.kind).then_some("true")] { (other.kind.title) }
+                @let current = parts::aria_current(other.kind == population.kind);
+                a href={ "../" (other.kind) "/index.html" } aria-current=[current] { (other.kind.title) }
             }
         }
         h1 { (population.kind.title) }
@@ -74,6 +95,18 @@ fn list(site: &Site, population: &Population, servers: &[Server], links: &Markup
             a href="../method.html" { "What the standings mean" } "."
         }
         (parts::caveats(population))
+        (filters(population))
+        noscript { p.aside { "Searching needs JavaScript. Without it, these pages list every server, best first." } }
+        p #found role="status" {}
+        div.directory { (parts::table("Servers", &headings, rows)) }
+        button #more hidden type="button" { "Show more" }
+        (navigation)
+    }
+}
+
+/// Hidden until the script that makes it work has loaded.
+fn filters(population: &Population) -> Markup {
+    html! {
         form.filters hidden role="search" data-list={ "../" (list_path(population.kind)) } {
             label.wide { "Search" input type="search" name="q" placeholder="Name or address" autocomplete="off"; }
             label {
@@ -98,19 +131,13 @@ fn list(site: &Site, population: &Population, servers: &[Server], links: &Markup
                 }
             }
         }
-        noscript { p.aside { "Searching needs JavaScript. Without it, these pages list every server, best first." } }
-        p #found role="status" {}
-        div.directory { (parts::table("Servers", "Server|Standing|Score:|Tools:|Tokens:", rows)) }
-        button #more hidden type="button" { "Show more" }
-        (links)
     }
 }
 
 pub(super) fn dead(site: &Site) -> Vec<Page> {
-    let is_dead = |server: &&Server| server.summary.standing.word == "dead";
-    let dead: Vec<_> = site.directories.iter().flat_map(|directory| &directory.servers).filter(is_dead).collect();
-    let of_kind = |kind: AnyKind| dead.iter().filter(|server| server.kind == kind).count() as u64;
-    let page = |(name, servers, links): (String, &[&Server], Markup)| {
+    let dead: Vec<_> = site.servers().filter(|server| server.summary.standing.word == "dead").collect();
+    let mut pages = Vec::new();
+    for page in paginate(&dead) {
         let body = html! {
             h1 { "The dead" }
             p.lead {
@@ -118,26 +145,34 @@ pub(super) fn dead(site: &Site) -> Vec<Page> {
                 "What could not be measured is never here. Each page says how to dispute it."
             }
             @if dead.is_empty() { p { "None is dead." } }
-            @for group in servers.chunk_by(|one, other| one.kind == other.kind) {
-                h2 { (group[0].kind.title) }
-                p.source {
-                    (counted(of_kind(group[0].kind), "dead server")) " in " (parts::record("../", &group[0].cite)) "."
-                }
-                (parts::table(group[0].kind.title, "Server|Cause", html! {
-                    @for server in group {
-                        tr {
-                            (parts::named("../", &server.summary))
-                            td {
-                                @if server.summary.self_described_hostile { (parts::standing(&server.summary)) " " }
-                                (parts::sentence(&server.why))
-                            }
-                        }
-                    }
-                }))
+            @for servers in page.rows.chunk_by(|one, other| one.kind == other.kind) {
+                (dead_of_one_kind(servers, &dead))
             }
-            (links)
+            (page.navigation)
         };
-        Page { path: format!("dead/{name}"), title: "The dead".to_owned(), section: "Dead", body }
-    };
-    paged(&dead).into_iter().map(page).collect()
+        let path = format!("dead/{}", page.file_name);
+        pages.push(Page { path, title: "The dead".to_owned(), section: "Dead", body });
+    }
+    pages
+}
+
+/// `servers` are those on this page, and the count is over `all_dead`.
+fn dead_of_one_kind(servers: &[&Server], all_dead: &[&Server]) -> Markup {
+    let Server { kind, cite, .. } = servers[0];
+    let count = all_dead.iter().filter(|server| server.kind == *kind).count();
+    html! {
+        h2 { (kind.title) }
+        p.source { (counted(count as u64, "dead server")) " in " (parts::record("../", cite)) "." }
+        (parts::table(kind.title, &[Text("Server"), Text("Cause")], html! {
+            @for server in servers {
+                tr {
+                    (parts::named("../", &server.summary))
+                    td {
+                        @if server.summary.self_described_hostile { (parts::standing(&server.summary)) " " }
+                        (parts::sentence(&server.why))
+                    }
+                }
+            }
+        }))
+    }
 }

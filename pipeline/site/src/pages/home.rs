@@ -1,3 +1,5 @@
+//! The front page: a search box, and each kind's headline figures.
+
 use census_kinds::Ranking;
 use census_model::{
     ReadState,
@@ -6,9 +8,9 @@ use census_model::{
 use maud::{Markup, html};
 
 use super::{layout::Page, parts};
-use crate::api::{Population, Site};
+use crate::{api::Population, content::Site};
 
-const MOST_TILES: usize = 6;
+const MAX_TILES: usize = 6;
 
 pub(super) fn home(site: &Site) -> Page {
     let first = &site.index.populations[0];
@@ -36,8 +38,8 @@ pub(super) fn home(site: &Site) -> Page {
 
 fn section(population: &Population) -> Markup {
     let kind = population.kind;
-    let all = population.servers;
-    let read = |state: ReadState| html! { strong { (state) } " (" (state.meaning()) ")" };
+    let listed = population.servers;
+    let read_state = |state: ReadState| html! { strong { (state) } " (" (state.meaning()) ")" };
     html! {
         section.card {
             h2 { a href={ (kind) "/index.html" } { (kind.title) } }
@@ -45,14 +47,14 @@ fn section(population: &Population) -> Markup {
             (parts::caveats(population))
             @if kind.ranking != Ranking::State {
                 ul.tiles {
-                    @for count in population.standings.iter().take(MOST_TILES) {
+                    @for count in population.standings.iter().take(MAX_TILES) {
                         li {
                             a href={ (kind) "/index.html?standing=" (count.standing.word) } {
                                 strong { (thousands(count.servers)) }
                                 (parts::pill(&count.standing))
                                 small {
-                                    @if population.is_whole { (percent(count.servers, all)) }
-                                    " of " (thousands(all)) " listed"
+                                    @if population.is_whole { (percent(count.servers, listed)) }
+                                    " of " (thousands(listed)) " listed"
                                 }
                             }
                         }
@@ -63,9 +65,9 @@ fn section(population: &Population) -> Markup {
             p.source {
                 "Measured on " (population.cite.date) ". " (thousands(population.attempted)) " of "
                 (thousands(population.planned))
-                " planned were attempted. The catalogues were " (read(population.frame_read_state))
+                " planned were attempted. The catalogues were " (read_state(population.frame_read_state))
                 " and the probe was "
-                (read(population.probe_read_state)) ". Signed record: " (parts::record("", &population.cite)) "."
+                (read_state(population.probe_read_state)) ". Signed record: " (parts::record("", &population.cite)) "."
             }
         }
     }

@@ -1,13 +1,14 @@
-//! What stands around every page.
+//! The head, the menu and the footer that every page has.
 
 use census_model::text::with_invisibles_shown;
 use maud::{DOCTYPE, Markup, html};
 
-use crate::api::Site;
+use super::parts::aria_current;
+use crate::content::Site;
 
 /// Nothing inline, and nothing from elsewhere.
-pub(crate) const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
-                                 connect-src 'self'; form-action 'self'; base-uri 'none'";
+pub(crate) const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; \
+    img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'";
 
 pub(super) struct Page {
     /// At most one folder deep.
@@ -36,7 +37,7 @@ impl Page {
             html lang="en" {
                 head {
                     meta charset="utf-8";
-                    meta http-equiv="Content-Security-Policy" content=(POLICY);
+                    meta http-equiv="Content-Security-Policy" content=(CONTENT_SECURITY_POLICY);
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     meta name="color-scheme" content="light dark";
                     title { (self.title) " · MCP census" }
@@ -60,7 +61,8 @@ impl Page {
                             }
                             nav aria-label="Site" {
                                 @for (name, path) in menu {
-                                    a href={ (root) (path) } aria-current=[(name == self.section).then_some("true")] { (name) }
+                                    @let current = aria_current(name == self.section);
+                                    a href={ (root) (path) } aria-current=[current] { (name) }
                                 }
                             }
                         }

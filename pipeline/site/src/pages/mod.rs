@@ -1,5 +1,6 @@
 //! The pages. Every link is relative, every value is escaped as it goes in, and no other people's URL is a link.
 
+mod api;
 mod changes;
 mod directory;
 mod home;
@@ -10,13 +11,10 @@ mod releases;
 mod server;
 
 use census_model::files;
-pub(crate) use layout::POLICY;
+pub(crate) use layout::CONTENT_SECURITY_POLICY;
 use rayon::prelude::*;
 
-use crate::{
-    api::{Site, Summary},
-    output::Output,
-};
+use crate::{api::Summary, content::Site, output::Output};
 
 const ASSETS: [(&str, &str); 3] = [
     ("assets/site.css", include_str!("../../assets/site.css")),
@@ -29,23 +27,31 @@ pub(crate) fn server_path(server: &Summary) -> String {
 }
 
 pub(crate) fn write(site: &Site, output: &Output) -> files::Result<()> {
-    let single = [
-        home::home(site),
-        changes::changes(site),
-        changes::trends(site),
-        method::method(site),
-        method::api(site),
-        releases::corrections(site),
-        releases::downloads(site),
-    ];
     let write = |page: layout::Page| output.write(&page.path, page.render(site));
-    single.into_iter().chain(directory::lists(site)).chain(directory::dead(site)).try_for_each(write)?;
-    let paged: Vec<_> = site.directories.iter().flat_map(|it| &it.servers).filter(|it| it.summary.has_page).collect();
-    paged
-        .par_iter()
-        .map(|it| write(server::page(site, it)))
-        .collect::<Vec<_>>()
-        .into_iter()
-        .collect::<files::Result<()>>()?;
-    ASSETS.iter().try_for_each(|(name, text)| output.write(name, text))
+    write(home::home(site))?;
+    write(changes::changes(site))?;
+    write(changes::trends(site))?;
+    write(method::method(site))?;
+    write(api::api(site))?;
+    write(releases::corrections(site))?;
+    write(releases::downloads(site))?;
+    for (population, directory) in site.populations() {
+        for page in directory::lists(site, population, &directory.servers) {
+            write(page)?;
+        }
+    }
+    for page in directory::dead(site) {
+        write(page)?;
+    }
+
+    let with_page: Vec<_> = site.servers().filter(|server| server.summary.has_page).collect();
+    // Collected in order, so that the same failure is reported however the threads ran.
+    let results: Vec<_> = with_page.par_iter().map(|server| write(server::page(site, server))).collect();
+    for result in results {
+        result?;
+    }
+    for (name, text) in ASSETS {
+        output.write(name, text)?;
+    }
+    Ok(())
 }

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use super::server_path;
 use crate::{
     api::{Chart, Cite, Population, Standing, Summary},
-    gather::in_plain_words,
+    words::{capitalized, in_plain_words},
 };
 
 /// The style sheet puts a sign before each tone, so that none is told by colour alone.
@@ -20,6 +20,7 @@ pub(super) fn standing(server: &Summary) -> Markup {
     }
 }
 
+/// The cell that heads a server's row.
 pub(super) fn named(root: &str, server: &Summary) -> Markup {
     html! {
         th.named scope="row" {
@@ -39,26 +40,37 @@ pub(super) fn count(value: Option<impl Into<u64>>) -> String {
     value.map_or("–".to_owned(), |value| thousands(value.into()))
 }
 
+/// A link to the signed record.
 pub(super) fn record(root: &str, cite: &Cite) -> Markup {
     html! { a href={ (root) (cite.record) } title={ "SHA-256 " (cite.record_sha256) } { (cite.release) } }
 }
 
 /// `text` with a capital and a full stop.
 pub(super) fn sentence(text: &str) -> String {
-    let mut text = format!("{}.", text.trim_end_matches('.'));
-    text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-    text
+    capitalized(format!("{}.", text.trim_end_matches('.')))
 }
 
-/// Headings are divided by `|`, and one that ends in `:` is over numbers. It scrolls by itself where it is too wide.
-pub(super) fn table(label: &str, headings: &str, rows: Markup) -> Markup {
+/// The value of `aria-current`, which only the link to the current page has.
+pub(super) fn aria_current(is_current: bool) -> Option<&'static str> {
+    if is_current { Some("true") } else { None }
+}
+
+/// A column's heading. Numbers are aligned to the right.
+pub(super) enum Heading {
+    Text(&'static str),
+    Number(&'static str),
+}
+
+/// It scrolls by itself where it is too wide.
+pub(super) fn table(label: &str, headings: &[Heading], rows: Markup) -> Markup {
     html! {
         div.scroll tabindex="0" role="group" aria-label=(label) {
             table {
                 thead {
                     tr {
-                        @for heading in headings.split('|') {
-                            th.n[heading.ends_with(':')] scope="col" { (heading.trim_end_matches(':')) }
+                        @for heading in headings {
+                            @let (Heading::Text(name) | Heading::Number(name)) = heading;
+                            th.n[matches!(heading, Heading::Number(_))] scope="col" { (name) }
                         }
                     }
                 }
@@ -93,6 +105,6 @@ pub(super) fn caveats(population: &Population) -> Markup {
     html! { @for caveat in &population.caveats { p.caveat { (caveat) } } }
 }
 
-pub(super) fn bullets<'a>(lines: impl IntoIterator<Item = &'a String>) -> Markup {
+pub(super) fn bullets(lines: &[String]) -> Markup {
     html! { ul { @for line in lines { li { (line) } } } }
 }

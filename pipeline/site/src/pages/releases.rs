@@ -1,10 +1,13 @@
-//! The releases themselves: their corrections, and their files.
+//! Two pages on the releases themselves: their corrections, and their files.
 
 use census_model::text::{counted, thousands};
 use maud::{Markup, html};
 
 use super::{layout::Page, parts};
-use crate::api::{Corrected, Release, Site};
+use crate::{
+    api::{Corrected, Release},
+    content::Site,
+};
 
 pub(super) fn corrections(site: &Site) -> Page {
     let body = html! {
@@ -62,14 +65,16 @@ pub(super) fn downloads(site: &Site) -> Page {
     Page { path: "downloads.html".to_owned(), title: "Downloads".to_owned(), section: "Downloads", body }
 }
 
+/// A link to the file with this ending. After a regrade there are several, and the newest sorts last.
+fn download_button(release: &Release, label: &str, ending: &str) -> Markup {
+    html! {
+        @if let Some(file) = release.files.iter().rfind(|file| file.path.ends_with(ending)) {
+            a href={ (release.folder) (file.path) } { (label) }
+        }
+    }
+}
+
 fn files(release: &Release) -> Markup {
-    let newest = |ending: &str| {
-        release
-            .files
-            .iter()
-            .rfind(|file| file.path.ends_with(ending))
-            .map(|file| format!("{}{}", release.folder, file.path))
-    };
     html! {
         section.card {
             h2 { (release.cite.release) @if release.is_withdrawn { " " span.pill.bad { "Withdrawn" } } }
@@ -78,9 +83,8 @@ fn files(release: &Release) -> Markup {
             }
             p.buttons {
                 a href=(release.cite.record) { "Signed record" }
-                @for (name, ending) in [("Rows as Parquet", "results.parquet"), ("Rows as JSON Lines", "results.public.jsonl.gz")] {
-                    @if let Some(path) = newest(ending) { a href=(path) { (name) } }
-                }
+                (download_button(release, "Rows as Parquet", "results.parquet"))
+                (download_button(release, "Rows as JSON Lines", "results.public.jsonl.gz"))
             }
             dl.facts {
                 div { dt { "Signer" } dd { code { (release.did) } } }

@@ -1,17 +1,27 @@
+//! One server's page: how it stands and why, its tools and its history, and what its operator can do.
+
 use census_kinds::Ranking;
 use census_model::text::counted;
 use maud::{Markup, html};
 
-use super::{layout::Page, parts, server_path};
+use super::{
+    layout::Page,
+    parts::{
+        self,
+        Heading::{Number, Text},
+    },
+    server_path,
+};
 use crate::{
-    api::{Conformance, Server, Site, shard_path},
+    api::{Conformance, Server, shard_path},
     badge,
-    gather::in_plain_words,
+    content::Site,
+    words::in_plain_words,
 };
 
 const ROOT: &str = "../";
 /// A longer list is folded.
-const MOST_VALUES_SHOWN: usize = 14;
+const MAX_VALUES_SHOWN: usize = 14;
 
 pub(super) fn page(site: &Site, server: &Server) -> Page {
     let summary = &server.summary;
@@ -42,9 +52,9 @@ pub(super) fn page(site: &Site, server: &Server) -> Page {
         (points(server))
         (tools(server))
         (history(server))
-        @if let Some(found) = &server.conformance { (conformance(found)) }
+        @if let Some(results) = &server.conformance { (conformance(results)) }
         (facts(server))
-        (for_others(site, server))
+        (citation_and_contact(site, server))
     };
     Page { path: server_path(summary), title: summary.name.clone(), section: "Directory", body }
 }
@@ -53,7 +63,7 @@ fn points(server: &Server) -> Markup {
     html! {
         @if !server.points.is_empty() {
             h2 { "How it scored" }
-            (parts::table("Points", "Observation|Rule|Points:", html! {
+            (parts::table("Points", &[Text("Observation"), Text("Rule"), Number("Points")], html! {
                 @for point in &server.points {
                     tr {
                         td { (parts::sentence(&point.observation)) } td.soft { (point.rule) }
@@ -96,11 +106,14 @@ fn history(server: &Server) -> Markup {
     html! {
         @if !server.history.is_empty() {
             h2 { "History" }
-            (parts::table("History", "Date|State|Signed record", html! {
+            (parts::table("History", &[Text("Date"), Text("State"), Text("Signed record")], html! {
                 @for past in &server.history {
                     tr {
                         td.whole { (past.cite.date) }
-                        td { (parts::state(past.state.as_deref())) @if let Some(reason) = &past.reason { " " code { (reason) } } }
+                        td {
+                            (parts::state(past.state.as_deref()))
+                            @if let Some(reason) = &past.reason { " " code { (reason) } }
+                        }
                         td { (parts::record(ROOT, &past.cite)) }
                     }
                 }
@@ -108,7 +121,7 @@ fn history(server: &Server) -> Markup {
         }
         @if !server.drift.is_empty() {
             h2 { "How its tools changed" }
-            (parts::table("Changes to its tools", "Release|Tool|Class|Change", html! {
+            (parts::table("Changes to its tools", &[Text("Release"), Text("Tool"), Text("Class"), Text("Change")], html! {
                 @for drift in &server.drift {
                     tr {
                         td { (drift.release) }
@@ -125,16 +138,16 @@ fn history(server: &Server) -> Markup {
     }
 }
 
-fn conformance(found: &Conformance) -> Markup {
+fn conformance(results: &Conformance) -> Markup {
     html! {
         h2 { "Conformance" }
         p {
-            "It passed " (counted(found.passed as u64, "rule")) " and failed " (found.failed.len()) "; "
-            (found.not_checked) " could not be checked."
+            "It passed " (counted(results.passed as u64, "rule")) " and failed " (results.failed.len()) "; "
+            (results.not_checked) " could not be checked."
         }
-        @if !found.failed.is_empty() {
-            (parts::table("Rules that it failed", "Rule|Level|To pass", html! {
-                @for rule in &found.failed {
+        @if !results.failed.is_empty() {
+            (parts::table("Rules that it failed", &[Text("Rule"), Text("Level"), Text("To pass")], html! {
+                @for rule in &results.failed {
                     tr {
                         td { code { (rule.id) } } td { (rule.level) }
                         td { (parts::sentence(rule.about)) small { (rule.fix) } }
@@ -155,7 +168,7 @@ fn facts(server: &Server) -> Markup {
                     div {
                         dt { (fact.name) }
                         dd {
-                            @if fact.values.len() > MOST_VALUES_SHOWN {
+                            @if fact.values.len() > MAX_VALUES_SHOWN {
                                 details { summary { (fact.values.len()) " in all" } (lines(&fact.values)) }
                             } @else { (lines(&fact.values)) }
                         }
@@ -166,7 +179,7 @@ fn facts(server: &Server) -> Markup {
     }
 }
 
-fn for_others(site: &Site, server: &Server) -> Markup {
+fn citation_and_contact(site: &Site, server: &Server) -> Markup {
     let summary = &server.summary;
     let badge = format!("{ROOT}{}", badge::path(&server.summary));
     let release = site.index.releases.iter().find(|release| release.cite.release == server.cite.release);
@@ -182,7 +195,7 @@ fn for_others(site: &Site, server: &Server) -> Markup {
         h2 { "Badge" }
         p {
             a #badge href=(badge) {
-                img src=(badge) alt={ "MCP census: " (badge::words(summary)) } width=(badge::WIDTH) height="20";
+                img src=(badge) alt={ "MCP census: " (badge::text(summary)) } width=(badge::WIDTH) height="20";
             }
         }
         p #snippet hidden { code {} }
@@ -190,7 +203,7 @@ fn for_others(site: &Site, server: &Server) -> Markup {
         ul {
             li {
                 strong { "To see why" }
-                ", run " code { "mcp-census show THIS-SITE/" (release.map_or("", |it| &it.folder)) " ENDPOINT" } "."
+                ", run " code { "mcp-census show THIS-SITE/" (release.map_or("", |release| &release.folder)) " ENDPOINT" } "."
                 @if server.kind.asks_mcp_endpoints {
                     " " code { "mcp-census check URL" } " asks your server again, and says how to fix what it finds."
                 }

@@ -1,4 +1,6 @@
 //! Scores of remote servers, under a rubric that is data. A score is a view, and no part of a signed record.
+//!
+//! The numbers are in `rubric.toml`. The site publishes the rubric, and its doc comments as a schema.
 
 pub(crate) mod movers;
 #[cfg(test)]
@@ -91,6 +93,11 @@ pub static RUBRIC: LazyLock<Rubric> =
     LazyLock::new(|| toml::from_str(include_str!("rubric.toml")).expect("a test reads it"));
 
 impl Measure {
+    /// The others are facts, which hold or do not.
+    fn is_count(self) -> bool {
+        matches!(self, Self::Tools | Self::Tokens | Self::HandshakeMs | Self::Stars | Self::DaysSincePush)
+    }
+
     fn in_words(self, value: u64) -> String {
         match self {
             Self::Tools => counted(value, "tool"),
@@ -104,25 +111,35 @@ impl Measure {
 }
 
 impl Rule {
+    /// How often this value earns the rule's points.
     fn times(&self, value: u64) -> u32 {
-        let times = match self.per {
-            Some(per) => u32::try_from(value / per).unwrap_or(u32::MAX),
-            None if self.log10 => value.checked_ilog10().unwrap_or(0),
-            None => (self.from.unwrap_or(0)..=self.to.unwrap_or(u64::MAX)).contains(&value).into(),
+        let times = if let Some(per) = self.per {
+            u32::try_from(value / per).unwrap_or(u32::MAX)
+        } else if self.log10 {
+            value.checked_ilog10().unwrap_or(0)
+        } else {
+            let range = self.from.unwrap_or(0)..=self.to.unwrap_or(u64::MAX);
+            u32::from(range.contains(&value))
         };
         times.min(self.most.unwrap_or(u32::MAX))
     }
 
     /// When it gives its points.
     pub fn in_words(&self) -> String {
-        let most = self.most.map(|most| format!(", at most {most} times")).unwrap_or_default();
-        match (self.per, self.from.map(thousands), self.to.map(thousands)) {
-            _ if self.measure >= Measure::Licence => "if so".to_owned(),
-            _ if self.log10 => format!("for each power of ten{most}"),
-            (Some(per), ..) => format!("for each {per}{most}"),
-            (_, Some(from), Some(to)) => format!("{from} to {to}"),
-            (_, Some(from), None) => format!("{from} or more"),
-            (_, None, to) => format!("{} or fewer", to.unwrap_or_default()),
+        if !self.measure.is_count() {
+            return "if so".to_owned();
+        }
+        let limit = self.most.map(|most| format!(", at most {most} times")).unwrap_or_default();
+        if self.log10 {
+            return format!("for each power of ten{limit}");
+        }
+        if let Some(per) = self.per {
+            return format!("for each {per}{limit}");
+        }
+        match (self.from.map(thousands), self.to.map(thousands)) {
+            (Some(from), Some(to)) => format!("{from} to {to}"),
+            (Some(from), None) => format!("{from} or more"),
+            (None, to) => format!("{} or fewer", to.unwrap_or_default()),
         }
     }
 }
@@ -130,23 +147,28 @@ impl Rule {
 impl Rubric {
     /// They add up to the score. `placed_by` is the observation that gave the band.
     pub fn points(&self, band: Band, placed_by: &str, observed: &Observations) -> Vec<Point> {
-        let Some(own) = self.bands.iter().find(|own| own.band == band) else { return Vec::new() };
-        let earned = own.rules.iter().filter_map(|rule| {
-            let value = *observed.get(&rule.measure)?;
-            let points = Some(rule.points * i64::from(rule.times(value))).filter(|points| *points != 0)?;
-            Some(Point { points, observation: rule.measure.in_words(value), rule: rule.in_words() })
-        });
-        let base =
-            Point { points: own.base, observation: placed_by.to_owned(), rule: "the base of its band".to_owned() };
-        let mut points: Vec<_> = [base].into_iter().chain(earned).collect();
+        let Some(BandRules { floor, cap, base, rules, .. }) = self.bands.iter().find(|rules| rules.band == band) else {
+            return Vec::new();
+        };
+        let mut points =
+            vec![Point { points: *base, observation: placed_by.to_owned(), rule: "the base of its band".to_owned() }];
+        for rule in rules {
+            let Some(&value) = observed.get(&rule.measure) else { continue };
+            let earned = rule.points * i64::from(rule.times(value));
+            if earned != 0 {
+                points.push(Point { points: earned, observation: rule.measure.in_words(value), rule: rule.in_words() });
+            }
+        }
+        // A sum outside the band gets one more line, which brings it back in.
         let sum: i64 = points.iter().map(|point| point.points).sum();
-        let held = Some(sum.clamp(own.floor, own.cap) - sum).filter(|change| *change != 0);
-        let rule = format!("its band runs from {} to {}", own.floor, own.cap);
-        points.extend(held.map(|points| Point {
-            points,
-            observation: format!("the points above come to {sum}"),
-            rule,
-        }));
+        let score = sum.clamp(*floor, *cap);
+        if score != sum {
+            points.push(Point {
+                points: score - sum,
+                observation: format!("the points above come to {sum}"),
+                rule: format!("its band runs from {floor} to {cap}"),
+            });
+        }
         points
     }
 }

@@ -32,9 +32,11 @@ fn worked_examples() {
 
 #[test]
 fn a_gap_is_between_ranks_and_a_tie_makes_none() {
-    assert_eq!(movers::gaps(&[(900, 3), (50, 46), (1, 80)]), [-2, 0, 2]);
-    assert_eq!(movers::gaps(&[(5, 80); 40]), [0; 40]);
-    assert_eq!(movers::gaps(&(0..40).map(|stars| (stars, 90)).collect::<Vec<_>>()), [0; 40]);
+    let server = |stars, score| movers::Ranked { stars, score };
+    assert_eq!(movers::gaps(&[server(900, 3), server(50, 46), server(1, 80)]), [-2, 0, 2]);
+    assert_eq!(movers::gaps(&[server(5, 80); 40]), [0; 40]);
+    let same_score: Vec<_> = (0..40).map(|stars| server(stars, 90)).collect();
+    assert_eq!(movers::gaps(&same_score), [0; 40]);
 }
 
 fn observations() -> impl Strategy<Value = Observations> {
@@ -42,7 +44,12 @@ fn observations() -> impl Strategy<Value = Observations> {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 2000, ..Config::default() })]
+    #![proptest_config(Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        cases: 2000,
+        ..Config::default()
+    })]
 
     #[test]
     fn bands_never_overlap(one in observations(), other in observations()) {

@@ -1,13 +1,18 @@
-//! Serves a built site, and a read-only MCP server over its API.
+//! `serve`: the files of a built site, and a read-only MCP server that answers from its API.
+//!
+//! Over HTTP, every request first passes the [`RequestGuard`].
 
 mod mcp;
+mod queries;
+mod rate_limit;
 mod request_guard;
 
 use std::{io, net::SocketAddr, path::Path, sync::Arc};
 
 use axum::{Router, middleware::from_fn_with_state};
 use census_model::files;
-use mcp::{Api, Tools};
+use mcp::Tools;
+use queries::BuiltSite;
 pub use request_guard::{DEFAULT_RATE, RequestGuard};
 use rmcp::{
     ServiceExt as _,
@@ -19,22 +24,24 @@ use rmcp::{
 use tokio::net::TcpListener;
 use tower_http::services::ServeDir;
 
-const REQUEST_BYTES: usize = 64 << 10;
+const MAX_REQUEST_BYTES: usize = 64 << 10;
 
-pub struct Server(Arc<Api>);
+pub struct Server(Arc<BuiltSite>);
 
 impl Server {
     /// Reads the lists once. After building the site anew, start the server anew.
     pub fn open(site: &Path) -> files::Result<Self> {
-        Api::read(site).map(|api| Self(api.into()))
+        Ok(Self(Arc::new(BuiltSite::read(site)?)))
     }
 
     /// Keeps no session, in either era. It ends only when it is dropped.
     pub async fn over_http(self, listener: TcpListener, guard: RequestGuard) -> io::Result<()> {
         // The guard checks `Host` and `Origin`, for the pages too.
-        let config =
-            StreamableHttpServerConfig::default().disable_allowed_hosts().with_max_request_body_bytes(REQUEST_BYTES);
-        let config = config.with_legacy_session_mode(false).with_json_response(true);
+        let config = StreamableHttpServerConfig::default()
+            .disable_allowed_hosts()
+            .with_max_request_body_bytes(MAX_REQUEST_BYTES)
+            .with_legacy_session_mode(false)
+            .with_json_response(true);
         let pages = ServeDir::new(&self.0.root);
         let mcp = StreamableHttpService::new(
             move || Ok(Tools(self.0.clone())),
@@ -51,7 +58,10 @@ impl Server {
     /// Until standard input ends.
     pub async fn over_stdio(self) -> io::Result<()> {
         match Tools(self.0).serve((tokio::io::stdin(), tokio::io::stdout())).await {
-            Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
+            Ok(running) => {
+                running.waiting().await.map_err(io::Error::other)?;
+                Ok(())
+            }
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(why) => Err(io::Error::other(why)),
         }

@@ -1,55 +1,86 @@
 use census_model::frame::SourceFormat;
 
 use super::*;
+use crate::listings::{
+    Server, Source,
+    Status::{self, Active, Deleted, Deprecated},
+};
 
-/// Each server is its name, its status and the hosts of its URLs, such as `a active x y`.
-fn source(name: &str, is_whole: bool, servers: &[&str]) -> Source {
-    let server = |line: &&str| {
-        let words: Vec<_> = line.split(' ').collect();
-        let status = match words[1] {
-            "deleted" => Status::Deleted,
-            "deprecated" => Status::Deprecated,
-            _ => Status::Active,
-        };
-        let endpoints = words[2..].iter().map(|host| format!("https://{host}.test")).collect();
-        (words[0].to_owned(), Server { version: None, status, endpoints })
-    };
-    let servers = servers.iter().map(server).collect();
-    Source { name: name.into(), format: SourceFormat::RegistryDump, is_file: true, is_whole, servers }
+/// A server's name, its status, and the first label of its URL's host if it has a URL.
+type Listed = (&'static str, Status, Option<&'static str>);
+
+const BEFORE: [Listed; 7] = [
+    ("a", Active, Some("a")),
+    ("b", Active, Some("b")),
+    ("c", Active, Some("c")),
+    ("d", Active, Some("d")),
+    ("e", Active, Some("e")),
+    ("f", Active, Some("f")),
+    ("old-name", Active, Some("g")),
+];
+const AFTER: [Listed; 7] = [
+    ("a", Active, Some("a")),
+    ("b", Deprecated, Some("b")),
+    ("c", Active, Some("x")),
+    ("d", Active, None),
+    ("e", Deleted, Some("e")),
+    ("new-name", Active, Some("g")),
+    ("y", Active, Some("y")),
+];
+
+fn whole(name: &str, listed: &[Listed]) -> Source {
+    let mut servers = BTreeMap::new();
+    for (name, status, host) in listed {
+        let endpoints = host.iter().map(|host| format!("https://{host}.test")).collect();
+        servers.insert(name.to_string(), Server { version: None, status: *status, endpoints });
+    }
+    Source { name: name.into(), format: SourceFormat::RegistryDump, is_file: true, is_whole: true, servers }
 }
 
-fn between(before: Vec<Source>, after: Vec<Source>) -> (Turnover, Vec<String>) {
-    let turnover = Turnover::between(&Listings { sources: before }, &Listings { sources: after });
-    let fates = turnover.urls.iter().map(|url| format!("{} {}", &url.endpoint[8..9], url.fate)).collect();
-    (turnover, fates)
+fn partial(name: &str, listed: &[Listed]) -> Source {
+    Source { is_whole: false, ..whole(name, listed) }
 }
 
-const BEFORE: [&str; 7] =
-    ["a active a", "b active b", "c active c", "d active d", "e active e", "f active f", "old-name active g"];
-const AFTER: [&str; 7] =
-    ["a active a", "b deprecated b", "c active x", "d active", "e deleted e", "new-name active g", "y active y"];
+fn between(before: Vec<Source>, after: Vec<Source>) -> Turnover {
+    Turnover::between(&Listings { sources: before }, &Listings { sources: after })
+}
+
+/// Each as the first label of its host and its fate.
+fn fates(turnover: &Turnover) -> Vec<String> {
+    let label = |url: &UrlFate| url.endpoint.trim_start_matches("https://").trim_end_matches(".test").to_owned();
+    turnover.urls.iter().map(|url| format!("{} {}", label(url), url.fate)).collect()
+}
 
 #[test]
 fn every_fate_is_told_apart_and_a_renamed_server_keeps_its_url() {
-    let (turnover, fates) = between(vec![source("may", true, &BEFORE)], vec![source("june", true, &AFTER)]);
-    assert_eq!(fates, ["b deprecated", "c superseded", "d dropped", "e removed", "f removed", "x successor", "y new"]);
-    let SourceTurnover { added, removed, deprecated, moved, .. } = turnover.sources[0];
-    assert_eq!((added, removed, deprecated, moved), (Some(2), Some(3), 1, 1));
-    assert_eq!([Fate::Removed, Fate::New].map(|fate| turnover.shares[&fate].per_url.of), [7, 5]);
+    let turnover = between(vec![whole("may", &BEFORE)], vec![whole("june", &AFTER)]);
+    assert_eq!(
+        fates(&turnover),
+        ["b deprecated", "c superseded", "d dropped", "e removed", "f removed", "x successor", "y new"]
+    );
+    let source = &turnover.sources[0];
+    assert_eq!(source.added, Some(2));
+    assert_eq!(source.removed, Some(3));
+    assert_eq!(source.deprecated, 1);
+    assert_eq!(source.moved, 1);
+    assert_eq!(turnover.shares[&Fate::Removed].per_url.of, 7);
+    assert_eq!(turnover.shares[&Fate::New].per_url.of, 5);
 }
 
 #[test]
 fn a_partial_read_shows_no_absence() {
-    let (turnover, fates) = between(vec![source("r", false, &BEFORE)], vec![source("r", false, &AFTER)]);
-    assert_eq!(fates[3..], ["e removed", "f unseen", "x successor", "y first_seen"]);
-    assert_eq!((turnover.sources[0].added, turnover.sources[0].removed), (None, None));
+    let turnover = between(vec![partial("registry", &BEFORE)], vec![partial("registry", &AFTER)]);
+    assert_eq!(fates(&turnover)[3..], ["e removed", "f unseen", "x successor", "y first_seen"]);
+    assert_eq!(turnover.sources[0].added, None);
+    assert_eq!(turnover.sources[0].removed, None);
     assert!(turnover.shares.is_empty());
 }
 
 #[test]
 fn a_source_that_only_one_frame_read_is_left_out() {
-    let before = vec![source("same", true, &["a active a"]), source("one", true, &BEFORE), source("two", true, &[])];
-    let (turnover, fates) = between(before, vec![source("same", true, &["a active a"]), source("three", true, &AFTER)]);
-    assert!(fates.is_empty());
+    let before = vec![whole("same", &BEFORE[..1]), whole("one", &BEFORE), whole("two", &[])];
+    let after = vec![whole("same", &BEFORE[..1]), whole("three", &AFTER)];
+    let turnover = between(before, after);
+    assert!(turnover.urls.is_empty());
     assert!(turnover.sources_left_out.iter().eq(["one", "three", "two"]));
 }

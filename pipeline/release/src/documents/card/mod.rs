@@ -8,7 +8,6 @@ mod probe;
 
 use census_kinds::Report;
 use census_model::{
-    self,
     correction::Correction,
     text::{counted, percent, thousands},
 };

@@ -1,7 +1,6 @@
 //! The card's account of the plan, and of the cohorts that it took from earlier releases.
 
 use census_model::{
-    self,
     figures::Measurements,
     plan::{Cohort, PlanFigures, RankedBy, Rule, Weight},
     reach::Finding,

@@ -2,7 +2,6 @@
 
 use census_kinds::Report;
 use census_model::{
-    self,
     figures::Spread,
     row::State,
     text::{counted, one_line, percent, thousands},
