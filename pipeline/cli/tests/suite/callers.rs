@@ -5,9 +5,9 @@ use std::fs::File;
 use census_lab::Logged;
 use serde_json::json;
 
-use crate::harness::{Ran, Scratch, serve};
+use crate::harness::{Scratch, serve};
 
-const LOG: &str = "time,address,user_agent,method,path,status,accept,rpc_method,own
+pub const LOG: &str = "time,address,user_agent,method,path,status,accept,rpc_method,own
 2026-09-25T07:00:00Z,192.0.2.1,probe/1 (at 192.0.2.1; https://p.example/?k=hush),POST,/mcp?key=hush,200,,initialize,
 2026-09-25T07:00:01Z,192.0.2.2:4000,node\u{1b}[2J,GET,https://u:hush@a.example/mcp?key=hush,405,text/event-stream,,0
 2026-09-25T07:00:02Z,192.0.2.2,node\u{1b}[2J,GET,/mcp/.well-known/oauth-protected-resource?hush,404,,,
@@ -22,8 +22,10 @@ fn no_address_query_or_escape_reaches_the_output() {
     let scratch = Scratch::new();
     scratch.write("log", LOG);
     let command = "callers log --own-address 198.51.100.0/24 --own-agent our-check";
-    let text =
-        scratch.ok(command).ends(0, "1 unreadable line, the first being line 5").ends(0, "3 requests of your own");
+    let text = scratch
+        .ok(command)
+        .stdout_has("1 unreadable line, the first being line 5")
+        .stdout_has("3 requests of your own");
     let as_json = scratch.ok(&format!("{command} --json"));
     for out in [&text.out, &as_json.out] {
         assert!(!out.contains("192.0.2") && !out.contains("hush") && !out.contains('\u{1b}'), "{out}");
@@ -42,25 +44,23 @@ fn no_address_query_or_escape_reaches_the_output() {
 fn hashes_can_be_compared_only_under_one_key() {
     let scratch = Scratch::new();
     scratch.write("log", LOG);
-    let run = |key: &str| -> Ran {
-        scratch.command("callers log --json").env("MCP_CENSUS_CALLERS_KEY", key).output().unwrap().into()
-    };
+    let run = |key: &str| scratch.run_with_env(&[("MCP_CENSUS_CALLERS_KEY", key)], "callers log --json");
     let hashes = |key| run(key).json()["clients"][0]["address_hashes"].clone();
     assert_eq!(hashes("a key of some length"), hashes("a key of some length"));
     assert_ne!(hashes("a key of some length"), hashes("another key, as long"));
     assert_ne!(hashes(""), hashes(""));
-    run("short").ends(2, "16 characters");
+    run("short").exits(2).stderr_has("16 characters");
 }
 
 #[test]
 fn what_a_log_cannot_show_is_not_taken_for_nothing() {
     let scratch = Scratch::new();
     scratch.write("thin", "path,status\n/mcp,200\n");
-    scratch.ok("callers thin").ends(0, "unknown: the log has no rpc_method");
-    scratch.run("callers thin --own-address 192.0.2.1").ends(2, "--column address=NAME");
+    scratch.ok("callers thin").stdout_has("unknown: the log has no rpc_method");
+    scratch.run("callers thin --own-address 192.0.2.1").exits(2).stderr_has("--column address=NAME");
     scratch.write("other", "a,b\n1,2\n");
-    scratch.run("callers other").ends(2, "--column");
-    scratch.ok("callers other thin").ends(0, "other: 2 unreadable lines");
+    scratch.run("callers other").exits(2).stderr_has("--column");
+    scratch.ok("callers other thin").stdout_has("other: 2 unreadable lines");
 }
 
 #[test]

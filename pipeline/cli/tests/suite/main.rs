@@ -31,6 +31,7 @@ mod shards;
 mod siblings;
 mod signals;
 mod site;
+mod snapshots;
 mod stages;
 mod stored;
 mod timestamps;
