@@ -42,7 +42,8 @@ pub fn holdings(repositories: usize) -> Holdings {
 pub fn with_providers(holdings: Holdings) -> (Scratch, Providers) {
     let scratch = Scratch::new();
     let providers = serve(Providers::start(holdings));
-    let services = Provider::ALL.map(|it| format!("{} = '{}'\n", it.name(), providers.url(it))).concat();
+    let services =
+        Provider::ALL.map(|provider| format!("{} = '{}'\n", provider.name(), providers.url(provider))).concat();
     let settings = "[network]\nallow_net = ['127.0.0.1']\n[frame]\npage_interval = '1ms'\n[services]\n";
     scratch.write("census.toml", format!("{settings}{services}"));
     scratch.write("urls.txt", "http://127.0.0.1:9/mcp");
@@ -166,7 +167,7 @@ fn each_token_goes_to_its_own_api_alone_and_is_never_written() {
     let mut frame =
         scratch.command("frame run --source hf-spaces --source a2aregistry --source docker --source smithery");
     frame.envs([("HF_TOKEN", "token-hf"), ("GH_TOKEN", "token-gh"), ("SMITHERY_API_KEY", "token-sm")]);
-    Ran::from(frame.output().unwrap()).ends(0, "Frame EXHAUSTED");
+    Ran::from(frame.output().unwrap()).exits(0).stdout_has("Frame EXHAUSTED");
     for (provider, token) in [
         (Provider::HfSpaces, Some("Bearer token-hf")),
         (Provider::GitHub, Some("Bearer token-gh")),

@@ -50,10 +50,16 @@ fn each_rule_has_a_server_that_fails_it_alone_and_one_that_passes() {
         assert_eq!(with_status(&check(&url, ""), "fail"), expected.into_iter().collect(), "{name}");
         assert!(flawed.requests(name).iter().all(|seen| seen.rpc.as_deref() != Some("tools/call")));
     }
-    let corpus = serve(Corpus::start_only(|it| !it.heavy && (it.expected.contains("quirks") || it.listed_as == "sse")));
+    let corpus = serve(Corpus::start_only(|specimen| {
+        !specimen.heavy && (specimen.expected.contains("quirks") || specimen.listed_as == "sse")
+    }));
     for server in corpus.servers() {
         let transport = if server.specimen.listed_as == "sse" { "--sse" } else { "" };
-        server.direct_url.iter().filter(|url| url.starts_with("http:")).for_each(|url| _ = check(url, transport));
+        if let Some(url) = &server.direct_url
+            && url.starts_with("http:")
+        {
+            check(url, transport);
+        }
     }
     let all: BTreeSet<_> = RULES.iter().copied().flatten().map(|rule| rule.id.to_owned()).collect();
     assert_eq!((all.difference(&passed).next(), all.difference(&failed).collect::<Vec<_>>()), (None, vec![]));
@@ -64,17 +70,20 @@ fn the_exit_status_follows_the_level_and_every_format_names_the_rule() {
     let scratch = Scratch::new();
     let flawed = serve(Flawed::start());
     let check = |name, more| scratch.run(&format!("check {} {QUICK} {more}", url(&flawed, name)));
-    check("sound", "").ends(0, "2026-07-28, 2025-11-25, 2025-06-18, 2025-03-26").ends(0, "refuses   2024-11-05");
+    check("sound", "")
+        .exits(0)
+        .stdout_has("2026-07-28, 2025-11-25, 2025-06-18, 2025-03-26")
+        .stdout_has("refuses   2024-11-05");
     let count = |what| {
         flawed.requests("sound").iter().filter(|seen| seen.method == what || seen.rpc.as_deref() == Some(what)).count()
     };
     assert_eq!((count("initialize"), count("DELETE")), (5, 5), "every session is ended");
-    check("tool-names", "").ends(0, "FAIL SHOULD tool-names: get the forecast");
-    check("tool-names", "--fail-on should --format markdown").ends(1, "| `fail` | SHOULD | `tool-names` |");
-    let results = &check("get-stream", "--format sarif").ends(1, "").json()["runs"][0]["results"];
+    check("tool-names", "").exits(0).stdout_has("FAIL SHOULD tool-names: get the forecast");
+    check("tool-names", "--fail-on should --format markdown").exits(1).stdout_has("| `fail` | SHOULD | `tool-names` |");
+    let results = &check("get-stream", "--format sarif").exits(1).json()["runs"][0]["results"];
     assert_eq!(json!([results[0]["ruleId"], results[0]["level"], results[1]]), json!(["get-stream", "error", null]));
-    scratch.run("check http://127.0.0.1:9/mcp").ends(1, "connection_refused");
-    scratch.ok("check --explain get-stream").ends(0, "(MUST)");
+    scratch.run("check http://127.0.0.1:9/mcp").exits(1).stdout_has("connection_refused");
+    scratch.ok("check --explain get-stream").stdout_has("(MUST)");
 }
 
 #[test]
@@ -83,7 +92,7 @@ fn a_credential_opens_the_other_rules_and_goes_only_to_the_endpoint() {
     let flawed = serve(Flawed::start());
     let mut command =
         scratch.command(&format!("check {} {QUICK} --json --header Authorization=KEY", url(&flawed, "sound-oauth")));
-    let ran = Ran::from(command.env("KEY", format!("Bearer {SECRET}")).output().unwrap()).ends(0, "");
+    let ran = Ran::from(command.env("KEY", format!("Bearer {SECRET}")).output().unwrap()).exits(0);
     assert!(with_status(&ran.json(), "pass").is_superset(&["auth-pkce", "tool-names", "get-stream"].into()));
     assert!(!ran.out.contains(SECRET) && !ran.out.contains(SESSION_ID));
     let mut elsewhere = flawed.requests("sound-oauth").into_iter().filter(|seen| seen.target != "/mcp");
@@ -114,7 +123,7 @@ fn a_census_applies_the_rules_under_its_guard_and_its_release_replays_them() {
     scratch.write("urls.txt", names.map(|name| url(&flawed, name) + "\n").concat() + "http://127.0.0.1:9/mcp");
     scratch.ok("keygen keys");
     let run = format!("run run --from urls.txt --allow-net 127.0.0.1 --host-interval 1ms --with-evidence {KEY}");
-    scratch.ok(&format!("{run} --out release --conformance")).ends(0, "1 of 2 pass");
+    scratch.ok(&format!("{run} --out release --conformance")).stdout_has("1 of 2 pass");
     let record = scratch.json("release/record.json");
     assert_eq!(record["conformance"]["get-stream"], json!({"passed": 1, "failed": 1, "not_checked": 2}));
     assert_eq!(record["conformance"]["auth-server-metadata"], json!({"passed": 1, "failed": 0, "not_checked": 1}));
@@ -126,10 +135,12 @@ fn a_census_applies_the_rules_under_its_guard_and_its_release_replays_them() {
     let mut rows: BTreeMap<_, _> = scratch.outcomes("run");
     assert_eq!(rows.remove(&url(&flawed, "get-stream")).unwrap()["rules_failed"], json!(["get-stream"]));
     scratch.edit_rows("release/probe/results.public.jsonl.gz", |rows| {
-        rows.iter_mut().for_each(|row| row["rules_failed"] = json!([]))
+        for row in rows {
+            row["rules_failed"] = json!([]);
+        }
     });
     scratch.forge("release", |_| {});
-    scratch.verify("release").ends(1, "/conformance/get-stream/failed");
+    scratch.verify("release").exits(1).stdout_has("/conformance/get-stream/failed");
     scratch.ok(&format!("{} --out plain", run.replace("run run", "run other")));
-    scratch.run("probe other --allow-net 127.0.0.1 --conformance").ends(2, "began without --conformance");
+    scratch.run("probe other --allow-net 127.0.0.1 --conformance").exits(2).stderr_has("began without --conformance");
 }

@@ -41,8 +41,11 @@ fn a_server_over_stdio_is_read_however_it_meets_discovery_and_leaves_nothing_run
         wait_until(|| std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie")));
     }
     scratch.write("server.sh", "echo 'no such module' >&2; exit 3");
-    scratch.run("snapshot -- /bin/sh server.sh").ends(2, "it exited before it answered\n    no such module");
-    scratch.run("snapshot --timeout 50ms -- /bin/sleep 600").ends(2, "did not answer within 50ms");
+    scratch
+        .run("snapshot -- /bin/sh server.sh")
+        .exits(2)
+        .stderr_has("it exited before it answered\n    no such module");
+    scratch.run("snapshot --timeout 50ms -- /bin/sleep 600").exits(2).stderr_has("did not answer within 50ms");
 }
 
 #[test]
@@ -50,7 +53,11 @@ fn a_configs_secrets_are_sent_and_never_written_and_one_unread_server_writes_not
     let scratch = Scratch::new();
     let corpus = serve(Corpus::start_only(|specimen| !specimen.heavy));
     let having = |text: &str| {
-        corpus.servers().iter().find(|it| it.direct_url.is_some() && it.specimen.expected.contains(text)).unwrap()
+        corpus
+            .servers()
+            .iter()
+            .find(|server| server.direct_url.is_some() && server.specimen.expected.contains(text))
+            .unwrap()
     };
     let open = having("tools_complete");
     let locked = having("AUTH_REQUIRED").direct_url.clone().unwrap();
@@ -64,23 +71,24 @@ fn a_configs_secrets_are_sent_and_never_written_and_one_unread_server_writes_not
         json!({"mcpServers": {"remote": remote, "local": local, "off": {"disabled": true}}}).to_string(),
     );
     let snapshot = |arguments| Ran::from(scratch.command(arguments).env("KEY", SECRET).output().unwrap());
-    snapshot("snapshot mcp.json -o out/a.lock.json").ends(0, "of 2 servers");
-    snapshot("snapshot mcp.json -o out/b.lock.json").ends(0, "");
+    snapshot("snapshot mcp.json -o out/a.lock.json").exits(0).stderr_has("of 2 servers");
+    snapshot("snapshot mcp.json -o out/b.lock.json").exits(0);
     assert!(scratch.read("out/a.lock.json") == scratch.read("out/b.lock.json"));
     assert_eq!(scratch.holding("out", SECRET), [""; 0]);
     crate::generated::assert_fits_the_schemas(&scratch, "out");
     let asked = open.requests().remove(0);
     assert!(asked.target.ends_with(SECRET) && asked.headers.contains(&("x-key".into(), SECRET.into())));
 
-    scratch.ok("diff out/a.lock.json out/b.lock.json").ends(0, "No change");
+    scratch.ok("diff out/a.lock.json out/b.lock.json").stdout_has("No change");
     scratch
         .ok(&format!("diff out/a.lock.json {} --server remote", open.direct_url.as_ref().unwrap()))
-        .ends(0, "No change");
-    scratch.run(&format!("diff out/a.lock.json {locked} --server remote")).ends(2, "--header");
-    scratch.run("snapshot mcp.json -o c.json").ends(2, "remote: it needs the environment variable KEY");
+        .exits(0)
+        .stdout_has("No change");
+    scratch.run(&format!("diff out/a.lock.json {locked} --server remote")).exits(2).stderr_has("--header");
+    scratch.run("snapshot mcp.json -o c.json").exits(2).stderr_has("remote: it needs the environment variable KEY");
     assert!(!scratch.path("c.json").exists());
-    snapshot("snapshot mcp.json --server local -o c.json").ends(0, "");
-    scratch.run("diff out/a.lock.json c.json").ends(1, "breaking  remote: ");
+    snapshot("snapshot mcp.json --server local -o c.json").exits(0);
+    scratch.run("diff out/a.lock.json c.json").exits(1).stdout_has("breaking  remote: ");
 }
 
 #[test]
@@ -88,21 +96,22 @@ fn the_gate_fails_until_the_change_is_accepted_and_every_format_says_so() {
     let scratch = Scratch::new();
     scratch.write("old.json", format!("{:#}", json!({"jsonrpc": "2.0", "id": 1, "result": tools(&["q"], "Finds.")})));
     scratch.write("new.json", tools(&["n", "q"], "Finds <b>[all](x)|\u{1b}[2J").to_string());
-    let report = scratch.run("diff old.json new.json --json").ends(1, "").json();
+    let report = scratch.run("diff old.json new.json --json").exits(1).json();
     let first = &report["changes"][0];
     assert_eq!(
         json!([report["verdict"], first["rule"], first["witness"]]),
         json!(["breaking", "required-added", {"q": "a"}])
     );
-    let markdown = scratch.run("diff old.json new.json --format markdown").ends(1, "| **breaking** | find").out;
+    let markdown =
+        scratch.run("diff old.json new.json --format markdown").exits(1).stdout_has("| **breaking** | find").out;
     assert!(!markdown.contains("<b>") && !markdown.contains("[all]") && !markdown.contains('\u{1b}'));
 
     scratch.write(
         "ok.txt",
         format!("# reviewed\r\n{}  n is needed now\r\n{}", first["fingerprint"].as_str().unwrap(), "0".repeat(16)),
     );
-    scratch.ok("diff old.json new.json --accept ok.txt").ends(0, "matching no change: 0000");
-    scratch.run("diff old.json new.json --accept ok.txt --fail-on wording").ends(1, "");
+    scratch.ok("diff old.json new.json --accept ok.txt").stdout_has("matching no change: 0000");
+    scratch.run("diff old.json new.json --accept ok.txt --fail-on wording").exits(1);
     let results = &scratch.ok("diff old.json new.json --accept ok.txt --format sarif").json()["runs"][0]["results"];
     let line = results[0].pointer("/locations/0/physicalLocation/region/startLine").unwrap().as_u64().unwrap();
     assert!(
@@ -114,7 +123,7 @@ fn the_gate_fails_until_the_change_is_accepted_and_every_format_says_so() {
             .contains("\"find\"")
     );
     assert_eq!(json!([results[0]["suppressions"][0]["kind"], results[1]["level"]]), json!(["external", "warning"]));
-    scratch.ok("diff --explain required-added").ends(0, "Breaking in an input schema");
+    scratch.ok("diff --explain required-added").stdout_has("Breaking in an input schema");
 }
 
 #[test]
@@ -130,19 +139,22 @@ fn recorded_calls_are_checked_in_each_shape_without_repeating_their_values() {
         json!({"tool": "other"}),
     ];
     scratch.write("calls.jsonl", calls.map(|call| format!("{call}\n")).concat());
-    let ran = scratch.run("diff old.json new.json --calls calls.jsonl --json").ends(1, "");
+    let ran = scratch.run("diff old.json new.json --calls calls.jsonl --json").exits(1);
     let refused = ran.json()["calls"]["refused"]
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| json!([it["place"], it["class"]]))
+        .map(|call| json!([call["place"], call["class"]]))
         .collect::<Value>();
     assert_eq!(refused, json!([["line 3", "breaking"], ["line 4", null], ["line 5", null]]));
     assert!(!ran.out.contains(SECRET));
     scratch.write("calls.jsonl", r#"{"tool": "other"}"#);
-    scratch.run("diff old.json new.json --calls calls.jsonl").ends(2, "no recorded call names a tool");
+    scratch.run("diff old.json new.json --calls calls.jsonl").exits(2).stderr_has("no recorded call names a tool");
     scratch.write("calls.jsonl", "{\"name\": \"find\"}\n{\"name\": ");
-    scratch.run("diff old.json new.json --calls calls.jsonl").ends(2, "calls.jsonl: line 2: it is not JSON");
+    scratch
+        .run("diff old.json new.json --calls calls.jsonl")
+        .exits(2)
+        .stderr_has("calls.jsonl: line 2: it is not JSON");
 }
 
 #[test]
@@ -157,7 +169,7 @@ fn a_side_that_is_no_whole_list_is_an_error_and_never_a_removal() {
         (r#"{"schema": "mcp-census.snapshot/2"}"#, "upgrade"),
     ] {
         scratch.write("new.json", content);
-        scratch.run("diff old.json new.json").ends(2, why);
+        scratch.run("diff old.json new.json").exits(2).stderr_has(why);
     }
-    scratch.run("diff old.json http://127.0.0.1:9/mcp?key=k").ends(2, "http://127.0.0.1:9/mcp: ");
+    scratch.run("diff old.json http://127.0.0.1:9/mcp?key=k").exits(2).stderr_has("http://127.0.0.1:9/mcp: ");
 }

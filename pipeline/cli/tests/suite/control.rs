@@ -55,8 +55,15 @@ fn each_cohort_has_the_figures_that_it_would_have_alone() {
     assert_eq!(steps(&scratch.verify("release")), "ppppppp-");
     assert_fits_the_schemas(&scratch, "release");
 
-    scratch.run("show release").ends(0, "Probe EXHAUSTED: 7 of 7").ends(0, "Control cohort, probe EXHAUSTED: 8 of 8");
-    scratch.run(&format!("show release {}", fleet.urls()[0])).ends(0, "control: planned by an earlier release");
+    scratch
+        .run("show release")
+        .exits(0)
+        .stdout_has("Probe EXHAUSTED: 7 of 7")
+        .stdout_has("Control cohort, probe EXHAUSTED: 8 of 8");
+    scratch
+        .run(&format!("show release {}", fleet.urls()[0]))
+        .exits(0)
+        .stdout_has("control: planned by an earlier release");
     assert!(String::from_utf8(scratch.read("release/README.md")).unwrap().contains("| planned | 7 | 8 |"));
     for name in ["croissant.json", "data/results.parquet"] {
         let names_cohort = |release| scratch.holding(release, "cohort").contains(&name.to_owned());
@@ -81,15 +88,15 @@ fn verify_catches_a_row_in_the_wrong_cohort() {
         scratch.forge("forged", |_| {});
         scratch.verify("forged")
     };
-    forged(&[RESULTS], ("cohort", "both", "current")).ends(1, "does not hold the plan's rank");
-    forged(&[PLAN, RESULTS], ("cohort", "both", "current")).ends(1, "not the one that the rule names");
-    forged(&[PLAN, RESULTS], ("cohort", "control", "both")).ends(1, "but the rule gives");
-    forged(&[PLAN, RESULTS], ("ranked_by", "earlier_frame", "earlier_plan")).ends(1, "but the rule gives");
-    forged(&[PLAN, RESULTS], ("operator", "h0.test", "other.test")).ends(1, "another host or operator");
+    forged(&[RESULTS], ("cohort", "both", "current")).exits(1).stdout_has("does not hold the plan's rank");
+    forged(&[PLAN, RESULTS], ("cohort", "both", "current")).exits(1).stdout_has("not the one that the rule names");
+    forged(&[PLAN, RESULTS], ("cohort", "control", "both")).exits(1).stdout_has("but the rule gives");
+    forged(&[PLAN, RESULTS], ("ranked_by", "earlier_frame", "earlier_plan")).exits(1).stdout_has("but the rule gives");
+    forged(&[PLAN, RESULTS], ("operator", "h0.test", "other.test")).exits(1).stdout_has("another host or operator");
 
     scratch.copy("release", "forged");
     scratch.forge("forged", |record| record["control"]["probe"]["states"]["RESPONDED"] = json!(8));
-    scratch.verify("forged").ends(1, "/control/probe/states/RESPONDED is 8");
+    scratch.verify("forged").exits(1).stdout_has("/control/probe/states/RESPONDED is 8");
 }
 
 #[test]
@@ -121,20 +128,20 @@ fn a_run_is_cut_short_if_only_its_control_is() {
     scratch.write("one.txt", &fleet.urls()[8]);
     let slowly = "--host-interval 300ms --budget 3s";
     let command = format!("run run --from one.txt --control earlier --out release {slowly} {KEY}");
-    scratch.run(&command).ends(2, "of the control left");
+    scratch.run(&command).exits(2).stderr_has("of the control left");
     assert_eq!(scratch.json("run/probe/summary.json")["probe"]["read_state"], "EXHAUSTED");
 }
 
 #[test]
 fn only_a_release_that_stands_can_be_a_control() {
     let (scratch, _fleet) = after_a_release();
-    scratch.run("plan run --control old").ends(2, "it has no record.json");
+    scratch.run("plan run --control old").exits(2).stderr_has("it has no record.json");
     scratch.copy("earlier", "altered");
     scratch.edit_rows(&format!("altered/{PLAN}"), |rows| drop(rows.pop()));
-    scratch.run("plan run --control altered").ends(2, "cannot be a control: it does not verify");
+    scratch.run("plan run --control altered").exits(2).stderr_has("cannot be a control: it does not verify");
 
     scratch.write("settings/census.toml", "[plan]\ncontrol = '../earlier'");
-    scratch.run("--config settings/census.toml plan run").ends(0, "Control: 8 endpoints");
+    scratch.run("--config settings/census.toml plan run").exits(0).stdout_has("Control: 8 endpoints");
     scratch.ok(&format!("correct earlier --scope withdrawn --wrong Bad~vantage. --right Nothing. {KEY}"));
-    scratch.run("plan run --control earlier").ends(2, "it is withdrawn");
+    scratch.run("plan run --control earlier").exits(2).stderr_has("it is withdrawn");
 }

@@ -24,25 +24,26 @@ fn a_correction_of_wording_keeps_its_source_and_changes_no_signed_byte() {
             more.replace("URL", &format!("{}/note.html?k=secret", site.url()))
         ))
     };
-    correct("--cite URL on~two~machines").ends(2, "does not say \"on two machines\"");
-    correct("--cite URL one~machine --quote every~vantage~point").ends(2, "record.json does not say");
-    correct("--cite URL one~machine --replace RESPONDED ALIVE").ends(2, "is not in the record's `wording`");
+    correct("--cite URL on~two~machines").exits(2).stderr_has("does not say \"on two machines\"");
+    correct("--cite URL one~machine --quote every~vantage~point").exits(2).stderr_has("record.json does not say");
+    correct("--cite URL one~machine --replace RESPONDED ALIVE").exits(2).stderr_has("is not in the record's `wording`");
     scratch.ok("keygen other");
     scratch
         .run(&format!("correct release {REWORD} --key other/signing-key.pem"))
-        .ends(2, "must come from did:web:census.example");
+        .exits(2)
+        .stderr_has("must come from did:web:census.example");
     assert!(scratch.files("release") == before);
 
-    correct("--cite URL one~machine").ends(0, "record.v1.0.1.json");
+    correct("--cite URL one~machine").exits(0).stdout_has("record.v1.0.1.json");
     let after = scratch.files("release");
     let changed: Vec<_> =
         before.iter().filter(|(name, content)| after[*name] != **content).map(|(name, _)| name).collect();
     assert_eq!(changed, ["CITATION.cff", "README.md", "croissant.json"]);
     assert_eq!(
-        steps(&scratch.verify("release/record.signed.json").ends(0, "record.v1.0.1.json supersedes")),
+        steps(&scratch.verify("release/record.signed.json").exits(0).stdout_has("record.v1.0.1.json supersedes")),
         "ppppppp-"
     );
-    scratch.run("show release").ends(0, "Corrected (wording) by record.v1.0.1.json");
+    scratch.run("show release").exits(0).stdout_has("Corrected (wording) by record.v1.0.1.json");
     assert!(
         card(&scratch).contains("**Corrected.**")
             && card(&scratch).contains("from loopback")
@@ -59,7 +60,7 @@ fn a_correction_of_wording_keeps_its_source_and_changes_no_signed_byte() {
 fn a_regrade_derives_new_rows_and_lists_each_change() {
     let (scratch, _fleet) = published();
     let regrade = format!("correct release --scope regrade --wrong A~miscount. --right Counted~again. {KEY}");
-    scratch.run(&regrade).ends(2, "nothing to regrade");
+    scratch.run(&regrade).exits(2).stderr_has("nothing to regrade");
 
     // A release that miscounted one list.
     scratch.edit_rows(&format!("release/{RESULTS}"), |rows| {
@@ -67,7 +68,7 @@ fn a_regrade_derives_new_rows_and_lists_each_change() {
     });
 
     scratch.forge("release", |_| {});
-    scratch.verify("release").ends(1, "");
+    scratch.verify("release").exits(1);
 
     scratch.ok(&regrade);
     assert_eq!(steps(&scratch.verify("release")), "ppppppp-");
@@ -82,7 +83,7 @@ fn a_regrade_derives_new_rows_and_lists_each_change() {
     scratch.sign_again("release/record.v1.0.1.json", "keys", |record| {
         drop(record["correction"]["changed_rows"].as_array_mut().unwrap().pop())
     });
-    scratch.verify("release").ends(1, "changed_rows");
+    scratch.verify("release").exits(1).stdout_has("changed_rows");
 
     let table = "v1.0.1/data/results.parquet";
     scratch.write(&format!("release/{table}"), "a false table");
@@ -92,7 +93,7 @@ fn a_regrade_derives_new_rows_and_lists_each_change() {
     });
     scratch
         .sign_again("release/record.v1.0.1.json", "keys", |record| record["correction"]["sources"] = json!([source]));
-    scratch.verify("release").ends(1, "results.parquet: it is altered");
+    scratch.verify("release").exits(1).stdout_has("results.parquet: it is altered");
 }
 
 #[test]
@@ -101,15 +102,15 @@ fn a_withdrawal_is_final_and_a_fork_fails() {
     scratch.copy("release", "fork");
     scratch.ok(&format!("correct release {REWORD} {KEY}"));
     scratch.ok(&format!("correct release --scope withdrawn --wrong Bad~vantage. --right Nothing. {KEY}"));
-    scratch.run("verify release").ends(0, "WITHDRAWN");
+    scratch.run("verify release").exits(0).stdout_has("WITHDRAWN");
     assert!(card(&scratch).contains("**Withdrawn.** Bad vantage."));
-    scratch.run(&format!("correct release {REWORD} {KEY}")).ends(2, "final");
+    scratch.run(&format!("correct release {REWORD} {KEY}")).exits(2).stderr_has("final");
 
     scratch.ok(&format!("correct fork --scope wording --wrong Other. --right Other. {KEY}"));
     for name in ["record.v1.0.2.json", "record.v1.0.2.signed.json"] {
         scratch.write(&format!("fork/{name}"), scratch.read(&format!("release/{name}")));
     }
-    scratch.verify("fork").ends(1, "it pins record.v1.0.1.json, which is missing or has another hash");
+    scratch.verify("fork").exits(1).stdout_has("it pins record.v1.0.1.json, which is missing or has another hash");
     scratch.write("release/record.v1.0.1-b.json", "{}");
-    scratch.verify("release").ends(1, "forks the chain");
+    scratch.verify("release").exits(1).stdout_has("forks the chain");
 }

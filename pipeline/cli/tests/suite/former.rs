@@ -50,6 +50,6 @@ fn verify_catches_a_row_that_is_passed_off_as_an_old_address() {
         });
     }
     scratch.forge("b", |_| {});
-    scratch.verify("b").ends(1, "its former cohort is not the one that the rule names");
-    scratch.run("plan run-b --former b").ends(2, "cannot give old addresses: it does not verify");
+    scratch.verify("b").exits(1).stdout_has("its former cohort is not the one that the rule names");
+    scratch.run("plan run-b --former b").exits(2).stderr_has("cannot give old addresses: it does not verify");
 }

@@ -44,11 +44,14 @@ fn no_fault_reads_as_the_end_and_the_walk_goes_on_from_it() {
         let (scratch, registry, frame) = registry(250);
         registry.fail(2, 8, fault);
         assert_eq!(
-            state(&scratch.run(&frame).ends(0, "gave up on page 2").json()),
+            state(&scratch.run(&frame).exits(0).stderr_has("gave up on page 2").json()),
             json!(["PARTIAL", 1, 100, null, null])
         );
         let asked = registry.requests().len();
-        assert_eq!(state(&scratch.run(&frame).ends(0, "after page 1").json()), json!(["EXHAUSTED", 3, 250, 250, 250]));
+        assert_eq!(
+            state(&scratch.run(&frame).exits(0).stderr_has("after page 1").json()),
+            json!(["EXHAUSTED", 3, 250, 250, 250])
+        );
         assert!(registry.requests()[asked..].iter().all(|seen| seen.target.contains("cursor=")));
     }
 }
@@ -59,7 +62,7 @@ fn a_killed_walk_goes_on_from_its_last_page() {
     registry.fail(3, 1, PageFault::Silence);
     let mut walking = scratch.command(&frame).spawn().unwrap();
     crate::harness::wait_until(|| registry.requests().len() == 3);
-    scratch.run(&frame).ends(2, "in use by another mcp-census process");
+    scratch.run(&frame).exits(2).stderr_has("in use by another mcp-census process");
     walking.kill().and_then(|()| walking.wait()).unwrap();
     assert_eq!(state(&scratch.ok(&frame).json()), json!(["EXHAUSTED", 3, 250, 250, 250]));
     assert_eq!(registry.requests().len(), 4);
@@ -68,9 +71,9 @@ fn a_killed_walk_goes_on_from_its_last_page() {
 #[test]
 fn a_registry_that_gives_nothing_is_an_error_and_the_guard_covers_it() {
     let (scratch, registry, frame) = registry(1);
-    scratch.run(&frame.replace("--allow-net 127.0.0.1", "")).ends(2, "--allow-net");
+    scratch.run(&frame.replace("--allow-net 127.0.0.1", "")).exits(2).stderr_has("--allow-net");
     assert!(registry.requests().is_empty());
     registry.fail(1, 6, PageFault::ErrorObjectWith200);
-    scratch.run(&frame).ends(2, "page 1: the body has no list of servers");
+    scratch.run(&frame).exits(2).stderr_has("page 1: the body has no list of servers");
     assert!(!scratch.path("run/frame").exists());
 }

@@ -34,6 +34,7 @@ pub fn wait_until(mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// How a command ended, with its stdout in `out` and its stderr in `err`.
 pub struct Ran {
     pub code: Option<i32>,
     pub out: String,
@@ -42,7 +43,8 @@ pub struct Ran {
 
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let out = String::from_utf8(output.stdout).unwrap();
+        let err = String::from_utf8(output.stderr).unwrap();
         Self { code: output.status.code(), out, err }
     }
 }
@@ -81,6 +83,7 @@ impl Ran {
     }
 }
 
+/// A temporary working folder. Commands run in it with an empty environment.
 pub struct Scratch(tempfile::TempDir);
 
 impl Scratch {
@@ -210,10 +213,15 @@ impl Scratch {
             .collect()
     }
 
+    /// Replaces the folder `to` with a copy of `from`, which may be an absolute path.
     pub fn copy(&self, from: &str, to: &str) {
         let files = self.files(from);
-        let _ = fs::remove_dir_all(self.path(to));
-        files.into_iter().for_each(|(name, content)| self.write(&format!("{to}/{name}"), content));
+        if self.path(to).exists() {
+            fs::remove_dir_all(self.path(to)).unwrap();
+        }
+        for (name, content) in files {
+            self.write(&format!("{to}/{name}"), content);
+        }
     }
 
     /// The files under a folder that hold `text`, looking inside gzip.

@@ -23,9 +23,9 @@ fn any_file_cut_short_or_removed_is_named() {
         let path = format!("release/{name}");
         let whole = scratch.read(&format!("release/{name}"));
         scratch.write(&path, &whole[..whole.len() / 2]);
-        scratch.verify("release --allow-missing").ends(1, &format!("{name}: it is"));
+        scratch.verify("release --allow-missing").exits(1).stdout_has(&format!("{name}: it is"));
         fs::remove_file(scratch.path(&path)).unwrap();
-        scratch.verify("release").ends(1, &format!("{name}: it is missing"));
+        scratch.verify("release").exits(1).stdout_has(&format!("{name}: it is missing"));
         scratch.write(&path, whole);
     }
     fs::remove_file(scratch.path(&format!("release/{RESULTS}"))).unwrap();
@@ -39,17 +39,15 @@ fn links_are_read_as_files_but_devices_pipes_and_pointers_are_not() {
     scratch.write("cache/blob", scratch.read(&results));
     replace_with_link(&scratch, &results, "cache/blob");
     scratch.write("release/notes.txt", "");
-    assert!(
-        scratch.verify("release").ends(0, "").json()["uncovered"].as_array().unwrap().contains(&json!("notes.txt"))
-    );
+    assert!(scratch.verify("release").exits(0).json()["uncovered"].as_array().unwrap().contains(&json!("notes.txt")));
     scratch.write("cache/blob", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n");
-    scratch.verify("release").ends(1, "Git LFS pointer");
+    scratch.verify("release").exits(1).stdout_has("Git LFS pointer");
 
     assert!(Command::new("mkfifo").arg(scratch.path("pipe")).status().unwrap().success());
     for name in [results.as_str(), "release/record.json", "release/record.signed.json"] {
         for target in ["/dev/zero", "pipe"] {
             replace_with_link(&scratch, name, target);
-            scratch.verify("release").ends(1, "not a regular file");
+            scratch.verify("release").exits(1).stdout_has("not a regular file");
         }
     }
 }
@@ -66,13 +64,13 @@ fn a_signed_record_cannot_be_read_two_ways_or_carry_unchecked_figures() {
     ] {
         scratch.write("release/record.json", forged);
         scratch.sign_bytes("release/record.json", "keys");
-        scratch.verify("release").ends(1, complaint);
+        scratch.verify("release").exits(1).stdout_has(complaint);
     }
     scratch.write("release/record.json", &record);
     scratch.sign_again("release/record.json", "keys", |record| {
         drop(record["published_files"].as_object_mut().unwrap().remove(RESULTS))
     });
-    scratch.verify("release").ends(1, "it does not list probe/results");
+    scratch.verify("release").exits(1).stdout_has("it does not list probe/results");
 }
 
 #[test]
@@ -85,7 +83,7 @@ fn signed_bombs_and_garbled_tables_and_proofs_fail() {
         let entry = &mut record["published_files"][RESULTS];
         (entry["sha256"], entry["bytes"]) = (json!(Digest::of(&bomb)), json!(bomb.len()));
     });
-    scratch.verify("bomb").ends(1, "longer than the limit");
+    scratch.verify("bomb").exits(1).stdout_has("longer than the limit");
 
     let table = scratch.read("release/data/results.parquet");
     let name = table.windows(6).rposition(|window| window == b"Polars").unwrap();
@@ -97,10 +95,10 @@ fn signed_bombs_and_garbled_tables_and_proofs_fail() {
         garbled[start..table.len().min(start + 600) - 4].fill(0xff);
         scratch.write("release/data/results.parquet", garbled);
         scratch.forge("release", |_| {});
-        assert!(!scratch.verify("release").ends(1, "data/results.parquet").err.contains("panicked"));
+        assert!(!scratch.verify("release").exits(1).stdout_has("data/results.parquet").err.contains("panicked"));
     }
     scratch.write("release/record.json.ots", "not a proof");
-    scratch.verify("release").ends(1, "record.json.ots: it is not an OpenTimestamps proof");
+    scratch.verify("release").exits(1).stdout_has("record.json.ots: it is not an OpenTimestamps proof");
 }
 
 #[test]
@@ -113,13 +111,14 @@ fn a_key_holder_cannot_switch_a_check_off_or_add_to_a_row() {
         report
     };
     scratch.copy("release", "x");
-    forged(&|record| record["schema"] = "mcp-census.record/2".into()).ends(1, "needs a newer mcp-census");
+    forged(&|record| record["schema"] = "mcp-census.record/2".into()).exits(1).stdout_has("needs a newer mcp-census");
     forged(&|record| record["withheld_files"]["evidence/x"] = record["published_files"]["probe/summary.json"].clone())
-        .ends(1, "cannot withhold");
+        .exits(1)
+        .stdout_has("cannot withhold");
     scratch.edit_rows(&format!("x/{RESULTS}"), |rows| rows[0]["certified_safe"] = true.into());
-    forged(&|_| {}).ends(1, "certified_safe");
+    forged(&|_| {}).exits(1).stdout_has("certified_safe");
     scratch.edit_json("x/probe/summary.json", |summary| summary["alive"] = 99.into());
-    forged(&|_| {}).ends(1, "/alive is 99");
+    forged(&|_| {}).exits(1).stdout_has("/alive is 99");
     scratch.edit_rows("x/frame/endpoints.jsonl.gz", |rows| drop(rows.pop()));
-    forged(&|_| {}).ends(1, "the entries give");
+    forged(&|_| {}).exits(1).stdout_has("the entries give");
 }

@@ -36,42 +36,45 @@ fn only_the_index_and_the_root_card_are_ever_replaced_and_an_old_copy_learns_of_
     let calendar = serve(Calendar::start());
     scratch.ok(&format!("stamp a --min-calendars 1 --calendar {}", calendar.url()));
     scratch.write("a/private-notes.txt", "");
-    scratch.run(&format!("upload a {KEY}")).ends(2, "HF_TOKEN");
-    upload(&scratch, &format!("a --dry-run {KEY}")).ends(0, "Would send");
-    upload(&scratch, "a").ends(2, "must be signed again");
+    scratch.run(&format!("upload a {KEY}")).exits(2).stderr_has("HF_TOKEN");
+    upload(&scratch, &format!("a --dry-run {KEY}")).exits(0).stdout_has("Would send");
+    upload(&scratch, "a").exits(2).stderr_has("must be signed again");
     assert!(hub.files(REPO).is_empty());
 
-    upload(&scratch, &format!("a {KEY}")).ends(0, "Sent and read back");
+    upload(&scratch, &format!("a {KEY}")).exits(0).stdout_has("Sent and read back");
     let first = hub.files(REPO);
     let commits = hub.commits(REPO);
-    upload(&scratch, &format!("a {KEY}")).ends(0, "read back 0 files");
+    upload(&scratch, &format!("a {KEY}")).exits(0).stdout_has("read back 0 files");
     assert!(hub.commits(REPO) == commits && !first.keys().any(|path| path.contains("private")));
     scratch.copy("a", "old");
-    assert_eq!(steps(&scratch.verify("old --online").ends(0, "has no later one")), "ppppppp-");
+    assert_eq!(steps(&scratch.verify("old --online").exits(0).stdout_has("has no later one")), "ppppppp-");
 
-    upload(&scratch, &format!("b {KEY}")).ends(0, "");
+    upload(&scratch, &format!("b {KEY}")).exits(0);
     scratch.ok(&format!("correct a {REWORD} {KEY}"));
-    upload(&scratch, &format!("a {KEY}")).ends(0, "stays as it was first published");
-    scratch.verify("old").ends(0, "");
-    scratch.verify("old --online").ends(1, "superseded by record 1.0.1 (wording)");
+    upload(&scratch, &format!("a {KEY}")).exits(0).stdout_has("stays as it was first published");
+    scratch.verify("old").exits(0);
+    scratch.verify("old --online").exits(1).stdout_has("superseded by record 1.0.1 (wording)");
     scratch
         .verify(&format!("{}/datasets/{REPO}/tree/main/releases/a", hub.url()))
-        .ends(0, "record.v1.0.1.json supersedes");
+        .exits(0)
+        .stdout_has("record.v1.0.1.json supersedes");
 
     calendar.mine(1);
     scratch.ok(&format!("upgrade a --calendar {}", calendar.url()));
-    upload(&scratch, "a").ends(0, "read back 2 files");
-    upload(&scratch, &format!("old {KEY}")).ends(0, "read back 0 files");
+    upload(&scratch, "a").exits(0).stdout_has("read back 2 files");
+    upload(&scratch, &format!("old {KEY}")).exits(0).stdout_has("read back 0 files");
     let last = hub.files(REPO);
     let replaced: Vec<_> =
         first.iter().filter(|(path, content)| last[*path] != **content).map(|(path, _)| path).collect();
     assert_eq!(replaced, ["README.md", "index.json", "index.signed.json"]);
     assert_eq!(hub.violations(), [""; 0]);
-    ["index.json", "index.signed.json"].iter().for_each(|name| scratch.write(&format!("top/{name}"), &last[*name]));
+    for name in ["index.json", "index.signed.json"] {
+        scratch.write(&format!("top/{name}"), &last[name]);
+    }
     crate::generated::assert_fits_the_schemas(&scratch, "top");
 
     hub.put(REPO, "index.json", first["index.json"].clone());
-    scratch.verify("old --online").ends(1, "is not the publisher's");
+    scratch.verify("old --online").exits(1).stdout_has("is not the publisher's");
 }
 
 #[test]
@@ -82,10 +85,10 @@ fn an_upload_is_safe_to_repeat_after_any_failure() {
         let hub = serve(Hub::start());
         let command = format!("a --hub-url {} {KEY}", hub.url());
         hub.fail(fault, 1);
-        upload(&scratch, &command).ends(2, "");
+        upload(&scratch, &command).exits(2);
         assert!(!hub.files(REPO).keys().any(|path| path.contains("record.") || path.contains("index.")));
         hub.fail(CreateConflictInProgress, 1);
-        upload(&scratch, &command).ends(0, "");
+        upload(&scratch, &command).exits(0);
         let there = hub.files(REPO);
         assert!(scratch.files("a").iter().all(|(name, content)| there[&format!("releases/a/{name}")] == *content));
     }
@@ -97,11 +100,11 @@ fn a_large_file_goes_in_parts_and_a_signed_file_is_never_replaced() {
     let noise = (0..6000_u32).map(|n| format!("https://{{{}}}.example/\n", census_model::Digest::of(n.to_le_bytes())));
     scratch.write("noise.txt", noise.collect::<String>());
     scratch.ok(&format!("run large --from urls.txt --from noise.txt --out twin --id a {KEY}"));
-    upload(&scratch, &format!("twin {KEY}")).ends(0, "");
+    upload(&scratch, &format!("twin {KEY}")).exits(0);
     let there = hub.files(REPO);
     assert!(there["releases/a/frame/entries.jsonl.gz"].len() > 128 << 10 && hub.violations().is_empty());
-    upload(&scratch, &format!("a {KEY}")).ends(2, "never replaced");
+    upload(&scratch, &format!("a {KEY}")).exits(2).stderr_has("never replaced");
     scratch.write("b/plan/summary.json", "{}");
-    upload(&scratch, &format!("b {KEY}")).ends(1, "does not verify");
+    upload(&scratch, &format!("b {KEY}")).exits(1).stderr_has("does not verify");
     assert!(hub.files(REPO) == there);
 }

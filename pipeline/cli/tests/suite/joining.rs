@@ -37,7 +37,10 @@ fn release() -> Scratch {
     scratch.write("repos.csv", TABLE);
     scratch.write("out.txt", "d0.example\nd1.example\nsmithery.ai");
     let sources = format!("--source all --registry-url {} --from repos.csv --second-read theirs.json", registry.url());
-    scratch.run(&format!("frame run {sources}")).ends(0, "repos.csv, line 6: a cell is not of its column's kind");
+    scratch
+        .run(&format!("frame run {sources}"))
+        .exits(0)
+        .stderr_has("repos.csv, line 6: a cell is not of its column's kind");
     scratch.ok("plan run --top 4");
     scratch.ok("probe run --exclusions out.txt --dns-server 127.0.0.1:9 --host-interval 1ms");
     scratch.ok("keygen keys");
@@ -77,16 +80,19 @@ fn sources_are_joined_and_compared_and_all_of_it_replays() {
     scratch.write("again.json", json!(dump()[..2]).to_string());
     scratch
         .run("frame other --from again.json --second-read file:again.json=run/frame/entries.jsonl.gz")
-        .ends(2, "it lists no server of file:again.json");
+        .exits(2)
+        .stderr_has("it lists no server of file:again.json");
     let registry = serve(Registry::start(dump()[..2].to_vec()));
     scratch
         .run(&format!("frame other --registry-url {} --second-read run/frame/entries.jsonl.gz", registry.url()))
-        .ends(0, "2 in both (0 with another version), 0 only in the frame, 1 only there");
+        .exits(0)
+        .stdout_has("2 in both (0 with another version), 0 only in the frame, 1 only there");
     assert_eq!(scratch.holding("other", "d0.example"), [""; 0], "another source of the cited frame was kept");
-    scratch.run("frame other --from again.json --second-read urls.txt").ends(2, "Give a dump");
+    scratch.run("frame other --from again.json --second-read urls.txt").exits(2).stderr_has("Give a dump");
     scratch
         .run(&format!("run run --out r {KEY} --second-read theirs.json --second-read again.json"))
-        .ends(2, "run `mcp-census frame` with them");
+        .exits(2)
+        .stderr_has("run `mcp-census frame` with them");
 }
 
 #[test]
@@ -109,10 +115,13 @@ fn a_forged_figure_of_the_frame_does_not_verify() {
 
 #[test]
 fn another_registry_is_a_source_of_its_own() {
-    let [official, other] = [dump(), dump()[2..].to_vec()].map(|rows| serve(Registry::start(rows)));
+    let official = serve(Registry::start(dump()));
+    let other = serve(Registry::start(dump()[2..].to_vec()));
     let scratch = Scratch::new();
     let sources = format!("--source mcp-registry --source {}", other.url());
     let ran = scratch.ok(&format!("frame run --allow-net 127.0.0.1 --registry-url {} {sources}", official.url()));
-    ran.ends(0, "4 rows > 4 servers > 3 endpoints > 3 hosts > 3 operators").ends(0, "1 endpoint, 1 repository URL");
-    scratch.run("frame run --source smitery").ends(2, "use one of: mcp-registry, hf-spaces");
+    ran.exits(0)
+        .stdout_has("4 rows > 4 servers > 3 endpoints > 3 hosts > 3 operators")
+        .stdout_has("1 endpoint, 1 repository URL");
+    scratch.run("frame run --source smitery").exits(2).stderr_has("use one of: mcp-registry, hf-spaces");
 }

@@ -38,8 +38,11 @@ fn a_did_web_is_resolved_online_and_a_release_can_be_given_by_url() {
     assert_eq!(steps(&online("www/r --online")), "p-ppppp-");
     scratch.write("www/.well-known/did.json", scratch.read("web/did.json"));
     assert_eq!(steps(&online("www/r")), "p-ppppp-");
-    assert_eq!(steps(&online(&format!("{}/r", site.url())).ends(0, "record.v1.0.1.json supersedes")), "ppppppp-");
-    online(&format!("{}/elsewhere", site.url())).ends(2, "there is no record.json");
+    assert_eq!(
+        steps(&online(&format!("{}/r", site.url())).exits(0).stdout_has("record.v1.0.1.json supersedes")),
+        "ppppppp-"
+    );
+    online(&format!("{}/elsewhere", site.url())).exits(2).stderr_has("there is no record.json");
     scratch.write("www/.well-known/did.json", scratch.read("impostor/did.json"));
     assert!(steps(&online("www/r --online")).starts_with("FF"));
 }
@@ -48,21 +51,21 @@ fn a_did_web_is_resolved_online_and_a_release_can_be_given_by_url() {
 fn rotation_keeps_old_releases_and_revocation_ends_them() {
     let (scratch, _fleet) = published();
     let first_key = scratch.read("keys/signing-key.pem");
-    scratch.run("keygen keys").ends(2, "never replaced");
-    scratch.run("keygen keys --rotate").ends(0, "#key-2");
+    scratch.run("keygen keys").exits(2).stderr_has("never replaced");
+    scratch.run("keygen keys --rotate").exits(0).stdout_has("#key-2");
     assert_eq!(scratch.read("keys/signing-key.before-2.pem"), first_key);
     scratch.ok(&format!("correct release {REWORD} {KEY}"));
     scratch.ok(&format!("publish run --out later {KEY}"));
-    scratch.verify("release").ends(0, "#key-2");
+    scratch.verify("release").exits(0).stdout_has("#key-2");
     assert!(steps(&scratch.run("verify release --json")).starts_with("p-"), "the correction brought the new document");
 
     scratch.ok("keygen keys --revoke key-1");
-    scratch.verify("release").ends(1, "its key was revoked");
-    scratch.verify("later").ends(0, "");
-    scratch.run("publish run --out never --key keys/signing-key.before-2.pem").ends(2, "is revoked");
+    scratch.verify("release").exits(1).stdout_has("its key was revoked");
+    scratch.verify("later").exits(0);
+    scratch.run("publish run --out never --key keys/signing-key.before-2.pem").exits(2).stderr_has("is revoked");
     scratch.ok(&format!("correct release --scope withdrawn --wrong Stolen. --right Nothing. {KEY}"));
     scratch.ok("keygen plain");
-    scratch.run("keygen plain --rotate").ends(2, "cannot rotate");
+    scratch.run("keygen plain --rotate").exits(2).stderr_has("cannot rotate");
 }
 
 #[test]
@@ -74,12 +77,13 @@ fn a_key_can_come_from_the_environment_and_a_wrong_one_is_named() {
         .env("MCP_CENSUS_SIGNING_KEY", pem)
         .output()
         .unwrap();
-    Ran::from(signed).ends(0, "did:web:census.example");
-    scratch.verify("ci").ends(0, "");
+    Ran::from(signed).exits(0).stdout_has("did:web:census.example");
+    scratch.verify("ci").exits(0);
     scratch.ok("keygen other");
     scratch.write("other/did.json", scratch.read("keys/did.json"));
     scratch
         .run("publish run --out never --key other/signing-key.pem")
-        .ends(2, "is not a signing key in other/did.json");
-    scratch.run("publish run --out never --key urls.txt").ends(2, "urls.txt is not an Ed25519 private key");
+        .exits(2)
+        .stderr_has("is not a signing key in other/did.json");
+    scratch.run("publish run --out never --key urls.txt").exits(2).stderr_has("urls.txt is not an Ed25519 private key");
 }

@@ -9,7 +9,7 @@ use crate::harness::{Scratch, assert_fleet_rows, serve};
 #[test]
 fn a_host_hears_one_conversation_at_a_time_and_no_spare_request() {
     let (scratch, fleet) = Scratch::with_fleet(&[8, 4, 1], 1);
-    scratch.run("probe run --host-interval 20ms").ends(0, "Probe EXHAUSTED: 13 of 13");
+    scratch.run("probe run --host-interval 20ms").exits(0).stdout_has("Probe EXHAUSTED: 13 of 13");
     assert_fleet_rows(&scratch, "run", &fleet);
     let requests = fleet.requests();
     let needed = |url: &String| {
@@ -42,8 +42,8 @@ fn opt_outs_spaces_and_private_addresses_get_no_request() {
     scratch
         .write("out.txt", format!("\u{feff}# asked by mail\r\n{}\r\n{}/\r\n", host(&urls[0]).to_uppercase(), urls[2]));
     scratch.write("bad.txt", "two words");
-    scratch.run("probe run --exclusions absent.txt").ends(2, "absent.txt");
-    scratch.run("probe run --exclusions bad.txt").ends(2, "line 1");
+    scratch.run("probe run --exclusions absent.txt").exits(2).stderr_has("absent.txt");
+    scratch.run("probe run --exclusions bad.txt").exits(2).stderr_has("line 1");
     assert!(fleet.requests().is_empty());
 
     let proxied = scratch

@@ -15,29 +15,32 @@ fn no_command_changes_a_release_that_is_given_for_a_run_folder_or_a_lock_file() 
     for command in
         ["frame release --from urls.txt", "plan release --top 1", "probe release", "merge release run", &swapped]
     {
-        scratch.run(command).ends(2, "is a signed release");
+        scratch.run(command).exits(2).stderr_has("is a signed release");
     }
-    scratch.run(&format!("snapshot {} --out release/record.json", fleet.urls()[0])).ends(2, "is no snapshot");
+    scratch
+        .run(&format!("snapshot {} --out release/record.json", fleet.urls()[0]))
+        .exits(2)
+        .stderr_has("is no snapshot");
     assert!(scratch.files("release") == signed);
 }
 
 #[test]
 fn a_slip_is_named() {
     let (scratch, _fleet) = published();
-    scratch.run(&format!("run run --out again --previous release {KEY}")).ends(0, "needs a new run folder");
-    scratch.run(&format!("run new --from urls.txt --out urls.txt/release {KEY}")).ends(2, "urls.txt");
+    scratch.run(&format!("run run --out again --previous release {KEY}")).exits(0).stderr_has("needs a new run folder");
+    scratch.run(&format!("run new --from urls.txt --out urls.txt/release {KEY}")).exits(2).stderr_has("urls.txt");
     assert!(scratch.files("new").is_empty(), "nothing is asked before the output is known to be usable");
-    for (command, code, way_out) in [
-        ("verify release --signer keys/did.json", 1, "--did a file"),
-        ("verify release --did did:key:z6Mk", 2, "with --signer"),
-        ("verify census.test/release", 2, "with its https://"),
-        ("show http://h0.test/mcp release", 2, "the release first"),
-        ("diff release release", 2, "mcp-census trend"),
-        ("check h0.test/mcp", 2, "with its https://"),
-        ("stamp keys --calendar http://127.0.0.1:1 --min-calendars 1", 2, "not the folder of a release"),
-        ("snapshot -- python3~server.py", 2, "words of their own"),
+    scratch.run("verify release --signer keys/did.json").exits(1).stdout_has("--did a file");
+    for (command, way_out) in [
+        ("verify release --did did:key:z6Mk", "with --signer"),
+        ("verify census.test/release", "with its https://"),
+        ("show http://h0.test/mcp release", "the release first"),
+        ("diff release release", "mcp-census trend"),
+        ("check h0.test/mcp", "with its https://"),
+        ("stamp keys --calendar http://127.0.0.1:1 --min-calendars 1", "not the folder of a release"),
+        ("snapshot -- python3~server.py", "words of their own"),
     ] {
-        scratch.run(command).ends(code, way_out);
+        scratch.run(command).exits(2).stderr_has(way_out);
     }
 }
 

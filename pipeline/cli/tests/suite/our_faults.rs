@@ -21,7 +21,7 @@ fn a_census_cut_midway_stops_and_then_finishes_as_if_undisturbed() {
         let probing = scratch.command(PROBE).spawn().unwrap();
         wait_until(|| count_rpc(&fleet, "tools/list") > 10);
         fleet.set_network(outage);
-        Ran::from(probing.wait_with_output().unwrap()).ends(2, "network");
+        Ran::from(probing.wait_with_output().unwrap()).exits(2).stderr_has("network");
         assert_no_server_is_blamed(&scratch);
 
         fleet.set_network(Network::Up);
@@ -48,21 +48,21 @@ fn a_probe_pauses_through_an_outage_that_ends_in_time() {
 fn with_no_resolver_from_the_start_nothing_is_unreachable() {
     let (scratch, fleet) = Scratch::with_fleet(&[1, 1], 0);
     fleet.set_network(Network::Silent);
-    scratch.run(PROBE).ends(2, "network or DNS resolver is down");
+    scratch.run(PROBE).exits(2).stderr_has("network or DNS resolver is down");
     assert!(scratch.outcomes("run").values().all(|row| row["reason"] == "prober_fault"));
 }
 
 #[test]
 fn few_file_descriptors_slow_the_probe_and_change_no_row() {
     let (scratch, fleet) = Scratch::with_fleet(&[1; 100], 5);
-    scratch.run_after("ulimit -n 48", "probe run").ends(0, "48 open files");
+    scratch.run_after("ulimit -n 48", "probe run").exits(0).stderr_has("48 open files");
     assert_fleet_rows(&scratch, "run", &fleet);
 }
 
 #[test]
 fn a_full_disk_stops_the_probe_and_loses_nothing() {
     let (scratch, fleet) = Scratch::with_fleet(&[2; 40], 0);
-    scratch.run_after("trap '' XFSZ; ulimit -f 40", "probe run").ends(2, "free some space");
+    scratch.run_after("trap '' XFSZ; ulimit -f 40", "probe run").exits(2).stderr_has("free some space");
     scratch.ok("probe run");
     assert_fleet_rows(&scratch, "run", &fleet);
 }

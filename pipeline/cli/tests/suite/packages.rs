@@ -15,13 +15,19 @@ const RUN: &str = "--kind packages --run-packages --with-evidence --host-interva
 
 /// Says what is skipped where the test harness does not hide it.
 fn can_sandbox(programs: &[&str], skipped: &str) -> bool {
-    let works = |program: &str, arguments: &str| {
-        Command::new(program).args(arguments.split(' ')).output().is_ok_and(|it| it.status.success())
+    let works = |program: &str, arguments: &[&str]| {
+        Command::new(program).args(arguments).output().is_ok_and(|output| output.status.success())
     };
-    let has_sandbox = works("bwrap", "--unshare-all --unshare-user --disable-userns --ro-bind / / true");
     let lacking =
-        (!has_sandbox).then_some(&"a working bubblewrap").or(programs.iter().find(|it| !works(it, "--version")));
-    lacking.inspect(|lacking| _ = writeln!(std::io::stderr(), "SKIPPED for want of {lacking}: {skipped}")).is_none()
+        if works("bwrap", &["--unshare-all", "--unshare-user", "--disable-userns", "--ro-bind", "/", "/", "true"]) {
+            programs.iter().copied().find(|program| !works(program, &["--version"]))
+        } else {
+            Some("a working bubblewrap")
+        };
+    if let Some(lacking) = lacking {
+        writeln!(std::io::stderr(), "SKIPPED for want of {lacking}: {skipped}").unwrap();
+    }
+    lacking.is_none()
 }
 
 struct Lab {
@@ -97,7 +103,8 @@ fn without_the_flag_nothing_is_installed_and_without_a_sandbox_nothing_is_either
     ];
     lab.scratch.write("dump.json", json!(rows).to_string());
     lab.run(&format!("run run --from dump.json --out packages {}", RUN.replace("--run-packages", "")))
-        .ends(0, "None was run");
+        .exits(0)
+        .stdout_has("None was run");
     assert_rows(
         &released(&lab.scratch, "packages", name_of),
         "state install secret_in_argument self_described_hostile stars issues_seen issues_answered critical_advisories",
@@ -107,10 +114,13 @@ fn without_the_flag_nothing_is_installed_and_without_a_sandbox_nothing_is_either
         lab.scratch.json("packages/record.json")["probe"]["not_attempted"],
         json!({"other_package_type": 1, "unusable_package_name": 3})
     );
-    lab.run("probe run --run-packages").ends(2, "began without --run-packages");
-    lab.scratch.run(&format!("run bare --from dump.json --out none {RUN}")).ends(2, "apt install bubblewrap");
+    lab.run("probe run --run-packages").exits(2).stderr_has("began without --run-packages");
+    lab.scratch
+        .run(&format!("run bare --from dump.json --out none {RUN}"))
+        .exits(2)
+        .stderr_has("apt install bubblewrap");
     assert!(lab.index.requests().iter().all(|seen| seen.target == "/graphql"));
-    lab.scratch.run("sandbox-keeper").ends(2, "only inside the sandbox");
+    lab.scratch.run("sandbox-keeper").exits(2).stderr_has("only inside the sandbox");
 }
 
 #[test]
@@ -178,7 +188,7 @@ fn each_way_to_fail_has_its_outcome_and_a_hostile_package_gets_nothing() {
     }
     lab.scratch.write("list.txt", list);
     let caps = "--max-memory 400 --max-disk 64 --max-processes 150 --answer-timeout 8s";
-    lab.run(&format!("run run --from list.txt --out packages {RUN} {caps}")).ends(0, "");
+    lab.run(&format!("run run --from list.txt --out packages {RUN} {caps}")).exits(0);
     let rows = released(&lab.scratch, "packages", name_of);
     assert_rows(
         &rows,
@@ -218,13 +228,13 @@ fn each_way_to_fail_has_its_outcome_and_a_hostile_package_gets_nothing() {
     assert!(decoy.accept().is_err());
     let commands = std::fs::read_dir("/proc")
         .unwrap()
-        .filter_map(|it| std::fs::read_to_string(it.ok()?.path().join("cmdline")).ok());
+        .filter_map(|process| std::fs::read_to_string(process.ok()?.path().join("cmdline")).ok());
     assert_eq!(commands.filter(|command| command.contains(&marker)).count(), 0);
-    lab.scratch.ok("show packages npm:crashes").ends(0, "! TypeError: boom");
+    lab.scratch.ok("show packages npm:crashes").stdout_has("! TypeError: boom");
     for name in ["runs", "hollow"] {
         lab.scratch.write(name, lab.scratch.ok(&format!("show packages npm:{name} --tools")).out);
     }
-    lab.scratch.ok("diff runs hollow --json").ends(0, "cosmetic");
+    lab.scratch.ok("diff runs hollow --json").stdout_has("cosmetic");
 }
 
 #[test]
@@ -241,7 +251,7 @@ fn python_packages_install_from_wheels_alone() {
         "list.csv",
         "Type;Name;Version\r\nPyPI;The_Server;1.0.0\r\n;;\r\npypi;source;\r\npypi;orphan;\r\npypi;six;9",
     );
-    lab.run(&format!("run run --from list.csv --out packages {RUN}")).ends(0, "");
+    lab.run(&format!("run run --from list.csv --out packages {RUN}")).exits(0);
     assert_rows(
         &released(&lab.scratch, "packages", name_of),
         "state reason resolved critical_advisories",
@@ -266,14 +276,15 @@ fn a_package_is_dead_after_three_failed_cycles_and_its_verdict_cites_them() {
             lab.publish("npm:falls", &sound(), json!({}));
             lab.publish("npm:stays", &server(&json!({"type": "object", "required": ["zone"]}), ":"), json!({}));
         }
-        lab.run(&format!("run run-{cycle} --npm-search mcp --out cycle-{cycle} {RUN}")).ends(0, "");
+        lab.run(&format!("run run-{cycle} --npm-search mcp --out cycle-{cycle} {RUN}")).exits(0);
         releases += &format!(" cycle-{cycle}");
         let lives = lab.scratch.ok(&format!("life --json {releases}")).json();
-        let [falls, stays] = [0, 1].map(|index| &lives["packages"][index]);
+        let falls = &lives["packages"][0];
+        let stays = &lives["packages"][1];
         assert_eq!(json!([falls["life"], stays["life"], stays["score"]]), json!([expected, "alive", null]));
         assert_eq!(falls["runs"][cycle]["release"], lives["releases"][cycle]["id"]);
         assert_eq!(stays["runs"][cycle]["changes"][0]["class"] == "breaking", expected == "resurrected");
     }
     assert_eq!(lab.scratch.holding("cycle-0", SECRET), [""; 0], "a search names people, and a release does not");
-    lab.scratch.ok(&format!("life {releases}")).ends(0, "so no score is shown");
+    lab.scratch.ok(&format!("life {releases}")).stdout_has("so no score is shown");
 }

@@ -10,22 +10,23 @@ use crate::{
 #[test]
 fn the_demo_ends_in_a_verified_release_of_lab_data_in_every_state() {
     let scratch = Scratch::new();
-    let demo = scratch.run("demo").ends(0, "Verified. Not checked: timestamps.");
+    let demo = scratch.run("demo").exits(0).stdout_has("Verified. Not checked: timestamps.");
     let record = scratch.json("census-demo/release/record.json");
     assert_eq!((&record["lab_data"], &record["own_entries"]["planned"]), (&json!(true), &json!(1)));
     assert!(record["probe"]["states"].as_object().unwrap().values().all(|count| *count != 0));
     crate::generated::assert_fits_the_schemas(&scratch, "census-demo/release");
-    let demo = demo.ends(0, "Trend of 3 verified releases of lab data").ends(0, "only_new_live");
+    let demo = demo.exits(0).stdout_has("Trend of 3 verified releases of lab data").stdout_has("only_new_live");
     assert_eq!(scratch.json("census-demo/trend/trend.json")["releases"][2]["id"], record["id"]);
 
     let suggested = demo.out.lines().last().unwrap().trim().strip_prefix("mcp-census ").unwrap();
     scratch
         .run(suggested)
-        .ends(0, "reason    unauthorized: HTTP 401")
-        .ends(0, "initialize\n    < 401")
-        .ends(0, "Cite as: The mcp-census lab");
-    scratch.run("show census-demo/release mcp.unauthorized.test/other").ends(2, "on that host it has");
-    scratch.run("demo census-demo").ends(2, "is not empty");
+        .exits(0)
+        .stdout_has("reason    unauthorized: HTTP 401")
+        .stdout_has("initialize\n    < 401")
+        .stdout_has("Cite as: The mcp-census lab");
+    scratch.run("show census-demo/release mcp.unauthorized.test/other").exits(2).stderr_has("on that host it has");
+    scratch.run("demo census-demo").exits(2).stderr_has("is not empty");
 }
 
 #[test]
@@ -37,8 +38,11 @@ fn the_same_run_gives_the_same_bytes_and_nothing_is_overwritten() {
     }
     assert!(scratch.files("a") == scratch.files("b"));
     assert_eq!(scratch.json("a/record.signed.json")["payload"]["signed_at"], "2027-01-15T08:00:00Z");
-    scratch.run(&format!("publish run --out a {KEY}")).ends(2, "holds a release");
-    scratch.run_after("trap '' XFSZ; ulimit -f 8", &format!("publish run --out full {KEY}")).ends(2, "free some space");
+    scratch.run(&format!("publish run --out a {KEY}")).exits(2).stderr_has("holds a release");
+    scratch
+        .run_after("trap '' XFSZ; ulimit -f 8", &format!("publish run --out full {KEY}"))
+        .exits(2)
+        .stderr_has("free some space");
     assert!(scratch.files("a") == scratch.files("b") && !scratch.path("full").exists());
     assert!(!scratch.files(".").keys().any(|path| path.contains(".publishing-")));
 }
@@ -48,13 +52,13 @@ fn withheld_evidence_leaks_no_server_text_and_can_be_disclosed_later() {
     let (scratch, _fleet) = published();
     scratch.ok(&format!("publish run --out bare {KEY}"));
     assert_eq!((scratch.holding("release", "inputSchema").len(), scratch.holding("bare", "inputSchema").len()), (1, 0));
-    assert_eq!(steps(&scratch.verify("bare").ends(0, "withheld")), "ppppp-p-");
-    scratch.verify("bare --strict").ends(1, "withheld");
+    assert_eq!(steps(&scratch.verify("bare").exits(0).stdout_has("withheld")), "ppppp-p-");
+    scratch.verify("bare --strict").exits(1).stdout_has("withheld");
     for disclosed in ["run", "run/evidence"] {
         assert_eq!(steps(&scratch.verify(&format!("bare --evidence {disclosed}"))), "ppppppp-");
     }
     scratch.edit_rows(&format!("run/{ATTEMPTS}"), |events| drop(events.pop()));
-    assert_eq!(steps(&scratch.verify("bare --evidence run").ends(1, ATTEMPTS)), "ppF---p-");
+    assert_eq!(steps(&scratch.verify("bare --evidence run").exits(1).stdout_has(ATTEMPTS)), "ppF---p-");
 }
 
 #[test]
@@ -67,7 +71,11 @@ fn a_failed_replay_names_the_first_rows_that_differ() {
     );
     scratch.forge("release", |_| {});
     let refused = fleet.urls().into_iter().find(|url| url.contains("/auth/")).unwrap();
-    scratch.run("verify release").ends(1, &format!("{refused}: http_status is 403, not 401")).ends(1, RESULTS);
+    scratch
+        .run("verify release")
+        .exits(1)
+        .stdout_has(&format!("{refused}: http_status is 403, not 401"))
+        .stdout_has(RESULTS);
 }
 
 #[test]
@@ -85,8 +93,11 @@ fn replay_refuses_an_attempt_that_nothing_called_for() {
             events.push(again);
         });
         scratch.forge("x", |_| {});
-        assert_eq!(steps(&scratch.verify("x").ends(1, complaint)), "pppppFp-");
-        scratch.run(&format!("correct x --scope regrade --wrong No. --right Yes. {KEY}")).ends(2, complaint);
+        assert_eq!(steps(&scratch.verify("x").exits(1).stdout_has(complaint)), "pppppFp-");
+        scratch
+            .run(&format!("correct x --scope regrade --wrong No. --right Yes. {KEY}"))
+            .exits(2)
+            .stderr_has(complaint);
     }
 }
 
@@ -94,18 +105,21 @@ fn replay_refuses_an_attempt_that_nothing_called_for() {
 fn an_unknown_method_fails_and_names_the_tool_to_install() {
     let (scratch, _fleet) = published();
     scratch.forge("release", |record| (record["method_version"], record["tool_version"]) = (99.into(), "7.0.0".into()));
-    assert_eq!(steps(&scratch.verify("release").ends(1, "Install mcp-census 7.0.0")), "ppp--Fp-");
+    assert_eq!(steps(&scratch.verify("release").exits(1).stdout_has("Install mcp-census 7.0.0")), "ppp--Fp-");
 }
 
 #[test]
 fn run_goes_on_where_it_stopped_and_signs_a_part_only_when_told_to() {
     let (scratch, fleet) = Scratch::with_fleet(&[30], 0);
-    scratch.run("run whole --from urls.txt --out release").ends(2, "there is no signing key");
+    scratch.run("run whole --from urls.txt --out release").exits(2).stderr_has("there is no signing key");
     scratch.ok("init keys");
     let slowly = format!("run whole --from urls.txt --host-interval 50ms --budget 1500ms {KEY}");
-    scratch.run(&format!("{slowly} --out release")).ends(2, "--allow-partial");
-    scratch.run(&format!("{slowly} --out part --allow-partial")).ends(0, "Probe PARTIAL");
-    scratch.run(&format!("run whole --out release --previous part --with-evidence {KEY}")).ends(0, "Probe EXHAUSTED");
+    scratch.run(&format!("{slowly} --out release")).exits(2).stderr_has("--allow-partial");
+    scratch.run(&format!("{slowly} --out part --allow-partial")).exits(0).stdout_has("Probe PARTIAL");
+    scratch
+        .run(&format!("run whole --out release --previous part --with-evidence {KEY}"))
+        .exits(0)
+        .stdout_has("Probe EXHAUSTED");
     assert!(crate::harness::count_rpc(&fleet, "server/discover") <= 32);
     assert_eq!(
         scratch.json("release/record.json")["previous"],
@@ -118,9 +132,9 @@ fn run_goes_on_where_it_stopped_and_signs_a_part_only_when_told_to() {
 fn a_stale_probe_and_a_lone_shard_are_not_signed() {
     let (scratch, _fleet) = published();
     scratch.ok("plan run --top 5");
-    scratch.run(&format!("publish run --out other {KEY}")).ends(2, "the probe in run is stale");
+    scratch.run(&format!("publish run --out other {KEY}")).exits(2).stderr_has("the probe in run is stale");
     scratch.ok("probe run --shard 1/1");
-    scratch.run(&format!("publish run --out other {KEY}")).ends(2, "merge");
+    scratch.run(&format!("publish run --out other {KEY}")).exits(2).stderr_has("merge");
     scratch.ok("merge whole run");
     scratch.ok(&format!("publish whole --out other {KEY}"));
 }
@@ -132,14 +146,14 @@ fn a_publishers_words_stay_text_in_the_card_and_on_the_terminal() {
     scratch.ok(&format!("publish run --out odd {KEY}"));
     let card = String::from_utf8(scratch.read("odd/README.md")).unwrap();
     assert!(!card.contains("<script") && !card.contains("[x](") && card.matches("\n---").count() == 1);
-    assert!(!scratch.run("show odd").ends(0, r"\u{1b}[2J").out.contains('\u{1b}'));
+    assert!(!scratch.run("show odd").exits(0).stdout_has(r"\u{1b}[2J").out.contains('\u{1b}'));
 }
 
 #[test]
 fn a_sample_is_the_lowest_hashes_and_its_intervals_are_counted_again() {
     let (scratch, fleet) = Scratch::with_fleet(&[1; 40], 0);
     scratch.ok("keygen keys");
-    scratch.run("plan run --sample 10").ends(2, "needs --seed");
+    scratch.run("plan run --sample 10").exits(2).stderr_has("needs --seed");
     scratch.ok(&format!("run run --sample 10 --seed s --with-evidence --out release {KEY}"));
     let mut lowest = fleet.urls();
     lowest.sort_by_key(|url| census_model::Digest::of(format!("s\n{url}")));
@@ -150,8 +164,8 @@ fn a_sample_is_the_lowest_hashes_and_its_intervals_are_counted_again() {
             .map(|row| row["endpoint"].as_str().unwrap())
             .eq(&lowest[..10])
     );
-    scratch.run("show release").ends(0, "95% intervals for the 40 candidates");
+    scratch.run("show release").exits(0).stdout_has("95% intervals for the 40 candidates");
     crate::generated::assert_fits_the_schemas(&scratch, "release");
     scratch.forge("release", |record| record["estimates"]["states"]["RESPONDED"]["low_per_million"] = 999_999.into());
-    scratch.verify("release").ends(1, "/estimates/states/RESPONDED/low_per_million");
+    scratch.verify("release").exits(1).stdout_has("/estimates/states/RESPONDED/low_per_million");
 }

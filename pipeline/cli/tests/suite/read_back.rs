@@ -19,13 +19,16 @@ fn url(corpus: &Corpus, specimen: &str) -> String {
 }
 
 fn world(listings: impl FnOnce(&Corpus) -> (Vec<Value>, Holdings)) -> World {
-    let corpus = serve(Corpus::start_only(|it| ["modern", "legacy", "forbidden", "unauthorized"].contains(&it.name)));
+    let corpus = serve(Corpus::start_only(|specimen| {
+        ["modern", "legacy", "forbidden", "unauthorized"].contains(&specimen.name)
+    }));
     let (rows, mut holdings) = listings(&corpus);
     holdings.docker_servers.push(("other".to_owned(), "name: other\n".to_owned()));
     let scratch = Scratch::new();
     let registry = serve(Registry::start(rows));
     let providers = serve(Providers::start(holdings));
-    let services = Provider::ALL.map(|it| format!("{} = '{}'\n", it.name(), providers.url(it))).concat();
+    let services =
+        Provider::ALL.map(|provider| format!("{} = '{}'\n", provider.name(), providers.url(provider))).concat();
     scratch.configure(corpus.dns_server(), &format!("[services]\n{services}mcp-registry = '{}'", registry.url()));
     World { scratch, corpus, registry, providers }
 }
@@ -51,7 +54,7 @@ fn active(name: &str, remote: Value) -> Value {
 
 fn pairs(ran: &Ran, list: &str, field: &str) -> String {
     let report = ran.json();
-    let pair = |it: &Value| format!("{}:{}", it["source"].as_str().unwrap(), it[field].as_str().unwrap());
+    let pair = |item: &Value| format!("{}:{}", item["source"].as_str().unwrap(), item[field].as_str().unwrap());
     report[list].as_array().unwrap().iter().map(pair).collect::<Vec<_>>().join(" ")
 }
 
@@ -65,16 +68,16 @@ fn a_sound_listing_is_found_with_one_request_and_has_no_finding() {
         let listed = remote(&format!("{}?key=hush", url(corpus, "legacy")));
         (vec![active("io.github.ann/demo", listed)], Holdings::default())
     });
-    let ran = world.read("io.github.ann/demo").ends(0, "mcp-census.read-back/1");
+    let ran = world.read("io.github.ann/demo").exits(0).stdout_has("mcp-census.read-back/1");
     let others = "docker:missing smithery:missing hf-spaces:missing a2aregistry:missing github:missing";
     assert_eq!(pairs(&ran, "catalogues", "presence"), format!("mcp-registry:listed {others}"));
     assert_eq!((&ran.json()["endpoints"][0]["version"], ran.out.contains("hush")), (&json!("1.0.0"), false));
     let asked: Vec<_> = world.registry.requests().into_iter().map(|seen| seen.target).collect();
     assert_eq!(asked, ["/v0.1/servers/io.github.ann%2Fdemo/versions?include_deleted=true"]);
-    world.scratch.ok("read-back demo").ends(0, "0 findings");
-    assert_eq!(problems(&world.read("ann/demo --source smithery").ends(1, "")), "smithery:not-listed");
+    world.scratch.ok("read-back demo").stdout_has("0 findings");
+    assert_eq!(problems(&world.read("ann/demo --source smithery").exits(1)), "smithery:not-listed");
     assert_eq!(
-        problems(&world.read("com.nobody/x").ends(1, "")),
+        problems(&world.read("com.nobody/x").exits(1)),
         "mcp-registry:not-listed docker:not-listed a2aregistry:not-listed"
     );
 }
@@ -100,14 +103,22 @@ fn each_fault_of_a_registry_entry_is_named() {
         ];
         (rows, Holdings::default())
     });
-    let faults = "deleted deprecated not-latest url-dead url-unusable transport-differs version-differs \
-                  secret-undeclared secret-unneeded";
-    for problem in faults.split(' ') {
-        let ran = world.read(&format!("x/{problem} --source mcp-registry")).ends(1, "");
+    for problem in [
+        "deleted",
+        "deprecated",
+        "not-latest",
+        "url-dead",
+        "url-unusable",
+        "transport-differs",
+        "version-differs",
+        "secret-undeclared",
+        "secret-unneeded",
+    ] {
+        let ran = world.read(&format!("x/{problem} --source mcp-registry")).exits(1);
         assert_eq!(problems(&ran), format!("mcp-registry:{problem}"));
     }
     for sound in ["x/declared", "x/oauth", "x/version-differs --ignore version-differs"] {
-        world.read(&format!("{sound} --source mcp-registry")).ends(0, "");
+        world.read(&format!("{sound} --source mcp-registry")).exits(0);
     }
 }
 
@@ -125,10 +136,10 @@ fn a_url_is_searched_for_first_and_walked_to_only_then() {
     let by_url = |name, more| world.read(&format!("{} --source mcp-registry {more}", url(&world.corpus, name)));
     let searched = by_url("legacy", "");
     assert_eq!((problems(&searched).as_str(), searched.err.as_str()), ("mcp-registry:not-latest", ""));
-    assert_eq!(problems(&by_url("modern", "").ends(1, "its list is walked")), "mcp-registry:deleted");
-    by_url("modern", "--no-walk").ends(2, "not_read");
+    assert_eq!(problems(&by_url("modern", "").exits(1).stderr_has("its list is walked")), "mcp-registry:deleted");
+    by_url("modern", "--no-walk").exits(2).stdout_has("not_read");
     world.registry.fail(2, 9, PageFault::ErrorObjectWith200);
-    assert_eq!(problems(&by_url("modern", "").ends(2, "not_read")), "");
+    assert_eq!(problems(&by_url("modern", "").exits(2).stdout_has("not_read")), "");
 }
 
 #[test]
@@ -155,7 +166,10 @@ fn the_other_catalogues_are_asked_by_what_the_registry_told() {
         };
         (vec![entry], holdings)
     });
-    let ran = world.read("com.example/demo").ends(1, "only listed: old; only served: describe_station, get_forecast");
+    let ran = world
+        .read("com.example/demo")
+        .exits(1)
+        .stdout_has("only listed: old; only served: describe_station, get_forecast");
     assert_eq!(
         problems(&ran),
         "smithery:not-deployed smithery:tools-differ hf-spaces:private hf-spaces:stopped hf-spaces:untagged \
@@ -180,8 +194,7 @@ fn a_catalogue_that_fails_is_not_read_and_never_missing() {
         for provider in [Provider::Smithery, Provider::HfSpaces, Provider::GitHub] {
             world.providers.fail(provider, 0, 99, fault);
         }
-        let ran =
-            world.read("ann/demo --source smithery --source hf-spaces --source github --source docker").ends(2, "");
+        let ran = world.read("ann/demo --source smithery --source hf-spaces --source github --source docker").exits(2);
         let wanted = "docker:not_read smithery:not_read hf-spaces:not_read github:not_read";
         assert_eq!(
             (pairs(&ran, "catalogues", "presence").as_str(), problems(&ran).as_str()),
@@ -190,7 +203,7 @@ fn a_catalogue_that_fails_is_not_read_and_never_missing() {
         );
     }
     world.providers.fail(Provider::Smithery, 0, 1, RateLimited);
-    world.read("ann/demo --source smithery").ends(0, "");
+    world.read("ann/demo --source smithery").exits(0);
 }
 
 #[test]
@@ -204,10 +217,13 @@ fn a_space_is_asked_only_while_it_runs() {
                 Holdings { spaces: vec![space], ..Holdings::default() },
             )
         });
-        world.read("io.github.ann/demo").ends(0, if is_asked { "RESPONDED" } else { "hf_space" });
-        assert_eq!(world.corpus.servers().iter().all(|it| it.requests().is_empty()), !is_asked);
+        world.read("io.github.ann/demo").exits(0).stdout_has(if is_asked { "RESPONDED" } else { "hf_space" });
+        assert_eq!(world.corpus.servers().iter().all(|server| server.requests().is_empty()), !is_asked);
         if !is_asked {
-            let ran = world.read("https://ann-demo.hf.space/mcp --source hf-spaces").ends(0, "its list is walked");
+            let ran = world
+                .read("https://ann-demo.hf.space/mcp --source hf-spaces")
+                .exits(0)
+                .stderr_has("its list is walked");
             assert_eq!(ran.json()["endpoints"][0]["not_measured"], "hf_space");
         }
     }
@@ -219,8 +235,12 @@ fn a_typed_localhost_opens_no_door_for_a_listed_one() {
     inside.set_nonblocking(true).unwrap();
     let listed = remote(&format!("http://{}/mcp", inside.local_addr().unwrap()));
     let world = world(|_| (vec![active("x/inside", listed)], Holdings::default()));
-    let typed = world.corpus.servers().iter().find(|it| it.specimen.name == "legacy").unwrap().direct_url.as_ref();
-    let ran = world.read(&format!("x/inside --source mcp-registry --url {}", typed.unwrap())).ends(1, "RESPONDED");
+    let typed =
+        world.corpus.servers().iter().find(|server| server.specimen.name == "legacy").unwrap().direct_url.as_ref();
+    let ran = world
+        .read(&format!("x/inside --source mcp-registry --url {}", typed.unwrap()))
+        .exits(1)
+        .stdout_has("RESPONDED");
     assert_eq!(problems(&ran), "mcp-registry:url-differs mcp-registry:url-unusable");
     assert_eq!(inside.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }

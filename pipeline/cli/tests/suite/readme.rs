@@ -16,7 +16,7 @@ fn page(name: &str) -> String {
 #[test]
 fn every_command_in_the_readme_works() {
     let Lab { scratch, changing, .. } = &Lab::start();
-    let calendars = [(); 2].map(|()| serve(Calendar::start()));
+    let calendars = [serve(Calendar::start()), serve(Calendar::start())];
     let lab_settings = String::from_utf8(scratch.read("census.toml")).unwrap();
     fs::remove_file(scratch.path("census.toml")).unwrap();
     let readme = page("README.md");
@@ -32,7 +32,10 @@ fn every_command_in_the_readme_works() {
             arguments = arguments.replace("did:key:…", scratch.json("did.json")["id"].as_str().unwrap());
         }
         let (code, says) = if arguments.starts_with("check") { (1, "Fix: ") } else { (0, "") };
-        scratch.run(&arguments.replace("https://your.server/mcp", &changing.url("steady"))).ends(code, says);
+        scratch
+            .run(&arguments.replace("https://your.server/mcp", &changing.url("steady")))
+            .exits(code)
+            .stdout_has(says);
         if arguments == "init" {
             let [first, second] = calendars.each_ref().map(Calendar::url);
             let template = String::from_utf8(scratch.read("census.toml")).unwrap();

@@ -137,7 +137,8 @@ fn every_real_proof_gets_its_state_and_is_written_back_byte_for_byte() {
         };
         scratch
             .run(&format!("verify {0}/{name}.ots --headers {0}/headers.txt --allow-missing", folder.display()))
-            .ends(code, text);
+            .exits(code)
+            .stdout_has(text);
         let bytes = read(&format!("timestamps/{name}.ots"));
         assert!(Proof::parse(&bytes).unwrap().to_bytes() == bytes, "{name}");
         seen += 1;
@@ -160,8 +161,9 @@ fn every_real_proof_gets_its_state_and_is_written_back_byte_for_byte() {
     let online = format!("--online --allow-net 127.0.0.1 --explorer {} --explorer {}", a.url(), b.url());
     scratch
         .run(&format!("verify {}/hello-world.txt.ots --strict {online}", folder.display()))
-        .ends(0, "BITCOIN_ATTESTED")
-        .ends(0, &b.url());
+        .exits(0)
+        .stdout_has("BITCOIN_ATTESTED")
+        .stdout_has(&b.url());
 }
 
 #[test]

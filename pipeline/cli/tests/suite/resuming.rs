@@ -16,7 +16,7 @@ fn after_a_kill_and_a_ctrl_c_only_what_was_in_flight_is_repeated() {
     let asked = fleet.requests().len();
     wait_until(|| fleet.requests().len() > asked + 10);
     assert!(Command::new("kill").args(["-INT", &interrupted.id().to_string()]).status().unwrap().success());
-    Ran::from(interrupted.wait_with_output().unwrap()).ends(130, "the same command will go on");
+    Ran::from(interrupted.wait_with_output().unwrap()).exits(130).stderr_has("the same command will go on");
 
     let finished =
         scratch.rows("run/journal/probe.jsonl.gz").iter().filter(|event| event["event"] == "attempt").count();
@@ -34,7 +34,7 @@ fn a_spent_budget_is_partial_and_the_next_probe_takes_the_rest() {
     let probe = &scratch.ok("probe run --json --host-interval 50ms --budget 2s").json()["probe"];
     assert_eq!(probe["read_state"], "PARTIAL");
     assert_eq!(probe["attempted"].as_u64().unwrap() + probe["not_attempted"]["budget_spent"].as_u64().unwrap(), 40);
-    scratch.run("probe run").ends(0, "Probe EXHAUSTED");
+    scratch.run("probe run").exits(0).stdout_has("Probe EXHAUSTED");
     assert_fleet_rows(&scratch, "run", &fleet);
 }
 
@@ -42,7 +42,7 @@ fn a_spent_budget_is_partial_and_the_next_probe_takes_the_rest() {
 fn redo_probes_only_that_reason_and_says_so() {
     let (scratch, fleet) = Scratch::with_fleet(&[8], 0);
     scratch.ok("probe run");
-    scratch.run("probe run --redo nonsense").ends(2, "unauthorized");
+    scratch.run("probe run --redo nonsense").exits(2).stderr_has("unauthorized");
     let probe = &scratch.ok("probe run --json --redo unauthorized").json()["probe"];
     assert_eq!((count_rpc(&fleet, "server/discover"), &probe["conditions"]["redone"][0]), (10, &"unauthorized".into()));
 }

@@ -49,8 +49,9 @@ pub fn assert_rows(rows: &BTreeMap<String, Value>, fields: &str, expected: &str)
         Value::Null | Value::Array(_) => "-".to_owned(),
         other => other.to_string(),
     };
-    let line =
-        |(name, row): (&String, &Value)| fields.split(' ').fold(name.clone(), |line, it| line + " " + &word(&row[it]));
+    let line = |(name, row): (&String, &Value)| {
+        fields.split(' ').fold(name.clone(), |line, field| line + " " + &word(&row[field]))
+    };
     let mut expected: Vec<_> = expected.lines().map(str::trim).collect();
     expected.sort_unstable();
     let found: Vec<_> = rows.iter().map(line).collect();
@@ -86,14 +87,16 @@ fn only_a_gradio_space_that_has_just_been_seen_running_is_asked() {
         let requests = lab
             .requests()
             .iter()
-            .filter(|it| it.host.starts_with(&host) && !["/robots.txt", "/rules"].contains(&it.target.as_str()))
+            .filter(|request| {
+                request.host.starts_with(&host) && !["/robots.txt", "/rules"].contains(&request.target.as_str())
+            })
             .count();
         assert_eq!(row["requests_to_space"], requests, "{name}");
     }
     assert!(rows["no-mcp"]["mcp_endpoint"].as_str().unwrap().ends_with("/gradio_api/mcp/sse"));
     let ranks = ["docker", "locked", "no-mcp", "paused"].map(|name| json!([rows[name]["rank"], rows[name]["tier"]]));
     assert_eq!(json!(ranks), json!([[1, "top20"], [2, "top20"], [3, "top20"], [4, "beyond"]]));
-    scratch.ok("show spaces lab/fell-asleep").ends(0, "a request would wake it");
+    scratch.ok("show spaces lab/fell-asleep").stdout_has("a request would wake it");
     assert_eq!(scratch.json("spaces/record.json")["probe"]["read_state"], "PARTIAL", "robots.txt kept one unread");
 }
 
@@ -132,10 +135,10 @@ fn each_card_and_each_signature_gets_its_own_outcome_and_no_url_escapes_the_guar
     assert!(lab.requests().iter().all(|seen| seen.method == "GET"));
 
     scratch.write("cards.txt", rows["jwks"]["endpoint"].as_str().unwrap());
-    scratch.ok("run listed --kind agent-cards --from cards.txt --out from-list").ends(0, "1 verified, 0 failed");
-    scratch.run("trend agent-cards").ends(2, "are of the kind agent-cards");
-    scratch.run("run listed --kind spaces --out other").ends(2, "holds a census of the kind agent-cards");
-    scratch.run("frame new --kind agent-cards --source docker").ends(2, "reads only a2aregistry");
+    scratch.ok("run listed --kind agent-cards --from cards.txt --out from-list").stdout_has("1 verified, 0 failed");
+    scratch.run("trend agent-cards").exits(2).stderr_has("are of the kind agent-cards");
+    scratch.run("run listed --kind spaces --out other").exits(2).stderr_has("holds a census of the kind agent-cards");
+    scratch.run("frame new --kind agent-cards --source docker").exits(2).stderr_has("reads only a2aregistry");
 }
 
 #[test]
@@ -145,7 +148,7 @@ fn surfaces_are_compared_and_one_that_was_not_read_keeps_the_census_partial() {
         let endpoint = row["endpoint"].as_str().unwrap();
         ["one", "two"]
             .into_iter()
-            .find(|it| endpoint.ends_with(&format!("/{it}/mcp")))
+            .find(|name| endpoint.ends_with(&format!("/{name}/mcp")))
             .unwrap_or(endpoint[8..].split('.').next().unwrap())
     });
     assert_rows(
@@ -179,7 +182,7 @@ fn surfaces_are_compared_and_one_that_was_not_read_keeps_the_census_partial() {
     assert!(probe["read_state"] == "PARTIAL" && probe["attempted"] == probe["planned"]);
 
     scratch.write("watch.txt", rows["locked"]["endpoint"].as_str().unwrap());
-    scratch.ok("run watched --kind parity --from watch.txt --out from-list").ends(0, "0 of 1 compared");
+    scratch.ok("run watched --kind parity --from watch.txt --out from-list").stdout_has("0 of 1 compared");
 }
 
 #[test]
@@ -192,7 +195,7 @@ fn shards_of_another_kind_merge_into_the_same_rows() {
         scratch.ok(&format!("probe shard-{shard} --shard {shard}/2"));
     }
     scratch.ok("merge merged shard-1 shard-2");
-    scratch.run("probe whole --conformance").ends(2, "only a remote census");
+    scratch.run("probe whole --conformance").exits(2).stderr_has("only a remote census");
     scratch.ok("probe whole");
     assert_eq!(scratch.verdicts("merged"), scratch.verdicts("whole"));
 }

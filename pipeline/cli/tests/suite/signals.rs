@@ -116,7 +116,11 @@ fn packages_are_ranked_by_their_own_downloads() {
 fn the_plan_goes_by_standing_within_each_signal() {
     let lab = Reachable::usual();
     let printed = lab.scratch.ok("plan run --signal all --top 9");
-    printed.ends(0, "npm: 5 subjects, 0 cached; 2 requests").ends(0, "by reach and then").ends(0, "test.lab1");
+    printed
+        .exits(0)
+        .stderr_has("npm: 5 subjects, 0 cached; 2 requests")
+        .stdout_has("by reach and then")
+        .stdout_has("test.lab1");
     let plan = lab.scratch.rows("run/plan/plan.jsonl.gz");
     let urls = lab.fleet.urls();
     let expected = [
@@ -153,11 +157,11 @@ fn nothing_is_asked_without_a_signal_or_for_an_estimate() {
     let cost =
         json!({"signal": "pypi", "subjects": 2, "cached": 0, "requests": 2, "least_seconds": 3, "faster_with": null});
     assert_eq!(estimate, json!([cost]));
-    lab.scratch.run("run run --out release --signal npm --estimate").ends(0, "npm: 5 subjects");
+    lab.scratch.run("run run --out release --signal npm --estimate").exits(0).stdout_has("npm: 5 subjects");
     assert!(lab.scratch.files("") == before);
-    lab.scratch.run("plan run --top 3").ends(0, "hosts, in hash order");
-    lab.scratch.run("plan run --signal stars").ends(2, "github-stars");
-    lab.scratch.run("plan run --signal npm --allow-net 10.0.0.0/8").ends(2, "--allow-net");
+    lab.scratch.run("plan run --top 3").exits(0).stdout_has("hosts, in hash order");
+    lab.scratch.run("plan run --signal stars").exits(2).stderr_has("github-stars");
+    lab.scratch.run("plan run --signal npm --allow-net 10.0.0.0/8").exits(2).stderr_has("--allow-net");
     assert_eq!(lab.requests(), [0; 5]);
 }
 
@@ -171,11 +175,13 @@ fn the_cache_serves_for_a_week_and_only_its_own_providers() {
     lab.scratch.ok("plan run --signal all");
     assert!(lab.scratch.files("run") == planned, "the same plan, though the cache has no failed try");
     lab.scratch.ok("frame other --from dump.json");
-    lab.scratch.run("plan other --signal all").ends(0, "5 subjects, 5 cached; 0 requests");
+    lab.scratch.run("plan other --signal all").exits(0).stderr_has("5 subjects, 5 cached; 0 requests");
     assert_eq!(lab.requests(), asked);
 
     let estimate = |more: &str| lab.scratch.run(&format!("plan run --signal pypi --estimate {more}"));
-    estimate(&format!("--service pypistats={}/mirror", lab.providers.url(Provider::PyPiStats))).ends(0, " 0 cached");
+    estimate(&format!("--service pypistats={}/mirror", lab.providers.url(Provider::PyPiStats)))
+        .exits(0)
+        .stdout_has(" 0 cached");
     let journal = format!("cache/{}", lab.scratch.files("cache").into_keys().next().unwrap());
     let answers = lab.scratch.rows(&journal);
     for (days, cached) in [(6, " 2 cached"), (8, " 0 cached"), (-1, " 0 cached")] {
@@ -186,7 +192,7 @@ fn the_cache_serves_for_a_week_and_only_its_own_providers() {
             crate::forgery::pack(format!("{answer}\n").as_bytes())
         });
         lab.scratch.write(&journal, members.chain(*b"\x1f\x8b torn").collect::<Vec<_>>());
-        estimate("").ends(0, cached);
+        estimate("").exits(0).stdout_has(cached);
     }
 }
 
@@ -220,7 +226,7 @@ fn two_runs_can_share_a_cache() {
     let first = start("run");
     wait_until(|| lab.requests()[1] >= 2);
     for running in [start("other"), first] {
-        Ran::from(running.wait_with_output().unwrap()).ends(0, "20 found");
+        Ran::from(running.wait_with_output().unwrap()).exits(0).stdout_has("20 found");
     }
     let kept = lab.scratch.files("cache").into_keys().map(|name| lab.scratch.rows(&format!("cache/{name}")).len());
     assert_eq!(kept.sum::<usize>(), lab.requests()[1]);
@@ -231,15 +237,19 @@ fn a_failed_look_up_is_unknown_and_is_asked_again_next_time() {
     use ProviderFault::*;
     for fault in [Status500, HtmlWith200, CutBody, UnknownShape] {
         let lab = Reachable::usual();
-        COUNTERS.into_iter().for_each(|counter| lab.providers.fail(counter, 0, usize::MAX, fault));
-        lab.scratch.run("plan run --signal all").ends(0, "npm: 5 subjects left unknown");
+        for counter in COUNTERS {
+            lab.providers.fail(counter, 0, usize::MAX, fault);
+        }
+        lab.scratch.run("plan run --signal all").exits(0).stderr_has("npm: 5 subjects left unknown");
         for row in lab.scratch.rows(&format!("run/{SIGNALS}")) {
             // This fault leaves a provider's own 404 as it is.
             let is_absent = fault == UnknownShape && row["signal"] == "package-exists" && row["finding"] == "absent";
             assert!(row["value"].is_null() && (is_absent || row["finding"] == "unknown"), "{fault:?}: {row}");
         }
         assert_eq!(lab.scratch.json("run/plan/summary.json")["plan"]["tiers"], json!({"seeded_hash": 10}));
-        COUNTERS.into_iter().for_each(|counter| lab.providers.fail(counter, 0, 0, fault));
+        for counter in COUNTERS {
+            lab.providers.fail(counter, 0, 0, fault);
+        }
         assert!(!lab.lookups("--signal all").to_string().contains("unknown"), "{fault:?}");
     }
 }
@@ -247,7 +257,9 @@ fn a_failed_look_up_is_unknown_and_is_asked_again_next_time() {
 #[test]
 fn a_rate_limit_is_waited_out() {
     let lab = Reachable::usual();
-    COUNTERS.into_iter().for_each(|counter| lab.providers.fail(counter, 0, 1, ProviderFault::RateLimited));
+    for counter in COUNTERS {
+        lab.providers.fail(counter, 0, 1, ProviderFault::RateLimited);
+    }
     assert!(!lab.lookups("--signal all").to_string().contains("unknown"));
     assert_eq!(lab.requests(), [3, 3, 2, 3, 8]);
     for counter in [Provider::DockerHub, Provider::GitHub] {
@@ -262,8 +274,9 @@ fn a_provider_that_keeps_refusing_is_left_alone() {
     lab.providers.fail(Provider::PyPiStats, 3, usize::MAX, ProviderFault::RateLimited);
     lab.scratch
         .run("plan run --signal pypi")
-        .ends(0, "after 10 look-ups failed in a row")
-        .ends(0, "3 found, 27 unknown");
+        .exits(0)
+        .stderr_has("after 10 look-ups failed in a row")
+        .stdout_has("3 found, 27 unknown");
     assert!(lab.providers.requests(Provider::PyPiStats).last().unwrap().target.contains("/p12/"));
 }
 
@@ -271,7 +284,7 @@ fn a_provider_that_keeps_refusing_is_left_alone() {
 fn a_token_goes_only_to_its_own_api() {
     const TOKEN: &str = "made-up-token-of-the-lab";
     let lab = Reachable::usual();
-    Ran::from(lab.scratch.command("plan run --signal all").env("GITHUB_TOKEN", TOKEN).output().unwrap()).ends(0, "");
+    Ran::from(lab.scratch.command("plan run --signal all").env("GITHUB_TOKEN", TOKEN).output().unwrap()).exits(0);
     for counter in COUNTERS {
         for seen in lab.providers.requests(counter) {
             assert_eq!(seen.headers.iter().any(|(_, value)| value.contains(TOKEN)), counter == Provider::GitHub);
@@ -310,21 +323,21 @@ fn run_keeps_its_plan_and_verify_derives_the_signals_again() {
             rows.iter_mut().find(|row| row["subject"] == subject).unwrap()["value"] = value.clone()
         }
     };
-    forged(&set("small", json!(1000))).ends(1, "but the rule gives");
-    forged(&set("unused", json!(1))).ends(1, "value is 1, but the evidence gives 0");
-    forged(&set("withdrawn", json!(0))).ends(1, "does not fit its finding");
+    forged(&set("small", json!(1000))).exits(1).stdout_has("but the rule gives");
+    forged(&set("unused", json!(1))).exits(1).stdout_has("value is 1, but the evidence gives 0");
+    forged(&set("withdrawn", json!(0))).exits(1).stdout_has("does not fit its finding");
     assert_eq!(&steps(&forged(&|rows| drop(rows.pop())))[3..5], "FF");
 
     for figure in ["/plan/mix/operators/0/planned", "/plan/lookups/npm/found", "/plan/tiers/github_stars"] {
         scratch.copy("release", "forged");
         scratch.forge("forged", |record| *record.pointer_mut(figure).unwrap() = json!(9));
-        scratch.verify("forged").ends(1, &format!("{figure} is 9, but the rows give"));
+        scratch.verify("forged").exits(1).stdout_has(&format!("{figure} is 9, but the rows give"));
     }
     scratch.copy("release", "forged");
     scratch.forge("forged", |record| {
         record["published_files"].as_object_mut().unwrap().remove("evidence/plan/signals.jsonl.gz");
     });
-    scratch.verify("forged").ends(1, "its rule names signals");
+    scratch.verify("forged").exits(1).stdout_has("its rule names signals");
 }
 
 #[test]

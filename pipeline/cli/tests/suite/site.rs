@@ -20,7 +20,7 @@ struct Serving(Child);
 
 impl Drop for Serving {
     fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
+        self.0.kill().and_then(|()| self.0.wait()).ok();
     }
 }
 
@@ -29,8 +29,10 @@ fn only_what_was_measured_to_fail_is_dead() {
     let scratch = Scratch::new();
     let corpus = serve(Corpus::start_only(|specimen| !specimen.heavy));
     let url = |expected: &str| {
-        let found =
-            corpus.servers().iter().find(|it| it.specimen.expected.contains(expected) && it.url.starts_with("http:"));
+        let found = corpus
+            .servers()
+            .iter()
+            .find(|server| server.specimen.expected.contains(expected) && server.url.starts_with("http:"));
         found.unwrap_or_else(|| panic!("{expected}")).url.clone()
     };
     let secret = json!([{"name": "Authorization", "isRequired": true, "isSecret": true}]);
@@ -63,7 +65,9 @@ fn only_what_was_measured_to_fail_is_dead() {
         assert_eq!(server["standing"], expected, "{server}");
         let key = server["key"].as_str().unwrap();
         assert_eq!(server["has_page"], scratch.path(&format!("site/servers/{key}.html")).exists());
-        paged.extend((server["has_page"] == true).then_some(expected));
+        if server["has_page"] == true {
+            paged.insert(expected);
+        }
         let points = &scratch.json(&format!("site/api/v1/servers/{}.json", &key[..2]))["servers"][key]["points"];
         let sum = points.as_array().unwrap().iter().map(|point| point["points"].as_i64().unwrap()).reduce(|a, b| a + b);
         assert_eq!(server["score"].as_i64(), sum);
@@ -73,8 +77,8 @@ fn only_what_was_measured_to_fail_is_dead() {
     for (name, file) in
         [("index", "index"), ("method", "method"), ("list", "remote/list"), ("changes", "remote/changes")]
     {
-        let [schema, value] =
-            [format!("schemas/{name}"), file.to_owned()].map(|it| scratch.json(&format!("site/api/v1/{it}.json")));
+        let schema = scratch.json(&format!("site/api/v1/schemas/{name}.json"));
+        let value = scratch.json(&format!("site/api/v1/{file}.json"));
         jsonschema::validate(&schema, &value).unwrap();
     }
 }
@@ -104,12 +108,12 @@ fn the_same_releases_give_the_same_bytes_and_a_broken_one_gives_none() {
     scratch.ok("site release --out small --max-pages 0");
     assert!(!scratch.path("small/.building-site-killed").exists());
     assert_eq!(scratch.files("small/servers").into_keys().collect::<Vec<_>>(), ["mine.txt"]);
-    scratch.run(&format!("site small/releases/{id} --out small")).ends(2, "holds one of the releases");
-    scratch.run("site release --out keys").ends(2, "holds files that are no site");
-    scratch.run("site release elsewhere/copy --out twice").ends(2, "has the id of another release");
+    scratch.run(&format!("site small/releases/{id} --out small")).exits(2).stderr_has("holds one of the releases");
+    scratch.run("site release --out keys").exits(2).stderr_has("holds files that are no site");
+    scratch.run("site release elsewhere/copy --out twice").exits(2).stderr_has("has the id of another release");
     scratch.write(&format!("release/{RESULTS}"), "altered");
-    scratch.run("site release --out none").ends(1, "does not verify");
-    scratch.run("site release --out site").ends(1, "does not verify");
+    scratch.run("site release --out none").exits(1).stderr_has("does not verify");
+    scratch.run("site release --out site").exits(1).stderr_has("does not verify");
     assert!(!scratch.path("none").exists() && scratch.files("site") == scratch.files("again"));
 }
 
@@ -118,20 +122,26 @@ fn a_sample_is_said_to_be_one_and_those_not_drawn_are_counted_and_found() {
     let (scratch, fleet) = Scratch::with_fleet(&[1; 12], 0);
     let row = |name: String, url: &String| json!({"name": name, "remotes": [{"url": url}]});
     let urls = fleet.urls();
-    let rows = urls.iter().enumerate().flat_map(|(at, url)| ["a", "b"].map(|it| row(format!("{it}/{at}"), url)));
+    let rows = urls.iter().enumerate().flat_map(|(at, url)| ["a", "b"].map(|owner| row(format!("{owner}/{at}"), url)));
     scratch.write("dump.json", rows.collect::<Value>().to_string());
     scratch.ok("keygen keys");
     scratch.ok(&format!("run first --from dump.json --top 9 --out old {KEY}"));
     scratch.ok(&format!("run second --from dump.json --sample 3 --seed s --control old --out release {KEY}"));
     let found = scratch.ok("site release --out site --json").json()["populations"][0].take();
     assert_eq!(json!([found["servers"], found["is_whole"]]), json!([12, false]));
-    assert!(found["standings"].as_array().unwrap().iter().any(|it| it["standing"] == "unscored" && it["servers"] == 9));
+    assert!(
+        found["standings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|group| group["standing"] == "unscored" && group["servers"] == 9)
+    );
     let home = String::from_utf8(scratch.read("site/index.html")).unwrap();
     assert!(
         home.contains("random sample of 3 of 12") && home.contains("95% intervals") && !home.contains("% of 12 listed")
     );
     let servers = scratch.json("site/api/v1/remote/list.json")["servers"].take();
-    assert!(servers.as_array().unwrap().iter().all(|it| it["aliases"][0].as_str().unwrap().starts_with("b/")));
+    assert!(servers.as_array().unwrap().iter().all(|server| server["aliases"][0].as_str().unwrap().starts_with("b/")));
 }
 
 #[test]
@@ -144,7 +154,7 @@ fn the_server_conforms_checks_origins_and_limits_each_client() {
     let report = scratch.ok(&format!("check http://{address}/mcp --fail-on should --json")).json();
     assert!(report.to_string().contains("2026-07-28") && report.to_string().contains("2025-06-18"));
     let id = scratch.json("release/record.json")["id"].take();
-    scratch.run(&format!("show http://{address}/releases/{}/", id.as_str().unwrap())).ends(0, "Cite as");
+    scratch.run(&format!("show http://{address}/releases/{}/", id.as_str().unwrap())).exits(0).stdout_has("Cite as");
     let status = |path: &str, headers: &str| {
         let mut stream = TcpStream::connect(address).unwrap();
         let mut answer = String::new();

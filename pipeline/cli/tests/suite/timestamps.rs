@@ -13,7 +13,7 @@ pub const GENESIS: &str = "01000000000000000000000000000000000000000000000000000
                            67768f617fc81bc3888a51323a9fb8aa4b1e5e4a29ab5f49ffff001d1dac2b7c";
 
 fn calendars() -> ([Calendar; 2], String) {
-    let calendars = [(); 2].map(|()| serve(Calendar::start()));
+    let calendars = [serve(Calendar::start()), serve(Calendar::start())];
     let flags = calendars.each_ref().map(|calendar| format!("--calendar {}", calendar.url())).join(" ");
     (calendars, flags)
 }
@@ -24,9 +24,12 @@ fn two_calendars_must_accept_and_learn_nothing_of_the_file() {
     let ([first, second], flags) = calendars();
     for fault in [CalendarFault::Status500, CalendarFault::Garbage, CalendarFault::Oversized] {
         second.set_fault(Some(fault));
-        scratch.run(&format!("stamp release {flags}")).ends(2, "1 of the 2 calendars");
+        scratch.run(&format!("stamp release {flags}")).exits(2).stderr_has("1 of the 2 calendars");
     }
-    scratch.run(&format!("stamp release --calendar {0} --calendar {0}", first.url())).ends(2, "--min-calendars");
+    scratch
+        .run(&format!("stamp release --calendar {0} --calendar {0}", first.url()))
+        .exits(2)
+        .stderr_has("--min-calendars");
     assert!(!scratch.path("release/record.json.ots").exists());
     let digests = first.digests();
     assert!(digests[0] != digests[1] && digests[0] != census_model::Digest::of(scratch.read("release/record.json")).0);
@@ -39,7 +42,7 @@ fn two_calendars_must_accept_and_learn_nothing_of_the_file() {
     scratch.edit_json("release/record.ots.json", |note| {
         note["proofs"]["record.json.ots"]["state"] = "BITCOIN_ATTESTED".into()
     });
-    scratch.verify("release").ends(1, "record.ots.json");
+    scratch.verify("release").exits(1).stdout_has("record.ots.json");
 }
 
 #[test]
@@ -48,16 +51,16 @@ fn an_upgrade_adds_files_and_asks_only_the_calendars_given() {
     let ([first, second], flags) = calendars();
     scratch.ok(&format!("stamp release {flags}"));
     let pending = scratch.files("release");
-    scratch.run(&format!("upgrade release {flags}")).ends(0, "PENDING_CALENDAR_COMMITMENT");
+    scratch.run(&format!("upgrade release {flags}")).exits(0).stdout_has("PENDING_CALENDAR_COMMITMENT");
     second.mine(0);
-    scratch.run("upgrade release").ends(2, "was not asked");
-    scratch.run(&format!("upgrade release --calendar {}", first.url())).ends(0, "was not asked");
+    scratch.run("upgrade release").exits(2).stderr_has("was not asked");
+    scratch.run(&format!("upgrade release --calendar {}", first.url())).exits(0).stdout_has("was not asked");
     assert!(scratch.files("release") == pending);
 
-    scratch.run(&format!("upgrade release {flags}")).ends(0, "record.json.bitcoin.ots");
+    scratch.run(&format!("upgrade release {flags}")).exits(0).stdout_has("record.json.bitcoin.ots");
     assert!(pending.iter().all(|(name, content)| scratch.read(&format!("release/{name}")) == *content));
-    assert_eq!(steps(&scratch.verify("release").ends(0, "BITCOIN_CLAIMED")), "ppppppp-");
-    scratch.run("verify release/record.json.bitcoin.ots").ends(0, "BITCOIN_CLAIMED");
+    assert_eq!(steps(&scratch.verify("release").exits(0).stdout_has("BITCOIN_CLAIMED")), "ppppppp-");
+    scratch.run("verify release/record.json.bitcoin.ots").exits(0).stdout_has("BITCOIN_CLAIMED");
 
     let real: Header = GENESIS.parse().unwrap();
     let [a, b, liar] = [real.0, real.0, [1; 80]].map(|header| serve(Explorer::start(vec![(0, header)])));
@@ -68,9 +71,9 @@ fn an_upgrade_adds_files_and_asks_only_the_calendars_given() {
             y.url()
         ))
     };
-    online(&a, &b).ends(1, "another Merkle root");
-    online(&a, &liar).ends(0, "disagree about block 0");
-    online(&a, &a).ends(0, "two different explorers");
+    online(&a, &b).exits(1).stdout_has("another Merkle root");
+    online(&a, &liar).exits(0).stdout_has("disagree about block 0");
+    online(&a, &a).exits(0).stdout_has("two different explorers");
 
     scratch.ok(&format!("correct release {REWORD} {KEY}"));
     assert_eq!(scratch.json("release/record.v1.0.1.json")["correction"]["supersedes"].as_object().unwrap().len(), 6);
@@ -82,7 +85,7 @@ fn a_plan_is_stamped_before_the_probe_and_its_release_carries_the_proof() {
     let (_calendars, flags) = calendars();
     scratch.copy("run", "late");
     scratch.ok("probe late");
-    scratch.run(&format!("stamp late {flags}")).ends(2, "probing has begun");
+    scratch.run(&format!("stamp late {flags}")).exits(2).stderr_has("probing has begun");
 
     scratch.ok(&format!("stamp run {flags}"));
     scratch.ok("keygen keys");

@@ -40,7 +40,8 @@ impl Lab {
 
 /// The URL counts that are not zero.
 pub fn counts(shares: &Value) -> Value {
-    let counts = shares.as_object().unwrap().iter().map(|(key, it)| (key.clone(), it["per_url"]["count"].clone()));
+    let counts =
+        shares.as_object().unwrap().iter().map(|(key, share)| (key.clone(), share["per_url"]["count"].clone()));
     counts.filter(|(_, count)| *count != 0).collect()
 }
 
@@ -61,7 +62,8 @@ fn each_change_of_the_lab_is_told_apart() {
     let per_tool = |part: &str| [&declared[part]["per_tool"]["count"], &declared[part]["per_tool"]["of"]];
     assert_eq!([per_tool("output_schemas"), per_tool("annotations")], [[1, 29], [1, 29]]);
 
-    let [first, second] = [0, 1].map(|index| &trend["periods"][index]);
+    let first = &trend["periods"][0];
+    let second = &trend["periods"][1];
     let drift = &first["drift"][0];
     assert_eq!((&first["from"], &drift["compared"], &drift["reverted"]), (&json!("a"), &json!(7), &Value::Null));
     assert_eq!(drift["left_out"], json!({"not_planned_before": 2, "not_planned_after": 1, "not_attempted": 1}));
@@ -81,7 +83,7 @@ fn each_change_of_the_lab_is_told_apart() {
     assert_eq!(trend["concentration"][0]["changes"], 6);
     assert_eq!(trend["concentration"][0]["repeaters"], json!({"endpoints": 2, "changes": 4}));
 
-    lab.scratch.run("trend a b c --out two").ends(0, "1 not probed").ends(0, "required-added");
+    lab.scratch.run("trend a b c --out two").exits(0).stdout_has("1 not probed").stdout_has("required-added");
     let files = lab.scratch.files("one");
     assert!(files.len() == 12 && files == lab.scratch.files("two"), "the same releases give the same bytes");
     assert_eq!(lab.scratch.json("one/trend.json"), trend);
@@ -98,12 +100,13 @@ fn withheld_evidence_leaves_null_and_a_control_stays_apart() {
         assert_eq!((&cohort["attempted"], &cohort["output_schemas"]), (&stated["attempted"], &Value::Null));
         assert_eq!(cohort["states"]["RESPONDED"]["per_url"]["count"], stated["states"]["RESPONDED"]);
     }
-    let [current, control] = [0, 1].map(|index| &trend["periods"][0]["drift"][index]);
+    let current = &trend["periods"][0]["drift"][0];
+    let control = &trend["periods"][0]["drift"][1];
     assert!(current["compared"].as_u64().unwrap() <= 3 && control["compared"] == 7);
     assert_eq!(control["left_out"], json!({"not_attempted": 1, "not_read_after": 1}));
     assert!(control["classes"].is_null() && control["surfaces"].is_null());
     assert_eq!(counts(&control["surfaces_by_hash"]), json!({"tool": 1, "inputSchema": 1, "annotations": 1}));
-    lab.scratch.run("trend a b").ends(0, "b could not be replayed").ends(0, "RESPONDED, control");
+    lab.scratch.run("trend a b").exits(0).stdout_has("b could not be replayed").stdout_has("RESPONDED, control");
 }
 
 #[test]
@@ -125,26 +128,29 @@ fn only_distinct_releases_of_one_kind_that_stand_are_compared() {
     lab.publish(1, "a", "");
     lab.publish(2, "b", "--with-evidence");
     scratch.ok(&format!("publish run-a --out again {KEY}"));
-    scratch.run("trend a b again").ends(2, "given twice");
-    scratch.run("trend a run-b").ends(2, "it has no record.json");
-    scratch.run("trend a b --out a").ends(2, "never rewritten");
-    scratch.run("trend a b --signer did:web:other.example").ends(1, "does not verify");
+    scratch.run("trend a b again").exits(2).stderr_has("given twice");
+    scratch.run("trend a run-b").exits(2).stderr_has("it has no record.json");
+    scratch.run("trend a b --out a").exits(2).stderr_has("never rewritten");
+    scratch.run("trend a b --signer did:web:other.example").exits(1).stderr_has("does not verify");
 
     let altered = |alter: &dyn Fn()| {
         scratch.copy("b", "other");
         alter();
         scratch.run("trend a other")
     };
-    let stating = |field: &str, value: Value| altered(&|| scratch.forge("other", |it| it[field] = value.clone()));
-    altered(&|| scratch.edit_rows(&format!("other/{RESULTS}"), |rows| drop(rows.pop()))).ends(1, "does not verify");
-    altered(&|| scratch.write(&format!("other/{RESULTS}"), "no gzip")).ends(1, "does not verify");
-    stating("kind", json!("spaces")).ends(2, "spaces");
-    stating("lab_data", json!(false)).ends(2, "lab data and real data");
-    stating("method_version", json!(99)).ends(1, "does not know");
+    let stating =
+        |field: &str, value: Value| altered(&|| scratch.forge("other", |record| record[field] = value.clone()));
+    altered(&|| scratch.edit_rows(&format!("other/{RESULTS}"), |rows| drop(rows.pop())))
+        .exits(1)
+        .stderr_has("does not verify");
+    altered(&|| scratch.write(&format!("other/{RESULTS}"), "no gzip")).exits(1).stderr_has("does not verify");
+    stating("kind", json!("spaces")).exits(2).stderr_has("spaces");
+    stating("lab_data", json!(false)).exits(2).stderr_has("lab data and real data");
+    stating("method_version", json!(99)).exits(1).stderr_has("does not know");
 
     scratch.ok(&format!("correct b {REWORD} {KEY}"));
     let cited = &lab.trend("a b")["releases"][1]["record_sha256"];
     assert_eq!(*cited, json!(Digest::of(scratch.read("b/record.v1.0.1.json"))));
     scratch.ok(&format!("correct b --scope withdrawn --wrong Bad~vantage. --right Nothing. {KEY}"));
-    scratch.run("trend a b").ends(2, "is withdrawn");
+    scratch.run("trend a b").exits(2).stderr_has("is withdrawn");
 }

@@ -61,10 +61,11 @@ const CASES: &[(&str, Option<u8>, &str, Tamper)] = &[
             s.edit_rows(&format!("x/{ATTEMPTS}"), |events| {
                 let exchanges =
                     events.iter_mut().filter_map(|event| event.get_mut("observations")?.as_array_mut()).flatten();
-                exchanges
-                    .filter_map(|seen| seen.pointer_mut("/exchange/status"))
-                    .filter(|status| **status == 401)
-                    .for_each(|status| *status = 402.into());
+                for status in exchanges.filter_map(|seen| seen.pointer_mut("/exchange/status")) {
+                    if *status == 401 {
+                        *status = 402.into();
+                    }
+                }
             });
             s.forge("x", |_| {});
         },
@@ -82,9 +83,9 @@ const CASES: &[(&str, Option<u8>, &str, Tamper)] = &[
     ("7-gap", Some(7), "The first of two corrections is deleted.", |s| {
         correct(s);
         s.ok(&format!("correct x --scope withdrawn --wrong All. --right Nothing. {KEY}"));
-        ["json", "signed.json"]
-            .iter()
-            .for_each(|ending| fs::remove_file(s.path(&format!("x/record.v1.0.1.{ending}"))).unwrap());
+        for ending in ["json", "signed.json"] {
+            fs::remove_file(s.path(&format!("x/record.v1.0.1.{ending}"))).unwrap();
+        }
     }),
     ("8-false-block", Some(8), "The proofs claim a block whose real header contradicts them.", |s| {
         let calendar = serve(Calendar::start());
@@ -124,11 +125,9 @@ fn for_readers_only(scratch: &Scratch, release: &str) {
     let is_unread = |path: &String| {
         [".md", ".cff", ".svg", "croissant.json", "LICENSE-DATA"].iter().any(|ending| path.ends_with(ending))
     };
-    scratch
-        .files(release)
-        .into_keys()
-        .filter(is_unread)
-        .for_each(|path| fs::remove_file(scratch.path(&format!("{release}/{path}"))).unwrap());
+    for path in scratch.files(release).into_keys().filter(is_unread) {
+        fs::remove_file(scratch.path(&format!("{release}/{path}"))).unwrap();
+    }
 }
 
 #[test]
@@ -143,13 +142,13 @@ fn each_vector_fails_first_at_its_step() {
         let vector = scratch.json(&format!("v/cases/{name}/vector.json"));
         scratch.copy("v/base", "x");
         for (path, content) in scratch.files(&format!("v/cases/{name}")) {
-            path.strip_prefix("files/").iter().for_each(|path| scratch.write(&format!("x/{path}"), &content));
+            if let Some(path) = path.strip_prefix("files/") {
+                scratch.write(&format!("x/{path}"), &content);
+            }
         }
-        vector["remove"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .for_each(|path| fs::remove_file(scratch.path("x").join(path.as_str().unwrap())).unwrap());
+        for path in vector["remove"].as_array().unwrap() {
+            fs::remove_file(scratch.path("x").join(path.as_str().unwrap())).unwrap();
+        }
         let report = scratch.run("verify x --json --did v/did.json --headers v/headers.txt");
         let failed = steps(&report).find('F').map(|index| index + 1);
         assert_eq!(
