@@ -13,7 +13,7 @@ use census_model::{
     Digest, TOOL_VERSION, Timestamp,
     estimate::Estimates,
     figures::Measurements,
-    files::{self, At, FileEntry, Manifest, RelativePath},
+    files::{self, At, FileEntry, FileError, Manifest, RelativePath},
     layout,
     record::{OwnEntries, RecordVersion, ReleaseId, Wording},
     run::Run,
@@ -96,7 +96,9 @@ pub fn publish(run: &Run, out: &Path, publication: &Publication<'_>) -> Result<C
         .permissions(fs::Permissions::from_mode(0o777))
         .tempdir_in(parent)
         .at(parent)?;
-    let link = Link::of(fill_draft(run, draft.path(), publication)?);
+    let mut record = fill_draft(run, draft.path(), publication)?;
+    record.put_in_order().map_err(|why| FileError::invalid(&run.path(layout::PROBE_SUMMARY), why))?;
+    let link = Link::of(record);
     write_signed(draft.path(), &link, publication)?;
     let chain = Chain { root: draft.path().to_owned(), links: vec![link] };
     documents::write(&chain)?;

@@ -2,9 +2,12 @@
 
 use std::{any::Any, fmt, sync::Arc};
 
-use census_model::columns::{Cell, Column, Columns as _};
+use census_model::{
+    canonical::first_difference,
+    columns::{Cell, Column, Columns as _},
+    text::one_line,
+};
 use serde::{Serialize, Serializer};
-use serde_json::Value;
 
 use super::{Fields as _, Row, RowHead, Served, Status, Tone};
 use crate::{Kind, summary::Counts};
@@ -17,8 +20,8 @@ pub struct AnyRow(Arc<dyn ErasedRow>);
 pub enum RowError {
     #[error(transparent)]
     Unreadable(#[from] serde_json::Error),
-    #[error("rank {rank} is not exactly a row of the kind {kind}")]
-    Inexact { rank: u32, kind: &'static str },
+    #[error("rank {rank} is not exactly a row of the kind {kind}, at {}", one_line(pointer, 100))]
+    Inexact { rank: u32, kind: &'static str, pointer: String },
 }
 
 impl AnyRow {
@@ -29,11 +32,13 @@ impl AnyRow {
     /// Refuses a line with a member that the row lacks, or without one that it has: nothing else would check those.
     pub(crate) fn read<K: Kind>(line: &[u8]) -> Result<Self, RowError> {
         let row: Row<K::Fields> = serde_json::from_slice(line)?;
-        let is_spelled_alike = serde_json::to_vec(&row)? == line;
-        if is_spelled_alike || serde_json::to_value(&row)? == serde_json::from_slice::<Value>(line)? {
-            return Ok(Self::new::<K>(row));
+        // Nearly every line is spelled as this tool would write it, and then needs no second parse.
+        if serde_json::to_vec(&row)? != line
+            && let Some((pointer, ..)) = first_difference(&serde_json::from_slice(line)?, &serde_json::to_value(&row)?)
+        {
+            return Err(RowError::Inexact { rank: row.head.rank, kind: K::PROFILE.name, pointer });
         }
-        Err(RowError::Inexact { rank: row.head.rank, kind: K::PROFILE.name })
+        Ok(Self::new::<K>(row))
     }
 
     pub fn head(&self) -> &RowHead {
