@@ -155,13 +155,7 @@ fn the_server_conforms_checks_origins_and_limits_each_client() {
     assert!(report.to_string().contains("2026-07-28") && report.to_string().contains("2025-06-18"));
     let id = scratch.json("release/record.json")["id"].take();
     scratch.run(&format!("show http://{address}/releases/{}/", id.as_str().unwrap())).exits(0).stdout_has("Cite as");
-    let status = |path: &str, headers: &str| {
-        let mut stream = TcpStream::connect(address).unwrap();
-        let mut answer = String::new();
-        write!(stream, "GET {path} HTTP/1.0\r\n{headers}\r\n\r\n").unwrap();
-        stream.read_to_string(&mut answer).unwrap();
-        answer[9..12].to_owned()
-    };
+    let status = |path: &str, headers: &str| get(address, path, headers)[9..12].to_owned();
     let own = format!("Host: {address}");
     assert_eq!(
         ["/", "/../keys/signing-key.pem", "/%2e%2e/keys/signing-key.pem"].map(|path| status(path, &own)),
@@ -171,8 +165,32 @@ fn the_server_conforms_checks_origins_and_limits_each_client() {
         [status("/", "Host: rebound.example"), status("/mcp", &format!("{own}\r\nOrigin: https://else.example"))],
         ["403", "403"]
     );
-    let served = (0..61).take_while(|_| status("/api/v1/index.json", &own) == "200").count();
-    assert!((1..60).contains(&served) && status("/mcp", &own) == "429" && status("/", &own) == "200", "{served}");
+    let mut answers = (0..1000).map(|_| get(address, "/api/v1/index.json", &own));
+    let refusal = answers.find(|answer| &answer[9..12] != "200").unwrap();
+    assert!(refusal.contains(" 429 ") && refusal.ends_with("At most 60 requests a minute.\n"), "{refusal}");
+}
+
+#[test]
+fn the_api_and_the_mcp_server_share_one_rate_and_pages_have_none() {
+    let (scratch, _fleet) = published();
+    scratch.ok("site release --out site");
+    let mut server = Serving(scratch.command("serve site --listen 127.0.0.1:0 --rate 1").spawn().unwrap());
+    let greeting = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let address = greeting.split('/').nth(2).unwrap();
+    let status = |path: &str| get(address, path, &format!("Host: {address}"))[9..12].to_owned();
+    assert_eq!(status("/api/v1/index.json"), "200");
+    assert_eq!(status("/api/v1/index.json"), "429");
+    assert_eq!(status("/mcp"), "429");
+    assert_eq!(status("/"), "200");
+}
+
+/// The whole answer, from its status line on.
+fn get(address: &str, path: &str, headers: &str) -> String {
+    let mut stream = TcpStream::connect(address).unwrap();
+    let mut answer = String::new();
+    write!(stream, "GET {path} HTTP/1.0\r\n{headers}\r\n\r\n").unwrap();
+    stream.read_to_string(&mut answer).unwrap();
+    answer
 }
 
 #[test]
