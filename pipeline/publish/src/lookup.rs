@@ -5,7 +5,10 @@
 use std::collections::BTreeSet;
 
 use census_model::{Digest, files::MAX_DOCUMENT_BYTES};
-use census_release::{timestamp::Header, verify::Online};
+use census_release::{
+    timestamp::Header,
+    verify::{LookupError, Online},
+};
 use url::Url;
 
 use crate::{
@@ -87,11 +90,11 @@ impl Lookups<'_> {
 }
 
 impl Online for Lookups<'_> {
-    fn get(&self, url: &Url) -> Result<Option<Vec<u8>>, String> {
-        self.fetch(url.clone(), MAX_DOCUMENT_BYTES).map_err(|why| why.to_string())
+    fn get(&self, url: &Url) -> Result<Option<Vec<u8>>, LookupError> {
+        Ok(self.fetch(url.clone(), MAX_DOCUMENT_BYTES)?)
     }
 
-    fn header(&self, height: u64) -> Result<(Header, String), String> {
-        self.agreed_header(height).map_err(|why| why.to_string())
+    fn header(&self, height: u64) -> Result<(Header, String), LookupError> {
+        Ok(self.agreed_header(height)?)
     }
 }

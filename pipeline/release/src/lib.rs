@@ -17,7 +17,6 @@ mod own_entries;
 mod parallel;
 mod record;
 mod rows;
-pub mod schemas;
 pub mod series;
 pub mod timestamp;
 pub mod verified;
@@ -25,7 +24,7 @@ pub mod verify;
 
 pub use assemble::{Publication, PublishError, Publisher, check_vacant, publish};
 pub use chain::{Chain, Link, MOST_CORRECTIONS, RecordError, companion_files};
-pub use documents::markup;
+pub use envelope::Envelope;
 pub use error::Error;
 pub use record::{Record, RecordSchema};
 pub use verified::earlier::control;

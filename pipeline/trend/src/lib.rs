@@ -28,8 +28,7 @@ use census_model::{
     files::{self, FileError},
     layout,
 };
-pub use census_release::verified::Trust;
-use census_release::verified::{Series, Unverified};
+use census_release::verified::Series;
 pub use charts::Chart;
 pub use former::Former;
 pub use listings::Listings;
@@ -39,26 +38,14 @@ pub use snapshot::Liveness;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Apart from the other errors of a release, because it is a finding and has an exit status of its own.
     #[error(transparent)]
-    Unverified(Unverified),
-    #[error(transparent)]
-    Release(census_release::Error),
+    Release(#[from] census_release::Error),
     #[error(transparent)]
     File(#[from] FileError),
     #[error("these releases are of the kind {0}; `trend` takes remote censuses, and `life` those of packages")]
     WrongKind(AnyKind),
     #[error("{} holds a release, which is never rewritten; name another folder with --out", .0.display())]
     OutHoldsRelease(PathBuf),
-}
-
-impl From<census_release::Error> for Error {
-    fn from(error: census_release::Error) -> Self {
-        match error {
-            census_release::Error::Unverified(unverified) => Self::Unverified(unverified),
-            other => Self::Release(other),
-        }
-    }
 }
 
 /// Opens releases that must all be of one kind.

@@ -29,11 +29,7 @@ pub struct Site {
 impl Site {
     pub fn run(self) -> Result<()> {
         let trust = self.series.trust()?;
-        let built = match census_site::build(&self.series.releases, &trust, self.max_pages, &self.out, &announce) {
-            // As this type, a release that does not verify gets the exit status of a finding.
-            Err(census_site::Error::Release(error)) => return Err(census_trend::Error::from(error).into()),
-            result => result?,
-        };
+        let built = census_site::build(&self.series.releases, &trust, self.max_pages, &self.out, &announce)?;
         self.format.print(&built.index, |_| render::site(&built, &self.out))
     }
 }

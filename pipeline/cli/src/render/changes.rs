@@ -11,7 +11,7 @@ use census_model::{
     json::quoted,
     text::{counted, line_at, one_line},
 };
-use census_release::markup;
+use census_release::documents::markdown::{self, Heading::Text};
 
 use super::sarif::{self, Finding, Location, Severity};
 
@@ -48,12 +48,13 @@ pub fn text(report: &Report) -> String {
 }
 
 pub fn markdown(report: &Report) -> String {
-    let summary: Vec<_> = summary(report).iter().map(|line| markup::text(line)).collect();
+    let summary: Vec<_> = summary(report).iter().map(|line| markdown::text(line)).collect();
     let mut text = format!("## Tool contracts\n\n{}\n\n", summary.join(" "));
     let rows = report.changes.iter().map(|judged| markdown_row(judged, report.fail_on));
-    text += &markup::table("class|where|rule|what|fingerprint", rows);
+    let headings = [Text("class"), Text("where"), Text("rule"), Text("what"), Text("fingerprint")];
+    text += &markdown::table(headings, rows);
     for refusal in refusals(report) {
-        text += &format!("- {}\n", markup::text(&refusal_line(refusal)));
+        text += &format!("- {}\n", markdown::text(&refusal_line(refusal)));
     }
     text
 }
@@ -64,10 +65,10 @@ fn markdown_row(judged: &Judged, fail_on: Class) -> [String; 5] {
     if judged.accepted {
         class += ", accepted";
     }
-    let description: Vec<_> = description(judged).iter().map(|line| markup::text(line)).collect();
+    let description: Vec<_> = description(judged).iter().map(|line| markdown::text(line)).collect();
     [
         class,
-        markup::text(&subject(judged)),
+        markdown::text(&subject(judged)),
         format!("`{}`", change.rule),
         description.join("<br>"),
         format!("`{}`", change.fingerprint),

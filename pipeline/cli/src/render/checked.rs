@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use census_model::text::{counted, one_line};
 use census_operator::direct::{Checked, RuleResult};
 use census_protocol::conformance::{Level, Rule, Status};
-use census_release::markup;
+use census_release::documents::markdown::{self, Heading::Text};
 
 use super::{
     evidence::{exchange, observation},
@@ -70,18 +70,19 @@ fn failure(rule: &RuleResult) -> String {
 }
 
 pub fn markdown(checked: &Checked, all: bool) -> String {
-    let mut text = format!("## {}\n\n", markup::text(&checked.endpoint));
+    let mut text = format!("## {}\n\n", markdown::text(&checked.endpoint));
     for [name, value] in facts(checked) {
-        text += &format!("- {name}: {}\n", markup::text(&value));
+        text += &format!("- {name}: {}\n", markdown::text(&value));
     }
     text += "\n";
-    text += &markup::table("status|level|rule|what|fix", listed_rules(checked, all).into_iter().map(markdown_row));
+    let headings = [Text("status"), Text("level"), Text("rule"), Text("what"), Text("fix")];
+    text += &markdown::table(headings, listed_rules(checked, all).into_iter().map(markdown_row));
     text + &summary(checked)
 }
 
 fn markdown_row(rule: &RuleResult) -> [String; 5] {
-    let fix = if rule.status == Status::Fail { markup::text(rule.fix) } else { String::new() };
-    [format!("`{}`", rule.status), level(rule.level), format!("`{}`", rule.id), markup::text(&rule.detail), fix]
+    let fix = if rule.status == Status::Fail { markdown::text(rule.fix) } else { String::new() };
+    [format!("`{}`", rule.status), level(rule.level), format!("`{}`", rule.id), markdown::text(&rule.detail), fix]
 }
 
 pub fn sarif(checked: &Checked) -> serde_json::Value {

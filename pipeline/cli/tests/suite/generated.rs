@@ -29,7 +29,7 @@ pub fn assert_fits_the_schemas(scratch: &Scratch, folder: &str) {
     let summary = format!("{folder}/frame/summary.json");
     let is_sibling = scratch.path(&summary).exists() && scratch.json(&summary)["kind"] != "remote";
     let unfit = if is_sibling { "result" } else { "sibling-result" };
-    let schemas = census_release::schemas::all().into_iter().map(|(name, schema)| {
+    let schemas = crate::schemas::all().into_iter().map(|(name, schema)| {
         let paths = jsonschema::validator_for(
             &json!({"pattern": schema.get("x-paths").filter(|_| name != unfit).unwrap_or(&json!("^$"))}),
         )
@@ -53,7 +53,7 @@ pub fn assert_fits_the_schemas(scratch: &Scratch, folder: &str) {
 
 #[test]
 fn the_schemas_are_current() {
-    let all = census_release::schemas::all();
+    let all = crate::schemas::all();
     all.iter().for_each(|(name, schema)| assert_current(&format!("schemas/{name}.schema.json"), &pretty_json(schema)));
     assert_eq!(repository().join("schemas").read_dir().unwrap().count(), all.len());
 }

@@ -27,6 +27,7 @@ mod read_back;
 mod readme;
 mod real_data;
 mod resuming;
+mod schemas;
 mod shards;
 mod siblings;
 mod signals;

@@ -7,7 +7,6 @@ mod charts;
 mod citation;
 mod croissant;
 pub mod markdown;
-pub mod markup;
 mod series_card;
 
 use census_model::{files, layout};

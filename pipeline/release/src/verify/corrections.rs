@@ -11,7 +11,7 @@ use census_model::{
 };
 
 use super::{
-    Check, Online, Options,
+    Check, LookupError, Online, Options,
     compare::{FROM_ROWS, expect_same},
     hashes::FileHashes,
     keys::Keys,
@@ -204,14 +204,14 @@ enum FetchError {
     #[error("there is no {0}")]
     Absent(&'static str),
     #[error(transparent)]
-    Lookup(Box<dyn std::error::Error>),
+    Lookup(LookupError),
 }
 
 /// The bytes of the index and of its signature.
 fn fetch_index(home: &str, online: &dyn Online) -> Result<(Vec<u8>, Vec<u8>), FetchError> {
     let fetch = |name: &'static str| {
         let url = format!("{home}{name}").parse().map_err(|_| FetchError::BadHome)?;
-        let body = online.get(&url).map_err(|why| FetchError::Lookup(why.into()))?;
+        let body = online.get(&url).map_err(FetchError::Lookup)?;
         body.ok_or(FetchError::Absent(name))
     };
     Ok((fetch(series::INDEX)?, fetch(series::INDEX_SIGNATURE)?))

@@ -5,7 +5,7 @@ use std::path::Path;
 use census_model::Timestamp;
 use url::Url;
 
-use super::{Online, Options, signature::SignedFiles};
+use super::{LookupError, Online, Options, signature::SignedFiles};
 use crate::{
     chain::did_document_path,
     identity::{DidDocument, Key, KeyLookupError, did_of, did_web_url},
@@ -75,7 +75,7 @@ impl Keys {
     }
 }
 
-fn fetch_document(online: &dyn Online, url: &Url) -> Result<DidDocument, Box<dyn std::error::Error>> {
+fn fetch_document(online: &dyn Online, url: &Url) -> Result<DidDocument, LookupError> {
     let bytes = online.get(url)?.ok_or("there is none")?;
     Ok(DidDocument::parse(&bytes)?)
 }

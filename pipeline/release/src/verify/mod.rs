@@ -67,13 +67,16 @@ pub enum InputError {
     UnknownFile(PathBuf),
 }
 
-/// What `--online` can look up. Failures are in words for the report.
+/// Why a look-up failed. The verifier makes no requests, so it only passes this on to the report.
+pub type LookupError = Box<dyn std::error::Error>;
+
+/// What `--online` can look up.
 pub trait Online {
     /// `None` if the server says that there is no such file.
-    fn get(&self, url: &url::Url) -> Result<Option<Vec<u8>>, String>;
+    fn get(&self, url: &url::Url) -> Result<Option<Vec<u8>>, LookupError>;
 
     /// The header at a height, and who vouches for it.
-    fn header(&self, height: u64) -> Result<(Header, String), String>;
+    fn header(&self, height: u64) -> Result<(Header, String), LookupError>;
 }
 
 /// Compares a table with its file of rows. See [`Table::compare`] for why a caller may want to do this itself.

@@ -14,7 +14,9 @@ use census_model::{
     layout,
 };
 
-use super::{Check, Options, ProofReport, Report, Step, hashes::name_if_missing, is_present, signature::SignedFiles};
+use super::{
+    Check, LookupError, Options, ProofReport, Report, Step, hashes::name_if_missing, is_present, signature::SignedFiles,
+};
 use crate::timestamp::{Header, MAX_PROOF_BYTES, Proof, ProofState, StampNote, proof_paths};
 
 const MAX_STAMPED_BYTES: u64 = 512 << 20;
@@ -149,7 +151,7 @@ struct ProofChecker<'a> {
     options: &'a Options<'a>,
     /// By height. Each height is asked for once, and is then in one of these two.
     fetched: BTreeMap<u64, KnownHeader>,
-    fetch_failures: BTreeMap<u64, String>,
+    fetch_failures: BTreeMap<u64, LookupError>,
 }
 
 impl<'a> ProofChecker<'a> {
@@ -206,7 +208,11 @@ impl<'a> ProofChecker<'a> {
         if state == ProofState::Pending {
             return Check::not_checked(format!("{state}: {}", state.meaning()));
         }
-        let why = self.fetch_failures.values().next().map_or("pass --headers FILE or --online", String::as_str);
+        let why = self
+            .fetch_failures
+            .values()
+            .next()
+            .map_or("pass --headers FILE or --online".to_owned(), ToString::to_string);
         Check::not_checked(format!("{state}: block {block} was not checked; {why}"))
     }
 }

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use census_lab::{Changing, Siblings};
+use census_release::verified::Trust;
 use census_release::{
     identity,
     verify::{self, verify},
 };
-use census_trend::Trust;
 use tokio::runtime::Runtime;
 
 use self::{censuses::Censuses, lab::Lab};

@@ -1,4 +1,4 @@
-//! The JSON Schema of every published file, generated from the types that write it.
+//! The JSON Schema of every published file, generated from the types that write it. `schemas/` is made from this.
 
 use census_contract::{gate::Report, snapshot::Snapshot};
 use census_kinds::AnyKind;
@@ -10,9 +10,8 @@ use census_model::{
     reach::SignalReading,
     row::NotAttempted,
 };
+use census_release::{Envelope, Record, series::Index, timestamp::StampNote};
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, json_schema};
-
-use crate::{Record, envelope::Envelope, series::Index, timestamp::StampNote};
 
 /// Each schema by name. Its `x-paths` is a pattern for the files whose content, or whose lines, it describes.
 /// A row of results is a `sibling-result` if it names its `kind`, and otherwise a `result`.
