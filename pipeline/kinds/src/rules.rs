@@ -1,7 +1,7 @@
 //! A kind of census under one of its methods. It is read from a record or a run folder, and passed down from there.
 
 use census_catalogue::FrameRules;
-use census_model::{Method, evidence::Format};
+use census_model::{Method, Term, evidence::Format};
 
 use crate::AnyKind;
 
@@ -31,6 +31,11 @@ impl Rules {
             Some(method) => Ok(Self { kind, method }),
             None => Err(UnknownMethod { kind, version }),
         }
+    }
+
+    /// The states that a record counts, zeros included. One that a later method added would alter its figures.
+    pub fn states(self) -> Vec<Term> {
+        self.kind.states().into_iter().filter(|state| self.method.includes(state.since)).collect()
     }
 
     /// The part that the frame and the plan need.

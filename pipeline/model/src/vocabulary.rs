@@ -19,6 +19,8 @@ pub struct Term {
     pub position: usize,
     pub word: &'static str,
     pub meaning: &'static str,
+    /// The number of the first method that has it.
+    pub since: u32,
 }
 
 impl Term {
@@ -40,10 +42,13 @@ pub struct UnknownWord {
     pub known: Vec<&'static str>,
 }
 
-/// Declares an enum whose variants are written as fixed words.
+/// Declares an enum whose variants are written as fixed words. A word that a later method adds ends in
+/// `since Method::V2`.
 #[macro_export]
 macro_rules! vocabulary {
-    ($(#[doc = $about:literal])* $name:ident { $($variant:ident = $word:literal: $meaning:literal,)+ }) => {
+    (@since) => { $crate::Method::V1 };
+    (@since $method:expr) => { $method };
+    ($(#[doc = $about:literal])* $name:ident { $($variant:ident = $word:literal: $meaning:literal $(since $method:expr)?,)+ }) => {
         $(#[doc = $about])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
@@ -71,7 +76,8 @@ macro_rules! vocabulary {
             }
 
             fn term(self) -> $crate::Term {
-                $crate::Term { position: self as usize, word: self.as_str(), meaning: self.meaning() }
+                let since: &$crate::Method = match self { $(Self::$variant => $crate::vocabulary!(@since $($method)?)),+ };
+                $crate::Term { position: self as usize, word: self.as_str(), meaning: self.meaning(), since: since.version }
             }
         }
 

@@ -17,6 +17,7 @@ use census_model::{
     text::one_line,
 };
 use serde::Deserialize as _;
+use serde_json::Value;
 
 use crate::{Record, rows::to_json, timestamp::proof_paths};
 
@@ -38,6 +39,15 @@ pub enum RecordError {
     ForeignWord(#[from] ForeignWord),
     #[error("it is not canonical JSON")]
     NotCanonical,
+    /// Passing over this would let a publisher escape replay.
+    #[error("{cause}. Install mcp-census {tool_version} or later, which the record says derived its rows")]
+    UnknownMethod { cause: UnknownMethod, tool_version: String },
+}
+
+impl RecordError {
+    pub(crate) fn unknown_method(cause: UnknownMethod, tool_version: &str) -> Self {
+        Self::UnknownMethod { cause, tool_version: one_line(tool_version, 40) }
+    }
 }
 
 /// One record, with the bytes that were signed.
@@ -58,8 +68,7 @@ impl Link {
     pub fn parse(bytes: &[u8]) -> Result<Self, RecordError> {
         let value = canonical::parse(bytes).map_err(RecordError::NotJson)?;
         canonical::check_portable(&value).map_err(RecordError::NotPortable)?;
-        let mut record = Record::deserialize(&value).map_err(RecordError::Malformed)?;
-        record.put_in_order()?;
+        let record = read_record(&value).map_err(|error| newer_method_in(&value).unwrap_or(error))?;
         let link = Self::of(record);
         if link.bytes == bytes {
             return Ok(link);
@@ -88,6 +97,20 @@ impl Link {
     pub fn scope(&self) -> Option<Scope> {
         self.record.correction.as_ref().map(|correction| correction.scope)
     }
+}
+
+fn read_record(value: &Value) -> Result<Record, RecordError> {
+    let mut record = Record::deserialize(value).map_err(RecordError::Malformed)?;
+    record.put_in_order()?;
+    Ok(record)
+}
+
+/// A later method may have words and figures that this tool cannot read. Its number then says more than they do.
+fn newer_method_in(value: &Value) -> Option<RecordError> {
+    let kind = value["kind"].as_str()?.parse().ok()?;
+    let version = value["method_version"].as_u64()?.try_into().ok()?;
+    let cause = Rules::of(kind, version).err()?;
+    Some(RecordError::unknown_method(cause, value["tool_version"].as_str()?))
 }
 
 /// The records in a release's folder.

@@ -29,7 +29,7 @@ impl Batch {
     pub fn push(&mut self, cells: Vec<Cell<'_>>) {
         for ((column, builder), cell) in self.columns.iter().zip(&mut self.builders).zip(cells) {
             // The rows of one census all have an optional field, or none has, so the first decides.
-            if !self.has_seen_a_row && column.is_optional && cell != Cell::Null {
+            if !self.has_seen_a_row && column.is_optional && cell != Cell::Absent {
                 *builder = Some(Builder::new(column));
             }
             if let Some(builder) = builder {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use census_model::columns::ColumnType;
+use census_model::{Method, Vocabulary as _, columns::ColumnType, vocabulary};
 
 use crate::ALL;
 
@@ -41,4 +41,18 @@ fn only_flags_and_closed_vocabularies_are_counted() {
             assert!(column.holds == ColumnType::Flag || !column.words.is_empty(), "{kind}: {name}");
         }
     }
+}
+
+#[test]
+fn a_word_exists_from_the_method_that_added_it() {
+    const SECOND: &Method = &Method { version: 2, ..*Method::V1 };
+    vocabulary! {
+        /// Two states.
+        State {
+            Old = "OLD": "the first method has it",
+            New = "NEW": "the second added it" since SECOND,
+        }
+    }
+    let known_to = |method: &Method| State::terms().into_iter().filter(|term| method.includes(term.since)).count();
+    assert_eq!([known_to(Method::V1), known_to(SECOND)], [1, 2]);
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use census_model::{
     Digest, ReadState, Term,
+    columns::Cell,
     figures::{
         Anomaly, AnomalyRule, ByWord, Conditions, Measurements, Negotiation, ProbeFigures, ProtocolFigures,
         RuleFigures, ToolFigures, Window,
@@ -74,7 +75,10 @@ impl Counts {
         }
         let cells = row.cells();
         for (name, position) in counted_columns {
-            count(self.findings.entry(name.to_string()).or_default(), cells[*position].texts());
+            let cell = &cells[*position];
+            if *cell != Cell::Absent {
+                count(self.findings.entry(name.to_string()).or_default(), cell.texts());
+            }
         }
     }
 
@@ -101,7 +105,7 @@ impl Counts {
             _ => ReadState::Partial,
         };
         let anomalies = self.anomalies(attempted);
-        for state in rules.kind.states() {
+        for state in rules.states() {
             self.states.entry(state).or_default();
         }
         let negotiation = |((offered, negotiated), endpoints)| Negotiation { offered, negotiated, endpoints };

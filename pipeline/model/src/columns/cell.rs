@@ -19,6 +19,8 @@ pub enum ColumnType {
 /// One row's value in one column.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Cell<'a> {
+    /// The row lacks this optional column.
+    Absent,
     Null,
     Text(Cow<'a, str>),
     Integer(i64),
@@ -31,7 +33,7 @@ impl Cell<'_> {
     /// Its value, or each item of it, as text. Null gives nothing.
     pub fn texts(&self) -> Vec<String> {
         match self {
-            Self::Null => Vec::new(),
+            Self::Absent | Self::Null => Vec::new(),
             Self::Text(text) => vec![text.to_string()],
             Self::Integer(number) => vec![number.to_string()],
             Self::Flag(flag) => vec![flag.to_string()],

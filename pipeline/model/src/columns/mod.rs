@@ -58,7 +58,8 @@ pub trait Columns {
 }
 
 /// Declares a struct that implements [`Columns`]. Each field is a [`CellValue`], or with `#[serde(flatten)]` a part that
-/// has columns of its own. A field with `#[serde(default, ..)]` is an optional column.
+/// has columns of its own. A field with `#[serde(default, ..)]` is an `Option`, and an optional
+/// column: an option of the census, or a later method, fills it in every row.
 #[macro_export]
 macro_rules! columns {
     (
@@ -107,6 +108,9 @@ macro_rules! columns {
     (@add [flatten] $value:expr, $cells:ident) => {
         $crate::columns::Columns::add_cells($value, $cells)
     };
+    (@add [default, $($rest:tt)+] $value:expr, $cells:ident) => {
+        $cells.push($value.as_ref().map_or($crate::columns::Cell::Absent, $crate::columns::CellValue::cell))
+    };
     (@add [$($serde:tt)*] $value:expr, $cells:ident) => {
         $cells.push($crate::columns::CellValue::cell($value))
     };
@@ -153,7 +157,7 @@ mod tests {
 
         let row = Outer { count: 7, inner: Inner { eras: vec![Era::Legacy] }, note: None };
         let cells = row.cells();
-        assert_eq!(cells, [Cell::Integer(7), Cell::TextList(vec!["legacy".into()]), Cell::Null]);
+        assert_eq!(cells, [Cell::Integer(7), Cell::TextList(vec!["legacy".into()]), Cell::Absent]);
         assert_eq!(columns[1].explain(&cells[1]), ["legacy: the initialize handshake of earlier revisions"]);
     }
 }

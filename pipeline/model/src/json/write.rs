@@ -26,6 +26,11 @@ struct Member<'a> {
 impl<'a> Json<'a> {
     /// Fails if the value nests deeper than [`MAX_DEPTH`]. Writers recurse, so they need this first.
     pub fn check_depth(self) -> Result<(), TooDeep> {
+        self.check_depth_within(MAX_DEPTH)
+    }
+
+    /// The same for the limit of a method.
+    pub fn check_depth_within(self, limit: usize) -> Result<(), TooDeep> {
         let bytes = self.0.as_bytes();
         let mut at = 0;
         let mut depth = 0;
@@ -35,7 +40,7 @@ impl<'a> Json<'a> {
                     at = scan::end_of_checked_string(bytes, at);
                     continue;
                 }
-                b'{' | b'[' if depth == MAX_DEPTH => return Err(TooDeep),
+                b'{' | b'[' if depth == limit => return Err(TooDeep),
                 b'{' | b'[' => depth += 1,
                 b'}' | b']' => depth -= 1,
                 _ => {}

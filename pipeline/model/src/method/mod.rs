@@ -31,6 +31,7 @@ impl Method {
             sample_bytes: 64 << 10,
             robots_bytes: 512 << 10,
             cursor_bytes: 64 << 10,
+            nesting: 256,
             tool_pages: 50,
             redirects: 3,
             robots_redirects: 5,
@@ -43,6 +44,11 @@ impl Method {
 
     /// For commands that ask a server now and keep no census, such as `check`.
     pub const LATEST: &Self = Self::V1;
+
+    /// Whether it has a word or a rule that exists from the method with this number on.
+    pub const fn includes(&self, since: u32) -> bool {
+        since <= self.version
+    }
 }
 
 /// The limits that no setting changes.
@@ -57,6 +63,8 @@ pub struct FixedLimits {
     /// RFC 9309 asks that at least 500 KiB be read.
     pub robots_bytes: usize,
     pub cursor_bytes: usize,
+    /// How deep the JSON of a tool list or a document may nest.
+    pub nesting: usize,
     pub tool_pages: usize,
     pub redirects: u8,
     pub robots_redirects: u8,
@@ -73,7 +81,7 @@ impl FixedLimits {
             ("attempt_bytes", self.attempt_bytes as u64),
             ("hosts_per_operator", self.hosts_per_operator as u64),
             ("longest_retry_after_s", self.longest_wait.as_secs()),
-            ("nesting", crate::json::MAX_DEPTH as u64),
+            ("nesting", self.nesting as u64),
             ("redirects", self.redirects.into()),
             ("robots_bytes", self.robots_bytes as u64),
             ("tool_pages", self.tool_pages as u64),

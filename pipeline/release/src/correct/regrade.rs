@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use census_kinds::{Outcome, Rules, Tally};
+use census_kinds::{Invocations, Outcome, Rules, Tally};
 use census_model::{
     TOOL_VERSION,
     correction::ChangedRow,
@@ -33,10 +33,8 @@ pub(super) fn regrade(evidence: EvidenceFiles<'_>, gathered: Rules, record: &mut
         return Err(CorrectError::NoEvidence.into());
     }
     let root = evidence.root;
-    let rules = Rules::latest(record.kind);
-    let invocations = evidence.invocations(gathered)?.under(rules.method);
-    let plan = all_rows(&root.join(layout::PLAN))?;
-    let rows = evidence.replay(&plan, &invocations, None, |outcome| outcome)?;
+    let invocations = evidence.invocations(gathered)?;
+    let (rules, rows) = grade_again(evidence, &invocations)?;
 
     let mut tally = Tally::new(rules);
     let mut own = OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?;
@@ -53,6 +51,25 @@ pub(super) fn regrade(evidence: EvidenceFiles<'_>, gathered: Rules, record: &mut
 
     let (old_summary, _) = files::read_json(&row_file(root, evidence.record, layout::PROBE_SUMMARY)?)?;
     Ok(write_files(root, &rows, old_summary, record)?)
+}
+
+/// Under the latest method, unless the rows in force are wrong under their own. Those are mended first, since `verify`
+/// replays the last rows of every method for good. A second regrade then moves on to the latest.
+fn grade_again(evidence: EvidenceFiles<'_>, invocations: &Invocations) -> Result<(Rules, Vec<Outcome>), Error> {
+    let EvidenceFiles { root, record, .. } = evidence;
+    let plan = all_rows(&root.join(layout::PLAN))?;
+    let replay = |rules: Rules| evidence.replay(&plan, &invocations.under(rules.method), None, |outcome| outcome);
+    let own = record.rules()?;
+    let latest = Rules::latest(record.kind);
+    let rows = replay(own)?;
+    if own == latest {
+        return Ok((own, rows));
+    }
+    let published: Vec<Outcome> = Outcomes::of(root, record)?.collect::<files::Result<_>>()?;
+    if published != rows {
+        return Ok((own, rows));
+    }
+    Ok((latest, replay(latest)?))
 }
 
 /// Writes the rows, their tables and their summary under `rows_under`, and lists them in `record`.

@@ -8,13 +8,14 @@ use census_model::{
     Digest, canonical,
     files::{self, FileError, MAX_DOCUMENT_BYTES, RelativePath},
     json::Json,
+    layout,
     record::RecordVersion,
     text::{counted, one_line},
 };
 use serde_json::Value;
 
 use super::{Check, hashes::name_if_missing, keys::Keys};
-use crate::{Chain, Link, RecordSchema, chain, envelope::ParsedEnvelope, identity::did_of};
+use crate::{Chain, Link, chain, envelope::ParsedEnvelope, identity::did_of};
 
 /// A file, and the envelope that pins it.
 pub(super) struct SignedFile {
@@ -49,13 +50,7 @@ impl SignedFile {
 
     /// Either our envelope or our schema makes it ours, so that changing one cannot switch the later steps off.
     fn is_our_record(&self) -> bool {
-        self.name.as_str().starts_with("record.") && (self.envelope.is_ours || self.has_our_schema())
-    }
-
-    fn has_our_schema(&self) -> bool {
-        let Ok(text) = str::from_utf8(&self.bytes) else { return false };
-        let Ok(record) = Json::parse(text) else { return false };
-        record.get("schema").is_some_and(|schema| serde_json::from_str::<RecordSchema>(schema.text()).is_ok())
+        self.name.as_str().starts_with("record.") && (self.envelope.is_ours || has_our_schema(&self.bytes))
     }
 
     pub fn to_json(&self) -> files::Result<Value> {
@@ -82,6 +77,23 @@ impl SignedFile {
     }
 }
 
+/// Any version counts, so that a record of a later format fails as that, and is not taken for another publisher's.
+fn has_our_schema(bytes: &[u8]) -> bool {
+    let Ok(text) = str::from_utf8(bytes) else { return false };
+    let Ok(record) = Json::parse(text) else { return false };
+    record.string("schema").is_some_and(|schema| schema.starts_with("mcp-census.record/"))
+}
+
+/// A release's own envelope must not pass by signing some other file, while its record stands unchecked beside it.
+fn refuse_unsigned_record(root: &Path, named: &SignedFile) -> files::Result<()> {
+    let is_envelope_of_record = named.envelope_name == RecordVersion::default().signature_path().as_str();
+    if is_envelope_of_record && read_document(&root.join(layout::RECORD)).is_ok_and(|bytes| has_our_schema(&bytes)) {
+        let why = format!("it is the signature of another file, {}", named.name);
+        return Err(FileError::invalid(&root.join(&named.envelope_name), why));
+    }
+    Ok(())
+}
+
 fn read_document(path: &Path) -> files::Result<Vec<u8>> {
     files::read(path, MAX_DOCUMENT_BYTES).map_err(name_if_missing)
 }
@@ -102,6 +114,7 @@ impl SignedFiles {
         // A broken chain is for step 7 to report. The first record can be checked all the same.
         let versions = chain::versions(root).unwrap_or_else(|_| vec![RecordVersion::default()]);
         if !named.is_our_record() {
+            refuse_unsigned_record(root, &named)?;
             return Ok(Self { files: vec![named], versions, is_release: false });
         }
         let mut files = Vec::new();

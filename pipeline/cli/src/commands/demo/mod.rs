@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use census_lab::{Changing, Siblings};
-use census_release::verified::Trust;
 use census_release::{
     identity,
+    verified::Trust,
     verify::{self, verify},
 };
 use tokio::runtime::Runtime;

@@ -60,3 +60,25 @@ fn a_run_folder_and_a_config_of_format_1_open() {
     scratch.ok(&format!("--config stored/census.toml publish stored/run --out release {KEY}"));
     assert_eq!(steps(&scratch.verify("release")), REPLAYED);
 }
+
+/// These decide endpoints, robots.txt, events, tokens and valid schemas, in more cases than any frozen release holds.
+#[test]
+fn no_library_that_shapes_rows_is_updated_unnoticed() {
+    let locked = std::fs::read_to_string(repository().join("Cargo.lock")).unwrap();
+    for (name, version) in [
+        ("fancy-regex", "0.19.2"),
+        ("icu_normalizer_data", "2.4.0"),
+        ("icu_properties_data", "2.4.0"),
+        ("idna", "1.1.0"),
+        ("jsonschema", "0.66.0"),
+        ("regex-syntax", "0.8.12"),
+        ("sse-core", "0.2.3"),
+        ("texting_robots", "0.2.2"),
+        ("url", "2.5.9"),
+    ] {
+        assert!(
+            locked.contains(&format!("name = \"{name}\"\nversion = \"{version}\"")),
+            "{name} is no longer {version}; read its changes, and list the new version here only if no old row can move"
+        );
+    }
+}
