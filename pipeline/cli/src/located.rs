@@ -3,11 +3,10 @@
 use std::{path::Path, time::Duration};
 
 use anyhow::{Context as _, Result, ensure};
-use census_publish::Client;
 use tempfile::TempDir;
 use url::Url;
 
-use crate::{live::is_url, output::print_error};
+use crate::{commands::block_on, config::Config, live::is_url, options::NetworkOptions, output::print_error};
 
 /// For each file.
 pub const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(600);
@@ -28,9 +27,10 @@ pub fn url_of(named: &Path) -> Result<Option<Url>> {
 }
 
 /// The release in a folder that is removed when it is dropped.
-pub fn download(url: &Url, client: &Client) -> Result<TempDir> {
+pub fn download(url: &Url, network: &NetworkOptions, config: &Config) -> Result<TempDir> {
+    let mut client = network.client("download", config, DOWNLOAD_TIMEOUT)?;
     let folder = tempfile::tempdir().context("a folder for the download")?;
     print_error("downloading the release");
-    client.block_on(async |client| census_publish::download(url, folder.path(), client).await)?;
+    block_on(census_publish::download(url, folder.path(), &mut client))?;
     Ok(folder)
 }

@@ -6,13 +6,12 @@ use std::{
     net::SocketAddr,
     num::NonZeroU32,
     path::{Path, PathBuf},
-    sync::Arc,
     time::Duration,
 };
 
 use census_kinds::AnyKind;
 use census_model::{plan::Top, reach::Signal};
-use census_net::{Network, NetworkSettings};
+use census_net::{NetworkSettings, ServiceClient};
 use clap::Args;
 use ipnet::IpNet;
 use serde::Deserialize;
@@ -67,13 +66,8 @@ impl NetworkOptions {
         }
     }
 
-    /// For requests to services, as opposed to the servers that are measured.
-    pub fn open(&self, config: &Config) -> anyhow::Result<Arc<Network>> {
-        settings::service_network(&self.settings(config))
-    }
-
-    pub fn client(&self, config: &Config, timeout: Duration) -> anyhow::Result<census_publish::Client> {
-        settings::publish_client(&self.settings(config), timeout)
+    pub fn client(&self, name: &'static str, config: &Config, timeout: Duration) -> anyhow::Result<ServiceClient> {
+        settings::service_client(name, &self.settings(config), timeout)
     }
 }
 

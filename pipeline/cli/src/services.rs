@@ -1,16 +1,12 @@
 //! Where the catalogues and counters are, from `--service` and the config, and their tokens from the environment.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use census_catalogue::Service;
-use census_collect::service::Services;
 use url::Url;
 
-use crate::{config::Config, options::NetworkOptions};
-
-/// Registry pages have taken 25 s.
-const TIMEOUT: Duration = Duration::from_secs(90);
+use crate::config::Config;
 
 #[derive(clap::Args, Default, Clone)]
 #[command(next_help_heading = "Network")]
@@ -28,18 +24,6 @@ impl ServiceOptions {
             urls.insert(*service, base_url(url).map_err(|why| anyhow!("the URL of {service}: {why}"))?);
         }
         Ok(urls)
-    }
-
-    /// Needs a running async runtime.
-    pub fn open(&self, network: &NetworkOptions, config: &Config) -> Result<Services> {
-        let urls = self.urls(config)?;
-        let mut tokens = BTreeMap::new();
-        for &service in Service::all() {
-            if let Some(token) = token(service) {
-                tokens.insert(service, token);
-            }
-        }
-        Ok(Services { network: network.open(config)?, urls, tokens, timeout: TIMEOUT })
     }
 }
 

@@ -3,14 +3,12 @@
 //! The `release` crate makes and checks releases offline. This one adds the requests, all through a
 //! [`census_net::ServiceClient`] that the caller brings.
 
-mod blocking;
 pub mod calendar;
 mod download;
 pub mod hub;
 mod lookup;
 mod request;
 
-pub use blocking::Client;
 pub use download::{DownloadError, cite, download};
 pub use lookup::{DEFAULT_EXPLORERS, Lookups};
 

@@ -2,19 +2,18 @@
 //!
 //! The verifier is not async, so each look-up runs to its end before it returns.
 
-use std::collections::BTreeSet;
+use std::{cell::RefCell, collections::BTreeSet, io, str::FromStr};
 
 use census_model::{Digest, files::MAX_DOCUMENT_BYTES};
 use census_release::{
     timestamp::Header,
     verify::{LookupError, Online},
 };
+use census_net::ServiceClient;
+use tokio::runtime::Runtime;
 use url::Url;
 
-use crate::{
-    Client,
-    request::{RequestError, find, get, under},
-};
+use crate::request::{RequestError, find, get, under};
 
 /// Two that speak the Esplora API and have different operators.
 pub const DEFAULT_EXPLORERS: [&str; 2] = ["https://blockstream.info/api", "https://mempool.space/api"];
@@ -37,14 +36,20 @@ enum ExplorerError {
     Disagreement { explorers: String, height: u64 },
 }
 
-pub struct Lookups<'a> {
-    pub client: &'a Client,
-    pub explorers: Vec<Url>,
+pub struct Lookups {
+    client: RefCell<ServiceClient>,
+    explorers: Vec<Url>,
+    runtime: Runtime,
 }
 
-impl Lookups<'_> {
+impl Lookups {
+    pub fn new(client: ServiceClient, explorers: Vec<Url>) -> io::Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        Ok(Self { client: RefCell::new(client), explorers, runtime })
+    }
+
     fn fetch(&self, url: Url, limit: u64) -> Result<Option<Vec<u8>>, RequestError> {
-        self.client.block_on(async |client| find(client, get(url, limit)).await)
+        self.runtime.block_on(find(&mut self.client.borrow_mut(), get(url, limit)))
     }
 
     /// The header on which all explorers agree, and who they are.
@@ -75,12 +80,7 @@ impl Lookups<'_> {
         Ok(header)
     }
 
-    fn ask<T: std::str::FromStr<Err: ToString>>(
-        &self,
-        explorer: &Url,
-        height: u64,
-        path: &str,
-    ) -> Result<T, ExplorerError> {
+    fn ask<T: FromStr<Err: ToString>>(&self, explorer: &Url, height: u64, path: &str) -> Result<T, ExplorerError> {
         let Some(body) = self.fetch(under(explorer, path), MAX_REPLY_BYTES)? else {
             return Err(ExplorerError::UnknownBlock { explorer: explorer.to_string(), height });
         };
@@ -89,7 +89,7 @@ impl Lookups<'_> {
     }
 }
 
-impl Online for Lookups<'_> {
+impl Online for Lookups {
     fn get(&self, url: &Url) -> Result<Option<Vec<u8>>, LookupError> {
         Ok(self.fetch(url.clone(), MAX_DOCUMENT_BYTES)?)
     }

@@ -7,7 +7,7 @@ use census_model::correction::Scope;
 use census_release::correct::{Citation, Replacement, Request, correct};
 use url::Url;
 
-use super::publish;
+use super::{block_on, publish};
 use crate::{
     config::Config,
     options::NetworkOptions,
@@ -85,8 +85,8 @@ impl Correct {
         }
         let mut citations = Vec::new();
         for (url, quotes) in quotes_by_source {
-            let client = self.network.client(config, FETCH_TIMEOUT)?;
-            citations.push(client.cite(&url, quotes)?);
+            let mut client = self.network.client("citation", config, FETCH_TIMEOUT)?;
+            citations.push(block_on(census_publish::cite(&url, quotes, &mut client))?);
         }
         Ok(citations)
     }

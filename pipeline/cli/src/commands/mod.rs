@@ -126,7 +126,7 @@ impl Command {
 }
 
 /// One thread does all I/O: it is never the bottleneck, and waking others would cost more than it saves.
-fn block_on<T, E: Into<anyhow::Error>>(work: impl Future<Output = Result<T, E>>) -> Result<T> {
+pub fn block_on<T, E: Into<anyhow::Error>>(work: impl Future<Output = Result<T, E>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(work).map_err(Into::into)
 }

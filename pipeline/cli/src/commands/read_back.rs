@@ -21,6 +21,7 @@ use crate::{
     progress::Progress,
     render,
     services::{ServiceOptions, base_url, in_words},
+    settings::Resolver,
     written::Written,
 };
 
@@ -94,7 +95,8 @@ impl ReadBack {
     }
 
     fn settings(&self, config: &Config) -> Result<Settings> {
-        let mut services = self.services.open(&self.network, config)?;
+        let resolver = Resolver { config, network: &self.network, services: &self.services };
+        let mut services = resolver.service_settings()?.connect()?;
         let registry = Catalogue::McpRegistry.service();
         let is_set_by_flag = self.services.service.iter().any(|(service, _)| *service == registry);
         if let Some(url) = &config.frame.registry_url

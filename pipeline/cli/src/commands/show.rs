@@ -43,8 +43,7 @@ impl Show {
         let is_swapped = url.is_some() && self.url.as_ref().is_some_and(|second| Path::new(second).is_dir());
         ensure!(!is_swapped, "give the release first, and then the endpoint");
         let Some(url) = url else { return self.show(&self.release) };
-        let client = self.network.client(&config()?, located::DOWNLOAD_TIMEOUT)?;
-        let downloaded = located::download(&url, &client)?;
+        let downloaded = located::download(&url, &self.network, &config()?)?;
         self.show(downloaded.path())
     }
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 use census_publish::calendar::{DEFAULT_CALENDARS, stamp};
 use url::Url;
 
+use super::block_on;
 use crate::{
     config::Config,
     options::{NetworkOptions, urls_or},
@@ -40,8 +41,8 @@ impl Stamp {
             Some(needed) => needed.get() as usize,
             None => DEFAULT_ACCEPTANCES,
         };
-        let client = self.network.client(config, CALENDAR_TIMEOUT)?;
-        let stamped = stamp(&self.dir, &calendars, needed, &client)?;
+        let mut client = self.network.client("calendar", config, CALENDAR_TIMEOUT)?;
+        let stamped = block_on(stamp(&self.dir, &calendars, needed, &mut client))?;
         self.format.print(&stamped, |stamped| render::proofs(stamped))
     }
 }

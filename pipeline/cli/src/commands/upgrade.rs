@@ -6,7 +6,7 @@ use anyhow::Result;
 use census_publish::calendar::{Trusted, upgrade};
 use url::Url;
 
-use super::stamp::CALENDAR_TIMEOUT;
+use super::{block_on, stamp::CALENDAR_TIMEOUT};
 use crate::{
     config::Config,
     options::{NetworkOptions, either_list},
@@ -34,8 +34,8 @@ impl Upgrade {
             named: either_list(&self.calendar, &config.timestamps.calendar).to_vec(),
             public_ones_too: self.calendar.is_empty(),
         };
-        let client = self.network.client(config, CALENDAR_TIMEOUT)?;
-        let upgraded = client.block_on(async |client| upgrade(&self.dir, &trusted, client).await)?;
+        let mut client = self.network.client("calendar", config, CALENDAR_TIMEOUT)?;
+        let upgraded = block_on(upgrade(&self.dir, &trusted, &mut client))?;
         self.format.print(&upgraded, |upgraded| render::proofs(upgraded))
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 use census_publish::hub::{DEFAULT_URL, Destination, upload};
 use census_release::verify::Options;
 
-use super::compare_table;
+use super::{block_on, compare_table};
 use crate::{
     config::Config,
     options::{HubOptions, NetworkOptions},
@@ -55,8 +55,8 @@ impl Upload {
             dry_run: self.dry_run,
         };
         let options = Options { compare_table: Some(compare_table::apart), ..Options::default() };
-        let client = self.network.client(config, HUB_TIMEOUT)?;
-        let uploaded = client.block_on(async |client| upload(&self.release, &destination, &options, client).await)?;
+        let mut client = self.network.client("hub", config, HUB_TIMEOUT)?;
+        let uploaded = block_on(upload(&self.release, &destination, &options, &mut client))?;
         self.format.print(&uploaded, render::uploaded)
     }
 }

@@ -97,13 +97,13 @@ impl Verify {
     /// `url` is where the release is, if it is not a folder here.
     fn verify_online(&self, url: Option<Url>, options: Options<'_>, config: &Config) -> Result<Report> {
         let timeout = if url.is_some() { located::DOWNLOAD_TIMEOUT } else { LOOKUP_TIMEOUT };
-        let client = self.network.client(config, timeout)?;
+        let client = self.network.client("online", config, timeout)?;
         let explorers = urls_or(&self.explorer, &config.timestamps.explorer, &DEFAULT_EXPLORERS);
-        let lookups = Lookups { client: &client, explorers };
+        let lookups = Lookups::new(client, explorers)?;
         let options = Options { online: Some(&lookups as &dyn Online), ..options };
         match url {
             Some(url) => {
-                let downloaded = located::download(&url, &client)?;
+                let downloaded = located::download(&url, &self.network, config)?;
                 Ok(verify(downloaded.path(), &options)?)
             }
             None => Ok(verify(&self.path, &options)?),

@@ -12,7 +12,7 @@ use std::{sync::Arc, time::Duration};
 use anyhow::Result;
 use census_catalogue::Service;
 use census_collect::census::{SERVICE_DNS_TIMEOUT, ServiceSettings, Settings};
-use census_net::{Network, NetworkSettings};
+use census_net::{Network, NetworkSettings, ServiceClient};
 pub use frame::default_catalogue;
 pub use plan::{default_plan, old_addresses_in};
 pub use probe::configured_host_interval;
@@ -31,7 +31,7 @@ pub struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    fn service_settings(&self) -> Result<ServiceSettings> {
+    pub fn service_settings(&self) -> Result<ServiceSettings> {
         let mut settings = ServiceSettings {
             network: self.network.settings(self.config),
             urls: self.services.urls(self.config)?,
@@ -56,12 +56,10 @@ pub fn from_config(config: &Config) -> Result<Settings> {
     })
 }
 
-/// For requests to services, as opposed to the servers that are measured.
-pub fn service_network(settings: &NetworkSettings) -> Result<Arc<Network>> {
-    Ok(Arc::new(Network::new(settings, SERVICE_DNS_TIMEOUT)?))
-}
-
-/// For calendars, block explorers and the hub.
-pub fn publish_client(settings: &NetworkSettings, timeout: Duration) -> Result<census_publish::Client> {
-    Ok(census_publish::Client::new(service_network(settings)?, timeout)?)
+/// For calendars, block explorers, downloads and the hub, which get few requests and so no pace. `name` is for logs.
+///
+/// Its connections belong to the async runtime that first uses it, so each `block_on` needs a client of its own.
+pub fn service_client(name: &'static str, settings: &NetworkSettings, timeout: Duration) -> Result<ServiceClient> {
+    let network = Arc::new(Network::new(settings, SERVICE_DNS_TIMEOUT)?);
+    Ok(ServiceClient::new(name, network, Duration::ZERO, timeout))
 }

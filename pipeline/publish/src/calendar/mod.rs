@@ -3,7 +3,7 @@
 //! `stamp` gets promises from calendars and writes `FILE.ots`. Hours later, `upgrade` gets the path to a Bitcoin block
 //! and writes `FILE.bitcoin.ots`. Proofs are only ever added, since published bytes are never rewritten.
 
-pub(crate) mod stamp;
+mod stamp;
 mod upgrade;
 
 use std::path::{Path, PathBuf};
@@ -16,10 +16,10 @@ use census_model::{
 use census_net::Outgoing;
 use census_release::timestamp::{Attestation, MAX_PROOF_BYTES, Proof, ProofError, ProofState};
 use serde::Serialize;
+pub use stamp::stamp;
 pub use upgrade::{Trusted, upgrade};
 use url::Url;
 
-pub use crate::blocking::stamp;
 use crate::request::RequestError;
 
 /// The public aggregators. Their proofs name the calendars behind them.

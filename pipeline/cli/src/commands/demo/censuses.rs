@@ -13,6 +13,7 @@ use census_release::{Chain, Publication, identity::Signer};
 use crate::{
     commands::{block_on, probe::probe_until_interrupted, stamp},
     config::Config,
+    options::NetworkOptions,
     output::say,
     progress::Progress,
     render,
@@ -58,8 +59,6 @@ impl Censuses<'_> {
     pub fn last_round(&self, previous: Option<&Path>) -> Result<PathBuf> {
         let settings = settings::from_config(self.config)?;
         let folder = self.dir.join("run");
-        let client = settings::publish_client(&settings.probe.network, stamp::CALENDAR_TIMEOUT)?;
-        let calendars = &self.config.timestamps.calendar;
 
         let run = Run::create(&folder)?;
         let frame = block_on(Census::new(&run, &Progress::default()).frame(settings.frame))?;
@@ -69,7 +68,7 @@ impl Censuses<'_> {
 
         // Stamping takes the folder's lock itself.
         drop(run);
-        calendar::stamp(&folder, calendars, stamp::DEFAULT_ACCEPTANCES, &client)?;
+        self.stamp(&folder)?;
 
         let run = Run::open(&folder)?;
         let probe = probe_until_interrupted(&Census::new(&run, &Progress::default()), &settings.probe)?;
@@ -77,8 +76,14 @@ impl Censuses<'_> {
 
         let release = self.dir.join("release");
         self.publish(&run, &release, previous)?;
-        calendar::stamp(&release, calendars, stamp::DEFAULT_ACCEPTANCES, &client)?;
+        self.stamp(&release)?;
         Ok(release)
+    }
+
+    fn stamp(&self, folder: &Path) -> Result<()> {
+        let mut client = NetworkOptions::default().client("calendar", self.config, stamp::CALENDAR_TIMEOUT)?;
+        block_on(calendar::stamp(folder, &self.config.timestamps.calendar, stamp::DEFAULT_ACCEPTANCES, &mut client))?;
+        Ok(())
     }
 
     /// One census of each other kind. Packages get public signals only, since nothing is run unless the user asks.
