@@ -7,7 +7,7 @@ use std::{fmt, str::FromStr, sync::LazyLock, time::Duration};
 
 use serde::{Deserialize, Deserializer, de};
 
-use crate::{Catalogue, providers};
+use crate::Catalogue;
 
 /// npm's download counts.
 pub const NPM_DOWNLOADS: Service = Service::new("npm-downloads", "https://api.npmjs.org");
@@ -86,22 +86,6 @@ impl Service {
     /// The names of [`Self::all`].
     pub fn names() -> &'static [&'static str] {
         &NAMES
-    }
-}
-
-#[expect(non_upper_case_globals)]
-impl Service {
-    pub const McpRegistry: Self = Catalogue::McpRegistry.service();
-    pub const HfApps: Self = providers::spaces::APPS;
-    pub const Github: Self = providers::github::API;
-    pub const Osv: Self = OSV;
-
-    pub const fn name(self) -> &'static str {
-        self.name
-    }
-
-    pub const fn default_url(self) -> &'static str {
-        self.default_url
     }
 }
 

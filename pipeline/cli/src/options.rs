@@ -9,6 +9,7 @@ use std::{
     time::Duration,
 };
 
+use census_catalogue::Catalogue;
 use census_kinds::AnyKind;
 use census_model::{plan::Top, reach::Signal};
 use census_net::{NetworkSettings, ServiceClient};
@@ -96,9 +97,7 @@ pub struct FrameOptions {
     /// Which population to measure: remote, spaces, agent-cards, parity or packages [default: remote]
     #[arg(long, value_parser = Word(census_kinds::ALL, |kind| kind.name), hide_possible_values = true)]
     pub kind: Option<AnyKind>,
-    /// Read this catalogue (repeatable): mcp-registry, hf-spaces, a2aregistry, docker, smithery, github, all of those,
-    /// or the URL of another registry with the official one's API [default: the kind's own, unless --from is given]
-    #[arg(long, value_name = "NAME|all|URL")]
+    #[arg(long, value_name = "NAME|all|URL", help = source_help())]
     pub source: Vec<String>,
     /// Read this file: a URL list, a table, a registry dump, a client's config, an archive of the Docker MCP registry,
     /// a table of repositories or a list of packages (repeatable)
@@ -116,6 +115,14 @@ pub struct FrameOptions {
     /// Pause between a catalogue's pages [default: 1s, and what GitHub allows for its search]
     #[arg(long, value_name = "TIME")]
     pub page_interval: Option<Written<Duration>>,
+}
+
+fn source_help() -> String {
+    format!(
+        "Read this catalogue (repeatable): {}, all of those, or the URL of another registry with the official one's \
+         API [default: the kind's own, unless --from is given]",
+        Catalogue::names().join(", ")
+    )
 }
 
 impl FrameOptions {

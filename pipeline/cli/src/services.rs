@@ -32,6 +32,13 @@ fn service_help() -> String {
     format!("Where a catalogue's or a counter's API is, for a mirror or the lab (repeatable). The names are {names}")
 }
 
+pub fn tokens_help() -> String {
+    let with_tokens = Service::all().iter().filter(|service| !service.token_variables.is_empty());
+    let mut variables: Vec<_> = with_tokens.map(|service| service.token_variables.join(" or ")).collect();
+    let last = variables.pop().unwrap_or_default();
+    format!("Tokens are optional, and come from {}, and {last}.", variables.join(", "))
+}
+
 /// Such as `a, b or c`.
 pub fn in_words(names: &[&str], conjunction: &str) -> String {
     match names {

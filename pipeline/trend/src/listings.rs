@@ -5,6 +5,7 @@ use std::{
     path::Path,
 };
 
+use census_catalogue::Catalogue;
 use census_model::{
     ReadState,
     files::{self, read_rows},
@@ -148,11 +149,7 @@ impl Source {
 
     /// A dump and an API are reads of the same catalogue, which is named here by the format of its API.
     fn catalogue(&self) -> SourceFormat {
-        match self.format {
-            SourceFormat::RegistryDump => SourceFormat::RegistryApi,
-            SourceFormat::DockerArchive => SourceFormat::DockerRepository,
-            other => other,
-        }
+        Catalogue::of_format(self.format).map_or(self.format, Catalogue::format)
     }
 
     /// The server, unless it is absent or marked deleted.

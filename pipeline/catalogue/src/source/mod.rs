@@ -14,11 +14,11 @@ use census_model::{
     Digest, ReadState,
     endpoint::has_template,
     files::{FileError, Lines, MAX_EVENT_BYTES},
-    frame::{Entry, Rejected, RepositoryState, SourceFigures},
+    frame::{Entry, Rejected, RepositoryState, SourceFigures, SourceFormat},
 };
 pub use reader::{EvidenceError, SourceReader};
 
-use crate::FrameRules;
+use crate::{FrameRules, providers::source_formats};
 
 /// What one source came to. Entries are sorted by name.
 pub struct Source {
@@ -40,6 +40,14 @@ impl Source {
             reader.take(&event).map_err(|why| lines.fault(why))?;
         }
         reader.finish().map_err(|why| lines.fault(why))
+    }
+
+    /// Any word parses as a format, so figures that come without their evidence need this check.
+    pub fn check_format(format: SourceFormat) -> Result<(), EvidenceError> {
+        if source_formats().iter().any(|(known, _)| *known == format) {
+            return Ok(());
+        }
+        Err(EvidenceError::UnknownFormat(format))
     }
 
     /// Counts what rows can show. How the read went, which only evidence can show, is taken from `stated`.

@@ -13,14 +13,14 @@ use crate::{
     output::Format,
     progress::Progress,
     render,
-    services::ServiceOptions,
+    services::{ServiceOptions, tokens_help},
     settings::Resolver,
 };
 
-/// Read catalogues and files into a run folder
-///
-/// Tokens are optional, and come from HF_TOKEN, GITHUB_TOKEN or GH_TOKEN, and SMITHERY_API_KEY.
+const ABOUT: &str = "Read catalogues and files into a run folder";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = format!("{ABOUT}\n\n{}", tokens_help()))]
 pub struct Frame {
     /// The run folder, which is created if need be
     run: PathBuf,

@@ -1,7 +1,7 @@
 //! The settings of the frame: which sources to read, and where the catalogues are.
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
-use census_catalogue::{Catalogue, Service};
+use census_catalogue::Catalogue;
 use census_collect::{
     census::{FrameSettings, ServiceSettings},
     frame::{Listed, SecondReadFile},
@@ -45,13 +45,14 @@ impl Resolver<'_> {
     /// The registry's URL comes from `--registry-url`, `--service`, `registry_url` or `[services]`, in that order.
     fn catalogue_services(&self, flags: &FrameOptions) -> Result<ServiceSettings> {
         let mut settings = self.service_settings()?;
-        let is_set_by_service_flag = self.services.service.iter().any(|(service, _)| *service == Service::McpRegistry);
+        let registry = Catalogue::McpRegistry.service();
+        let is_set_by_service_flag = self.services.service.iter().any(|(service, _)| *service == registry);
         let mut registry_url = flags.registry_url.as_ref();
         if registry_url.is_none() && !is_set_by_service_flag {
             registry_url = self.config.frame.registry_url.as_ref();
         }
         if let Some(url) = registry_url {
-            settings.urls.insert(Service::McpRegistry, base_url(url).context("--registry-url")?);
+            settings.urls.insert(registry, base_url(url).context("--registry-url")?);
         }
         Ok(settings)
     }

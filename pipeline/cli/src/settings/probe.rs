@@ -3,7 +3,7 @@
 use std::{env, thread, time::Duration};
 
 use anyhow::{Result, ensure};
-use census_catalogue::Service;
+use census_catalogue::providers::github;
 use census_collect::probe::{DEFAULT_CONCURRENCY, Settings, read_opt_outs};
 use census_model::evidence::{Caps, Limits};
 use census_protocol::OptOuts;
@@ -43,7 +43,7 @@ impl Resolver<'_> {
             shard: None,
             redo: Vec::new(),
             services: services.urls,
-            github_token: services.tokens.remove(&Service::Github),
+            github_token: services.tokens.remove(&github::API),
             run_packages,
             conformance: flags.conformance || keys.conformance,
             outage_wait: either(flags.outage_wait, keys.outage_wait).unwrap_or(limits.second_try_delay()),

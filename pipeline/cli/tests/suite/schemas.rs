@@ -1,11 +1,12 @@
 //! The JSON Schema of every published file, generated from the types that write it. `schemas/` is made from this.
 
+use census_catalogue::providers::source_formats;
 use census_contract::{gate::Report, snapshot::Snapshot};
 use census_kinds::AnyKind;
 use census_model::{
     evidence::{FrameEvent, ProbeEvent, ReachEvent},
     figures::ProbeSummary,
-    frame::{Entry, FrameSummary, FramedEndpoint, Rejected, SecondReadEntry},
+    frame::{Entry, FrameSummary, FramedEndpoint, Rejected, SecondReadEntry, SourceFormat},
     plan::{Excluded, PlanSummary, Planned},
     reach::SignalReading,
     row::NotAttempted,
@@ -19,6 +20,9 @@ pub fn all() -> Vec<(&'static str, Schema)> {
     fn of<T: JsonSchema>(name: &'static str, paths: &str) -> (&'static str, Schema) {
         let mut schema = SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>();
         census_kinds::complete_schema(&mut schema);
+        if let Some(formats) = schema.pointer_mut("/$defs/SourceFormat") {
+            *formats = SourceFormat::schema_of(&source_formats()).into();
+        }
         schema.insert("x-paths".to_owned(), paths.into());
         (name, schema)
     }

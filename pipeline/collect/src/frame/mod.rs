@@ -76,29 +76,6 @@ impl SecondReadFile {
     }
 }
 
-#[cfg(test)]
-pub(crate) struct Sources {
-    pub registry: Option<Catalogues>,
-    pub files: Vec<PathBuf>,
-}
-
-#[cfg(test)]
-pub(crate) async fn frame(run: &Run, sources: &Sources, progress: &dyn Progress) -> Result<FrameSummary, Error> {
-    assert!(sources.registry.is_none());
-    frame_from(
-        run,
-        &Inputs {
-            rules: Rules::latest(Default::default()),
-            catalogues: None,
-            files: sources.files.clone(),
-            second_reads: Vec::new(),
-            npm_searches: Vec::new(),
-        },
-        progress,
-    )
-    .await
-}
-
 #[tracing::instrument(name = "frame", skip_all)]
 pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> Result<FrameSummary, Error> {
     let mut staging = run.stage(Stage::Frame)?;

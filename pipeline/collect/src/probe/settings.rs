@@ -52,7 +52,7 @@ impl Settings {
     }
 
     fn url_of(&self, service: Service) -> &str {
-        self.services.get(&service).map_or(service.default_url(), String::as_str)
+        self.services.get(&service).map_or(service.default_url, String::as_str)
     }
 
     /// Its GraphQL API needs a token, and a token must not travel in the clear.

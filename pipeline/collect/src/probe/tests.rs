@@ -4,7 +4,7 @@ use census_net::NetworkSettings;
 use census_protocol::OptOuts;
 
 use super::*;
-use crate::frame::{Sources, frame};
+use crate::frame::{Inputs, frame_from};
 
 #[tokio::test]
 async fn a_panic_in_one_conversation_is_our_fault_and_costs_no_other_row() {
@@ -14,7 +14,14 @@ async fn a_panic_in_one_conversation_is_our_fault_and_costs_no_other_row() {
     let list = folder.path().join("urls.txt");
     let run = Run::create(&folder.path().join("run")).unwrap();
     std::fs::write(&list, format!("{}\n{}/panic", urls.join("\n"), urls[0])).unwrap();
-    frame(&run, &Sources { registry: None, files: vec![list] }, &()).await.unwrap();
+    let inputs = Inputs {
+        rules: census_kinds::Rules::latest(Default::default()),
+        catalogues: None,
+        files: vec![list],
+        second_reads: Vec::new(),
+        npm_searches: Vec::new(),
+    };
+    frame_from(&run, &inputs, &()).await.unwrap();
     crate::plan::plan(&run, Rule::default()).unwrap();
     let allowed_networks = vec!["127.0.0.1/32".parse().unwrap()];
     let settings = Settings {

@@ -74,12 +74,6 @@ impl SourceFormat {
     }
 }
 
-#[expect(non_upper_case_globals)]
-impl SourceFormat {
-    pub const RegistryApi: Self = Self::pages("registry_api");
-    pub const DockerRepository: Self = Self::pages("docker_repository");
-}
-
 /// A short word that is held inline, so that a format which was read from a file is `Copy` like a constant one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FormatWord {
@@ -150,24 +144,8 @@ impl JsonSchema for SourceFormat {
         "SourceFormat".into()
     }
 
+    /// The published schemas put [`Self::schema_of`] the known formats in place of this.
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let [dump, list, table, config, archive, repositories, packages, search] =
-            Self::FILES.map(|file| (file.format, file.about));
-        Self::schema_of(&[
-            (Self::RegistryApi, "pages of the MCP registry's list API"),
-            dump,
-            list,
-            table,
-            config,
-            (Self::pages("spaces_api"), "pages of the Hugging Face Hub's list of Spaces"),
-            (Self::pages("a2a_api"), "pages of a2aregistry's list of agents"),
-            (Self::DockerRepository, "one commit of the Docker MCP registry, read from GitHub"),
-            archive,
-            (Self::pages("smithery_api"), "pages of Smithery's list of servers"),
-            (Self::pages("github_search"), "pages of GitHub's search for the topic mcp-server"),
-            repositories,
-            packages,
-            search,
-        ])
+        json_schema!({"type": "string"})
     }
 }

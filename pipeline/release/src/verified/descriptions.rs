@@ -5,10 +5,11 @@
 
 use std::{collections::HashMap, path::Path};
 
+use census_catalogue::Catalogue;
 use census_model::{
     evidence::FrameEvent,
     files::{self, Lines, MAX_EVENT_BYTES},
-    frame::{Entry, SourceFormat},
+    frame::Entry,
     json::Json,
     layout,
 };
@@ -39,7 +40,7 @@ impl Descriptions {
         let record = release.record();
         let mut descriptions = Self::default();
         for source in &record.frame.sources {
-            if matches!(source.format, SourceFormat::RegistryApi | SourceFormat::RegistryDump) {
+            if Catalogue::of_format(source.format) == Some(Catalogue::McpRegistry) {
                 descriptions.0.insert(source.name.clone(), Servers::new());
             }
         }

@@ -33,6 +33,9 @@ struct SourceRows {
 /// Each source that the record names, with its rows.
 fn read_sources(root: &Path, record: &Record) -> files::Result<Vec<Source>> {
     let stated_sources = &record.frame.sources;
+    for source in stated_sources {
+        Source::check_format(source.format).map_err(|why| FileError::invalid(&record_file(root, record), why))?;
+    }
     let mut by_source: BTreeMap<&str, SourceRows> =
         stated_sources.iter().map(|source| (source.name.as_str(), SourceRows::default())).collect();
 

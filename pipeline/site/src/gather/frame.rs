@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use census_catalogue::reach::subjects_of;
+use census_catalogue::{Catalogue, reach::subjects_of};
 use census_kinds::Outcome;
 use census_model::{
     Timestamp, files,
-    frame::{Entry, FramedEndpoint, SourceFormat},
+    frame::{Entry, FramedEndpoint},
     plan::{Cohort, Excluded, Exclusion},
     reach::{Finding, Signal, SignalReading},
 };
@@ -52,7 +52,7 @@ impl FrameIndex {
             registries: Vec::new(),
         };
         for source in &release.record().frame.sources {
-            if matches!(source.format, SourceFormat::RegistryApi | SourceFormat::RegistryDump) {
+            if Catalogue::of_format(source.format) == Some(Catalogue::McpRegistry) {
                 index.registries.push(source.name.clone());
             }
         }

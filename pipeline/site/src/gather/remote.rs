@@ -5,7 +5,7 @@ use std::{
     collections::{HashMap, HashSet},
 };
 
-use census_catalogue::{Service, repository::github_name};
+use census_catalogue::{Catalogue, providers::Contents, repository::github_name};
 use census_kinds::{
     AnyKind, Outcome, Tone,
     remote::{Endpoint, Remote},
@@ -179,8 +179,8 @@ impl<'a> Scorer<'a> {
 /// Entries with no usable URL that have a package or are in a registry, and repositories that only GitHub lists.
 fn unexecuted_entries(frame: &FrameIndex) -> Vec<&Entry> {
     let entries = frame.entries.values().filter(|entry| !entry.is_deleted());
-    let (from_github, from_catalogues): (Vec<_>, Vec<_>) =
-        entries.partition(|entry| entry.source == Service::Github.name());
+    let (from_github, from_catalogues): (Vec<_>, Vec<_>) = entries
+        .partition(|entry| Catalogue::named(&entry.source).map(Catalogue::contents) == Some(Contents::Repositories));
     let repository_of = |entry: &Entry| github_name(entry.repository.as_ref()?);
     let catalogued: HashSet<_> = from_catalogues.iter().filter_map(|entry| repository_of(entry)).collect();
 
