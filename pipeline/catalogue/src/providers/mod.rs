@@ -86,15 +86,6 @@ impl Catalogue {
         Self::ALL.iter().copied().find(|catalogue| has_format(catalogue.description()))
     }
 
-    /// A row's entry, and whether the catalogue calls it the server's latest version.
-    pub fn read_row(
-        self,
-        row: census_model::json::Json<'_>,
-    ) -> Result<(census_model::frame::Entry, bool), &'static str> {
-        let version = self.description().read(row).map_err(|why| why.0)?;
-        Ok((version.entry, version.recency.is_latest))
-    }
-
     pub fn names() -> Vec<&'static str> {
         Self::ALL.iter().map(|catalogue| catalogue.as_str()).collect()
     }

@@ -1,6 +1,6 @@
 //! Collects the findings about the catalogues that were read. What was not read or not measured gives no finding.
 
-use census_catalogue::{Catalogue, repository::github_name};
+use census_catalogue::{providers::Contents, repository::github_name};
 
 use super::{Finding, Listed, Live, Presence, Problem, Reading, Subject, mismatches};
 
@@ -39,11 +39,10 @@ fn problems_of(
 ) -> Vec<(Problem, String)> {
     let mut problems = listed.problems.clone();
     // A repository that was only reached through another listing need not have the topic.
-    if reading.source == Catalogue::Github && !reading.is_expected {
+    if reading.source.contents() == Contents::Repositories && !reading.is_expected {
         problems.retain(|(problem, _)| *problem != Problem::Untagged);
     }
-    // These two list no MCP endpoints.
-    if !matches!(reading.source, Catalogue::Github | Catalogue::A2aRegistry) {
+    if reading.source.contents().has_mcp_endpoints() {
         problems.extend(mismatches::find(reading.source, listed, own_endpoint, endpoints));
     }
     problems

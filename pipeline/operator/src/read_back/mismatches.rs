@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use census_catalogue::Catalogue;
+use census_catalogue::{Catalogue, providers::Contents};
 use census_model::{
     endpoint::{has_template, identify, is_within},
     frame::Remote,
@@ -11,8 +11,6 @@ use census_model::{
 
 use super::{Listed, Live, Problem, is_same_endpoint, listing::lists_endpoint};
 
-/// Smithery lists a gateway of its own in front of each server.
-const GATEWAYS: [&str; 2] = ["smithery.ai", "run.tools"];
 const NAMES_SHOWN: usize = 10;
 
 /// A problem and its detail.
@@ -66,10 +64,9 @@ fn was_asked_in_full(remote: &Remote, live: &Live) -> bool {
 
 fn url_differs(source: Catalogue, listed: &Listed, own: &str) -> Option<Mismatch> {
     let endpoints: Vec<_> = listed.entry.remotes.iter().filter_map(|remote| remote.endpoint.as_deref()).collect();
-    let may_lead_to_own =
-        |endpoint: &&str| has_template(endpoint) || (source == Catalogue::Smithery && is_gateway(endpoint));
-    // A Space's URL is derived from its name, and is not the owner's to list.
-    if source == Catalogue::HfSpaces || listed.names(own) || endpoints.iter().any(may_lead_to_own) {
+    let may_lead_to_own = |endpoint: &&str| has_template(endpoint) || is_gateway(source, endpoint);
+    // A hosted server's URL is derived from its name, and is not the owner's to list.
+    if source.contents() == Contents::HostedServers || listed.names(own) || endpoints.iter().any(may_lead_to_own) {
         return None;
     }
     let instead = if endpoints.is_empty() { "no URL".to_owned() } else { short_list(&endpoints) };
@@ -82,9 +79,9 @@ fn url_differs(source: Catalogue, listed: &Listed, own: &str) -> Option<Mismatch
     }
 }
 
-fn is_gateway(endpoint: &str) -> bool {
+fn is_gateway(source: Catalogue, endpoint: &str) -> bool {
     let host = identify(endpoint).ok().and_then(|identity| identity.host).unwrap_or_default();
-    GATEWAYS.iter().any(|gateway| is_within(&host, gateway))
+    source.description().read_back.gateways.iter().any(|gateway| is_within(&host, gateway))
 }
 
 fn not_public(remote: &Remote, live: &Live) -> Option<Mismatch> {
@@ -134,8 +131,8 @@ fn failure(source: Catalogue, remote: &Remote, live: &Live) -> Option<Mismatch> 
     if reason.state() != State::AuthRequired {
         return Some((Problem::UrlDead, format!("{url} is {}: {}", reason.state(), reason.meaning())));
     }
-    // Docker and Smithery sign users in themselves, and a payment is no secret.
-    let must_declare = source == Catalogue::McpRegistry && reason != Reason::PaymentRequired;
+    // A payment is no secret.
+    let must_declare = source.description().read_back.declares_secrets && reason != Reason::PaymentRequired;
     if !must_declare || !remote.headers.is_empty() || live.has_bearer_challenge {
         return None;
     }

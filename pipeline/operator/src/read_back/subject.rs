@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use census_catalogue::{Catalogue, repository::github_name, smithery};
+use census_catalogue::{Catalogue, repository::github_name};
 use census_model::{
     Method,
     endpoint::{host_of, identify},
@@ -82,15 +82,12 @@ impl Subject {
         if let Some(name) = self.names_in.get(&catalogue) {
             return vec![name.clone()];
         }
-        let is_smithery = catalogue == Catalogue::Smithery;
-        let mut guesses = Vec::new();
-        if is_smithery {
-            guesses.extend(self.endpoints.iter().filter_map(|endpoint| smithery::name_in(endpoint)));
-        }
+        let read_back = &catalogue.description().read_back;
+        let mut guesses: Vec<_> =
+            self.endpoints.iter().filter_map(|endpoint| (read_back.name_in_endpoint)(endpoint)).collect();
         if let Some(name) = &self.name {
             let name = name.strip_prefix(GITHUB_NAMESPACE).unwrap_or(name);
-            // Smithery also has names with no owner.
-            if is_owner_and_name(name) || (is_smithery && !name.contains('/')) {
+            if is_owner_and_name(name) || (read_back.has_bare_names && !name.contains('/')) {
                 guesses.push(name.to_owned());
             }
         }

@@ -72,7 +72,7 @@ impl<'a> CatalogueClient<'a> {
     }
 
     pub fn read(&self, row: Json<'_>) -> Result<Listed, LookupError> {
-        Listed::read(self.catalogue, row).map_err(|why| LookupError::UnusableRecord(why.to_string()))
+        Ok(Listed::read(self.catalogue, row)?)
     }
 
     /// The wanted rows of the list that a frame would read.

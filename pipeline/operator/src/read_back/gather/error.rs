@@ -1,7 +1,7 @@
 //! Why a catalogue was not read, or was read only in part. The text goes into the report as its shortfall.
 
 use census_catalogue::{
-    Catalogue,
+    Catalogue, UnusableRow,
     providers::{BadUrl, PageFault, WalkError},
 };
 use census_net::FetchError;
@@ -24,8 +24,8 @@ pub(super) enum LookupError {
     Page(#[from] PageFault),
     #[error("HTTP {status}; a valid token in {variable} may help")]
     NeedsToken { status: u16, variable: &'static str },
-    #[error("{0}")]
-    UnusableRecord(String),
+    #[error(transparent)]
+    Record(#[from] UnusableRow),
     /// The shortfall of a walk that found nothing.
     #[error("{0}")]
     ShortList(String),
