@@ -114,6 +114,16 @@ fn a_forged_figure_of_the_frame_does_not_verify() {
 }
 
 #[test]
+fn a_source_of_an_unknown_format_fails_before_any_evidence_is_read() {
+    let scratch = release();
+    let edit = |file: &mut Value| file["frame"]["sources"][0]["format"] = json!("other_api");
+    scratch.edit_json("release/frame/summary.json", edit);
+    scratch.forge("release", edit);
+    let report = scratch.verify("release");
+    assert!(steps(&report).starts_with("pppF") && report.out.contains("`other_api` is no format"), "{}", report.out);
+}
+
+#[test]
 fn another_registry_is_a_source_of_its_own() {
     let official = serve(Registry::start(dump()));
     let other = serve(Registry::start(dump()[2..].to_vec()));
