@@ -87,13 +87,6 @@ pub(crate) async fn draw(run: &Run, settings: &PlanSettings, progress: &dyn Prog
     store(run, &frame, plan, looked_up)
 }
 
-/// For a rule with no signals and no earlier cohorts.
-#[cfg(test)]
-pub(crate) fn plan(run: &Run, rule: Rule) -> Result<PlanSummary, Error> {
-    let plan = Draft::read(run.root(), rule, rules::of_run(run)?.for_frame())?.draw(&[], &[]);
-    store(run, &run.frame()?, plan, None)
-}
-
 /// What the rule's look-ups would take. It asks nothing and writes nothing.
 pub(crate) fn estimate(run: &Run, settings: &PlanSettings) -> Result<Vec<Cost>, Error> {
     let Some(lookups) = &settings.lookups else {

@@ -87,8 +87,6 @@ async fn drive_machine(
     planned: &Planned,
     observations: &mut Vec<Observation>,
 ) -> Result<bool, DriveError> {
-    #[cfg(test)]
-    assert!(!planned.endpoint.ends_with("/panic"), "a test asked for this");
     let job = census_kinds::Job { planned, invocation: &context.invocation, policy: &context.policy };
     let mut conversation = context.rules.kind.conversation(job).map_err(|why| Fault::Bug(why.to_string()))?;
     Ok(driver.drive(&mut *conversation, observations).await?.stops_host)

@@ -39,6 +39,8 @@ pub(super) struct Grader {
     queue: mpsc::Sender<UngradedAttempt>,
     results: UnboundedReceiver<GradeResult>,
     backlog: usize,
+    #[cfg(test)]
+    clock_hold: Option<mpsc::Sender<()>>,
 }
 
 impl Grader {
@@ -56,13 +58,21 @@ impl Grader {
             };
             thread::spawn(move || worker.run());
         }
-        Self { queue, results, backlog: 0 }
+        Self {
+            queue,
+            results,
+            backlog: 0,
+            #[cfg(test)]
+            clock_hold: None,
+        }
     }
 
     pub fn submit(&mut self, attempt: UngradedAttempt) {
         if self.queue.send(attempt).is_ok() {
             self.backlog += 1;
         }
+        #[cfg(test)]
+        self.hold_clock_while_busy();
     }
 
     /// How many attempts have been submitted and not yet taken back.
@@ -77,7 +87,22 @@ impl Grader {
         }
         let result = self.results.recv().await?;
         self.backlog -= 1;
+        #[cfg(test)]
+        self.hold_clock_while_busy();
         Some(result)
+    }
+
+    /// Tokio's paused clock jumps ahead whenever the runtime is idle, and it knows nothing of these threads. It does
+    /// wait for a blocking task, so one is kept open while there is a backlog.
+    #[cfg(test)]
+    fn hold_clock_while_busy(&mut self) {
+        if self.backlog == 0 {
+            self.clock_hold = None;
+        } else if self.clock_hold.is_none() {
+            let (hold, released) = mpsc::channel();
+            tokio::task::spawn_blocking(move || released.recv());
+            self.clock_hold = Some(hold);
+        }
     }
 }
 

@@ -149,6 +149,3 @@ async fn open_sandbox(
 fn refusal(why: &str) -> Error {
     Error::Input(why.to_owned())
 }
-
-#[cfg(test)]
-mod tests;

@@ -239,3 +239,6 @@ impl<'a> Engine<'a> {
 fn crashed(task: JoinError) -> Error {
     Error::OurFault(task.to_string())
 }
+
+#[cfg(test)]
+mod tests;
