@@ -27,6 +27,7 @@ use census_net::{Admission, Fault, Passage, Tunnel};
 use error::SetupError;
 pub use error::{ProgramError, Unavailable};
 use jail::Jail;
+pub use programs::output_of;
 use supervisor::{Instructions, Report};
 use tokio::{
     io::{AsyncBufReadExt as _, AsyncReadExt as _, AsyncWriteExt as _, BufReader},
@@ -162,11 +163,6 @@ impl Sandbox {
         child.kill().await?;
         Ok((trial, passage))
     }
-}
-
-/// What a program of the user's prints, or why it printed nothing.
-pub fn output_of(program: &Path, arguments: &[&str]) -> Result<String, String> {
-    programs::output_of(program, arguments).map_err(|why| why.to_string())
 }
 
 /// Small, widely mirrored and with no dependency.

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use census_model::Method;
 use census_operator::direct::{Remote, check};
-use census_protocol::conformance::{Level, RULES, Rule};
+use census_protocol::conformance::{Level, Rule, rules};
 
 use super::{Outcome, block_on};
 use crate::{
@@ -71,7 +72,7 @@ fn parse_level(word: &str) -> Result<Level> {
 }
 
 fn find_rule(id: &str) -> Result<&'static Rule> {
-    let rules = RULES.iter().copied().flatten();
+    let rules = rules(Method::LATEST);
     if let Some(rule) = rules.clone().find(|rule| rule.id == id) {
         return Ok(rule);
     }

@@ -127,7 +127,7 @@ pub fn read_all(wanted: Vec<Wanted>, live: &LiveOptions, config: &Config) -> Res
     let mut failures = String::new();
     for Wanted { name, target } in wanted {
         let public_name = target.as_ref().map(Target::public_name).unwrap_or_default();
-        let tools = block_on(async { target?.tools(&network, live.timeout.0).await.map_err(anyhow::Error::msg) });
+        let tools = block_on(async { anyhow::Ok(target?.tools(&network, live.timeout.0).await?) });
         match tools {
             Ok(tools) => servers.push(Server { name, target: public_name, tools }),
             Err(why) => failures += &format!("\n  {}: {why}", name.unwrap_or(public_name)),

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use census_lab::{Corpus, Flawed, SECRET, SESSION_ID};
-use census_protocol::conformance::RULES;
+use census_model::Method;
+use census_protocol::conformance;
 use serde_json::{Value, json};
 
 use crate::{
@@ -61,7 +62,7 @@ fn each_rule_has_a_server_that_fails_it_alone_and_one_that_passes() {
             check(url, transport);
         }
     }
-    let all: BTreeSet<_> = RULES.iter().copied().flatten().map(|rule| rule.id.to_owned()).collect();
+    let all: BTreeSet<_> = conformance::rules(Method::LATEST).map(|rule| rule.id.to_owned()).collect();
     assert_eq!((all.difference(&passed).next(), all.difference(&failed).collect::<Vec<_>>()), (None, vec![]));
 }
 

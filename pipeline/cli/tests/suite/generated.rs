@@ -92,7 +92,7 @@ fn the_page_of_conformance_rules_is_current() {
             rule.id, rule.level, rule.about, rule.source, rule.fix
         )
     };
-    let sections: String = census_protocol::conformance::RULES.iter().copied().flatten().map(section).collect();
+    let sections: String = census_protocol::conformance::rules(census_model::Method::LATEST).map(section).collect();
     let opening = "# Rules of `check`\n\nGenerated from the code. `check --explain ID` prints one.\n";
     assert_current("docs/conformance-rules.md", format!("{opening}{sections}").as_bytes());
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use census_catalogue::user_files::{ConfigError, URL_KEYS, configured_servers};
 use census_model::json::Json;
 
-use super::{Command, Filled, Remote, Target};
+use super::{Command, Filled, InvalidRemote, Remote, Target};
 
 /// Their values are paths and not secrets, so they are not masked in what a server says.
 const FOLDER_VARIABLES: [&str; 4] = ["workspaceFolder", "userHome", "HOME", "PWD"];
@@ -17,8 +17,8 @@ enum ServerError {
     UnsetVariable(String),
     #[error("it has neither a url nor a command")]
     NoUrlOrCommand,
-    #[error("{0}")]
-    Remote(String),
+    #[error(transparent)]
+    Remote(#[from] InvalidRemote),
 }
 
 /// A server's name, and how to reach it or why it cannot be reached.
@@ -52,7 +52,7 @@ fn target(settings: Json<'_>) -> Result<Target, ServerError> {
 fn remote(url: &str, settings: Json<'_>, mut expander: Expander) -> Result<Remote, ServerError> {
     let transport = expander.first_string(settings, &["type", "transport"])?;
     let headers = expander.pairs(settings, "headers")?;
-    let remote = Remote::new(url, headers).map_err(ServerError::Remote)?;
+    let remote = Remote::new(url, headers)?;
     let filled = Filled { url: url_template(settings), values: expander.secrets };
     Ok(Remote { starts_with_sse: transport.as_deref() == Some("sse"), filled, ..remote })
 }

@@ -60,11 +60,7 @@ pub struct Command {
 }
 
 impl Remote {
-    pub fn new(url: &str, headers: impl IntoIterator<Item = (String, String)>) -> Result<Self, String> {
-        Self::parse(url, headers).map_err(|why| why.to_string())
-    }
-
-    fn parse(url: &str, headers: impl IntoIterator<Item = (String, String)>) -> Result<Self, InvalidRemote> {
+    pub fn new(url: &str, headers: impl IntoIterator<Item = (String, String)>) -> Result<Self, InvalidRemote> {
         let mut url = match Url::parse(url.trim()) {
             Ok(url) if matches!(url.scheme(), "http" | "https") => url,
             _ => return Err(InvalidRemote::NotHttp),
@@ -104,14 +100,14 @@ impl Target {
     }
 
     /// The whole list, or why it could not be read. Needs a running async runtime.
-    pub async fn tools(&self, network: &NetworkSettings, timeout: Duration) -> Result<Vec<Tool>, String> {
+    pub async fn tools(&self, network: &NetworkSettings, timeout: Duration) -> Result<Vec<Tool>, ToolsError> {
         let listed = match self {
             Self::Remote(remote) => http::tools(remote, network, timeout).await,
             Self::Command(command) => stdio::tools(command, timeout),
         };
         match listed {
             Ok(tools) => Ok(tools.into_iter().map(|tool| self.hide_in_tool(tool)).collect()),
-            Err(why) => Err(ToolsError { masked_message: self.hide(&why.to_string()) }.to_string()),
+            Err(why) => Err(ToolsError { masked_message: self.hide(&why.to_string()) }),
         }
     }
 

@@ -15,7 +15,7 @@ pub use audit::{Audit, Audited};
 use census_model::{Method, evidence::Exchange, row::Quirk, vocabulary};
 use facts::Facts;
 pub use facts::VersionAnswer;
-pub use rules::{RULES, rules};
+pub use rules::rules;
 
 vocabulary! {
     /// How binding a rule is, from the least to the most.

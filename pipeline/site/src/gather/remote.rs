@@ -11,11 +11,11 @@ use census_kinds::{
     remote::{Endpoint, Remote},
 };
 use census_model::{
-    Timestamp,
+    Method, Timestamp,
     frame::{Entry, Package},
     plan::{Cohort, Exclusion},
 };
-use census_protocol::conformance::RULES;
+use census_protocol::conformance::rules;
 use census_release::verified::VerifiedRecords;
 use census_trend::Trend;
 
@@ -239,7 +239,7 @@ fn describe_row(row: &Endpoint, server: &mut Server) {
 fn conformance(row: &Endpoint) -> Option<Conformance> {
     let failed_ids = row.rules_failed.as_deref().unwrap_or_default();
     let mut failed = Vec::new();
-    for rule in RULES.iter().copied().flatten() {
+    for rule in rules(Method::LATEST) {
         if failed_ids.iter().any(|id| id == rule.id) {
             failed.push(FailedRule { id: rule.id, level: rule.level.as_str(), about: rule.about, fix: rule.fix });
         }

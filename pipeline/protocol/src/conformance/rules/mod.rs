@@ -15,13 +15,13 @@ pub(super) use quirks::lacks_quirk;
 
 use super::Rule;
 
-pub const RULES: [&[Rule]; 7] =
+const TOPICS: [&[Rule]; 7] =
     [http::RULES, versions::RULES, messages::RULES, quirks::RULES, shapes::RULES, tools::RULES, authorization::RULES];
 
 /// The rules that `method` applies, in the order of its reports.
-pub fn rules(method: &Method) -> impl Iterator<Item = &'static Rule> + use<> {
+pub fn rules(method: &Method) -> impl Iterator<Item = &'static Rule> + Clone + use<> {
     let version = method.version;
-    RULES.into_iter().flatten().filter(move |rule| rule.since.version <= version)
+    TOPICS.into_iter().flatten().filter(move |rule| rule.since.version <= version)
 }
 
 const DIRECTORIES: &str =
