@@ -50,14 +50,6 @@ impl From<Output> for Ran {
 }
 
 impl Ran {
-    /// Asserts the exit status, and that `text` was printed on either stream.
-    #[track_caller]
-    pub fn ends(self, code: i32, text: &str) -> Self {
-        let is_right = self.code == Some(code) && (self.out.contains(text) || self.err.contains(text));
-        assert!(is_right, "wanted exit {code} and {text:?}, got {:?}\n{}\n{}", self.code, self.out, self.err);
-        self
-    }
-
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.out, self.err);

@@ -26,9 +26,10 @@ const REPLAYED: &str = "ppppppp-";
 fn the_example_release_verifies_for_ever() {
     let scratch = Scratch::new();
     scratch.copy(repository().join(EXAMPLE).to_str().unwrap(), "example");
-    let report = scratch.run(&format!("verify example --json --signer {EXAMPLE_SIGNER}")).ends(0, EXAMPLE_RECORD);
+    let report =
+        scratch.run(&format!("verify example --json --signer {EXAMPLE_SIGNER}")).exits(0).stdout_has(EXAMPLE_RECORD);
     assert_eq!(steps(&report), REPLAYED);
-    scratch.run("show example").ends(0, "LAB DATA").ends(0, "Corrected (wording)");
+    scratch.run("show example").exits(0).stdout_has("LAB DATA").stdout_has("Corrected (wording)");
     for (name, content) in scratch.files("example/evidence/sources") {
         assert!(std::fs::read(repository().join("evidence").join(name)).unwrap() == content);
     }
@@ -54,7 +55,7 @@ fn a_run_folder_and_a_config_of_format_1_open() {
     let scratch = Scratch::new();
     scratch.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/format-1"), "stored");
     let before = scratch.files("stored");
-    scratch.run("--config stored/census.toml probe stored/run").ends(0, "8 of 8 attempted");
+    scratch.run("--config stored/census.toml probe stored/run").exits(0).stdout_has("8 of 8 attempted");
     assert!(scratch.files("stored") == before);
     scratch.ok("keygen keys");
     scratch.ok(&format!("--config stored/census.toml publish stored/run --out release {KEY}"));

@@ -46,13 +46,13 @@ fn show_gives_each_frozen_release_and_explains_a_row_of_it() {
     for folder in folders_with("release") {
         let frozen = Frozen::open(&folder);
         let scratch = &frozen.scratch;
-        scratch.run("show release").ends(0, frozen.newest_record()["id"].as_str().unwrap());
+        scratch.run("show release").exits(0).stdout_has(frozen.newest_record()["id"].as_str().unwrap());
         if frozen.is_withdrawn() {
             continue;
         }
         let row = &scratch.rows("release/probe/results.public.jsonl.gz")[0];
         let endpoint = row["endpoint"].as_str().unwrap();
-        scratch.run(&format!("show release {endpoint}")).ends(0, row["state"].as_str().unwrap());
+        scratch.run(&format!("show release {endpoint}")).exits(0).stdout_has(row["state"].as_str().unwrap());
     }
 }
 

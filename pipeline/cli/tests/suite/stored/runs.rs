@@ -64,7 +64,7 @@ fn a_journal_seals_into_the_frozen_rows_and_summary() {
             std::fs::remove_dir_all(frozen.scratch.path(written_by_sealing)).unwrap();
         }
         // Nothing is left to probe. If a bug finds something, the budget keeps it from asking the old ports.
-        lab.run(&frozen, "probe sealed --budget 1ms").ends(0, "");
+        lab.run(&frozen, "probe sealed --budget 1ms").exits(0);
         frozen.assert_same_texts("sealed/probe", "run/probe");
         frozen.assert_same_texts("sealed/evidence", "run/evidence");
     }
@@ -100,7 +100,7 @@ fn an_unfinished_run_finishes_and_keeps_what_it_had() {
 
 fn finish_probe(lab: &Lab, frozen: &Frozen) {
     let scratch = &frozen.scratch;
-    lab.run(frozen, "probe finished").ends(0, "");
+    lab.run(frozen, "probe finished").exits(0);
 
     // The frozen `run` went on from the same journal, so its later events name what was left to do.
     let journaled = scratch.rows(&format!("unfinished/{JOURNAL}")).len();
@@ -130,5 +130,5 @@ fn finish_walk(lab: &Lab, frozen: &Frozen) {
         assert!(evidence.values().any(|text| text.starts_with(&pages)), "the pages of {name} were not kept");
     }
     scratch.ok("plan finished");
-    lab.run(frozen, "probe finished").ends(0, "");
+    lab.run(frozen, "probe finished").exits(0);
 }
