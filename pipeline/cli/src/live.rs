@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, anyhow, bail};
 use census_operator::direct::Remote;
 
-use crate::{options::NetworkOptions, written::Written};
+use crate::{options::NetworkOptions, values::Parsed};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Server")]
@@ -15,7 +15,7 @@ pub struct LiveOptions {
     pub header: Vec<String>,
     /// Time allowed for each answer
     #[arg(long, value_name = "TIME", default_value = "30s")]
-    pub timeout: Written<Duration>,
+    pub timeout: Parsed<Duration>,
     #[command(flatten)]
     pub network: NetworkOptions,
 }

@@ -15,7 +15,7 @@ mod render;
 mod services;
 mod settings;
 mod signing;
-mod written;
+mod values;
 
 use std::{
     path::{Path, PathBuf},

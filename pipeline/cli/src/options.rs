@@ -21,22 +21,22 @@ use url::Url;
 use crate::{
     config::Config,
     settings,
-    written::{Word, Written},
+    values::{Parsed, WordParser},
 };
 
 /// The flag if it was given, and otherwise the key.
-pub fn either<T: Copy>(flag: Option<Written<T>>, key: Option<Written<T>>) -> Option<T> {
+pub fn flag_or_key<T: Copy>(flag: Option<Parsed<T>>, key: Option<Parsed<T>>) -> Option<T> {
     flag.or(key).map(|written| written.0)
 }
 
 /// The repeated flag if it was given at all, and otherwise the key.
-pub fn either_list<'a, T>(flags: &'a [T], key: &'a [T]) -> &'a [T] {
+pub fn flags_or_key<'a, T>(flags: &'a [T], key: &'a [T]) -> &'a [T] {
     if flags.is_empty() { key } else { flags }
 }
 
 /// The same for URLs of services, which have defaults.
 pub fn urls_or(flags: &[Url], key: &[Url], defaults: &[&str]) -> Vec<Url> {
-    match either_list(flags, key) {
+    match flags_or_key(flags, key) {
         [] => defaults.iter().filter_map(|url| url.parse().ok()).collect(),
         given => given.to_vec(),
     }
@@ -48,21 +48,24 @@ pub fn urls_or(flags: &[Url], key: &[Url], defaults: &[&str]) -> Vec<Url> {
 pub struct NetworkOptions {
     /// Let the address guard pass this range, for an intranet or the lab (repeatable). Records state it
     #[arg(long, value_name = "CIDR")]
-    pub allow_net: Vec<Written<IpNet>>,
+    pub allow_net: Vec<Parsed<IpNet>>,
     /// Also trust the root certificates in this file (repeatable)
     #[arg(long, value_name = "PEM")]
     pub ca_cert: Vec<PathBuf>,
     /// Ask this DNS server in place of the system's
     #[arg(long, value_name = "IP[:PORT]")]
-    pub dns_server: Option<Written<SocketAddr>>,
+    pub dns_server: Option<Parsed<SocketAddr>>,
 }
 
 impl NetworkOptions {
     pub fn settings(&self, config: &Config) -> NetworkSettings {
         NetworkSettings {
-            allowed_networks: either_list(&self.allow_net, &config.network.allow_net).iter().map(|net| net.0).collect(),
-            ca_certs: either_list(&self.ca_cert, &config.network.ca_cert).to_vec(),
-            dns_server: either(self.dns_server, config.network.dns_server),
+            allowed_networks: flags_or_key(&self.allow_net, &config.network.allow_net)
+                .iter()
+                .map(|net| net.0)
+                .collect(),
+            ca_certs: flags_or_key(&self.ca_cert, &config.network.ca_cert).to_vec(),
+            dns_server: flag_or_key(self.dns_server, config.network.dns_server),
             contact: config.publisher.contact.clone(),
         }
     }
@@ -95,7 +98,7 @@ impl From<String> for SecondRead {
 #[command(next_help_heading = "Frame")]
 pub struct FrameOptions {
     /// Which population to measure: remote, spaces, agent-cards, parity or packages [default: remote]
-    #[arg(long, value_parser = Word(census_kinds::ALL, |kind| kind.name), hide_possible_values = true)]
+    #[arg(long, value_parser = WordParser(census_kinds::ALL, |kind| kind.name), hide_possible_values = true)]
     pub kind: Option<AnyKind>,
     #[arg(long, value_name = "NAME|all|URL", help = source_help())]
     pub source: Vec<String>,
@@ -114,7 +117,7 @@ pub struct FrameOptions {
     pub registry_url: Option<String>,
     /// Pause between a catalogue's pages [default: 1s, and what GitHub allows for its search]
     #[arg(long, value_name = "TIME")]
-    pub page_interval: Option<Written<Duration>>,
+    pub page_interval: Option<Parsed<Duration>>,
 }
 
 fn source_help() -> String {
@@ -137,7 +140,7 @@ impl FrameOptions {
 pub struct PlanOptions {
     /// Plan only the first N endpoints, or P percent of them: by reach where it is known, then by hash [default: all]
     #[arg(long, value_name = "N|P%")]
-    pub top: Option<Written<Top>>,
+    pub top: Option<Parsed<Top>>,
     /// Plan a probability sample of N endpoints, whose shares the record gives with 95% intervals. Needs a seed
     #[arg(long, value_name = "N", conflicts_with = "top")]
     pub sample: Option<NonZeroU32>,
@@ -147,14 +150,14 @@ pub struct PlanOptions {
     /// Look this up and rank by it: npm, pypi, docker-hub, github-stars, package-exists (which ranks nothing) or all
     /// (repeatable). It can take hours
     #[arg(long, value_name = "NAME")]
-    pub signal: Vec<Written<&'static [Signal]>>,
+    pub signal: Vec<Parsed<&'static [Signal]>>,
     /// Print the requests and the time that the look-ups would take for the run's frame, and stop
     #[arg(long)]
     #[serde(skip)]
     pub estimate: bool,
     /// Pause between look-ups at one provider [default: what each provider allows]
     #[arg(long, value_name = "TIME")]
-    pub lookup_interval: Option<Written<Duration>>,
+    pub lookup_interval: Option<Parsed<Duration>>,
     /// Keep look-ups here for 7 days [default: mcp-census in $XDG_CACHE_HOME, or else in ~/.cache]
     #[arg(long, value_name = "DIR")]
     pub cache: Option<PathBuf>,
@@ -172,22 +175,22 @@ pub struct PlanOptions {
 pub struct ProbeOptions {
     /// Least time between the starts of two requests to one host [default: 1s]
     #[arg(long, value_name = "TIME")]
-    pub host_interval: Option<Written<Duration>>,
+    pub host_interval: Option<Parsed<Duration>>,
     /// Time allowed for a connection with its TLS handshake [default: 10s]
     #[arg(long, value_name = "TIME")]
-    pub connect_timeout: Option<Written<Duration>>,
+    pub connect_timeout: Option<Parsed<Duration>>,
     /// Time allowed for a whole answer [default: 15s]
     #[arg(long, value_name = "TIME")]
-    pub read_timeout: Option<Written<Duration>>,
+    pub read_timeout: Option<Parsed<Duration>>,
     /// Hosts in progress at once [default: 384, and for packages that are run, one for each core]
     #[arg(long, value_name = "N")]
     pub concurrency: Option<NonZeroU32>,
     /// Stop after this long. What is left is budget_spent, and the next probe takes it up
     #[arg(long, value_name = "TIME")]
-    pub budget: Option<Written<Duration>>,
+    pub budget: Option<Parsed<Duration>>,
     /// How long to wait for our own network to come back [default: 60 host intervals]
     #[arg(long, value_name = "TIME")]
-    pub outage_wait: Option<Written<Duration>>,
+    pub outage_wait: Option<Parsed<Duration>>,
     /// File of domains and URLs whose operators have opted out, one on each line
     #[arg(long, value_name = "FILE")]
     pub exclusions: Option<PathBuf>,
@@ -200,10 +203,10 @@ pub struct ProbeOptions {
     pub run_packages: bool,
     /// Time allowed for installing a package [default: 5m]
     #[arg(long, value_name = "TIME", help_heading = "Packages")]
-    pub install_timeout: Option<Written<Duration>>,
+    pub install_timeout: Option<Parsed<Duration>>,
     /// Time allowed for each of a package's answers, the first included, and for its whole load [default: 1m]
     #[arg(long, value_name = "TIME", help_heading = "Packages")]
-    pub answer_timeout: Option<Written<Duration>>,
+    pub answer_timeout: Option<Parsed<Duration>>,
     /// Memory for all of a package's processes [default: 2048]
     #[arg(long, value_name = "MIB", help_heading = "Packages")]
     pub max_memory: Option<NonZeroU32>,

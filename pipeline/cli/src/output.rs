@@ -25,7 +25,7 @@ pub struct Format {
 
 impl Format {
     pub fn print<T: Serialize>(self, result: &T, as_text: impl FnOnce(&T) -> String) -> Result<()> {
-        if self.json { print_json(result) } else { say(&as_text(result)) }
+        if self.json { print_json(result) } else { print_text(&as_text(result)) }
     }
 }
 
@@ -55,7 +55,7 @@ impl StyleOptions {
 }
 
 /// Prints text to stdout, and ends its last line.
-pub fn say(text: &str) -> Result<()> {
+pub fn print_text(text: &str) -> Result<()> {
     write(escape_lines(text).as_bytes())
 }
 

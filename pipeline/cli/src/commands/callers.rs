@@ -7,7 +7,7 @@ use census_operator::callers::{self, Columns, Field, Key, Settings};
 use clap::builder::NonEmptyStringValueParser;
 use ipnet::IpNet;
 
-use crate::{output::Format, render, written::Written};
+use crate::{output::Format, render, values::Parsed};
 
 const KEY_VARIABLE: &str = "MCP_CENSUS_CALLERS_KEY";
 
@@ -26,7 +26,7 @@ pub struct Callers {
     column: Vec<(Field, String)>,
     /// Leave out requests from this address or range (repeatable)
     #[arg(long, value_name = "CIDR")]
-    own_address: Vec<Written<IpNet>>,
+    own_address: Vec<Parsed<IpNet>>,
     /// Leave out requests whose user agent holds this text (repeatable)
     #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
     own_agent: Vec<String>,

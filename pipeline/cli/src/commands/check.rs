@@ -11,9 +11,9 @@ use super::{Outcome, block_on};
 use crate::{
     config::Config,
     live::LiveOptions,
-    output::{Style, StyleOptions, print_json, say},
+    output::{Style, StyleOptions, print_json, print_text},
     render::checked,
-    written::Written,
+    values::Parsed,
 };
 
 /// Say what the census makes of one endpoint, what is wrong with it, and how to fix that
@@ -36,7 +36,7 @@ pub struct Check {
     all: bool,
     /// Least time between two requests to one host
     #[arg(long, value_name = "TIME", default_value = "50ms")]
-    host_interval: Written<Duration>,
+    host_interval: Parsed<Duration>,
     /// Say what a rule means, and check nothing
     #[arg(long, value_name = "ID", conflicts_with = "url")]
     explain: Option<String>,
@@ -50,15 +50,15 @@ impl Check {
     pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<Outcome> {
         let Some(url) = &self.url else {
             let rule = find_rule(self.explain.as_deref().unwrap_or_default())?;
-            say(&checked::rule(rule))?;
+            print_text(&checked::rule(rule))?;
             return Ok(Outcome::Done);
         };
         let remote = Remote { starts_with_sse: self.sse, ..self.live.remote(url)? };
         let network = self.live.network.settings(&config()?);
         let result = block_on(check(&remote, &network, self.host_interval.0, self.live.timeout.0))?;
         match self.report.style() {
-            Style::Text => say(&checked::text(&result, self.all))?,
-            Style::Markdown => say(&checked::markdown(&result, self.all))?,
+            Style::Text => print_text(&checked::text(&result, self.all))?,
+            Style::Markdown => print_text(&checked::markdown(&result, self.all))?,
             Style::Json => print_json(&result)?,
             Style::Sarif => print_json(&checked::sarif(&result))?,
         }

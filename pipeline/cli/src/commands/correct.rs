@@ -13,7 +13,7 @@ use crate::{
     options::NetworkOptions,
     output::{Format, print_error},
     signing::{Signing, signed_at},
-    written::Word,
+    values::WordParser,
 };
 
 const FETCH_TIMEOUT: Duration = Duration::from_secs(60);
@@ -24,7 +24,7 @@ pub struct Correct {
     /// The release's folder
     release: PathBuf,
     /// wording (prose only), regrade (rows derived again from the same evidence) or withdrawn
-    #[arg(long, value_parser = Word(Scope::ALL, Scope::as_str), hide_possible_values = true)]
+    #[arg(long, value_parser = WordParser(Scope::ALL, Scope::as_str), hide_possible_values = true)]
     scope: Scope,
     /// What was wrong
     #[arg(long, value_name = "TEXT")]

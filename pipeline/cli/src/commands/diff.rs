@@ -23,9 +23,9 @@ use super::{
 use crate::{
     config::Config,
     live::{LiveOptions, is_url},
-    output::{Style, StyleOptions, print_json, say},
+    output::{Style, StyleOptions, print_json, print_text},
     render::changes::{self, SourceFile},
-    written::Word,
+    values::WordParser,
 };
 
 const FINGERPRINT_DIGITS: usize = 16;
@@ -43,7 +43,7 @@ pub struct Diff {
     #[arg(required_unless_present = "explain")]
     new: Option<String>,
     /// Exit 1 on a change of this class or a worse one
-    #[arg(long, value_name = "CLASS", default_value = "approval_risk", value_parser = Word(Class::ALL, Class::as_str))]
+    #[arg(long, value_name = "CLASS", default_value = "approval_risk", value_parser = WordParser(Class::ALL, Class::as_str))]
     fail_on: Class,
     /// Let the changes pass whose fingerprints start the lines of this file
     #[arg(long, value_name = "FILE")]
@@ -74,7 +74,7 @@ impl Diff {
     pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<Outcome> {
         let (Some(old), Some(new)) = (&self.old, &self.new) else {
             let rule = self.explain.context("give OLD and NEW, or --explain")?;
-            say(&format!("{rule}: {}.\n\n{}", rule.meaning(), rule.explanation()))?;
+            print_text(&format!("{rule}: {}.\n\n{}", rule.meaning(), rule.explanation()))?;
             return Ok(Outcome::Done);
         };
         let policy = self.policy()?;
@@ -84,8 +84,8 @@ impl Diff {
         let new = self.read_side(new, &config)?;
         let report = judge(&old.servers, &new.servers, &policy).map_err(anyhow::Error::msg)?;
         match self.report.style() {
-            Style::Text => say(&changes::text(&report))?,
-            Style::Markdown => say(&changes::markdown(&report))?,
+            Style::Text => print_text(&changes::text(&report))?,
+            Style::Markdown => print_text(&changes::markdown(&report))?,
             Style::Json => print_json(&report)?,
             Style::Sarif => {
                 // A finding can be shown only in a file of the repository, which the old side usually is.

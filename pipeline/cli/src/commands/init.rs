@@ -7,7 +7,7 @@ use census_model::{files, layout};
 use census_release::identity::{self, Signer};
 
 use super::keygen::describe;
-use crate::{config, output::say};
+use crate::{config, output::print_text};
 
 /// Start a census: write a signing key and a commented census.toml
 #[derive(clap::Args)]
@@ -41,6 +41,6 @@ impl Init {
             files::create(&ignore, b"signing-key*.pem\n")?;
         }
         describe(&self.dir)?;
-        say(&format!("Next, put your name, contact and vantage point in {}.", settings.display()))
+        print_text(&format!("Next, put your name, contact and vantage point in {}.", settings.display()))
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use census_model::{Timestamp, layout};
 use census_release::identity::{self, DidDocument, did_web_url};
 
-use crate::output::say;
+use crate::output::print_text;
 
 /// Make a signing key and its DID document, or rotate or revoke one
 #[derive(clap::Args)]
@@ -43,11 +43,11 @@ impl Keygen {
         if let Some(key) = &self.revoke {
             let since = self.since.unwrap_or_else(Timestamp::now);
             let key_id = identity::revoke(&self.dir, key.as_deref(), since)?;
-            say(&format!("Revoked {key_id}. Only what Bitcoin shows it signed before then still verifies."))?;
+            print_text(&format!("Revoked {key_id}. Only what Bitcoin shows it signed before then still verifies."))?;
         }
         if self.rotate {
             let signer = identity::rotate(&self.dir)?;
-            say(&format!("New key {}. The old one stays in the document.", signer.key_id))?;
+            print_text(&format!("New key {}. The old one stays in the document.", signer.key_id))?;
         }
         describe(&self.dir)
     }
@@ -62,5 +62,5 @@ pub fn describe(folder: &Path) -> Result<()> {
         Some(url) => format!("Serve {} at {url}", document.display()),
         None => "Give that name to those who verify your releases".to_owned(),
     };
-    say(&format!("You sign as {did}\n{next}, and keep {} secret.", key.display()))
+    print_text(&format!("You sign as {did}\n{next}, and keep {} secret.", key.display()))
 }

@@ -5,7 +5,7 @@ use std::{fs, path::PathBuf};
 use anyhow::Result;
 use census_model::files::At as _;
 
-use crate::{output::say, public_interface};
+use crate::{output::print_text, public_interface};
 
 /// Write a man page for each command
 #[derive(clap::Args)]
@@ -18,6 +18,6 @@ impl Man {
     pub fn run(self) -> Result<()> {
         fs::create_dir_all(&self.dir).at(&self.dir)?;
         clap_mangen::generate_to(public_interface(), &self.dir).at(&self.dir)?;
-        say(&format!("Wrote the pages. To read the first: man -l {}", self.dir.join("mcp-census.1").display()))
+        print_text(&format!("Wrote the pages. To read the first: man -l {}", self.dir.join("mcp-census.1").display()))
     }
 }

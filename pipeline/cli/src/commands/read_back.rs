@@ -16,13 +16,13 @@ use super::{Outcome, block_on};
 use crate::{
     config::Config,
     live::is_url,
-    options::{NetworkOptions, either},
+    options::{NetworkOptions, flag_or_key},
     output::Format,
     progress::Progress,
     render,
     services::{ServiceOptions, base_url, in_words},
     settings::Resolver,
-    written::Written,
+    values::Parsed,
 };
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(1);
@@ -52,10 +52,10 @@ pub struct ReadBack {
     ignore: Vec<Problem>,
     /// Pause between requests to a catalogue [default: 1s]
     #[arg(long, value_name = "TIME")]
-    page_interval: Option<Written<Duration>>,
+    page_interval: Option<Parsed<Duration>>,
     /// Time allowed for each answer of an endpoint
     #[arg(long, value_name = "TIME", default_value = "30s")]
-    timeout: Written<Duration>,
+    timeout: Parsed<Duration>,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -108,7 +108,7 @@ impl ReadBack {
             services,
             sources: self.source.clone(),
             may_walk: !self.no_walk,
-            interval: either(self.page_interval, config.frame.page_interval).unwrap_or(DEFAULT_INTERVAL),
+            interval: flag_or_key(self.page_interval, config.frame.page_interval).unwrap_or(DEFAULT_INTERVAL),
             network: self.network.settings(config),
             timeout: self.timeout.0,
         })

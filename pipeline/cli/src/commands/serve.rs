@@ -7,7 +7,7 @@ use census_site::serve::{DEFAULT_RATE, RequestGuard, Server};
 use tokio::{net::TcpListener, runtime::Runtime};
 use url::Url;
 
-use crate::output::say;
+use crate::output::print_text;
 
 /// Serve a built site, its API, and a read-only MCP server at /mcp
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ impl Serve {
             .await
             .with_context(|| format!("cannot listen on {}; choose another with --listen", self.listen))?;
         let address = listener.local_addr()?;
-        say(&format!("Serving http://{address}/ with MCP at http://{address}/mcp. Stop with Ctrl-C."))?;
+        print_text(&format!("Serving http://{address}/ with MCP at http://{address}/mcp. Stop with Ctrl-C."))?;
         let guard = RequestGuard::new(self.public_url, self.rate.unwrap_or(DEFAULT_RATE));
         Ok(server.over_http(listener, guard).await?)
     }

@@ -9,7 +9,7 @@ use url::Url;
 use super::{block_on, stamp::CALENDAR_TIMEOUT};
 use crate::{
     config::Config,
-    options::{NetworkOptions, either_list},
+    options::{NetworkOptions, flags_or_key},
     output::Format,
     render,
 };
@@ -31,7 +31,7 @@ pub struct Upgrade {
 impl Upgrade {
     pub fn run(self, config: &Config) -> Result<()> {
         let trusted = Trusted {
-            named: either_list(&self.calendar, &config.timestamps.calendar).to_vec(),
+            named: flags_or_key(&self.calendar, &config.timestamps.calendar).to_vec(),
             public_ones_too: self.calendar.is_empty(),
         };
         let mut client = self.network.client("calendar", config, CALENDAR_TIMEOUT)?;

@@ -10,7 +10,7 @@ use census_kinds::AnyKind;
 
 use super::Resolver;
 use crate::{
-    options::{FrameOptions, either, either_list},
+    options::{FrameOptions, flag_or_key, flags_or_key},
     services::base_url,
 };
 
@@ -27,7 +27,7 @@ impl Resolver<'_> {
         let services = if catalogues.is_empty() { ServiceSettings::default() } else { self.catalogue_services(flags)? };
 
         let mut second_reads = Vec::new();
-        for read in either_list(&flags.second_read, &sources.second_read) {
+        for read in flags_or_key(&flags.second_read, &sources.second_read) {
             second_reads.push(SecondReadFile { of: read.of.clone(), path: read.path.clone() });
         }
         Ok(FrameSettings {
@@ -37,7 +37,7 @@ impl Resolver<'_> {
             files: sources.from.clone(),
             npm_searches: sources.npm_search.clone(),
             second_reads,
-            page_interval: either(flags.page_interval, keys.page_interval),
+            page_interval: flag_or_key(flags.page_interval, keys.page_interval),
             services,
         })
     }

@@ -15,7 +15,7 @@ use census_trend::Former;
 use super::Resolver;
 use crate::{
     commands::compare_table,
-    options::{PlanOptions, either, either_list},
+    options::{PlanOptions, flag_or_key, flags_or_key},
 };
 
 /// Plans every candidate, and looks nothing up.
@@ -50,7 +50,7 @@ impl Resolver<'_> {
                 cache: cache
                     .context("look-ups need a cache, and neither XDG_CACHE_HOME nor HOME is set; pass --cache DIR")?,
                 services: self.service_settings()?,
-                interval: either(flags.lookup_interval, keys.lookup_interval),
+                interval: flag_or_key(flags.lookup_interval, keys.lookup_interval),
             });
         }
         Ok(settings)
@@ -80,7 +80,7 @@ fn rule(flags: &PlanOptions, keys: &PlanOptions) -> Result<Rule> {
         seed: seed.unwrap_or(DEFAULT_SEED).to_owned(),
         top: size.top.map(|top| top.0),
         sample: size.sample,
-        signals: either_list(&flags.signal, &keys.signal).iter().flat_map(|named| named.0).copied().collect(),
+        signals: flags_or_key(&flags.signal, &keys.signal).iter().flat_map(|named| named.0).copied().collect(),
         control: None,
         former: None,
     })

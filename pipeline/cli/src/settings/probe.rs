@@ -12,7 +12,7 @@ use census_sandbox::DEFAULT_CAPS;
 use super::Resolver;
 use crate::{
     config::Config,
-    options::{ProbeOptions, either},
+    options::{ProbeOptions, flag_or_key},
 };
 
 const DEFAULT_HOST_INTERVAL: Duration = Duration::from_secs(1);
@@ -46,7 +46,7 @@ impl Resolver<'_> {
             github_token: services.tokens.remove(&github::API),
             run_packages,
             conformance: flags.conformance || keys.conformance,
-            outage_wait: either(flags.outage_wait, keys.outage_wait).unwrap_or(limits.second_try_delay()),
+            outage_wait: flag_or_key(flags.outage_wait, keys.outage_wait).unwrap_or(limits.second_try_delay()),
         })
     }
 }
@@ -59,8 +59,8 @@ pub fn configured_host_interval(config: &Config) -> Duration {
 fn limits(flags: &ProbeOptions, config: &Config) -> Limits {
     let keys = &config.probe;
     let host_interval = flags.host_interval.map_or(configured_host_interval(config), |interval| interval.0);
-    let connect_timeout = either(flags.connect_timeout, keys.connect_timeout).unwrap_or(DEFAULT_CONNECT_TIMEOUT);
-    let read_timeout = either(flags.read_timeout, keys.read_timeout).unwrap_or(DEFAULT_READ_TIMEOUT);
+    let connect_timeout = flag_or_key(flags.connect_timeout, keys.connect_timeout).unwrap_or(DEFAULT_CONNECT_TIMEOUT);
+    let read_timeout = flag_or_key(flags.read_timeout, keys.read_timeout).unwrap_or(DEFAULT_READ_TIMEOUT);
     let concurrency = match flags.concurrency.or(keys.concurrency) {
         Some(concurrency) => concurrency.get(),
         None if flags.run_packages => thread::available_parallelism().map_or(1, |cores| cores.get() as u32),
@@ -71,14 +71,14 @@ fn limits(flags: &ProbeOptions, config: &Config) -> Limits {
         connect_timeout_ms: millis(connect_timeout),
         read_timeout_ms: millis(read_timeout),
         concurrency,
-        budget_ms: either(flags.budget, keys.budget).map(|budget| millis(budget).into()),
+        budget_ms: flag_or_key(flags.budget, keys.budget).map(|budget| millis(budget).into()),
     }
 }
 
 fn caps(flags: &ProbeOptions, keys: &ProbeOptions) -> Caps {
     Caps {
-        install_ms: either(flags.install_timeout, keys.install_timeout).map_or(DEFAULT_CAPS.install_ms, millis),
-        answer_ms: either(flags.answer_timeout, keys.answer_timeout).map_or(DEFAULT_CAPS.answer_ms, millis),
+        install_ms: flag_or_key(flags.install_timeout, keys.install_timeout).map_or(DEFAULT_CAPS.install_ms, millis),
+        answer_ms: flag_or_key(flags.answer_timeout, keys.answer_timeout).map_or(DEFAULT_CAPS.answer_ms, millis),
         memory_mib: flags.max_memory.or(keys.max_memory).map_or(DEFAULT_CAPS.memory_mib, u32::from),
         disk_mib: flags.max_disk.or(keys.max_disk).map_or(DEFAULT_CAPS.disk_mib, u32::from),
         processes: flags.max_processes.or(keys.max_processes).map_or(DEFAULT_CAPS.processes, u32::from),

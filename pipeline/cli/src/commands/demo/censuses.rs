@@ -14,7 +14,7 @@ use crate::{
     commands::{block_on, probe::probe_until_interrupted, stamp},
     config::Config,
     options::NetworkOptions,
-    output::say,
+    output::print_text,
     progress::Progress,
     render,
     services::base_url,
@@ -48,7 +48,7 @@ impl Censuses<'_> {
             let release = self.dir.join(format!("earlier/release-{round}"));
             run_stages(&run, settings)?;
             self.publish(&run, &release, previous)?;
-            say(&format!("Round {round}, of the servers that change: {}\n", release.display()))?;
+            print_text(&format!("Round {round}, of the servers that change: {}\n", release.display()))?;
             releases.push(release);
             changing.set_round(round + 1);
         }
@@ -62,9 +62,9 @@ impl Censuses<'_> {
 
         let run = Run::create(&folder)?;
         let frame = block_on(Census::new(&run, &Progress::default()).frame(settings.frame))?;
-        say(&render::frame(&frame.frame))?;
+        print_text(&render::frame(&frame.frame))?;
         let plan = block_on(Census::new(&run, &Progress::default()).plan(&settings.plan))?;
-        say(&render::plan(&plan.plan))?;
+        print_text(&render::plan(&plan.plan))?;
 
         // Stamping takes the folder's lock itself.
         drop(run);
@@ -72,7 +72,7 @@ impl Censuses<'_> {
 
         let run = Run::open(&folder)?;
         let probe = probe_until_interrupted(&Census::new(&run, &Progress::default()), &settings.probe)?;
-        say(&render::measurements(AnyKind::default(), &probe.measured))?;
+        print_text(&render::measurements(AnyKind::default(), &probe.measured))?;
 
         let release = self.dir.join("release");
         self.publish(&run, &release, previous)?;
@@ -97,7 +97,7 @@ impl Censuses<'_> {
             let release = dir.join(kind.name);
             let probe = run_stages(&run, self.settings_of_kind(kind, lab, &ca_cert)?)?;
             self.publish(&run, &release, None)?;
-            say(&format!("{}: {}", release.display(), kind.headline(&probe.measured)))?;
+            print_text(&format!("{}: {}", release.display(), kind.headline(&probe.measured)))?;
             releases.push(release);
         }
         Ok(releases)

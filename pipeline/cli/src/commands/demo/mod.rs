@@ -16,7 +16,7 @@ use tokio::runtime::Runtime;
 
 use self::{censuses::Censuses, lab::Lab};
 use super::Outcome;
-use crate::{output::say, render};
+use crate::{output::print_text, render};
 
 /// Lab servers and the prober share this process's open files.
 const OPEN_FILES: u64 = 4096;
@@ -37,7 +37,7 @@ impl Demo {
         census_collect::probe::raise_file_limit(OPEN_FILES);
         let lab_runtime = Runtime::new()?;
         let lab = lab_runtime.block_on(Lab::start()).context("could not start the lab")?;
-        say(&format!(
+        print_text(&format!(
             "The lab is up on loopback: seven catalogues, {} specimens, a few servers that change, and two timestamp \
              calendars.\n\n",
             lab.corpus.servers().len()
@@ -47,27 +47,27 @@ impl Demo {
         let censuses = Censuses { dir: &dir, config: &config, signer: &signer };
 
         let mut releases = censuses.earlier_rounds(&lab.changing)?;
-        say(&format!("Round {}, of the whole lab:\n\n", Changing::ROUNDS))?;
+        print_text(&format!("Round {}, of the whole lab:\n\n", Changing::ROUNDS))?;
         let release = censuses.last_round(releases.last().map(PathBuf::as_path))?;
         releases.push(release.clone());
 
         let trust = Trust { did: Some(signer.document.clone()), ..Trust::default() };
         let trend = census_trend::trend(&releases, &trust, &|_| ())?;
         census_trend::write(&trend, &dir.join("trend"))?;
-        say("\nThe releases carry their real times, so they are seconds apart.")?;
-        say(&render::trend(&trend))?;
+        print_text("\nThe releases carry their real times, so they are seconds apart.")?;
+        print_text(&render::trend(&trend))?;
 
-        say("\nThe other kinds of census:")?;
+        print_text("\nThe other kinds of census:")?;
         let other_lab = lab_runtime.block_on(Siblings::start()).context("could not start the lab")?;
         releases.extend(censuses.other_kinds(&other_lab)?);
 
         let site_dir = dir.join("site");
         let site = census_site::build(&releases, &trust, census_site::DEFAULT_MAX_PAGES, &site_dir, &|_| ())?;
         let report = verify(&release, &verify::Options { trusted: Some(signer.document), ..Default::default() })?;
-        say(&format!("\n{}\n{}", render::report(&report), render::site(&site, &site_dir)))?;
+        print_text(&format!("\n{}\n{}", render::report(&report), render::site(&site, &site_dir)))?;
 
         let release = release.display();
-        say(&format!("\nNext:\n  less {release}/README.md\n  mcp-census show {release} {}", lab.example_url()))?;
+        print_text(&format!("\nNext:\n  less {release}/README.md\n  mcp-census show {release} {}", lab.example_url()))?;
         Ok(Outcome::of_check(report.ok))
     }
 }

@@ -14,7 +14,7 @@ use census_model::files::{self, At as _};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::{output::say, written::Written};
+use crate::{output::print_text, values::Parsed};
 
 /// Serve many plain hosts, for benchmarks, until standard input ends
 ///
@@ -33,7 +33,7 @@ pub struct ServeFleet {
     endpoints: usize,
     /// Delay before each answer
     #[arg(long, value_name = "TIME", default_value = "0s")]
-    latency: Written<Duration>,
+    latency: Parsed<Duration>,
     /// Serve HTTP without TLS
     #[arg(long)]
     plain: bool,
@@ -52,12 +52,14 @@ impl ServeFleet {
         let fleet = runtime.block_on(Fleet::start(shape)).context("could not start the fleet")?;
         files::replace(&self.dir.join("urls.txt"), fleet.urls().join("\n").as_bytes())?;
         files::replace(&self.dir.join("ca.pem"), fleet.ca_pem().as_bytes())?;
-        say(&json!({"dns_server": fleet.dns_server(), "endpoints": self.endpoints, "hosts": hosts}).to_string())?;
+        print_text(
+            &json!({"dns_server": fleet.dns_server(), "endpoints": self.endpoints, "hosts": hosts}).to_string(),
+        )?;
         for line in stdin().lines() {
             if let Some(percent) = line.unwrap_or_default().strip_prefix("change ") {
                 fleet.change(percent.trim().parse().context("write a whole percentage, as in `change 5`")?);
             }
-            say(&json!({"busiest_host_requests": fleet.busiest_host_requests()}).to_string())?;
+            print_text(&json!({"busiest_host_requests": fleet.busiest_host_requests()}).to_string())?;
         }
         Ok(())
     }

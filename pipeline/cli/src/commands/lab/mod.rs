@@ -21,7 +21,7 @@ use tokio::runtime::Runtime;
 
 use self::fleet::ServeFleet;
 use crate::{
-    output::{Format, say},
+    output::{Format, print_text},
     render,
 };
 
@@ -162,7 +162,7 @@ fn serve_index(runtime: &Runtime, scripts: &[PathBuf]) -> Result<()> {
 
 /// The input ends when the program that started the lab does, so no lab is left running.
 fn serve_until_input_ends(listing: &Value) -> Result<()> {
-    say(&listing.to_string())?;
+    print_text(&listing.to_string())?;
     io::copy(&mut stdin(), &mut io::sink())?;
     Ok(())
 }
@@ -171,13 +171,13 @@ fn serve_services(runtime: &Runtime) -> Result<()> {
     let calendars = [start(runtime, Calendar::start())?, start(runtime, Calendar::start())?];
     let hub = start(runtime, Hub::start())?;
     let calendar_urls = calendars.each_ref().map(Calendar::url);
-    say(&json!({"calendars": calendar_urls, "hub": hub.url(), "hub_token": Hub::TOKEN}).to_string())?;
+    print_text(&json!({"calendars": calendar_urls, "hub": hub.url(), "hub_token": Hub::TOKEN}).to_string())?;
     for line in stdin().lines() {
         let height = line?.trim().parse().context("a line of input is a block height")?;
         for calendar in &calendars {
             calendar.mine(height);
         }
-        say(&json!({"height": height, "hub_violations": hub.violations()}).to_string())?;
+        print_text(&json!({"height": height, "hub_violations": hub.violations()}).to_string())?;
     }
     Ok(())
 }

@@ -21,14 +21,14 @@ const DNS_PORT: u16 = 53;
 
 /// A value that clap and serde both read with [`Parse`].
 #[derive(Debug, Clone, Copy)]
-pub struct Written<T>(pub T);
+pub struct Parsed<T>(pub T);
 
 pub trait Parse: Sized {
     /// The error says how to write the value.
     fn parse(text: &str) -> Result<Self>;
 }
 
-impl<T: Parse> FromStr for Written<T> {
+impl<T: Parse> FromStr for Parsed<T> {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -36,7 +36,7 @@ impl<T: Parse> FromStr for Written<T> {
     }
 }
 
-impl<'de, T: Parse> Deserialize<'de> for Written<T> {
+impl<'de, T: Parse> Deserialize<'de> for Parsed<T> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = match toml::Value::deserialize(deserializer)? {
             toml::Value::String(text) => text,
@@ -102,9 +102,9 @@ impl Parse for &'static [Signal] {
 /// Reads a word of a vocabulary, and tells help and completions all of its words. It holds the values, and the
 /// function that spells one.
 #[derive(Clone)]
-pub struct Word<T: 'static>(pub &'static [T], pub fn(T) -> &'static str);
+pub struct WordParser<T: 'static>(pub &'static [T], pub fn(T) -> &'static str);
 
-impl<T> TypedValueParser for Word<T>
+impl<T> TypedValueParser for WordParser<T>
 where
     T: Copy + Send + Sync + FromStr,
     T::Err: Into<Box<dyn Error + Send + Sync>>,
