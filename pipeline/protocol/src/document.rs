@@ -118,7 +118,9 @@ impl<'a> DocumentFetch<'a> {
             Step::Done(end) => end,
         };
         Step::Done(match end {
-            RequestEnd::Answered(exchange) => self.answered(exchange, content_of(exchange)),
+            RequestEnd::Answered(exchange) => {
+                self.answered(exchange, content_of(exchange, self.policy.method().limits.nesting))
+            }
             RequestEnd::RedirectNotFollowed(exchange, reason) => self.answered(exchange, Err(reason)),
             RequestEnd::RateLimited(exchange) => {
                 let mut fetched = self.answered(exchange, Err(Reason::RateLimited));
@@ -156,7 +158,7 @@ impl<'a> DocumentFetch<'a> {
     }
 }
 
-fn content_of(exchange: &Exchange) -> Result<(String, Digest), Reason> {
+fn content_of(exchange: &Exchange, nesting_limit: usize) -> Result<(String, Digest), Reason> {
     if let Some(reason) = refusal::by_status(exchange) {
         return Err(reason);
     }
@@ -176,7 +178,7 @@ fn content_of(exchange: &Exchange) -> Result<(String, Digest), Reason> {
     }
     let text = str::from_utf8(&bytes).map_err(|_| Reason::GarbledJson)?.trim_start_matches(BYTE_ORDER_MARK);
     let json = Json::parse(text).map_err(|_| Reason::GarbledJson)?;
-    json.check_depth().map_err(|_| Reason::GarbledJson)?;
+    json.check_depth_within(nesting_limit).map_err(|_| Reason::GarbledJson)?;
     Ok((text.to_owned(), Digest::of(&bytes)))
 }
 

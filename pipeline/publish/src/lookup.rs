@@ -5,11 +5,11 @@
 use std::{cell::RefCell, collections::BTreeSet, io, str::FromStr};
 
 use census_model::{Digest, files::MAX_DOCUMENT_BYTES};
+use census_net::ServiceClient;
 use census_release::{
     timestamp::Header,
     verify::{LookupError, Online},
 };
-use census_net::ServiceClient;
 use tokio::runtime::Runtime;
 use url::Url;
 

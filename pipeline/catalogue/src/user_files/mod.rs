@@ -25,7 +25,7 @@ use census_model::{
 
 pub use self::{
     client_config::{ConfigError, ConfiguredServer, URL_KEYS, configured_servers},
-    npm_search::SEARCH_LIMIT,
+    npm_search::{NoSearchResults, SEARCH_LIMIT},
 };
 use crate::{
     providers::docker,
@@ -127,8 +127,8 @@ pub fn read(
 pub fn search_events<'a>(
     source: &str,
     printed: &'a TextFile,
-) -> Result<impl Iterator<Item = FrameEvent> + use<'a>, String> {
-    let contents = npm_search::read(&printed.text).map_err(|error| error.to_string())?;
+) -> Result<impl Iterator<Item = FrameEvent> + use<'a>, NoSearchResults> {
+    let contents = npm_search::read(&printed.text)?;
     Ok(contents.into_events(source, printed.sha256, printed.bytes))
 }
 

@@ -93,7 +93,7 @@ impl Snapshot {
         let mut wanted = Vec::new();
         for (name, target) in configured {
             if self.server.is_empty() || self.server.contains(&name) {
-                wanted.push(Wanted { name: Some(name), target: target.map_err(anyhow::Error::msg) });
+                wanted.push(Wanted { name: Some(name), target: target.map_err(Into::into) });
             }
         }
         for name in &self.server {

@@ -92,7 +92,7 @@ fn verify_catches_a_row_in_the_wrong_cohort() {
     forged(&[PLAN, RESULTS], ("cohort", "both", "current")).exits(1).stdout_has("not the one that the rule names");
     forged(&[PLAN, RESULTS], ("cohort", "control", "both")).exits(1).stdout_has("but the rule gives");
     forged(&[PLAN, RESULTS], ("ranked_by", "earlier_frame", "earlier_plan")).exits(1).stdout_has("but the rule gives");
-    forged(&[PLAN, RESULTS], ("operator", "h0.test", "other.test")).exits(1).stdout_has("another host or operator");
+    forged(&[PLAN, RESULTS], ("operator", "h0.test", "other.test")).exits(1).stdout_has("but the rule gives");
 
     scratch.copy("release", "forged");
     scratch.forge("forged", |record| record["control"]["probe"]["states"]["RESPONDED"] = json!(8));

@@ -122,3 +122,16 @@ fn a_key_holder_cannot_switch_a_check_off_or_add_to_a_row() {
     scratch.edit_rows("x/frame/endpoints.jsonl.gz", |rows| drop(rows.pop()));
     forged(&|_| {}).exits(1).stdout_has("the entries give");
 }
+
+#[test]
+fn the_signature_of_another_file_does_not_stand_for_the_record() {
+    let (scratch, _fleet) = published();
+    scratch.write("release/note.json", "{}");
+    let mut envelope = scratch.json("release/record.signed.json");
+    envelope["payload"]["artifact"]["path"] = json!("note.json");
+    envelope["payload"]["schema"] = json!("another-publisher/1");
+    scratch.write("release/note.signed.json", envelope.to_string());
+    scratch.sign_bytes("release/note.json", "keys");
+    scratch.write("release/record.signed.json", scratch.read("release/note.signed.json"));
+    scratch.verify("release").exits(1).stdout_has("it is the signature of another file, note.json");
+}

@@ -14,7 +14,7 @@ const RUN: &str = "--kind packages --run-packages --with-evidence --host-interva
     keys/signing-key.pem";
 
 /// Says what is skipped where the test harness does not hide it.
-fn can_sandbox(programs: &[&str], skipped: &str) -> bool {
+pub fn can_sandbox(programs: &[&str], skipped: &str) -> bool {
     let works = |program: &str, arguments: &[&str]| {
         Command::new(program).args(arguments).output().is_ok_and(|output| output.status.success())
     };

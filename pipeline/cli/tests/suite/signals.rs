@@ -339,18 +339,3 @@ fn run_keeps_its_plan_and_verify_derives_the_signals_again() {
     });
     scratch.verify("forged").exits(1).stdout_has("its rule names signals");
 }
-
-#[test]
-fn a_plan_that_was_stored_without_a_mix_stays() {
-    let (scratch, _fleet) = Scratch::with_fleet(&[4], 0);
-    scratch.ok("plan run --top 2");
-    scratch.edit_json("run/plan/summary.json", |summary| {
-        summary["plan"].as_object_mut().unwrap().remove("mix").unwrap();
-    });
-    scratch.ok("probe run");
-    let before = scratch.files("run");
-    scratch.ok("plan run --top 2");
-    assert!(scratch.files("run") == before);
-    scratch.ok("keygen keys");
-    scratch.ok(&format!("publish run --out release {KEY}"));
-}

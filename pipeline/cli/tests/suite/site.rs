@@ -1,4 +1,4 @@
-//! `site` and `serve`. What needs a browser is in `scripts/check_site.py`.
+//! `site` and `serve`. What needs a browser is in `scripts/checks/site.py`.
 
 use std::{
     collections::BTreeSet,

@@ -12,7 +12,7 @@ const FOLDER_VARIABLES: [&str; 4] = ["workspaceFolder", "userHome", "HOME", "PWD
 
 /// Why a configured server cannot be reached.
 #[derive(Debug, thiserror::Error)]
-enum ServerError {
+pub enum ServerError {
     #[error("it needs the environment variable {0}, which is not set")]
     UnsetVariable(String),
     #[error("it has neither a url nor a command")]
@@ -22,7 +22,7 @@ enum ServerError {
 }
 
 /// A server's name, and how to reach it or why it cannot be reached.
-type Configured = (String, Result<Target, String>);
+type Configured = (String, Result<Target, ServerError>);
 
 /// Each server that is not disabled.
 pub fn configured_targets(text: &str) -> Result<Vec<Configured>, ConfigError> {
@@ -30,7 +30,7 @@ pub fn configured_targets(text: &str) -> Result<Vec<Configured>, ConfigError> {
     for server in configured_servers(text)? {
         let settings = server.settings();
         if !is_disabled(settings) {
-            targets.push((server.name.clone(), target(settings).map_err(|error| error.to_string())));
+            targets.push((server.name.clone(), target(settings)));
         }
     }
     Ok(targets)

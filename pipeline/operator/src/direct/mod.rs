@@ -17,7 +17,7 @@ use census_net::NetworkSettings;
 use census_protocol::{Conclusion, ToolList};
 use census_toolset::Tool;
 pub use check::{Checked, RuleResult, check};
-pub use config::configured_targets;
+pub use config::{ServerError, configured_targets};
 use error::ListError;
 pub use error::{InvalidRemote, ToolsError};
 pub use http::{Direct, network_for};

@@ -68,7 +68,7 @@ impl Pages {
             }
             return AfterPage::Done(ToolList::failed_with(reply.reason));
         };
-        if entries.check_depth().is_err() {
+        if entries.check_depth_within(limits.nesting).is_err() {
             return AfterPage::Done(ToolList::unread(ListStatus::TooLarge));
         }
         quirks.extend(&reply.quirks);

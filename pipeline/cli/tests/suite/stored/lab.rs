@@ -5,9 +5,7 @@
 
 use std::{
     collections::BTreeMap,
-    io::Write as _,
     net::{Ipv4Addr, TcpListener},
-    process::Command,
 };
 
 use census_lab::{Index, Siblings};
@@ -15,7 +13,10 @@ use tokio::{net::TcpStream, task::JoinSet};
 use url::Url;
 
 use super::frozen::Frozen;
-use crate::harness::{Ran, serve, wait_until};
+use crate::{
+    harness::{Ran, serve, wait_until},
+    packages::can_sandbox,
+};
 
 pub struct Lab {
     siblings: Siblings,
@@ -29,11 +30,7 @@ impl Lab {
 
     /// False, with a note that the test harness does not hide, if the run needs a sandbox and this machine has none.
     pub fn can_probe(&self, frozen: &Frozen) -> bool {
-        if !frozen.ran_packages() || has_sandbox() {
-            return true;
-        }
-        writeln!(std::io::stderr(), "SKIPPED for want of bubblewrap, npm or uv: probing {}", frozen.name).ok();
-        false
+        !frozen.ran_packages() || can_sandbox(&["npm", "uv", "python3"], &format!("probing {}", frozen.name))
     }
 
     /// Runs `probe` with this lab's name server, root certificate and package index.
@@ -80,14 +77,6 @@ impl Lab {
             None => port_of(self.index.url()),
         }
     }
-}
-
-fn has_sandbox() -> bool {
-    let works = |program: &str, arguments: &[&str]| {
-        Command::new(program).args(arguments).output().is_ok_and(|output| output.status.success())
-    };
-    works("bwrap", &["--unshare-all", "--unshare-user", "--disable-userns", "--ro-bind", "/", "/", "true"])
-        && ["npm", "uv", "python3"].iter().all(|program| works(program, &["--version"]))
 }
 
 fn port_of(url: &str) -> u16 {

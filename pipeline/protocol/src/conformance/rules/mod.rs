@@ -19,9 +19,8 @@ const TOPICS: [&[Rule]; 7] =
     [http::RULES, versions::RULES, messages::RULES, quirks::RULES, shapes::RULES, tools::RULES, authorization::RULES];
 
 /// The rules that `method` applies, in the order of its reports.
-pub fn rules(method: &Method) -> impl Iterator<Item = &'static Rule> + Clone + use<> {
-    let version = method.version;
-    TOPICS.into_iter().flatten().filter(move |rule| rule.since.version <= version)
+pub fn rules(method: &Method) -> impl Iterator<Item = &'static Rule> + Clone {
+    TOPICS.into_iter().flatten().filter(move |rule| method.includes(rule.since.version))
 }
 
 const DIRECTORIES: &str =
