@@ -43,7 +43,6 @@ use state::ProbeState;
 use crate::Error;
 
 /// Probes what is left of the plan, until it is done, the budget is spent or `interrupt` resolves.
-#[tracing::instrument(skip_all)]
 pub async fn probe(
     run: &Run,
     settings: &Settings,
