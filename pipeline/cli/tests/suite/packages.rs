@@ -25,7 +25,7 @@ pub fn can_sandbox(programs: &[&str], skipped: &str) -> bool {
             Some("a working bubblewrap")
         };
     if let Some(lacking) = lacking {
-        writeln!(std::io::stderr(), "SKIPPED for want of {lacking}: {skipped}").unwrap();
+        writeln!(std::io::stderr(), "SKIPPED for want of {lacking}: {skipped}").ok();
     }
     lacking.is_none()
 }

@@ -66,7 +66,7 @@ fn change_row(period: &Period, changed: &Changed, change: Option<&Change>) -> Ch
         operator: changed.operator.clone(),
         names: changed.names.clone(),
         cohorts: changed.cohorts.clone(),
-        endpoint_surfaces: changed.surfaces.iter().copied().collect(),
+        endpoint_surfaces: changed.surfaces.to_vec(),
         endpoint_class: changed.class,
         reverted: changed.reverted.map(u32::from),
         tool: change.map(|change| change.tool.clone()),
