@@ -97,8 +97,7 @@ impl From<String> for SecondRead {
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Frame")]
 pub struct FrameOptions {
-    /// Which population to measure: remote, spaces, agent-cards, parity or packages [default: remote]
-    #[arg(long, value_parser = WordParser(census_kinds::ALL, |kind| kind.name), hide_possible_values = true)]
+    #[arg(long, value_parser = WordParser(census_kinds::ALL, |kind| kind.name), hide_possible_values = true, help = kind_help())]
     pub kind: Option<AnyKind>,
     #[arg(long, value_name = "NAME|all|URL", help = source_help())]
     pub source: Vec<String>,
@@ -118,6 +117,11 @@ pub struct FrameOptions {
     /// Pause between a catalogue's pages [default: 1s, and what GitHub allows for its search]
     #[arg(long, value_name = "TIME")]
     pub page_interval: Option<Parsed<Duration>>,
+}
+
+fn kind_help() -> String {
+    let names: Vec<&str> = census_kinds::ALL.iter().map(|kind| kind.name).collect();
+    format!("Which population to measure: {} [default: remote]", names.join(", "))
 }
 
 fn source_help() -> String {

@@ -72,11 +72,18 @@ fn a_journal_seals_into_the_frozen_rows_and_summary() {
 
 #[test]
 fn the_frozen_files_of_a_user_give_the_frozen_frame() {
+    let mut compared = 0;
     for folder in folders_with("inputs") {
         let frozen = Frozen::open(&folder);
         frozen.scratch.ok("frame framed");
-        frozen.assert_same_texts("framed/frame", "run/frame");
+        // A new frame takes the latest method, which may read the files otherwise.
+        let method = |run: &str| frozen.scratch.json(&format!("{run}/frame/summary.json"))["method_version"].take();
+        if method("framed") == method("run") {
+            frozen.assert_same_texts("framed/frame", "run/frame");
+            compared += 1;
+        }
     }
+    assert!(compared > 0, "freeze a run of the present method, with its inputs");
 }
 
 #[test]
