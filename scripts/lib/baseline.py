@@ -1,7 +1,9 @@
 """Sets the binary under test beside another build, such as the last release, on the same work."""
 
 import argparse
+import shutil
 import statistics
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -24,15 +26,18 @@ def add_baseline_arguments(parser: argparse.ArgumentParser) -> None:
 
 def compare_with_baseline(options: argparse.Namespace, measure: Callable[[Path, str], Finished]) -> Iterator[Figure]:
     """`measure` runs the binary that it is given. It also gets a name for that run, which no other run has."""
-    binaries = {"binary": options.binary, "baseline": options.baseline}
-    runs: dict[str, list[Finished]] = {side: [] for side in binaries}
-    order = list(binaries)
-    for turn in range(1, options.turns + 1):
-        for side in order:
-            progress(f"turn {turn} of {options.turns}: {side}")
-            runs[side].append(measure(binaries[side], f"{side}-{turn}"))
-        # So that neither side always finds the caches warm.
-        order.reverse()
+    originals = {"binary": options.binary, "baseline": options.baseline}
+    runs: dict[str, list[Finished]] = {side: [] for side in originals}
+    order = list(originals)
+    with tempfile.TemporaryDirectory() as folder:
+        # RSS counts the program's own pages, and a file that was just written has more of them mapped than an old one.
+        copies = {side: Path(shutil.copy(original, Path(folder, side))) for side, original in originals.items()}
+        for turn in range(1, options.turns + 1):
+            for side in order:
+                progress(f"turn {turn} of {options.turns}: {side}")
+                runs[side].append(measure(copies[side], f"{side}-{turn}"))
+            # So that neither side always finds the caches warm.
+            order.reverse()
     yield from _compare("CPU time", "s", {side: [run.cpu_s for run in runs[side]] for side in runs})
     yield from _compare("Peak RSS", "MiB", {side: [run.peak_rss_mib for run in runs[side]] for side in runs})
 
