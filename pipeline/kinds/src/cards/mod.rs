@@ -55,7 +55,7 @@ impl Kind for AgentCards {
         about: "the cards of listed A2A agents, and their signatures",
         title: "Agent cards",
         table_name: "agent-cards",
-        methods: &[Method::V1],
+        methods: &[Method::V1, Method::V2],
         catalogues: &[Catalogue::A2aRegistry],
         supports: Supports::FILES_ONLY,
         asks_mcp_endpoints: false,

@@ -59,7 +59,7 @@ impl Kind for Packages {
         about: "npm and PyPI packages, installed and started in a sandbox",
         title: "Packages",
         table_name: "packages",
-        methods: &[Method::V1],
+        methods: &[Method::V1, Method::V2],
         catalogues: &[Catalogue::McpRegistry, Catalogue::Github],
         supports: Supports { packages: true, ..Supports::FILES_ONLY },
         asks_mcp_endpoints: false,

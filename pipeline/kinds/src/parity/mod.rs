@@ -47,7 +47,7 @@ impl Kind for Parity {
         about: "whether what a remote MCP service says of itself agrees",
         title: "Contract parity",
         table_name: "parity",
-        methods: &[Method::V1],
+        methods: &[Method::V1, Method::V2],
         catalogues: &[Catalogue::McpRegistry, Catalogue::Docker],
         supports: Supports::FILES_ONLY,
         asks_mcp_endpoints: true,

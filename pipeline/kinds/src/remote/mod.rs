@@ -37,7 +37,7 @@ impl Kind for Remote {
         about: "MCP servers that catalogues list at a URL",
         title: "Remote servers",
         table_name: "results",
-        methods: &[Method::V1],
+        methods: &[Method::V1, Method::V2],
         catalogues: Catalogue::ALL,
         supports: Supports { cohorts: true, conformance: true, entries_alone: true, ..Supports::FILES_ONLY },
         asks_mcp_endpoints: true,

@@ -45,7 +45,7 @@ impl Kind for Spaces {
         about: "Hugging Face Spaces with the tag mcp-server",
         title: "Spaces",
         table_name: "spaces",
-        methods: &[Method::V1],
+        methods: &[Method::V1, Method::V2],
         catalogues: &[Catalogue::HfSpaces],
         supports: Supports { files: false, ..Supports::FILES_ONLY },
         asks_mcp_endpoints: false,

@@ -4,10 +4,12 @@
 //! method stays here unchanged, so that its releases replay for ever. Methods differ by their named properties, and no
 //! code compares their numbers.
 
+mod conversation;
 mod suffix_list;
 
 use std::{collections::BTreeMap, time::Duration};
 
+pub use conversation::ConversationRules;
 pub use suffix_list::SuffixList;
 
 /// One version of the rules. Each kind of census lists the methods that it has had.
@@ -19,6 +21,13 @@ pub struct Method {
     pub limits: FixedLimits,
     pub suffix_list: SuffixList,
     pub tokenizer: Tokenizer,
+    pub conversation: ConversationRules,
+    /// A 429 from a host that has answered for an endpoint is a spent quota, and no fact about any endpoint.
+    pub waits_out_quotas: bool,
+    /// An agent card's signature is also tried over the forms that the official SDK signs.
+    pub verifies_cards_in_sdk_forms: bool,
+    /// A package gets the defaults of its variables, its fixed environment and its subcommand from its listing.
+    pub starts_packages_as_listed: bool,
 }
 
 impl Method {
@@ -40,10 +49,24 @@ impl Method {
         },
         suffix_list: SuffixList::Psl2_1_281,
         tokenizer: Tokenizer::O200kTiktoken0_12_1,
+        conversation: ConversationRules::FIRST,
+        waits_out_quotas: false,
+        verifies_cards_in_sdk_forms: false,
+        starts_packages_as_listed: false,
+    };
+
+    pub const V2: &Self = &Self {
+        version: 2,
+        changes: &["The conversation follows the official clients."],
+        conversation: ConversationRules::SECOND,
+        waits_out_quotas: true,
+        verifies_cards_in_sdk_forms: true,
+        starts_packages_as_listed: true,
+        ..*Self::V1
     };
 
     /// For commands that ask a server now and keep no census, such as `check`.
-    pub const LATEST: &Self = Self::V1;
+    pub const LATEST: &Self = Self::V2;
 
     /// Whether it has a word or a rule that exists from the method with this number on.
     pub const fn includes(&self, since: u32) -> bool {

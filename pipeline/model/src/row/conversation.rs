@@ -1,6 +1,6 @@
 //! The words for how a conversation went.
 
-use crate::vocabulary;
+use crate::{Method, vocabulary};
 
 vocabulary! {
     /// How messages travelled.
@@ -32,6 +32,7 @@ vocabulary! {
         RateLimited = "rate_limited": "the host told the prober to stop",
         Malformed = "malformed": "an answer with no list of tools",
         NotObserved = "not_observed": "a regrade would need a request that was never sent",
+        NoTools = "no_tools": "the server declares no tools, and has no method to list them" since Method::V2,
     }
 }
 

@@ -1,6 +1,6 @@
 //! What became of a request to an endpoint, and why. A kind of census may have further states and reasons of its own.
 
-use crate::vocabulary;
+use crate::{Method, vocabulary};
 
 vocabulary! {
     /// How a conversation with an MCP server ended.
@@ -54,6 +54,9 @@ vocabulary! {
         ReadTimeout = "read_timeout": "no whole answer in time",
         NotJson = "not_json": "a body that is not JSON",
         GarbledJson = "garbled_json": "a body that starts as JSON and does not go on so",
+        VersionRefused = "version_refused": "the server refused the requested version, and offered no other" since Method::V2,
+        HostingStopped = "hosting_stopped": "the hosting platform says that nothing runs here" since Method::V2,
+        HostRefused = "host_refused": "the server's guard turns away its own public name" since Method::V2,
     }
 }
 
@@ -70,11 +73,13 @@ impl Reason {
             Unauthorized | PaymentRequired | Forbidden | ProxyAuthRequired | LoginRedirect | CredentialRequested => {
                 State::AuthRequired
             }
-            NoSharedVersion | HeaderMismatch | MissingCapability | RpcError => State::McpError,
+            NoSharedVersion | HeaderMismatch | MissingCapability | RpcError | VersionRefused => State::McpError,
             PostUrlRefused | PostRejected | NoAnswerOnStream => State::SseEndpointOnly,
             HttpError | Html | NotJsonRpc | NotMcpResult | TooManyRedirects | BadRedirect | TooLarge => State::NotMcp,
             Dns | DnsNoAnswer | Tls | ConnectionRefused | HostUnreachable | ConnectionLost | NotHttp | Undecodable
-            | ServerError | BotChallenge | RateLimited | RedirectRefused => State::Unreachable,
+            | ServerError | BotChallenge | RateLimited | RedirectRefused | HostingStopped | HostRefused => {
+                State::Unreachable
+            }
             ConnectTimeout | ReadTimeout => State::Timeout,
             NotJson | GarbledJson => State::NotMcp,
         }
