@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import hashlib
 import json
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +11,11 @@ from pathlib import Path
 from scripts.lib import packages
 from scripts.lib.census import Row, frame_and_plan, replay_step, result_rows
 from scripts.lib.install import beside_node_modules
+from scripts.lib.lab import serving_lab
 from scripts.lib.loopback import enter_loopback_namespace
 from scripts.lib.packages import NO_TELEMETRY
-from scripts.lib.process import Argument, background, run, starts_listening
+from scripts.lib.process import background, run, starts_listening
+from scripts.lib.real_servers import PORT, Server, core_servers, go_and_rust_servers, other_servers
 from scripts.lib.report import print_table, report_tally
 from scripts.lib.script import (
     PROGRAMS,
@@ -26,96 +27,19 @@ from scripts.lib.script import (
     work_folder,
 )
 
-SERVERS = PROGRAMS / "servers"
 # The namespace is empty, so fixed ports are free; these lie below the range that clients draw from.
 FIRST_PORT = 8101
-# Stands for the server's port in its command.
-PORT = "{port}"
-
-# Out of order and in mixed case, so that a hash of names sorted any other way than by bytes differs.
-TOOL_NAMES = ("weather", "Zebra", "add_numbers", "add2")
+# The row of a server that is asked under a name that its guard does not know.
+HOST_REFUSED: Row = {"state": "UNREACHABLE", "reason": "host_refused", "n_tools": None}
 
 
 @dataclass(frozen=True)
-class Server:
-    """How to start a server, and what the census should say of it."""
+class Case:
+    """An endpoint of the census, and the fields that its row must have."""
 
     name: str
-    command: Sequence[Argument]
-    era: str
-    transport: str = "streamable-http"
-    path: str = "/mcp"
-    # None for a server that brings its own tools: the official SDK's client is asked for them.
-    tool_names: Sequence[str] | None = TOOL_NAMES
-    # Rules of `check` whose sentence of the specification it really breaks; docs/check.md has each.
-    broken_musts: Sequence[str] = ()
-
-
-def core_servers(tools: Path) -> list[Server]:
-    """Install and describe both majors of the two official SDKs, and the reference server."""
-
-    def node_program(package: packages.Package, name: str) -> list[Argument]:
-        return ["node", beside_node_modules(SERVERS / name, package.install(tools)), PORT]
-
-    typescript_v1 = node_program(packages.TYPESCRIPT_V1, "typescript_sdk_v1.mjs")
-    typescript_v2 = node_program(packages.TYPESCRIPT_V2, "typescript_sdk_v2.mjs")
-    python_v1 = python_program(tools, packages.PYTHON_V1, "python_sdk_v1.py")
-    python_v2 = python_program(tools, packages.PYTHON_V2, "python_sdk_v2.py")
-    everything: list[Argument] = ["env", f"PORT={PORT}", everything_program(tools)]
-    return [
-        Server("typescript-v1", [*typescript_v1, *TOOL_NAMES], "legacy"),
-        Server("typescript-v2", [*typescript_v2, "stateless", *TOOL_NAMES], "modern"),
-        Server("typescript-v2-modern-only", [*typescript_v2, "reject", *TOOL_NAMES], "modern"),
-        Server("python-v1", [*python_v1, "streamable-http", *TOOL_NAMES], "legacy"),
-        Server("python-v1-sse", [*python_v1, "sse", *TOOL_NAMES], "legacy", "sse", "/sse"),
-        Server("python-v2", [*python_v2, *TOOL_NAMES], "modern"),
-        Server("everything", [*everything, "streamableHttp"], "legacy", tool_names=None),
-        Server("everything-sse", [*everything, "sse"], "legacy", "sse", "/sse", tool_names=None),
-    ]
-
-
-def other_servers(tools: Path) -> list[Server]:
-    """Install and describe the frameworks, the gateways and a product."""
-    fastmcp = python_program(tools, packages.FASTMCP, "fastmcp_server.py")
-    gradio = python_program(tools, packages.GRADIO, "gradio_app.py")
-    python_stdio = [*python_program(tools, packages.PYTHON_V1, "python_sdk_v1.py"), "stdio", *TOOL_NAMES]
-    playwright: list[Argument] = [
-        packages.PLAYWRIGHT.install(tools) / "node_modules/.bin/playwright-mcp",
-        *("--host", "127.0.0.1", "--port", PORT, "--allowed-hosts", f"127.0.0.1:{PORT}"),
-    ]
-    mcp_proxy = [packages.MCP_PROXY.install(tools) / "bin/mcp-proxy", "--port", PORT, "--", *python_stdio]
-    supergateway: list[Argument] = [
-        packages.SUPERGATEWAY.install(tools) / "node_modules/.bin/supergateway",
-        *("--port", PORT, "--outputTransport", "streamableHttp", "--stdio"),
-    ]
-    return [
-        Server("fastmcp", [*fastmcp, *TOOL_NAMES], "modern"),
-        Server("gradio", [*gradio, *TOOL_NAMES], "legacy", path="/gradio_api/mcp/"),
-        Server("playwright", playwright, "legacy", tool_names=None),
-        Server("mcp-proxy", mcp_proxy, "legacy"),
-        # It passes on how the server behind it refuses discovery: with 404 for the first, 200 for the second.
-        Server(
-            "supergateway",
-            [*supergateway, shlex.quote(str(everything_program(tools)))],
-            "legacy",
-            tool_names=None,
-            broken_musts=["allow-header"],
-        ),
-        Server(
-            "supergateway-python",
-            [*supergateway, shlex.join(map(str, python_stdio))],
-            "legacy",
-            broken_musts=["allow-header"],
-        ),
-    ]
-
-
-def python_program(tools: Path, package: packages.Package, name: str) -> list[Argument]:
-    return [package.install(tools) / "bin/python", SERVERS / name, PORT]
-
-
-def everything_program(tools: Path) -> Path:
-    return packages.EVERYTHING.install(tools) / "node_modules/.bin/mcp-server-everything"
+    url: str
+    expected: Row
 
 
 def start_all(servers: Sequence[Server], folder: Path, running: contextlib.ExitStack) -> dict[str, Server]:
@@ -148,30 +72,43 @@ def expected_row(url: str, server: Server, tools: Path) -> Row:
     }
 
 
+def cases_of(servers: dict[str, Server], tools: Path) -> list[Case]:
+    """Each server at its address, and each that guards its `Host` also under a name from the lab's fleet."""
+    cases = []
+    for number, (url, server) in enumerate(servers.items()):
+        cases.append(Case(server.name, url, expected_row(url, server, tools)))
+        if server.guards_host:
+            named_url = url.replace("127.0.0.1", f"h{number}.test")
+            cases.append(Case(f"{server.name}, by another name", named_url, HOST_REFUSED))
+    return cases
+
+
 def take_census(binary: Path, urls: Sequence[str], folder: Path) -> Path:
     """Frame, plan and probe; return the run folder."""
-    url_list = folder / "urls.txt"
+    url_list = folder / "servers.txt"
     run_folder = folder / "run"
     url_list.write_text("".join(f"{url}\n" for url in urls))
     frame_and_plan(binary, run_folder, url_list)
     pacing = ["--host-interval", "10ms", "--read-timeout", "60s"]  # A gateway starts a process for each request.
-    run([binary, "probe", run_folder, "--allow-net", "127.0.0.0/8", *pacing])
+    # Only the fleet's name server is used: it gives 127.0.0.1 for h0.test, h1.test and so on.
+    with serving_lab(binary, "fleet", "--dir", folder, "--endpoints", len(urls)) as (_, fleet):
+        run([binary, "probe", run_folder, "--allow-net", "127.0.0.0/8", "--dns-server", fleet["dns_server"], *pacing])
     return run_folder
 
 
-def report_rows(servers: dict[str, Server], expected: dict[str, Row], run_folder: Path) -> list[bool]:
+def report_rows(cases: Sequence[Case], run_folder: Path) -> list[bool]:
     rows = {row["endpoint"]: row for row in result_rows(run_folder)}
-    shown = ("state", "era", "transport", "n_tools")
+    shown = ("state", "reason", "era", "transport", "n_tools")
     table = []
     outcomes = []
     complaints = []
-    for url, server in servers.items():
-        row = rows.get(url, {})
-        wrong = [f"{key} should be {value}" for key, value in expected[url].items() if row.get(key) != value]
+    for case in cases:
+        row = rows.get(case.url, {})
+        wrong = [f"{key} should be {value}" for key, value in case.expected.items() if row.get(key) != value]
         outcomes.append(not wrong)
-        table.append([server.name, *(row.get(key) for key in shown), "FAILED" if wrong else "passed"])
+        table.append([case.name, *(row.get(key) for key in shown), "FAILED" if wrong else "passed"])
         if wrong:
-            complaints.append(f"{server.name}: {', '.join(wrong)}\n  {json.dumps(row) if row else 'no row'}")
+            complaints.append(f"{case.name}: {', '.join(wrong)}\n  {json.dumps(row) if row else 'no row'}")
     print_table(["server", *shown, "result"], table)
     for complaint in complaints:
         print(complaint)
@@ -219,7 +156,7 @@ def main() -> int:
     parser.add_argument("--keep", type=absolute_path, metavar="DIR", help="leave logs, run and release here")
     options = parser.parse_args()
 
-    servers = core_servers(options.tools)
+    servers = core_servers(options.tools) + go_and_rust_servers(options.tools)
     if not options.core:
         servers += other_servers(options.tools)
     enter_loopback_namespace()
@@ -227,10 +164,10 @@ def main() -> int:
         with contextlib.ExitStack() as running:
             progress(f"starting {len(servers)} servers")
             by_url = start_all(servers, folder, running)
-            expected = {url: expected_row(url, server, options.tools) for url, server in by_url.items()}
-            run_folder = take_census(options.binary, list(by_url), folder)
+            cases = cases_of(by_url, options.tools)
+            run_folder = take_census(options.binary, [case.url for case in cases], folder)
             outcomes = report_checks(options.binary, by_url)
-        outcomes += report_rows(by_url, expected, run_folder)
+        outcomes += report_rows(cases, run_folder)
         outcomes.append(release_replays(options.binary, run_folder, folder))
     return report_tally(outcomes)
 

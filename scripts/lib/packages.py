@@ -51,6 +51,8 @@ PLAYWRIGHT = Package("playwright-mcp", "npm", ("@playwright/mcp@0.0.86",))
 MCP_PROXY = Package("mcp-proxy", "pip", ("mcp-proxy==0.13.0", "mcp==1.30.0"))
 GRADIO = Package("gradio", "pip", ("gradio[mcp]==6.34.0",))
 SUPERGATEWAY = Package("supergateway", "npm", ("supergateway@4.0.0",))
+# Built on version 1.8.0 of the official Go SDK.
+KUBERNETES_MCP = Package("kubernetes-mcp-server", "npm", ("kubernetes-mcp-server@0.0.67",))
 MCPSCORE = Package("mcpscore", "pip", ("mcpscore==1.29.0",))
 CONFORMANCE = Package("conformance", "npm", ("@modelcontextprotocol/conformance@0.2.0-alpha.12",))
 
