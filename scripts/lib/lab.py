@@ -19,6 +19,20 @@ def serving_lab(binary: Path, *arguments: Argument) -> Iterator[tuple[subprocess
         yield process, _read_report(process)
 
 
+@contextlib.contextmanager
+def serving_corpus(binary: Path) -> Iterator[Row]:
+    """Keep the specimens and their catalogues up for the length of a `with` block; yield their description."""
+    with background([binary, "lab", "--json"], stdout=subprocess.PIPE) as process:
+        assert process.stdout is not None
+        # This report is indented, so it ends with the first brace at the start of a line.
+        text = b""
+        while not text.endswith(b"\n}\n"):
+            if not (line := process.stdout.readline()):
+                raise ScriptError(f"the lab exited with {process.wait()}")
+            text += line
+        yield json.loads(text)
+
+
 def tell_lab(process: subprocess.Popen[bytes], line: str) -> Row:
     """Give the lab a line of input; return its answer."""
     assert process.stdin is not None

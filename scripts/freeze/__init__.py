@@ -1,0 +1,1 @@
+"""Makes the frozen censuses of a method that has not been released."""
