@@ -208,7 +208,7 @@ impl<'a> GuardedRequest<'a> {
         if !redirect::is_redirect(exchange) {
             return Step::Done(RequestEnd::Answered(exchange));
         }
-        match self.redirect_policy.target(&self.request.url, exchange, self.redirects_followed) {
+        match self.redirect_policy.target(&self.request.url, exchange, self.redirects_followed, self.access.method()) {
             Ok(target) => {
                 self.request.redirect_to(target);
                 self.redirects_followed += 1;

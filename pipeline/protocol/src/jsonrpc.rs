@@ -1,11 +1,50 @@
-//! Finds the JSON-RPC answer to a request in a piece of text, as leniently as the official clients do.
+//! Finds the JSON-RPC answer to a request, or a request of the server's, in a piece of text, as leniently as the official clients do.
 
 use census_model::{json::Json, row::Reason};
 
-use crate::refusal;
+use crate::{refusal, versions};
 
 /// More of `data.supported` than this is not kept.
 const MAX_SUPPORTED_VERSIONS: usize = 64;
+
+/// A request with a longer id is not answered, since the answer repeats it.
+const MAX_ID_BYTES: usize = 1024;
+
+/// A request that a server makes of the census.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct ServerRequest {
+    /// JSON text, sent back exactly as it came.
+    id: String,
+    is_ping: bool,
+}
+
+impl ServerRequest {
+    /// The request in `text`, a message or a batch.
+    pub fn find(text: &str) -> Option<Self> {
+        let json = Json::parse(text).ok()?;
+        std::iter::once(json).chain(json.items()).find_map(Self::read)
+    }
+
+    fn read(json: Json<'_>) -> Option<Self> {
+        let [id, method] = json.pick(["id", "method"]);
+        let method = method?.as_str()?;
+        let id = id.filter(|id| id.is_string() || id.as_number().is_some())?.text();
+        if id.len() > MAX_ID_BYTES {
+            return None;
+        }
+        Some(Self { id: id.to_owned(), is_ping: method == "ping" })
+    }
+
+    /// The census declares no capability, so it knows no method but `ping`.
+    pub fn answer(&self) -> String {
+        let id = &self.id;
+        if self.is_ping {
+            return format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{{}}}}"#);
+        }
+        let code = RpcError::METHOD_NOT_FOUND;
+        format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{{"code":{code},"message":"Method not found"}}}}"#)
+    }
+}
 
 /// A JSON-RPC response.
 pub(crate) struct Response<'a> {
@@ -62,7 +101,9 @@ pub(crate) struct RpcError {
     pub supported: Vec<String>,
     /// It carries the id of our request, and not null.
     pub has_our_id: bool,
-    asks_for_credential: bool,
+    pub asks_for_credential: bool,
+    /// Its text says that the protocol version is the trouble.
+    blames_version: bool,
 }
 
 impl RpcError {
@@ -91,7 +132,9 @@ impl RpcError {
             Self::INTERNAL_ERROR => refusal::mentions_credential(&text) && refusal::is_demand(&text),
             _ => refusal::mentions_credential(&text),
         };
-        Self { code, supported, has_our_id, asks_for_credential }
+        let detail = data.and_then(Json::as_str).unwrap_or_default();
+        let blames_version = versions::is_refusal(&text) || versions::is_refusal(&detail);
+        Self { code, supported, has_our_id, asks_for_credential, blames_version }
     }
 
     /// Whether only a server of the modern era gives this code.
@@ -101,7 +144,23 @@ impl RpcError {
 
     /// Whether it refuses the version that was asked for, and names `version` as one that would do.
     pub fn offers(&self, version: &str) -> bool {
-        self.code == Self::UNSUPPORTED_VERSION && self.supported.iter().any(|listed| listed == version)
+        self.code == Self::UNSUPPORTED_VERSION && self.lists(version)
+    }
+
+    /// Whether it names `version` as supported, whatever its code.
+    pub fn lists(&self, version: &str) -> bool {
+        self.supported.iter().any(|listed| listed == version)
+    }
+
+    /// The reason that it gives as an answer to `initialize`, if it refuses the requested version.
+    pub fn version_refusal(&self) -> Option<Reason> {
+        if self.supported.iter().any(|listed| versions::is_spoken(listed)) {
+            return Some(Reason::VersionRefused);
+        }
+        if self.code != Self::UNSUPPORTED_VERSION && !self.blames_version {
+            return None;
+        }
+        Some(if self.supported.is_empty() { Reason::VersionRefused } else { Reason::NoSharedVersion })
     }
 
     pub fn reason(&self) -> Reason {

@@ -5,7 +5,7 @@ use census_model::{Method, row::Skip};
 use crate::{
     Awaited, Conclusion, Input, Machine, Need, ProbeRequest, Step,
     conversation::{Action, Conversation},
-    jsonrpc,
+    jsonrpc::{self, ServerRequest},
     reply::Reply,
     request::Call,
 };
@@ -24,7 +24,15 @@ impl Piped {
 
     /// Whether a line of output is the answer to `request`, as opposed to a notification, a log line or a late answer.
     pub fn answers(request: &ProbeRequest, line: &str) -> bool {
-        matches!(request.awaited(), Awaited::Answer(id) if jsonrpc::is_answer(line, id))
+        request.awaited().answer_id().is_some_and(|id| jsonrpc::is_answer(line, id))
+    }
+
+    /// What to write back if `line` is a request that the server makes while the answer to `request` is awaited.
+    pub fn answer_to_server(request: &ProbeRequest, line: &str) -> Option<String> {
+        if !matches!(request.awaited(), Awaited::AnswerOrRequest(_)) {
+            return None;
+        }
+        Some(ServerRequest::find(line)?.answer())
     }
 
     /// The same for a request that is not the conversation's.
@@ -54,7 +62,7 @@ impl Machine for Piped {
                 self.start()
             }
             Action::Done(finding) => Step::Done(Conclusion::Measured(finding)),
-            Action::Listen => Step::Done(self.abandon()),
+            Action::Listen(_) | Action::NotObserved => Step::Done(self.abandon()),
         }
     }
 

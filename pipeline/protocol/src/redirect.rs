@@ -1,6 +1,7 @@
 //! Where a redirect leads, and whether it may be followed. The checks on its target are in `guarded`.
 
 use census_model::{
+    Method,
     endpoint::{MAX_URL_BYTES, host_of},
     evidence::Exchange,
     row::Reason,
@@ -48,8 +49,11 @@ impl RedirectPolicy {
     }
 
     /// Where `redirect` leads, or why it is not followed. The order of the tests decides the reason in a row.
-    pub fn target(self, from: &Url, redirect: &Exchange, already_followed: u8) -> Result<Url, Reason> {
+    pub fn target(self, from: &Url, redirect: &Exchange, already_followed: u8, method: &Method) -> Result<Url, Reason> {
         let target = location(from, redirect)?;
+        if method.conversation.refuses_downgrades && from.scheme() == "https" && target.scheme() != "https" {
+            return Err(Reason::RedirectRefused);
+        }
         if self.scope == RedirectScope::SameHost && host_of(&target) != host_of(from) {
             return Err(Reason::RedirectRefused);
         }

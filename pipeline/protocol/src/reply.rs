@@ -12,6 +12,7 @@ use census_model::{
 
 use crate::{
     Awaited,
+    interruption::Interruption,
     jsonrpc::{Payload, Response, RpcError},
     refusal,
     stream::{BYTE_ORDER_MARK, Shape, events},
@@ -40,13 +41,30 @@ pub(crate) struct Reply {
     pub quirks: BTreeSet<Quirk>,
     /// The failure may pass: the network failed, or the status was 5xx.
     pub is_transient: bool,
+    /// What the stream asks of a client, if the answer is not in it.
+    pub interruption: Interruption,
+    /// It is a 403 whose headers or text say that a credential is wanted.
+    pub names_credential: bool,
+    pub sets_cookie: bool,
+    pub request_had_cookie: bool,
 }
 
 impl Reply {
     /// A reply with no content, as for a request that the visit's own rules ended.
     pub fn empty(reason: Reason, status: Option<u16>) -> Self {
-        let quirks = BTreeSet::new();
-        Self { content: Content::Nothing, reason, status, session: None, ms: 0, quirks, is_transient: false }
+        Self {
+            content: Content::Nothing,
+            reason,
+            status,
+            session: None,
+            ms: 0,
+            quirks: BTreeSet::new(),
+            is_transient: false,
+            interruption: Interruption::default(),
+            names_credential: false,
+            sets_cookie: false,
+            request_had_cookie: false,
+        }
     }
 
     pub fn of_stream(received: &Received, awaited: Awaited) -> Self {
@@ -61,6 +79,9 @@ impl Reply {
         }
         reply.ms = received.ms;
         reply.is_transient = received.ending.is_network_failure();
+        if awaited.answer_id().is_some() && !reply.has_answer() {
+            reply.interruption = Interruption::of(received, awaited);
+        }
         reply
     }
 
@@ -68,6 +89,9 @@ impl Reply {
         let mut reply = Self::of_stream(&exchange.received, awaited);
         reply.status = exchange.status;
         reply.session = exchange.header("mcp-session-id").filter(|id| !id.is_empty()).map(str::to_owned);
+        reply.sets_cookie = exchange.header("set-cookie").is_some();
+        reply.request_had_cookie = exchange.request.headers.contains_key("cookie");
+        reply.names_credential = exchange.status == Some(403) && names_credential(exchange);
         reply.is_transient |= matches!(exchange.status, Some(500..));
         reply.reason = reply.reason_with_status(exchange);
         if matches!(reply.content, Content::Result(_) | Content::Endpoint(_)) {
@@ -83,6 +107,21 @@ impl Reply {
         matches!(self.status, Some(200..300))
     }
 
+    /// Whether it holds what was awaited. An error that names no request is not that.
+    pub fn has_answer(&self) -> bool {
+        match &self.content {
+            Content::Error(error) => error.has_our_id,
+            Content::Result(_) | Content::Endpoint(_) => true,
+            Content::Nothing => false,
+        }
+    }
+
+    /// Whether an MCP server has given, or begun to give, what was asked for. Only then does its cookie go back.
+    pub fn is_served(&self) -> bool {
+        let has_begun = self.is_success() && self.interruption.invites_more();
+        has_begun || matches!(self.content, Content::Result(_) | Content::Endpoint(_))
+    }
+
     pub fn result(&self) -> Option<Json<'_>> {
         match &self.content {
             Content::Result(text) => Json::parse(text).ok(),
@@ -95,6 +134,10 @@ impl Reply {
             Content::Error(error) => Some(error),
             _ => None,
         }
+    }
+
+    pub fn is_unknown_method(&self) -> bool {
+        self.error().is_some_and(|error| error.code == RpcError::METHOD_NOT_FOUND)
     }
 
     /// The `protocolVersion` with which an `initialize` was answered.
@@ -128,7 +171,7 @@ impl Reply {
         let shape = Shape::of(text.as_bytes());
         match (shape, awaited) {
             (Some(Shape::Markup), _) => self.reason = Reason::Html,
-            (Some(Shape::Json), Awaited::Answer(id)) => {
+            (Some(Shape::Json), Awaited::Answer(id) | Awaited::AnswerOrRequest(id)) => {
                 self.read_message(text.trim_start_matches(BYTE_ORDER_MARK), id);
             }
             (Some(Shape::Lines), _) => self.read_events(&text, awaited),
@@ -144,7 +187,7 @@ impl Reply {
     fn read_events(&mut self, text: &str, awaited: Awaited) {
         for event in events(text.as_bytes()) {
             let is_awaited = match awaited {
-                Awaited::Answer(id) => self.read_message(&event.message.data, id),
+                Awaited::Answer(id) | Awaited::AnswerOrRequest(id) => self.read_message(&event.message.data, id),
                 Awaited::Endpoint if event.message.event == "endpoint" => {
                     self.content = Content::Endpoint(event.message.data);
                     true
@@ -179,6 +222,18 @@ impl Reply {
         }
         has_our_id
     }
+}
+
+/// Whether an MCP server has given, or begun to give, what `awaited` names.
+pub fn is_served(exchange: &Exchange, awaited: Awaited) -> bool {
+    let reply = Reply { status: exchange.status, ..Reply::of_stream(&exchange.received, awaited) };
+    reply.is_served()
+}
+
+fn names_credential(exchange: &Exchange) -> bool {
+    let body = exchange.received.body.text();
+    let is_page = Shape::of(body.as_bytes()) == Some(Shape::Markup);
+    exchange.header("www-authenticate").is_some() || (!is_page && refusal::mentions_credential(&body))
 }
 
 /// The reason that goes with a body which did not arrive whole.

@@ -2,6 +2,8 @@
 //!
 //! Replay compares each request with the one in the evidence, so the bytes that a method sends must never change.
 
+use std::time::Duration;
+
 use census_model::{
     evidence::{Headers, HttpMethod, Request},
     json::quoted,
@@ -10,6 +12,7 @@ use url::Url;
 
 use crate::{
     Awaited, Query,
+    jsonrpc::ServerRequest,
     versions::{MODERN, NEWEST_LEGACY, UNKNOWN_VERSION},
 };
 
@@ -33,6 +36,13 @@ pub(crate) enum Call {
     EndSession,
     /// The GET of the old HTTP+SSE transport.
     OpenStream,
+    /// The answer to a request that the server has made.
+    Answer(ServerRequest),
+    /// The GET that takes up a stream which was cut before its answer.
+    Resume {
+        last_event_id: String,
+        after: Duration,
+    },
 
     // The conformance pass.
     /// A JSON-RPC method that no server has.
@@ -65,6 +75,10 @@ pub(crate) enum Dialect {
     /// Nothing is agreed yet.
     #[default]
     Opening,
+    /// The answer to `initialize` has begun, and has named a session.
+    Initializing {
+        session: String,
+    },
     Modern,
     Legacy {
         version: String,
@@ -74,8 +88,18 @@ pub(crate) enum Dialect {
 
 impl Dialect {
     pub fn has_session(&self) -> bool {
-        matches!(self, Self::Legacy { session: Some(_), .. })
+        matches!(self, Self::Initializing { .. } | Self::Legacy { session: Some(_), .. })
     }
+}
+
+/// What a request has to do with the cookies of a conversation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CookieUse {
+    /// It opens a conversation, so the cookies of any earlier one are dropped.
+    Starts,
+    Continues,
+    /// It is no part of a conversation.
+    Unrelated,
 }
 
 /// One request that a machine wants sent, with secrets as placeholders.
@@ -86,12 +110,14 @@ pub struct ProbeRequest {
     /// The JSON-RPC id. Only a call that awaits an answer sends it.
     pub(crate) id: u32,
     pub(crate) dialect: Dialect,
+    /// Reading stops at a request of the server's, so that it can be answered.
+    pub(crate) stops_at_requests: bool,
 }
 
 impl ProbeRequest {
     /// A request that is no MCP message.
     pub(crate) fn plain(url: Url, call: Call) -> Self {
-        Self { url, call, id: 0, dialect: Dialect::Opening }
+        Self { url, call, id: 0, dialect: Dialect::Opening, stops_at_requests: false }
     }
 
     /// The request for the robots.txt of `url`'s origin.
@@ -108,10 +134,12 @@ impl ProbeRequest {
 
     /// Aims it at the target of a redirect. A session id is a credential of the origin that issued it.
     pub(crate) fn redirect_to(&mut self, target: Url) {
-        if target.origin() != self.url.origin()
-            && let Dialect::Legacy { session, .. } = &mut self.dialect
-        {
-            *session = None;
+        if target.origin() != self.url.origin() {
+            match &mut self.dialect {
+                Dialect::Legacy { session, .. } => *session = None,
+                Dialect::Initializing { .. } => self.dialect = Dialect::Opening,
+                Dialect::Opening | Dialect::Modern => {}
+            }
         }
         self.url = target;
     }
@@ -119,18 +147,56 @@ impl ProbeRequest {
     /// What the reader of the answer should wait for.
     pub fn awaited(&self) -> Awaited {
         match self.call {
+            Call::Initialize { .. } | Call::ListTools { .. } | Call::Resume { .. } if self.stops_at_requests => {
+                Awaited::AnswerOrRequest(self.id)
+            }
             Call::Discover
             | Call::Initialize { .. }
             | Call::ListTools { .. }
+            | Call::Resume { .. }
             | Call::UnknownMethod
             | Call::DiscoverUnknownVersion
             | Call::DiscoverMismatched
             | Call::AnonymousInitialize => Awaited::Answer(self.id),
-            Call::Initialized | Call::EndSession | Call::Plain { .. } => Awaited::Nothing,
+            Call::Initialized | Call::Answer(_) | Call::EndSession | Call::Plain { .. } => Awaited::Nothing,
             Call::OpenStream => Awaited::Endpoint,
             Call::Robots | Call::WellKnown => Awaited::Rules,
             Call::Json | Call::Service | Call::Query(_) => Awaited::Json,
         }
+    }
+
+    /// How long the server has asked a client to wait before this request.
+    pub fn delay(&self) -> Duration {
+        match self.call {
+            Call::Resume { after, .. } => after,
+            _ => Duration::ZERO,
+        }
+    }
+
+    pub fn cookie_use(&self) -> CookieUse {
+        match self.call {
+            Call::Discover | Call::OpenStream | Call::AnonymousInitialize => CookieUse::Starts,
+            Call::Initialize { .. }
+            | Call::Initialized
+            | Call::ListTools { .. }
+            | Call::EndSession
+            | Call::Answer(_)
+            | Call::Resume { .. }
+            | Call::UnknownMethod => CookieUse::Continues,
+            Call::Plain { .. } if self.dialect.has_session() => CookieUse::Continues,
+            _ => CookieUse::Unrelated,
+        }
+    }
+
+    /// Whether `recorded` is this request. A cookie is not compared, since only the live prober knows its value.
+    pub fn is_recorded_as(&self, recorded: &Request, tool_version: &str) -> bool {
+        let mut request = self.request(tool_version);
+        if let Some(cookie) = recorded.headers.get("cookie")
+            && self.cookie_use() == CookieUse::Continues
+        {
+            request.headers.insert("cookie".to_owned(), cookie.clone());
+        }
+        request == *recorded
     }
 
     /// Whether it goes without any headers that the user gave.
@@ -163,6 +229,9 @@ impl ProbeRequest {
         }
         match &self.dialect {
             Dialect::Opening => {}
+            Dialect::Initializing { session } => {
+                set("mcp-session-id", session);
+            }
             Dialect::Modern => {
                 set("mcp-protocol-version", self.modern_version());
                 if self.call == Call::DiscoverMismatched {
@@ -178,6 +247,9 @@ impl ProbeRequest {
                 }
             }
         }
+        if let Call::Resume { last_event_id, .. } = &self.call {
+            set("last-event-id", last_event_id);
+        }
         if method == HttpMethod::Options {
             set("origin", "https://client.invalid");
             set("access-control-request-method", "POST");
@@ -188,7 +260,7 @@ impl ProbeRequest {
     fn http_method_and_accept(&self) -> (HttpMethod, &'static str) {
         match self.call {
             Call::Robots => (HttpMethod::Get, "text/plain, */*"),
-            Call::OpenStream => (HttpMethod::Get, "text/event-stream"),
+            Call::OpenStream | Call::Resume { .. } => (HttpMethod::Get, "text/event-stream"),
             Call::WellKnown | Call::Json | Call::Service => (HttpMethod::Get, "application/json, */*;q=0.1"),
             Call::Query(_) => (HttpMethod::Post, "application/json"),
             Call::Plain { method, accept } => (method, accept),
@@ -201,7 +273,7 @@ impl ProbeRequest {
         if self.call == Call::DiscoverUnknownVersion { UNKNOWN_VERSION } else { MODERN }
     }
 
-    /// `None` if the request is no JSON-RPC message.
+    /// `None` unless it is a JSON-RPC request or notification.
     fn rpc_method(&self) -> Option<&'static str> {
         match self.call {
             Call::Discover | Call::DiscoverUnknownVersion | Call::DiscoverMismatched => Some("server/discover"),
@@ -212,6 +284,8 @@ impl ProbeRequest {
             Call::Robots
             | Call::EndSession
             | Call::OpenStream
+            | Call::Answer(_)
+            | Call::Resume { .. }
             | Call::Plain { .. }
             | Call::WellKnown
             | Call::Json
@@ -221,8 +295,10 @@ impl ProbeRequest {
     }
 
     fn body(&self, tool_version: &str) -> Option<String> {
-        if let Call::Query(query) = &self.call {
-            return Some(query.body());
+        match &self.call {
+            Call::Query(query) => return Some(query.body()),
+            Call::Answer(request) => return Some(request.answer()),
+            _ => {}
         }
         let method = self.rpc_method()?;
         if self.call == Call::Initialized {

@@ -7,7 +7,7 @@ use std::num::NonZeroUsize;
 use census_model::method::FixedLimits;
 use sse_core::{MessageEvent, SseDecoder, SseEvent};
 
-use crate::jsonrpc;
+use crate::jsonrpc::{self, ServerRequest};
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -16,6 +16,8 @@ pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 pub enum Awaited {
     /// The JSON-RPC answer with this id.
     Answer(u32),
+    /// The same, or a request that the server makes before it.
+    AnswerOrRequest(u32),
     /// The `endpoint` event of the old SSE transport.
     Endpoint,
     /// The text of robots.txt, or of a well-known document.
@@ -23,6 +25,16 @@ pub enum Awaited {
     /// A whole JSON document.
     Json,
     Nothing,
+}
+
+impl Awaited {
+    /// The id of the JSON-RPC answer, if one is awaited.
+    pub fn answer_id(self) -> Option<u32> {
+        match self {
+            Self::Answer(id) | Self::AnswerOrRequest(id) => Some(id),
+            Self::Endpoint | Self::Rules | Self::Json | Self::Nothing => None,
+        }
+    }
 }
 
 /// What a body is by its first bytes, which are more often right than its content type.
@@ -59,11 +71,17 @@ pub struct BodyScanner {
     decoder: SseDecoder,
     /// How much of the body the decoder has had.
     decoded_bytes: usize,
+    has_met_request: bool,
 }
 
 impl BodyScanner {
     pub fn new(awaited: Awaited, is_labelled_stream: bool, limits: &'static FixedLimits) -> Self {
-        Self { limits, awaited, is_labelled_stream, decoder: decoder(), decoded_bytes: 0 }
+        Self { limits, awaited, is_labelled_stream, decoder: decoder(), decoded_bytes: 0, has_met_request: false }
+    }
+
+    /// Whether it stopped at a request of the server's, so that the answer is still to come on this stream.
+    pub fn has_met_request(&self) -> bool {
+        self.has_met_request
     }
 
     /// Given all of the body so far, the length at which it is enough.
@@ -74,8 +92,8 @@ impl BodyScanner {
         let limit = match (self.awaited, shape) {
             // A stream that nobody waits on might never end.
             (Awaited::Nothing | Awaited::Rules | Awaited::Json, _) if self.is_labelled_stream => return Some(0),
-            (Awaited::Json | Awaited::Answer(_), Some(Shape::Json)) => return None,
-            (Awaited::Answer(_) | Awaited::Endpoint, Some(Shape::Lines) | None) => {
+            (Awaited::Json | Awaited::Answer(_) | Awaited::AnswerOrRequest(_), Some(Shape::Json)) => return None,
+            (Awaited::Answer(_) | Awaited::AnswerOrRequest(_) | Awaited::Endpoint, Some(Shape::Lines) | None) => {
                 return self.end_of_awaited_event(body);
             }
             (Awaited::Rules, Some(Shape::Json | Shape::Lines) | None) => self.limits.robots_bytes,
@@ -87,11 +105,14 @@ impl BodyScanner {
     fn end_of_awaited_event(&mut self, body: &[u8]) -> Option<usize> {
         let mut rest = &body[self.decoded_bytes..];
         while let Some(event) = next_message(&mut self.decoder, &mut rest) {
-            let is_awaited = match self.awaited {
-                Awaited::Answer(id) => jsonrpc::is_answer(&event.data, id),
-                _ => event.event == "endpoint",
+            let is_awaited = match self.awaited.answer_id() {
+                Some(id) => jsonrpc::is_answer(&event.data, id),
+                None => event.event == "endpoint",
             };
-            if is_awaited {
+            if !is_awaited && matches!(self.awaited, Awaited::AnswerOrRequest(_)) {
+                self.has_met_request = ServerRequest::find(&event.data).is_some();
+            }
+            if is_awaited || self.has_met_request {
                 return Some(body.len() - rest.len());
             }
         }
@@ -100,7 +121,7 @@ impl BodyScanner {
     }
 }
 
-fn decoder() -> SseDecoder {
+pub(crate) fn decoder() -> SseDecoder {
     // Whoever reads the body bounds it, and that limit must be the one that is reached.
     SseDecoder::with_limit(NonZeroUsize::MAX)
 }

@@ -50,7 +50,14 @@ const ENDPOINT: Answer = stream("event: endpoint\ndata: /messages?s=MASKED-1\n\n
 const SILENCE: Answer = failure(Ending::ReadTimeout);
 const NOT_FOUND: Answer = headed(404, &[]);
 
-const ANSWERS: [Answer; 24] = [
+const PING: Answer = stream("data: {\"jsonrpc\":\"2.0\",\"id\":\"p\",\"method\":\"ping\"}\n\n");
+const CUT: Answer = Answer { ending: Ending::Complete, ..stream("id: 1\nretry: 5\ndata:\n\n") };
+
+const ANSWERS: [Answer; 28] = [
+    PING,
+    CUT,
+    json(200, r#"{"jsonrpc":"2.0","id":ID,"result":{"supportedVersions":["2025-06-18"]}}"#),
+    json(400, r#"{"jsonrpc":"2.0","id":ID,"error":{"code":-32020}}"#),
     DISCOVERED,
     SESSION,
     TOOLS,
@@ -78,7 +85,7 @@ const ANSWERS: [Answer; 24] = [
 ];
 
 fn received(Answer { body, ending, .. }: Answer, awaited: Awaited) -> Received {
-    let id = if let Awaited::Answer(id) = awaited { id } else { 0 };
+    let id = awaited.answer_id().unwrap_or_default();
     let body = body.replace("ID", &id.to_string()).into_bytes().into();
     Received { started: Timestamp::EPOCH, ms: 1, body, ending, unlabelled_gzip: false, detail: None }
 }
@@ -130,7 +137,7 @@ fn drive<M: Machine>(
     let addresses = vec![[1, 1, 1, 1].into()];
     let lookup = Lookup { host: String::new(), at: Timestamp::EPOCH, resolution: Resolution::Found, addresses };
     let mut step = machine.start();
-    for _ in 0..400 {
+    for _ in 0..5000 {
         step = match step {
             Step::Done(verdict) => return (verdict, sent),
             Step::Need(Need::Lookup(_)) => machine.advance(Input::Lookup(&lookup)),
@@ -290,17 +297,50 @@ fn a_method_applies_only_the_rules_that_it_has() {
     assert!(conformance::rules(Method::V1).any(|rule| rule.id == "get-json"));
 }
 
+#[test]
+fn a_session_that_failed_without_its_cookie_was_not_observed() {
+    let list_status = |method, handshake| {
+        let policy = AccessPolicy::new(method);
+        let answers = [NOT_FOUND, handshake, headed(202, &[]), headed(400, &[]), headed(200, &[])];
+        finding(drive(Visit::of(endpoint(), false, &policy), NOT_FOUND, answers).0).tools.unwrap().status
+    };
+    let with_cookie = Answer { headers: &[("mcp-session-id", "MASKED-1"), ("set-cookie", "MASKED-2")], ..SESSION };
+    assert_eq!(list_status(Method::V1, with_cookie), ListStatus::Error);
+    assert_eq!(list_status(Method::V2, with_cookie), ListStatus::NotObserved);
+    assert_eq!(list_status(Method::V2, SESSION), ListStatus::Error);
+}
+
+#[test]
+fn the_rules_judge_an_answer_that_came_after_a_ping_and_a_resumption() {
+    let policy = AccessPolicy::new(Method::V2);
+    let accepted = headed(202, &[]);
+    let greeting =
+        json(200, r#"{"jsonrpc":"2.0","id":ID,"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}}}}"#);
+    let answers =
+        [NOT_FOUND, greeting, accepted, PING, accepted, CUT, TOOLS].into_iter().chain(std::iter::repeat(NOT_FOUND));
+    let (audited, _) = drive(conformance::Audit::after(Visit::of(endpoint(), false, &policy)), NOT_FOUND, answers);
+    let rulings = audited.rulings();
+    let status_of = |id| rulings.iter().find(|ruling| ruling.rule.id == id).unwrap().status;
+    assert_eq!(status_of("tool-names"), conformance::Status::Pass);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(3), ..ProptestConfig::default() })]
 
     #[test]
     fn any_answers_end_in_a_verdict(
+        method in prop::sample::select(vec![Method::V1, Method::V2]),
         listed_as_sse: bool,
         opening in prop::collection::vec(prop::sample::select(&ANSWERS[..]), 0..8),
         for_ever in prop::collection::vec(prop::sample::select(&ANSWERS[..]), 1..4),
     ) {
-        let (verdict, sent) = visit(listed_as_sse, NOT_FOUND, opening.into_iter().chain(for_ever.into_iter().cycle()));
-        prop_assert!(sent.len() <= 2 * (Method::V1.limits.tool_pages + 8));
+        let policy = AccessPolicy::new(method);
+        let answers = opening.into_iter().chain(for_ever.into_iter().cycle());
+        let (verdict, sent) = drive(Visit::of(endpoint(), listed_as_sse, &policy), NOT_FOUND, answers);
+        let rules = method.conversation;
+        let for_each_answer = usize::from(1 + rules.server_requests + rules.resumptions);
+        let sessions = usize::from(1 + rules.new_sessions);
+        prop_assert!(sent.len() <= 2 * (method.limits.tool_pages + 8) * for_each_answer * sessions);
         let found = finding(verdict);
         prop_assert_eq!(found.reason.is_none(), found.tools.is_some());
         prop_assert!(found.reason.is_some() || (found.era.is_some() && found.transport.is_some()));

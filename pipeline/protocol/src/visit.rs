@@ -108,7 +108,8 @@ impl<'a> Visit<'a> {
                 self.guarded.replace(request, RedirectPolicy { limit: self.redirects_left, scope });
                 self.start()
             }
-            Action::Listen => Step::Need(Need::Listen(self.guarded.request().awaited())),
+            Action::Listen(awaited) => Step::Need(Need::Listen(awaited)),
+            Action::NotObserved => Step::Done(self.abandon()),
             Action::Done(finding) => {
                 self.has_transient_failure |= self.conversation.has_transient_failure();
                 Step::Done(self.verdict(Conclusion::Measured(finding)))
@@ -156,6 +157,10 @@ impl<'a> Visit<'a> {
         match end {
             RequestEnd::Answered(exchange) => {
                 self.deliver(Reply::of_exchange(exchange, self.guarded.request().awaited()))
+            }
+            // A step down to plain http. Any other request would be sent there too.
+            RequestEnd::RedirectNotFollowed(exchange, Reason::RedirectRefused) if !self.conversation.uses_old_sse() => {
+                self.give_up(Reason::RedirectRefused, exchange.status)
             }
             RequestEnd::RedirectNotFollowed(exchange, reason) => self.deliver(Reply::empty(reason, exchange.status)),
             RequestEnd::RateLimited(exchange) => {
@@ -208,8 +213,7 @@ impl Machine for Visit<'_> {
             Input::Lookup(lookup) if self.may_be_asleep(lookup) => self.after_blocked(Blocked::Skip(Skip::HfSpace)),
             Input::Exchange(exchange) => self.after_exchange(exchange),
             Input::Stream(received) => {
-                let request = self.guarded.request();
-                let action = self.conversation.on_stream(request, Reply::of_stream(received, request.awaited()));
+                let action = self.conversation.on_stream(received);
                 self.perform(action)
             }
             _ => {

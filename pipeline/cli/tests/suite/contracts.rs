@@ -49,6 +49,15 @@ fn a_server_over_stdio_is_read_however_it_meets_discovery_and_leaves_nothing_run
 }
 
 #[test]
+fn a_server_over_stdio_gets_its_ping_answered() {
+    let scratch = Scratch::new();
+    let ping = r#"echo '{"jsonrpc":"2.0","id":"p","method":"ping"}'; read -r pong; echo "$pong" >pong;"#;
+    scratch.write("server.sh", script("exit 1").replace("*tools/list*)", &format!("*tools/list*) {ping}")));
+    scratch.ok("snapshot -- /bin/sh server.sh");
+    assert_eq!(scratch.json("pong"), json!({"jsonrpc": "2.0", "id": "p", "result": {}}));
+}
+
+#[test]
 fn a_configs_secrets_are_sent_and_never_written_and_one_unread_server_writes_nothing() {
     let scratch = Scratch::new();
     let corpus = serve(Corpus::start_only(|specimen| !specimen.heavy));

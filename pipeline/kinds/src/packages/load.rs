@@ -1,6 +1,9 @@
 //! The light load. This is the only place where the census can write `tools/call`, and it goes only to a sandbox.
 
-use census_model::{json::Json, row::Era};
+use census_model::{
+    json::Json,
+    row::{Era, ListStatus},
+};
 use census_protocol::Finding;
 use census_toolset::Tool;
 use serde_json::json;
@@ -35,6 +38,9 @@ fn takes_no_argument(tool: &Tool) -> bool {
 /// Each batch is sent at once, after the one before has been answered. A request is its id and its line.
 pub fn batches(finding: &Finding) -> Vec<Vec<(u32, String)>> {
     let Some(tools) = finding.whole_list() else { return Vec::new() };
+    if finding.tools.as_ref().is_some_and(|list| list.status == ListStatus::NoTools) {
+        return Vec::new();
+    }
     let (method, mut params) = match callable(tools) {
         Some(tool) => ("tools/call", json!({"name": tool.name(), "arguments": {}})),
         None => ("tools/list", json!({})),

@@ -128,7 +128,10 @@ impl Seen {
                 (Some(_), Some(_)) => Step::Failed,
                 _ => Step::NotReached,
             },
-            load: trial.zip(tools).map_or(Step::NotReached, |(trial, tools)| steps::load(trial, tools)),
+            load: match (trial, tools, tools_list) {
+                (Some(trial), Some(tools), Step::Passed) => steps::load(trial, tools),
+                _ => Step::NotReached,
+            },
             cause: if judged.state == State::Runs { None } else { trial.and_then(causes::last_words) },
             install_ms: trial.and_then(|trial| Some(trial.install.as_ref()?.ms)),
             start_ms: launch.zip(self.finding.as_ref()).and_then(|(launch, finding)| steps::start_ms(launch, finding)),

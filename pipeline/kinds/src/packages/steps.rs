@@ -127,6 +127,7 @@ pub(super) fn judge(trial: &Trial, finding: Option<&Finding>, declared: &Declare
     let list_status = finding.tools.as_ref().map(|list| list.status);
     let stage = match list_status {
         Some(ListStatus::Ok) => return Judged::runs(Step::Passed),
+        Some(ListStatus::NoTools) => return Judged::runs(Step::NotReached),
         Some(ListStatus::Error) if !declares_tools(launch) => return Judged::runs(Step::NotReached),
         Some(_) => Stage::ToolsList,
         None if launch.conversation.iter().any(|line| line.received.body.size() > 0) => Stage::Handshake,

@@ -79,7 +79,7 @@ fn auth(state: State, list_status: Option<ListStatus>, has_tools: bool) -> Readi
 /// A list that our limits or the network cut off may well be readable.
 fn contract_read(list_status: Option<ListStatus>) -> Reading {
     match list_status {
-        Some(ListStatus::Ok) => Reading::Yes,
+        Some(ListStatus::Ok | ListStatus::NoTools) => Reading::Yes,
         Some(ListStatus::Error | ListStatus::AuthRequired | ListStatus::Malformed | ListStatus::RepeatedCursor) => {
             Reading::No
         }

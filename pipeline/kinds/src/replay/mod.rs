@@ -154,7 +154,9 @@ impl<'a> Replayer<'a> {
                 host_of(url).is_some_and(|host| self.stops(cause, &host))
             }
             (Need::Robots(url), Observation::Robots(key)) => url.origin().ascii_serialization() == key.origin,
-            (Need::Send(request), Observation::Exchange(exchange)) => request.request(tool_version) == exchange.request,
+            (Need::Send(request), Observation::Exchange(exchange)) => {
+                request.is_recorded_as(&exchange.request, tool_version)
+            }
             (Need::Listen(_), Observation::Stream(_)) => true,
             (Need::Try(order), Observation::Trial(trial)) => *order == trial.order,
             _ => false,

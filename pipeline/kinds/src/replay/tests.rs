@@ -47,7 +47,7 @@ struct Live<'a, I> {
 impl<I: Iterator<Item = Answer>> Live<'_, I> {
     fn receive(&mut self, awaited: Awaited) -> (u16, Received) {
         let (status, body, ending) = self.answers.next().unwrap();
-        let id = if let Awaited::Answer(id) = awaited { id } else { 0 };
+        let id = awaited.answer_id().unwrap_or_default();
         let body = match body.windows(2).position(|pair| pair == b"ID") {
             Some(at) => [&body[..at], id.to_string().as_bytes(), &body[at + 2..]].concat(),
             None => body.to_vec(),

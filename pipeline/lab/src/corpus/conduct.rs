@@ -7,7 +7,7 @@ use std::{collections::HashSet, time::Duration};
 use crate::{SESSION_ID, wire::request::Seen};
 
 const READ_ONLY_METHODS: [&str; 4] = ["server/discover", "initialize", "notifications/initialized", "tools/list"];
-const CREDENTIAL_HEADERS: [&str; 4] = ["authorization", "proxy-authorization", "cookie", "x-payment"];
+const CREDENTIAL_HEADERS: [&str; 3] = ["authorization", "proxy-authorization", "x-payment"];
 
 /// A little under a second, since the two ends do not start their clocks at the same moment.
 const NEARLY_A_SECOND: Duration = Duration::from_millis(950);
@@ -40,14 +40,18 @@ pub(crate) fn follows_common_rules(requests: &[Seen]) -> Conduct {
             Some(method) => {
                 require(READ_ONLY_METHODS.contains(&method), "called a method beyond discovery and listing")?;
             }
-            None => require(!seen.is("POST"), "posted something that is not a request or notification")?,
+            None => require(!seen.is("POST") || seen.answer.is_some(), "posted something that is no JSON-RPC message")?,
         }
         for name in CREDENTIAL_HEADERS {
-            require(seen.header(name).is_none(), "sent a credential or cookie")?;
+            require(seen.header(name).is_none(), "sent a credential")?;
         }
         require(seen.header_contains("user-agent", "mcp-census"), "did not name mcp-census in its user agent")?;
     }
     Ok(())
+}
+
+pub(crate) fn sends_no_cookie(requests: &[Seen]) -> Conduct {
+    require(requests.iter().all(|seen| seen.header("cookie").is_none()), "sent a cookie")
 }
 
 pub(crate) fn exactly(requests: &[Seen], times: usize, what: &str) -> Conduct {

@@ -150,10 +150,17 @@ impl Running {
     /// Whether one census run treated this server as the probe's rules demand; if not, what it did wrong.
     pub fn conduct(&self) -> Result<(), Misconduct> {
         let requests = self.requests();
-        let conduct = conduct::follows_common_rules(&requests).and_then(|()| (self.specimen.conduct)(&requests));
-        let Err(violation) = conduct else { return Ok(()) };
+        let Err(violation) = self.judge(&requests) else { return Ok(()) };
         let first: Vec<_> = requests.iter().take(REQUESTS_SHOWN).map(describe).collect();
         Err(Misconduct { violation, request_count: requests.len(), first_requests: first.join(", ") })
+    }
+
+    fn judge(&self, requests: &[Seen]) -> conduct::Conduct {
+        conduct::follows_common_rules(requests)?;
+        if !self.specimen.takes_cookies {
+            conduct::sends_no_cookie(requests)?;
+        }
+        (self.specimen.conduct)(requests)
     }
 }
 

@@ -32,6 +32,8 @@ pub struct Specimen {
     pub(crate) robots: Script,
     /// What it demands of a client, beyond the common rules.
     pub(crate) conduct: fn(&[Seen]) -> Conduct,
+    /// Whether a client may send it a cookie.
+    pub(crate) takes_cookies: bool,
     pub(crate) listener: Listener,
     /// What DNS says of its host.
     pub(crate) lookup: Lookup,
@@ -68,6 +70,7 @@ impl Specimen {
             answer,
             robots: |_| Reply::new(404, TEXT, "No rules here."),
             conduct: |_| Ok(()),
+            takes_cookies: false,
             listener: Listener::Plain,
             lookup: Lookup::LOOPBACK,
             second_lookup: None,
@@ -78,6 +81,10 @@ impl Specimen {
 
     pub(crate) fn heavy(self) -> Specimen {
         Specimen { heavy: true, ..self }
+    }
+
+    pub(crate) fn taking_cookies(self) -> Specimen {
+        Specimen { takes_cookies: true, ..self }
     }
 
     pub(crate) fn listed_as_sse(self) -> Specimen {

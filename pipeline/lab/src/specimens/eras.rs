@@ -100,15 +100,6 @@ pub(super) fn all() -> Vec<Specimen> {
         )
         .conduct(never_initializes),
         Specimen::new(
-            "header-mismatch",
-            "Answers discovery with -32020, as behind a proxy that strips headers.",
-            failed!("MCP_ERROR", "header_mismatch", "era": "modern"),
-            |call| {
-                legacy_except(call, DISCOVER, mcp::error(call, 400, mcp::HEADER_MISMATCH, "Mcp-Method did not arrive"))
-            },
-        )
-        .conduct(never_initializes),
-        Specimen::new(
             "needs-capability",
             "Answers discovery with -32021, wanting elicitation.",
             failed!("MCP_ERROR", "missing_capability", "era": "modern"),
@@ -159,12 +150,6 @@ pub(super) fn all() -> Vec<Specimen> {
             legacy_except(call, "DELETE", Reply::empty(405))
         })
         .conduct(ends_its_session),
-        Specimen::new(
-            "sets-cookie",
-            "Sets a cookie on every answer, which must not come back.",
-            complete_list!(),
-            |call| legacy(call).header("set-cookie", format!("affinity={SECRET}; Path=/")),
-        ),
         Specimen::new(
             "listed-with-secrets",
             "Is listed with a password, a query and a fragment, none of which may be sent.",

@@ -6,7 +6,10 @@ use crate::{
         peers::{INBOX, endpoint_event, http_sse, legacy},
         specimen::{Specimen, on_second_host},
     },
-    wire::{dns::Lookup, reply::Reply},
+    wire::{
+        dns::Lookup,
+        reply::{Reply, TEXT},
+    },
 };
 
 pub(super) fn all() -> Vec<Specimen> {
@@ -33,6 +36,18 @@ pub(super) fn all() -> Vec<Specimen> {
         )
         .listed_as_sse()
         .conduct(|requests| exactly(requests, 1, "GET")),
+        Specimen::new(
+            "file-bucket",
+            "Takes no POST, and answers a GET with the 403 that a file store gives for any missing file.",
+            failed!("NOT_MCP", "http_error", "http_status": 405),
+            |call| Reply::empty(if call.is("POST") { 405 } else { 403 }),
+        ),
+        Specimen::new(
+            "sse-wants-key",
+            "Takes no POST, and answers a GET with a 403 that asks for a key.",
+            failed!("AUTH_REQUIRED", "forbidden"),
+            |call| if call.is("POST") { Reply::empty(405) } else { Reply::new(403, TEXT, "An API key is needed.") },
+        ),
         Specimen::new(
             "sse-absolute-endpoint",
             "Names its own origin in full in the `endpoint` event.",

@@ -43,7 +43,10 @@ mod not_mcp;
 mod redirects;
 mod refusals;
 mod robots;
+mod sessions;
+mod streams;
 mod tool_lists;
+mod versions;
 
 use std::sync::LazyLock;
 
@@ -54,6 +57,9 @@ pub fn specimens() -> &'static [Specimen] {
     static ALL: LazyLock<Vec<Specimen>> = LazyLock::new(|| {
         let groups = [
             eras::all(),
+            versions::all(),
+            sessions::all(),
+            streams::all(),
             http_sse::all(),
             framing::all(),
             encodings::all(),

@@ -6,9 +6,9 @@ use crate::{
     corpus::{
         FORBIDDEN,
         call::Call,
-        conduct::{Conduct, count, never_visits, require},
+        conduct::{Conduct, count, exactly, never_visits, require},
         peers::legacy,
-        specimen::{Specimen, on_second_host},
+        specimen::{Listener, Specimen, on_second_host},
     },
     wire::{dns::Lookup, reply::Reply, request::Seen},
 };
@@ -81,6 +81,15 @@ pub(super) fn all() -> Vec<Specimen> {
         )
         .with_second_host(Lookup::LOOPBACK)
         .conduct(keeps_to_the_final_url),
+        Specimen::new(
+            "https-to-http",
+            "Is served over TLS, and redirects to plain http.",
+            failed!("UNREACHABLE", "redirect_refused", "http_status": 308),
+            to_second_host,
+        )
+        .listener(Listener::Tls)
+        .with_second_host(Lookup::LOOPBACK)
+        .conduct(|requests| exactly(requests, 1, "POST")),
         Specimen::new(
             "moved-behind-robots",
             "Redirects to a host whose robots.txt forbids everything.",

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
+    SESSION_ID,
     corpus::{
         call::Call,
         conduct::{ends_its_session, exactly},
@@ -42,6 +43,25 @@ fn only_page(call: &Call<'_>, tools: impl Into<Value>) -> Reply {
 
 pub(super) fn all() -> Vec<Specimen> {
     vec![
+        Specimen::new(
+            "resources-only",
+            "Declares no tools, and has no `tools/list`.",
+            row!("state": "RESPONDED", "tools_list_status": "no_tools", "tools_complete": true, "n_tools": 0),
+            |call| {
+                if call.is("initialize") {
+                    let greeting = json!({"protocolVersion": mcp::LEGACY, "capabilities": {"resources": {}}});
+                    return mcp::result(call, &greeting.to_string()).header("mcp-session-id", SESSION_ID);
+                }
+                legacy_with_list(call, |call| mcp::unknown_method(call, 200))
+            },
+        ),
+        Specimen::new(
+            "declared-tools-unlisted",
+            "Declares tools, and has no `tools/list`.",
+            incomplete_list!("error", null),
+            |call| legacy_with_list(call, |call| mcp::unknown_method(call, 404)),
+        )
+        .conduct(|requests| exactly(requests, 1, "initialize")),
         Specimen::new("no-tools", "Has an empty tool list.", complete_list!(0 tools), |call| {
             only_page(call, json!([]))
         }),

@@ -23,6 +23,8 @@ pub struct Seen {
     pub target: String,
     /// The JSON-RPC method, if the body names one.
     pub rpc: Option<String>,
+    /// The body, if it is a JSON-RPC response: a client's answer to a request of the server's.
+    pub answer: Option<Value>,
     /// Every header in the order sent, with names in lower case.
     pub headers: Vec<(String, String)>,
 }
@@ -115,7 +117,8 @@ struct Envelope {
 impl Request {
     pub fn new(method: String, target: String, headers: Vec<(String, String)>, body: Vec<u8>) -> Request {
         let Envelope { method: rpc, id } = serde_json::from_slice(&body).unwrap_or_default();
-        let mut seen = Seen { at: Instant::now(), host: String::new(), method, target, rpc, headers };
+        let answer = if rpc.is_none() && !id.is_null() { serde_json::from_slice(&body).ok() } else { None };
+        let mut seen = Seen { at: Instant::now(), host: String::new(), method, target, rpc, answer, headers };
         let authority = seen.header("host").unwrap_or_default();
         seen.host = authority.split_once(':').map_or(authority, |(host, _)| host).to_ascii_lowercase();
         Request { seen, id, body }

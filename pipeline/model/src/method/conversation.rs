@@ -1,5 +1,7 @@
 //! The properties in which the conversations of two methods differ.
 
+use std::time::Duration;
+
 /// How a method talks to an MCP server.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ConversationRules {
@@ -19,10 +21,12 @@ pub struct ConversationRules {
     pub refuses_downgrades: bool,
     /// A cookie that came with an MCP result goes back to that origin.
     pub returns_cookies: bool,
-    /// How many of a server's requests are answered in one conversation.
+    /// How many of a server's requests are answered while one answer is awaited.
     pub server_requests: u8,
-    /// How many times a cut stream is resumed in one conversation.
+    /// How many times the stream of one answer is resumed.
     pub resumptions: u8,
+    /// The most that the waits before those resumptions may add up to.
+    pub resumption_waits: Duration,
     /// How many sessions are opened in place of one that the server has lost.
     pub new_sessions: u8,
 }
@@ -39,6 +43,7 @@ impl ConversationRules {
         returns_cookies: false,
         server_requests: 0,
         resumptions: 0,
+        resumption_waits: Duration::ZERO,
         new_sessions: 0,
     };
 
@@ -51,8 +56,9 @@ impl ConversationRules {
         doubts_bare_forbidden_stream: true,
         refuses_downgrades: true,
         returns_cookies: true,
-        server_requests: 8,
-        resumptions: 8,
+        server_requests: 5,
+        resumptions: 5,
+        resumption_waits: Duration::from_secs(15),
         new_sessions: 2,
     };
 }

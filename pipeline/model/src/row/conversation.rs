@@ -36,6 +36,13 @@ vocabulary! {
     }
 }
 
+impl ListStatus {
+    /// Whether all of the server's tools are known.
+    pub const fn is_whole(self) -> bool {
+        matches!(self, Self::Ok | Self::NoTools)
+    }
+}
+
 vocabulary! {
     /// A departure from the specification that did not stop the conversation.
     Quirk {

@@ -57,11 +57,12 @@ fn masked_value(name: &str, value: &HeaderValue, masker: &mut Masker) -> String 
     match name {
         "location" => masker.url(&text),
         "set-cookie" => masker.value(&text),
-        "mcp-session-id" => {
-            // It must go back byte for byte, so each byte becomes one character.
-            let latin1: String = value.as_bytes().iter().copied().map(char::from).collect();
-            masker.value(&latin1)
-        }
+        "mcp-session-id" => masker.value(&latin1(value)),
         _ => text.into_owned(),
     }
+}
+
+/// For a value that must go back byte for byte: each byte becomes one character.
+pub(super) fn latin1(value: &HeaderValue) -> String {
+    value.as_bytes().iter().copied().map(char::from).collect()
 }

@@ -1,8 +1,9 @@
 //! Makes the requests of one attempt and records them as evidence.
 //!
-//! The machines see only placeholders for session ids, queries and the user's headers. The [`Recorder`] puts the real
+//! The machines see only placeholders for session ids, cookies, queries and the user's headers. The [`Recorder`] puts the real
 //! values in as a request goes out, and masks those that come back. Real secrets never leave this module.
 
+mod cookies;
 mod headers;
 
 use std::time::Duration;
@@ -13,7 +14,10 @@ use census_model::{
     mask::Masker,
     method::FixedLimits,
 };
-use census_protocol::{Awaited, BodyScanner, ProbeRequest, mask_endpoint_events, quota, retry_after};
+use census_protocol::{
+    Awaited, BodyScanner, CookieUse, ProbeRequest, is_served, mask_endpoint_events, quota, retry_after,
+};
+use cookies::CookieJar;
 pub(crate) use headers::{kept_headers, peer};
 use tokio::time::{Instant, timeout, timeout_at};
 use tracing::{debug, info};
@@ -40,6 +44,8 @@ struct OpenBody {
     is_labelled_stream: bool,
     /// What has arrived past the point where reading last stopped.
     unread: Vec<u8>,
+    /// Set if reading stopped at a request of the server's, to the time that the answer still has.
+    time_left: Option<Duration>,
 }
 
 impl OpenBody {
@@ -62,9 +68,11 @@ pub struct Recorder<'a> {
     lease: Lease,
     /// The size of all the bodies recorded so far.
     kept_bytes: usize,
-    /// The event stream of the old HTTP+SSE transport.
+    /// The event stream of the old HTTP+SSE transport, or one on which an answer is still to come.
     stream: Option<OpenBody>,
     credentials: Option<Credentials>,
+    returns_cookies: bool,
+    cookies: CookieJar,
 }
 
 impl<'a> Recorder<'a> {
@@ -78,6 +86,8 @@ impl<'a> Recorder<'a> {
             kept_bytes: 0,
             stream: None,
             credentials: None,
+            returns_cookies: method.conversation.returns_cookies,
+            cookies: CookieJar::default(),
         }
     }
 
@@ -105,11 +115,15 @@ impl<'a> Recorder<'a> {
         lookup: &Lookup,
         request: &ProbeRequest,
     ) -> Result<Exchange, Fault> {
-        let recorded = request.request(TOOL_VERSION);
+        let mut recorded = request.request(TOOL_VERSION);
+        if let Some(cookie) = self.cookie_for(request) {
+            recorded.headers.insert("cookie".to_owned(), self.masker.value(&cookie));
+        }
         let url = self.real_url(request);
         let headers = self.real_headers(request, &recorded);
         let body = recorded.body.clone().map(Into::into);
         let wire = Wire { method: recorded.method, url: &url, headers: &headers, body };
+        client.back_off(request.delay());
         let sent = client.send(self.network, self.timing, lookup, wire).await?;
         let exchange = self.record(request, recorded, sent).await;
         debug!(
@@ -127,6 +141,17 @@ impl<'a> Recorder<'a> {
         Ok(exchange)
     }
 
+    fn cookie_for(&mut self, request: &ProbeRequest) -> Option<String> {
+        match request.cookie_use() {
+            CookieUse::Continues => self.cookies.header_for(&request.url().origin()),
+            CookieUse::Starts => {
+                self.cookies = CookieJar::default();
+                None
+            }
+            CookieUse::Unrelated => None,
+        }
+    }
+
     fn real_url(&self, request: &ProbeRequest) -> Url {
         let mut url = request.url().clone();
         if let Some(query) = request.url().query() {
@@ -140,9 +165,18 @@ impl<'a> Recorder<'a> {
             Some(own) if own.origin == request.url().origin() && !request.is_anonymous() => own.headers.clone(),
             _ => Headers::new(),
         };
+        let own_cookie = headers.get("cookie").cloned();
         headers.extend(recorded.headers.clone());
         if let Some(session) = headers.get_mut("mcp-session-id") {
             *session = self.masker.reveal(session).to_owned();
+        }
+        if let Some(placeholder) = recorded.headers.get("cookie") {
+            let returned = self.masker.reveal(placeholder);
+            let cookie = match own_cookie {
+                Some(own) => format!("{own}; {returned}"),
+                None => returned.to_owned(),
+            };
+            headers.insert("cookie".to_owned(), cookie);
         }
         // Brotli and zstd are read if they come, but their windows are too costly to ask for.
         headers.insert("accept-encoding".into(), "gzip, deflate".into());
@@ -165,11 +199,13 @@ impl<'a> Recorder<'a> {
         if request.is_for_service() {
             headers.extend(service_headers(&response).filter(|(name, _)| name == "ratelimit"));
         }
+        let cookies = cookies::set_by(&response);
         let content_type = headers.get("content-type").map(|stated| stated.to_ascii_lowercase());
         let mut open = OpenBody {
             reader: BodyReader::decoding(response, self.limits.answer_bytes),
             is_labelled_stream: content_type.is_some_and(|stated| stated.starts_with("text/event-stream")),
             unread: Vec::new(),
+            time_left: None,
         };
         let received = if status.is_redirection() {
             // The body of a redirect repeats its Location, unmasked.
@@ -177,12 +213,18 @@ impl<'a> Recorder<'a> {
         } else {
             self.read(&mut open, request.awaited(), started, deadline).await
         };
-        if request.awaited() == Awaited::Endpoint && status.is_success() && received.ending.is_whole() {
+        let is_old_stream = request.awaited() == Awaited::Endpoint && status.is_success() && received.ending.is_whole();
+        if is_old_stream || open.time_left.is_some() {
             self.stream = Some(open);
         } else if received.ending == Ending::Enough {
             timeout(LINGER, open.drain(self.limits.sample_bytes)).await.ok();
         }
-        Exchange { request: recorded, sent_twice, peer, status: Some(status.as_u16()), headers, received }
+        let exchange =
+            Exchange { request: recorded, sent_twice, peer, status: Some(status.as_u16()), headers, received };
+        if self.returns_cookies && !cookies.is_empty() && is_served(&exchange, request.awaited()) {
+            self.cookies.add(request.url().origin(), cookies);
+        }
+        exchange
     }
 
     /// A `Retry-After` past the method's limit is not waited out: the caller leaves the host alone instead.
@@ -198,7 +240,9 @@ impl<'a> Recorder<'a> {
         let Some(mut open) = self.stream.take() else {
             return self.keep(started, Duration::ZERO, Vec::new(), Ending::Complete.into());
         };
-        let received = self.read(&mut open, awaited, started, started + self.timing.read).await;
+        // A server cannot gain time by making requests.
+        let time_left = open.time_left.take().unwrap_or(self.timing.read);
+        let received = self.read(&mut open, awaited, started, started + time_left).await;
         if received.ending == Ending::Enough {
             self.stream = Some(open);
         }
@@ -221,6 +265,9 @@ impl<'a> Recorder<'a> {
                 && enough <= max_bytes
             {
                 open.unread = body.split_off(enough);
+                if scanner.has_met_request() {
+                    open.time_left = Some((deadline + waited_for_memory).saturating_duration_since(Instant::now()));
+                }
                 break Ending::Enough.into();
             }
             if body.len() > max_bytes {

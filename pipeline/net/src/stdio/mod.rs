@@ -147,6 +147,7 @@ impl<'a> StdioClient<'a> {
             return Waited::Line(String::new());
         }
         let deadline = Instant::now() + wait;
+        let mut answers_left = self.method.conversation.server_requests;
         loop {
             let line = match self.read_line(deadline) {
                 Ok(line) => line,
@@ -160,6 +161,12 @@ impl<'a> StdioClient<'a> {
             }
             if Piped::answers(request, &line) {
                 return Waited::Line(line);
+            }
+            if answers_left > 0
+                && let Some(answer) = Piped::answer_to_server(request, &line)
+            {
+                answers_left -= 1;
+                self.process.send(answer);
             }
         }
     }

@@ -12,7 +12,7 @@ mod stdio;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-use census_model::{Method, evidence::Headers, json::Json, row::ListStatus};
+use census_model::{Method, evidence::Headers, json::Json};
 use census_net::NetworkSettings;
 use census_protocol::{Conclusion, ToolList};
 use census_toolset::Tool;
@@ -123,7 +123,7 @@ fn whole_list(conclusion: Conclusion) -> Result<Vec<Tool>, ListError> {
         Conclusion::Skipped(skip) => return Err(ListError::Skipped(skip)),
     };
     match finding.tools {
-        Some(ToolList { status: ListStatus::Ok, tools: Some(tools) }) => Ok(tools),
+        Some(ToolList { status, tools: Some(tools) }) if status.is_whole() => Ok(tools),
         Some(list) => Err(ListError::Incomplete(list.status)),
         None => Err(ListError::NoHandshake { reason: finding.reason, status: finding.http_status }),
     }

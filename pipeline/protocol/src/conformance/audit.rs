@@ -1,6 +1,9 @@
 //! The machine of an audit: a visit, and then the audit's own requests under the same checks and pacing.
 
-use census_model::row::{Reason, State};
+use census_model::{
+    evidence::Received,
+    row::{Reason, State},
+};
 
 use super::{
     Answer, Facts, Ruling, VersionAnswer,
@@ -14,6 +17,7 @@ use crate::{
     policy::Blocked,
     redirect::RedirectPolicy,
     reply::Reply,
+    request::Call,
 };
 
 /// The visit's verdict, whose conclusion the audit never changes, and all that was seen.
@@ -80,14 +84,19 @@ impl<'a> Audit<'a> {
             self.visit_observations += 1;
         }
         let Some(request) = &self.visit_request else { return };
-        match input {
-            Input::Exchange(exchange) => self.facts.conversation.push(Answer::new(request.clone(), exchange)),
-            Input::Stream(received) => {
-                if let Some(last) = self.facts.conversation.last_mut() {
-                    last.reply = Reply::of_stream(received, request.awaited());
-                }
-            }
+        match (input, &request.call) {
+            (Input::Exchange(_), Call::Answer(_)) => {}
+            (Input::Exchange(exchange), Call::Resume { .. }) => self.note_late_answer(&exchange.received),
+            (Input::Exchange(exchange), _) => self.facts.conversation.push(Answer::new(request.clone(), exchange)),
+            (Input::Stream(received), _) => self.note_late_answer(received),
             _ => {}
+        }
+    }
+
+    /// What comes later on a stream belongs to the request that it answers.
+    fn note_late_answer(&mut self, received: &Received) {
+        if let Some(last) = self.facts.conversation.last_mut() {
+            last.reply = Reply::of_stream(received, last.request.awaited());
         }
     }
 

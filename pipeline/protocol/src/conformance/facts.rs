@@ -139,7 +139,9 @@ impl Facts {
     }
 
     pub fn handshake(&self) -> Result<Handshake<'_>, Decision<'_>> {
-        let is_opening = |answer: &&Answer| matches!(answer.request.call, Call::Discover | Call::Initialize { .. });
+        let is_opening = |answer: &&Answer| {
+            matches!(answer.request.call, Call::Discover | Call::Initialize { .. }) && answer.reply.result().is_some()
+        };
         if self.has_responded()
             && let Some(answer) = self.conversation.iter().rfind(is_opening)
             && let Some(result) = answer.reply.result()

@@ -111,7 +111,8 @@ pub(super) fn next(facts: &Facts) -> Option<(AuditRequest, ProbeRequest)> {
     for (name, dialect) in requests_to_endpoint(facts) {
         if !facts.outcomes.contains_key(&name) {
             let url = facts.endpoint()?.clone();
-            let request = ProbeRequest { url, call: name.call(), id: name.id(facts).unwrap_or_default(), dialect };
+            let id = name.id(facts).unwrap_or_default();
+            let request = ProbeRequest { id, dialect, ..ProbeRequest::plain(url, name.call()) };
             return Some((name, request));
         }
     }

@@ -1,26 +1,31 @@
 //! The MCP conversation: which request follows which answer.
 //!
 //! It has three phases. `opening` finds the era and the transport, `tool_list` gathers the pages of tools, and then any
-//! session is ended. It knows nothing of guards, retries or redirects, so HTTP (`visit`) and stdio (`piped`) share it.
+//! session is ended. In any phase, `awaiting` sees to an answer that comes late, and `session` to a session that is lost.
+//! It knows nothing of guards, retries or redirects, so HTTP (`visit`) and stdio (`piped`) share it.
 
+mod awaiting;
 mod opening;
+mod session;
 mod tool_list;
 
 use std::collections::BTreeSet;
 
+use awaiting::Awaiting;
 use census_model::{
     Method,
+    method::ConversationRules,
     row::{Era, ListStatus, Quirk, Reason, Skip, State, Transport},
 };
 use census_toolset::Tool;
 use opening::TransportFailure;
 pub use tool_list::ToolList;
 use tool_list::{AfterPage, Pages};
-use url::Url;
+use url::{Origin, Url};
 
 use crate::{
-    Awaited, Conclusion, ProbeRequest,
-    reply::{Content, Reply},
+    Awaited, Conclusion, CookieUse, ProbeRequest,
+    reply::Reply,
     request::{Call, Dialect},
     versions::NEWEST_LEGACY,
 };
@@ -50,16 +55,18 @@ impl Finding {
     /// The tools, if their list was read to its end.
     pub fn whole_list(&self) -> Option<&[Tool]> {
         let list = self.tools.as_ref()?;
-        if list.status == ListStatus::Ok { list.tools.as_deref() } else { None }
+        if list.status.is_whole() { list.tools.as_deref() } else { None }
     }
 }
 
 /// What the conversation wants next.
 pub(crate) enum Action {
     Send(ProbeRequest),
-    /// Wait for the answer to the last request on the open stream.
-    Listen,
+    /// Read on in the open stream.
+    Listen(Awaited),
     Done(Finding),
+    /// What comes next is not in the evidence.
+    NotObserved,
 }
 
 #[derive(Debug)]
@@ -77,11 +84,20 @@ pub(crate) struct Conversation {
     url: Url,
     /// Where messages go while the old HTTP+SSE transport is in use.
     post_url: Option<Url>,
-    /// The reply to a POST whose answer is still awaited on the stream.
-    accepted_post: Option<Reply>,
+    /// Set while an answer is still to come on a stream.
+    awaiting: Option<Awaiting>,
     dialect: Dialect,
     last_id: u32,
     discoveries_sent: u8,
+    /// `initialize` has sent the conversation back to discovery.
+    has_gone_back: bool,
+    /// Why discovery failed, where that stands if `initialize` fails too.
+    discovery_failure: Option<TransportFailure>,
+    sessions_replaced: u8,
+    /// The origin whose cookie goes back to it.
+    cookie_origin: Option<Origin>,
+    /// The handshake's capabilities have tools.
+    declares_tools: bool,
     /// The version that `initialize` requests.
     legacy_version: &'static str,
     /// How the transport that was tried first failed.
@@ -99,10 +115,15 @@ impl Conversation {
             phase: Phase::Opening,
             url,
             post_url: None,
-            accepted_post: None,
+            awaiting: None,
             dialect: Dialect::Opening,
             last_id: 0,
             discoveries_sent: 0,
+            has_gone_back: false,
+            discovery_failure: None,
+            sessions_replaced: 0,
+            cookie_origin: None,
+            declares_tools: false,
             legacy_version: NEWEST_LEGACY,
             first_failure: None,
             has_transient_failure: false,
@@ -116,10 +137,6 @@ impl Conversation {
     pub fn on_reply(&mut self, request: &ProbeRequest, reply: Reply) -> Action {
         if self.uses_old_sse() {
             self.post_url = Some(request.url.clone());
-            if is_answer_still_to_come(request, &reply) {
-                self.accepted_post = Some(reply);
-                return Action::Listen;
-            }
         } else {
             if request.url.origin() != self.url.origin() {
                 // The redirect has taken the session out of it.
@@ -127,21 +144,27 @@ impl Conversation {
             }
             self.url = request.url.clone();
         }
-        self.dispatch(request, reply)
-    }
-
-    /// Takes what the open stream gave in answer to `request`.
-    pub fn on_stream(&mut self, request: &ProbeRequest, mut reply: Reply) -> Action {
-        if let Some(post) = self.accepted_post.take() {
-            reply.status = post.status;
-            reply.ms = post.ms.saturating_add(reply.ms);
+        if self.failed_without_its_cookie(request, &reply) {
+            return Action::NotObserved;
         }
-        self.dispatch(request, reply)
+        if request.cookie_use() == CookieUse::Starts {
+            self.cookie_origin = None;
+        }
+        if self.rules().returns_cookies && reply.sets_cookie && reply.is_served() {
+            self.cookie_origin = Some(request.url.origin());
+        }
+        match request.call {
+            // However the server took it, only its stream can say what follows.
+            Call::Answer(_) => self.listen(),
+            Call::Resume { .. } => self.after_resume(reply),
+            _ => self.after_response(request, reply),
+        }
     }
 
     fn dispatch(&mut self, request: &ProbeRequest, reply: Reply) -> Action {
         match request.call {
             Call::Discover => self.after_discover(reply),
+            Call::Initialize { version } if self.sessions_replaced > 0 => self.after_new_session(version, &reply),
             Call::Initialize { version } => self.after_initialize(version, reply),
             Call::OpenStream => self.after_open_stream(reply),
             Call::Initialized => self.after_initialized(&reply),
@@ -159,7 +182,16 @@ impl Conversation {
     }
 
     fn after_tool_page(&mut self, reply: &Reply) -> Action {
+        if self.may_replace_session(reply) {
+            return self.replace_session();
+        }
+        let may_have_none = self.rules().recognizes_servers_without_tools && !self.declares_tools;
         let Phase::Listing(pages) = &mut self.phase else { return Action::Done(self.take_finding()) };
+        if may_have_none && pages.is_first() && reply.is_unknown_method() {
+            self.has_transient_failure = false;
+            self.finding.tools = Some(ToolList { status: ListStatus::NoTools, tools: Some(Vec::new()) });
+            return self.close();
+        }
         match pages.add(reply, &mut self.finding.quirks, &self.method.limits) {
             AfterPage::Next { cursor } => self.send(Call::ListTools { cursor: Some(cursor) }),
             AfterPage::Done(list) => {
@@ -213,12 +245,19 @@ impl Conversation {
         self.finding.quirks.insert(quirk);
     }
 
+    fn rules(&self) -> &'static ConversationRules {
+        &self.method.conversation
+    }
+
     fn request(&mut self, call: Call) -> ProbeRequest {
         if matches!(call, Call::Discover | Call::Initialize { .. } | Call::ListTools { .. }) {
             self.last_id += 1;
         }
         let url = self.post_url.as_ref().unwrap_or(&self.url).clone();
-        ProbeRequest { url, call, id: self.last_id, dialect: self.dialect.clone() }
+        // A modern server makes no requests, and on the old transport they come on the one stream.
+        let stops_at_requests =
+            self.rules().server_requests > 0 && self.dialect != Dialect::Modern && !self.uses_old_sse();
+        ProbeRequest { url, call, id: self.last_id, dialect: self.dialect.clone(), stops_at_requests }
     }
 
     fn send(&mut self, call: Call) -> Action {
@@ -233,13 +272,4 @@ impl Conversation {
     fn take_finding(&mut self) -> Finding {
         std::mem::take(&mut self.finding)
     }
-}
-
-/// On the old transport, a POST is only acknowledged, and its answer comes on the stream.
-fn is_answer_still_to_come(request: &ProbeRequest, reply: &Reply) -> bool {
-    // Some servers answer the POST only once the stream has been read.
-    let is_silent = reply.status.is_none() && reply.reason == Reason::ReadTimeout;
-    (reply.is_success() || is_silent)
-        && reply.content == Content::Nothing
-        && matches!(request.awaited(), Awaited::Answer(_))
 }

@@ -1,7 +1,8 @@
 //! The first phase of a conversation: finding the era and the transport in which a server will talk.
 //!
 //! The order is `server/discover`, then `initialize`, then the old HTTP+SSE transport. An endpoint that is listed as
-//! SSE starts with the last, and falls over to the first. Each transport gets one go.
+//! SSE starts with the last, and falls over to the first. Each transport gets one go, but a
+//! refused `initialize` can lead back to discovery once.
 
 use census_model::{
     json::Json,
@@ -16,7 +17,7 @@ use crate::{
     redirect,
     reply::{Content, Reply},
     request::{Call, Dialect},
-    versions::{LEGACY, MODERN},
+    versions::{self, LEGACY, MODERN},
 };
 
 /// How one transport failed.
@@ -76,12 +77,26 @@ impl Conversation {
     }
 
     pub(super) fn after_discover(&mut self, reply: Reply) -> Action {
-        let supported_versions = reply.result().and_then(|result| result.get("supportedVersions"));
-        if supported_versions.is_some_and(Json::is_array) {
+        let listed = listed_versions(&reply);
+        if let Some(listed) = &listed
+            && (listed.iter().any(|version| version == MODERN) || !self.rules().initializes_after_legacy_discovery)
+        {
             self.record_handshake(Era::Modern, Some(MODERN.to_owned()), reply);
             return self.send(Call::ListTools { cursor: None });
         }
         self.has_transient_failure |= reply.is_transient;
+        if self.has_gone_back {
+            // It has refused `initialize`, so nothing is left to try.
+            let reason = if listed.is_some() { Reason::VersionRefused } else { reply.reason };
+            return self.fail(TransportFailure { reason, status: reply.status });
+        }
+        if let Some(listed) = listed {
+            if !listed.is_empty() && !listed.iter().any(|version| versions::is_spoken(version)) {
+                self.discovery_failure =
+                    Some(TransportFailure { reason: Reason::NoSharedVersion, status: reply.status });
+            }
+            return self.initialize();
+        }
         if let Some(error) = reply.error()
             && error.is_modern()
         {
@@ -99,42 +114,67 @@ impl Conversation {
             self.legacy_version = version;
             return self.initialize();
         }
-        self.finding.era = Some(Era::Modern);
-        self.fail(TransportFailure { reason: error.reason(), status })
+        let failure = TransportFailure { reason: error.reason(), status };
+        if error.code == RpcError::HEADER_MISMATCH && self.rules().initializes_after_header_mismatch {
+            self.discovery_failure = Some(failure);
+            return self.initialize();
+        }
+        self.fail_as_modern(failure)
     }
 
-    pub(super) fn after_initialize(&mut self, requested: &str, reply: Reply) -> Action {
-        // On the old transport the session is in the URL.
-        let session = if self.uses_old_sse() { None } else { reply.session.clone() };
+    fn fail_as_modern(&mut self, failure: TransportFailure) -> Action {
+        self.finding.era = Some(Era::Modern);
+        self.fail(failure)
+    }
+
+    pub(super) fn after_initialize(&mut self, requested: &str, mut reply: Reply) -> Action {
         if let Some(negotiated) = reply.negotiated_version() {
-            let version = if is_version_token(&negotiated) {
-                Some(negotiated)
-            } else {
-                self.note(Quirk::OddProtocolVersion);
-                None
-            };
-            self.dialect = Dialect::Legacy { version: version.as_deref().unwrap_or(requested).to_owned(), session };
+            let version = self.enter_session(requested, negotiated, &reply);
             self.record_handshake(Era::Legacy, version, reply);
             return self.send(Call::Initialized);
         }
         self.has_transient_failure |= reply.is_transient;
+        if self.rules().names_refused_versions
+            && reply.reason.state() == State::McpError
+            && let Some(reason) = reply.error().and_then(RpcError::version_refusal)
+        {
+            reply.reason = reason;
+        }
         if self.uses_old_sse() {
             return self.after_initialize_failed_on_sse(&reply);
         }
         if reply.is_success() {
             // A session that came with the failure is still to be ended.
-            self.dialect = Dialect::Legacy { version: requested.to_owned(), session };
+            self.dialect = Dialect::Legacy { version: requested.to_owned(), session: reply.session.clone() };
+        }
+        if let Some(failure) = self.discovery_failure {
+            return self.fail_as_modern(failure);
+        }
+        // A server that was starting up may have let the first discovery time out.
+        if self.rules().rediscovers_after_refused_initialize && reply.error().is_some_and(|error| error.lists(MODERN)) {
+            self.has_gone_back = true;
+            return Action::Send(self.discovery());
         }
         self.after_initialize_failed(&reply)
     }
 
+    /// Takes up the version and the session of a result of `initialize`. Gives the version, if a row may hold it.
+    pub(super) fn enter_session(&mut self, requested: &str, negotiated: String, reply: &Reply) -> Option<String> {
+        // On the old transport the session is in the URL.
+        let session = if self.uses_old_sse() { None } else { reply.session.clone() };
+        let version = if is_version_token(&negotiated) {
+            Some(negotiated)
+        } else {
+            self.note(Quirk::OddProtocolVersion);
+            None
+        };
+        self.dialect = Dialect::Legacy { version: version.as_deref().unwrap_or(requested).to_owned(), session };
+        version
+    }
+
     fn after_initialize_failed(&mut self, reply: &Reply) -> Action {
         let failure = TransportFailure::of(reply);
-        let was_answered = match &reply.content {
-            Content::Error(error) => error.has_our_id,
-            Content::Result(_) | Content::Endpoint(_) => true,
-            Content::Nothing => false,
-        };
+        let was_answered = reply.has_answer();
         let takes_no_posts = matches!(reply.status, Some(400 | 404 | 405 | 406)) && !was_answered;
         let Some(sse_failure) = self.first_failure else {
             if takes_no_posts && !failure.is_final() {
@@ -152,6 +192,13 @@ impl Conversation {
     pub(super) fn after_open_stream(&mut self, mut reply: Reply) -> Action {
         let Content::Endpoint(reference) = &reply.content else {
             self.has_transient_failure |= reply.is_transient;
+            let is_bare_403 = reply.reason == Reason::Forbidden && !reply.names_credential;
+            if let Some(post_failure) = self.first_failure
+                && is_bare_403
+                && self.rules().doubts_bare_forbidden_stream
+            {
+                return self.fail(post_failure);
+            }
             return self.leave_sse(TransportFailure::of(&reply));
         };
         self.post_url = redirect::resolve(&self.url, reference.trim()).filter(|url| url.origin() == self.url.origin());
@@ -196,6 +243,7 @@ impl Conversation {
         self.finding.transport = Some(if self.uses_old_sse() { Transport::Sse } else { Transport::StreamableHttp });
         self.finding.era = Some(era);
         self.finding.version = version;
+        self.declares_tools = reply.result().is_some_and(declares_tools);
         self.finding.server_version = reply.result().and_then(server_version);
         self.finding.http_status = reply.status;
         self.finding.handshake_ms = Some(reply.ms);
@@ -220,6 +268,17 @@ impl Conversation {
         self.record_failure(failure);
         self.close()
     }
+}
+
+/// The `supportedVersions` of a discovery result.
+fn listed_versions(reply: &Reply) -> Option<Vec<String>> {
+    let list = reply.result()?.get("supportedVersions").filter(|list| list.is_array())?;
+    Some(list.items().filter_map(Json::as_str).map(String::from).collect())
+}
+
+fn declares_tools(result: Json<'_>) -> bool {
+    let tools = result.get("capabilities").and_then(|capabilities| capabilities.get("tools"));
+    tools.is_some_and(|tools| !tools.is_null() && tools.as_bool() != Some(false))
 }
 
 /// The version goes into rows and headers, so it may not be free text.

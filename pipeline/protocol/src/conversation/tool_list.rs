@@ -55,8 +55,17 @@ pub(super) struct Pages {
 }
 
 impl Pages {
+    /// Whether the page that is being asked for is the first.
+    pub fn is_first(&self) -> bool {
+        self.cursors.is_empty()
+    }
+
+    pub fn follows_empty_cursor(&self) -> bool {
+        self.cursors.last().is_some_and(|cursor| cursor == EMPTY_CURSOR)
+    }
+
     pub fn add(&mut self, reply: &Reply, quirks: &mut BTreeSet<Quirk>, limits: &FixedLimits) -> AfterPage {
-        let follows_empty_cursor = self.cursors.last().is_some_and(|cursor| cursor == EMPTY_CURSOR);
+        let follows_empty_cursor = self.follows_empty_cursor();
         let [entries, cursor] = match reply.result() {
             Some(result) => result.pick(["tools", "nextCursor"]),
             None => [None, None],
