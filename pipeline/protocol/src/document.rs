@@ -1,7 +1,7 @@
 //! Fetches one JSON document for a script, under the same checks and pacing as a conversation.
 
 use census_model::{
-    Digest, Timestamp,
+    Digest, Method, Timestamp,
     evidence::{Exchange, Lookup},
     json::Json,
     row::{Reason, Skip},
@@ -18,6 +18,7 @@ use crate::{
     request::Call,
     retry::retry_after,
     script::SchedulingHint,
+    signatures,
     stream::{BYTE_ORDER_MARK, Shape},
 };
 
@@ -118,9 +119,7 @@ impl<'a> DocumentFetch<'a> {
             Step::Done(end) => end,
         };
         Step::Done(match end {
-            RequestEnd::Answered(exchange) => {
-                self.answered(exchange, content_of(exchange, self.policy.method().limits.nesting))
-            }
+            RequestEnd::Answered(exchange) => self.answered(exchange, content_of(exchange, self.policy.method())),
             RequestEnd::RedirectNotFollowed(exchange, reason) => self.answered(exchange, Err(reason)),
             RequestEnd::RateLimited(exchange) => {
                 let mut fetched = self.answered(exchange, Err(Reason::RateLimited));
@@ -131,6 +130,7 @@ impl<'a> DocumentFetch<'a> {
                 let mut fetched = self.missed(match cause {
                     Blocked::Skip(skip) => Miss::Skipped(skip),
                     Blocked::Failed(reason) => Miss::Failed(reason),
+                    Blocked::HostingStopped { .. } => Miss::Failed(Reason::HostingStopped),
                 });
                 fetched.hint.second_try = second_try;
                 fetched
@@ -146,7 +146,7 @@ impl<'a> DocumentFetch<'a> {
     fn answered(&self, exchange: &Exchange, content: Result<(String, Digest), Reason>) -> Fetched {
         let mut hint = SchedulingHint::default();
         if matches!(exchange.status, Some(429 | 500..)) || exchange.received.ending.is_network_failure() {
-            hint.second_try = Some(retry_after(exchange).unwrap_or_default());
+            hint.second_try = Some(retry_after(exchange, self.policy.method()).unwrap_or_default());
         }
         let document = Document {
             url: self.url().clone(),
@@ -158,8 +158,8 @@ impl<'a> DocumentFetch<'a> {
     }
 }
 
-fn content_of(exchange: &Exchange, nesting_limit: usize) -> Result<(String, Digest), Reason> {
-    if let Some(reason) = refusal::by_status(exchange) {
+fn content_of(exchange: &Exchange, method: &Method) -> Result<(String, Digest), Reason> {
+    if let Some(reason) = signatures::reason_for(exchange, method).or_else(|| refusal::by_status(exchange)) {
         return Err(reason);
     }
     match exchange.status {
@@ -178,7 +178,7 @@ fn content_of(exchange: &Exchange, nesting_limit: usize) -> Result<(String, Dige
     }
     let text = str::from_utf8(&bytes).map_err(|_| Reason::GarbledJson)?.trim_start_matches(BYTE_ORDER_MARK);
     let json = Json::parse(text).map_err(|_| Reason::GarbledJson)?;
-    json.check_depth_within(nesting_limit).map_err(|_| Reason::GarbledJson)?;
+    json.check_depth_within(method.limits.nesting).map_err(|_| Reason::GarbledJson)?;
     Ok((text.to_owned(), Digest::of(&bytes)))
 }
 

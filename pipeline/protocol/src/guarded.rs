@@ -59,7 +59,7 @@ impl RequestEnd<'_> {
     pub fn blocked(cause: Blocked) -> Self {
         let second_try = match cause {
             Blocked::Failed(_) | Blocked::Skip(Skip::NoAddressFamily) => Some(Duration::ZERO),
-            Blocked::Skip(_) => None,
+            Blocked::Skip(_) | Blocked::HostingStopped { .. } => None,
         };
         Self::Blocked { cause, second_try }
     }
@@ -156,7 +156,7 @@ impl<'a> GuardedRequest<'a> {
             Input::Lookup(lookup) => self.after_lookup(lookup),
             Input::HostStopped(cause) => Step::Done(RequestEnd::Blocked {
                 cause: Blocked::Skip(Skip::HostRateLimited),
-                second_try: Some(retry_after(cause).unwrap_or_default()),
+                second_try: Some(retry_after(cause, self.access.method()).unwrap_or_default()),
             }),
             Input::Robots(robots) => self.after_robots(robots),
             Input::Exchange(exchange) => self.after_exchange(exchange),

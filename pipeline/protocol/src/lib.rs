@@ -27,6 +27,7 @@ mod request;
 mod retry;
 mod robots;
 mod script;
+pub mod signatures;
 mod stream;
 mod versions;
 mod visit;

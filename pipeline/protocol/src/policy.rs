@@ -23,6 +23,8 @@ pub(crate) enum Blocked {
     Skip(Skip),
     /// DNS or the request for robots.txt failed, and that failure is the verdict.
     Failed(Reason),
+    /// The platform answered the request for robots.txt, to say that nothing runs at this origin.
+    HostingStopped { status: Option<u16> },
 }
 
 /// The rules that one invocation runs under: its method, and whom it may contact. Every machine is given one.

@@ -1,23 +1,10 @@
-//! Recognizes an answer that turns the census away: for want of a credential, or as a bot.
+//! Recognizes an answer that turns the census away for want of a credential.
 //!
-//! Every header, page mark and phrase that gives such a reason is in the tables here.
+//! Every status and phrase that gives such a reason is here. `signatures` knows the answers that only look like one.
 
 use census_model::{evidence::Exchange, json::Json, row::Reason};
 
-use crate::stream::{BYTE_ORDER_MARK, Shape};
-
-/// With the value `challenge` or `captcha`, these mark a bot wall under any status.
-const CHALLENGE_HEADERS: [&str; 3] = ["cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated"];
-
-/// In the HTML of a 403, a 429 or a 503. In lower case.
-const CHALLENGE_PAGE_MARKS: [&str; 6] = [
-    "<title>just a moment",
-    "_cf_chl_opt",
-    "attention required! | cloudflare",
-    "captcha-delivery.com",
-    "_incapsula_resource",
-    "vercel security checkpoint",
-];
+use crate::stream::BYTE_ORDER_MARK;
 
 /// In the text of an error. In lower case, with spaces for hyphens and underscores.
 const CREDENTIAL_PHRASES: [&str; 22] = [
@@ -47,29 +34,15 @@ const CREDENTIAL_PHRASES: [&str; 22] = [
 
 const DEMAND_PHRASES: [&str; 4] = ["required", "missing", "unauthori", "please"];
 
-/// The reason that a status and its headers give, whatever error the body adds.
+/// The reason that a status gives, whatever error the body adds.
 pub(crate) fn by_status(exchange: &Exchange) -> Option<Reason> {
-    let status = exchange.status?;
-    if is_bot_challenge(exchange) {
-        return Some(Reason::BotChallenge);
-    }
-    match status {
+    match exchange.status? {
         401 => Some(Reason::Unauthorized),
         402 => Some(Reason::PaymentRequired),
         403 => Some(Reason::Forbidden),
         407 => Some(Reason::ProxyAuthRequired),
         _ => None,
     }
-}
-
-pub(crate) fn is_bot_challenge(exchange: &Exchange) -> bool {
-    if CHALLENGE_HEADERS.iter().any(|name| matches!(exchange.header(name), Some("challenge" | "captcha"))) {
-        return true;
-    }
-    let body = &exchange.received.body;
-    matches!(exchange.status, Some(403 | 429 | 503))
-        && Shape::of(&body.bytes()) == Some(Shape::Markup)
-        && mentions(&body.text(), &CHALLENGE_PAGE_MARKS)
 }
 
 /// Whether the text of an error speaks of a key, a token or a login.

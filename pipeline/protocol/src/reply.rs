@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 
 use census_model::{
+    Method,
     evidence::{Ending, Exchange, Received},
     json::Json,
     row::{Quirk, Reason},
@@ -14,7 +15,7 @@ use crate::{
     Awaited,
     interruption::Interruption,
     jsonrpc::{Payload, Response, RpcError},
-    refusal,
+    refusal, signatures,
     stream::{BYTE_ORDER_MARK, Shape, events},
 };
 
@@ -85,7 +86,7 @@ impl Reply {
         reply
     }
 
-    pub fn of_exchange(exchange: &Exchange, awaited: Awaited) -> Self {
+    pub fn of_exchange(exchange: &Exchange, awaited: Awaited, method: &Method) -> Self {
         let mut reply = Self::of_stream(&exchange.received, awaited);
         reply.status = exchange.status;
         reply.session = exchange.header("mcp-session-id").filter(|id| !id.is_empty()).map(str::to_owned);
@@ -93,7 +94,7 @@ impl Reply {
         reply.request_had_cookie = exchange.request.headers.contains_key("cookie");
         reply.names_credential = exchange.status == Some(403) && names_credential(exchange);
         reply.is_transient |= matches!(exchange.status, Some(500..));
-        reply.reason = reply.reason_with_status(exchange);
+        reply.reason = reply.reason_with_status(exchange, method);
         if matches!(reply.content, Content::Result(_) | Content::Endpoint(_)) {
             let is_json = Shape::of(&exchange.received.body.bytes()) == Some(Shape::Json);
             let right_type = if is_json { "application/json" } else { "text/event-stream" };
@@ -145,7 +146,12 @@ impl Reply {
         Some(self.result()?.string("protocolVersion")?.into_owned())
     }
 
-    fn reason_with_status(&self, exchange: &Exchange) -> Reason {
+    fn reason_with_status(&self, exchange: &Exchange, method: &Method) -> Reason {
+        let is_from_the_server = matches!(self.content, Content::Result(_) | Content::Endpoint(_));
+        let is_exempt = is_from_the_server && method.exempts_results_from_signatures;
+        if !is_exempt && let Some(reason) = signatures::reason_for(exchange, method) {
+            return reason;
+        }
         if let Some(reason) = refusal::by_status(exchange) {
             return reason;
         }

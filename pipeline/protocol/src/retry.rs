@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use census_model::{Method, Timestamp, evidence::Exchange};
+use census_model::{Method, Timestamp, evidence::Exchange, row::Reason};
 
-use crate::refusal::is_bot_challenge;
+use crate::signatures;
 
-/// The wait that a 429 or a 503 asks for, zero if it names none. `None` for any other answer.
-pub fn retry_after(exchange: &Exchange) -> Option<Duration> {
-    if !matches!(exchange.status, Some(429 | 503)) || is_bot_challenge(exchange) {
+/// The wait that a 429 or a 503 asks for, zero if it names none. `None` for any other answer, or a bot wall's.
+pub fn retry_after(exchange: &Exchange, method: &Method) -> Option<Duration> {
+    if !matches!(exchange.status, Some(429 | 503))
+        || signatures::reason_for(exchange, method) == Some(Reason::BotChallenge)
+    {
         return None;
     }
     let value = exchange.header("retry-after").unwrap_or_default().trim();
@@ -63,7 +65,11 @@ impl RetryBudget {
     pub fn decide(&mut self, exchange: &Exchange, method: &Method) -> RetryDecision {
         let already_retried = self.has_retried;
         self.end_request();
-        let Some(wait) = retry_after(exchange) else { return RetryDecision::Accept };
+        let Some(wait) = retry_after(exchange, method) else { return RetryDecision::Accept };
+        // The platform's 503 is a verdict, and no "not now". Its wait still paces whatever else goes to the host.
+        if signatures::reason_for(exchange, method) == Some(Reason::HostingStopped) {
+            return RetryDecision::Accept;
+        }
         if wait > method.limits.longest_wait {
             return RetryDecision::Stop;
         }

@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use census_model::{
+    Method,
     evidence::Exchange,
     row::{Reason, Skip},
 };
@@ -18,6 +19,7 @@ use crate::{
     redirect::RedirectPolicy,
     reply::failure_reason,
     retry::retry_after,
+    signatures,
     stream::{BYTE_ORDER_MARK, Shape},
 };
 
@@ -33,6 +35,11 @@ enum Reading {
     Rules(Robot),
     /// With the wait that the server asked for.
     Unavailable(Duration),
+    /// The hosting platform says that nothing runs here.
+    HostingStopped {
+        status: Option<u16>,
+        wait: Duration,
+    },
     Failed(Reason),
     NotObserved,
 }
@@ -49,7 +56,7 @@ impl Robots {
     /// The least wait before asking again, if the reading failed in a way that may pass.
     pub(crate) fn second_try(&self) -> Option<Duration> {
         match self.0 {
-            Reading::Unavailable(wait) => Some(wait),
+            Reading::Unavailable(wait) | Reading::HostingStopped { wait, .. } => Some(wait),
             Reading::Failed(_) => Some(Duration::ZERO),
             _ => None,
         }
@@ -69,6 +76,7 @@ impl Robots {
             Reading::Rules(rules) if rules.allowed(&normalize_escapes(url.as_str())) => Ok(()),
             Reading::Rules(_) => Err(Blocked::Skip(Skip::RobotsDisallow)),
             Reading::Unavailable(_) => Err(Blocked::Skip(Skip::RobotsUnavailable)),
+            Reading::HostingStopped { status, .. } => Err(Blocked::HostingStopped { status: *status }),
             Reading::Failed(reason) => Err(Blocked::Failed(*reason)),
             Reading::NotObserved => Err(Blocked::Skip(Skip::NotObserved)),
         }
@@ -78,6 +86,7 @@ impl Robots {
 /// Reads the robots.txt of an origin whose host has passed the policy.
 pub struct RobotsFetch<'a> {
     origin: Origin,
+    method: &'static Method,
     guarded: GuardedRequest<'a>,
 }
 
@@ -87,7 +96,7 @@ impl<'a> RobotsFetch<'a> {
         let mut guarded = GuardedRequest::new(policy, Checks::LookupOnly, ProbeRequest::robots(url), redirects);
         // If the origin is a Space, it is being asked because it runs.
         guarded.allow_awake_space();
-        Self { origin: url.origin(), guarded }
+        Self { origin: url.origin(), method: policy.method(), guarded }
     }
 
     fn reading_of(&self, end: RequestEnd<'_>) -> Reading {
@@ -105,7 +114,8 @@ impl<'a> RobotsFetch<'a> {
 
     fn read_answer(&self, exchange: &Exchange) -> Reading {
         match exchange.status {
-            Some(429 | 500..) => return Reading::Unavailable(retry_after(exchange).unwrap_or_default()),
+            Some(429 | 500..) => return self.read_unavailable(exchange),
+            // Whoever wrote it, a 4xx lets the endpoint be asked, and its own answer says more.
             Some(300..) => return Reading::NoRules,
             _ => {}
         }
@@ -121,10 +131,24 @@ impl<'a> RobotsFetch<'a> {
             },
             Some(_) if exchange.has_content_type("text/html") => Reading::NoRules,
             Some(Reason::Undecodable | Reason::TooLarge) => Reading::Unavailable(Duration::ZERO),
-            Some(reason) if self.guarded.request().url.origin() == self.origin => Reading::Failed(reason),
+            Some(reason) if self.is_at_own_origin() => Reading::Failed(reason),
             // Another origin's failure is no verdict on this one.
             Some(_) => Reading::NoRules,
         }
+    }
+
+    /// A stopped deployment speaks for the whole origin. A bot wall does not: owners often exempt the endpoint from it.
+    fn read_unavailable(&self, exchange: &Exchange) -> Reading {
+        let wait = retry_after(exchange, self.method).unwrap_or_default();
+        let is_stopped = signatures::reason_for(exchange, self.method) == Some(Reason::HostingStopped);
+        if is_stopped && self.is_at_own_origin() {
+            return Reading::HostingStopped { status: exchange.status, wait };
+        }
+        Reading::Unavailable(wait)
+    }
+
+    fn is_at_own_origin(&self) -> bool {
+        self.guarded.request().url.origin() == self.origin
     }
 }
 

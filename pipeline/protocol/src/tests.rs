@@ -11,6 +11,8 @@ use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
 
+mod turned_away;
+
 type StaticHeaders = &'static [(&'static str, &'static str)];
 
 #[derive(Debug, Clone, Copy)]

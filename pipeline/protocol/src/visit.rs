@@ -129,7 +129,7 @@ impl<'a> Visit<'a> {
 
     fn after_exchange(&mut self, exchange: &Exchange) -> Step<Verdict> {
         let request = self.guarded.request();
-        let reply = Reply::of_exchange(exchange, request.awaited());
+        let reply = Reply::of_exchange(exchange, request.awaited(), self.policy.method());
         // These are neither retried nor redirected, whatever their status.
         let is_final = request.call == Call::EndSession
             || matches!(reply.content, Content::Result(_))
@@ -138,7 +138,7 @@ impl<'a> Visit<'a> {
             self.guarded.accept_answer();
             return self.deliver(reply);
         }
-        self.longest_wait = self.longest_wait.max(retry_after(exchange).unwrap_or_default());
+        self.longest_wait = self.longest_wait.max(retry_after(exchange, self.policy.method()).unwrap_or_default());
         match self.guarded.advance(Input::Exchange(exchange)) {
             // The reply has been read already, and a body can be large.
             Step::Done(RequestEnd::Answered(_)) => self.deliver(reply),
@@ -156,7 +156,7 @@ impl<'a> Visit<'a> {
         };
         match end {
             RequestEnd::Answered(exchange) => {
-                self.deliver(Reply::of_exchange(exchange, self.guarded.request().awaited()))
+                self.deliver(Reply::of_exchange(exchange, self.guarded.request().awaited(), self.policy.method()))
             }
             // A step down to plain http. Any other request would be sent there too.
             RequestEnd::RedirectNotFollowed(exchange, Reason::RedirectRefused) if !self.conversation.uses_old_sse() => {
@@ -182,6 +182,7 @@ impl<'a> Visit<'a> {
     fn after_blocked(&mut self, cause: Blocked) -> Step<Verdict> {
         match cause {
             Blocked::Failed(reason) => self.give_up(reason, None),
+            Blocked::HostingStopped { status } => self.give_up(Reason::HostingStopped, status),
             // These say nothing about the endpoint, even when it is a redirect that led to them.
             Blocked::Skip(skip @ (Skip::HostRateLimited | Skip::NoAddressFamily | Skip::NotObserved)) => {
                 Step::Done(self.verdict(self.conversation.cut_short(skip)))

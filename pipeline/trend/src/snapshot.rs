@@ -11,7 +11,7 @@ use census_model::{
     figures::Window,
     files,
     plan::Cohort,
-    row::{ContractHashes, Era, Reading, State},
+    row::{ContractHashes, Era, Reading, Reason, State},
     vocabulary,
 };
 use census_release::{
@@ -36,8 +36,9 @@ impl Liveness {
         if matches!(row.state, State::Responded | State::AuthRequired | State::McpError | State::SseEndpointOnly) {
             return Self::Live;
         }
-        // The query that was not sent could have changed an HTTP answer, but not a failure before HTTP.
-        if row.had_query && row.http_status.is_some() {
+        // The query that was not sent could have changed an HTTP answer, but not one that came before the server.
+        let is_before_the_server = row.http_status.is_none() || row.reason.is_some_and(Reason::is_from_a_signature);
+        if row.had_query && !is_before_the_server {
             return Self::Inconclusive;
         }
         if row.reachable == Reading::No || row.negotiated == Reading::No { Self::Failed } else { Self::Inconclusive }

@@ -10,7 +10,7 @@ pub(super) fn remedy(reason: Reason) -> Option<&'static str> {
         MissingCapability => "Ask for a client capability only in the requests that need it.",
         VersionRefused => "Answer initialize with a version that the server speaks, and not with an error.",
         HostingStopped => "Start the deployment again at its hosting platform, or correct the listed URL.",
-        HostRefused => "Add the server's public name to the hosts that its SDK allows.",
+        HostRefused => "Add the server's public name to the hosts that its SDK or framework allows.",
         RpcError => "Answer server/discover or initialize with a result; the error is in the conversation above.",
         PostUrlRefused => "Name a URL on the same origin in the endpoint event, best as a path alone.",
         PostRejected => "Route POSTs to the URL in the endpoint event, to the process that holds the stream.",

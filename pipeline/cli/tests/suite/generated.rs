@@ -97,6 +97,37 @@ fn the_page_of_conformance_rules_is_current() {
     assert_current("docs/conformance-rules.md", format!("{opening}{sections}").as_bytes());
 }
 
+const SIGNATURES_OPENING: &str = "# Signatures
+
+Generated from the code. These answers come from a hosting platform, a Host guard or a bot wall, and make a row
+`UNREACHABLE` with the reason of their section. [The method](method.md#who-answered) says when they apply.
+
+An answer needs one of the statuses and one of the marks, and the first row that matches decides. A *page* is HTML or XML,
+and *text* is any other body that is neither JSON nor an event stream. A *message* is such a text, or the message of a JSON
+error that is not JSON-RPC. Case matters only after \"is\". Where a maker documents no answer, a search of public code for the
+mark finds the reports that it rests on. None has been tried against the live service.
+";
+
+#[test]
+fn the_page_of_signatures_is_current() {
+    let mut page = SIGNATURES_OPENING.to_owned();
+    let mut section = None;
+    for signature in census_protocol::signatures::all(census_model::Method::LATEST) {
+        if section != Some(signature.reason) {
+            section = Some(signature.reason);
+            page += &format!("\n## {}\n\n", signature.reason);
+            page += "| maker | status | marks | since method | source |\n|---|---|---|--:|---|\n";
+        }
+        let statuses: Vec<_> = signature.statuses.iter().map(ToString::to_string).collect();
+        let statuses = if statuses.is_empty() { "any".to_owned() } else { statuses.join(", ") };
+        let marks: Vec<_> = signature.marks.iter().map(ToString::to_string).collect();
+        let marks = marks.join("<br>").replace('|', "\\|");
+        let since = signature.since.version;
+        page += &format!("| {} | {statuses} | {marks} | {since} | {} |\n", signature.maker, signature.source);
+    }
+    assert_current("docs/signatures.md", page.as_bytes());
+}
+
 fn column_rows(columns: &[Column]) -> String {
     columns.iter().map(|column| format!("| `{}` | {:?} | {} |\n", column.name, column.holds, column.about)).collect()
 }

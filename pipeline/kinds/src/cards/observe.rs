@@ -92,9 +92,11 @@ impl Answer {
         self.reason == Some(KindReason::Request(reason))
     }
 
-    /// Many sites answer any path with a page, which says less than a 404 where the card was listed.
+    /// Many sites answer any path with a page, and a platform that routes by path has nothing at the well-known ones.
+    /// Either says less than a 404 where the card was listed.
     fn says_more_than(&self, earlier: &Self) -> bool {
-        self.state == State::CardServed || (earlier.state == State::NotFound && !self.failed_for(Reason::Html))
+        let is_catch_all = self.failed_for(Reason::Html) || self.failed_for(Reason::HostingStopped);
+        self.state == State::CardServed || (earlier.state == State::NotFound && !is_catch_all)
     }
 
     /// Whether another path could fare no better.

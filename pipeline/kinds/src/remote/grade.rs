@@ -50,7 +50,8 @@ fn rule_ids(rulings: &[Ruling], status: Status) -> Vec<RuleId> {
     rulings.iter().filter(|ruling| ruling.status == status).map(|ruling| ruling.rule.id.into()).collect()
 }
 
-/// A wall or a quota that stopped the census says nothing of whether others reach the server.
+/// A wall or a quota that stopped the census says nothing of whether others reach the server. A stopped
+/// deployment and a Host guard turn everyone away.
 fn reachable(state: State, reason: Option<Reason>) -> Reading {
     match (state, reason) {
         (_, Some(Reason::BotChallenge | Reason::RateLimited | Reason::RedirectRefused | Reason::DnsNoAnswer))

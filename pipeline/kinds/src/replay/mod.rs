@@ -166,7 +166,7 @@ impl<'a> Replayer<'a> {
     /// Whether an exchange is of the kind that ends the turn of `host`.
     fn stops(&self, cause: &Exchange, host: &str) -> bool {
         let Ok(url) = cause.request.url.parse() else { return false };
-        let Some(wait) = retry_after(cause) else { return false };
+        let Some(wait) = retry_after(cause, self.invocations.rules().method) else { return false };
         let is_refusal = cause.status == Some(429) || wait > self.invocations.rules().method.limits.longest_wait;
         is_refusal && host_of(&url).as_deref() == Some(host)
     }

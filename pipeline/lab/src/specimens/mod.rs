@@ -44,6 +44,7 @@ mod redirects;
 mod refusals;
 mod robots;
 mod sessions;
+mod signatures;
 mod streams;
 mod tool_lists;
 mod versions;
@@ -66,6 +67,7 @@ pub fn specimens() -> &'static [Specimen] {
             tool_lists::all(),
             limits::all(),
             refusals::all(),
+            signatures::all(),
             not_mcp::all(),
             redirects::all(),
             robots::all(),

@@ -22,6 +22,8 @@ pub struct Method {
     pub suffix_list: SuffixList,
     pub tokenizer: Tokenizer,
     pub conversation: ConversationRules,
+    /// No signature of a platform, a Host guard or a bot wall applies to an answer that is an MCP result.
+    pub exempts_results_from_signatures: bool,
     /// A 429 from a host that has answered for an endpoint is a spent quota, and no fact about any endpoint.
     pub waits_out_quotas: bool,
     /// An agent card's signature is also tried over the forms that the official SDK signs.
@@ -50,6 +52,7 @@ impl Method {
         suffix_list: SuffixList::Psl2_1_281,
         tokenizer: Tokenizer::O200kTiktoken0_12_1,
         conversation: ConversationRules::FIRST,
+        exempts_results_from_signatures: false,
         waits_out_quotas: false,
         verifies_cards_in_sdk_forms: false,
         starts_packages_as_listed: false,
@@ -59,6 +62,7 @@ impl Method {
         version: 2,
         changes: &["The conversation follows the official clients."],
         conversation: ConversationRules::SECOND,
+        exempts_results_from_signatures: true,
         waits_out_quotas: true,
         verifies_cards_in_sdk_forms: true,
         starts_packages_as_listed: true,

@@ -47,7 +47,7 @@ vocabulary! {
         NotHttp = "not_http": "bytes that are not HTTP",
         Undecodable = "undecodable": "a body that its content encoding does not decode",
         ServerError = "server_error": "an HTTP 5xx with no JSON-RPC answer",
-        BotChallenge = "bot_challenge": "a challenge that only a browser can pass",
+        BotChallenge = "bot_challenge": "a wall against robots: a challenge for browsers, or a firewall's ban",
         RateLimited = "rate_limited": "HTTP 429 twice, or with a wait of more than a minute",
         RedirectRefused = "redirect_refused": "a redirect to a place that the census may not ask",
         ConnectTimeout = "connect_timeout": "no connection in time",
@@ -64,6 +64,11 @@ impl Reason {
     /// Whether only fetching a document gives it, and never a conversation.
     pub const fn is_of_a_document(self) -> bool {
         matches!(self, Self::NotJson | Self::GarbledJson)
+    }
+
+    /// Whether a platform, a Host guard or a bot wall gave the answer, so that the server never saw the request.
+    pub const fn is_from_a_signature(self) -> bool {
+        matches!(self, Self::HostingStopped | Self::HostRefused | Self::BotChallenge)
     }
 
     /// Each reason belongs to one state.

@@ -1,16 +1,19 @@
 //! What evidence keeps of the head of a response: who answered, and the headers that can matter, with secrets masked.
 
+use std::{collections::BTreeSet, sync::LazyLock};
+
 use census_model::{
     Digest,
     endpoint::MAX_URL_BYTES,
     evidence::{Headers, Peer},
     mask::Masker,
 };
+use census_protocol::signatures;
 use reqwest::{Response, header::HeaderValue, tls::TlsInfo};
 
-const KEPT_HEADERS: [&str; 14] = [
+/// Kept beside those that the signatures read.
+const PROTOCOL_HEADERS: [&str; 11] = [
     "allow",
-    "cf-mitigated",
     "content-encoding",
     "content-type",
     "date",
@@ -21,9 +24,10 @@ const KEPT_HEADERS: [&str; 14] = [
     "server",
     "set-cookie",
     "www-authenticate",
-    "x-amzn-waf-action",
-    "x-vercel-mitigated",
 ];
+
+static KEPT_HEADERS: LazyLock<BTreeSet<&str>> =
+    LazyLock::new(|| PROTOCOL_HEADERS.into_iter().chain(signatures::header_names()).collect());
 
 /// The values of these are joined. Of any other header, the first counts.
 const LIST_HEADERS: [&str; 4] = ["allow", "content-encoding", "set-cookie", "www-authenticate"];
@@ -38,7 +42,7 @@ pub(crate) fn peer(response: &Response) -> Option<Peer> {
 
 pub(crate) fn kept_headers(response: &Response, masker: &mut Masker) -> Headers {
     let mut kept = Headers::new();
-    for name in KEPT_HEADERS {
+    for &name in KEPT_HEADERS.iter() {
         let max_values = if LIST_HEADERS.contains(&name) { usize::MAX } else { 1 };
         let values = response.headers().get_all(name).iter().filter(|value| !value.is_empty()).take(max_values);
         let values: Vec<_> = values.map(|value| masked_value(name, value, masker)).collect();

@@ -62,6 +62,7 @@ struct Credentials {
 
 pub struct Recorder<'a> {
     network: &'a Network,
+    method: &'static Method,
     limits: &'static FixedLimits,
     timing: Timing,
     masker: Masker,
@@ -79,6 +80,7 @@ impl<'a> Recorder<'a> {
     pub fn new(network: &'a Network, method: &'static Method, timing: Timing, lease: Lease) -> Self {
         Self {
             network,
+            method,
             limits: &method.limits,
             timing,
             masker: Masker::default(),
@@ -229,7 +231,7 @@ impl<'a> Recorder<'a> {
 
     /// A `Retry-After` past the method's limit is not waited out: the caller leaves the host alone instead.
     fn requested_wait(&self, exchange: &Exchange) -> Option<Duration> {
-        let retry_wait = retry_after(exchange).filter(|wait| *wait <= self.limits.longest_wait);
+        let retry_wait = retry_after(exchange, self.method).filter(|wait| *wait <= self.limits.longest_wait);
         let quota_wait = quota(exchange).and_then(|(remaining, reset)| wait_for_quota(remaining, reset));
         retry_wait.max(quota_wait).filter(|wait| !wait.is_zero())
     }

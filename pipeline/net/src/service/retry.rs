@@ -2,7 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use census_model::{Timestamp, evidence::Exchange};
+use census_model::{Method, Timestamp, evidence::Exchange};
 use census_protocol::{quota, retry_after};
 
 use crate::Answer;
@@ -97,7 +97,7 @@ impl fmt::Display for FailureClass {
 }
 
 fn stated_wait(exchange: &Exchange) -> Option<Duration> {
-    if let Some(wait) = retry_after(exchange)
+    if let Some(wait) = retry_after(exchange, Method::LATEST)
         && !wait.is_zero()
     {
         return Some(wait);

@@ -20,8 +20,8 @@ pub(super) struct Answer {
 }
 
 impl Answer {
-    pub fn new(request: ProbeRequest, exchange: &Exchange) -> Self {
-        let reply = Reply::of_exchange(exchange, request.awaited());
+    pub fn new(request: ProbeRequest, exchange: &Exchange, method: &Method) -> Self {
+        let reply = Reply::of_exchange(exchange, request.awaited(), method);
         let exchange = if request.call == Call::WellKnown { exchange.clone() } else { excerpt_of(exchange) };
         Self { request, exchange, reply }
     }
@@ -83,7 +83,7 @@ impl Answer {
         if self.exchange.status.is_none() {
             return Some(received.ending.meaning().to_owned());
         }
-        if matches!(self.reply.reason, Reason::BotChallenge | Reason::RateLimited) {
+        if self.was_turned_away() {
             return Some(self.reply.reason.meaning().to_owned());
         }
         if self.is_gateway_failure() {
@@ -98,6 +98,18 @@ impl Answer {
             return Some(received.ending.meaning().to_owned());
         }
         None
+    }
+
+    /// Whether something other than the server's own handling of the request gave the answer.
+    fn was_turned_away(&self) -> bool {
+        match self.reply.reason {
+            Reason::BotChallenge | Reason::RateLimited => true,
+            // A platform that routes by path has nothing at the well-known ones, so the document is absent.
+            Reason::HostingStopped => self.request.call != Call::WellKnown || self.status() != 404,
+            // A foreign origin is sent in order to be refused.
+            Reason::HostRefused => !self.exchange.request.headers.contains_key("origin"),
+            _ => false,
+        }
     }
 }
 

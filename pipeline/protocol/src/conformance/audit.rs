@@ -87,7 +87,9 @@ impl<'a> Audit<'a> {
         match (input, &request.call) {
             (Input::Exchange(_), Call::Answer(_)) => {}
             (Input::Exchange(exchange), Call::Resume { .. }) => self.note_late_answer(&exchange.received),
-            (Input::Exchange(exchange), _) => self.facts.conversation.push(Answer::new(request.clone(), exchange)),
+            (Input::Exchange(exchange), _) => {
+                self.facts.conversation.push(Answer::new(request.clone(), exchange, self.policy.method()));
+            }
             (Input::Stream(received), _) => self.note_late_answer(received),
             _ => {}
         }
@@ -150,13 +152,16 @@ impl<'a> Audit<'a> {
         };
         let Some(current) = &self.current else { return Step::Done(self.finish()) };
         let outcome = match end {
-            RequestEnd::Answered(exchange) | RequestEnd::RedirectNotFollowed(exchange, _) => {
-                RequestOutcome::Answered(Box::new(Answer::new(current.guarded.request().clone(), exchange)))
-            }
+            RequestEnd::Answered(exchange) | RequestEnd::RedirectNotFollowed(exchange, _) => RequestOutcome::Answered(
+                Box::new(Answer::new(current.guarded.request().clone(), exchange, self.policy.method())),
+            ),
             RequestEnd::RateLimited(_) => RequestOutcome::NotAsked { why: Reason::RateLimited.meaning() },
             RequestEnd::Blocked { cause: Blocked::Skip(skip), .. } => RequestOutcome::NotAsked { why: skip.meaning() },
             RequestEnd::Blocked { cause: Blocked::Failed(reason), .. } => {
                 RequestOutcome::NotAsked { why: reason.meaning() }
+            }
+            RequestEnd::Blocked { cause: Blocked::HostingStopped { .. }, .. } => {
+                RequestOutcome::NotAsked { why: Reason::HostingStopped.meaning() }
             }
             RequestEnd::Abandoned => return Step::Done(self.finish()),
         };

@@ -45,13 +45,15 @@ impl TransportFailure {
                 | Reason::Tls
                 | Reason::ConnectTimeout
                 | Reason::BotChallenge
+                | Reason::HostingStopped
+                | Reason::HostRefused
                 | Reason::TooManyRedirects
         )
     }
 
     /// The server turned us away on purpose, and would again.
     fn is_refusal(self) -> bool {
-        self.state() == State::AuthRequired || self.reason == Reason::BotChallenge
+        self.state() == State::AuthRequired || matches!(self.reason, Reason::BotChallenge | Reason::HostRefused)
     }
 }
 
@@ -233,7 +235,9 @@ impl Conversation {
             self.first_failure = Some(failure);
             return Action::Send(self.discovery());
         };
-        let sse_says_more = failure.is_refusal() || failure.state() == State::SseEndpointOnly;
+        let sse_says_more = failure.is_refusal()
+            || failure.reason == Reason::HostingStopped
+            || failure.state() == State::SseEndpointOnly;
         self.fail(if sse_says_more { failure } else { post_failure })
     }
 

@@ -137,8 +137,8 @@ impl Pages {
     }
 }
 
-/// Whether the server itself rejected the request, as opposed to the network or a bot wall.
+/// Whether the server itself rejected the request, as opposed to the network or what stands in front of it.
 fn is_rejection(reply: &Reply) -> bool {
-    let has_error_status = matches!(reply.status, Some(400..)) && reply.reason != Reason::BotChallenge;
+    let has_error_status = matches!(reply.status, Some(400..)) && !reply.reason.is_from_a_signature();
     has_error_status || reply.error().is_some()
 }

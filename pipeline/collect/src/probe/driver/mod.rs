@@ -160,7 +160,7 @@ impl<'a> Driver<'a> {
         let state = held.permit.state();
         let exchange = self.recorder.exchange(&mut state.client, lookup, request).await?;
         // Whatever was asked, robots.txt and DELETE included.
-        if let Some(wait) = retry_after(&exchange)
+        if let Some(wait) = retry_after(&exchange, self.context.rules.method)
             && wait > self.context.rules.method.limits.longest_wait
         {
             tracing::info!(host = held.name, ?wait, "the host asks for too long a wait, and is left alone");
@@ -173,7 +173,7 @@ impl<'a> Driver<'a> {
     pub fn stop_host_after(&mut self, attempt: &Attempt) {
         let Some(Observation::Exchange(cause)) = attempt.observations.last() else { return };
         let Some(held) = &mut self.held else { return };
-        let until = match retry_after(cause) {
+        let until = match retry_after(cause, self.context.rules.method) {
             Some(wait) if wait <= self.context.rules.method.limits.longest_wait => {
                 let pause = wait.max(self.context.invocation.limits.second_try_delay());
                 tracing::info!(host = held.name, ?pause, "the host is rate limiting us, and is left alone for a while");

@@ -1,0 +1,225 @@
+//! Signatures of a wall against robots: a challenge for browsers, or a firewall that bans the client or its network.
+//!
+//! A mark must be one that the wall puts only on its own answers. The headers and scripts that it adds to what the
+//! server says are no marks. A wall's rate limit is a 429 like any other.
+
+use census_model::{Method, row::Reason};
+
+use super::{
+    ANY_STATUS,
+    Mark::{All, CloudflareCode, Header, HeaderHas, HeaderIs, Member, Message, Page},
+    PUBLIC_REPORTS, Signature,
+};
+
+const IS_ANTIBOT: &str = "<https://github.com/microlinkhq/is-antibot>";
+const WAFW00F: &str = "<https://github.com/EnableSecurity/wafw00f>";
+
+pub(super) const SIGNATURES: &[Signature] = &[
+    Signature {
+        since: Method::V1,
+        reason: Reason::BotChallenge,
+        maker: "Cloudflare, AWS WAF and Vercel",
+        statuses: ANY_STATUS,
+        marks: &[
+            HeaderIs("cf-mitigated", &["challenge", "captcha"]),
+            HeaderIs("x-amzn-waf-action", &["challenge", "captcha"]),
+            HeaderIs("x-vercel-mitigated", &["challenge", "captcha"]),
+        ],
+        source: IS_ANTIBOT,
+    },
+    Signature {
+        since: Method::V1,
+        reason: Reason::BotChallenge,
+        maker: "Cloudflare, DataDome, Imperva and Vercel",
+        statuses: &[403, 429, 503],
+        marks: &[Page(&[
+            "<title>just a moment",
+            "_cf_chl_opt",
+            "attention required! | cloudflare",
+            "captcha-delivery.com",
+            "_incapsula_resource",
+            "vercel security checkpoint",
+        ])],
+        source: "<https://github.com/EnableSecurity/wafw00f>, and answers quoted in public repositories",
+    },
+    // Bans of a network, an address, a country or a user agent, and the owner's firewall rules.
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Cloudflare",
+        statuses: &[403],
+        marks: &[CloudflareCode(&[1005, 1006, 1007, 1008, 1009, 1010, 1012, 1020, 1106])],
+        source: "<https://developers.cloudflare.com/fundamentals/reference/error-responses/>",
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Cloudflare",
+        statuses: &[403],
+        marks: &[All(&[HeaderHas("server", &["cloudflare"]), Message(&["your request was blocked."])])],
+        source: PUBLIC_REPORTS,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Vercel",
+        statuses: &[403],
+        marks: &[HeaderIs("x-vercel-mitigated", &["deny"])],
+        source: PUBLIC_REPORTS,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Amazon CloudFront",
+        statuses: &[403],
+        marks: &[All(&[
+            Page(&["the request could not be satisfied"]),
+            Page(&["request blocked.", "configured to block access from your country"]),
+        ])],
+        source: PUBLIC_REPORTS,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Azure Front Door",
+        statuses: &[403],
+        marks: &[Page(&["<h2>the request is blocked.</h2>"])],
+        source: PUBLIC_REPORTS,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Azure App Service",
+        statuses: &[403],
+        marks: &[Page(&["the web app you have attempted to reach has blocked your access"])],
+        source: PUBLIC_REPORTS,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Akamai",
+        statuses: &[403],
+        marks: &[
+            All(&[Page(&["<title>access denied"]), Page(&["edgesuite", "reference&#32;&#35;"])]),
+            All(&[Page(&["<title>access denied"]), HeaderHas("server", &["akamaighost"])]),
+        ],
+        source: PUBLIC_REPORTS,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "SiteGround",
+        statuses: ANY_STATUS,
+        marks: &[HeaderHas("sg-captcha", &["challenge"]), Page(&["/.well-known/sgcaptcha/"])],
+        source: PUBLIC_REPORTS,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Imunify360",
+        statuses: ANY_STATUS,
+        marks: &[
+            Message(&["access denied by imunify360"]),
+            Page(&["access denied by imunify360"]),
+            All(&[Page(&["<title>one moment, please"]), Page(&["your request is being verified"])]),
+            All(&[HeaderHas("server", &["imunify360"]), Page(&["<title>one moment, please", "<title>captcha"])]),
+        ],
+        source: PUBLIC_REPORTS,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Sucuri",
+        statuses: ANY_STATUS,
+        marks: &[Header("x-sucuri-block"), Page(&["<title>sucuri website firewall", "sucuri_cloudproxy_js"])],
+        source: "<https://github.com/EnableSecurity/wafw00f>, and answers quoted in public repositories",
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "DataDome",
+        statuses: &[403],
+        marks: &[HeaderIs("x-dd-b", &["1", "2"]), Member("url", &["captcha-delivery.com"])],
+        source: "<https://github.com/microlinkhq/is-antibot>, and answers quoted in public repositories",
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Imperva",
+        statuses: ANY_STATUS,
+        marks: &[Page(&["incapsula incident id"])],
+        source: WAFW00F,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "HUMAN (PerimeterX)",
+        statuses: &[403],
+        marks: &[Page(&["px-captcha"]), Member("blockscript", &["captcha.js"])],
+        source: PUBLIC_REPORTS,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "DDoS-Guard",
+        statuses: &[403],
+        marks: &[Page(&["<title>ddos-guard</title>", "/.well-known/ddos-guard/js-challenge"])],
+        source: PUBLIC_REPORTS,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Hostinger",
+        statuses: &[403],
+        marks: &[Page(&["/hcdn-cgi/jschallenge"])],
+        source: PUBLIC_REPORTS,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Anubis",
+        statuses: ANY_STATUS,
+        marks: &[Page(&["id=\"anubis_challenge\""])],
+        source: IS_ANTIBOT,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "F5 BIG-IP",
+        statuses: ANY_STATUS,
+        marks: &[Page(&["the requested url was rejected. please consult with your administrator"])],
+        source: WAFW00F,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "ModSecurity",
+        statuses: &[403, 406],
+        marks: &[Page(&["this error was generated by mod_security"])],
+        source: WAFW00F,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "Wordfence",
+        statuses: &[403, 503],
+        marks: &[Page(&["generated by wordfence"])],
+        source: WAFW00F,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "BitNinja",
+        statuses: ANY_STATUS,
+        marks: &[Page(&["visitor anti-robot validation"])],
+        source: WAFW00F,
+    },
+    Signature {
+        since: Method::V2,
+        reason: Reason::BotChallenge,
+        maker: "The cookie test of free PHP hosts",
+        statuses: &[200],
+        marks: &[All(&[Page(&["src=\"/aes.js\""]), Page(&["function tonumbers("])])],
+        source: PUBLIC_REPORTS,
+    },
+];
