@@ -50,6 +50,7 @@ FASTMCP = Package("fastmcp", "pip", ("fastmcp==4.2.10",))
 PLAYWRIGHT = Package("playwright-mcp", "npm", ("@playwright/mcp@0.0.86",))
 MCP_PROXY = Package("mcp-proxy", "pip", ("mcp-proxy==0.13.0", "mcp==1.30.0"))
 GRADIO = Package("gradio", "pip", ("gradio[mcp]==6.34.0",))
+A2A_SDK = Package("a2a-sdk", "pip", ("a2a-sdk[signing,http-server]==1.4.1", "uvicorn==0.58.0"))
 SUPERGATEWAY = Package("supergateway", "npm", ("supergateway@4.0.0",))
 # Built on version 1.8.0 of the official Go SDK.
 KUBERNETES_MCP = Package("kubernetes-mcp-server", "npm", ("kubernetes-mcp-server@0.0.67",))

@@ -114,6 +114,10 @@ fn each_card_and_each_signature_gets_its_own_outcome_and_no_url_escapes_the_guar
          did-web CARD_SERVED - listed VERIFIED verified false
          embedded CARD_SERVED - listed VERIFIED verified true
          altered CARD_SERVED - listed FAILED failed -
+         sdk-both-versions CARD_SERVED - listed VERIFIED verified false
+         sdk-no-version CARD_SERVED - listed VERIFIED verified false
+         sdk-no-scopes CARD_SERVED - listed VERIFIED verified false
+         sdk-altered-url CARD_SERVED - listed FAILED failed -
          alg-none CARD_SERVED - listed UNCHECKABLE alg_none -
          key-missing CARD_SERVED - listed UNCHECKABLE key_unavailable -
          key-on-intranet CARD_SERVED - listed UNCHECKABLE key_refused -
@@ -131,6 +135,16 @@ fn each_card_and_each_signature_gets_its_own_outcome_and_no_url_escapes_the_guar
          no-url INVALID_URL - - - - -
          on-a-space HF_SPACE_NOT_CONTACTED - - - - -",
     );
+    let coverage = |name: &str| json!([rows[name]["verified_forms"], rows[name]["uncovered_fields"]]);
+    assert_eq!(
+        coverage("sdk-both-versions"),
+        json!([["python_sdk"], ["preferredTransport", "protocolVersion", "url"]])
+    );
+    assert_eq!(coverage("sdk-no-scopes"), json!([["python_sdk"], ["securityRequirements"]]));
+    assert_eq!(coverage("jwks"), json!([["without_defaults"], ["securityRequirements"]]));
+    assert_eq!([coverage("sdk-altered-url"), coverage("absent")], [json!([[], []]), json!([[], []])]);
+    let croissant = String::from_utf8(scratch.read("agent-cards/croissant.json")).unwrap();
+    assert!(croissant.contains("uncovered_fields"));
     assert!(lab.names_asked().iter().all(|name| !name.ends_with("hf.space") && name != "elsewhere.test"));
     assert!(lab.requests().iter().all(|seen| seen.method == "GET"));
 

@@ -5,21 +5,32 @@ use census_model::{canonical, json::Json};
 use serde_json::Value;
 
 use super::{
-    SignedForm,
+    SignedForm, legacy,
     proto::{CARD, Holds, Message, Presence},
 };
 
 /// In base64url. `None` if the card has no RFC 8785 form.
 pub(super) fn payload(card: Json<'_>, form: SignedForm) -> Option<String> {
+    let mut body = body(card, form)?;
+    as_doubles(&mut body);
+    Some(BASE64_URL_SAFE_NO_PAD.encode(canonical::to_bytes(&body).ok()?))
+}
+
+/// What a form keeps of the card.
+pub(super) fn body(card: Json<'_>, form: SignedForm) -> Option<Value> {
     let mut body = canonical::parse(card.text().as_bytes()).ok()?;
     body.as_object_mut()?.remove("signatures");
     match form {
         SignedForm::AsServed => {}
         SignedForm::WithoutDefaults => drop_defaults(&mut body, Holds::Message(CARD)),
         SignedForm::WithoutEmpty => drop_empty(&mut body),
+        SignedForm::PythonSdk => {
+            legacy::drop_repeats(&mut body);
+            drop_defaults(&mut body, Holds::Message(CARD));
+            drop_empty_fields(&mut body, Holds::Message(CARD));
+        }
     }
-    as_doubles(&mut body);
-    Some(BASE64_URL_SAFE_NO_PAD.encode(canonical::to_bytes(&body).ok()?))
+    Some(body)
 }
 
 fn drop_defaults(value: &mut Value, holds: Holds) {
@@ -66,6 +77,26 @@ fn drop_empty(value: &mut Value) {
         Value::Array(items) => items.retain_mut(keeps),
         Value::Object(members) => members.retain(|_, member| keeps(member)),
         _ => {}
+    }
+}
+
+/// Like [`drop_empty`], but a field that A2A 1.0 does not have stays. The SDK serves none, so someone else has put it
+/// there, and even an empty one can have a meaning: to a client of 0.3, `"security": []` asks for no credential.
+fn drop_empty_fields(value: &mut Value, holds: Holds) {
+    let keeps = |part: &mut Value, part_holds: Holds| {
+        drop_empty_fields(part, part_holds);
+        !is_empty(part)
+    };
+    match (value, holds) {
+        (Value::Array(items), _) => items.retain_mut(|item| keeps(item, holds)),
+        (Value::Object(map), Holds::MapOf(message)) => map.retain(|_, member| keeps(member, Holds::Message(message))),
+        (Value::Object(members), Holds::Message(message)) => {
+            members.retain(|name, member| match message.iter().find(|field| field.name == name) {
+                Some(field) => keeps(member, field.holds),
+                None => true,
+            });
+        }
+        (plain, _) => drop_empty(plain),
     }
 }
 

@@ -1,13 +1,17 @@
 //! The census of A2A agent cards: is the card served, and do its signatures verify?
 
 mod check;
+mod coverage;
 mod form;
 mod frame;
 mod jws;
 mod keys;
+mod legacy;
 mod observe;
 mod proto;
 mod row;
+#[cfg(test)]
+mod sdk_tests;
 #[cfg(test)]
 mod tests;
 
@@ -67,6 +71,7 @@ impl Kind for AgentCards {
             "verify_results",
             "key_source_kinds",
             "verifies_as",
+            "verified_forms",
         ]),
         ranking: Ranking::State,
         stored_types: &[KindData::schema_of::<AgentDetails>, KindData::schema_of::<ListedAgent>],
@@ -81,7 +86,7 @@ impl Kind for AgentCards {
     }
 
     fn grade(seen: &Seen, job: Job<'_>, window: Window) -> Self::Fields {
-        seen.grade(job.planned, window)
+        seen.grade(job, window)
     }
 
     fn is_settled(seen: &Seen) -> bool {

@@ -6,7 +6,6 @@ use census_model::{
     endpoint::public_url,
     figures::Window,
     json::Json,
-    plan::Planned,
     row::{self, Reason, Skip},
 };
 use census_protocol::{Document, Miss, ScriptContext, Wanted};
@@ -139,13 +138,16 @@ impl Seen {
         check::signatures(card).filter_map(|signature| signature?.key_url()).collect()
     }
 
-    pub(super) fn grade(&self, planned: &Planned, window: Window) -> Assessment<State, super::Reason, Card> {
+    pub(super) fn grade(&self, job: Job<'_>, window: Window) -> Assessment<State, super::Reason, Card> {
         let state = self.answer.as_ref().map_or(State::InvalidUrl, |answer| answer.state);
-        let of_signatures = self.card().map(|card| check::check(card, &self.keys)).unwrap_or_default();
+        let of_signatures = match self.card() {
+            Some(card) => check::check(card, &self.keys, job.method()),
+            None => check::blank_row(job.method()),
+        };
         let served = self.served();
         let content = served.and_then(|answer| answer.document.content.as_ref().ok());
         let details = Card {
-            order: planned.rank,
+            order: job.planned.rank,
             id: self.listed.id.clone(),
             card_url: served.map(|answer| public_url(&answer.document.url)),
             card_source: served.map(|answer| answer.source),

@@ -1,6 +1,6 @@
 //! A row of the `agent-cards` census.
 
-use census_model::{Digest, columns, vocabulary};
+use census_model::{Digest, Method, columns, vocabulary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -94,7 +94,9 @@ vocabulary! {
     SignedForm {
         AsServed = "as_served": "with every other field, as in A2A 0.x",
         WithoutDefaults = "without_defaults": "without the defaults that A2A 1.0 leaves out",
-        WithoutEmpty = "without_empty": "without any empty string, list or object, as the Python SDK signs",
+        WithoutEmpty = "without_empty": "without any empty string, list or object",
+        PythonSdk = "python_sdk": "without the empty fields of A2A 1.0, and without those of 0.3 that repeat them, as \
+            the Python SDK signs" since Method::V2,
     }
 }
 
@@ -135,5 +137,13 @@ columns! {
         pub signed_form: Option<SignedForm>,
         /// Other forms under which a failed signature does verify. They explain a failure, and never undo it.
         pub verifies_as: Vec<SignedForm>,
+        /// The forms in which the signatures of a `VERIFIED` card verified. Method 1 has neither this field nor the next.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub verified_forms: Option<Vec<SignedForm>>,
+        /// The fields of a `VERIFIED` card that those forms leave out, in whole or in part, so that no signature vouches
+        /// for them. Each is a path such as `skills.security`, with `*` for a name of the server's own. Empty for any
+        /// other card, of which nothing is vouched for.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub uncovered_fields: Option<Vec<String>>,
     }
 }

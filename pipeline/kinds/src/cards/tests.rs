@@ -27,14 +27,25 @@ fn checked(
     sign: impl Fn(&[u8]) -> Vec<u8>,
     keys: &[(Url, Document)],
 ) -> Card {
+    checked_under(Method::V1, card, body, header, sign, keys)
+}
+
+pub(super) fn checked_under(
+    method: &Method,
+    card: &Value,
+    body: &Value,
+    header: &Value,
+    sign: impl Fn(&[u8]) -> Vec<u8>,
+    keys: &[(Url, Document)],
+) -> Card {
     let mut card = card.clone();
     let protected = encoded(header.to_string());
     let signature = encoded(sign(format!("{protected}.{}", encoded(body.to_string())).as_bytes()));
     card["signatures"] = json!([{"protected": protected, "signature": signature}]);
-    check(Json::parse(&card.to_string()).unwrap(), keys)
+    check(Json::parse(&card.to_string()).unwrap(), keys, method)
 }
 
-fn ed25519() -> (Value, impl Fn(&[u8]) -> Vec<u8>) {
+pub(super) fn ed25519() -> (Value, impl Fn(&[u8]) -> Vec<u8>) {
     let pair = Ed25519KeyPair::generate().unwrap();
     (json!({"kty": "OKP", "crv": "Ed25519", "x": encoded(pair.public_key())}), move |input: &[u8]| {
         pair.sign(input).as_ref().to_vec()

@@ -6,6 +6,7 @@ use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair as _};
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
 
+use super::sdk_cards;
 use crate::wire::reply::{HTML, JSON, Reply};
 
 /// Each is served at `NAME.agents.test`.
@@ -56,7 +57,7 @@ impl Agents {
     pub fn rows(&self) -> Vec<Value> {
         let row = |name: &str, url: String| json!({"id": name, "protocolVersion": "1.0", "wellKnownURI": url});
         let mut rows = Vec::new();
-        for &name in NAMES {
+        for &name in NAMES.iter().chain(&sdk_cards::NAMES) {
             rows.push(row(name, self.origin(name) + CARD));
         }
         rows.push(row("no-url", "ask us".to_owned()));
@@ -91,16 +92,28 @@ impl Agents {
         }
     }
 
-    fn card(&self, name: &str) -> Value {
-        let interface = json!({"url": self.origin(name), "protocolBinding": "JSONRPC", "protocolVersion": "1.0"});
-        let mut card = json!({"name": name, "capabilities": {}, "supportedInterfaces": [interface], "skills": []});
-        let Some(header) = self.signature_header(name) else { return card };
-
+    fn sign(&self, card: &mut Value, header: &Value) {
         let protected = base64url(header.to_string());
         // With only ASCII and sorted keys, compact JSON is the canonical form.
         let payload = base64url(card.to_string());
         let signature = self.key.sign(format!("{protected}.{payload}").as_bytes());
         card["signatures"] = json!([{"protected": protected, "signature": base64url(signature)}]);
+    }
+
+    fn sdk_card(&self, name: &str) -> Value {
+        let origin = self.origin(name);
+        let mut card = sdk_cards::signed_part(name, &origin);
+        self.sign(&mut card, &json!({"alg": "EdDSA", "kid": "one", "jku": format!("{origin}/keys.json")}));
+        sdk_cards::add_unsigned_part(name, &origin, &mut card);
+        card
+    }
+
+    fn card(&self, name: &str) -> Value {
+        let interface = json!({"url": self.origin(name), "protocolBinding": "JSONRPC", "protocolVersion": "1.0"});
+        let mut card = json!({"name": name, "capabilities": {}, "supportedInterfaces": [interface], "skills": []});
+        let Some(header) = self.signature_header(name) else { return card };
+
+        self.sign(&mut card, &header);
         // Added after signing: a verifier must leave out a member that has its default value.
         card["securityRequirements"] = json!([]);
         if name == "altered" {
@@ -121,6 +134,7 @@ impl Agents {
             ("garbled", CARD) => Reply::new(200, JSON, r#"{"name": "garbled", "skills": ["#),
             ("huge", CARD) => Reply::new(200, JSON, format!(r#"{{"url": "", "name": "{}"}}"#, "x".repeat(17 << 20))),
             ("not-a-card", CARD) => Reply::json(200, &json!({"status": "ok"})),
+            (_, CARD) if sdk_cards::NAMES.contains(&name) => Reply::json(200, &self.sdk_card(name)),
             (_, CARD) | ("moved", "/card") | ("old-path", _) => Reply::json(200, &self.card(name)),
             _ => Reply::empty(404),
         }

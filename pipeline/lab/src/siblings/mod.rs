@@ -1,6 +1,7 @@
 //! Spaces, A2A agents and MCP services, with the catalogues that list them. Each is named after what it does.
 
 mod agents;
+mod sdk_cards;
 mod services;
 mod spaces;
 

@@ -99,12 +99,16 @@ fn describe_table(record: &Record, table: Table) -> Option<DescribedTable> {
     })
 }
 
-/// The optional columns are the cohort, and those of the conformance rules.
+/// The optional columns are the cohort, those that a later method added, and those of the conformance rules.
 fn has_optional(record: &Record, column: &Column) -> bool {
-    if column.name == "cohort" {
-        return record.plan.rule.has_cohorts();
+    match column.name {
+        "cohort" => record.plan.rule.has_cohorts(),
+        "verified_forms" | "uncovered_fields" => {
+            record.rules().is_ok_and(|rules| rules.method.verifies_cards_in_sdk_forms)
+        }
+        "started_with" => record.rules().is_ok_and(|rules| rules.method.starts_packages_as_listed),
+        _ => record.measured.cohorts().any(|cohort| cohort.conformance.is_some()),
     }
-    record.measured.cohorts().any(|cohort| cohort.conformance.is_some())
 }
 
 fn field(table: Table, path: &str, name: &str, column_type: ColumnType) -> Value {
