@@ -2,7 +2,7 @@
 
 use census_model::{
     Timestamp,
-    endpoint::identify,
+    endpoint::{MAX_URL_BYTES, identify},
     frame::{DeclaredHeader, Entry, Remote},
     json::{self, Json},
     mask::Masker,
@@ -47,6 +47,19 @@ pub fn text(value: Option<Json<'_>>) -> Option<String> {
 /// The member with this key, if it is `true` or `false`.
 pub(crate) fn flag(object: Json<'_>, key: &str) -> Option<bool> {
     object.get(key)?.as_bool()
+}
+
+/// Gives each `{variable}` of a registry's URL or argument its value, or else its default.
+pub(crate) fn fill_defaults(template: &str, variables: Option<Json<'_>>) -> String {
+    let mut filled = template.to_owned();
+    for (name, variable) in variables.into_iter().flat_map(Json::members) {
+        let Some(value) = text(variable.get("value").or(variable.get("default"))) else { continue };
+        // Defaults that name each other could otherwise grow without bound.
+        if value.len() <= MAX_URL_BYTES && filled.len() <= MAX_URL_BYTES {
+            filled = filled.replace(&format!("{{{name}}}"), &value);
+        }
+    }
+    filled
 }
 
 /// A listed URL with the endpoint that it names, if any.

@@ -171,7 +171,7 @@ fn canary(ecosystem: Ecosystem) -> Order {
         Ecosystem::Npm => "ms",
         Ecosystem::Pypi => "six",
     };
-    Order { ecosystem, name: name.to_owned(), version: None, arguments: Vec::new() }
+    Order::latest(ecosystem, name)
 }
 
 fn is_installed(trial: &Trial) -> bool {

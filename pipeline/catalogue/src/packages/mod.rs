@@ -1,9 +1,17 @@
 //! How packages are to be started, as a registry's row, a line of a list and npm's search declare it.
 
+mod environment;
+mod input;
 mod registry;
+mod runner;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
 
 use census_model::{
     KindData, Tagged,
+    evidence::EntryPoint,
     frame::{Entry, Package},
     json::Json,
 };
@@ -35,17 +43,32 @@ impl Tagged for PackageDetails {
 pub struct Declared {
     /// Those that have a fixed value, or are required and have a default.
     pub arguments: Vec<String>,
+    /// Likewise, but for those that may be secret and those whose name is the sandbox's own.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub environment: BTreeMap<String, String>,
+    /// The optional parts of a Python package that it names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extras: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry_point: Option<EntryPoint>,
     pub requires_secret: bool,
     /// It requires another argument or variable that the census does not give.
     pub requires_value: bool,
     pub has_other_transport: bool,
-    /// It gives the installer options, which are never passed on.
+    /// It has `runtimeArguments` that were not followed, such as options for the installer.
     pub has_runtime_arguments: bool,
     /// It is on an index of its own, so one of that name on the user's could be anything.
     pub has_other_index: bool,
     /// Null, like the next, unless a registry's entry declares the package.
     pub secret_in_argument: Option<bool>,
     pub wildcard_scope: Option<bool>,
+}
+
+impl Declared {
+    /// A list and a search give no more than a package and its arguments.
+    pub fn is_from_registry(&self) -> bool {
+        self.secret_in_argument.is_some()
+    }
 }
 
 fn description(row: Json<'_>) -> Option<String> {

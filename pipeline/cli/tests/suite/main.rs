@@ -17,6 +17,7 @@ mod hostile;
 mod hub;
 mod joining;
 mod keys;
+mod listed_starts;
 mod logging;
 mod manners;
 mod mistakes;

@@ -10,7 +10,7 @@ use crate::{
     siblings::{assert_rows, released},
 };
 
-const RUN: &str = "--kind packages --run-packages --with-evidence --host-interval 1ms --allow-net 127.0.0.1 --key \
+pub const RUN: &str = "--kind packages --run-packages --with-evidence --host-interval 1ms --allow-net 127.0.0.1 --key \
     keys/signing-key.pem";
 
 /// Says what is skipped where the test harness does not hide it.
@@ -30,13 +30,13 @@ pub fn can_sandbox(programs: &[&str], skipped: &str) -> bool {
     lacking.is_none()
 }
 
-struct Lab {
-    scratch: Scratch,
-    index: Index,
+pub struct Lab {
+    pub scratch: Scratch,
+    pub index: Index,
 }
 
 impl Lab {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let lab = Self { scratch: Scratch::new(), index: serve(Index::start()) };
         lab.scratch.write("census.toml", format!("[services]\nosv = '{0}'\ngithub = '{0}'", lab.index.url()));
         lab.scratch.ok("keygen keys");
@@ -49,7 +49,7 @@ impl Lab {
         self.index.publish(MadePackage { name: name.to_owned(), command, readme, manifest });
     }
 
-    fn run(&self, arguments: &str) -> Ran {
+    pub fn run(&self, arguments: &str) -> Ran {
         let mut command = self.scratch.command(arguments);
         command.envs(std::env::vars().filter(|(name, _)| name == "PATH")).env("HOME", self.scratch.path("home"));
         command
@@ -76,11 +76,11 @@ done"#
     )
 }
 
-fn sound() -> String {
+pub fn sound() -> String {
     server(&json!({"type": "object"}), ":")
 }
 
-fn name_of(row: &Value) -> &str {
+pub fn name_of(row: &Value) -> &str {
     row["name"].as_str().unwrap()
 }
 

@@ -173,7 +173,7 @@ mod tests {
                 has_flooded: false,
             };
             let install = Some(Install { ms: 0, stderr: String::new(), installed: Some(Installed::default()) });
-            let order = Order { ecosystem: Ecosystem::Npm, name: String::new(), version: None, arguments: Vec::new() };
+            let order = Order::latest(Ecosystem::Npm, "a");
             excuse(&Trial { order, install, refused_connections: 0, launch: Some(launch), cap: None }, declared)
                 .map_or("none", PackageReason::as_str)
         };

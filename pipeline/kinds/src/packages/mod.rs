@@ -1,7 +1,6 @@
 //! The census of npm and PyPI packages. The sandbox only records; every verdict is made here, from that record.
 
 mod causes;
-mod executable;
 mod frame;
 pub mod load;
 mod observe;
@@ -9,6 +8,7 @@ mod phrases;
 mod readme;
 mod row;
 mod signals;
+mod start;
 mod steps;
 
 use census_catalogue::{Catalogue, Service, packages::PackageDetails, providers::github, service};
@@ -20,10 +20,10 @@ use census_model::{
 };
 use census_protocol::{Machine, Script, Scripted};
 use census_toolset::Tool;
-pub use executable::executable;
 pub use frame::ListedPackage;
 use observe::{Seen, observe};
-pub use row::{Package, PackageReason, Reason, State, Step};
+pub use row::{Package, PackageReason, Reason, StartedWith, State, Step};
+pub use start::Start;
 
 use crate::{
     Job, Kind, Occasion, Profile, Ranking, Report, Served, ServiceOffer, Supports, UnusablePlan,
@@ -67,6 +67,7 @@ impl Kind for Packages {
             "ecosystem",
             "install",
             "start",
+            "started_with",
             "handshake",
             "tools_list",
             "schemas",

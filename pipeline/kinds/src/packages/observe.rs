@@ -12,9 +12,10 @@ use census_protocol::{Finding, ScriptContext};
 use census_toolset::Tool;
 
 use super::{
-    ListedPackage, Package, Reason, State, Step, causes, load,
+    ListedPackage, Package, Reason, StartedWith, State, Step, causes, load,
     readme::{self, Documented},
     signals::{self, Advisories, Repository},
+    start,
     steps::{self, Judged},
 };
 use crate::{Job, Served, row::Assessment};
@@ -36,6 +37,10 @@ pub(super) async fn observe(context: ScriptContext<'_>, job: Job<'_>, listed: Li
     let mut seen =
         Seen { listed, order, trial: None, finding: None, advisories: None, repository: Repository::default() };
     if invocation.sandbox.is_some() {
+        // The frame did not keep these arguments, so the start that this method would judge is not in the evidence.
+        if seen.listed.declared.has_runtime_arguments && start::was_read_in_part(&seen.listed.declared, job) {
+            return Err(Skip::NotObserved);
+        }
         let trial = context.try_package(seen.order.clone()).await.ok_or(Skip::NotObserved)?;
         if let Some(launch) = &trial.launch {
             seen.finding = Some(steps::replay(launch, &invocation.tool_version, job.method())?);
@@ -58,7 +63,16 @@ fn order_for(listed: &ListedPackage) -> Result<Order, Skip> {
         None if listed.declared.has_other_index => return Err(Skip::OtherIndex),
         None => return Err(Skip::UnusablePackageName),
     };
-    Ok(Order { ecosystem, name, version: listed.version.clone(), arguments: listed.declared.arguments.clone() })
+    let declared = &listed.declared;
+    Ok(Order {
+        ecosystem,
+        name,
+        version: listed.version.clone(),
+        arguments: declared.arguments.clone(),
+        environment: declared.environment.clone(),
+        extras: declared.extras.clone(),
+        entry_point: declared.entry_point.clone(),
+    })
 }
 
 impl Seen {
@@ -162,6 +176,19 @@ impl Seen {
             stars: self.repository.stars.or(framed.and_then(|state| state.stars)),
             archived: self.repository.archived.or(framed.and_then(|state| state.archived)),
             last_push: framed.and_then(|state| state.pushed_at),
+            started_with: self.started_with(job),
+        }
+    }
+
+    fn started_with(&self, job: Job<'_>) -> Option<StartedWith> {
+        if !job.method().starts_packages_as_listed {
+            None
+        } else if self.finding.is_none() {
+            Some(StartedWith::NotStarted)
+        } else if start::was_read_in_part(&self.listed.declared, job) {
+            Some(StartedWith::FixedArguments)
+        } else {
+            Some(StartedWith::Listing)
         }
     }
 

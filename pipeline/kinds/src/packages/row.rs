@@ -80,6 +80,16 @@ vocabulary! {
     }
 }
 
+vocabulary! {
+    /// What a package was started with.
+    StartedWith {
+        Listing = "listing": "all that its listing fixes and the sandbox allows",
+        FixedArguments = "fixed_arguments": "only its fixed arguments, as in method 1, from whose evidence the row was \
+            regraded. Any variables and environment in its listing were not tried",
+        NotStarted = "not_started": "no start was recorded",
+    }
+}
+
 columns! {
     /// What the census says of one version of a package.
     #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -155,5 +165,8 @@ columns! {
         pub archived: Option<bool>,
         /// The last push to its repository, as the frame has it.
         pub last_push: Option<Timestamp>,
+        /// What it was started with. Method 1 does not have this field.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub started_with: Option<StartedWith>,
     }
 }

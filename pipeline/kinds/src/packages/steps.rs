@@ -10,7 +10,7 @@ use census_model::{
 use census_protocol::{self as protocol, Conclusion, Finding, Input, Machine as _, Need, Piped};
 use census_toolset::Tool;
 
-use super::{PackageReason, Reason, State, Step, causes, executable, load};
+use super::{PackageReason, Reason, Start, State, Step, causes, load};
 use crate::row::KindReason;
 
 pub(super) struct Judged {
@@ -121,7 +121,7 @@ pub(super) fn judge(trial: &Trial, finding: Option<&Finding>, declared: &Declare
         return Judged::excused(Stage::Install, reason);
     };
     let (Some(launch), Some(finding)) = (&trial.launch, finding) else {
-        let excuse = capped(trial).or(executable(installed, &trial.order.name).err());
+        let excuse = capped(trial).or(Start::of(installed, &trial.order).err());
         return Judged::excused(Stage::Start, excuse.unwrap_or(PackageReason::SandboxEnded));
     };
     let list_status = finding.tools.as_ref().map(|list| list.status);

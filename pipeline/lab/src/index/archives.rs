@@ -29,6 +29,9 @@ pub(super) fn wheel(package: &MadePackage) -> Vec<u8> {
     if !package.command.is_empty() {
         files.push(TextFile { path: format!("{stem}.data/scripts/{name}"), text: package.command.clone() });
     }
+    if let Some(text) = package.manifest["module"].as_str() {
+        files.push(TextFile { path: format!("{}.py", name.replace('-', "_")), text: text.to_owned() });
+    }
 
     // RECORD lists every file and itself, here with no hash and no size.
     let record_path = format!("{stem}.dist-info/RECORD");
@@ -47,6 +50,10 @@ fn wheel_metadata(package: &MadePackage) -> String {
         for name in dependencies.keys() {
             metadata.push_str(&format!("Requires-Dist: {name}\n"));
         }
+    }
+    for (extra, dependency) in package.manifest["extras"].as_object().into_iter().flatten() {
+        let name = dependency.as_str().unwrap_or_default();
+        metadata.push_str(&format!("Provides-Extra: {extra}\nRequires-Dist: {name}; extra == '{extra}'\n"));
     }
     metadata.push('\n');
     metadata.push_str(&package.readme);

@@ -1,6 +1,7 @@
 //! An npm and a PyPI index of made-up packages, with their files on another origin, and OSV and GitHub beside them.
 
 mod archives;
+mod listed;
 mod signals;
 
 use std::{
@@ -26,8 +27,8 @@ pub struct MadePackage {
     /// The text of its one command, with its `#!` line. Empty for a library.
     pub command: String,
     pub readme: String,
-    /// More members of `package.json`. For PyPI, only the names in `dependencies` count, and `sdist` withholds the
-    /// wheel.
+    /// More members of `package.json`. For PyPI, the names in `dependencies` count, `extras` maps each extra to its one
+    /// dependency, `module` is the text of a module named like the package, and `sdist` withholds the wheel.
     pub manifest: Value,
 }
 

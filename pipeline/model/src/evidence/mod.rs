@@ -15,8 +15,8 @@ pub use reach::{ReachAnswer, ReachEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use trial::{
-    Cap, Caps, Dependency, Ecosystem, Install, Installed, Launch, Load, Noise, Order, PipedExchange, SandboxFacts,
-    Trial,
+    Cap, Caps, Dependency, Ecosystem, EntryPoint, Install, Installed, Launch, Load, Noise, Order, PipedExchange,
+    SandboxFacts, Trial,
 };
 
 use crate::{KindName, schema_tag};

@@ -55,6 +55,40 @@ pub struct Order {
     pub version: Option<String>,
     /// For the package's own command.
     pub arguments: Vec<String>,
+    /// For the package alone. The installer and the supervisor never have it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub environment: BTreeMap<String, String>,
+    /// The optional parts of a Python package that are installed with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extras: Vec<String>,
+    /// Absent if the command is picked from those that the package installs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry_point: Option<EntryPoint>,
+}
+
+impl Order {
+    /// The latest version, with nothing else.
+    pub fn latest(ecosystem: Ecosystem, name: &str) -> Self {
+        Self {
+            ecosystem,
+            name: name.to_owned(),
+            version: None,
+            arguments: Vec::new(),
+            environment: BTreeMap::new(),
+            extras: Vec::new(),
+            entry_point: None,
+        }
+    }
+}
+
+/// What a listing says is run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EntryPoint {
+    /// The package's command of this name if it installs one, and otherwise a subcommand of its usual one.
+    Command(String),
+    /// A module for `python -m`.
+    Module(String),
 }
 
 vocabulary! {

@@ -19,7 +19,7 @@ use std::{
 
 use census_kinds::{
     AnyKind, Rules,
-    packages::{Packages, executable, load},
+    packages::{Packages, Start, load},
 };
 use census_model::evidence::{Cap, Caps, Ecosystem, Install, Launch, Load, Order};
 use census_net::stdio::{Process, StdioClient};
@@ -97,16 +97,13 @@ fn supervise() -> io::Result<()> {
     watch::start(instructions.caps);
 
     let install = install::install(&instructions)?;
-    let command = match &install.installed {
-        Some(installed) => executable(installed, &instructions.order.name).ok().map(String::from),
-        None => None,
-    };
+    let start = install.installed.as_ref().and_then(|installed| Start::of(installed, &instructions.order).ok());
     watch::enforce(instructions.caps);
     Report::Installed(install).send()?;
 
     let is_proxy_closed = matches!(input.next(), Some(Ok(_)));
-    if is_proxy_closed && let Some(command) = command {
-        launch(&instructions, &command)?;
+    if is_proxy_closed && let Some(start) = start {
+        launch(&instructions, &start)?;
     }
     Report::Done.send()
 }
@@ -120,7 +117,7 @@ impl Instructions {
         }
     }
 
-    /// `program` under the hard limits, with all the environment that anything in the sandbox gets.
+    /// `program` under the hard limits, with the environment that everything in the sandbox gets.
     fn limited_command(&self, program: &str) -> Command {
         let caps = serde_json::to_string(&self.caps).unwrap_or_default();
         let runtime_folder = Path::new(&self.installer.runtime).parent().unwrap_or(Path::new("/")).display();
@@ -130,17 +127,29 @@ impl Instructions {
         command.env("HOME", HOME).env("LANG", "C.UTF-8").env("NO_COLOR", "1");
         command
     }
+
+    /// The listing's environment is set only once the limits hold. On the process that applies them, a variable of the
+    /// dynamic loader could run the package's code before they do.
+    fn server_command(&self, start: &Start) -> Command {
+        let program = format!("{}/{}", self.bin_folder(), start.command);
+        let mut command = if self.order.environment.is_empty() {
+            self.limited_command(&program)
+        } else {
+            let mut env = self.limited_command("/usr/bin/env");
+            env.args(self.order.environment.iter().map(|(name, value)| format!("{name}={value}"))).arg(program);
+            env
+        };
+        command.args(&start.arguments);
+        command
+    }
 }
 
-fn launch(instructions: &Instructions, command: &str) -> io::Result<()> {
+fn launch(instructions: &Instructions, start: &Start) -> io::Result<()> {
     let method = Rules::of(AnyKind::of(&Packages), instructions.method_version).map_err(io::Error::other)?.method;
-    let start = || {
-        let mut server = instructions.limited_command(&format!("{}/{command}", instructions.bin_folder()));
-        Process::start(server.args(&instructions.order.arguments), method)
-    };
+    let start_server = || Process::start(&mut instructions.server_command(start), method);
     let timeout = Duration::from_millis(instructions.caps.answer_ms.into());
     let (mut client, conclusion) =
-        StdioClient::converse(&start, method, DISCOVERY_WAIT, timeout).map_err(io::Error::other)?;
+        StdioClient::converse(&start_server, method, DISCOVERY_WAIT, timeout).map_err(io::Error::other)?;
     let batches = match &conclusion {
         Conclusion::Measured(finding) => load::batches(finding),
         Conclusion::Skipped(_) => Vec::new(),

@@ -26,11 +26,14 @@ pub(super) fn commands(instructions: &Instructions) -> Vec<Command> {
     let mut create = instructions.limited_command(&installer.program);
     create.args(["venv", "--quiet", "--python", &installer.runtime, VIRTUAL_ENV]).args(COMMON_OPTIONS);
 
-    let Order { name, version, .. } = &instructions.order;
-    let requirement = match version {
-        Some(version) => format!("{name}=={version}"),
-        None => name.clone(),
-    };
+    let Order { name, version, extras, .. } = &instructions.order;
+    let mut requirement = name.clone();
+    if !extras.is_empty() {
+        requirement += &format!("[{}]", extras.join(","));
+    }
+    if let Some(version) = version {
+        requirement += &format!("=={version}");
+    }
     let mut install = instructions.limited_command(&installer.program);
     // Building from source would run the package's code while the proxy is open.
     install.args(["pip", "install", "--only-binary=:all:", "--python", VIRTUAL_ENV]).args(COMMON_OPTIONS);
@@ -44,7 +47,7 @@ pub(super) fn installed(order: &Order) -> Option<Installed> {
     let metadata = read_text(own.folder.join("METADATA"))?.replace("\r\n", "\n");
     let (headers, readme) = metadata.split_once("\n\n").unwrap_or((&metadata, ""));
     let values_after = |prefix: &'static str| headers.lines().filter_map(move |line| line.strip_prefix(prefix));
-    let requirements = values_after("Requires-Dist: ").filter(|requirement| !requirement.contains("extra =="));
+    let requirements = values_after("Requires-Dist: ").filter(|requirement| is_wanted(requirement, &order.extras));
     let direct: BTreeSet<_> = requirements.map(normalized_name).collect();
     let dependencies = distributions.into_iter().map(|(name, distribution)| Dependency {
         direct: direct.contains(&name),
@@ -61,6 +64,13 @@ pub(super) fn installed(order: &Order) -> Option<Installed> {
         lacks_optional_part: false,
         dependencies: dependencies.collect(),
     })
+}
+
+/// Whether a line of `Requires-Dist` holds for the package as such, or for one of the extras that were ordered.
+fn is_wanted(requirement: &str, extras: &[String]) -> bool {
+    let Some((_, marker)) = requirement.split_once("extra ==") else { return true };
+    let needed = normalized_name(marker.trim_start_matches([' ', '"', '\'']));
+    extras.iter().any(|extra| normalized_name(extra) == needed)
 }
 
 struct Distribution {

@@ -4,12 +4,11 @@
 //! and keys in snake case.
 
 use census_model::{
-    endpoint::MAX_URL_BYTES,
     frame::{DeclaredHeader, Entry, Package, Remote},
     json::Json,
 };
 
-use crate::row::{Recency, UnusableRow, Version, remote, text};
+use crate::row::{Recency, UnusableRow, Version, fill_defaults, remote, text};
 
 /// The key under `_meta` of what the registry itself says of a server.
 const OFFICIAL: &str = "io.modelcontextprotocol.registry/official";
@@ -66,18 +65,6 @@ fn read_remote(listed: Json<'_>) -> Remote {
     let headers = headers.into_iter().flat_map(Json::items).map(read_header).collect();
     let filled = remote(&fill_defaults(&url, variables), transport, headers);
     Remote { url, ..filled }
-}
-
-fn fill_defaults(template: &str, variables: Option<Json<'_>>) -> String {
-    let mut url = template.to_owned();
-    for (name, variable) in variables.into_iter().flat_map(Json::members) {
-        let Some(value) = text(member(variable, &["value", "default"])) else { continue };
-        // Defaults that name each other could otherwise grow without bound.
-        if value.len() <= MAX_URL_BYTES && url.len() <= MAX_URL_BYTES {
-            url = url.replace(&format!("{{{name}}}"), &value);
-        }
-    }
-    url
 }
 
 fn read_header(header: Json<'_>) -> DeclaredHeader {
