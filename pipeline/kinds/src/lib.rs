@@ -20,7 +20,7 @@ mod wording;
 pub use kind::{
     AnyKind, Job, Kind, Observed, Profile, Ranking, Report, ServiceOffer, Supports, UnknownKind, UnusablePlan,
 };
-pub use replay::{Evidence, Graded, History, Invocations, ListWatcher, ReplayError, Replayer, Standing};
+pub use replay::{Evidence, FirstAnswers, Graded, History, Invocations, ListWatcher, ReplayError, Replayer, Standing};
 pub use row::{AnyRow, Outcome, Row, RowError, Served, Tone};
 pub use rules::{Rules, UnknownMethod};
 pub use stored::{ForeignWord, complete_schema};

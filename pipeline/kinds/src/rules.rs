@@ -1,7 +1,11 @@
 //! A kind of census under one of its methods. It is read from a record or a run folder, and passed down from there.
 
 use census_catalogue::FrameRules;
-use census_model::{Method, Term, evidence::Format};
+use census_model::{
+    Method, Term,
+    evidence::{Format, Limits},
+};
+use census_protocol::quota::QuotaRules;
 
 use crate::AnyKind;
 
@@ -36,6 +40,14 @@ impl Rules {
     /// The states that a record counts, zeros included. One that a later method added would alter its figures.
     pub fn states(self) -> Vec<Term> {
         self.kind.states().into_iter().filter(|state| self.method.includes(state.since)).collect()
+    }
+
+    /// `None` if no quota is waited for. A package asks services only for signals, which are unknown if they fail.
+    pub fn quota_rules(self, limits: &Limits) -> Option<QuotaRules> {
+        if self.kind.supports.packages {
+            return None;
+        }
+        QuotaRules::of(self.method, limits)
     }
 
     /// The part that the frame and the plan need.

@@ -38,7 +38,7 @@ pub use changing::Changing;
 pub use corpus::{Corpus, Misconduct, Running, specimen::Specimen};
 pub use explorer::Explorer;
 pub use flawed::Flawed;
-pub use fleet::{Fleet, FleetShape, Network};
+pub use fleet::{Fleet, FleetShape, Network, Quota};
 pub use hub::{Hub, HubFault};
 pub use index::{Index, MadePackage};
 pub use logged::Logged;

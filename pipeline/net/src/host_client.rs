@@ -59,13 +59,15 @@ struct OpenLink {
 pub struct HostClient {
     next_start: Instant,
     requests: u32,
+    /// How many intervals lie between the starts of requests.
+    slowdown: u32,
     /// Boxed, since a probe keeps a client for every host and a link for few.
     open: Option<Box<OpenLink>>,
 }
 
 impl HostClient {
     pub fn new(first_start: Instant) -> Self {
-        Self { next_start: first_start, requests: 0, open: None }
+        Self { next_start: first_start, requests: 0, slowdown: 1, open: None }
     }
 
     /// The earliest start of the next request.
@@ -74,8 +76,13 @@ impl HostClient {
     }
 
     /// Holds the next request back, as a server has asked.
-    pub(crate) fn back_off(&mut self, wait: Duration) {
+    pub fn back_off(&mut self, wait: Duration) {
         self.next_start = self.next_start.max(Instant::now() + wait);
+    }
+
+    /// From the next request on, leaves this many intervals after each.
+    pub fn set_slowdown(&mut self, intervals: u32) {
+        self.slowdown = intervals;
     }
 
     /// Drops a wait that a server asked for, when the caller sees to that wait in another way.
@@ -113,7 +120,7 @@ impl HostClient {
             self.wait_for_next_start().await;
             let Transmission { started, connection, response } = open.link.send(&wire, timing).await?;
             // The host sees a request only once it is connected, so the pause counts from then.
-            self.next_start = connection.sent_at(started) + timing.interval;
+            self.next_start = connection.sent_at(started) + timing.interval * self.slowdown;
             let was_lost = response.as_ref().is_err_and(|failure| failure.ending == Ending::ConnectionLost);
             if was_lost && connection == Connection::Reused {
                 // A server may close an idle connection just as we use it. That is no verdict, so connect anew.

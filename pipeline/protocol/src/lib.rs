@@ -20,6 +20,7 @@ mod opt_outs;
 mod piped;
 mod policy;
 mod query;
+pub mod quota;
 mod redirect;
 mod refusal;
 mod reply;

@@ -35,7 +35,7 @@ pub enum Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// `None` for robots.txt, which an observation only cites.
+    /// `None` for robots.txt, which an observation only cites, and for a spent quota, which no machine sees.
     pub fn of(observation: &'a Observation) -> Option<Self> {
         Some(match observation {
             Observation::Lookup(lookup) => Self::Lookup(lookup),
@@ -43,7 +43,7 @@ impl<'a> Input<'a> {
             Observation::Exchange(exchange) => Self::Exchange(exchange),
             Observation::Stream(received) => Self::Stream(received),
             Observation::Trial(trial) => Self::Trial(trial),
-            Observation::Robots(_) => return None,
+            Observation::Robots(_) | Observation::QuotaSpent(_) => return None,
         })
     }
 }

@@ -1,4 +1,6 @@
 //! How a server says "not now", and what the census does about it: retry once, or leave the host alone.
+//!
+//! In a probe, a 429 from a host that has answered never gets here: see [`crate::quota`](mod@crate::quota).
 
 use std::time::Duration;
 
@@ -20,9 +22,12 @@ pub fn retry_after(exchange: &Exchange, method: &Method) -> Option<Duration> {
         return Some(Duration::from_secs_f64(seconds.min(u32::MAX.into())));
     }
     let Some(until) = http_date(value) else { return Some(Duration::ZERO) };
-    // A date is measured against the server's own clock where it gives one.
-    let now = exchange.header("date").and_then(http_date).unwrap_or(exchange.received.finished());
-    Some(until.since(now))
+    Some(until.since(server_time(exchange)))
+}
+
+/// A time that a server names is measured against its own clock, where it gives one.
+pub(crate) fn server_time(exchange: &Exchange) -> Timestamp {
+    exchange.header("date").and_then(http_date).unwrap_or(exchange.received.finished())
 }
 
 /// From a `RateLimit` header: the requests that are left, and the time until there are more.

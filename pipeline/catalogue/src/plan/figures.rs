@@ -1,6 +1,6 @@
 //! What a plan's rows add up to.
 
-use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
+use std::{cmp::Reverse, collections::BTreeMap, ops::RangeInclusive, time::Duration};
 
 use census_model::{
     frame::FramedEndpoint,
@@ -60,9 +60,11 @@ fn tally<K: Ord>(keys: impl Iterator<Item = K>) -> BTreeMap<K, u64> {
     counts
 }
 
-/// The time that the busiest host needs if each endpoint takes two requests after robots.txt, as one
-/// that responds or asks for a credential does at the least.
-pub fn least_time(figures: &PlanFigures, host_interval: Duration) -> Duration {
+/// The time that the busiest host needs after robots.txt. An endpoint takes two requests if it is of the modern era or
+/// asks for a credential, and five if it is of the legacy era and issues a session.
+pub fn probe_time(figures: &PlanFigures, host_interval: Duration) -> RangeInclusive<Duration> {
     let endpoints = figures.busiest_host.as_ref().map_or(0, |busiest| busiest.endpoints);
-    host_interval.saturating_mul(u32::try_from(endpoints * 2).unwrap_or(u32::MAX))
+    let time =
+        |requests_each| host_interval.saturating_mul(u32::try_from(endpoints * requests_each).unwrap_or(u32::MAX));
+    time(2)..=time(5)
 }

@@ -18,7 +18,7 @@ use census_model::{
     reach::SignalReading,
 };
 pub use control::{Control, endpoints_sha256};
-pub use figures::{count_all, least_time};
+pub use figures::{count_all, probe_time};
 use standing::Mentions;
 
 use crate::{Catalogue, FrameRules, providers::Contents, reach::Subjects};

@@ -41,8 +41,8 @@ impl Plan {
         }
         let run = Run::open_to_change(&self.run)?;
         let summary = block_on(Census::new(&run, &Progress::default()).plan(&settings))?;
-        let least_time = render::least_time(&summary, configured_host_interval(config));
-        self.format.print(&summary, |summary| render::plan(&summary.plan) + &least_time)
+        let probe_time = render::probe_time(&summary, configured_host_interval(config));
+        self.format.print(&summary, |summary| render::plan(&summary.plan) + &probe_time)
     }
 }
 

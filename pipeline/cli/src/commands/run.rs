@@ -97,7 +97,7 @@ fn resume(run: &Run, settings: Settings, partial: Partial) -> Result<ProbeSummar
             Completed::Frame(summary) => print_error(&render::frame(&summary.frame)),
             Completed::Plan(summary) => {
                 print_error(&render::plan(&summary.plan));
-                print_error(&render::least_time(summary, host_interval));
+                print_error(&render::probe_time(summary, host_interval));
             }
         }
     };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use census_model::{
-    evidence::{Ending, Exchange, HttpMethod, Observation, Received, RobotsRead, Trial},
+    evidence::{Ending, Exchange, HttpMethod, Observation, QuotaSpent, Received, RobotsRead, Trial},
     json::Json,
     text::one_line,
 };
@@ -25,6 +25,7 @@ pub(super) fn observation(seen: &Observation, robots: &[Arc<RobotsRead>]) -> Str
         Observation::HostStopped(cause) => {
             format!("  The host had stopped the prober with this answer:\n{}", exchange(cause))
         }
+        Observation::QuotaSpent(spent) => spent_quota(spent),
         Observation::Robots(key) => {
             let steps = robots.iter().filter(|read| read.key == *key).flat_map(|read| &read.observations);
             // In a crafted release, a read could refer to itself.
@@ -35,6 +36,15 @@ pub(super) fn observation(seen: &Observation, robots: &[Arc<RobotsRead>]) -> Str
         Observation::Trial(trial) => sandbox_run(trial),
         Observation::Stream(received) => format!("    < on the stream{}", timing_and_body(received)),
     }
+}
+
+fn spent_quota(spent: &QuotaSpent) -> String {
+    let mut text = exchange(&spent.refusal);
+    text += &format!("  The host's quota was spent: {}", spent.decision.meaning());
+    if spent.wait_ms > 0 {
+        text += &format!(" of {}", humantime::format_duration(spent.wait()));
+    }
+    text + "\n"
 }
 
 fn sandbox_run(trial: &Trial) -> String {

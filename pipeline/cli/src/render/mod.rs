@@ -24,7 +24,7 @@ pub use frame::frame;
 pub use life::lives;
 pub use ranking::costs;
 pub use release::{proofs, published, release, site, standing, uploaded};
-pub use stages::{least_time, measurements, plan, probe_summary};
+pub use stages::{measurements, plan, probe_summary, probe_time};
 pub use table::table;
 pub use trend::trend;
 pub use verification::report;

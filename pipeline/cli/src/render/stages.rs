@@ -26,8 +26,8 @@ pub fn plan(plan: &PlanFigures) -> String {
     heading + &table(rows) + &ranking::details(plan)
 }
 
-/// The line that says how long the probe of the busiest host must take.
-pub fn least_time(PlanSummary { kind, plan, .. }: &PlanSummary, host_interval: Duration) -> String {
+/// The line that says how long the probe of the busiest host takes.
+pub fn probe_time(PlanSummary { kind, plan, .. }: &PlanSummary, host_interval: Duration) -> String {
     // Other kinds need not make a request for each line of their plan.
     if !kind_of(kind).asks_mcp_endpoints {
         return String::new();
@@ -35,11 +35,13 @@ pub fn least_time(PlanSummary { kind, plan, .. }: &PlanSummary, host_interval: D
     let Some(busiest) = &plan.busiest_host else {
         return String::new();
     };
-    let least = humantime::format_duration(census_catalogue::plan::least_time(plan, host_interval));
+    let time = census_catalogue::plan::probe_time(plan, host_interval);
+    let least = humantime::format_duration(*time.start());
+    let most = humantime::format_duration(*time.end());
     let interval = humantime::format_duration(host_interval);
     let endpoints = counted(busiest.endpoints, "endpoint");
     format!(
-        "  The probe takes at least {least}: {} has {endpoints}, at two requests or more each, {interval} apart.\n",
+        "  The probe takes about {least} to {most}: {} has {endpoints}, at two to five requests each, {interval} apart.\n",
         busiest.host
     )
 }

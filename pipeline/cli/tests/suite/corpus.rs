@@ -43,6 +43,6 @@ fn every_specimen_gets_its_row() {
         ["reachable", "negotiated", "auth", "contract_read"].map(|reading| row[reading].as_str().unwrap()).join(" ")
     };
     assert_eq!(readings("https"), "yes yes no yes");
-    assert_eq!(readings("list-429"), "yes yes unknown unknown");
+    assert_eq!(readings("quota-before-list"), "yes yes no yes");
     assert_eq!(readings("handshake-silent"), "unknown unknown unknown unknown");
 }

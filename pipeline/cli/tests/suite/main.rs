@@ -24,6 +24,7 @@ mod mistakes;
 mod our_faults;
 mod packages;
 mod publishing;
+mod quotas;
 mod read_back;
 mod readme;
 mod real_data;

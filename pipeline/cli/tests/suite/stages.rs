@@ -51,7 +51,7 @@ fn a_plan_says_what_it_left_out_and_how_long_the_probe_must_take() {
     let gateway = (0..30).map(|n| format!("https://gateway.example/{n}\n"));
     scratch.write("urls.txt", gateway.collect::<String>() + "https://{tenant}.example/mcp\n");
     scratch.ok("frame run --from urls.txt");
-    scratch.run("plan run").exits(0).stdout_has("at least 1m: gateway.example has 30 endpoints");
+    scratch.run("plan run").exits(0).stdout_has("about 1m to 2m 30s: gateway.example has 30 endpoints");
     let plan = scratch.ok("plan run --top 10% --seed 7 --json").json();
     assert_eq!(plan["plan"]["excluded"], serde_json::json!({"beyond_top": 27, "url_template": 1}));
     assert_eq!(scratch.rows("run/plan/plan.jsonl.gz").len(), 3);

@@ -69,6 +69,10 @@ pub(super) async fn run(context: Arc<Context>, job: Job, permit: HostPermit) -> 
             }
             None
         }
+        Ok(Err(DriveError::Quota(spent))) => {
+            attempt.observations.push(Observation::QuotaSpent(spent));
+            None
+        }
         Ok(Err(DriveError::Journal(error))) => return Err(error),
         Ok(Err(DriveError::Fault(fault))) => Some(fault),
         Err(_) => Some(Fault::Bug("a conversation panicked".to_owned())),

@@ -2,13 +2,13 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use census_kinds::{Invocations, Rules};
+use census_kinds::{FirstAnswers, Invocations, Rules};
 use census_model::{
     evidence::{Attempt, Invocation},
     plan::Planned,
 };
 use census_net::{MemoryBudget, Network, Timing};
-use census_protocol::AccessPolicy;
+use census_protocol::{AccessPolicy, quota::QuotaRules};
 use census_sandbox::Sandbox;
 use tokio::time::Instant;
 use url::Url;
@@ -38,6 +38,10 @@ pub(super) struct Context {
     pub memory: MemoryBudget,
     /// For each origin, a robots.txt that an earlier invocation read and that still serves.
     pub earlier_robots: HashMap<String, EventRef>,
+    /// What hosts answered in earlier invocations.
+    pub earlier_answers: FirstAnswers,
+    /// `None` if no quota is waited for.
+    pub quota_rules: Option<QuotaRules>,
     pub permits: PermitSender,
 }
 

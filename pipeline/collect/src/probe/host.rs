@@ -7,13 +7,16 @@ use std::sync::Arc;
 
 use census_model::{
     Timestamp,
-    evidence::{Body, Exchange, Lookup, RobotsRead},
+    evidence::{Body, Exchange, Lookup, QuotaSpent, RobotsRead},
 };
 use census_net::HostClient;
 use census_protocol::Robots;
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::scheduler::{HostId, Priority};
+use super::{
+    quota::Quota,
+    scheduler::{HostId, Priority},
+};
 use crate::journal::EventRef;
 
 /// A reading of robots.txt, what it came to, and where the journal has it.
@@ -62,6 +65,8 @@ pub(super) struct HostState {
     robots: Vec<KnownRobots>,
     pending_robots: Vec<PendingRobots>,
     stop: Option<Box<Stop>>,
+    /// Set once it has answered for an endpoint, if quotas are waited for.
+    pub quota: Option<Box<Quota>>,
     /// How many outages there had been when it was last used.
     pub outages_seen: u32,
 }
@@ -69,7 +74,7 @@ pub(super) struct HostState {
 impl HostState {
     pub fn new(client: HostClient) -> Self {
         let robots = Vec::with_capacity(1);
-        Self { client, lookup: None, robots, pending_robots: Vec::new(), stop: None, outages_seen: 0 }
+        Self { client, lookup: None, robots, pending_robots: Vec::new(), stop: None, quota: None, outages_seen: 0 }
     }
 
     pub fn stop(&mut self, cause: &Exchange, until: Option<Timestamp>) {
@@ -83,6 +88,14 @@ impl HostState {
     pub fn stopped_by(&self, now: Timestamp) -> Option<&Exchange> {
         let stop = self.stop.as_ref()?;
         if stop.until.is_none_or(|until| now < until) { Some(&stop.cause) } else { None }
+    }
+
+    /// Fails once the probe has given up waiting for the host's quota.
+    pub fn check_quota(&self) -> Result<(), Box<QuotaSpent>> {
+        match self.quota.as_ref().and_then(|quota| quota.given_up()) {
+            Some(spent) => Err(Box::new(spent.clone())),
+            None => Ok(()),
+        }
     }
 
     pub fn known_robots(&self, origin: &str, is_second_try: bool) -> Option<&KnownRobots> {

@@ -4,7 +4,8 @@
 //!
 //! 1. `state` replays the journal, and says that an attempt is due.
 //! 2. `engine` queues it with the `scheduler`, which grants it the permit for its `host`.
-//! 3. `attempt` picks its machine, and the `driver` meets that machine's needs from the network.
+//! 3. `attempt` picks its machine, and the `driver` meets that machine's needs from the network. If the host's
+//!    `quota` is spent, the driver waits, or ends the attempt so that it is queued again.
 //! 4. If the network failed, `outage` holds the attempt until it is clear that the failure was not ours.
 //! 5. The `grader` replays its evidence into a row, and appends it to the journal.
 //! 6. When nothing more is due, `seal` writes the rows and the evidence files.
@@ -18,6 +19,7 @@ mod grader;
 mod host;
 mod merge;
 mod outage;
+mod quota;
 mod scheduler;
 mod seal;
 mod settings;

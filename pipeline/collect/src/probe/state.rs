@@ -4,7 +4,7 @@
 
 use std::{collections::HashMap, fmt::Display, path::Path, sync::Arc, time::Duration};
 
-use census_kinds::{Graded, Invocations, Replayer, Rules, Standing};
+use census_kinds::{FirstAnswers, Graded, Invocations, Replayer, Rules, Standing};
 use census_model::{
     Digest, Progress, Timestamp,
     evidence::{Attempt, Cause, Invocation, ProbeEvent, RobotsKey, RobotsRead, Shard},
@@ -82,6 +82,8 @@ pub(super) struct ProbeState {
     pub general_events: Vec<EventRef>,
     /// For each origin, a robots.txt that an earlier invocation read and that still serves.
     pub earlier_robots: HashMap<String, EventRef>,
+    /// What hosts answered in earlier invocations.
+    pub earlier_answers: FirstAnswers,
     pub witnesses: Witnesses,
 }
 
@@ -125,6 +127,7 @@ impl ProbeState {
             endpoints: reader.endpoints,
             general_events: reader.general_events,
             earlier_robots: reader.good_robots,
+            earlier_answers: reader.first_answers,
             witnesses: reader.witnesses,
         }))
     }
@@ -133,7 +136,10 @@ impl ProbeState {
     pub fn begin(&mut self, invocation: &Invocation) -> Result<Vec<Job>, FileError> {
         let earlier = self.invocations.clone();
         Arc::make_mut(&mut self.invocations).add(invocation.clone()).map_err(|why| self.journal.fault(why))?;
-        let jobs: Vec<_> = self.indices(invocation.shard).filter_map(|index| self.due(index, &invocation.id)).collect();
+        let mut jobs: Vec<_> =
+            self.indices(invocation.shard).filter_map(|index| self.due(index, &invocation.id)).collect();
+        // An endpoint that always says 429 would otherwise close its host to the same others in every invocation.
+        jobs.sort_by_key(|job| self.standing(job.index).map_or(0, |standing| standing.quota_refusals));
         if jobs.is_empty() && !earlier.all().is_empty() {
             self.invocations = earlier;
             return Ok(jobs);
@@ -185,6 +191,7 @@ struct JournalReader<'a> {
     general_events: Vec<EventRef>,
     all_robots: HashMap<RobotsKey, EventRef>,
     good_robots: HashMap<String, EventRef>,
+    first_answers: FirstAnswers,
     witnesses: Witnesses,
 }
 
@@ -197,6 +204,7 @@ impl<'a> JournalReader<'a> {
             general_events: Vec::new(),
             all_robots: HashMap::new(),
             good_robots: HashMap::new(),
+            first_answers: FirstAnswers::default(),
             witnesses: Witnesses::default(),
         }
     }
@@ -241,6 +249,7 @@ impl<'a> JournalReader<'a> {
         let (invocation, policy) = self.invocations.get(&attempt.invocation).map_err(|why| fault(&why))?;
         events.push(event);
         self.endpoints.record(attempt, graded, invocation, events);
+        self.first_answers.observe(attempt);
         self.witnesses.observe(&attempt.observations, policy);
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The ways in which evidence can fail to hold together.
 
-use census_model::evidence::Cause;
+use census_model::evidence::{Cause, QuotaDecision};
 
 use crate::UnusablePlan;
 
@@ -30,4 +30,10 @@ pub enum ReplayError {
     EarlySecondTry,
     #[error("it never got its second try")]
     MissingSecondTry,
+    #[error("it claims a spent quota, without a 429 from a host that had answered")]
+    UnfoundedQuota,
+    #[error("its decision {0} does not follow from the host's 429 and the waits before it")]
+    WrongQuotaDecision(QuotaDecision),
+    #[error("it sent a request again before the wait for a quota was over")]
+    EarlyRepeat,
 }

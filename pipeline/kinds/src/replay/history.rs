@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use census_model::{
     Timestamp,
-    evidence::{Attempt, Cause, Invocation},
+    evidence::{Attempt, Cause, Invocation, QuotaDecision},
     files::FileError,
     plan::Planned,
     row::Skip,
@@ -14,27 +14,54 @@ use census_protocol::AccessPolicy;
 use super::{Evidence, Graded, Invocations, ReplayError, Replayer};
 use crate::Outcome;
 
+/// How often one invocation sends an endpoint to the back of a queue. The limit on a host's waits comes long before,
+/// unless hosts take turns at refusing it.
+const MAX_REQUEUES: u8 = 64;
+
 /// Where an endpoint stands after its attempts so far.
 #[derive(Debug, Clone)]
 pub struct Standing {
     pub outcome: Outcome,
     /// Set while a second try is owed, to the earliest time for it.
     pub second_try_at: Option<Timestamp>,
+    /// Its last attempt ended its host's turn.
+    pub stopped_host: bool,
+    /// How many of its attempts ended because a request of their own met a spent quota.
+    pub quota_refusals: u8,
+    /// How many times in a row it has gone to the back of the queue.
+    requeues: u8,
+    /// Its last attempt was a second try, or took one up again.
+    was_second_try: bool,
     invocation: Arc<str>,
 }
 
 impl Standing {
     /// The standing after `attempt`, which follows `before`.
     pub fn after(before: Option<&Self>, attempt: &Attempt, graded: Graded, invocation: &Invocation) -> Self {
+        let taken_up = before.filter(|_| attempt.cause == Cause::Requeued);
+        let was_second_try = attempt.cause == Cause::SecondTry || taken_up.is_some_and(|before| before.was_second_try);
         let second_try_at = match graded.second_try {
             // An attempt that was set aside leaves the second try still owed.
             _ if attempt.set_aside.is_some() => before.and_then(|before| before.second_try_at),
-            Some(wait) if attempt.cause != Cause::SecondTry => {
+            Some(wait) if !was_second_try => {
                 Some(attempt.finished.plus(wait.max(invocation.limits.second_try_delay())))
             }
             _ => None,
         };
-        Self { outcome: graded.outcome, second_try_at, invocation: attempt.invocation.as_str().into() }
+        let requeues = match graded.quota {
+            Some(QuotaDecision::Requeue) => taken_up.map_or(0, |before| before.requeues).saturating_add(1),
+            _ => 0,
+        };
+        let was_refused = matches!(graded.quota, Some(QuotaDecision::Requeue | QuotaDecision::GiveUp));
+        Self {
+            outcome: graded.outcome,
+            second_try_at,
+            stopped_host: graded.stops_host,
+            quota_refusals: before.map_or(0, |before| before.quota_refusals).saturating_add(was_refused.into()),
+            requeues,
+            was_second_try,
+            invocation: attempt.invocation.as_str().into(),
+        }
     }
 
     /// Why `invocation` may make another attempt, if it may. The scheduler follows this and replay enforces it,
@@ -54,8 +81,12 @@ impl Standing {
         if skip == Some(Skip::ProberFault) {
             return Ok(Some(Cause::Planned));
         }
+        let is_same_invocation = invocation == &*self.invocation;
+        if is_same_invocation && (1..=MAX_REQUEUES).contains(&self.requeues) {
+            return Ok(Some(Cause::Requeued));
+        }
         // All other causes need the publisher to have run the probe again.
-        if invocation == &*self.invocation {
+        if is_same_invocation {
             return Ok(None);
         }
         if skip.is_some_and(Skip::is_pending) {
@@ -114,13 +145,14 @@ impl<'a> History<'a> {
             // A file is sorted by host, and repeats each robots.txt for every host that needs it.
             if planned.host != host {
                 host = &planned.host;
-                self.replayer.forget_robots();
+                self.replayer.forget_host();
             }
             for read in reads {
                 self.replayer.learn(read);
             }
             let followed = self.follow(current.as_ref(), planned, &attempt);
             current = Some(followed.map_err(|why| file.fault(format!("{}: {why}", planned.endpoint)))?);
+            self.replayer.remember_answers(&attempt);
         }
     }
 

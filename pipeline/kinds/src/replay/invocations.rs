@@ -37,6 +37,11 @@ impl Invocations {
         Rules { method: self.method, ..self.gathered }
     }
 
+    /// The rules under which they were gathered.
+    pub(super) fn gathered(&self) -> Rules {
+        self.gathered
+    }
+
     /// Under the method that gathered it, evidence must match request for request, with nothing missing and nothing
     /// over. Another method may ask for what was never sent, and then goes as far as the evidence does.
     pub(super) fn is_exact(&self) -> bool {

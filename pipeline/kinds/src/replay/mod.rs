@@ -7,6 +7,7 @@ mod error;
 mod evidence;
 mod history;
 mod invocations;
+mod quota;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -18,7 +19,7 @@ use std::{
 
 use census_model::{
     endpoint::host_of,
-    evidence::{Attempt, Exchange, Interruption, Observation, RobotsKey, RobotsRead},
+    evidence::{Attempt, Exchange, Interruption, Invocation, Observation, QuotaDecision, RobotsKey, RobotsRead},
     figures::Window,
     plan::Planned,
     row::Skip,
@@ -29,6 +30,7 @@ pub use error::ReplayError;
 pub use evidence::Evidence;
 pub use history::{History, Standing};
 pub use invocations::Invocations;
+pub use quota::FirstAnswers;
 
 use crate::{Job, Observed, Outcome};
 
@@ -38,6 +40,10 @@ pub struct Graded {
     pub outcome: Outcome,
     /// Set if it deserves a second try, to the wait that the server asked for.
     pub second_try: Option<Duration>,
+    /// The answer that ended it ended its host's turn too.
+    pub stops_host: bool,
+    /// Set if a spent quota ended it.
+    pub quota: Option<QuotaDecision>,
 }
 
 /// Is told of each attempt in turn, with its tool list if that was read whole. An endpoint's last attempt decides.
@@ -48,11 +54,13 @@ pub struct Replayer<'a> {
     invocations: &'a Invocations,
     reads: HashMap<RobotsKey, (Arc<RobotsRead>, OnceLock<Robots>)>,
     watcher: Option<ListWatcher<'a>>,
+    /// Of the attempts at one host so far, if they were gathered with no regard to quotas.
+    first_answers: FirstAnswers,
 }
 
 impl<'a> Replayer<'a> {
     pub fn new(invocations: &'a Invocations) -> Self {
-        Self { invocations, reads: HashMap::new(), watcher: None }
+        Self { invocations, reads: HashMap::new(), watcher: None, first_answers: FirstAnswers::default() }
     }
 
     pub fn watched_by(self, watcher: Option<ListWatcher<'a>>) -> Self {
@@ -63,8 +71,16 @@ impl<'a> Replayer<'a> {
         self.reads.entry(read.key.clone()).or_insert((read, OnceLock::new()));
     }
 
-    fn forget_robots(&mut self) {
+    fn forget_host(&mut self) {
         self.reads.clear();
+        self.first_answers = FirstAnswers::default();
+    }
+
+    /// A regrade can tell a spent quota only by what its host answered for other endpoints.
+    fn remember_answers(&mut self, attempt: &Attempt) {
+        if !self.invocations.is_exact() {
+            self.first_answers.observe(attempt);
+        }
     }
 
     pub fn grade(&self, planned: &Planned, attempt: &Attempt) -> Result<Graded, ReplayError> {
@@ -77,14 +93,20 @@ impl<'a> Replayer<'a> {
         if let Some(watcher) = self.watcher {
             watcher(planned, ended.result.as_ref().ok().and_then(|observed| observed.tools()));
         }
-        Ok(match ended.result {
-            Err(skip) => Graded { outcome: Outcome::skipped(planned, skip), second_try: ended.second_try },
+        let mut second_try = ended.second_try;
+        let outcome = match ended.result {
+            Err(skip) => Outcome::skipped(planned, skip),
             Ok(observed) => {
+                if observed.is_settled() {
+                    second_try = None;
+                } else if observed.tools().is_none() && quota::waited_in_session(attempt) {
+                    second_try = second_try.or(Some(Duration::ZERO));
+                }
                 let window = Window { started: attempt.started, finished: attempt.finished };
-                let second_try = if observed.is_settled() { None } else { ended.second_try };
-                Graded { outcome: Outcome::Measured(observed.row(job, window)), second_try }
+                Outcome::Measured(observed.row(job, window))
             }
-        })
+        };
+        Ok(Graded { outcome, second_try, stops_host: ended.stops_host, quota: quota::final_decision(attempt) })
     }
 
     fn replay(&self, job: Job<'_>, attempt: &Attempt) -> Result<Scripted<Box<dyn Observed>>, ReplayError> {
@@ -93,10 +115,22 @@ impl<'a> Replayer<'a> {
             Some(Interruption::ProberFault(_)) => Skip::ProberFault,
             None => {
                 let mut conversation = self.invocations.rules().kind.conversation(job)?;
-                return self.drive(&mut *conversation, &attempt.observations, &job.invocation.tool_version);
+                match self.drive(&mut *conversation, &attempt.observations, job.invocation)? {
+                    Some(ended) if ended.stops_host && self.missed_a_quota(job, attempt) => Skip::HostRateLimited,
+                    Some(ended) => return Ok(ended),
+                    None => Skip::HostRateLimited,
+                }
             }
         };
         Ok(Scripted { result: Err(skip), second_try: None, stops_host: false })
+    }
+
+    /// Whether the method that gathered an attempt stopped at a quota for which the one that grades it would wait.
+    fn missed_a_quota(&self, job: Job<'_>, attempt: &Attempt) -> bool {
+        let limits = &job.invocation.limits;
+        let Some(rules) = self.invocations.rules().quota_rules(limits) else { return false };
+        let was_waited_for = self.invocations.gathered().quota_rules(limits).is_some();
+        !was_waited_for && self.first_answers.ends_on_spent_quota(attempt, rules)
     }
 
     /// What a reading of robots.txt came to, under the policy of the invocation that made it.
@@ -104,7 +138,8 @@ impl<'a> Replayer<'a> {
         let origin = read.key.origin.parse().map_err(|_| ReplayError::RobotsWithoutOrigin)?;
         let (invocation, policy) = self.invocations.get(&read.invocation)?;
         let mut fetch = RobotsFetch::new(&origin, policy);
-        self.drive(&mut fetch, &read.observations, &invocation.tool_version)
+        let robots = self.drive(&mut fetch, &read.observations, invocation)?;
+        robots.ok_or(ReplayError::UnexpectedObservation(read.observations.len()))
     }
 
     fn robots(&self, key: &RobotsKey) -> Result<&Robots, ReplayError> {
@@ -116,34 +151,44 @@ impl<'a> Replayer<'a> {
         Ok(ruling.get_or_init(|| robots))
     }
 
-    /// Answers each need of the machine with the next observation that fits it.
+    /// Answers each need of the machine with the next observation that fits it. `None` if a spent quota ended it.
     fn drive<T>(
         &self,
         machine: &mut dyn Machine<Outcome = T>,
         observations: &[Observation],
-        tool_version: &str,
-    ) -> Result<T, ReplayError> {
+        invocation: &Invocation,
+    ) -> Result<Option<T>, ReplayError> {
+        let tool_version = &invocation.tool_version;
         let is_exact = self.invocations.is_exact();
         let mut left = observations;
         let mut step = machine.start();
         loop {
             let need = match step {
                 Step::Done(_) if is_exact && !left.is_empty() => return Err(ReplayError::ObservationAfterVerdict),
-                Step::Done(outcome) => return Ok(outcome),
+                Step::Done(outcome) => return Ok(Some(outcome)),
                 Step::Need(need) => need,
             };
             let fitting = left.iter().position(|observation| self.answers(observation, &need, tool_version));
             let index = match fitting {
                 Some(index) if index == 0 || !is_exact => index,
                 _ if is_exact => return Err(ReplayError::UnexpectedObservation(observations.len() - left.len() + 1)),
-                _ => return Ok(machine.abandon()),
+                _ => return Ok(Some(machine.abandon())),
             };
-            let input = match &left[index] {
-                Observation::Robots(key) => Input::Robots(self.robots(key)?),
-                other => Input::of(other).ok_or(ReplayError::UnknownObservation)?,
-            };
-            step = machine.advance(input);
+            let observation = &left[index];
             left = &left[index + 1..];
+            step = match observation {
+                Observation::QuotaSpent(spent) => {
+                    let rules = self.invocations.gathered().quota_rules(&invocation.limits);
+                    quota::check(spent, left.first(), rules.ok_or(ReplayError::UnknownObservation)?)?;
+                    match spent.decision {
+                        QuotaDecision::Repeat => Step::Need(need),
+                        _ if left.is_empty() => return Ok(None),
+                        _ => return Err(ReplayError::ObservationAfterVerdict),
+                    }
+                }
+                Observation::Robots(key) => machine.advance(Input::Robots(self.robots(key)?)),
+                other => machine.advance(Input::of(other).ok_or(ReplayError::UnknownObservation)?),
+            };
         }
     }
 
@@ -153,6 +198,7 @@ impl<'a> Replayer<'a> {
             (Need::Lookup(url), Observation::HostStopped(cause)) => {
                 host_of(url).is_some_and(|host| self.stops(cause, &host))
             }
+            (_, Observation::QuotaSpent(spent)) => quota::fits(spent, need, tool_version),
             (Need::Robots(url), Observation::Robots(key)) => url.origin().ascii_serialization() == key.origin,
             (Need::Send(request), Observation::Exchange(exchange)) => {
                 request.is_recorded_as(&exchange.request, tool_version)

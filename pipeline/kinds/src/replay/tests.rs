@@ -181,7 +181,11 @@ fn probe(planned: &Planned, answers: Vec<Answer>) -> Probed {
         observations,
         set_aside: None,
     };
-    Probed { attempt, reads: live.reads, live: Graded { outcome: live_outcome, second_try: ended.second_try } }
+    Probed {
+        attempt,
+        reads: live.reads,
+        live: Graded { outcome: live_outcome, second_try: ended.second_try, stops_host: ended.stops_host, quota: None },
+    }
 }
 
 fn assert_replay_equals_live(listed_as_sse: bool, answers: Vec<Answer>) {

@@ -1,8 +1,10 @@
 //! Many cheap hosts behind one port, for benchmarks and tests of the scheduler.
 
 mod endpoints;
+mod quota;
 
 use std::{
+    collections::HashMap,
     io,
     net::SocketAddr,
     sync::{
@@ -15,7 +17,8 @@ use std::{
 use serde_json::Value;
 use tokio::task::JoinSet;
 
-use self::endpoints::Endpoints;
+pub use self::quota::Quota;
+use self::{endpoints::Endpoints, quota::Meter};
 use crate::wire::{
     dns::{self, Lookup},
     lock,
@@ -76,6 +79,7 @@ impl Fleet {
             endpoints: Endpoints::new(&shape.tool_lists)?,
             request_counts: shape.endpoints_per_host.iter().map(|_| AtomicUsize::new(0)).collect(),
             network: Mutex::new(Network::Up),
+            meters: Mutex::default(),
             log: RequestLog::default(),
             shape,
         });
@@ -126,6 +130,15 @@ impl Fleet {
         self.hosts.endpoints.changed_percent.store(percent, Ordering::Relaxed);
     }
 
+    /// Gives the host of this number a fresh quota, or none.
+    pub fn set_quota(&self, host: usize, quota: Option<Quota>) {
+        let mut meters = lock(&self.hosts.meters);
+        match quota {
+            Some(quota) => meters.insert(host, Meter::new(quota)),
+            None => meters.remove(&host),
+        };
+    }
+
     /// Changes what becomes of new connections, and of new requests on open ones.
     pub fn set_network(&self, state: Network) {
         *lock(&self.hosts.network) = state;
@@ -137,12 +150,23 @@ struct Hosts {
     endpoints: Endpoints,
     request_counts: Vec<AtomicUsize>,
     network: Mutex<Network>,
+    /// By the number of the host.
+    meters: Mutex<HashMap<usize, Meter>>,
     log: RequestLog,
 }
 
 impl Hosts {
     fn network(&self) -> Network {
         *lock(&self.network)
+    }
+
+    fn serve(&self, host: usize, request: &Request) -> Reply {
+        if !request.seen.is_robots()
+            && let Some(refusal) = lock(&self.meters).get_mut(&host).and_then(Meter::refusal)
+        {
+            return refusal;
+        }
+        self.endpoints.answer(host, request)
     }
 
     /// The 7 of `h7.test`, if the fleet has that host.
@@ -170,7 +194,7 @@ impl Handler for Hosts {
         self.request_counts[host].fetch_add(1, Ordering::Relaxed);
         // A connection that is already open loses the network too.
         match self.admission() {
-            Admission::Serve => self.endpoints.answer(host, request),
+            Admission::Serve => self.serve(host, request),
             Admission::Ignore => Reply::silence(),
             Admission::Close => Reply::hang_up(),
         }

@@ -70,7 +70,7 @@ pub(super) fn answer(name: &str, request: &Request) -> Reply {
         ("open-card-locked-guard", "/.well-known/agent-card.json") => document(json!({"name": name, "skills": []})),
         ("paid", "/.well-known/x402.json") => document(json!({"resources": [{"tool": "get_tides"}]})),
         ("garbled", SERVER_CARD) => Reply::new(200, JSON, r#"{"tools": ["#),
-        ("throttles", _) => Reply::empty(429).header("retry-after", "3600"),
+        ("throttles", _) => Reply::empty(503).header("retry-after", "3600"),
         _ => Reply::empty(404),
     }
 }

@@ -6,8 +6,8 @@ use crate::{
     SESSION_ID,
     corpus::{
         call::Call,
-        conduct::{ends_its_session, exactly},
-        peers::{legacy_with_list, page},
+        conduct::{count, ends_its_session, exactly},
+        peers::{legacy, legacy_with_list, page},
         specimen::Specimen,
     },
     mcp::{self, default_tools, tool},
@@ -202,10 +202,24 @@ pub(super) fn all() -> Vec<Specimen> {
         Specimen::new(
             "list-429",
             "Answers `tools/list` with 429 and an hour's `Retry-After`.",
-            incomplete_list!("rate_limited", null),
+            row!("reason": "host_rate_limited"),
             |call| legacy_with_list(call, |_| Reply::empty(429).header("retry-after", "3600")),
         )
         .conduct(|requests| exactly(requests, 1, "tools/list"))
+        .heavy(),
+        Specimen::new(
+            "quota-before-list",
+            "Answers `tools/list` with 429 three times, as a gateway does whose quota is spent.",
+            complete_list!(),
+            |call| {
+                let is_spent = call.is("tools/list") && count(call.earlier, "tools/list") < 3;
+                if is_spent { Reply::empty(429) } else { legacy(call) }
+            },
+        )
+        .conduct(|requests| {
+            exactly(requests, 4, "tools/list")?;
+            ends_its_session(requests)
+        })
         .heavy(),
     ]
 }

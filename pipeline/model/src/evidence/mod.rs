@@ -3,6 +3,7 @@
 mod exchange;
 mod frame;
 mod probe;
+mod quota;
 mod reach;
 mod trial;
 
@@ -11,6 +12,7 @@ pub use frame::{FileRead, FrameEvent, Item, Page, Walk};
 pub use probe::{
     Attempt, Cause, Interruption, Invocation, Limits, Observation, ProbeEvent, RobotsKey, RobotsRead, Shard,
 };
+pub use quota::{HostAnswer, QuotaDecision, QuotaSpent};
 pub use reach::{ReachAnswer, ReachEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

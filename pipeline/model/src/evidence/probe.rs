@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Exchange, Format, Lookup, Received, SandboxFacts, Trial};
+use super::{Exchange, Format, Lookup, QuotaSpent, Received, SandboxFacts, Trial};
 use crate::{Digest, Method, Timestamp, vocabulary};
 
 /// A line of a file under `evidence/probe/`.
@@ -162,6 +162,8 @@ pub enum Observation {
     Lookup(Lookup),
     /// In place of a lookup: the host had ended its turn with this answer to an earlier request.
     HostStopped(Box<Exchange>),
+    /// In place of any of the others, or before a request is sent again.
+    QuotaSpent(Box<QuotaSpent>),
     Robots(RobotsKey),
     Exchange(Box<Exchange>),
     /// More of an event stream that an earlier exchange opened.
@@ -176,6 +178,7 @@ vocabulary! {
         SecondTry = "second_try": "the attempt before it failed in a way that may pass",
         Redo = "redo": "the publisher asked for rows with that reason to be probed again",
         PolicyChanged = "policy_changed": "the exclusions or the allowed networks had changed",
+        Requeued = "requeued": "the attempt before it met a spent quota, and went to the back of the queue" since Method::V2,
     }
 }
 

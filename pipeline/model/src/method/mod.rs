@@ -48,6 +48,7 @@ impl Method {
             robots_redirects: 5,
             hosts_per_operator: 8,
             longest_wait: Duration::from_secs(60),
+            quota_intervals: None,
         },
         suffix_list: SuffixList::Psl2_1_281,
         tokenizer: Tokenizer::O200kTiktoken0_12_1,
@@ -61,6 +62,7 @@ impl Method {
     pub const V2: &Self = &Self {
         version: 2,
         changes: &["The conversation follows the official clients."],
+        limits: FixedLimits { quota_intervals: Some(900), ..Self::V1.limits },
         conversation: ConversationRules::SECOND,
         exempts_results_from_signatures: true,
         waits_out_quotas: true,
@@ -96,8 +98,10 @@ pub struct FixedLimits {
     pub redirects: u8,
     pub robots_redirects: u8,
     pub hosts_per_operator: usize,
-    /// The longest `Retry-After` that is waited out.
+    /// The longest `Retry-After` that is waited out, unless it is for a quota.
     pub longest_wait: Duration,
+    /// In host intervals: how long a spent quota is waited for, in all, since the host's last answer.
+    pub quota_intervals: Option<u32>,
 }
 
 impl FixedLimits {
@@ -113,7 +117,8 @@ impl FixedLimits {
             ("robots_bytes", self.robots_bytes as u64),
             ("tool_pages", self.tool_pages as u64),
         ];
-        limits.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+        let quota = self.quota_intervals.map(|intervals| ("quota_wait_intervals", intervals.into()));
+        limits.into_iter().chain(quota).map(|(name, value)| (name.to_owned(), value)).collect()
     }
 }
 

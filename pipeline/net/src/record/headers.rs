@@ -8,7 +8,7 @@ use census_model::{
     evidence::{Headers, Peer},
     mask::Masker,
 };
-use census_protocol::signatures;
+use census_protocol::{quota::QUOTA_HEADERS, signatures};
 use reqwest::{Response, header::HeaderValue, tls::TlsInfo};
 
 /// Kept beside those that the signatures read.
@@ -54,6 +54,14 @@ pub(crate) fn kept_headers(response: &Response, masker: &mut Masker) -> Headers 
         kept.insert(name.to_owned(), joined);
     }
     kept
+}
+
+/// What a 429 says of the quota behind it.
+pub(super) fn quota_headers(response: &Response) -> impl Iterator<Item = (String, String)> {
+    QUOTA_HEADERS.into_iter().filter_map(|name| {
+        let value = response.headers().get(name)?.to_str().ok()?;
+        Some((name.to_owned(), value[..value.len().min(MAX_VALUE_BYTES)].to_owned()))
+    })
 }
 
 fn masked_value(name: &str, value: &HeaderValue, masker: &mut Masker) -> String {

@@ -18,7 +18,9 @@ use census_protocol::{
     Awaited, BodyScanner, CookieUse, ProbeRequest, is_served, mask_endpoint_events, quota, retry_after,
 };
 use cookies::CookieJar;
+use headers::quota_headers;
 pub(crate) use headers::{kept_headers, peer};
+use reqwest::StatusCode;
 use tokio::time::{Instant, timeout, timeout_at};
 use tracing::{debug, info};
 use url::{Origin, Url};
@@ -136,7 +138,7 @@ impl<'a> Recorder<'a> {
             ms = exchange.received.ms,
             "request"
         );
-        if let Some(wait) = self.requested_wait(&exchange) {
+        if let Some(wait) = self.requested_wait(request, &exchange) {
             info!(host = lookup.host, status = exchange.status, ?wait, "the host asks for a wait");
             client.back_off(wait);
         }
@@ -202,6 +204,9 @@ impl<'a> Recorder<'a> {
             headers.extend(service_headers(&response).filter(|(name, _)| name == "ratelimit"));
         }
         let cookies = cookies::set_by(&response);
+        if status == StatusCode::TOO_MANY_REQUESTS && self.method.waits_out_quotas {
+            headers.extend(quota_headers(&response));
+        }
         let content_type = headers.get("content-type").map(|stated| stated.to_ascii_lowercase());
         let mut open = OpenBody {
             reader: BodyReader::decoding(response, self.limits.answer_bytes),
@@ -230,9 +235,10 @@ impl<'a> Recorder<'a> {
     }
 
     /// A `Retry-After` past the method's limit is not waited out: the caller leaves the host alone instead.
-    fn requested_wait(&self, exchange: &Exchange) -> Option<Duration> {
+    fn requested_wait(&self, request: &ProbeRequest, exchange: &Exchange) -> Option<Duration> {
         let retry_wait = retry_after(exchange, self.method).filter(|wait| *wait <= self.limits.longest_wait);
-        let quota_wait = quota(exchange).and_then(|(remaining, reset)| wait_for_quota(remaining, reset));
+        let service_quota = quota(exchange).filter(|_| request.is_for_service());
+        let quota_wait = service_quota.and_then(|(remaining, reset)| wait_for_quota(remaining, reset));
         retry_wait.max(quota_wait).filter(|wait| !wait.is_zero())
     }
 

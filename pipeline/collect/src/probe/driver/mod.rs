@@ -2,13 +2,14 @@
 //!
 //! A redirect can lead a machine from host to host. The driver follows it, and holds one host's permit at a time.
 
+mod quota;
 mod robots;
 
 use std::sync::Arc;
 
 use census_model::{
     endpoint::host_of,
-    evidence::{Attempt, Cause, Exchange, Headers, Lookup, Observation},
+    evidence::{Attempt, Cause, Exchange, Headers, Lookup, Observation, QuotaSpent},
     files::FileError,
 };
 use census_net::{Fault, Recorder};
@@ -19,6 +20,7 @@ use super::{
     attempt::UngradedAttempt,
     context::Context,
     host::{HostPermit, HostState, LoadedRobots},
+    quota::Quota,
     scheduler::Priority,
 };
 
@@ -29,6 +31,15 @@ pub(super) enum DriveError {
     Fault(#[from] Fault),
     #[error(transparent)]
     Journal(#[from] FileError),
+    /// The attempt's evidence must end with this.
+    #[error("the host's quota is spent")]
+    Quota(Box<QuotaSpent>),
+}
+
+impl From<Box<QuotaSpent>> for DriveError {
+    fn from(spent: Box<QuotaSpent>) -> Self {
+        Self::Quota(spent)
+    }
 }
 
 pub(super) struct HeldHost {
@@ -39,11 +50,14 @@ pub(super) struct HeldHost {
 pub(super) struct Driver<'a> {
     context: &'a Context,
     is_second_try: bool,
+    was_requeued: bool,
     held: Option<HeldHost>,
     recorder: Recorder<'a>,
     /// What each host resolved to. Requests go only to these addresses.
     lookups: Vec<Lookup>,
     cited: Vec<Arc<LoadedRobots>>,
+    /// The hosts that have answered for the endpoint in this attempt.
+    answered_by: Vec<String>,
 }
 
 impl<'a> Driver<'a> {
@@ -54,8 +68,18 @@ impl<'a> Driver<'a> {
             let headers = Headers::from([("authorization".to_owned(), format!("Bearer {}", github.token))]);
             recorder.attach_credentials(github.api.clone(), headers);
         }
-        let is_second_try = cause == Cause::SecondTry;
-        Self { context, is_second_try, held, recorder, lookups: Vec::new(), cited: Vec::new() }
+        let was_requeued = cause == Cause::Requeued;
+        Self {
+            context,
+            // What was requeued may have been a second try, which must not rely on the failures of the first.
+            is_second_try: cause == Cause::SecondTry || was_requeued,
+            was_requeued,
+            held,
+            recorder,
+            lookups: Vec::new(),
+            cited: Vec::new(),
+            answered_by: Vec::new(),
+        }
     }
 
     /// Closes any stream, and gives the host back.
@@ -89,16 +113,18 @@ impl<'a> Driver<'a> {
         machine: &mut M,
         need: Need,
         observations: &mut Vec<Observation>,
-    ) -> Result<Step<M::Outcome>, Fault> {
+    ) -> Result<Step<M::Outcome>, DriveError> {
         let observation = match need {
             Need::Lookup(url) => self.lookup(&url).await?,
-            Need::Send(request) => Observation::Exchange(Box::new(self.send(&request).await?)),
+            Need::Send(request) => {
+                Observation::Exchange(Box::new(self.send_within_quota(&request, observations).await?))
+            }
             Need::Listen(awaited) => Observation::Stream(self.recorder.listen(awaited).await),
             Need::Try(order) => {
                 let sandbox = self.context.sandbox.as_ref().ok_or_else(|| bug("there is no sandbox"))?;
                 Observation::Trial(Box::pin(sandbox.trial(order)).await?.into())
             }
-            Need::Robots(_) => return Err(bug("robots.txt needed a robots.txt")),
+            Need::Robots(_) => return Err(bug("robots.txt needed a robots.txt").into()),
         };
         let step = match Input::of(&observation) {
             Some(input) => machine.advance(input),
@@ -121,7 +147,13 @@ impl<'a> Driver<'a> {
             }
             other => self.wait_for_permit(&name, Priority::Redirected, other.map(|held| held.permit)).await,
         };
-        self.held.insert(HeldHost { name, permit }).permit.state()
+        let held = self.held.insert(HeldHost { name, permit });
+        let state = held.permit.state();
+        if state.quota.is_none() {
+            let earlier_answer = self.context.earlier_answers.of(&held.name);
+            state.quota = earlier_answer.map(|answer| Box::new(Quota::new(answer.clone())));
+        }
+        state
     }
 
     async fn wait_for_permit(&mut self, host: &str, priority: Priority, held: Option<HostPermit>) -> HostPermit {
@@ -130,10 +162,11 @@ impl<'a> Driver<'a> {
     }
 
     /// The host's addresses, or else the answer with which it told us to stop.
-    pub async fn lookup(&mut self, url: &Url) -> Result<Observation, Fault> {
+    pub async fn lookup(&mut self, url: &Url) -> Result<Observation, DriveError> {
         let context = self.context;
         let is_second_try = self.is_second_try;
         let state = self.acquire(url).await;
+        state.check_quota()?;
         let now = context.network.clock().now();
         if let Some(cause) = state.stopped_by(now) {
             // An origin whose own robots.txt gave the stop is asked nothing more, and has a better reason.
@@ -152,21 +185,31 @@ impl<'a> Driver<'a> {
         Ok(Observation::Lookup(lookup))
     }
 
+    /// Sends once, with no regard to quotas.
     pub async fn send(&mut self, request: &ProbeRequest) -> Result<Exchange, Fault> {
         self.acquire(request.url()).await;
+        let exchange = self.exchange(request).await?;
+        self.stop_if_wait_is_too_long(&exchange);
+        Ok(exchange)
+    }
+
+    /// The request's host must be held.
+    async fn exchange(&mut self, request: &ProbeRequest) -> Result<Exchange, Fault> {
         let unresolved = || bug("a request came before its lookup");
         let held = self.held.as_mut().ok_or_else(unresolved)?;
         let lookup = self.lookups.iter().rfind(|lookup| lookup.host == held.name).ok_or_else(unresolved)?;
-        let state = held.permit.state();
-        let exchange = self.recorder.exchange(&mut state.client, lookup, request).await?;
-        // Whatever was asked, robots.txt and DELETE included.
-        if let Some(wait) = retry_after(&exchange, self.context.rules.method)
+        self.recorder.exchange(&mut held.permit.state().client, lookup, request).await
+    }
+
+    /// Whatever was asked, robots.txt and DELETE included.
+    fn stop_if_wait_is_too_long(&mut self, exchange: &Exchange) {
+        if let Some(held) = &mut self.held
+            && let Some(wait) = retry_after(exchange, self.context.rules.method)
             && wait > self.context.rules.method.limits.longest_wait
         {
             tracing::info!(host = held.name, ?wait, "the host asks for too long a wait, and is left alone");
-            state.stop(&exchange, None);
+            held.permit.state().stop(exchange, None);
         }
-        Ok(exchange)
     }
 
     /// The attempt's last answer told us to leave the host alone. Those behind it in the queue must find that out.

@@ -127,6 +127,8 @@ impl<'a> Engine<'a> {
             timing,
             memory: MemoryBudget::new(MEMORY_BYTES),
             earlier_robots: std::mem::take(&mut state.earlier_robots),
+            earlier_answers: std::mem::take(&mut state.earlier_answers),
+            quota_rules: state.rules.quota_rules(&limits),
             permits,
         });
         // An earlier invocation may have been killed a moment ago, in the middle of any host's pause.

@@ -24,11 +24,20 @@ impl Engine<'_> {
     /// A second try also waits for its own earliest time.
     pub(super) fn schedule(&mut self, job: Job, not_before: Option<Timestamp>) {
         let host = self.scheduler.host_id(&self.state.plan[job.index].host);
-        let second_try_at = self.state.standing(job.index).and_then(|standing| standing.second_try_at);
-        match second_try_at.max(not_before) {
+        match self.second_try_at(job).max(not_before) {
             Some(at) => self.scheduler.enqueue_at(at, host, Waiter::NewAttempt(job)),
             None => self.scheduler.enqueue(host, Priority::Listed, Waiter::NewAttempt(job)),
         }
+    }
+
+    fn second_try_at(&self, job: Job) -> Option<Timestamp> {
+        let standing = self.state.standing(job.index)?;
+        let earliest = standing.second_try_at?;
+        // Those that it kept out go first. If the 429 is this endpoint's alone, they then get their rows.
+        if standing.stopped_host && self.context.quota_rules.is_some() {
+            return Some(earliest.plus(self.retry_pause()));
+        }
+        Some(earliest)
     }
 
     pub(super) fn grant_permits(&mut self, now: Timestamp) {

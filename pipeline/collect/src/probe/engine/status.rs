@@ -55,7 +55,9 @@ impl Engine<'_> {
         for queue in self.scheduler.longest_queues(QUEUES_SHOWN) {
             let waits_for = match queue.wait {
                 Wait::Host => format!("its own answers, at one request in {:?} at most", self.context.timing.interval),
-                Wait::BackOff { until } => format!("the wait that it asked for, {:?} more", until.since(now)),
+                Wait::BackOff { until } => {
+                    format!("its quota or the wait that it asked for, {:?} more", until.since(now))
+                }
                 Wait::Operator => "other hosts of its operator".to_owned(),
                 Wait::Slot => "a free slot (--concurrency)".to_owned(),
             };

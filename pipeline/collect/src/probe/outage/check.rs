@@ -6,9 +6,13 @@ use census_model::{
 };
 use census_protocol::ProbeRequest;
 use futures_util::{StreamExt as _, stream::FuturesUnordered};
+use tokio::time::timeout;
 use url::Url;
 
-use crate::probe::{context::Context, driver::Driver};
+use crate::probe::{
+    context::Context,
+    driver::{DriveError, Driver},
+};
 
 /// What to try.
 #[derive(Debug, Clone, PartialEq)]
@@ -51,13 +55,10 @@ impl NetworkCheck {
         if is_resolver_down && needs_resolver {
             outage = Some("this machine's network or DNS resolver is down: no name gets an answer".to_owned());
         } else if let Some((first, others)) = self.urls.split_first() {
-            // The first usually answers, so the others are spared the request.
-            proof = ask(context, first).await;
-            if proof.is_none() {
-                proof = first_answer(context, others).await;
-            }
-            if proof.is_none() {
-                outage = Some(seems_down("hosts that had just answered no longer do"));
+            match ask_in_turn(context, first, others).await {
+                Heard::Answer(exchange) => proof = Some(*exchange),
+                Heard::Nothing => outage = Some(seems_down("hosts that had just answered no longer do")),
+                Heard::NotAsked => {}
             }
         } else {
             outage = self.presumed_outage.map(seems_down);
@@ -70,27 +71,49 @@ fn seems_down(why: &str) -> String {
     format!("this machine's network seems to be down: {why}")
 }
 
-async fn first_answer(context: &Context, urls: &[Url]) -> Option<Exchange> {
-    let mut requests: FuturesUnordered<_> = urls.iter().map(|url| ask(context, url)).collect();
-    while let Some(answer) = requests.next().await {
-        if answer.is_some() {
-            return answer;
+/// What came of asking one host, or several.
+enum Heard {
+    Answer(Box<Exchange>),
+    Nothing,
+    /// A host that stopped us may not be asked, even for this. That is no sign of an outage.
+    NotAsked,
+}
+
+/// The first usually answers, so the others are spared the request.
+async fn ask_in_turn(context: &Context, first: &Url, others: &[Url]) -> Heard {
+    let mut requests = FuturesUnordered::new();
+    requests.push(ask(context, first));
+    // It may be waiting for its quota, which must not hold up the check.
+    let head_start = context.timing.interval + context.timing.connect + context.timing.read;
+    let mut heard = match timeout(head_start, requests.next()).await {
+        Ok(Some(answer @ Heard::Answer(_))) => return answer,
+        Ok(Some(heard)) => heard,
+        Ok(None) | Err(_) => Heard::NotAsked,
+    };
+    requests.extend(others.iter().map(|url| ask(context, url)));
+    while let Some(next) = requests.next().await {
+        match next {
+            Heard::Answer(_) => return next,
+            Heard::Nothing => heard = next,
+            Heard::NotAsked => {}
         }
     }
-    None
+    heard
 }
 
 /// Asks for robots.txt, which costs a host the least. Any status is an answer.
-async fn ask(context: &Context, url: &Url) -> Option<Exchange> {
+async fn ask(context: &Context, url: &Url) -> Heard {
     if context.policy.refuses(url).is_some() {
-        return None;
+        return Heard::Nothing;
     }
     let mut driver = Driver::new(context, Cause::SecondTry, None);
     match driver.lookup(url).await {
         Ok(Observation::Lookup(lookup)) if lookup.resolution == Resolution::Found => {}
-        // A host that stopped us may not be asked, even for this.
-        _ => return None,
+        Ok(Observation::HostStopped(_)) | Err(DriveError::Quota(_)) => return Heard::NotAsked,
+        _ => return Heard::Nothing,
     }
-    let exchange = driver.send(&ProbeRequest::robots(url)).await.ok()?;
-    if exchange.status.is_some() { Some(exchange) } else { None }
+    match driver.send(&ProbeRequest::robots(url)).await {
+        Ok(exchange) if exchange.status.is_some() => Heard::Answer(Box::new(exchange)),
+        _ => Heard::Nothing,
+    }
 }

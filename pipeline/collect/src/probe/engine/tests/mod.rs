@@ -4,6 +4,8 @@
 
 mod faults;
 mod pacing;
+mod quota_evidence;
+mod quotas;
 mod resuming;
 mod second_tries;
 mod world;

@@ -6,10 +6,11 @@ use std::{
     time::Duration,
 };
 
-use census_kinds::{AnyKind, Rules};
+use census_kinds::{AnyKind, History, Outcome, Replayer, Rules};
 use census_model::{
-    Digest, TOOL_VERSION,
+    Digest, Method, TOOL_VERSION,
     evidence::{Attempt, Ending, Invocation, Limits, ProbeEvent, Resolution},
+    files::FileError,
     plan::Planned,
 };
 use census_net::{
@@ -20,7 +21,6 @@ use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::time::{Instant, sleep};
-use url::Url;
 
 use crate::{
     journal,
@@ -45,6 +45,7 @@ pub struct Request {
     pub path: String,
     /// How many requests to the same URL came before it.
     pub number: usize,
+    pub lists_tools: bool,
 }
 
 impl Request {
@@ -58,6 +59,8 @@ pub enum Answer {
     Healthy,
     /// The same, after this long.
     Slow(Duration),
+    /// As a server of the legacy era that issues a session, which takes five requests.
+    Legacy,
     Status(u16),
     /// A 429 with this many seconds in `Retry-After`.
     RetryAfter(u64),
@@ -96,19 +99,21 @@ impl Link for Scripted {
 }
 
 impl Hosts {
-    fn note(&self, url: &Url) -> Request {
+    fn note(&self, wire: &Wire<'_>) -> Request {
+        let url = wire.url;
+        let lists_tools = wire.body.as_ref().is_some_and(|body| String::from_utf8_lossy(body).contains("tools/list"));
         let mut requests = self.requests.lock().unwrap();
         let host = url.host_str().unwrap().to_owned();
         let path = url.path().to_owned();
         let number = requests.iter().filter(|earlier| earlier.host == host && earlier.path == path).count();
-        let request = Request { at: self.began.elapsed(), host, path, number };
+        let request = Request { at: self.began.elapsed(), host, path, number, lists_tools };
         requests.push(request.clone());
         request
     }
 
     async fn answer(&self, wire: &Wire<'_>) -> Result<Transmission, Fault> {
         let started = Instant::now();
-        let answer = (self.script)(&self.note(wire.url));
+        let answer = (self.script)(&self.note(wire));
         sleep(if let Answer::Slow(latency) = answer { latency } else { LATENCY }).await;
         let head = hyper::Response::builder();
         let response = match answer {
@@ -116,6 +121,10 @@ impl Hosts {
                 Some(message) => Ok(head.header("content-type", "application/json").body(mcp_answer(message))),
                 None => Ok(head.status(404).body(String::new())),
             },
+            Answer::Legacy => {
+                let head = head.header("content-type", "application/json").header("mcp-session-id", "s");
+                Ok(head.body(wire.body.as_deref().map(legacy_answer).unwrap_or_default()))
+            }
             Answer::Status(status) => Ok(head.status(status).body(String::new())),
             Answer::RetryAfter(seconds) => Ok(head.status(429).header("retry-after", seconds).body(String::new())),
             Answer::Redirect(to) => Ok(head.status(307).header("location", to).body(String::new())),
@@ -134,6 +143,17 @@ fn mcp_answer(message: &[u8]) -> String {
         _ => json!({"tools": []}),
     };
     json!({"jsonrpc": "2.0", "id": message["id"], "result": result}).to_string()
+}
+
+fn legacy_answer(message: &[u8]) -> String {
+    let message: Value = serde_json::from_slice(message).unwrap();
+    let (member, value) = match message["method"].as_str().unwrap() {
+        "initialize" => ("result", json!({"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}})),
+        "notifications/initialized" => return String::new(),
+        "tools/list" => ("result", json!({"tools": []})),
+        _ => ("error", json!({"code": -32601, "message": "No such method"})),
+    };
+    json!({"jsonrpc": "2.0", "id": message["id"], member: value}).to_string()
 }
 
 /// A plan, its hosts, and a journal that lasts from one invocation to the next.
@@ -174,6 +194,12 @@ impl World {
         }
     }
 
+    /// In place of the first method.
+    pub fn under(mut self, method: &'static Method) -> Self {
+        self.plan.rules.method = method;
+        self
+    }
+
     pub async fn probe(&self) -> End {
         self.probe_until(std::future::pending()).await
     }
@@ -212,10 +238,34 @@ impl World {
     pub fn rows(&self) -> Vec<String> {
         let standings = self.state().endpoints.standings;
         let words = standings.iter().map(|standing| match standing {
-            Some(standing) => standing.outcome.reason().map_or("responded", |reason| reason.word),
+            Some(standing) => word(&standing.outcome),
             None => "none",
         });
         words.map(String::from).collect()
+    }
+
+    /// The rows that a verifier derives under `method`, once `alter` has had its way with each attempt.
+    pub fn replayed(&self, method: &'static Method, alter: impl Fn(&mut Attempt)) -> Result<Vec<String>, FileError> {
+        let state = self.state();
+        let mut entries = state.endpoints.events.clone();
+        entries.sort_by_key(|entry| entry.index);
+        let mut bytes = journal::pack(&ProbeEvent::Format(state.rules.evidence_format())).unwrap().bytes;
+        for entry in entries {
+            let mut event = state.journal.load(entry.event)?;
+            if let ProbeEvent::Attempt(attempt) = &mut event {
+                alter(attempt);
+            }
+            bytes.extend(journal::pack(&event).unwrap().bytes);
+        }
+        let path = self.folder.path().join("attempts.jsonl.gz");
+        std::fs::write(&path, bytes).unwrap();
+        let invocations = state.invocations.under(method);
+        let mut rows = Vec::new();
+        History::new(Replayer::new(&invocations)).replay_file(&path, &state.plan, |outcome| {
+            rows.push(word(&outcome).to_owned());
+            true
+        })?;
+        Ok(rows)
     }
 
     /// In the order of the journal.
@@ -250,6 +300,10 @@ impl World {
     pub fn elapsed(&self) -> Duration {
         self.hosts.began.elapsed()
     }
+}
+
+fn word(outcome: &Outcome) -> &'static str {
+    outcome.reason().map_or("responded", |reason| reason.word)
 }
 
 fn planned(rank: usize, host: &str, path: usize) -> Planned {
