@@ -6,6 +6,7 @@ import base64
 import bisect
 import gzip
 import hashlib
+import itertools
 import json
 import re
 import sys
@@ -21,6 +22,8 @@ Json = dict[str, Any]
 SEGMENT = r"[A-Za-z0-9_][A-Za-z0-9._-]*"
 BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 MEASURED = ("probe", "tools", "protocol", "anomalies", "conformance", "findings", "control")
+# The steps that are checked here are the same under each of these methods.
+METHODS = (1, 2)
 REGRADED = (*MEASURED, "estimates", "method_version", "tool_version")
 # In the order that breaks ties, each with the signal that looks it up.
 TIERS = {
@@ -154,7 +157,16 @@ class Release:
                 need(sha256(self.read(source["path"])) == source["sha256"], f"{source['path']} was altered")
 
     def figures(self) -> None:
-        record, plan = self.standing(), self.rows("plan/plan.jsonl.gz")
+        self._figures(self.standing())
+        for old, new in itertools.pairwise(self.records):
+            if old["method_version"] != new["method_version"]:
+                try:
+                    self._figures(old)
+                except Failed as error:
+                    raise Failed(f"record {old['record_version']}: {error}") from None
+
+    def _figures(self, record: Json) -> None:
+        plan = self.rows("plan/plan.jsonl.gz")
         results = self.rows(record["rows_under"] + "probe/results.public.jsonl.gz")
         skipped = self.rows(record["rows_under"] + "probe/not_attempted.jsonl.gz")
         excluded = Counter(row["reason"] for row in self.rows("plan/excluded.jsonl.gz"))
@@ -266,7 +278,9 @@ class Release:
         for source in correction["sources"]:
             need(all(quote.encode() in self.read(source["path"]) for quote in source["quotes"]), f"{name} misquotes")
         free = {"wording": ("wording",), "regrade": REGRADED, "withdrawn": ()}[correction["scope"]]
-        allowed = old | {key: new[key] for key in ("record_version", "correction", *free) if key in new}
+        allowed = {key: value for key, value in old.items() if key not in free}
+        allowed |= {key: new[key] for key in ("record_version", "correction", *free) if key in new}
+        need(new["method_version"] >= old["method_version"], f"{name} goes back to an older method")
         if correction["scope"] == "regrade":
             allowed["rows_under"] = folder = f"v1.0.{at}/"
             gained = {path: it for path, it in new["published_files"].items() if path.startswith(folder)}
@@ -284,6 +298,10 @@ class Release:
         return {(row["rank"], row["endpoint"]): row for path in paths for row in self.rows(path)}
 
     def replay(self) -> None:
+        for name, record in zip(self.names, self.records, strict=True):
+            method = record["method_version"]
+            advice = f"use the verifier of mcp-census {record['tool_version']}"
+            need(method in METHODS, f"{name} names method {method}, which this verifier does not know; {advice}")
         raise NotChecked("it needs the prober itself")
 
     def timestamps(self) -> None:
@@ -299,9 +317,7 @@ def measured(prefix: str, cohorts: tuple[str | None, ...], results: list[Json], 
         "probe.states": Counter(row["state"] for row in results),
         "probe.reasons": Counter(row["reason"] for row in results if row["reason"] is not None),
         "probe.not_attempted": Counter(row["reason"] for row in skipped),
-        "probe.read_state": "PARTIAL"
-        if skipped or any(row.get("complete") is False for row in results)
-        else "EXHAUSTED",
+        "probe.read_state": read_state(results, skipped),
         "tools.complete_lists": len(complete),
         "tools.tools.per_endpoint": spread([row["n_tools"] for row in complete]),
         "tools.tokens.per_endpoint": spread([row["tool_tokens"] for row in complete]),
@@ -309,8 +325,17 @@ def measured(prefix: str, cohorts: tuple[str | None, ...], results: list[Json], 
     return {prefix + figure: value for figure, value in counted.items()}
 
 
+def read_state(results: list[Json], skipped: list[Json]) -> str:
+    if not results:
+        return "FAILED"
+    if skipped or any(row.get("complete") is False for row in results):
+        return "PARTIAL"
+    return "EXHAUSTED"
+
+
 def words(rows: list[Json], field: str) -> Counter[str]:
-    values = (value for row in rows for value in (row[field] if isinstance(row[field], list) else [row[field]]))
+    cells = (row.get(field) for row in rows)
+    values = (value for cell in cells for value in (cell if isinstance(cell, list) else [cell]))
     return Counter(value if isinstance(value, str) else json.dumps(value) for value in values if value is not None)
 
 

@@ -1,6 +1,7 @@
 """Runs mcp-census and verify.py over the test vectors, and verify.py over every frozen release.
 
-On a vector, each must first fail at the step that the vector names. A frozen release must pass.
+On a vector, each must first fail at the step that the vector names. A frozen release must pass, and so must each
+frozen run once it is published anew and regraded from method 1 to the latest.
 """
 
 import argparse
@@ -67,6 +68,25 @@ def check_frozen(python: Path) -> Iterator[bool]:
         yield check_verdict(f"{release.relative_to(ROOT)}, verify.py", command, None)
 
 
+def check_regraded(binary: Path, python: Path, folder: Path) -> Iterator[bool]:
+    """The frozen releases' private keys were not kept, so their runs are published with a new one."""
+    keys = folder / "keys"
+    run([binary, "keygen", keys])
+    key: list[Argument] = ["--key", keys / "signing-key.pem"]
+    runs = sorted(FROZEN.glob("method-1/*/run"))
+    if not runs:
+        raise ScriptError(f"{FROZEN} has no frozen run")
+    for frozen in runs:
+        name = frozen.parent.name
+        copy = shutil.copytree(frozen, folder / f"{name}-run")
+        release = folder / f"{name}-regraded"
+        run([binary, "publish", copy, "--out", release, "--with-evidence", *key])
+        run([binary, "correct", release, "--scope", "regrade", "--wrong", "Old rules.", "--right", "New rules.", *key])
+        trusted: list[Argument] = [release, "--did", keys / "did.json"]
+        yield check_verdict(f"{name}, regraded, mcp-census", [binary, "verify", *trusted], None)
+        yield check_verdict(f"{name}, regraded, verify.py", [python, SCRIPTS / "verify.py", *trusted], None)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_common_arguments(parser, "debug")
@@ -78,7 +98,8 @@ def main() -> int:
     python = packages.CRYPTOGRAPHY.install(options.tools) / "bin/python"
     enter_loopback_namespace()
     with work_folder(None) as folder:
-        return report_tally([*check_cases(options.binary, python, options.vectors, folder), *check_frozen(python)])
+        cases = check_cases(options.binary, python, options.vectors, folder)
+        return report_tally([*cases, *check_frozen(python), *check_regraded(options.binary, python, folder)])
 
 
 if __name__ == "__main__":
