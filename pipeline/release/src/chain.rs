@@ -11,6 +11,7 @@ use census_kinds::{ForeignWord, Rules, UnknownMethod};
 use census_model::{
     Digest, canonical,
     correction::Scope,
+    figures::Window,
     files::{self, At, FileError, RelativePath},
     layout,
     record::RecordVersion,
@@ -152,6 +153,11 @@ impl Chain {
     /// The rules under which its frame was read, its plan drawn and its evidence gathered. No correction changes them.
     pub(crate) fn gathered_under(&self) -> Result<Rules, UnknownMethod> {
         self.first().record.rules()
+    }
+
+    /// When its probe ran. A regrade that leaves no row measured states no time, so an earlier record may have to.
+    pub fn window(&self) -> Option<Window> {
+        self.links.iter().rev().find_map(|link| link.record.measured.probe.window)
     }
 
     pub fn is_withdrawn(&self) -> bool {

@@ -4,12 +4,16 @@
 //! regrading and `show` all reach it through [`EvidenceFiles`].
 
 use std::{
+    borrow::Cow,
+    collections::HashMap,
     path::{Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
 
+use census_catalogue::{Frame, Source};
 use census_kinds::{Evidence, History, Invocations, ListWatcher, Outcome, Replayer, Rules};
 use census_model::{
+    Method,
     files::{self, FileError, RelativePath},
     layout,
     plan::Planned,
@@ -60,15 +64,51 @@ impl EvidenceFiles<'_> {
         }
     }
 
-    /// Replays every attempt, and gives what `keep` makes of each endpoint's outcome, in rank order.
+    /// The frame that the catalogues' pages and the user's files give under `rules`.
+    pub fn frame(&self, rules: Rules) -> files::Result<Frame> {
+        let mut sources = Vec::new();
+        for path in self.paths(layout::FRAME_EVIDENCE) {
+            sources.push(Source::replay(&path, rules.for_frame())?);
+        }
+        Ok(Frame::join(rules.for_frame(), sources))
+    }
+
+    /// The same lines, each with the subject that `method` reads from its listing.
+    ///
+    /// A subject decides what is asked, such as the arguments of a package. With the old one, a trial would pass for
+    /// the one that `method` wants, and its failure would be held against the package.
+    fn plan_under<'p>(
+        &self,
+        plan: &'p [Planned],
+        gathered: Rules,
+        method: &'static Method,
+    ) -> files::Result<Cow<'p, [Planned]>> {
+        if method == gathered.method || plan.iter().all(|planned| planned.subject.is_none()) {
+            return Ok(Cow::Borrowed(plan));
+        }
+        let framed = self.frame(Rules { method, ..gathered })?.endpoints;
+        let mut subjects: HashMap<_, _> = framed.into_iter().map(|line| (line.endpoint, line.subject)).collect();
+        let mut plan = plan.to_vec();
+        for planned in &mut plan {
+            if let Some(subject) = subjects.remove(&planned.endpoint) {
+                planned.subject = subject;
+            }
+        }
+        Ok(Cow::Owned(plan))
+    }
+
+    /// Replays every attempt under `method`, and gives what `keep` makes of each endpoint's outcome, in rank order.
+    /// `gathered` is what [`Self::invocations`] gave.
     pub fn replay<T: Send>(
         &self,
         plan: &[Planned],
-        invocations: &Invocations,
-
+        gathered: &Invocations,
+        method: &'static Method,
         watcher: Option<ListWatcher<'_>>,
         keep: impl Fn(Outcome) -> T + Sync,
     ) -> files::Result<Vec<T>> {
+        let plan = &*self.plan_under(plan, gathered.rules(), method)?;
+        let invocations = &gathered.under(method);
         let empty_slots: Vec<Option<T>> = plan.iter().map(|_| None).collect();
         let slots = Mutex::new(empty_slots);
         // Tells whether the endpoint had no outcome yet.

@@ -81,6 +81,10 @@ pub fn explain(chain: &Chain, url: &str, disclosed: Option<&Path>) -> Result<Exp
 pub fn tool_list(chain: &Chain, explanation: &Explanation, disclosed: Option<&Path>) -> Result<String, Error> {
     let planned = find_planned(&chain.root, &explanation.endpoint)?.ok_or(ExplainError::NoEvidence)?;
     let attempt = explanation.attempts.last().ok_or(ExplainError::NoEvidence)?;
+    // After a regrade, the evidence may hold a list that the row does not rest on.
+    if explanation.row.as_ref().is_some_and(|row| row.skip().is_some()) {
+        return Err(ExplainError::NoWholeList.into());
+    }
     let record = &chain.newest().record;
     let evidence = EvidenceFiles { root: &chain.root, disclosed, record };
     let invocations = evidence.invocations(chain.gathered_under()?)?.under(record.rules()?.method);

@@ -14,7 +14,7 @@ use census_model::{
     record::{RecordVersion, ReleaseId, Wording},
     schema_tag,
 };
-use census_release::verified::ToolBrief;
+use census_release::verified::{Gap, ToolBrief};
 use census_trend::life::{self, Lives};
 use schemars::{JsonSchema, Schema, schema_for};
 use serde::{Deserialize, Serialize};
@@ -120,6 +120,9 @@ pub struct Release {
     #[serde(flatten)]
     pub cite: Cite,
     pub kind: AnyKind,
+    /// That of its record, under which its headline holds.
+    #[serde(default)]
+    pub method_version: u32,
     pub finished: Timestamp,
     pub headline: String,
     pub did: String,
@@ -226,11 +229,26 @@ pub struct Fact {
     pub values: Vec<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+/// Its row in one release. All of a history is under one method, so that only the server can make a difference in it.
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Past {
     #[serde(flatten)]
     pub cite: Cite,
-    /// Null if it was not attempted.
+    /// Null if it was not attempted, or is left out.
+    pub state: Option<String>,
+    pub reason: Option<String>,
+    /// Why it cannot be had under that method.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<Gap>,
+    /// Only if the record has another state or reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signed: Option<Box<SignedPast>>,
+}
+
+/// A row as its record has it.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct SignedPast {
+    pub method_version: u32,
     pub state: Option<String>,
     pub reason: Option<String>,
 }
@@ -270,8 +288,14 @@ pub struct Changes {
     /// Null if there is only one release.
     pub from: Option<Cite>,
     pub to: Cite,
-    /// Those that were measured in both and blocked in neither, and whose state differs.
+    /// Those that were measured in both and blocked in neither, and whose state differs under one method.
     pub changed: Vec<Changed>,
+    /// How many servers of both could not be compared, because the releases differ in method.
+    #[serde(default)]
+    pub left_out: BTreeMap<Gap, u64>,
+    /// What a change of method did to the comparison, in sentences.
+    #[serde(default)]
+    pub notes: Vec<String>,
     /// Those whose ranks by stars and by score lie furthest apart, up to 20 each way.
     pub movers: Vec<Mover>,
 }

@@ -8,8 +8,14 @@ use census_model::{
     row::State,
     text::{one_line, thousands},
 };
+use census_release::verified::Gap;
 
-use crate::{Release, Trend, drift::Drift, share::Shares, turnover::Fate};
+use crate::{
+    Release, Trend,
+    drift::{Drift, LeftOut},
+    share::Shares,
+    turnover::Fate,
+};
 
 const MAX_PLATFORMS: usize = 12;
 const MAX_LABEL_CHARS: usize = 22;
@@ -48,7 +54,9 @@ fn responded(trend: &Trend) -> Chart {
     let mut bars = Vec::new();
     for release in &trend.releases {
         for figures in &release.cohorts {
-            bars.push(release_bar(release, figures.cohort, &figures.states[&State::Responded]));
+            let bar = release_bar(release, figures.cohort, &figures.states[&State::Responded]);
+            let is_withheld = figures.left_out.contains_key(&Gap::EvidenceWithheld);
+            bars.push(if is_withheld { left_out(bar) } else { bar });
         }
     }
     Chart::of_shares("responded", "Attempted URLs that responded", bars)
@@ -58,7 +66,9 @@ fn changed(trend: &Trend) -> Chart {
     let mut bars = Vec::new();
     for (release, period) in trend.releases.iter().skip(1).zip(&trend.periods) {
         for drift in &period.drift {
-            bars.push(release_bar(release, drift.cohort, &drift.changed));
+            let bar = release_bar(release, drift.cohort, &drift.changed);
+            let is_withheld = drift.left_out.contains_key(&LeftOut::EvidenceWithheld);
+            bars.push(if is_withheld { left_out(bar) } else { bar });
         }
     }
     Chart::of_shares("changed", "Compared URLs that changed since the release before", bars)
@@ -113,6 +123,11 @@ fn share_bar(label: impl Into<String>, shares: &Shares) -> Bar {
 
 fn share_bars(shares: &BTreeMap<impl Display, Shares>) -> Vec<Bar> {
     shares.iter().map(|(label, shares)| share_bar(label.to_string(), shares)).collect()
+}
+
+/// An empty bar with no word would read as a fall to zero.
+fn left_out(bar: Bar) -> Bar {
+    Bar { note: "left out: another method".to_owned(), ..bar }
 }
 
 /// A control's bar stands under its release's.

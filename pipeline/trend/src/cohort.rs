@@ -1,9 +1,16 @@
 //! The shares of one cohort of one release: its states, its failures by platform, and what its tools declare.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashSet},
+};
 
-use census_model::{plan::Cohort, row::State};
-use census_release::verified::{ToolCounts, ToolLists};
+use census_model::{
+    figures::{ByWord, Measurements},
+    plan::Cohort,
+    row::State,
+};
+use census_release::verified::{Gap, ToolCounts};
 use serde::Serialize;
 
 use crate::{
@@ -15,6 +22,9 @@ use crate::{
 pub struct CohortFigures {
     pub cohort: Cohort,
     pub planned: u64,
+    /// Those of the planned that are in no share, because the releases differ in method.
+    pub left_out: BTreeMap<Gap, u64>,
+    /// Of those that are not left out.
     pub attempted: u64,
     /// Of the attempted.
     pub states: BTreeMap<State, Shares>,
@@ -24,6 +34,7 @@ pub struct CohortFigures {
     pub output_schemas: Option<Declaring>,
     /// Tools that declare annotations. Null without the evidence.
     pub annotations: Option<Declaring>,
+    pub signed: SignedFigures,
 }
 
 /// The attempted endpoints on one hosting platform.
@@ -44,19 +55,68 @@ pub struct Declaring {
     pub shares: Shares,
 }
 
+/// What a release's record states of a cohort, under its own method and with no row left out.
+#[derive(Debug, Serialize)]
+pub struct SignedFigures {
+    pub attempted: u64,
+    pub states: ByWord<u64>,
+}
+
+/// The endpoints that some release of the series has not observed.
+///
+/// They are left out of the shares of every release. Otherwise a kind of server that only the newer method can read
+/// would seem to have come into the world with that method.
+pub(crate) struct Unobserved<'a>(HashSet<&'a str>);
+
+impl<'a> Unobserved<'a> {
+    pub fn in_any(snapshots: &'a [Snapshot]) -> Self {
+        let compared = snapshots.iter().filter(|snapshot| !snapshot.is_left_behind);
+        let rows = compared.flat_map(|snapshot| &snapshot.rows);
+        Self(rows.filter(|(_, row)| row.is_unobserved()).map(|(endpoint, _)| endpoint.as_str()).collect())
+    }
+
+    pub fn count(&self) -> u64 {
+        self.0.len() as u64
+    }
+}
+
 impl CohortFigures {
-    pub(crate) fn of(snapshot: &Snapshot, lists: Option<&ToolLists>, cohort: Cohort) -> Self {
-        let planned: Vec<_> = snapshot.rows.values().filter(|row| row.is_in(cohort)).collect();
-        let attempted: Vec<_> = planned.iter().copied().filter(|row| row.was_attempted()).collect();
-        let tool_counts = lists.map(|lists| tool_counts(snapshot, lists, cohort));
+    pub(crate) fn of(snapshot: &Snapshot, cohort: Cohort, unobserved: &Unobserved<'_>) -> Self {
+        let mut planned = 0;
+        let mut left_out = BTreeMap::new();
+        let mut attempted = Vec::new();
+        for (endpoint, row) in snapshot.rows.iter().filter(|(_, row)| row.is_in(cohort)) {
+            planned += 1;
+            if snapshot.is_left_behind {
+                *left_out.entry(Gap::EvidenceWithheld).or_default() += 1;
+            } else if unobserved.0.contains(endpoint.as_str()) {
+                *left_out.entry(Gap::NotObserved).or_default() += 1;
+            } else if row.was_attempted() {
+                attempted.push(row);
+            }
+        }
+        let tool_counts = if snapshot.has_tool_lists { Some(tool_counts(&attempted)) } else { None };
         Self {
             cohort,
-            planned: planned.len() as u64,
+            planned,
+            left_out,
             attempted: attempted.len() as u64,
             states: states(&attempted),
             platforms: platforms(&attempted),
             output_schemas: tool_counts.as_ref().map(|lists| declaring(lists, |counts| counts.with_output_schema)),
             annotations: tool_counts.as_ref().map(|lists| declaring(lists, |counts| counts.with_annotations)),
+            signed: SignedFigures::of(&snapshot.record.measured, cohort),
+        }
+    }
+}
+
+impl SignedFigures {
+    fn of(measured: &Measurements, cohort: Cohort) -> Self {
+        let of_cohort = if cohort == Cohort::Control { measured.control.as_deref() } else { Some(measured) };
+        match of_cohort {
+            Some(measured) => Self { attempted: measured.probe.attempted, states: measured.probe.states.clone() },
+            // A control that has no endpoints has no figures.
+            None => Self { attempted: 0, states: ByWord::new() },
         }
     }
 }
@@ -84,13 +144,12 @@ fn platforms(attempted: &[&EndpointRow]) -> Vec<Platform> {
     platforms
 }
 
-/// The cohort's whole lists that have any tools.
-fn tool_counts(snapshot: &Snapshot, lists: &ToolLists, cohort: Cohort) -> Population<ToolCounts> {
+/// The whole lists that have any tools.
+fn tool_counts(attempted: &[&EndpointRow]) -> Population<ToolCounts> {
     let mut members = Vec::new();
-    for (endpoint, row) in &snapshot.rows {
-        if row.is_in(cohort)
-            && row.contract.is_some()
-            && let Some(counts) = lists.counts(endpoint)
+    for row in attempted {
+        if row.contract.is_some()
+            && let Some(counts) = row.tool_counts
             && counts.tools > 0
         {
             members.push((&row.owner, counts));

@@ -23,6 +23,8 @@ vocabulary! {
     LeftOut {
         NotPlannedBefore = "not_planned_before": "the earlier release did not plan it in this cohort",
         NotPlannedAfter = "not_planned_after": "the later release did not plan it in this cohort",
+        EvidenceWithheld = "evidence_withheld": "the methods differ, and the evidence to grade it again is withheld",
+        NotObserved = "not_observed": "the newer method needs a request that was never sent, or a header that was not kept",
         NotAttempted = "not_attempted": "it was not attempted on one of the dates",
         NeverRead = "never_read": "its list was read whole on neither date",
         NotReadBefore = "not_read_before": "its list was read whole only on the later date",
@@ -113,6 +115,9 @@ impl Comparison<'_> {
         let after = self.after.rows.get(endpoint).filter(|row| row.is_in(cohort));
         let before = before.ok_or(LeftOut::NotPlannedBefore)?;
         let after = after.ok_or(LeftOut::NotPlannedAfter)?;
+        if !self.before.is_comparable_with(self.after) {
+            return Err(LeftOut::EvidenceWithheld);
+        }
         check_comparable(before, after)?;
         Ok(after)
     }
@@ -227,6 +232,9 @@ fn shares_by<K: Copy + Ord>(
 }
 
 fn check_comparable(before: &EndpointRow, after: &EndpointRow) -> Result<(), LeftOut> {
+    if before.is_unobserved() || after.is_unobserved() {
+        return Err(LeftOut::NotObserved);
+    }
     if !before.was_attempted() || !after.was_attempted() {
         return Err(LeftOut::NotAttempted);
     }
@@ -270,7 +278,15 @@ mod tests {
 
     fn not_attempted() -> EndpointRow {
         let owner = Owner { operator: String::new(), names: Vec::new() };
-        EndpointRow { owner, platform: None, cohort: None, state: None, liveness: Liveness::NotProbed, contract: None }
+        EndpointRow {
+            owner,
+            platform: None,
+            cohort: None,
+            state: None,
+            liveness: Liveness::NotProbed,
+            contract: None,
+            tool_counts: None,
+        }
     }
 
     fn unread() -> EndpointRow {
@@ -296,5 +312,7 @@ mod tests {
         assert_eq!(check_comparable(&unread(), &modern), Err(LeftOut::NotReadBefore));
         assert_eq!(check_comparable(&modern, &unread()), Err(LeftOut::NotReadAfter));
         assert_eq!(check_comparable(&modern, &not_attempted()), Err(LeftOut::NotAttempted));
+        let unobserved = EndpointRow { liveness: Liveness::NotObserved, ..not_attempted() };
+        assert_eq!(check_comparable(&unobserved, &modern), Err(LeftOut::NotObserved));
     }
 }

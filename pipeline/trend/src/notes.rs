@@ -1,12 +1,24 @@
 //! What a reader must know before comparing these releases, in sentences.
 
 use census_model::{ReadState, text::counted};
-use census_release::{Record, verify::Step};
+use census_release::{Record, verified::Gap, verify::Step};
 
-use crate::{Release, snapshot::Snapshot};
+use crate::{Release, cohort::Unobserved, snapshot::Snapshot};
 
-pub(crate) fn notes(snapshots: &[Snapshot], releases: &[Release]) -> Vec<String> {
-    let mut notes = Vec::new();
+pub(crate) fn notes(
+    on_methods: Vec<String>,
+    unobserved: &Unobserved<'_>,
+    snapshots: &[Snapshot],
+    releases: &[Release],
+) -> Vec<String> {
+    let mut notes = on_methods;
+    if unobserved.count() > 0 {
+        let urls = counted(unobserved.count(), "URL");
+        notes.push(format!(
+            "The shares of every release leave out {urls} that one of them did not observe: {}.",
+            Gap::NotObserved.meaning()
+        ));
+    }
     for (snapshot, release) in snapshots.iter().zip(releases) {
         notes.extend(on_release(&snapshot.record, &release.not_checked));
     }
@@ -44,12 +56,6 @@ fn on_period(earlier: &Snapshot, later: &Snapshot) -> Vec<String> {
     let after = &later.record;
     let both = format!("{} and {}", before.id, after.id);
     let mut notes = Vec::new();
-    if before.method_version != after.method_version {
-        notes.push(format!(
-            "{both} have method versions {} and {}, so a change may be the method's.",
-            before.method_version, after.method_version
-        ));
-    }
     if before.wording.vantage_point != after.wording.vantage_point {
         notes.push(format!("{both} name different vantage points, and servers answer differently by network."));
     }

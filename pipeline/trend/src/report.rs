@@ -44,7 +44,10 @@ pub struct Release {
     pub record_version: RecordVersion,
     pub record_sha256: Digest,
     pub did: String,
+    /// That of its record.
     pub method_version: u32,
+    /// That under which its rows are compared: the latest of any release here, unless its evidence is withheld.
+    pub compared_under: u32,
     pub window: Window,
     pub frame_read_state: ReadState,
     /// The steps that `verify` could not check. With `replay` among them, the tool lists were not at hand.
@@ -60,7 +63,7 @@ pub struct Period {
     pub to: ReleaseId,
     /// From the start of one probe to the start of the next.
     pub seconds: u64,
-    /// If not, a difference may come from the method and not from the servers.
+    /// Whether the two records have one method. If not, the rows are compared under the newer, or left out.
     pub same_method: bool,
     /// For each cohort of the later release.
     pub drift: Vec<Drift>,

@@ -8,7 +8,7 @@ use census_release::verified::{ChangedLists, ComparedWith, Keep, Progress, ToolL
 
 use crate::{
     Error, Period, Release, Trend, TrendSchema,
-    cohort::CohortFigures,
+    cohort::{CohortFigures, Unobserved},
     concentration::Concentration,
     drift::{Comparison, ListsOfBoth},
     notes::notes,
@@ -35,6 +35,7 @@ pub struct TrendBuilder {
     snapshots: Vec<Snapshot>,
     releases: Vec<Release>,
     periods: Vec<Period>,
+    notes_on_methods: Vec<String>,
     /// Only two releases' tool lists are held at a time: these, and those of the one that is being added.
     previous_lists: Option<Arc<ToolLists>>,
 }
@@ -45,7 +46,7 @@ impl TrendBuilder {
 
     pub fn add(&mut self, release: &VerifiedRelease) -> files::Result<()> {
         let _span = tracing::info_span!("trend", release = %release.record().id).entered();
-        let lists = release.tool_lists();
+        let lists = release.compared_lists();
         let mut snapshot = Snapshot::of(release)?;
         if let Some((before, older)) = self.snapshots.split_last() {
             snapshot.keep_names_of(before);
@@ -56,6 +57,7 @@ impl TrendBuilder {
             self.periods.push(period(&Comparison { older, before, after: &snapshot, lists }));
         }
         self.releases.push(describe(release, &snapshot));
+        self.notes_on_methods.extend(release.note_on_method());
         self.snapshots.push(snapshot);
         self.previous_lists = lists.cloned();
         Ok(())
@@ -67,6 +69,12 @@ impl TrendBuilder {
         for (index, period) in self.periods.iter_mut().enumerate() {
             period.new_versions = new_versions(&self.snapshots[index], &self.snapshots[index + 1..]);
         }
+        // So do the shares, since what one release has not observed is left out of them all.
+        let unobserved = Unobserved::in_any(&self.snapshots);
+        for (release, snapshot) in self.releases.iter_mut().zip(&self.snapshots) {
+            let cohorts = snapshot.cohorts().into_iter();
+            release.cohorts = cohorts.map(|cohort| CohortFigures::of(snapshot, cohort, &unobserved)).collect();
+        }
         let cohorts = [Cohort::Current, Cohort::Control].into_iter();
         let concentration = cohorts.filter_map(|cohort| Concentration::of(&self.periods, cohort)).collect();
         let first = &self.snapshots[0].record;
@@ -75,7 +83,7 @@ impl TrendBuilder {
             tool_version: TOOL_VERSION,
             kind: first.kind,
             lab_data: first.lab_data,
-            notes: notes(&self.snapshots, &self.releases),
+            notes: notes(self.notes_on_methods, &unobserved, &self.snapshots, &self.releases),
             releases: self.releases,
             periods: self.periods,
             concentration,
@@ -83,19 +91,20 @@ impl TrendBuilder {
     }
 }
 
+/// All but its shares.
 fn describe(release: &VerifiedRelease, snapshot: &Snapshot) -> Release {
     let record = release.record();
-    let lists = release.tool_lists().map(Arc::as_ref);
     Release {
         id: record.id.clone(),
         record_version: record.record_version,
         record_sha256: release.records().newest().sha256,
         did: record.did.clone(),
         method_version: record.method_version,
+        compared_under: snapshot.method.version,
         window: snapshot.window,
         frame_read_state: record.frame.read_state,
         not_checked: release.records().not_checked().to_vec(),
-        cohorts: snapshot.cohorts().into_iter().map(|cohort| CohortFigures::of(snapshot, lists, cohort)).collect(),
+        cohorts: Vec::new(),
     }
 }
 

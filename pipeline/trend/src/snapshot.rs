@@ -1,6 +1,6 @@
 //! One verified release, reduced to what a trend compares. A trend holds one for every release, so it is kept small.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use census_kinds::{
     Outcome,
@@ -16,7 +16,7 @@ use census_model::{
 };
 use census_release::{
     Record,
-    verified::{Served, VerifiedRelease},
+    verified::{ComparedRow, Served, ToolCounts, ToolLists, VerifiedRelease},
 };
 
 use crate::{listings::Listings, platform::platform_of, share::Owner};
@@ -26,6 +26,7 @@ vocabulary! {
     Liveness {
         Failed = "failed": "it is unreachable, or is no MCP server",
         NotProbed = "not_probed": "it was not planned, or not attempted",
+        NotObserved = "not_observed": "the evidence lacks what the method of the comparison needs",
         Inconclusive = "inconclusive": "a timeout, a challenge or a limit, or a failure without the query that it lists",
         Live = "live": "it spoke MCP, or asked for a credential",
     }
@@ -81,24 +82,29 @@ pub(crate) struct EndpointRow {
     pub owner: Owner,
     pub platform: Option<String>,
     pub cohort: Option<Cohort>,
-    /// `None` if it was not attempted.
+    /// `None` if it was not attempted, or not observed.
     pub state: Option<State>,
     pub liveness: Liveness,
     /// Boxed, because it is large and most endpoints have none.
     pub contract: Option<Box<Contract>>,
+    /// `None` without a whole list, or without the evidence.
+    pub tool_counts: Option<ToolCounts>,
 }
 
 impl EndpointRow {
-    fn of(outcome: &Outcome, names: Vec<String>) -> Self {
-        let row = outcome.fields::<Remote>();
+    fn of(compared: &ComparedRow, names: Vec<String>, lists: Option<&ToolLists>) -> Self {
+        let outcome = compared.outcome();
+        let row = if compared.is_unobserved { None } else { outcome.fields::<Remote>() };
+        let without_row = if compared.is_unobserved { Liveness::NotObserved } else { Liveness::NotProbed };
         Self {
             // One suffix list for all releases, whichever each was made with.
             owner: Owner { operator: Method::LATEST.suffix_list.operator_of(outcome.host()).to_owned(), names },
             platform: platform_of(outcome.host()).map(str::to_owned),
             cohort: outcome.cohort(),
             state: row.map(|row| row.state),
-            liveness: row.map_or(Liveness::NotProbed, Liveness::of),
+            liveness: row.map_or(without_row, Liveness::of),
             contract: row.and_then(Contract::of).map(Box::new),
+            tool_counts: lists.and_then(|lists| lists.counts(outcome.endpoint())),
         }
     }
 
@@ -110,10 +116,19 @@ impl EndpointRow {
     pub fn was_attempted(&self) -> bool {
         self.state.is_some()
     }
+
+    pub fn is_unobserved(&self) -> bool {
+        self.liveness == Liveness::NotObserved
+    }
 }
 
 pub(crate) struct Snapshot {
     pub record: Record,
+    /// That of `rows`, which may be later than the record's.
+    pub method: &'static Method,
+    /// The series has a later method, and the evidence to follow it is withheld.
+    pub is_left_behind: bool,
+    pub has_tool_lists: bool,
     pub window: Window,
     pub listings: Listings,
     /// By endpoint.
@@ -123,17 +138,26 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     pub fn of(release: &VerifiedRelease) -> files::Result<Self> {
         let record = release.record().clone();
-        let window = record.measured.probe.window.expect("a series has no release that measured nothing");
+        let window = release.records().window().expect("a series has no release that measured nothing");
         let listings = Listings::of(release)?;
         let mut listed_names = listings.names();
         let mut rows = BTreeMap::new();
-        for outcome in release.rows()? {
-            let outcome = outcome?;
-            let endpoint = outcome.endpoint();
+        let lists = release.compared_lists().map(Arc::as_ref);
+        for row in release.compared_rows()? {
+            let row = row?;
+            let endpoint = row.signed.endpoint();
             let names = listed_names.remove(endpoint).unwrap_or_else(|| vec![endpoint.to_owned()]);
-            rows.insert(endpoint.to_owned(), EndpointRow::of(&outcome, names));
+            rows.insert(endpoint.to_owned(), EndpointRow::of(&row, names, lists));
         }
-        Ok(Self { record, window, listings, rows })
+        Ok(Self {
+            record,
+            method: release.compared_under(),
+            is_left_behind: release.is_left_behind(),
+            has_tool_lists: lists.is_some(),
+            window,
+            listings,
+            rows,
+        })
     }
 
     /// Gives endpoints that no source lists the names that they had before, so that a name's URLs stay together.
@@ -166,8 +190,17 @@ impl Snapshot {
         self.rows.get(endpoint).is_some_and(EndpointRow::was_attempted)
     }
 
-    /// Whether the endpoint's contract differs in `other`; `None` unless both read it whole, in the same era.
+    /// Whether the rows of the two are under one method.
+    pub fn is_comparable_with(&self, other: &Self) -> bool {
+        self.method == other.method
+    }
+
+    /// Whether the endpoint's contract differs in `other`; `None` unless both read it whole, in the same era and
+    /// under one method.
     pub fn differs(&self, other: &Self, endpoint: &str) -> Option<bool> {
+        if !self.is_comparable_with(other) {
+            return None;
+        }
         let ours = self.contract(endpoint)?;
         let theirs = other.contract(endpoint)?;
         if ours.era == theirs.era { Some(ours.sha256 != theirs.sha256) } else { None }

@@ -40,6 +40,8 @@ pub struct Successors {
     pub table: BTreeMap<Cell, Shares>,
     /// Pairs that are not in the table because it did not probe one of the two.
     pub not_probed: u64,
+    /// Pairs that are not in the table because its method needs a request that was never sent.
+    pub not_observed: u64,
     /// The other pairs that are not in the table.
     pub inconclusive: u64,
     /// Of all pairs.
@@ -62,7 +64,8 @@ pub struct Pair {
 
 impl Pair {
     fn of(url: &UrlFate, before: &Snapshot, after: &Snapshot) -> Option<Self> {
-        let old_contract = before.contract(&url.endpoint).or_else(|| after.contract(&url.endpoint));
+        let served_before = if before.is_comparable_with(after) { before.contract(&url.endpoint) } else { None };
+        let old_contract = served_before.or_else(|| after.contract(&url.endpoint));
         let identity_of = |new: &str| identity(old_contract, after.contract(new));
         let new = url.successors.iter().max_by_key(|new| (after.liveness(new), identity_of(new), *new))?;
         Some(Self {
@@ -86,8 +89,8 @@ impl Pair {
         }
     }
 
-    fn has_unprobed_address(&self) -> bool {
-        self.old_liveness == Liveness::NotProbed || self.new_liveness == Liveness::NotProbed
+    fn has_address(&self, liveness: Liveness) -> bool {
+        self.old_liveness == liveness || self.new_liveness == liveness
     }
 }
 
@@ -119,11 +122,13 @@ impl Successors {
         }
         let mut cells = Vec::new();
         let mut not_probed = 0;
+        let mut not_observed = 0;
         let mut inconclusive = 0;
         for (owner, pair) in owners.iter().zip(&pairs) {
             match pair.cell() {
                 Some(cell) => cells.push((owner, cell)),
-                None if pair.has_unprobed_address() => not_probed += 1,
+                None if pair.has_address(Liveness::NotProbed) => not_probed += 1,
+                None if pair.has_address(Liveness::NotObserved) => not_observed += 1,
                 None => inconclusive += 1,
             }
         }
@@ -131,6 +136,7 @@ impl Successors {
         Self {
             table: Population::of(cells).shares_of_each(Cell::ALL),
             not_probed,
+            not_observed,
             inconclusive,
             identity: Population::of(identities).shares_of_each(Identity::ALL),
             pairs,

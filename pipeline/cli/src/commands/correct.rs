@@ -12,6 +12,7 @@ use crate::{
     config::Config,
     options::NetworkOptions,
     output::{Format, print_error},
+    render,
     signing::{Signing, signed_at},
     values::WordParser,
 };
@@ -72,7 +73,8 @@ impl Correct {
             signed_at: signed_at()?,
         };
         let chain = correct(&self.release, request)?;
-        publish::report(&chain, self.format, "")
+        let preface = if self.scope == Scope::Regrade { render::regraded(&chain) } else { String::new() };
+        publish::report(&chain, self.format, &preface)
     }
 
     /// Each source is fetched once, however often it is quoted.

@@ -55,7 +55,7 @@ impl ReleaseOptions {
     /// A finished run is not probed again, so a second month in the first month's folder would only sign it twice.
     pub fn warn_of_old_probe(&self, run: &Run) -> Result<()> {
         let Some(previous) = self.open_previous()? else { return Ok(()) };
-        if previous.newest().record.measured.probe.window == run.probe()?.summary.measured.probe.window {
+        if previous.links[0].record.measured.probe.window == run.probe()?.summary.measured.probe.window {
             print_error("warning: the previous release holds this very probe; a new census needs a new run folder");
         }
         Ok(())

@@ -12,12 +12,15 @@ pub fn lives(lives: &Lives) -> String {
     text += &table(
         lives.releases.iter().map(|release| [release.id.to_string(), format!("SHA-256 {}", release.record_sha256)]),
     );
+    for note in &lives.notes {
+        text += &format!("Note: {note}\n");
+    }
 
     // Unscored packages come last.
     let mut packages: Vec<_> = lives.packages.iter().collect();
     packages.sort_by_key(|verdict| (verdict.life.is_none(), verdict.life));
     text += "\n";
-    text += &table(packages.into_iter().map(package_row));
+    text += &table(packages.into_iter().map(|verdict| package_row(verdict, lives)));
 
     let axes: Vec<_> = lives.constant_axes.iter().map(|axis| axis.as_str()).collect();
     let has_scores = lives.packages.iter().any(|verdict| verdict.score.is_some());
@@ -30,13 +33,13 @@ pub fn lives(lives: &Lives) -> String {
     text + "Alive means that it runs, not that it is safe.\n"
 }
 
-fn package_row(verdict: &Verdict) -> [String; 4] {
+fn package_row(verdict: &Verdict, lives: &Lives) -> [String; 4] {
     let mut state = verdict.life.map_or("unscored", |life| life.as_str()).to_owned();
     if verdict.self_described_hostile {
         state += " [calls itself hostile]";
     }
     let mut why = verdict.why.clone();
-    if let Some(last_run) = verdict.runs.last() {
+    if let Some(last_run) = lives.releases.last().and_then(|newest| verdict.run_in(&newest.id)) {
         if let Some(reason) = last_run.reason {
             why += &format!("; {reason}");
         }

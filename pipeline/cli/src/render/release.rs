@@ -2,8 +2,10 @@
 
 use std::{collections::BTreeSet, path::Path};
 
+use census_kinds::Rules;
 use census_model::{
     correction::Scope,
+    row::{ListStatus, Skip},
     text::{counted, one_line},
 };
 use census_publish::{calendar::Stamped, hub::Uploaded};
@@ -97,6 +99,33 @@ pub fn uploaded(uploaded: &Uploaded) -> String {
         uploaded.already_there,
         uploaded.url
     )
+}
+
+/// What the newest record, which is a regrade, did to the rows.
+pub fn regraded(chain: &Chain) -> String {
+    let [.., old, new] = &chain.links[..] else { return String::new() };
+    let old_method = old.record.method_version;
+    let record = &new.record;
+    let method = record.method_version;
+    let changed_rows = record.correction.as_ref().map_or(0, |correction| correction.changed_rows.len());
+    let changed = counted(changed_rows as u64, "row");
+    let mut text = if method == old_method {
+        format!("Regraded under method {method}: {changed} changed.\n")
+    } else {
+        format!("Regraded from method {old_method} to method {method}: {changed} changed.\n")
+    };
+    let rows = record.measured.probe.not_attempted.get(&Skip::NotObserved).copied().unwrap_or(0);
+    let lists = record.measured.tools.list_statuses.get(&ListStatus::NotObserved).copied().unwrap_or(0);
+    if rows + lists > 0 {
+        let rows = counted(rows, "row");
+        let lists = counted(lists, "tool list");
+        text += &format!("For {rows} and {lists} it needs a request that was never sent, so they are not_observed.\n");
+    }
+    let latest = Rules::latest(record.kind).method.version;
+    if method != latest {
+        text += &format!("The record was wrong under its own method. Regrade again to move to method {latest}.\n");
+    }
+    text
 }
 
 pub fn site(built: &Built, folder: &Path) -> String {

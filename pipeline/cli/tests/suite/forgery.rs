@@ -12,6 +12,7 @@ use crate::harness::{Ran, Scratch, unpack};
 pub const KEY: &str = "--key keys/signing-key.pem";
 pub const RESULTS: &str = "probe/results.public.jsonl.gz";
 pub const ATTEMPTS: &str = "evidence/probe/attempts-00001.jsonl.gz";
+pub const REGRADE: &str = "--scope regrade --wrong Old~rules. --right New~rules.";
 pub const REWORD: &str =
     "--scope wording --wrong It~named~no~place. --right It~ran~on~loopback. --replace one~vantage~point loopback";
 
@@ -82,19 +83,23 @@ impl Scratch {
         });
     }
 
+    /// Gives each file of a manifest the hashes and the size that it has under `folder`.
+    pub fn mend_manifest(&self, folder: &str, files: &mut Value) {
+        for (name, entry) in files.as_object_mut().unwrap() {
+            let bytes = self.read(&format!("{folder}/{name}"));
+            entry["sha256"] = json!(Digest::of(&bytes));
+            entry["bytes"] = json!(bytes.len());
+            if name.ends_with(".gz") {
+                let content = unpack(&bytes);
+                entry["content_sha256"] = json!(Digest::of(&content));
+                entry["rows"] = json!(content.iter().filter(|byte| **byte == b'\n').count());
+            }
+        }
+    }
+
     /// Mends every hash in the summaries and the record, edits the record, and signs it.
     pub fn forge(&self, release: &str, edit: impl FnOnce(&mut Value)) {
-        let mend = |files: &mut Value| {
-            for (name, entry) in files.as_object_mut().unwrap() {
-                let bytes = self.read(&format!("{release}/{name}"));
-                (entry["sha256"], entry["bytes"]) = (json!(Digest::of(&bytes)), json!(bytes.len()));
-                if name.ends_with(".gz") {
-                    let content = unpack(&bytes);
-                    (entry["content_sha256"], entry["rows"]) =
-                        (json!(Digest::of(&content)), json!(content.iter().filter(|byte| **byte == b'\n').count()));
-                }
-            }
-        };
+        let mend = |files: &mut Value| self.mend_manifest(release, files);
         for (stage, input) in [("frame", None), ("plan", Some("frame")), ("probe", Some("plan"))] {
             let name = format!("{release}/{stage}/summary.json");
             let mut summary = self.json(&name);

@@ -20,6 +20,7 @@ mod keys;
 mod listed_starts;
 mod logging;
 mod manners;
+mod methods;
 mod mistakes;
 mod our_faults;
 mod packages;

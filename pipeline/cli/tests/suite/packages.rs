@@ -43,7 +43,7 @@ impl Lab {
         lab
     }
 
-    fn publish(&self, name: &str, command: &str, manifest: Value) {
+    pub fn publish(&self, name: &str, command: &str, manifest: Value) {
         let command = if command.is_empty() { String::new() } else { format!("#!/bin/sh\n{command}") };
         let readme = "## Tools\n- `get_time`\n- `set_time`".to_owned();
         self.index.publish(MadePackage { name: name.to_owned(), command, readme, manifest });

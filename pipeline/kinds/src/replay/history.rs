@@ -133,8 +133,10 @@ impl<'a> History<'a> {
             let next = file.next_attempt()?;
             let rank = next.as_ref().map(|(attempt, _)| attempt.rank);
             if let Some(last) = current.take_if(|standing| Some(standing.outcome.rank()) != rank) {
-                self.check_last(&last).map_err(|why| file.fault(format!("{}: {why}", last.outcome.endpoint())))?;
-                if !found(last.outcome) {
+                let planned = &plan[last.outcome.rank() as usize - 1];
+                let outcome =
+                    self.settle(planned, last).map_err(|why| file.fault(format!("{}: {why}", planned.endpoint)))?;
+                if !found(outcome) {
                     return Err(file.fault("the endpoint before it has attempts elsewhere too"));
                 }
             }
@@ -181,11 +183,16 @@ impl<'a> History<'a> {
         Ok(())
     }
 
-    fn check_last(&self, last: &Standing) -> Result<(), ReplayError> {
-        let is_owed_one = last.second_try_at.is_some() && last.outcome.skip().is_none();
-        if is_owed_one && self.replayer.invocations.is_exact() {
+    /// What an endpoint comes to after its last attempt.
+    fn settle(&self, planned: &Planned, last: Standing) -> Result<Outcome, ReplayError> {
+        let is_owed_a_second_try = last.second_try_at.is_some() && last.outcome.skip().is_none();
+        if !is_owed_a_second_try {
+            return Ok(last.outcome);
+        }
+        if self.replayer.invocations.is_exact() {
             return Err(ReplayError::MissingSecondTry);
         }
-        Ok(())
+        // The method of the regrade would have come back, and the second try would have decided.
+        Ok(Outcome::skipped(planned, Skip::NotObserved))
     }
 }

@@ -181,7 +181,7 @@ fn corrected_record(chain: &Chain, request: &Request<'_>, rollback: &mut Rollbac
             let evidence = EvidenceFiles { root, disclosed: request.evidence.as_deref(), record: old };
             regrade::regrade(evidence, chain.gathered_under()?, &mut record)?;
             correction.changed_rows = regrade::changed_rows(root, old, &record)?;
-            if correction.changed_rows.is_empty() && record.measured == old.measured {
+            if correction.changed_rows.is_empty() && regrade::has_same_figures(&record, old) {
                 return Err(CorrectError::NothingToRegrade.into());
             }
         }

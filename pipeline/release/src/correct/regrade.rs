@@ -34,18 +34,19 @@ pub(super) fn regrade(evidence: EvidenceFiles<'_>, gathered: Rules, record: &mut
     }
     let root = evidence.root;
     let invocations = evidence.invocations(gathered)?;
-    let (rules, rows) = grade_again(evidence, &invocations)?;
+    let plan = all_rows(&root.join(layout::PLAN))?;
+    let replay = |rules: Rules| evidence.replay(&plan, &invocations, rules.method, None, |outcome| outcome);
 
-    let mut tally = Tally::new(rules);
-    let mut own = OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?;
-    for row in &rows {
-        tally.add(row);
-        own.add(row);
+    // A record that is wrong under its own method is mended under that one first, since `verify` checks the last
+    // record of every method for good. A second regrade then moves on to the latest.
+    let own = evidence.record.rules()?;
+    let latest = Rules::latest(record.kind);
+    let mut rows = replay(own)?;
+    state_figures(root, &rows, own, &invocations, record)?;
+    if own != latest && has_same_figures(record, evidence.record) && has_rows(evidence, &rows)? {
+        rows = replay(latest)?;
+        state_figures(root, &rows, latest, &invocations, record)?;
     }
-    record.measured = tally.finish(invocations.conditions());
-    record.own_entries = own.finish();
-    record.estimates = Estimates::of(&record.plan, &record.measured.probe);
-    record.method_version = rules.method.version;
     record.tool_version = TOOL_VERSION.to_owned();
     record.rows_under = folder(record.record_version);
 
@@ -53,23 +54,38 @@ pub(super) fn regrade(evidence: EvidenceFiles<'_>, gathered: Rules, record: &mut
     Ok(write_files(root, &rows, old_summary, record)?)
 }
 
-/// Under the latest method, unless the rows in force are wrong under their own. Those are mended first, since `verify`
-/// replays the last rows of every method for good. A second regrade then moves on to the latest.
-fn grade_again(evidence: EvidenceFiles<'_>, invocations: &Invocations) -> Result<(Rules, Vec<Outcome>), Error> {
-    let EvidenceFiles { root, record, .. } = evidence;
-    let plan = all_rows(&root.join(layout::PLAN))?;
-    let replay = |rules: Rules| evidence.replay(&plan, &invocations.under(rules.method), None, |outcome| outcome);
-    let own = record.rules()?;
-    let latest = Rules::latest(record.kind);
-    let rows = replay(own)?;
-    if own == latest {
-        return Ok((own, rows));
+fn state_figures(
+    root: &Path,
+    rows: &[Outcome],
+    rules: Rules,
+    invocations: &Invocations,
+    record: &mut Record,
+) -> files::Result<()> {
+    let mut tally = Tally::new(rules);
+    let mut own = OwnTally::new(root, &record.own_entries.domains, &record.own_entries.namespaces)?;
+    for row in rows {
+        tally.add(row);
+        own.add(row);
     }
-    let published: Vec<Outcome> = Outcomes::of(root, record)?.collect::<files::Result<_>>()?;
-    if published != rows {
-        return Ok((own, rows));
-    }
-    Ok((latest, replay(latest)?))
+    record.measured = tally.finish(invocations.conditions());
+    record.own_entries = own.finish();
+    record.estimates = Estimates::of(&record.plan, &record.measured.probe);
+    record.method_version = rules.method.version;
+    Ok(())
+}
+
+/// Whether two records state the same of their rows, under the same method.
+pub(super) fn has_same_figures(one: &Record, other: &Record) -> bool {
+    one.method_version == other.method_version
+        && one.measured == other.measured
+        && one.own_entries == other.own_entries
+        && one.estimates == other.estimates
+}
+
+/// Whether these are the rows that the record has published.
+fn has_rows(evidence: EvidenceFiles<'_>, rows: &[Outcome]) -> files::Result<bool> {
+    let published: Vec<Outcome> = Outcomes::of(evidence.root, evidence.record)?.collect::<files::Result<_>>()?;
+    Ok(published == rows)
 }
 
 /// Writes the rows, their tables and their summary under `rows_under`, and lists them in `record`.

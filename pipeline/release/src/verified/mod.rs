@@ -4,11 +4,14 @@
 //! and its tool lists come from the one replay that verifying makes anyway.
 //!
 //! A view opens a [`Series`] (the site, a [`Collection`] of them), says which tool lists it needs in a [`Keep`], and
-//! takes the releases one at a time, oldest first.
+//! takes the releases one at a time, oldest first. It shows their [`rows`](VerifiedRelease::rows), and compares only
+//! their [`compared_rows`](VerifiedRelease::compared_rows).
 
+mod comparable;
 mod descriptions;
 pub mod earlier;
 mod series;
+mod signatures;
 mod tool_lists;
 
 use std::{
@@ -20,14 +23,18 @@ use std::{
 
 use census_kinds::Outcome;
 use census_model::{
+    figures::Window,
     files::{self, At as _, RelativePath, all_rows, read_rows},
     frame::{Entry, FramedEndpoint},
     layout,
     plan::Excluded,
     reach::SignalReading,
 };
+pub use comparable::{ComparedRow, Gap};
+use comparable::{Methods, Regrade};
 pub use descriptions::Descriptions;
 pub use series::{Collection, Progress, Series, SeriesError};
+use signatures::SignatureRows;
 use tool_lists::ListCollector;
 pub use tool_lists::{ChangedLists, ComparedWith, Keep, Served, ToolBrief, ToolCounts, ToolLists};
 
@@ -97,6 +104,11 @@ impl VerifiedRecords {
         self.chain.newest()
     }
 
+    /// When its probe ran. `None` if it measured nothing.
+    pub fn window(&self) -> Option<Window> {
+        self.chain.window()
+    }
+
     pub fn is_withdrawn(&self) -> bool {
         self.chain.is_withdrawn()
     }
@@ -155,6 +167,11 @@ impl ReleaseFile {
 pub struct VerifiedRelease {
     records: VerifiedRecords,
     tool_lists: Option<Arc<ToolLists>>,
+    methods: Methods,
+    /// Only if its series has a later method, and its evidence is at hand.
+    regrade: Option<Regrade>,
+    /// Those of its series.
+    signature_rows: Arc<SignatureRows>,
 }
 
 impl VerifiedRelease {
@@ -167,7 +184,9 @@ impl VerifiedRelease {
             Some(lists) if !records.not_checked.contains(&Step::Replay) => Some(Arc::new(lists.finish())),
             _ => None,
         };
-        Ok(Self { records, tool_lists })
+        let signed = records.newest().record.rules()?.method;
+        let methods = Methods { gathered: records.chain.gathered_under()?.method, signed, of_series: signed };
+        Ok(Self { records, tool_lists, methods, regrade: None, signature_rows: Arc::default() })
     }
 
     pub fn records(&self) -> &VerifiedRecords {
@@ -183,7 +202,7 @@ impl VerifiedRelease {
         &self.records.newest().record
     }
 
-    /// One for each planned endpoint, measured or not, in rank order.
+    /// As they are signed: one for each planned endpoint, measured or not, in rank order.
     pub fn rows(&self) -> files::Result<impl Iterator<Item = files::Result<Outcome>> + use<>> {
         Outcomes::of(&self.records.chain.root, self.record())
     }
@@ -224,6 +243,9 @@ impl VerifiedRelease {
     /// Frees the tool lists, for a view that holds on to a release after it has compared them.
     pub fn drop_tool_lists(&mut self) {
         self.tool_lists = None;
+        if let Some(regrade) = &mut self.regrade {
+            regrade.tool_lists = None;
+        }
     }
 
     fn path(&self, name: &str) -> PathBuf {

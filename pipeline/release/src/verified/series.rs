@@ -3,12 +3,13 @@
 use std::{
     collections::{BTreeMap, HashSet},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use census_kinds::AnyKind;
-use census_model::{Digest, layout, record::ReleaseId};
+use census_kinds::{AnyKind, Rules};
+use census_model::{Digest, Method, layout, record::ReleaseId};
 
-use super::{Keep, ListCollector, Trust, Unverified, VerifiedRecords, VerifiedRelease};
+use super::{Keep, ListCollector, SignatureRows, Trust, Unverified, VerifiedRecords, VerifiedRelease};
 use crate::{Chain, Error, verify::verify};
 
 /// Is told of each release just before it is verified.
@@ -66,15 +67,20 @@ impl Series {
         for (index, chain) in chains.iter().enumerate() {
             check_member(chain, &chains[..index])?;
         }
-        chains.sort_by_key(|chain| {
-            let newest = chain.newest();
-            (newest.record.measured.probe.window.map(|window| window.started), newest.sha256)
-        });
+        chains.sort_by_key(|chain| (chain.window().map(|window| window.started), chain.newest().sha256));
         Ok(Self { chains })
     }
 
     pub fn kind(&self) -> AnyKind {
         self.chains[0].newest().record.kind
+    }
+
+    /// The latest that any record in force has. One that this tool does not know fails when its release is verified.
+    fn method(&self) -> &'static Method {
+        let is_in_force =
+            |method: &Method| self.chains.iter().any(|chain| chain.newest().record.method_version == method.version);
+        let kind = self.kind();
+        kind.methods.iter().copied().rfind(|method| is_in_force(method)).unwrap_or(Rules::latest(kind).method)
     }
 
     /// Oldest first. Each is verified when it is asked for, so a view need not hold the tool lists of all at once.
@@ -86,15 +92,19 @@ impl Series {
     ) -> impl Iterator<Item = Result<VerifiedRelease, Error>> + use<'a> {
         let options = trust.options();
         let count = self.chains.len();
+        let method = self.method();
+        let signature_rows = Arc::new(SignatureRows::of(&self.chains, method));
         let wanted = match keep.changed {
-            Some(changed) if count > 1 => changed.endpoints(&self.chains),
+            Some(changed) if count > 1 => changed.endpoints(&self.chains, method),
             _ => vec![HashSet::new(); count],
         };
         self.chains.into_iter().zip(wanted).enumerate().map(move |(index, (chain, wanted))| {
             progress(&chain.root);
             let is_newest = index + 1 == count;
-            let lists = ListCollector::new(wanted, keep.briefs && is_newest);
-            VerifiedRelease::verify(chain, &options, Some(lists))
+            let signed_lists = ListCollector::new(wanted.clone(), keep.briefs && is_newest);
+            let mut release = VerifiedRelease::verify(chain, &options, Some(signed_lists))?;
+            release.join_series(method, signature_rows.clone(), ListCollector::new(wanted, false))?;
+            Ok(release)
         })
     }
 }
@@ -103,7 +113,7 @@ fn check_member(chain: &Chain, others: &[Chain]) -> Result<(), SeriesError> {
     if chain.is_withdrawn() {
         return Err(SeriesError::Withdrawn(chain.root.clone()));
     }
-    if chain.newest().record.measured.probe.window.is_none() {
+    if chain.window().is_none() {
         return Err(SeriesError::MeasuredNothing(chain.root.clone()));
     }
     for other in others {

@@ -8,12 +8,13 @@ use std::{
 };
 
 use census_kinds::Outcome;
-use census_model::{Digest, files, plan::Planned, text::one_line};
+use census_model::{Digest, Method, files, plan::Planned, text::one_line};
 use census_toolset::Tool;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Chain, rows::Outcomes};
+use super::comparable::grade_again;
+use crate::{Chain, Error, rows::Outcomes};
 
 /// How many tools of a list get a brief.
 const MAX_BRIEFS: usize = 100;
@@ -165,17 +166,22 @@ struct RowContract {
 impl ChangedLists {
     /// For each release, the endpoints whose server has another contract in a release that it is compared with.
     ///
-    /// This reads rows before they are verified, so that one replay is enough. They only decide what is kept.
-    pub(super) fn endpoints(self, chains: &[Chain]) -> Vec<HashSet<String>> {
+    /// This reads rows before they are verified, so that verifying can keep the lists. They only decide what is kept.
+    pub(super) fn endpoints(self, chains: &[Chain], method: &'static Method) -> Vec<HashSet<String>> {
         // Rows that cannot be read fail step 4 of `verify`, which says why.
-        let contracts: Vec<_> = chains.iter().map(|chain| self.read_contracts(chain).unwrap_or_default()).collect();
+        let contracts: Vec<_> =
+            chains.iter().map(|chain| self.read_contracts(chain, method).unwrap_or_default()).collect();
         (0..contracts.len()).map(|index| changed_endpoints(&contracts, index, self.compared_with)).collect()
     }
 
-    fn read_contracts(self, chain: &Chain) -> files::Result<Contracts> {
+    fn read_contracts(self, chain: &Chain, method: &'static Method) -> Result<Contracts, Error> {
+        // A later method may find a list where the signed row has none.
+        let rows = match grade_again(chain, method, None)? {
+            Some(rows) => rows,
+            None => Outcomes::of(&chain.root, &chain.newest().record)?.collect::<files::Result<_>>()?,
+        };
         let mut contracts = Contracts::new();
-        for outcome in Outcomes::of(&chain.root, &chain.newest().record)? {
-            let outcome = outcome?;
+        for outcome in rows {
             let Some(served) = (self.served_by)(&outcome) else { continue };
             let row = RowContract { endpoint: outcome.endpoint().to_owned(), sha256: served.contract_sha256 };
             contracts.entry(served.server).or_insert_with(|| Vec::with_capacity(1)).push(row);

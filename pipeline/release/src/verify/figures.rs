@@ -58,25 +58,31 @@ pub(super) fn check(
     let signals = if record.plan.rule.signals.is_empty() { Vec::new() } else { all_rows(&root.join(layout::SIGNALS))? };
     let plan_figures = count_plan(root, record, &plan, &signals)?;
     let probe = count_probe(root, record, methods.graded, &plan)?;
-    let estimates = Estimates::of(&plan_figures, &probe.measured.probe);
 
     let mut results = vec![
         frame_result,
         expect_same(&file, "/plan", &record.plan, &plan_figures, FROM_ROWS),
-        expect_same(&file, "", &record.measured, &probe.measured, FROM_ROWS),
-        expect_same(&file, "/own_entries", &record.own_entries, &probe.own_entries, FROM_ROWS),
-        expect_same(&file, "/estimates", &record.estimates, &estimates, FROM_ROWS),
+        probe.check(root, record, &plan_figures),
         summaries::check(root, record, methods.gathered.method.version),
     ];
+    // The last record under an earlier method stays the one to cite for that method.
+    for (superseded, rules) in &methods.superseded {
+        check_manifests(superseded, &record_file(root, superseded))?;
+        results.push(count_probe(root, superseded, *rules, &plan)?.check(root, superseded, &plan_figures));
+    }
     for table in Table::of(record.kind) {
         results.push(check_table(root, record, table, compare_table));
     }
     let problems: Vec<_> = results.into_iter().filter_map(Result::err).collect();
-    let passed = Check::passed(format!(
+    let mut summary = format!(
         "every figure of {} follows from the {}, and the tables hold them",
         record.record_version.record_path(),
         counted(plan.len() as u64, "row")
-    ));
+    );
+    for (superseded, _) in &methods.superseded {
+        summary += &format!("; those of {} follow from its own", superseded.record_version.record_path());
+    }
+    let passed = Check::passed(summary);
     Ok((passed.unless(problems), Rows { plan, signals, fingerprints: probe.fingerprints }))
 }
 
@@ -145,6 +151,16 @@ struct CountedProbe {
     measured: Measurements,
     own_entries: OwnEntries,
     fingerprints: Vec<Digest>,
+}
+
+impl CountedProbe {
+    /// Fails at the first figure that the record states otherwise.
+    fn check(&self, root: &Path, record: &Record, plan: &PlanFigures) -> files::Result<()> {
+        let file = record_file(root, record);
+        expect_same(&file, "", &record.measured, &self.measured, FROM_ROWS)?;
+        expect_same(&file, "/own_entries", &record.own_entries, &self.own_entries, FROM_ROWS)?;
+        expect_same(&file, "/estimates", &record.estimates, &Estimates::of(plan, &self.measured.probe), FROM_ROWS)
+    }
 }
 
 /// Fails unless the two files of rows together have exactly one row for each line of the plan.

@@ -80,11 +80,7 @@ fn stray_row(file: &Path) -> FileError {
 
 pub(super) fn check_evidence(evidence: EvidenceFiles<'_>, gathered: Rules) -> files::Result<()> {
     let EvidenceFiles { root, record, .. } = evidence;
-    let mut sources = Vec::new();
-    for path in evidence.paths(layout::FRAME_EVIDENCE) {
-        sources.push(Source::replay(&path, gathered.for_frame())?);
-    }
-    let frame = Frame::join(gathered.for_frame(), sources);
+    let frame = evidence.frame(gathered)?;
     expect_rows(&root.join(layout::ENTRIES), &frame.entries, FROM_EVIDENCE)?;
     expect_rows(&root.join(layout::REJECTED), &frame.rejected, FROM_EVIDENCE)?;
     if !record.frame.second_reads.is_empty() {

@@ -5,7 +5,7 @@
 use census_catalogue::reach::Readings;
 use census_kinds::{Invocations, ListWatcher, Outcome};
 use census_model::{
-    Digest,
+    Digest, Method,
     files::{self, FileEntry, FileError},
     layout,
     plan::Planned,
@@ -51,13 +51,13 @@ pub(super) fn check(
     for (superseded, rules) in &methods.superseded {
         let evidence = EvidenceFiles { record: superseded, ..evidence };
         let published = fingerprints_of(evidence)?;
-        let problems = contradictions(evidence, &rows.plan, &published, &invocations.under(rules.method), None)?;
+        let problems = contradictions(evidence, &rows.plan, &published, &invocations, rules.method, None)?;
         if !problems.is_empty() {
             return Ok(Check::failed(problems));
         }
     }
-    let graded = invocations.under(methods.graded.method);
-    let problems = contradictions(evidence, &rows.plan, &rows.fingerprints, &graded, watcher)?;
+    let graded = methods.graded.method;
+    let problems = contradictions(evidence, &rows.plan, &rows.fingerprints, &invocations, graded, watcher)?;
     if !problems.is_empty() {
         return Ok(Check::failed(problems));
     }
@@ -82,10 +82,11 @@ fn contradictions(
     plan: &[Planned],
     published: &[Digest],
     invocations: &Invocations,
+    method: &'static Method,
     watcher: Option<ListWatcher<'_>>,
 ) -> files::Result<Vec<String>> {
     // For each rank, the replayed row if it is not the published one.
-    let differing = evidence.replay(plan, invocations, watcher, |outcome| {
+    let differing = evidence.replay(plan, invocations, method, watcher, |outcome| {
         let is_as_published = published.get(outcome.rank() as usize - 1) == Some(&fingerprint(&outcome));
         if is_as_published { None } else { Some(Box::new(outcome)) }
     })?;

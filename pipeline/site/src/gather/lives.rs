@@ -3,31 +3,50 @@
 use std::collections::HashMap;
 
 use census_kinds::{Outcome, Tone, packages::Packages};
+use census_model::record::ReleaseId;
 use census_trend::life::{Axis, Life, Lives, RUBRIC, Verdict};
 
-use super::server::DescribedServer;
-use crate::api::{Cite, Past, Server, Standing};
+use super::{history::Histories, server::DescribedServer};
+use crate::api::{Server, Standing};
 
-/// `servers` starts with one for each of `outcomes`. `cites` has every release of the series.
-pub(super) fn add(lives: &Lives, cites: &[Cite], outcomes: &[Outcome], servers: &mut [DescribedServer]) {
+/// `servers` starts with one for each of `outcomes`, which are the rows of the newest release.
+pub(super) fn add(lives: &Lives, histories: &Histories, outcomes: &[Outcome], servers: &mut [DescribedServer]) {
+    let Some(newest) = lives.releases.last() else { return };
     let mut by_endpoint = HashMap::new();
     for verdict in &lives.packages {
-        if let Some(last_run) = verdict.runs.last() {
-            by_endpoint.insert(last_run.endpoint.as_str(), verdict);
+        if let Some(endpoint) = verdict.endpoint_in(&newest.id) {
+            by_endpoint.insert(endpoint, verdict);
         }
     }
     for (outcome, DescribedServer { endpoint, server }) in outcomes.iter().zip(servers) {
+        let verdict = by_endpoint.get(endpoint.as_str());
+        if let Some(verdict) = verdict {
+            add_history(verdict, lives, histories, server);
+        }
         let Some(row) = outcome.fields::<Packages>() else { continue };
         server.summary.self_described_hostile = row.details.self_described_hostile == Some(true);
 
-        match by_endpoint.get(endpoint.as_str()) {
-            Some(verdict) => add_life(verdict, cites, server),
+        match verdict {
+            Some(verdict) => add_life(verdict, &newest.id, server),
             None => server.add_remark("another listed version stands for this package"),
         }
     }
 }
 
-fn add_life(verdict: &Verdict, cites: &[Cite], server: &mut Server) {
+fn add_history(verdict: &Verdict, lives: &Lives, histories: &Histories, server: &mut Server) {
+    for release in lives.releases.iter().rev() {
+        if let Some(endpoint) = verdict.endpoint_in(&release.id) {
+            server.history.extend(histories.get(endpoint, &release.id).cloned());
+        }
+    }
+    for run in verdict.runs.iter().rev() {
+        if let Some(changes) = &run.changes {
+            server.add_drift(&run.release, changes);
+        }
+    }
+}
+
+fn add_life(verdict: &Verdict, newest: &ReleaseId, server: &mut Server) {
     if let Some(life) = verdict.life {
         server.summary.standing = Standing::new(tone_of(life), life.as_str());
         if life != Life::Alive {
@@ -36,17 +55,10 @@ fn add_life(verdict: &Verdict, cites: &[Cite], server: &mut Server) {
     }
     server.summary.score = verdict.score.map(i64::from);
 
-    if let Some(last_run) = verdict.runs.last() {
-        server.add_fact("Axes", last_run.axes.iter().map(|(axis, passed)| axis_in_words(*axis, *passed)));
-    }
-    for run in verdict.runs.iter().rev() {
-        if let Some(cite) = cites.iter().find(|cite| cite.release == run.release) {
-            let reason = run.reason.map(|reason| reason.to_string());
-            server.history.push(Past { cite: cite.clone(), state: Some(run.state.to_string()), reason });
-        }
-        if let Some(changes) = &run.changes {
-            server.add_drift(&run.release, changes);
-        }
+    match verdict.run_in(newest) {
+        Some(run) => server.add_fact("Axes", run.axes.iter().map(|(axis, passed)| axis_in_words(*axis, *passed))),
+        // It is left out, and `why` says for what.
+        None => server.add_remark(&verdict.why),
     }
 }
 

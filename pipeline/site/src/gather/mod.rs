@@ -6,6 +6,7 @@
 mod allot;
 mod figures;
 mod frame;
+mod history;
 mod lives;
 mod placing;
 mod population;
@@ -16,6 +17,7 @@ mod server;
 
 use std::{cmp::Reverse, path::PathBuf};
 
+use census_kinds::Rules;
 use census_release::verified::{Collection, Progress, Trust};
 use census_trend::life;
 use population::VerifiedSeries;
@@ -49,11 +51,12 @@ pub(crate) fn site(
         let _span = tracing::info_span!("population", kind = %series.kind()).entered();
         let VerifiedSeries { older, newest, view } = VerifiedSeries::verify(series, trust, progress)?;
         let (mut population, directory) = population::of(&older, &newest, view)?;
+        let rules = Rules { kind: population.kind, method: newest.signed_under() };
         kinds.push(KindMethod {
             kind: population.kind,
             cite: population.cite.clone(),
             wording: newest.record().wording.clone(),
-            states: population.kind.states().into_iter().map(|state| (state.to_string(), state.meaning)).collect(),
+            states: rules.states().into_iter().map(|state| (state.to_string(), state.meaning)).collect(),
         });
         for release in older {
             listed.push(release::list(release.into_records(), Extent::Results)?);

@@ -1,9 +1,6 @@
 //! One kind's servers, as its newest release has them, with what the releases before say of each.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashMap},
-};
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use census_kinds::{AnyKind, Outcome, Ranking};
 use census_model::files;
@@ -13,12 +10,19 @@ use census_trend::{
     life::{Lives, LivesBuilder},
 };
 
-use super::{figures, frame::FrameIndex, lives, release::cite, remote, rows, server::DescribedServer};
+use super::{
+    figures,
+    frame::FrameIndex,
+    history::{self, Histories},
+    lives,
+    release::cite,
+    remote, rows,
+    server::DescribedServer,
+};
 use crate::{
     Error,
-    api::{ApiSchema, Changed, Changes, Cite, Count, Past, Population, Server},
+    api::{Count, Population, Server},
     content::Directory,
-    score::RUBRIC,
 };
 
 /// What is made from all releases of a kind, beyond each server's history.
@@ -99,26 +103,23 @@ pub(super) fn of(
 ) -> files::Result<(Population, Directory)> {
     let frame = FrameIndex::of(newest)?;
     let outcomes: Vec<Outcome> = newest.rows()?.collect::<files::Result<_>>()?;
+    let mut histories = Histories::of(older, newest)?;
     let (described, movers) = match &view {
-        View::Trend(trend) => remote::servers(newest.records(), &frame, &outcomes, trend),
+        View::Trend(trend) => remote::servers(newest, &frame, &outcomes, trend),
         View::Lives(lives) => {
-            let cites: Vec<_> = older.iter().chain([newest]).map(|release| cite(release.records())).collect();
             let mut servers = rows::servers(newest.records(), &frame, &outcomes);
-            lives::add(lives, &cites, &outcomes, &mut servers);
+            lives::add(lives, &histories, &outcomes, &mut servers);
             (servers, Vec::new())
         }
         View::None => (rows::servers(newest.records(), &frame, &outcomes), Vec::new()),
     };
-    let mut histories = match view {
-        // A package has its history from its verdict, which follows it across versions.
-        View::Lives(_) => Histories::default(),
-        _ => Histories::of(older, newest, &outcomes)?,
-    };
+    // A package has its history from its verdict, which follows it across versions.
+    let has_own_history = matches!(view, View::Lives(_));
     let mut servers = Vec::with_capacity(described.len());
     for DescribedServer { endpoint, mut server } in described {
         server.tools = newest.tool_lists().and_then(|lists| lists.briefs(&endpoint)).cloned();
-        if let Some(history) = histories.0.remove(&endpoint) {
-            server.history = history;
+        if !has_own_history {
+            server.history = histories.take(&endpoint);
         }
         servers.push(server);
     }
@@ -128,13 +129,8 @@ pub(super) fn of(
         (summary.standing.tone, summary.standing.word.clone(), Reverse(summary.score))
     });
 
-    let from = older.last().map(|previous| cite(previous.records()));
-    let changed = match &from {
-        Some(from) => servers.iter().filter_map(|server| change_of_state(server, from)).collect(),
-        None => Vec::new(),
-    };
-    let changes = Changes { schema: ApiSchema::V1, from, to: cite(newest.records()), changed, movers };
-    let population = summarize(newest, &servers, &view);
+    let changes = history::changes(older.last(), newest, &servers, movers);
+    let population = summarize(older, newest, &servers, &view);
     let mut directory = Directory { servers, changes, trend: None, lives: None };
     match view {
         View::Trend(trend) => directory.trend = Some(trend),
@@ -144,7 +140,7 @@ pub(super) fn of(
     Ok((population, directory))
 }
 
-fn summarize(newest: &VerifiedRelease, servers: &[Server], view: &View) -> Population {
+fn summarize(older: &[VerifiedRelease], newest: &VerifiedRelease, servers: &[Server], view: &View) -> Population {
     let record = newest.record();
     let probe = &record.measured.probe;
     let mut population = Population {
@@ -170,8 +166,13 @@ fn summarize(newest: &VerifiedRelease, servers: &[Server], view: &View) -> Popul
             population.trends = figures::trend_charts(trend);
             population.notes = trend.notes.clone();
         }
-        View::Lives(lives) => population.notes.push(lives::note(lives)),
-        View::None => {}
+        View::Lives(lives) => {
+            population.notes = lives.notes.clone();
+            population.notes.push(lives::note(lives));
+        }
+        View::None => {
+            population.notes = older.iter().chain([newest]).filter_map(VerifiedRelease::note_on_method).collect();
+        }
     }
     population
 }
@@ -182,52 +183,4 @@ fn count_standings(servers: &[Server]) -> Vec<Count> {
         *counts.entry(&server.summary.standing).or_default() += 1;
     }
     counts.into_iter().map(|(standing, servers)| Count { standing: standing.clone(), servers }).collect()
-}
-
-/// Each endpoint's rows, newest first.
-#[derive(Default)]
-struct Histories(HashMap<String, Vec<Past>>);
-
-impl Histories {
-    /// `newest_rows` have been read already.
-    fn of(older: &[VerifiedRelease], newest: &VerifiedRelease, newest_rows: &[Outcome]) -> files::Result<Self> {
-        let mut histories = Self::default();
-        let newest_cite = cite(newest.records());
-        for outcome in newest_rows {
-            histories.add(&newest_cite, outcome);
-        }
-        for release in older.iter().rev() {
-            let cite = cite(release.records());
-            for outcome in release.rows()? {
-                histories.add(&cite, &outcome?);
-            }
-        }
-        Ok(histories)
-    }
-
-    fn add(&mut self, cite: &Cite, outcome: &Outcome) {
-        let past = Past {
-            cite: cite.clone(),
-            state: outcome.state().map(|state| state.to_string()),
-            reason: outcome.reason().map(|reason| reason.to_string()),
-        };
-        self.0.entry(outcome.endpoint().to_owned()).or_default().push(past);
-    }
-}
-
-/// `None` unless the server was measured in both releases, was blocked in neither, and has another state.
-fn change_of_state(server: &Server, previous: &Cite) -> Option<Changed> {
-    let before = server.history.iter().find(|past| past.cite.release == previous.release)?;
-    if was_blocked(before) || server.history.first().is_some_and(was_blocked) {
-        return None;
-    }
-    let was = before.state.clone()?;
-    if *server.summary.state.as_ref()? == was {
-        return None;
-    }
-    Some(Changed { server: server.summary.clone(), was })
-}
-
-fn was_blocked(past: &Past) -> bool {
-    RUBRIC.unscored_reasons.iter().any(|reason| past.reason.as_deref() == Some(reason.as_str()))
 }

@@ -32,7 +32,7 @@ pub(super) fn cite(records: &VerifiedRecords) -> Cite {
     let record = &newest.record;
     Cite {
         release: record.id.clone(),
-        date: record.measured.probe.window.map(|window| window.started.date()).unwrap_or_default(),
+        date: records.window().map(|window| window.started.date()).unwrap_or_default(),
         record: format!("{}{}", folder(&record.id), newest.path()),
         record_sha256: newest.sha256,
     }
@@ -54,7 +54,8 @@ pub(super) fn list(records: VerifiedRecords, extent: Extent) -> files::Result<Li
     let release = Release {
         cite: cite(&records),
         kind: record.kind,
-        finished: record.measured.probe.window.map_or(Timestamp::EPOCH, |window| window.finished),
+        method_version: record.method_version,
+        finished: records.window().map_or(Timestamp::EPOCH, |window| window.finished),
         headline: record.kind.headline(&record.measured),
         did: record.did.clone(),
         citation: citation(records.newest()),

@@ -16,7 +16,7 @@ use census_model::{
     plan::{Cohort, Exclusion},
 };
 use census_protocol::conformance::rules;
-use census_release::verified::VerifiedRecords;
+use census_release::verified::VerifiedRelease;
 use census_trend::Trend;
 
 use super::{
@@ -36,13 +36,16 @@ use crate::{
 const MOVERS_EACH_WAY: usize = 20;
 
 pub(super) fn servers(
-    records: &VerifiedRecords,
+    release: &VerifiedRelease,
     frame: &FrameIndex,
     outcomes: &[Outcome],
     trend: &Trend,
 ) -> (Vec<DescribedServer>, Vec<Mover>) {
-    let census_time = records.newest().record.measured.probe.window.map_or(Timestamp::EPOCH, |window| window.started);
-    let mut scorer = Scorer { frame, cite: cite(records), census_time, servers: Vec::new(), starred: Vec::new() };
+    let records = release.records();
+    let method = release.signed_under();
+    let census_time = records.window().map_or(Timestamp::EPOCH, |window| window.started);
+    let mut scorer =
+        Scorer { frame, cite: cite(records), method, census_time, servers: Vec::new(), starred: Vec::new() };
     for outcome in outcomes {
         if Cohort::is_current(outcome.cohort()) {
             scorer.add_planned(outcome);
@@ -67,6 +70,8 @@ pub(super) fn servers(
 struct Scorer<'a> {
     frame: &'a FrameIndex,
     cite: Cite,
+    /// That of the rows. Another may lack a rule that they name, or word it otherwise.
+    method: &'static Method,
     census_time: Timestamp,
     servers: Vec<DescribedServer>,
     /// The candidates for movers: servers of a registry that have both stars and a score.
@@ -106,7 +111,7 @@ impl<'a> Scorer<'a> {
         draft.server.set_outcome(outcome);
         let row = outcome.fields::<Remote>();
         if let Some(row) = row {
-            describe_row(row, &mut draft.server);
+            describe_row(row, self.method, &mut draft.server);
             draft.observed = observations(row);
         }
         // An operator who has opted out gets no verdict, not even from the listing.
@@ -221,7 +226,7 @@ fn observations(row: &Endpoint) -> Observations {
     counts.into_iter().filter_map(|(measure, count)| Some((measure, count?.into()))).collect()
 }
 
-fn describe_row(row: &Endpoint, server: &mut Server) {
+fn describe_row(row: &Endpoint, method: &'static Method, server: &mut Server) {
     if row.tools_complete {
         server.summary.n_tools = row.n_tools;
         server.summary.tool_tokens = row.tool_tokens;
@@ -232,14 +237,14 @@ fn describe_row(row: &Endpoint, server: &mut Server) {
     server.add_fact("Transport", row.transport.map(|transport| transport.meaning()));
     server.add_fact("Tool list", row.tools_list_status.map(|status| status.meaning()));
     server.add_fact("Quirks", row.quirks.iter().map(|quirk| quirk.meaning()));
-    server.conformance = conformance(row);
+    server.conformance = conformance(row, method);
 }
 
 /// `None` if no rule was passed or failed.
-fn conformance(row: &Endpoint) -> Option<Conformance> {
+fn conformance(row: &Endpoint, method: &'static Method) -> Option<Conformance> {
     let failed_ids = row.rules_failed.as_deref().unwrap_or_default();
     let mut failed = Vec::new();
-    for rule in rules(Method::LATEST) {
+    for rule in rules(method) {
         if failed_ids.iter().any(|id| id == rule.id) {
             failed.push(FailedRule { id: rule.id, level: rule.level.as_str(), about: rule.about, fix: rule.fix });
         }

@@ -48,6 +48,7 @@ fn changes_of_state(kind: AnyKind, changes: &Changes) -> Markup {
                 "Here are " (MAX_ROWS) ", and " a href=(changes_path(kind)) { "the API" } " has all."
             }
         }
+        @if !changes.notes.is_empty() { div.source { (parts::bullets(&changes.notes)) } }
         @if !changes.changed.is_empty() {
             (parts::table(kind.title, &[Text("Server"), Text("Was"), Text("Is"), Text("Standing")], html! {
                 @for changed in changes.changed.iter().take(MAX_ROWS) {
@@ -84,14 +85,14 @@ pub(super) fn trends(site: &Site) -> Page {
         h1 { "Trends" }
         p.lead {
             "Each figure holds for its own dates, and is no rate. Intervals take an operator's servers to move \
-             together."
+             together. Signed results under different methods cannot be compared, but the charts keep to one method."
         }
         @for population in &site.index.populations {
             h2 { (population.kind.title) }
-            (parts::table(population.kind.title, &[Text("Date"), Text("Result"), Text("Signed record")], html! {
+            (parts::table(population.kind.title, &[Text("Date"), Text("Result, as signed"), Number("Method"), Text("Signed record")], html! {
                 @for release in site.releases_in_force(population.kind) {
                     tr {
-                        td.whole { (release.cite.date) } td { (release.headline) }
+                        td.whole { (release.cite.date) } td { (release.headline) } td.n { (release.method_version) }
                         td { (parts::record("", &release.cite)) }
                     }
                 }

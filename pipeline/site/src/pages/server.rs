@@ -13,7 +13,7 @@ use super::{
     server_path,
 };
 use crate::{
-    api::{Conformance, Server, shard_path},
+    api::{Conformance, Past, Server, shard_path},
     badge,
     content::Site,
     words::in_plain_words,
@@ -110,10 +110,7 @@ fn history(server: &Server) -> Markup {
                 @for past in &server.history {
                     tr {
                         td.whole { (past.cite.date) }
-                        td {
-                            (parts::state(past.state.as_deref()))
-                            @if let Some(reason) = &past.reason { " " code { (reason) } }
-                        }
+                        td { (past_state(past)) }
                         td { (parts::record(ROOT, &past.cite)) }
                     }
                 }
@@ -134,6 +131,20 @@ fn history(server: &Server) -> Markup {
                     }
                 }
             }))
+        }
+    }
+}
+
+fn past_state(past: &Past) -> Markup {
+    let state_and_reason = |state: &Option<String>, reason: &Option<String>| {
+        html! { (parts::state(state.as_deref())) @if let Some(reason) = reason { " " code { (reason) } } }
+    };
+    html! {
+        @if let Some(gap) = past.left_out {
+            "Left out: " (gap.meaning())
+        } @else { (state_and_reason(&past.state, &past.reason)) }
+        @if let Some(signed) = &past.signed {
+            small { "As signed, under method " (signed.method_version) ": " (state_and_reason(&signed.state, &signed.reason)) }
         }
     }
 }

@@ -182,6 +182,8 @@ impl BuiltSite {
             "since": changes.from,
             "total": changes.changed.len(),
             "changed": paging.rows(&changes.changed),
+            "left_out": changes.left_out,
+            "notes": changes.notes,
             "cite": changes.to,
         }))
     }

@@ -1,113 +1,31 @@
 //! The life states of packages over a series of releases: alive, ailing, dead or resurrected.
 //!
 //! Each release is one cycle. [`LivesBuilder`] follows each package across its versions, and the [`Rubric`] judges the
-//! runs. The doc comments of the types here are published, in the site's schema of `life.json`.
+//! runs.
 
+mod history;
+mod report;
 mod rubric;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     path::PathBuf,
-    sync::Arc,
 };
 
-use census_contract::diff::{Change, diff};
 use census_kinds::{
     AnyKind, Outcome,
-    packages::{Package, PackageRow, Packages, Reason, State},
+    packages::{ListedPackage, Package, PackageRow, Packages},
 };
-use census_model::{Digest, files, record::ReleaseId, schema_tag};
-use census_release::{
-    verified::{ChangedLists, ComparedWith, Keep, Progress, Served, Trust, VerifiedRelease},
-    verify::Step,
-};
-use census_toolset::Tool;
-use rubric::Cycle;
+use census_model::{files, text::counted};
+use census_release::verified::{ChangedLists, ComparedWith, Gap, Keep, Progress, Served, Trust, VerifiedRelease};
+use history::{History, Slot, judge, take_lists};
+pub use report::{Cited, LeftOutRun, LifeSchema, Lives, Run, Verdict};
 pub use rubric::{Axes, Axis, Life, RUBRIC, Rubric};
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use crate::{Error, open_series};
 
 /// A score that rests mostly on axes that every package shares would only look like information.
 const MAX_CONSTANT_WEIGHT: u32 = 50;
-
-schema_tag!(LifeSchema = "mcp-census.life/1");
-
-#[derive(Serialize, JsonSchema)]
-pub struct Lives {
-    pub schema: LifeSchema,
-    pub rubric: &'static Rubric,
-    pub lab_data: bool,
-    /// Oldest first. Each is one cycle.
-    pub releases: Vec<Cited>,
-    /// The axes on which no two living packages differ, and which so tell nothing about any of them.
-    pub constant_axes: Vec<Axis>,
-    /// Their weight, out of 100. While it is over half, no score is shown.
-    pub constant_weight: u32,
-    /// Those of the newest release, by name.
-    pub packages: Vec<Verdict>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Cited {
-    pub id: ReleaseId,
-    pub record_sha256: Digest,
-    /// The steps that `verify` could not check.
-    #[schemars(with = "Vec<String>")]
-    pub not_checked: Vec<Step>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Verdict {
-    /// With its version only if the publisher pinned that.
-    pub package: String,
-    /// Null if its last run could not be judged.
-    pub life: Option<Life>,
-    pub why: String,
-    pub score: Option<u32>,
-    pub self_described_hostile: bool,
-    /// Oldest first.
-    pub runs: Vec<Run>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Run {
-    pub release: ReleaseId,
-    /// What names its row in that release.
-    pub endpoint: String,
-    pub version: Option<String>,
-    pub state: State,
-    pub reason: Option<Reason>,
-    /// After this run.
-    pub life: Option<Life>,
-    pub axes: Axes,
-    pub contract_sha256: Option<Digest>,
-    /// How its tools differ from the last that were read whole. Null if none were, or if evidence is lacking.
-    pub changes: Option<Vec<Change>>,
-    #[serde(skip)]
-    is_hostile: bool,
-    // Kept only for a package whose contract changes, and only until `changes` is filled in.
-    #[serde(skip)]
-    tools: Option<Arc<[Tool]>>,
-}
-
-impl Run {
-    /// Lower is better: a run that works, then one that neither works nor counts towards death, and then one that does.
-    fn severity(&self) -> u8 {
-        if self.state == State::Runs {
-            0
-        } else if RUBRIC.failed_states.contains(&self.state) {
-            2
-        } else {
-            1
-        }
-    }
-
-    fn cycle(&self) -> Cycle {
-        Cycle { state: self.state, score: RUBRIC.score(&self.axes).unwrap_or(0) }
-    }
-}
 
 /// Verifies these releases, in whatever order they are given, and judges the packages of the newest.
 pub fn lives(folders: &[PathBuf], trust: &Trust, progress: Progress<'_>) -> Result<Lives, Error> {
@@ -119,15 +37,12 @@ pub fn lives(folders: &[PathBuf], trust: &Trust, progress: Progress<'_>) -> Resu
     Ok(builder.finish())
 }
 
-/// One package's run in each cycle. It is `None` for a cycle that did not have the package.
-type History = Vec<Option<Run>>;
-type ListsByHash = HashMap<Digest, Arc<[Tool]>>;
-
 /// Takes the releases of one series of package censuses, oldest first.
 #[derive(Default)]
 pub struct LivesBuilder {
     releases: Vec<Cited>,
     lab_data: bool,
+    notes: Vec<String>,
     /// By package.
     histories: BTreeMap<String, History>,
 }
@@ -139,28 +54,87 @@ impl LivesBuilder {
     pub fn add(&mut self, release: &VerifiedRelease) -> files::Result<()> {
         let record = release.record();
         let _span = tracing::info_span!("life", release = %record.id).entered();
-        let cycle = self.releases.len();
-        for outcome in release.rows()? {
-            let outcome = outcome?;
-            let Some(row) = outcome.fields::<Packages>() else { continue };
-            let run = run_of(outcome.endpoint(), row, release);
-            let history = self.histories.entry(package_name(outcome.endpoint(), &row.details)).or_default();
-            history.resize_with(cycle + 1, || None);
-            // Listings may name several versions, and a package is no worse than the best of them.
-            if history[cycle].as_ref().is_none_or(|other| run.severity() < other.severity()) {
-                history[cycle] = Some(run);
+        let mut unobserved = HashSet::new();
+        for row in release.compared_rows()? {
+            let row = row?;
+            let endpoint = row.signed.endpoint();
+            if row.is_unobserved {
+                unobserved.insert(endpoint.to_owned());
+            } else if let Some(fields) = row.outcome().fields::<Packages>() {
+                self.offer(package_name(endpoint, &fields.details), Slot::Ran(run_of(endpoint, fields, release)));
             }
         }
+        if !unobserved.is_empty() {
+            self.add_unobserved(release, &unobserved)?;
+        }
         self.lab_data = record.lab_data;
+        self.notes.extend(release.note_on_method());
         self.releases.push(Cited {
             id: record.id.clone(),
             record_sha256: release.records().newest().sha256,
+            method_version: record.method_version,
+            compared_under: release.compared_under().version,
+            left_out: BTreeMap::new(),
             not_checked: release.records().not_checked().to_vec(),
         });
         Ok(())
     }
 
+    /// Such a row does not name its package, so the frame has to.
+    fn add_unobserved(&mut self, release: &VerifiedRelease, endpoints: &HashSet<String>) -> files::Result<()> {
+        for framed in release.endpoints()? {
+            let framed = framed?;
+            if endpoints.contains(&framed.endpoint)
+                && let Some(ListedPackage { registry_type, name: Some(name), is_pinned, .. }) = framed.subject_as()
+            {
+                let package = if is_pinned { framed.endpoint.clone() } else { format!("{registry_type}:{name}") };
+                let release = release.record().id.clone();
+                self.offer(
+                    package,
+                    Slot::LeftOut(LeftOutRun { release, endpoint: framed.endpoint, why: Gap::NotObserved }),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the package this slot in the cycle that is being added, unless it has a better one.
+    fn offer(&mut self, package: String, slot: Slot) {
+        let cycle = self.releases.len();
+        let history = self.histories.entry(package).or_default();
+        history.resize_with(cycle + 1, || Slot::Absent);
+        if slot.severity() < history[cycle].severity() {
+            history[cycle] = slot;
+        }
+    }
+
+    /// Leaves out the cycles that are under another method than the newest, and counts all that is left out.
+    fn leave_out_other_methods(&mut self) {
+        let Some(method) = self.releases.last().map(|newest| newest.compared_under) else { return };
+        for history in self.histories.values_mut() {
+            for (slot, cited) in history.iter_mut().zip(&mut self.releases) {
+                if let Some(run) = slot.run()
+                    && cited.compared_under != method
+                {
+                    let endpoint = run.endpoint.clone();
+                    *slot =
+                        Slot::LeftOut(LeftOutRun { release: cited.id.clone(), endpoint, why: Gap::EvidenceWithheld });
+                }
+                if let Slot::LeftOut(run) = slot {
+                    *cited.left_out.entry(run.why).or_default() += 1;
+                }
+            }
+        }
+        for cited in &self.releases {
+            for (gap, count) in &cited.left_out {
+                let packages = counted(*count, "package");
+                self.notes.push(format!("{} is left out for {packages}: {}.", cited.id, gap.meaning()));
+            }
+        }
+    }
+
     pub fn finish(mut self) -> Lives {
+        self.leave_out_other_methods();
         let lists = take_lists(&mut self.histories);
         let mut packages = Vec::new();
         for (package, history) in self.histories {
@@ -180,6 +154,7 @@ impl LivesBuilder {
             schema: LifeSchema::V1,
             rubric: &RUBRIC,
             lab_data: self.lab_data,
+            notes: self.notes,
             releases: self.releases,
             constant_axes,
             constant_weight,
@@ -214,60 +189,8 @@ fn run_of(endpoint: &str, row: &PackageRow, release: &VerifiedRelease) -> Run {
         contract_sha256: package.served.contract.contract_sha256,
         changes: None,
         is_hostile: package.self_described_hostile == Some(true),
-        tools: release.tool_lists().and_then(|lists| lists.tools(endpoint)).cloned(),
+        tools: release.compared_lists().and_then(|lists| lists.tools(endpoint)).cloned(),
     }
-}
-
-/// The lists of the packages that have had more than one contract. They go by hash, so that a list from one release
-/// also stands for the same contract in a release whose evidence is withheld.
-fn take_lists(histories: &mut BTreeMap<String, History>) -> ListsByHash {
-    let mut lists = ListsByHash::new();
-    for history in histories.values_mut() {
-        let contracts: HashSet<_> = history.iter().flatten().filter_map(|run| run.contract_sha256).collect();
-        for run in history.iter_mut().flatten() {
-            if let Some(tools) = run.tools.take()
-                && let Some(hash) = run.contract_sha256
-                && contracts.len() > 1
-            {
-                lists.insert(hash, tools);
-            }
-        }
-    }
-    lists
-}
-
-fn judge(package: String, history: History, lists: &ListsByHash) -> Option<Verdict> {
-    let cycles: Vec<_> = history.iter().map(|run| run.as_ref().map(Run::cycle)).collect();
-    let mut judgements = RUBRIC.judge(&cycles);
-    let mut runs = Vec::new();
-    let mut previous_contract = None;
-    for (run, judgement) in history.into_iter().zip(&judgements) {
-        let Some(mut run) = run else { continue };
-        run.life = judgement.life;
-        if let Some(contract) = run.contract_sha256 {
-            run.changes = previous_contract.and_then(|previous| changes_between(previous, contract, lists));
-            previous_contract = Some(contract);
-        }
-        runs.push(run);
-    }
-    let last_run = runs.last()?;
-    let judgement = judgements.pop()?;
-    Some(Verdict {
-        package,
-        life: judgement.life,
-        why: judgement.why,
-        score: if last_run.state == State::Runs { RUBRIC.score(&last_run.axes) } else { None },
-        self_described_hostile: last_run.is_hostile,
-        runs,
-    })
-}
-
-/// `None` if the contracts differ and a list is not at hand.
-fn changes_between(before: Digest, after: Digest, lists: &ListsByHash) -> Option<Vec<Change>> {
-    if before == after {
-        return Some(Vec::new());
-    }
-    Some(diff(lists.get(&before)?, lists.get(&after)?))
 }
 
 /// The axes on which no two living packages are known to differ.

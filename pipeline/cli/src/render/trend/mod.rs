@@ -6,6 +6,7 @@ mod period;
 mod shares;
 
 use census_model::text::{counted, percent, thousands};
+use census_release::verified::Gap;
 use census_trend::{Release, Trend, cohort::CohortFigures, concentration::Concentration};
 
 use self::shares::{ShareRow, share_table};
@@ -46,10 +47,13 @@ enum Measure {
 
 fn release(release: &Release) -> String {
     let mut sizes = Vec::new();
+    let mut as_signed = String::new();
     let mut rows = Vec::new();
     for figures in &release.cohorts {
-        let attempted = thousands(figures.attempted);
-        sizes.push(format!("{} cohort, {attempted} of {} attempted", figures.cohort, thousands(figures.planned)));
+        sizes.push(size(figures));
+        if release.compared_under != release.method_version || !figures.left_out.is_empty() {
+            as_signed += &signed_line(release, figures);
+        }
         for (measure, mut row) in cohort_rows(figures) {
             if release.cohorts.len() > 1 {
                 row.label += &format!(", {}", figures.cohort);
@@ -60,7 +64,30 @@ fn release(release: &Release) -> String {
     // The cohorts' rows for one measure stand together.
     rows.sort_by_key(|(measure, _)| *measure);
     let rows = rows.into_iter().map(|(_, row)| row).collect();
-    format!("\n{}: {}\n{}", release.id, sizes.join("; "), share_table(rows))
+    format!("\n{}: {}\n{as_signed}{}", release.id, sizes.join("; "), share_table(rows))
+}
+
+fn size(figures: &CohortFigures) -> String {
+    let planned = thousands(figures.planned);
+    if figures.left_out.contains_key(&Gap::EvidenceWithheld) {
+        return format!("{} cohort, all {planned} left out as {}", figures.cohort, Gap::EvidenceWithheld);
+    }
+    let mut text = format!("{} cohort, {} of {planned} attempted", figures.cohort, thousands(figures.attempted));
+    for (gap, count) in &figures.left_out {
+        text += &format!(", and {} left out as {gap}", thousands(*count));
+    }
+    text
+}
+
+/// The record's own counts, for a cohort whose shares rest on others.
+fn signed_line(release: &Release, figures: &CohortFigures) -> String {
+    let mut parts = vec![format!("{} attempted", thousands(figures.signed.attempted))];
+    for (state, count) in &figures.signed.states {
+        if *count > 0 {
+            parts.push(format!("{} {state}", thousands(*count)));
+        }
+    }
+    format!("  {} cohort as signed, under method {}: {}\n", figures.cohort, release.method_version, parts.join(", "))
 }
 
 fn cohort_rows(figures: &CohortFigures) -> Vec<(Measure, ShareRow<'_>)> {

@@ -124,7 +124,11 @@ fn successors(successors: &Successors) -> String {
     ]);
     text += &counts_line(
         "  not in the table",
-        [("not probed (see `plan --former`)", successors.not_probed), ("inconclusive", successors.inconclusive)],
+        [
+            ("not probed (see `plan --former`)", successors.not_probed),
+            ("not observed", successors.not_observed),
+            ("inconclusive", successors.inconclusive),
+        ],
     );
     let mut rows = nonzero_rows("", &successors.table);
     rows.extend(nonzero_rows("identity ", &successors.identity));

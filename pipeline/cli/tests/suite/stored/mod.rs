@@ -7,6 +7,7 @@
 
 mod frozen;
 mod lab;
+mod regrades;
 mod releases;
 mod runs;
 
