@@ -45,3 +45,41 @@ fn what_a_spent_quota_leaves_is_taken_up_by_the_next_probe_with_its_rulings() {
     assert_fleet_rows(&scratch, "run", &fleet);
     assert_verifies(&scratch);
 }
+
+#[test]
+fn the_other_kinds_give_the_same_rows_with_a_quota_as_without() {
+    for kind in ["agent-cards", "parity"] {
+        let (scratch, fleet) = Scratch::with_fleet(&[4], 0);
+        let probe = |folder: &str| {
+            scratch.ok(&format!("frame {folder} --kind {kind} --from urls.txt"));
+            scratch.ok(&format!("plan {folder}"));
+            let requests_before = fleet.requests().len();
+            scratch.ok(&format!("probe {folder}"));
+            (scratch.verdicts(folder), fleet.requests().len() - requests_before)
+        };
+        let (free_rows, free_requests) = probe("free");
+        fleet.set_quota(0, Some(Quota { requests: 3, closed_for: Duration::from_millis(20) }));
+        let (limited_rows, limited_requests) = probe("limited");
+        assert_eq!(limited_rows, free_rows, "{kind}");
+        assert!(limited_requests > free_requests, "{kind} never met the quota");
+    }
+}
+
+#[test]
+fn a_merged_folder_knows_which_hosts_answered_its_shards() {
+    let (scratch, fleet) = Scratch::with_fleet(&[8], 0);
+    fleet.set_quota(0, Some(Quota { requests: 7, closed_for: Duration::MAX }));
+    for shard in 1..=2 {
+        scratch.copy("run", &format!("shard{shard}"));
+        scratch.ok(&format!("probe shard{shard} --shard {shard}/2 --host-interval 1ms"));
+    }
+    let merged = scratch.ok("merge run shard1 shard2 --json").json()["probe"].take();
+    assert!(merged["not_attempted"]["host_rate_limited"].as_u64() > Some(0), "{merged}");
+    let still_closed = scratch.ok("probe run --host-interval 1ms --json").json()["probe"].take();
+    assert_eq!(still_closed["states"], merged["states"]);
+
+    fleet.set_quota(0, None);
+    scratch.ok("probe run");
+    assert_fleet_rows(&scratch, "run", &fleet);
+    assert_verifies(&scratch);
+}
