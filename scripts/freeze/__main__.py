@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from scripts.freeze import other_kinds, package_kind, remote
+from scripts.freeze import other_kinds, package_kind, regrade, remote
 from scripts.freeze.census import STORED, Census, Programs
 from scripts.freeze.readme import readme
 from scripts.lib import packages
@@ -32,9 +32,9 @@ RECIPES: dict[str, Callable[[Census], None]] = {
     "remote-cohorts": remote.cohorts,
     "remote-conformance": remote.conformance,
     "remote-partial": remote.partial,
-    "remote-regraded": remote.regraded,
     "spaces": other_kinds.spaces,
     "agent-cards": other_kinds.agent_cards,
+    "agent-cards-regraded": regrade.regraded,
     "parity": other_kinds.parity,
     "packages-run": package_kind.started,
     "packages-listed": package_kind.listed,

@@ -7,13 +7,14 @@ from scripts.lib.lab import serving_lab
 def spaces(census: Census) -> None:
     """Every Space of `lab siblings`, and a killed probe."""
     _take_census(census, "spaces")
-    census.keep("census.toml", "unfinished", "run", "release")
+    census.keep("census.toml", "release")
 
 
 def agent_cards(census: Census) -> None:
     """Every agent of `lab siblings`, and a killed probe."""
     _take_census(census, "agent-cards")
-    census.keep("census.toml", "release")
+    # The next method regrades a release of this run.
+    census.keep("census.toml", "unfinished", "run", "release")
 
 
 def parity(census: Census) -> None:

@@ -1,11 +1,9 @@
 """The recipes for the kind `remote`."""
 
-import json
-import shutil
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from scripts.freeze.census import KEY, STORED, Census
+from scripts.freeze.census import KEY, Census
 from scripts.freeze.inputs import listing, remotes, write_second_read, write_user_files
 from scripts.lib.census import Row
 from scripts.lib.lab import serving_corpus, serving_lab, serving_services
@@ -141,22 +139,3 @@ def partial(census: Census) -> None:
         raise ScriptError("the budget left no endpoint out")
     census.publish()
     census.keep("census.toml", "release")
-
-
-def regraded(census: Census) -> None:
-    """The frozen `remote-files/run` of the method before, published by the released binary and regraded to this
-    method."""
-    programs = census.programs
-    shutil.copytree(STORED / f"method-{programs.released_method}/remote-files/run", census.folder / "run")
-    census.configure({})
-    # The default id is that of the older method's own release of this run.
-    publish = f"publish run --out release --id regraded-to-method-{programs.method} --with-evidence {KEY}"
-    census.run(publish, binary=programs.released)
-    census.run(
-        f"correct release --scope regrade --wrong 'The rows followed method {programs.released_method}.' "
-        f"--right 'They follow method {programs.method}.' {KEY}"
-    )
-    record = json.loads((census.folder / "release/record.v1.0.1.json").read_text())
-    if record["method_version"] != programs.method:
-        raise ScriptError(f"the regrade gave rows of method {record['method_version']}, not {programs.method}")
-    census.keep("release")

@@ -1,5 +1,7 @@
 //! Every frozen release replays, and every view opens it.
 
+use std::path::PathBuf;
+
 use super::{
     REPLAYED,
     frozen::{Frozen, folders_with},
@@ -58,17 +60,31 @@ fn show_gives_each_frozen_release_and_explains_a_row_of_it() {
 
 #[test]
 fn site_trend_and_life_read_the_frozen_releases() {
+    assert_views_read(folders_with("release"));
+}
+
+/// Newest first, so that a regraded release takes the place of its original.
+#[test]
+fn site_trend_and_life_read_the_frozen_regrades() {
+    assert_views_read(folders_with("release").into_iter().rev());
+}
+
+/// A regraded release has the id of its original, and a series holds only the first of the two.
+fn assert_views_read(folders: impl IntoIterator<Item = PathBuf>) {
     let scratch = Scratch::new();
     let mut all = Vec::new();
     let mut remote = Vec::new();
     let mut packages = Vec::new();
-    for folder in folders_with("release") {
+    for folder in folders {
         let frozen = Frozen::open(&folder);
         if frozen.is_withdrawn() {
             continue;
         }
         let record = frozen.newest_record();
         let id = record["id"].as_str().unwrap().to_owned();
+        if all.contains(&id) {
+            continue;
+        }
         scratch.copy(folder.join("release").to_str().unwrap(), &id);
         match record["kind"].as_str().unwrap() {
             "remote" => remote.push(id.clone()),
