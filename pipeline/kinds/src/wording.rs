@@ -1,6 +1,7 @@
 //! What a record says about itself in prose. Each kind has its own words, and this is what they share.
 
 use census_model::{
+    Method,
     figures::AnomalyRule,
     record::Wording,
     text::{percent, thousands},
@@ -14,10 +15,30 @@ pub(crate) const CONVERSATION: &str = "POST server/discover, initialize, notific
 #[derive(Debug, Clone, Copy)]
 pub struct Occasion<'a> {
     pub date: &'a str,
+    /// The method under which the servers were asked.
+    pub method: &'static Method,
     /// The servers were the built-in lab's.
     pub is_lab_data: bool,
     /// The conformance rules were applied.
     pub has_conformance: bool,
+}
+
+impl Occasion<'_> {
+    /// The lines of `sent` for what a conversation sends only when a server calls for it.
+    pub(crate) fn sent_on_demand(&self) -> Vec<String> {
+        let rules = &self.method.conversation;
+        let mut sent = Vec::new();
+        if rules.server_requests > 0 {
+            sent.push("POST of the answer to a server's own request, such as a ping");
+        }
+        if rules.resumptions > 0 {
+            sent.push("GET with Last-Event-ID, where a server cut its stream");
+        }
+        if rules.returns_cookies {
+            sent.push("a cookie that came with an MCP result, back to that origin within that conversation");
+        }
+        owned(&sent)
+    }
 }
 
 /// A kind's own words.
@@ -52,6 +73,9 @@ impl Words {
         let mut wording = self.as_written();
         wording.title = format!("{}, {}", self.title, occasion.date);
         wording.not_evidence_of.extend(owned(&LIMITS));
+        if self.sent.contains(&CONVERSATION) {
+            wording.sent.extend(occasion.sent_on_demand());
+        }
         if occasion.is_lab_data {
             wording.title.insert_str(0, "Lab data: ");
             wording.what_this_is.insert_str(0, "LAB DATA, from made-up servers. ");

@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use census_kinds::{AnyKind, Occasion};
+use census_kinds::{AnyKind, Occasion, Rules};
 use census_model::{
     Digest, TOOL_VERSION, Timestamp,
     estimate::Estimates,
@@ -138,7 +138,7 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
     let kind = AnyKind::named(&probe.kind)?;
     let publisher = &publication.publisher;
     let date = window.started.date();
-    let wording = wording(kind, &probe.measured, &date, publisher);
+    let wording = wording(Rules::of(kind, probe.method_version)?, &probe.measured, &date, publisher);
 
     let mut published_files = Manifest::new();
     let mut withheld_files = Manifest::new();
@@ -194,9 +194,9 @@ fn nothing_attempted(measured: &Measurements) -> PublishError {
     PublishError::NothingAttempted { causes }
 }
 
-fn wording(kind: AnyKind, measured: &Measurements, date: &str, publisher: &Publisher) -> Wording {
+fn wording(Rules { kind, method }: Rules, measured: &Measurements, date: &str, publisher: &Publisher) -> Wording {
     let has_conformance = measured.cohorts().any(|cohort| cohort.conformance.is_some());
-    let wording = kind.wording(Occasion { date, is_lab_data: publisher.lab_data, has_conformance });
+    let wording = kind.wording(Occasion { date, method, is_lab_data: publisher.lab_data, has_conformance });
     Wording {
         publisher: publisher.name.clone(),
         contact: publisher.contact.clone(),

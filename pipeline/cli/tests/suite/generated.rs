@@ -193,16 +193,23 @@ fn the_page_of_the_other_kinds_fields_is_current() {
 
 #[test]
 fn the_table_of_methods_is_current() {
-    let mut table = "| kind | method | what it changed | suffix list | tokenizer |\n|---|--:|---|---|---|\n".to_owned();
-    for kind in census_kinds::ALL {
-        for method in kind.methods {
-            let changes = method.changes.join(" ");
-            let libraries = format!("{} | {}", method.suffix_list.name(), method.tokenizer.name());
-            table += &format!("| `{kind}` | {} | {changes} | {libraries} |\n", method.version);
+    let mut methods: Vec<_> = census_kinds::ALL.iter().flat_map(|kind| kind.methods).collect();
+    methods.sort_by_key(|method| method.version);
+    methods.dedup();
+    let mut table = "| method | what it changed |\n|--:|---|\n".to_owned();
+    let mut earlier_libraries = String::new();
+    for method in methods {
+        for change in method.changes {
+            table += &format!("| {} | {change} |\n", method.version);
         }
+        let libraries = format!("Suffix list: {}. Tokenizer: {}.", method.suffix_list.name(), method.tokenizer.name());
+        if libraries != earlier_libraries {
+            table += &format!("| {} | {libraries} |\n", method.version);
+        }
+        earlier_libraries = libraries;
     }
     let page = fs::read_to_string(repository().join("docs/method.md")).unwrap();
-    let (before, rest) = page.split_once("| kind | method |").unwrap();
+    let (before, rest) = page.split_once("| method | what it changed |").unwrap();
     let after = rest.find("\n\n").map_or("", |end| &rest[end + 1..]);
     assert_current("docs/method.md", format!("{before}{table}{after}").as_bytes());
 }

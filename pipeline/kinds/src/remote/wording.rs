@@ -14,7 +14,7 @@ const WORDS: Words = Words {
     sent: &[
         "GET /robots.txt",
         "POST server/discover",
-        "POST initialize and notifications/initialized, where discovery gave no answer",
+        "POST initialize and notifications/initialized, where discovery found no modern version",
         "GET of an event stream, for the old HTTP+SSE transport",
         "POST tools/list",
         "DELETE, where a session was issued",
@@ -29,6 +29,9 @@ const WORDS: Words = Words {
         "an endorsement or a ranking of any server or operator",
     ],
 };
+
+const NEVER_SENT_BESIDE_A_COOKIE: [&str; 3] =
+    ["tools/call, or any other method", "a credential, a payment or any other cookie", "the query of a listed URL"];
 
 const SENT_FOR_CONFORMANCE: [&str; 2] = [
     "to those that answered, for the conformance rules: initialize and server/discover for other versions, a method \
@@ -45,6 +48,10 @@ pub(super) fn wording(occasion: Occasion<'_>) -> Wording {
     let mut wording = WORDS.as_written();
     wording.title = format!("{title}, {}", occasion.date);
     wording.what_this_is = format!("{subject} {}", WORDS.what_this_is);
+    wording.sent.extend(occasion.sent_on_demand());
+    if occasion.method.conversation.returns_cookies {
+        wording.never_sent = owned(&NEVER_SENT_BESIDE_A_COOKIE);
+    }
     if occasion.has_conformance {
         wording.sent.extend(owned(&SENT_FOR_CONFORMANCE));
         // The conformance pass does ask for other versions.

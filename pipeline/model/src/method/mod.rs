@@ -61,7 +61,23 @@ impl Method {
 
     pub const V2: &Self = &Self {
         version: 2,
-        changes: &["The conversation follows the official clients."],
+        changes: &[
+            "A discovery that lists only older versions leads to `initialize`, and so does error -32020.",
+            "An `initialize` that is refused with a list of modern versions leads back to discovery. Any other \
+             refusal of its version is `version_refused`.",
+            "A server's requests are answered, cut streams are resumed, lost sessions are replaced, and a load \
+             balancer's cookie goes back.",
+            "A server that declares no tools and cannot list any is `no_tools`, with a count of 0.",
+            "A redirect from https to http is `redirect_refused`.",
+            "A bare 403 for the GET of the old transport does not make a server `AUTH_REQUIRED`.",
+            "Signatures tell stopped deployments (`hosting_stopped`), Host guards (`host_refused`) and more bot walls \
+             from a server's own answer. A platform's 5xx for robots.txt is its origin's verdict.",
+            "A 429 from a host that has answered is a quota. The probe waits it out, and blames no endpoint for it.",
+            "An agent card's signature is also tried in the form that the Python SDK signs. The row names the form, \
+             and the fields that the signature does not cover.",
+            "A package gets its variables' defaults, its fixed environment, and the command, subcommand, extras or \
+             module in its `runtimeArguments`.",
+        ],
         limits: FixedLimits { quota_intervals: Some(900), ..Self::V1.limits },
         conversation: ConversationRules::SECOND,
         exempts_results_from_signatures: true,
