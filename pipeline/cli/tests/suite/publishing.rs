@@ -23,7 +23,7 @@ fn the_demo_ends_in_a_verified_release_of_lab_data_in_every_state() {
         .run(suggested)
         .exits(0)
         .stdout_has("reason    unauthorized: HTTP 401")
-        .stdout_has("initialize\n    < 401")
+        .stdout_has("server/discover\n    < 401")
         .stdout_has("Cite as: The mcp-census lab");
     scratch.run("show census-demo/release mcp.unauthorized.test/other").exits(2).stderr_has("on that host it has");
     scratch.run("demo census-demo").exits(2).stderr_has("is not empty");
