@@ -78,11 +78,25 @@ jobs:
         with:
           name: program
           path: bin
+      # Fetched here, so that the hub's client never runs beside the key. Releases are named by month, so they sort.
+      - name: Fetch the release before this one
+        run: |
+          pipx run --spec "$HUB_CLIENT" hf download "$DATASET" --repo-type dataset --local-dir series
+          mkdir run
+          shopt -s nullglob
+          records=(series/releases/*/record.json)
+          if (( ${#records[@]} > 0 )); then
+            mv "$(dirname "${records[-1]}")" run/previous
+          fi
       - name: Stamp the plan before anything is probed
         run: |
           chmod +x bin/mcp-census
           bin/mcp-census frame run
-          bin/mcp-census plan run
+          previous=()
+          if [[ -d run/previous ]]; then
+            previous=(--previous run/previous)
+          fi
+          bin/mcp-census plan run "${previous[@]}"
           bin/mcp-census stamp run
       - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
         with:
@@ -154,15 +168,6 @@ jobs:
         run: |
           chmod +x bin/mcp-census
           bin/mcp-census merge whole/run shards/shard-*
-      # Fetched here, so that the hub's client never runs beside the key. Releases are named by month, so they sort.
-      - name: Fetch the release before this one
-        run: |
-          pipx run --spec "$HUB_CLIENT" hf download "$DATASET" --repo-type dataset --local-dir series
-          shopt -s nullglob
-          records=(series/releases/*/record.json)
-          if (( ${#records[@]} > 0 )); then
-            mv "$(dirname "${records[-1]}")" whole/previous
-          fi
       - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
         with:
           name: whole
@@ -190,26 +195,21 @@ jobs:
         with:
           name: whole
           path: whole
-      - name: Refuse a probe that was cut short
-        if: ${{ !inputs.allow_partial }}
-        run: |
-          if ! jq -e '.probe.not_attempted | type == "object" and (.budget_spent // 0) + (.prober_fault // 0) == 0' \
-            whole/run/probe/summary.json; then
-            echo "::error::The probe was cut short. Add shards, or start the workflow by hand with allow_partial."
-            exit 1
-          fi
       - name: Publish, stamp and upload
         env:
+          ALLOW_PARTIAL: ${{ inputs.allow_partial }}
           MCP_CENSUS_SIGNING_KEY: ${{ secrets.MCP_CENSUS_SIGNING_KEY }}
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
         run: |
           chmod +x bin/mcp-census
-          previous=()
-          if [[ -d whole/previous ]]; then
-            bin/mcp-census verify whole/previous --did did.json
-            previous=(--previous whole/previous)
+          flags=()
+          if [[ -d whole/run/previous ]]; then
+            flags+=(--previous whole/run/previous)
           fi
-          bin/mcp-census publish whole/run --out release --id "$(date -u +%Y-%m)" --did did.json "${previous[@]}"
+          if [[ $ALLOW_PARTIAL == true ]]; then
+            flags+=(--allow-partial)
+          fi
+          bin/mcp-census publish whole/run --out release --id "$(date -u +%Y-%m)" --did did.json "${flags[@]}"
           bin/mcp-census stamp release
           bin/mcp-census upload release --repo "$DATASET" --did did.json
 

@@ -3,6 +3,7 @@
 //! Nothing here makes a request. `collect` fetches pages and feeds them to a [`SourceReader`], and `verify` feeds it
 //! the same pages from evidence. Each catalogue is described in its own file under [`providers`].
 
+mod array_items;
 mod frame;
 pub mod packages;
 pub mod plan;

@@ -12,10 +12,13 @@ use std::{
 use census_model::files::{At, FileError, Result};
 use flate2::read::MultiGzDecoder;
 
+use crate::array_items::{ItemScanner, starts_array};
 use crate::text::{GZIP_MAGIC, XLS_MAGIC, ZIP_MAGIC, checked_text, is_utf16, utf8_reader};
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 const BUFFER_BYTES: usize = 64 << 10;
+/// How much is looked at to tell a JSON array.
+const START_BYTES: u64 = 256;
 
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 const XZ_MAGIC: &[u8] = b"\xfd7zX";
@@ -32,10 +35,12 @@ pub enum Line {
     Broken,
 }
 
-/// An iterator over a file's lines, which may end in LF, CRLF or CR.
+/// An iterator over a file's lines, which may end in LF, CRLF or CR. If the file is one JSON array, each item is a line.
 pub struct TextLines {
     reader: BufReader<Box<dyn Read>>,
     is_utf16: bool,
+    /// Set if the file is one JSON array.
+    items: Option<ItemScanner>,
     /// The last line ended in CR, so an LF that comes next belongs to it.
     follows_cr: bool,
     is_broken: bool,
@@ -52,8 +57,13 @@ impl TextLines {
         if [ZIP_MAGIC, XLS_MAGIC, ZSTD_MAGIC, XZ_MAGIC, BZIP2_MAGIC].contains(&file.head.as_slice()) {
             return Err(FileError::invalid(path, "it is a spreadsheet or an archive; save it as CSV, or unpack it"));
         }
+        let mut text = utf8_reader(file.reader);
+        let mut start = Vec::new();
+        // A failure here comes again when the lines are read, and is reported then.
+        text.by_ref().take(START_BYTES).read_to_end(&mut start).ok();
         Ok(Self {
-            reader: BufReader::with_capacity(BUFFER_BYTES, Box::new(utf8_reader(file.reader))),
+            items: if starts_array(&start) { Some(ItemScanner::default()) } else { None },
+            reader: BufReader::with_capacity(BUFFER_BYTES, Box::new(Cursor::new(start).chain(text))),
             is_utf16: is_utf16(&file.head),
             follows_cr: false,
             is_broken: false,
@@ -77,7 +87,10 @@ impl TextLines {
                 self.reader.consume(1);
                 continue;
             }
-            let line_end = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            let line_end = match &mut self.items {
+                Some(items) => items.next_separator(buffer),
+                None => buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r')),
+            };
             let length = line_end.unwrap_or(buffer.len());
             if line.len() <= MAX_LINE_BYTES {
                 line.extend_from_slice(&buffer[..length]);
@@ -85,6 +98,10 @@ impl TextLines {
             if let Some(end) = line_end {
                 self.follows_cr = buffer[end] == b'\r';
                 self.reader.consume(end + 1);
+                if self.items.is_some() && line.trim_ascii().is_empty() {
+                    line.clear();
+                    continue;
+                }
                 return Ok(Some(line));
             }
             self.reader.consume(length);
@@ -182,6 +199,15 @@ mod tests {
             assert_eq!(lines_of(bytes), [text("a"), Line::NotText, text("b")]);
         }
         assert_eq!(lines_of(&utf16("no\nmark")), [Line::NotText, Line::NotText]);
+    }
+
+    #[test]
+    fn each_item_of_an_array_is_a_line_however_long_the_array_is() {
+        let item = r#"{"a":[1,{"b":"],\"\\"}]}"#;
+        let long = format!("\u{feff} [{}]\n", vec![item; 100_000].join(","));
+        assert!(lines_of(long.as_bytes()).iter().eq(std::iter::repeat_n(&text(item), 100_000)));
+        assert_eq!(lines_of(b"[\n{\n},\n{}"), [text("\n{\n}"), text("\n{}")]);
+        assert_eq!(lines_of(b"[notice] a,b"), [text("[notice] a,b")]);
     }
 
     #[test]

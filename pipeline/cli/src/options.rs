@@ -195,7 +195,7 @@ pub struct ProbeOptions {
     /// How long to wait for our own network to come back [default: 60 host intervals]
     #[arg(long, value_name = "TIME")]
     pub outage_wait: Option<Parsed<Duration>>,
-    /// File of domains and URLs whose operators have opted out, one on each line
+    /// File of domains and URLs whose operators have opted out, one on each line. It replaces any earlier list
     #[arg(long, value_name = "FILE")]
     pub exclusions: Option<PathBuf>,
     /// Also hold each endpoint that answers to the rules of `check`. That takes about 25 more requests each

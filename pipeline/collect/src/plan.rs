@@ -84,7 +84,7 @@ pub(crate) async fn draw(run: &Run, settings: &PlanSettings, progress: &dyn Prog
     if plan.figures.planned == 0 {
         return Err(PlanError::AllExcluded(plan.figures.excluded).into());
     }
-    store(run, &frame, plan, looked_up)
+    store(run, &frame, plan, looked_up, &settings.opt_outs)
 }
 
 /// What the rule's look-ups would take. It asks nothing and writes nothing.
@@ -103,6 +103,7 @@ fn store(
     frame: &Finished<FrameSummary>,
     plan: Plan,
     looked_up: Option<LookedUp>,
+    opt_outs: &[Digest],
 ) -> Result<PlanSummary, Error> {
     let mut staging = run.stage(Stage::Plan)?;
     staging.add_rows(layout::PLAN, &plan.planned)?;
@@ -116,6 +117,7 @@ fn store(
         kind: frame.summary.kind.clone(),
         frame_sha256: frame.sha256,
         plan: plan.figures,
+        opt_outs: opt_outs.to_vec(),
         files: staging.manifest(),
     };
     // Another summary would set the probe aside, and void a timestamp of the plan.
@@ -131,7 +133,9 @@ fn store(
 
 /// The evidence of the stored plan may hold failed tries that the cache does not.
 fn is_same_plan(stored: &PlanSummary, fresh: &PlanSummary) -> bool {
-    stored.plan == fresh.plan && row_hashes(&stored.files) == row_hashes(&fresh.files)
+    stored.plan == fresh.plan
+        && stored.opt_outs == fresh.opt_outs
+        && row_hashes(&stored.files) == row_hashes(&fresh.files)
 }
 
 /// The hash of each file that is not evidence.

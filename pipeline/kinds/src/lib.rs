@@ -25,7 +25,7 @@ pub use row::{AnyRow, Outcome, Row, RowError, Served, Tone};
 pub use rules::{Rules, UnknownMethod};
 pub use stored::{ForeignWord, complete_schema};
 pub use summary::Tally;
-pub use wording::Occasion;
+pub use wording::{Occasion, does_not_show};
 
 /// Every kind, in the order in which reports list them. The first is the default.
 pub const ALL: &[AnyKind] = &[

@@ -53,6 +53,7 @@ pub(crate) struct Words {
 impl Words {
     /// The words alone.
     pub fn as_written(&self) -> Wording {
+        let of_one_release = AnomalyRule::ALL.iter().filter(|rule| !rule.needs_previous());
         Wording {
             title: self.title.to_owned(),
             publisher: None,
@@ -61,7 +62,7 @@ impl Words {
             what_this_is: self.what_this_is.to_owned(),
             sent: owned(self.sent),
             never_sent: owned(self.never_sent),
-            anomalies_do_not_show: AnomalyRule::ALL.iter().map(|rule| (*rule, does_not_show(*rule).into())).collect(),
+            anomalies_do_not_show: of_one_release.map(|rule| (*rule, does_not_show(*rule).into())).collect(),
             not_evidence_of: owned(self.not_evidence_of),
         }
     }
@@ -88,11 +89,14 @@ pub(crate) fn owned(lines: &[&str]) -> Vec<String> {
     lines.iter().map(ToString::to_string).collect()
 }
 
-fn does_not_show(rule: AnomalyRule) -> &'static str {
+/// What a reader may not conclude from an anomaly.
+pub fn does_not_show(rule: AnomalyRule) -> &'static str {
     match rule {
         AnomalyRule::IdenticalToolSets => "that the endpoints run the same code, share an operator, or are spam",
         AnomalyRule::OperatorWeight => "anything about the operator, only that per-endpoint figures lean towards it",
         AnomalyRule::UnresolvedNames => "that the servers are gone: a name can be private, mistyped or moved",
+        AnomalyRule::SourceShrank => "that the servers are gone: the source may have changed, or been read badly",
+        AnomalyRule::RespondersHalved => "that the servers are down: the prober's network may have been at fault",
     }
 }
 

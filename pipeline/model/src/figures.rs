@@ -73,6 +73,9 @@ pub struct Conditions {
     pub extra_roots: Vec<Digest>,
     /// Reasons whose rows the publisher probed again.
     pub redone: Vec<String>,
+    /// The hash of each domain and endpoint that has opted out, so that the next census can honour it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub opt_outs: Vec<Digest>,
     /// Where the services were that the probe asked, as `NAME=URL`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub services: Vec<String>,
@@ -135,6 +138,15 @@ vocabulary! {
             tool names",
         OperatorWeight = "operator_weight": "one operator has at least 10 endpoints, and 5% of those attempted",
         UnresolvedNames = "unresolved_names": "attempted endpoints are listed at names that do not exist",
+        SourceShrank = "source_shrank": "a source has lost a fifth of the rows that it had in the previous release",
+        RespondersHalved = "responders_halved": "the share that responded is at most half that of the previous release",
+    }
+}
+
+impl AnomalyRule {
+    /// Whether `publish` finds it by comparing two releases, so that it cannot be counted from the rows of one.
+    pub const fn needs_previous(self) -> bool {
+        matches!(self, Self::SourceShrank | Self::RespondersHalved)
     }
 }
 
@@ -142,7 +154,7 @@ vocabulary! {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Anomaly {
     pub rule: AnomalyRule,
-    /// The operator, or the hash of the tool names.
+    /// The operator, the hash of the tool names, the source, or the share that responded before.
     pub subject: Option<String>,
     pub endpoints: u64,
     /// The denominator of `endpoints`.
@@ -179,6 +191,13 @@ impl Measurements {
     /// The figures of each cohort, the current one first.
     pub fn cohorts(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(self.control.as_deref())
+    }
+
+    /// Without the anomalies that need the previous release.
+    pub fn of_rows_alone(&self) -> Self {
+        let mut measured = self.clone();
+        measured.anomalies.retain(|anomaly| !anomaly.rule.needs_previous());
+        measured
     }
 
     /// How many rows have this value in this field.

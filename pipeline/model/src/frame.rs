@@ -192,6 +192,12 @@ pub struct FrameFigures {
 }
 
 impl FrameFigures {
+    /// The names of the catalogues that were not read to a clean end.
+    pub fn short_walks(&self) -> impl Iterator<Item = &str> {
+        let catalogues = self.sources.iter().filter(|source| source.url.is_some());
+        catalogues.filter(|source| source.read_state != ReadState::Exhausted).map(|source| source.name.as_str())
+    }
+
     /// The count at each step from rows to operators. A table of repositories lists no servers, and is left out.
     pub fn steps(&self) -> [(u64, &'static str); 5] {
         let listing = self.sources.iter().filter(|source| source.format != SourceFormat::RepositoryTable);

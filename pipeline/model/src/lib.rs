@@ -26,6 +26,7 @@ pub mod run;
 
 pub mod text;
 mod time;
+pub mod token;
 mod vocabulary;
 
 pub use digest::{Digest, Hasher};

@@ -282,6 +282,9 @@ pub struct PlanSummary {
     /// The hash of `frame/summary.json`.
     pub frame_sha256: Digest,
     pub plan: PlanFigures,
+    /// The hashes of the previous release's opt-outs, which a probe of this plan honours unless it is given others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub opt_outs: Vec<Digest>,
     pub files: Manifest,
 }
 

@@ -26,6 +26,12 @@ impl Timestamp {
         self.0.as_millisecond()
     }
 
+    /// Whole seconds since 1970, as a signature states its time.
+    pub fn seconds(self) -> i64 {
+        self.millis().div_euclid(1000)
+    }
+
+    #[must_use]
     pub fn plus(self, duration: Duration) -> Self {
         let added = i64::try_from(duration.as_millis()).unwrap_or(i64::MAX);
         Self::from_millis(self.millis().saturating_add(added))

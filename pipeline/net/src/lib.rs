@@ -22,7 +22,7 @@ pub use failure::Fault;
 pub use fetch::{Answer, FetchError, Outgoing};
 pub use host_client::{HostClient, Timing};
 pub use memory::{Lease, MemoryBudget};
-pub use network::{Network, NetworkSettings, SetupError, transport};
+pub use network::{Network, NetworkSettings, SetupError, transport, user_agent};
 pub use record::Recorder;
 pub use service::{Hook, RetryPolicy, ServiceClient, Verdict, Wait};
 pub use tunnel::{Admission, Passage, Tunnel};

@@ -1,10 +1,15 @@
 //! The exclusions list: domains and endpoints whose operators asked to be left alone.
 //!
 //! An entry is read generously. Where it is unclear it covers more, since a miss would contact somebody who opted out.
+//! Entries are kept as hashes, since a release must carry them on and may not name a host that no catalogue lists.
 
 use std::collections::BTreeSet;
 
-use census_model::endpoint::{host_of, identify};
+use census_model::{
+    Digest,
+    endpoint::{host_of, identify},
+    evidence::Invocation,
+};
 use url::{Host, Position, Url};
 
 /// Why a line cannot be an opt-out.
@@ -16,14 +21,21 @@ pub enum OptOutError {
     Template,
 }
 
-/// Each entry is a domain, or a host with its port and path.
+/// Each entry is the hash of a domain, or of a host with its port and path.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct OptOuts(BTreeSet<String>);
+pub struct OptOuts(BTreeSet<Digest>);
 
 impl OptOuts {
-    /// From what [`Self::entries`] gave.
-    pub(crate) fn from_entries(entries: &[String]) -> Self {
-        Self(entries.iter().cloned().collect())
+    /// Those that were in force in `invocation`.
+    pub fn of(invocation: &Invocation) -> Self {
+        let mut opt_outs = Self::default();
+        opt_outs.add_hashes(invocation.opt_outs.iter().copied());
+        opt_outs.add_hashes(invocation.exclusions.iter().map(Digest::of));
+        opt_outs
+    }
+
+    pub fn add_hashes(&mut self, hashes: impl IntoIterator<Item = Digest>) {
+        self.0.extend(hashes);
     }
 
     /// Adds a domain (`example.com`, `*.example.com`) or a URL. A URL with no path stands for its host.
@@ -40,7 +52,7 @@ impl OptOuts {
         if !host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_[]:".contains(&byte)) {
             return Err(OptOutError::Unreadable);
         }
-        self.0.insert(host);
+        self.0.insert(Digest::of(host));
         Ok(())
     }
 
@@ -63,16 +75,16 @@ impl OptOuts {
         }
         let url = Url::parse(&identity.endpoint).map_err(|_| OptOutError::Template)?;
         if url.path() == "/" || url.path().contains('*') {
-            self.0.insert(host_of(&url).unwrap_or_default());
+            self.0.insert(Digest::of(host_of(&url).unwrap_or_default()));
         } else {
             self.0.insert(endpoint_entry(&url));
         }
         Ok(())
     }
 
-    /// The entries as evidence states them.
-    pub fn entries(&self) -> Vec<String> {
-        self.0.iter().cloned().collect()
+    /// In order.
+    pub fn hashes(&self) -> Vec<Digest> {
+        self.0.iter().copied().collect()
     }
 
     /// Whether an entry names `url`, its `host` or a parent domain of that.
@@ -81,15 +93,15 @@ impl OptOuts {
             return false;
         }
         let mut domains = std::iter::successors(Some(host), |domain| Some(domain.split_once('.')?.1));
-        domains.any(|domain| self.0.contains(domain)) || self.0.contains(&endpoint_entry(url))
+        domains.any(|domain| self.0.contains(&Digest::of(domain))) || self.0.contains(&endpoint_entry(url))
     }
 }
 
 /// An operator who names a URL means it under either scheme, and with or without a final slash.
-fn endpoint_entry(url: &Url) -> String {
+fn endpoint_entry(url: &Url) -> Digest {
     let host = host_of(url).unwrap_or_default();
     let port_and_path = url[Position::AfterHost..Position::AfterPath].trim_end_matches('/');
-    format!("{host}{port_and_path}")
+    Digest::of(format!("{host}{port_and_path}"))
 }
 
 #[cfg(test)]

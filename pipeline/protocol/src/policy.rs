@@ -53,7 +53,7 @@ impl AccessPolicy {
     pub fn of(invocation: &Invocation, method: &'static Method) -> Self {
         Self {
             allowed_networks: invocation.allowed_networks.clone(),
-            opt_outs: OptOuts::from_entries(&invocation.exclusions),
+            opt_outs: OptOuts::of(invocation),
             other_spaces_domain: invocation.service(Invocation::SPACE_APPS).and_then(|url| host_of(&url)),
             ..Self::new(method)
         }

@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use census_kinds::{AnyKind, Occasion, Rules};
+use census_kinds::{AnyKind, Evidence, Occasion, Rules, does_not_show};
 use census_model::{
     Digest, TOOL_VERSION, Timestamp,
     estimate::Estimates,
@@ -22,6 +22,7 @@ use census_tables::Table;
 
 use crate::{
     Chain, Error, Link, Record, RecordSchema, documents, envelope,
+    gate::{Gate, Previous},
     identity::Signer,
     own_entries::OwnTally,
     rows::Outcomes,
@@ -69,8 +70,7 @@ pub struct Publication<'a> {
     pub with_evidence: bool,
     /// By default the kind, the date and part of the probe's hash.
     pub id: Option<ReleaseId>,
-    /// The hash of the record before this one in the series.
-    pub previous: Option<Digest>,
+    pub gate: Gate,
 }
 
 /// Fails unless a release could be published at `out`.
@@ -126,7 +126,7 @@ fn write_signed(draft: &Path, link: &Link, publication: &Publication<'_>) -> fil
 /// Puts the run's files and their Parquet tables into `draft`, and gives the record that pins them.
 fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<Record, Error> {
     let stored_probe = run.probe()?;
-    let probe = stored_probe.summary;
+    let mut probe = stored_probe.summary;
     let plan = run.plan()?.summary;
     let frame = run.frame()?.summary;
     if let Some(shard) = probe.shard {
@@ -136,6 +136,18 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
         return Err(nothing_attempted(&probe.measured).into());
     };
     let kind = AnyKind::named(&probe.kind)?;
+    let gate = &publication.gate;
+    gate.check_frame(run.root(), kind, &frame.frame)?;
+    gate.check_times(window, publication.signed_at)?;
+    gate.check_plan(&plan.plan)?;
+    gate.check_probe(&probe.measured)?;
+    if let Some(previous) = &gate.previous {
+        let rules = Rules::of(kind, probe.method_version)?;
+        previous.check_opt_outs_held(&Evidence::open(&run.path(layout::INVOCATIONS))?.invocations(rules)?)?;
+    }
+    let collapses = gate.anomalies(&frame.frame, &probe.measured);
+    probe.measured.anomalies.extend(collapses);
+
     let publisher = &publication.publisher;
     let date = window.started.date();
     let wording = wording(Rules::of(kind, probe.method_version)?, &probe.measured, &date, publisher);
@@ -174,7 +186,7 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
         did: publication.signer.document.did().to_owned(),
         licence: "CC-BY-4.0".to_owned(),
         home: publisher.home.as_ref().map(|home| format!("{}/", home.as_str().trim_end_matches('/'))),
-        previous: publication.previous,
+        previous: gate.previous.as_ref().map(Previous::sha256),
         wording,
         estimates: Estimates::of(&plan.plan, &probe.measured.probe),
         frame: frame.frame,
@@ -196,7 +208,10 @@ fn nothing_attempted(measured: &Measurements) -> PublishError {
 
 fn wording(Rules { kind, method }: Rules, measured: &Measurements, date: &str, publisher: &Publisher) -> Wording {
     let has_conformance = measured.cohorts().any(|cohort| cohort.conformance.is_some());
-    let wording = kind.wording(Occasion { date, method, is_lab_data: publisher.lab_data, has_conformance });
+    let mut wording = kind.wording(Occasion { date, method, is_lab_data: publisher.lab_data, has_conformance });
+    for anomaly in &measured.anomalies {
+        wording.anomalies_do_not_show.insert(anomaly.rule, does_not_show(anomaly.rule).to_owned());
+    }
     Wording {
         publisher: publisher.name.clone(),
         contact: publisher.contact.clone(),

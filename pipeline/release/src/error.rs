@@ -9,6 +9,7 @@ use crate::{
     PublishError,
     correct::CorrectError,
     explain::ExplainError,
+    gate::Objection,
     identity::KeyError,
     verified::{SeriesError, Unverified, earlier::UnfitRelease},
     verify::InputError,
@@ -28,6 +29,8 @@ pub enum Error {
     Key(#[from] KeyError),
     #[error(transparent)]
     Publish(#[from] PublishError),
+    #[error(transparent)]
+    Objection(#[from] Objection),
     #[error(transparent)]
     Correct(#[from] CorrectError),
     #[error(transparent)]

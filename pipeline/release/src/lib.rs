@@ -12,6 +12,7 @@ mod envelope;
 mod error;
 mod evidence;
 pub mod explain;
+pub mod gate;
 pub mod identity;
 mod own_entries;
 mod parallel;

@@ -17,11 +17,11 @@ const KEY_VARIABLE: &str = "MCP_CENSUS_CALLERS_KEY";
 /// No query is shown.
 #[derive(clap::Args)]
 pub struct Callers {
-    /// JSON Lines or CSV, gzipped or not
+    /// The combined format of nginx and Apache, JSON Lines, one JSON array, or CSV; gzipped or not
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<PathBuf>,
     /// Read FIELD from this column, or from this dotted path in JSON (repeatable). The fields are time, address,
-    /// user_agent, method, path, status, accept, rpc_method, body, session, protocol_version and own
+    /// user_agent, method, path, request, status, accept, rpc_method, body, session, protocol_version and own
     #[arg(long, value_name = "FIELD=NAME", value_parser = parse_column)]
     column: Vec<(Field, String)>,
     /// Leave out requests from this address or range (repeatable)

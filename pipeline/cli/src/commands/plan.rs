@@ -14,7 +14,7 @@ use crate::{
     progress::Progress,
     render,
     services::ServiceOptions,
-    settings::{Resolver, configured_host_interval},
+    settings::{Resolver, configured_host_interval, opt_outs_of},
 };
 
 /// Choose and order the endpoints to probe
@@ -22,6 +22,9 @@ use crate::{
 pub struct Plan {
     /// A run folder that has a frame
     run: PathBuf,
+    /// The release before this census. Each probe of the plan, on any machine, then honours its opt-outs
+    #[arg(long, value_name = "RELEASE")]
+    previous: Option<PathBuf>,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -35,7 +38,8 @@ pub struct Plan {
 impl Plan {
     pub fn run(self, config: &Config) -> Result<()> {
         let resolver = Resolver { config, network: &self.network, services: &self.services };
-        let settings = resolver.plan(&self.options)?;
+        let opt_outs = opt_outs_of(self.previous.as_deref())?;
+        let settings = PlanSettings { opt_outs, ..resolver.plan(&self.options)? };
         if self.options.estimate {
             return print_estimate(&self.run, &settings, self.format);
         }

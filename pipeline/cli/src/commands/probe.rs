@@ -18,7 +18,7 @@ use crate::{
     progress::Progress,
     render,
     services::ServiceOptions,
-    settings::Resolver,
+    settings::{Resolver, opt_outs_of},
 };
 
 /// Ask each planned endpoint, going on from where an earlier probe stopped
@@ -35,6 +35,9 @@ pub struct Probe {
     /// Probe the rows with this reason again (repeatable). The record says so
     #[arg(long, value_name = "REASON", value_parser = known_reason)]
     redo: Vec<String>,
+    /// Honour the opt-outs of this release, unless --exclusions is given
+    #[arg(long, value_name = "RELEASE")]
+    previous: Option<PathBuf>,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -48,7 +51,9 @@ pub struct Probe {
 impl Probe {
     pub fn run(self, config: &Config) -> Result<()> {
         let resolver = Resolver { config, network: &self.network, services: &self.services };
-        let settings = Settings { shard: self.shard, redo: self.redo, ..resolver.probe(&self.options)? };
+        let previous_opt_outs = opt_outs_of(self.previous.as_deref())?;
+        let settings =
+            Settings { shard: self.shard, redo: self.redo, previous_opt_outs, ..resolver.probe(&self.options)? };
         let run = match &self.plan_from {
             Some(planned) => create_with_plan(&self.run, planned)?,
             None => Run::open_to_change(&self.run)?,
@@ -89,7 +94,7 @@ pub fn listen_for_interrupt() -> io::Result<impl Future<Output = ()>> {
 }
 
 /// A census of an intranet or of the lab has no strangers to answer to.
-pub fn remind_of_contact(settings: &Settings) {
+fn remind_of_contact(settings: &Settings) {
     if settings.network.contact.is_none() && settings.network.allowed_networks.is_empty() {
         print_error("note: operators cannot reach you; set name and contact under [publisher] in census.toml");
     }

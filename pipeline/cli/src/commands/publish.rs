@@ -4,12 +4,16 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use census_model::{record::ReleaseId, run::Run};
-use census_release::{Chain, Publication, identity::Signer};
+use census_release::{
+    Chain, Publication,
+    gate::{Gate, Previous},
+    identity::Signer,
+};
 use serde_json::json;
 
 use crate::{
     config::Config,
-    output::{Format, print_error},
+    output::Format,
     render,
     signing::{Signing, signed_at},
 };
@@ -40,35 +44,30 @@ pub struct ReleaseOptions {
     /// The release's name in its series [default: the kind, the date and part of a hash]
     #[arg(long)]
     pub id: Option<ReleaseId>,
-    /// The release before this one in the series, whose record this one then pins
+    /// The release before this one in the series. The new one pins its record, keeps its opt-outs, and is not signed if
+    /// it has collapsed since
     #[arg(long, value_name = "RELEASE")]
     pub previous: Option<PathBuf>,
+    /// Sign although a catalogue, the look-ups or the probe were cut short, or the census has collapsed since --previous
+    #[arg(long)]
+    pub allow_partial: bool,
+    /// Sign although the frame holds a client's config, or a URL whose path looks like a token
+    #[arg(long)]
+    pub publish_private: bool,
     #[command(flatten)]
     pub signing: Signing,
 }
 
 impl ReleaseOptions {
-    fn open_previous(&self) -> Result<Option<Chain>> {
-        Ok(self.previous.as_deref().map(Chain::open).transpose()?)
-    }
-
-    /// A finished run is not probed again, so a second month in the first month's folder would only sign it twice.
-    pub fn warn_of_old_probe(&self, run: &Run) -> Result<()> {
-        let Some(previous) = self.open_previous()? else { return Ok(()) };
-        if previous.links[0].record.measured.probe.window == run.probe()?.summary.measured.probe.window {
-            print_error("warning: the previous release holds this very probe; a new census needs a new run folder");
-        }
-        Ok(())
-    }
-
     pub fn publication<'a>(&self, signer: &'a Signer, config: &Config) -> Result<Publication<'a>> {
+        let previous = self.previous.as_deref().map(|folder| Previous::open(folder, Some(signer))).transpose()?;
         Ok(Publication {
             publisher: config.publisher.clone(),
             signer,
             signed_at: signed_at()?,
             with_evidence: self.with_evidence || (config.publish.with_evidence && !self.without_evidence),
             id: self.id.clone(),
-            previous: self.open_previous()?.map(|chain| chain.newest().sha256),
+            gate: Gate { allows_partial: self.allow_partial, allows_private: self.publish_private, previous },
         })
     }
 }
@@ -77,7 +76,7 @@ impl Publish {
     pub fn run(self, config: &Config) -> Result<()> {
         let run = Run::open(&self.run)?;
         let signer = self.release.signing.signer(config)?;
-        self.release.warn_of_old_probe(&run)?;
+
         let publication = self.release.publication(&signer, config)?;
         let chain = census_release::publish(&run, &self.release.out, &publication)?;
         report(&chain, self.format, "")

@@ -15,7 +15,7 @@ use census_collect::census::{SERVICE_DNS_TIMEOUT, ServiceSettings, Settings};
 use census_net::{Network, NetworkSettings, ServiceClient};
 pub use frame::default_catalogue;
 pub use plan::{default_plan, old_addresses_in};
-pub use probe::configured_host_interval;
+pub use probe::{configured_host_interval, opt_outs_of};
 
 use crate::{
     config::Config,

@@ -21,7 +21,7 @@ use crate::{
 /// Plans every candidate, and looks nothing up.
 pub fn default_plan() -> PlanSettings {
     let rule = Rule { seed: DEFAULT_SEED.to_owned(), ..Rule::default() };
-    PlanSettings { rule, names_rule: false, control: None, former: None, lookups: None }
+    PlanSettings { rule, names_rule: false, control: None, former: None, opt_outs: Vec::new(), lookups: None }
 }
 
 impl Resolver<'_> {

@@ -1,12 +1,15 @@
 //! The settings of the probe: its pace and timeouts, the opt-outs, and the caps on packages that are run.
 
-use std::{env, thread, time::Duration};
+use std::{env, path::Path, thread, time::Duration};
 
 use anyhow::{Result, ensure};
 use census_catalogue::providers::github;
 use census_collect::probe::{DEFAULT_CONCURRENCY, Settings, read_opt_outs};
-use census_model::evidence::{Caps, Limits};
-use census_protocol::OptOuts;
+use census_model::{
+    Digest,
+    evidence::{Caps, Limits},
+};
+use census_release::gate::Previous;
 use census_sandbox::DEFAULT_CAPS;
 
 use super::Resolver;
@@ -29,10 +32,8 @@ impl Resolver<'_> {
             limits.connect_timeout_ms > 0 && limits.read_timeout_ms > 0 && caps.answer_ms > 0,
             "a timeout of zero would mark every server TIMEOUT; give 1ms or more"
         );
-        let opt_outs = match flags.exclusions.as_ref().or(keys.exclusions.as_ref()) {
-            Some(path) => read_opt_outs(path)?,
-            None => OptOuts::default(),
-        };
+        let exclusions = flags.exclusions.as_deref().or(keys.exclusions.as_deref());
+        let opt_outs = exclusions.map(read_opt_outs).transpose()?;
         let mut services = self.service_settings()?;
         // This program is also the sandbox's supervisor.
         let run_packages = if flags.run_packages { Some((env::current_exe()?, caps)) } else { None };
@@ -40,6 +41,7 @@ impl Resolver<'_> {
             network: services.network,
             limits,
             opt_outs,
+            previous_opt_outs: Vec::new(),
             shard: None,
             redo: Vec::new(),
             services: services.urls,
@@ -49,6 +51,12 @@ impl Resolver<'_> {
             outage_wait: flag_or_key(flags.outage_wait, keys.outage_wait).unwrap_or(limits.second_try_delay()),
         })
     }
+}
+
+/// The hashes of the opt-outs of the release that `--previous` names.
+pub fn opt_outs_of(previous: Option<&Path>) -> Result<Vec<Digest>> {
+    let Some(folder) = previous else { return Ok(Vec::new()) };
+    Ok(Previous::open(folder, None)?.opt_outs().to_vec())
 }
 
 /// The interval of a probe that is given no `--host-interval`.

@@ -34,6 +34,7 @@ mod schemas;
 mod shards;
 mod siblings;
 mod signals;
+mod signing;
 mod site;
 mod snapshots;
 mod stages;

@@ -14,7 +14,7 @@ use census_model::{
     plan::PlanSummary,
     run::{Run, Stage},
 };
-pub use resume::{Partial, ResumeError};
+pub use resume::ResumeError;
 pub use settings::{
     FindOldAddresses, FrameSettings, LookupSettings, PlanSettings, SERVICE_DNS_TIMEOUT, ServiceSettings, Settings,
 };
@@ -101,19 +101,19 @@ impl<'a> Census<'a> {
 
     /// Runs the stages that the folder still needs for `settings`, and keeps the others.
     ///
+    /// `review` sees the frame and then the plan, and can end the run there.
     /// `listen_for_interrupt` is called just before the probe. The earlier stages need no orderly end, so until then
     /// Ctrl-C can simply kill the process.
     #[instrument(name = "run", skip_all)]
-    pub async fn resume<F: Future<Output = ()>>(
+    pub async fn resume<F: Future<Output = ()>, E: From<Error>>(
         &self,
         settings: Settings,
-        partial: Partial,
-        report: impl Fn(Completed<'_>),
+        review: impl Fn(Completed<'_>) -> Result<(), E>,
         listen_for_interrupt: impl FnOnce() -> io::Result<F>,
-    ) -> Result<ProbeSummary, Error> {
+    ) -> Result<ProbeSummary, E> {
         let request = FrameRequest::of(&settings.frame);
         let mut state = self.inspect(&settings.plan)?;
-        let next = |state: &RunState| next_stage(self.run.root(), state, &request);
+        let next = |state: &RunState| next_stage(self.run.root(), state, &request).map_err(Error::from);
 
         let frame = if next(&state)? == Stage::Frame {
             let frame = self.frame(settings.frame).await?;
@@ -121,29 +121,21 @@ impl<'a> Census<'a> {
             frame
         } else {
             info!("keeping the stored frame");
-            self.run.frame()?.summary
+            self.run.frame().map_err(Error::from)?.summary
         };
-        report(Completed::Frame(&frame));
-        // Whoever drew a plan from a partial frame has accepted that frame.
-        if partial == Partial::Refuse && !state.plan.follows_frame() {
-            resume::require_whole_frame(&frame.frame)?;
-        }
+        review(Completed::Frame(&frame))?;
 
         let plan = if next(&state)? == Stage::Plan {
             self.plan(&settings.plan).await?
         } else {
             info!("keeping the stored plan");
-            self.run.plan()?.summary
+            self.run.plan().map_err(Error::from)?.summary
         };
-        report(Completed::Plan(&plan));
+        review(Completed::Plan(&plan))?;
 
         // The probe always runs: its journal knows what is left, which may be nothing.
         let interrupt = listen_for_interrupt().map_err(Error::Signals)?;
-        let probe = self.probe(&settings.probe, interrupt).await?;
-        if partial == Partial::Refuse {
-            resume::require_whole_probe(&probe.measured)?;
-        }
-        Ok(probe)
+        Ok(self.probe(&settings.probe, interrupt).await?)
     }
 
     /// Reads from the folder the facts that decide the next stage.

@@ -10,7 +10,7 @@ use std::{
 use census_catalogue::{Service, plan::Control};
 use census_kinds::AnyKind;
 use census_model::{
-    files,
+    Digest, files,
     frame::FrameFigures,
     plan::{Planned, Rule},
 };
@@ -57,6 +57,8 @@ pub struct PlanSettings {
     pub names_rule: bool,
     pub control: Option<Control>,
     pub former: Option<Box<FindOldAddresses>>,
+    /// The hashes of the previous release's opt-outs, for the shards that probe the plan.
+    pub opt_outs: Vec<Digest>,
     /// Set if, and only if, the rule has signals.
     pub lookups: Option<LookupSettings>,
 }

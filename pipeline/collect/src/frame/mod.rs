@@ -103,18 +103,12 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
     // Freeing millions of small strings takes seconds, and nothing needs to wait for it.
     std::thread::spawn(move || drop((frame.entries, frame.endpoints)));
     // While any walk is short the others keep their journals too, so that going on asks only for what is missing.
-    if short_walks(&summary.frame).next().is_none() {
+    if summary.frame.short_walks().next().is_none() {
         for listed in inputs.listed() {
             listed.remove_journal(run)?;
         }
     }
     Ok(summary)
-}
-
-/// The names of the catalogues that were not read to a clean end.
-pub fn short_walks(frame: &FrameFigures) -> impl Iterator<Item = &str> {
-    let short = frame.sources.iter().filter(|source| source.url.is_some() && source.read_state != ReadState::Exhausted);
-    short.map(|source| source.name.as_str())
 }
 
 /// Files, npm searches and second reads, whose evidence files are numbered in that order.

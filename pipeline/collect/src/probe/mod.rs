@@ -32,9 +32,11 @@ use census_model::{
     Digest, Progress, TOOL_VERSION,
     evidence::{Invocation, Limits},
     figures::ProbeSummary,
+    plan::PlanSummary,
     run::Run,
 };
 use census_net::Network;
+use census_protocol::OptOuts;
 use census_sandbox::Sandbox;
 use engine::{End, Engine, Setup};
 pub use file_limit::raise_file_limit;
@@ -58,6 +60,7 @@ pub async fn probe(
     check_shard(run, &state, settings)?;
     let conformance = applies_conformance(&state, settings)?;
     let sandbox = open_sandbox(&state, settings, progress).await?;
+    let opt_outs = opt_outs_in_force(&state, &plan.summary, settings);
     let started = network.clock().now();
     let concurrency = file_limit::affordable_concurrency(settings.limits.concurrency, progress);
     let invocation = Invocation {
@@ -70,7 +73,9 @@ pub async fn probe(
         limits: Limits { concurrency, ..settings.limits },
         allowed_networks: network.allowed_networks().to_vec(),
         extra_roots: network.extra_roots().to_vec(),
-        exclusions: settings.opt_outs.entries(),
+        exclusions: Vec::new(),
+        opt_outs: opt_outs.hashes(),
+        lists_own_opt_outs: settings.opt_outs.is_some(),
         shard: settings.shard,
         redo: settings.redo.clone(),
         conformance,
@@ -94,6 +99,20 @@ pub async fn probe(
         }
         End::Interrupted => Err(Error::Interrupted),
     }
+}
+
+/// Only a list of the publisher's own can lift an opt-out. Leaving a flag out never does.
+fn opt_outs_in_force(state: &ProbeState, plan: &PlanSummary, settings: &Settings) -> OptOuts {
+    if let Some(listed) = &settings.opt_outs {
+        return listed.clone();
+    }
+    let invocations = state.invocations.all();
+    let mut opt_outs = invocations.last().map(|last| OptOuts::of(last)).unwrap_or_default();
+    if !invocations.iter().any(|invocation| invocation.lists_own_opt_outs) {
+        opt_outs.add_hashes(plan.opt_outs.iter().copied());
+        opt_outs.add_hashes(settings.previous_opt_outs.iter().copied());
+    }
+    opt_outs
 }
 
 /// A folder holds one shard.

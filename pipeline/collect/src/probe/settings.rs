@@ -13,6 +13,7 @@ use census_catalogue::{
 };
 use census_kinds::{AnyKind, ServiceOffer};
 use census_model::{
+    Digest,
     evidence::{Caps, Limits, Shard},
     files::FileError,
     text::one_line,
@@ -28,7 +29,10 @@ pub const DEFAULT_CONCURRENCY: u32 = 384;
 pub struct Settings {
     pub network: NetworkSettings,
     pub limits: Limits,
-    pub opt_outs: OptOuts,
+    /// The publisher's own list, which replaces all others.
+    pub opt_outs: Option<OptOuts>,
+    /// The hashes of the previous release's opt-outs.
+    pub previous_opt_outs: Vec<Digest>,
     pub shard: Option<Shard>,
     /// Reasons whose rows are probed again.
     pub redo: Vec<String>,

@@ -14,6 +14,8 @@ use census_model::{
     run::{Finished, Run, Stage},
 };
 
+use census_protocol::OptOuts;
+
 use super::outage::{SuspectFailure, Witnesses};
 use crate::{
     Error,
@@ -132,7 +134,8 @@ impl ProbeState {
         }))
     }
 
-    /// The attempts that `invocation` is to make. Unless it is the first, it is journaled only if there are any.
+    /// The attempts that `invocation` is to make. Unless it is the first, it is journaled only if there are any,
+    /// or if its opt-outs are new: the release must carry those on, even if they match nothing.
     pub fn begin(&mut self, invocation: &Invocation) -> Result<Vec<Job>, FileError> {
         let earlier = self.invocations.clone();
         Arc::make_mut(&mut self.invocations).add(invocation.clone()).map_err(|why| self.journal.fault(why))?;
@@ -140,7 +143,8 @@ impl ProbeState {
             self.indices(invocation.shard).filter_map(|index| self.due(index, &invocation.id)).collect();
         // An endpoint that always says 429 would otherwise close its host to the same others in every invocation.
         jobs.sort_by_key(|job| self.standing(job.index).map_or(0, |standing| standing.quota_refusals));
-        if jobs.is_empty() && !earlier.all().is_empty() {
+        let keeps_opt_outs = earlier.all().last().is_some_and(|last| OptOuts::of(last) == OptOuts::of(invocation));
+        if jobs.is_empty() && keeps_opt_outs {
             self.invocations = earlier;
             return Ok(jobs);
         }

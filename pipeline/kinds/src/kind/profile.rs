@@ -20,6 +20,8 @@ pub struct Profile {
     pub supports: Supports,
     /// Each line of its plan is the URL of an MCP server, with which it holds a conversation.
     pub asks_mcp_endpoints: bool,
+    /// The states of a server that gave what was asked for. `publish` holds their share against the previous release's.
+    pub responding_states: &'static [&'static str],
     pub report: Report,
     pub ranking: Ranking,
 

@@ -63,6 +63,7 @@ impl Kind for Packages {
         catalogues: &[Catalogue::McpRegistry, Catalogue::Github],
         supports: Supports { packages: true, ..Supports::FILES_ONLY },
         asks_mcp_endpoints: false,
+        responding_states: &[State::Runs.as_str()],
         report: Report::Findings(&[
             "ecosystem",
             "install",

@@ -51,6 +51,7 @@ impl Kind for Parity {
         catalogues: &[Catalogue::McpRegistry, Catalogue::Docker],
         supports: Supports::FILES_ONLY,
         asks_mcp_endpoints: true,
+        responding_states: &[State::Consistent.as_str(), State::Inconsistent.as_str()],
         report: Report::Findings(&[
             "complete",
             "live_state",

@@ -41,6 +41,7 @@ impl Kind for Remote {
         catalogues: Catalogue::ALL,
         supports: Supports { cohorts: true, conformance: true, entries_alone: true, ..Supports::FILES_ONLY },
         asks_mcp_endpoints: true,
+        responding_states: &[State::Responded.as_str()],
         report: Report::Conversations,
         ranking: Ranking::Score,
         stored_types: &[],

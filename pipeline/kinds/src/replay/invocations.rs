@@ -83,6 +83,7 @@ impl Invocations {
             allowed_networks: distinct(networks.map(ToString::to_string)),
             extra_roots: distinct(all.iter().flat_map(|invocation| invocation.extra_roots.clone())),
             redone: distinct(all.iter().flat_map(|invocation| invocation.redo.clone())),
+            opt_outs: distinct(all.iter().flat_map(|invocation| invocation.opt_outs.clone())),
             sandboxes: distinct(all.iter().filter_map(|invocation| invocation.sandbox.as_deref().cloned())),
             services: distinct(services.map(|(name, url)| format!("{name}={url}"))),
         }

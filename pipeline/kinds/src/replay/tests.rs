@@ -249,6 +249,8 @@ pub(crate) fn invocation() -> Invocation {
         allowed_networks: Vec::new(),
         extra_roots: Vec::new(),
         exclusions: Vec::new(),
+        opt_outs: Vec::new(),
+        lists_own_opt_outs: false,
         shard: None,
         redo: Vec::new(),
     }

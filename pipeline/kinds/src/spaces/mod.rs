@@ -49,6 +49,7 @@ impl Kind for Spaces {
         catalogues: &[Catalogue::HfSpaces],
         supports: Supports { files: false, ..Supports::FILES_ONLY },
         asks_mcp_endpoints: false,
+        responding_states: &[State::Responded.as_str()],
         report: Report::Findings(&["complete", "stage_source", "contacted"]),
         ranking: Ranking::State,
         stored_types: &[KindData::schema_of::<SpaceDetails>, KindData::schema_of::<ListedSpace>],

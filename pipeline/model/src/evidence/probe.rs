@@ -40,8 +40,14 @@ pub struct Invocation {
     pub allowed_networks: Vec<IpNet>,
     /// The hashes of the files of extra root certificates.
     pub extra_roots: Vec<Digest>,
-    /// The opted-out domains and endpoints.
+    /// Opted-out domains and endpoints, as text. Only the first release of the tool wrote any.
     pub exclusions: Vec<String>,
+    /// The hash of each opted-out domain and endpoint. Whoever asked to be left alone is not named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub opt_outs: Vec<Digest>,
+    /// The publisher gave the list of opt-outs, so one that it lacks was lifted on purpose.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lists_own_opt_outs: bool,
     pub shard: Option<Shard>,
     /// The reasons whose rows this invocation was told to probe again.
     pub redo: Vec<String>,

@@ -136,7 +136,8 @@ fn tls_config(roots: RootCertStore) -> Result<ClientConfig, rustls::Error> {
     Ok(config)
 }
 
-fn user_agent(contact: Option<&str>) -> Result<String, SetupError> {
+/// Fails if the contact cannot stand in a header.
+pub fn user_agent(contact: Option<&str>) -> Result<String, SetupError> {
     let Some(contact) = contact else { return Ok(format!("mcp-census/{TOOL_VERSION}")) };
     if !contact.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"()".contains(&byte)) {
         return Err(SetupError::Contact);

@@ -13,6 +13,7 @@ census_model::vocabulary! {
         UserAgent = "user_agent": "its User-Agent header",
         Method = "method": "the HTTP method",
         Path = "path": "the path or the whole URL",
+        Request = "request": "the request line, from which a missing method and path are read",
         Status = "status": "the HTTP status of the answer",
         Accept = "accept": "its Accept header",
         RpcMethod = "rpc_method": "the JSON-RPC method",
@@ -24,20 +25,52 @@ census_model::vocabulary! {
 }
 
 impl Field {
-    /// In order of preference. Most of the longer names are nginx's variables.
+    /// In order of preference: plain names and nginx's variables, then Caddy's, then those of Cloudflare Logpush.
     const fn usual_names(self) -> &'static [&'static str] {
         match self {
-            Self::Time => &["time", "timestamp", "ts", "time_iso8601", "time_local"],
-            Self::Address => &["address", "client_ip", "ip", "remote_addr"],
-            Self::UserAgent => &["user_agent", "ua", "http_user_agent"],
-            Self::Method => &["http_method", "request_method", "method"],
-            Self::Path => &["path", "request_uri", "uri", "url"],
-            Self::Status => &["status", "status_code"],
-            Self::Accept => &["accept", "http_accept"],
-            Self::RpcMethod => &["rpc_method", "mcp_method", "http_mcp_method"],
+            Self::Time => &["time", "timestamp", "ts", "time_iso8601", "time_local", "msec", "EdgeStartTimestamp"],
+            Self::Address => &[
+                "address",
+                "client_ip",
+                "ip",
+                "remote_addr",
+                "request.client_ip",
+                "request.remote_ip",
+                "request.remote_addr",
+            ],
+            Self::UserAgent => {
+                &["user_agent", "ua", "http_user_agent", "request.headers.user-agent", "ClientRequestUserAgent"]
+            }
+            Self::Method => &["http_method", "request_method", "method", "request.method", "ClientRequestMethod"],
+            Self::Path => {
+                &["path", "request_uri", "uri", "url", "request.uri", "ClientRequestURI", "ClientRequestPath"]
+            }
+            Self::Request => &["request"],
+            Self::Status => &["status", "status_code", "EdgeResponseStatus"],
+            Self::Accept => &["accept", "http_accept", "request.headers.accept", "RequestHeaders.accept"],
+            Self::RpcMethod => &[
+                "rpc_method",
+                "mcp_method",
+                "http_mcp_method",
+                "request.headers.mcp-method",
+                "RequestHeaders.mcp-method",
+            ],
             Self::Body => &["request_body", "body"],
-            Self::Session => &["session", "session_id", "mcp_session_id", "http_mcp_session_id"],
-            Self::ProtocolVersion => &["protocol_version", "mcp_protocol_version", "http_mcp_protocol_version"],
+            Self::Session => &[
+                "session",
+                "session_id",
+                "mcp_session_id",
+                "http_mcp_session_id",
+                "request.headers.mcp-session-id",
+                "RequestHeaders.mcp-session-id",
+            ],
+            Self::ProtocolVersion => &[
+                "protocol_version",
+                "mcp_protocol_version",
+                "http_mcp_protocol_version",
+                "request.headers.mcp-protocol-version",
+                "RequestHeaders.mcp-protocol-version",
+            ],
             Self::Own => &["own", "is_self"],
         }
     }
@@ -51,7 +84,27 @@ const BLANKS: [&str; 7] = ["", "-", "null", "none", "n/a", "na", "\\n"];
 #[derive(Default)]
 pub(super) struct Values<'a>([Option<Cow<'a, str>>; FIELD_COUNT]);
 
-impl Values<'_> {
+impl<'a> Values<'a> {
+    pub fn set(&mut self, field: Field, value: impl Into<Cow<'a, str>>) {
+        self.0[field as usize] = Some(value.into());
+    }
+
+    /// Takes a missing method and path from a request line such as `GET /mcp HTTP/1.1`.
+    pub fn with_request_line(mut self) -> Self {
+        let Some((method, rest)) = self.get(Field::Request).and_then(|line| line.split_once(' ')) else { return self };
+        // Scanners send bytes that are no request, and servers log those too.
+        if !method.bytes().all(|byte| byte.is_ascii_uppercase()) {
+            return self;
+        }
+        let target = rest.split(' ').next().unwrap_or_default();
+        for (field, value) in [(Field::Method, method.to_owned()), (Field::Path, target.to_owned())] {
+            if self.get(field).is_none() {
+                self.set(field, value);
+            }
+        }
+        self
+    }
+
     pub fn has_column(&self, field: Field) -> bool {
         self.0[field as usize].is_some()
     }
@@ -87,13 +140,13 @@ impl Columns {
         for &field in Field::ALL {
             values.0[field as usize] = self.find(field, |name| member_at(&members, name)).map(text_of);
         }
-        values
+        values.with_request_line()
     }
 
-    /// `None` unless the cells are a header, with a column for the path or for the JSON-RPC method.
+    /// `None` unless the cells are a header, with a column for the path, the request line or for the JSON-RPC method.
     pub(super) fn positions_in(&self, cells: &[String]) -> Option<Positions> {
         let position = |field| self.find(field, |name| cells.iter().position(|cell| is_same_name(cell, name)));
-        if position(Field::Path).is_none() && position(Field::RpcMethod).is_none() {
+        if [Field::Path, Field::Request, Field::RpcMethod].into_iter().all(|field| position(field).is_none()) {
             return None;
         }
         Some(Positions(std::array::from_fn(|index| position(Field::ALL[index]))))
@@ -106,7 +159,7 @@ pub(super) struct Positions([Option<usize>; FIELD_COUNT]);
 impl Positions {
     pub fn values<'a>(&self, cells: &'a [String]) -> Values<'a> {
         let cell = |column: usize| Cow::Borrowed(cells.get(column).map_or("", String::as_str));
-        Values(self.0.map(|position| position.map(cell)))
+        Values(self.0.map(|position| position.map(cell))).with_request_line()
     }
 }
 

@@ -8,6 +8,7 @@ mod address;
 mod agents;
 mod cells;
 mod columns;
+mod combined;
 mod counts;
 mod documents;
 mod handshakes;
@@ -44,10 +45,12 @@ pub struct Settings {
 pub enum Error {
     #[error(transparent)]
     File(#[from] FileError),
-    #[error("no line could be read (the logs have no rows); give JSON Lines or CSV, and name columns with --column")]
+    #[error(
+        "no line could be read (the logs have no rows); give a combined log, JSON or CSV, and name other columns with --column"
+    )]
     NoRows,
     #[error(
-        "no line could be read ({file}, line {line}: {}); give JSON Lines or CSV, and name columns with --column",
+        "no line could be read ({file}, line {line}: {}); give a combined log, JSON or CSV, and name other columns with --column",
         reason.meaning()
     )]
     NoReadableLine { file: String, line: u64, reason: Flaw },

@@ -12,8 +12,9 @@ schema_tag!(CallersSchema = "mcp-census.callers/1");
 vocabulary! {
     /// Why a line could not be used.
     Flaw {
-        NotJson = "not_json": "not a JSON object on one line; `jq -c '.[]'` makes such lines of an array",
-        NoHeader = "no_header": "neither a JSON object, nor under a header with a path or rpc_method column",
+        NotJson = "not_json": "not a JSON object on one line, or as an item of one array",
+        NotCombined = "not_combined": "not in the combined log format, as the lines before it are",
+        NoHeader = "no_header": "neither a JSON object, nor in the combined log format, nor under a header with a path or rpc_method column",
         WrongCells = "wrong_cells": "more or fewer cells than the header, or a quote that is never closed",
         NoRequest = "no_request": "neither a path nor an rpc_method",
         BadMethod = "bad_method": "the method is not an HTTP method",

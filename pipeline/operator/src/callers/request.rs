@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use census_model::{Timestamp, json::Json};
+use census_model::{Timestamp, json::Json, token::looks_like_token};
 use jiff::{civil::DateTime, tz::TimeZone};
 
 use super::{Field, Flaw, Key, address, columns::Values};
@@ -59,7 +59,7 @@ impl Request {
             address: canonical_address.as_deref().or(written_address).map(|address| key.hash(address)),
             agent: redact(values.get(Field::UserAgent).unwrap_or("(no user agent)")),
             method,
-            path: redact(target.map_or("", path_of)),
+            path: redact(&without_tokens(target.map_or("", path_of))),
             status,
             rpc_method: rpc_method.as_deref().map(redact),
             session: values.get(Field::Session).map(|session| key.hash(session)),
@@ -126,6 +126,12 @@ fn path_of(target: &str) -> &str {
         Some((_, rest)) => rest.find('/').map_or("/", |start| &rest[start..]),
         None => target,
     }
+}
+
+/// Some servers take a segment of the path as the credential.
+fn without_tokens(path: &str) -> String {
+    let segments = path.split('/').map(|segment| if looks_like_token(segment) { "TOKEN" } else { segment });
+    segments.collect::<Vec<_>>().join("/")
 }
 
 /// Some clients name their own address, or a URL with a query, in what they send.

@@ -1,4 +1,4 @@
-//! Cuts a log into rows. The content decides between JSON Lines and a table.
+//! Cuts a log into rows. The content decides between JSON Lines, the combined log format and a table.
 //!
 //! Each line is part of a row, or is reported with its flaw, unless it is blank, a comment or a header.
 
@@ -14,6 +14,7 @@ use super::{
     Flaw,
     cells::Splitter,
     columns::{Columns, Positions, Values},
+    combined,
 };
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
@@ -47,6 +48,7 @@ pub(super) fn for_each_row(
 enum Format {
     Unknown,
     JsonLines,
+    Combined,
     Table(Box<Table>),
 }
 
@@ -80,6 +82,15 @@ impl<L: Iterator<Item = Line>> RowReader<'_, L> {
             return;
         }
         let is_comment = trimmed.starts_with('#');
+        if !is_comment
+            && !starts_like_object
+            && !matches!(self.format, Format::Table(_))
+            && let Some(values) = combined::values_in(trimmed)
+        {
+            self.format = Format::Combined;
+            take(Ok(values));
+            return;
+        }
         match &self.format {
             Format::Table(table) => {
                 match self.lines.complete_row(line, &mut self.splitters[table.separator], table.header.len()) {
@@ -91,6 +102,8 @@ impl<L: Iterator<Item = Line>> RowReader<'_, L> {
                 }
             }
             Format::JsonLines if !is_comment => take(Err(Flaw::NotJson)),
+            Format::Combined if is_comment => {}
+            Format::Combined => take(Err(Flaw::NotCombined)),
             Format::Unknown if starts_like_object => take(Err(Flaw::NotJson)),
             // A header may start with `#`.
             Format::Unknown | Format::JsonLines => match self.table_headed_by(line) {

@@ -87,6 +87,39 @@ fn columns_are_mapped_into_nested_objects() {
 }
 
 #[test]
+fn each_usual_log_is_read_with_no_column_named() {
+    let combined = r#"192.0.2.9 - - [25/Sep/2026:07:07:20 +0000] "GET /llms.txt?a HTTP/1.1" 404 9 "-" "a \"b\"""#;
+    let logs = [
+        combined.to_owned(),
+        format!("a.example:443 {} \"-\" 0.002", combined.replace("\\\"", "\\x22")),
+        r#"{"remote_addr":"192.0.2.9","time_local":"25/Sep/2026:07:07:20 +0000","request":"GET /llms.txt HTTP/2.0",
+            "status":"404","http_user_agent":"a \"b\""}"#
+            .replace('\n', ""),
+        r#"{"ts":1790320040.0,"status":404,"request":{"remote_ip":"192.0.2.9","method":"GET","uri":"/llms.txt",
+            "headers":{"User-Agent":["a \"b\""]}}}"#
+            .replace('\n', ""),
+        r#"{"ClientIP":"192.0.2.9","ClientRequestMethod":"GET","ClientRequestURI":"/llms.txt","EdgeResponseStatus":404,
+            "ClientRequestUserAgent":"a \"b\"","EdgeStartTimestamp":1790320040000000000}"#
+            .replace('\n', ""),
+    ];
+    let plain = read("ip,time,method,path,status,ua\n192.0.2.9,1790320040,GET,/llms.txt,404,a \"b\"");
+    assert_eq!((plain.documents[0].missing, plain.clients[0].user_agent.as_str()), (1, "a \"b\""));
+    let figures = |report: &Report| serde_json::json!([report.requests, report.clients, report.documents]);
+    for log in logs {
+        assert_eq!(figures(&read(&log)), figures(&plain), "{log}");
+    }
+    let with_noise =
+        read(&format!("{combined}\n{}\ncut off", combined.replace("GET /llms.txt?a HTTP/1.1", "\\x16\\x03")));
+    assert_eq!(flaws(&with_noise), [(Flaw::NotCombined, 1, 3), (Flaw::NoRequest, 1, 2)]);
+}
+
+#[test]
+fn a_token_in_a_path_is_not_shown() {
+    let report = read("path\n/s/k7Qe2Lx9Vb4Tn8Rw1Zc6/.well-known/mcp.json");
+    assert_eq!(report.documents[0].path, "/s/TOKEN/.well-known/mcp.json");
+}
+
+#[test]
 fn documents_are_told_apart_by_spelling() {
     let name = "oauth-protected-resource";
     for (path, wanted) in [

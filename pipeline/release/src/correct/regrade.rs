@@ -67,7 +67,10 @@ fn state_figures(
         tally.add(row);
         own.add(row);
     }
+    let mut collapses = std::mem::take(&mut record.measured.anomalies);
+    collapses.retain(|anomaly| anomaly.rule.needs_previous());
     record.measured = tally.finish(invocations.conditions());
+    record.measured.anomalies.extend(collapses);
     record.own_entries = own.finish();
     record.estimates = Estimates::of(&record.plan, &record.measured.probe);
     record.method_version = rules.method.version;
@@ -91,7 +94,7 @@ fn has_rows(evidence: EvidenceFiles<'_>, rows: &[Outcome]) -> files::Result<bool
 /// Writes the rows, their tables and their summary under `rows_under`, and lists them in `record`.
 fn write_files(root: &Path, rows: &[Outcome], mut summary: ProbeSummary, record: &mut Record) -> files::Result<()> {
     summary.method_version = record.method_version;
-    summary.measured = record.measured.clone();
+    summary.measured = record.measured.of_rows_alone();
     summary.files.retain(|name, _| name.as_str().starts_with(layout::EVIDENCE));
     let in_folder = |name: &str| RelativePath::known(format!("{}{name}", record.rows_under));
     for table in Table::of(record.kind) {

@@ -157,7 +157,7 @@ impl CountedProbe {
     /// Fails at the first figure that the record states otherwise.
     fn check(&self, root: &Path, record: &Record, plan: &PlanFigures) -> files::Result<()> {
         let file = record_file(root, record);
-        expect_same(&file, "", &record.measured, &self.measured, FROM_ROWS)?;
+        expect_same(&file, "", &record.measured.of_rows_alone(), &self.measured, FROM_ROWS)?;
         expect_same(&file, "/own_entries", &record.own_entries, &self.own_entries, FROM_ROWS)?;
         expect_same(&file, "/estimates", &record.estimates, &Estimates::of(plan, &self.measured.probe), FROM_ROWS)
     }

@@ -59,7 +59,7 @@ pub(super) fn check(root: &Path, record: &Record, gathered_under: u32) -> files:
 
     expect_same(&frame.path, "/frame", &frame.summary.frame, &record.frame, FROM_RECORD)?;
     expect_same(&plan.path, "/plan", &plan.summary.plan, &record.plan, FROM_RECORD)?;
-    expect_same(&probe.path, "", &probe.summary.measured, &record.measured, FROM_RECORD)?;
+    expect_same(&probe.path, "", &probe.summary.measured, &record.measured.of_rows_alone(), FROM_RECORD)?;
 
     let from_frame = "the frame's summary has the hash";
     let from_plan = "the plan's summary has the hash";

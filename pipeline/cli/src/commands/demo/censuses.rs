@@ -8,7 +8,11 @@ use census_kinds::{AnyKind, cards::AgentCards, packages::Packages, parity::Parit
 use census_lab::{Changing, Siblings};
 use census_model::{figures::ProbeSummary, files, run::Run};
 use census_publish::calendar;
-use census_release::{Chain, Publication, identity::Signer};
+use census_release::{
+    Publication,
+    gate::{Gate, Previous},
+    identity::Signer,
+};
 
 use crate::{
     commands::{block_on, probe::probe_until_interrupted, stamp},
@@ -124,17 +128,14 @@ impl Censuses<'_> {
     }
 
     fn publish(&self, run: &Run, release: &Path, previous: Option<&Path>) -> Result<()> {
-        let previous = match previous {
-            Some(previous) => Some(Chain::open(previous)?.newest().sha256),
-            None => None,
-        };
+        let previous = previous.map(|folder| Previous::open(folder, Some(self.signer))).transpose()?;
         let publication = Publication {
             publisher: self.config.publisher.clone(),
             signer: self.signer,
             signed_at: signed_at()?,
             with_evidence: self.config.publish.with_evidence,
             id: None,
-            previous,
+            gate: Gate { previous, ..Gate::default() },
         };
         census_release::publish(run, release, &publication)?;
         Ok(())

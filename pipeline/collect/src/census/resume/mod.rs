@@ -5,24 +5,14 @@
 
 use std::path::{Path, PathBuf};
 
-use census_catalogue::registry;
 use census_kinds::AnyKind;
 use census_model::{
-    figures::Measurements,
     frame::{FrameFigures, SourceFormat},
     run::Stage,
-    text::counted,
 };
 
 use super::FrameSettings;
-use crate::frame::{Listed, short_walks};
-
-/// What to do if the walk over a catalogue, or the probe, was cut short.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Partial {
-    Allow,
-    Refuse,
-}
+use crate::frame::Listed;
 
 /// Why a run cannot go on as it was asked to.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -33,22 +23,6 @@ pub enum ResumeError {
         "the run's frame was made without some of these files; run `mcp-census frame` with them, or use a new folder"
     )]
     UnreadFiles,
-    #[error("{} was read only in part; run this again to go on, or pass --allow-partial", list_catalogues(.0))]
-    PartialFrame(Vec<String>),
-    #[error(
-        "the probe was cut short with {} left; run this again to go on, or pass --allow-partial",
-        counted(*.0, "endpoint")
-    )]
-    PartialProbe(u64),
-    #[error(
-        "the probe was cut short with {} of the control left; run this again to go on, or pass --allow-partial",
-        counted(*.0, "endpoint")
-    )]
-    PartialControl(u64),
-}
-
-fn list_catalogues(names: &[String]) -> String {
-    names.join(", and ").replace(registry::NAME, "the registry")
 }
 
 /// What a run folder holds.
@@ -102,12 +76,6 @@ pub(super) enum PlanState {
     OtherRule,
     /// Kept even if its signals are old: counts move on, so a second draw would differ.
     Usable,
-}
-
-impl PlanState {
-    pub fn follows_frame(self) -> bool {
-        matches!(self, Self::OtherRule | Self::Usable)
-    }
 }
 
 /// The frame that the user asks for, in the terms of [`StoredFrame`].
@@ -173,23 +141,6 @@ fn keeps_frame(stored: &StoredFrame, state: &RunState, request: &FrameRequest) -
         return stored.has_npm_search;
     }
     request.catalogue_names.iter().all(|name| stored.source_names.contains(name))
-}
-
-pub(super) fn require_whole_frame(frame: &FrameFigures) -> Result<(), ResumeError> {
-    let short: Vec<_> = short_walks(frame).map(String::from).collect();
-    if short.is_empty() { Ok(()) } else { Err(ResumeError::PartialFrame(short)) }
-}
-
-pub(super) fn require_whole_probe(measured: &Measurements) -> Result<(), ResumeError> {
-    let left = measured.probe.cut_short();
-    if left > 0 {
-        return Err(ResumeError::PartialProbe(left));
-    }
-    let left_of_control = measured.control.as_ref().map_or(0, |control| control.probe.cut_short());
-    if left_of_control > 0 {
-        return Err(ResumeError::PartialControl(left_of_control));
-    }
-    Ok(())
 }
 
 #[cfg(test)]

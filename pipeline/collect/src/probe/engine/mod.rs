@@ -1,9 +1,10 @@
 //! The event loop of one invocation.
 //!
 //! It owns all that changes, and runs on one task. It hands out host permits as the scheduler allows (`permits`), sends
-//! ended attempts past the outage detector (`outage`) to the grader, queues what their rows call for (`results`), and
+//! ended attempts past the outage detector (`outage`) and the detector of web filters (`filter`) to the grader, queues what their rows call for (`results`), and
 //! logs what it is waiting for (`status`).
 
+mod filter;
 mod outage;
 mod permits;
 mod results;
@@ -33,7 +34,7 @@ use super::{
     context::{Context, GithubAccess},
     grader::Grader,
     host::{HostState, PermitMessage},
-    outage::{CheckResult, OutageDetector},
+    outage::{CheckResult, FilterDetector, OutageDetector},
     scheduler::{HostId, Scheduler},
     state::{Job, ProbeState},
 };
@@ -84,6 +85,8 @@ pub(super) struct Engine<'a> {
     run_queue_marker: JoinSet<()>,
 
     detector: OutageDetector<UngradedAttempt>,
+    /// `None` once a web filter is ruled out.
+    filter: Option<FilterDetector<UngradedAttempt>>,
     /// At most one.
     checks: JoinSet<CheckResult>,
     outage: Option<Outage>,
@@ -144,6 +147,7 @@ impl<'a> Engine<'a> {
             attempts: JoinSet::new(),
             run_queue_marker: JoinSet::new(),
             detector: OutageDetector::new(state.witnesses.clone()),
+            filter: None,
             checks: JoinSet::new(),
             outage: None,
             outage_wait,
@@ -163,10 +167,15 @@ impl<'a> Engine<'a> {
         let interval = self.context.timing.interval;
         tracing::info!(endpoints = jobs.len(), concurrency = self.scheduler.slots, ?interval, "starting");
         self.remaining = jobs.len();
+        self.filter = filter::detector_for(self.state, &jobs);
         for job in &jobs {
             self.schedule(*job, None);
         }
-        let end = self.event_loop(jobs.len(), interrupt).await;
+        let mut end = self.event_loop(jobs.len(), interrupt).await;
+        let filter_end = self.decide_on_filter(true);
+        if let (Ok(End::BudgetSpent), Some(filter_end)) = (&end, filter_end) {
+            end = Ok(filter_end);
+        }
         self.attempts.shutdown().await;
         self.checks.shutdown().await;
         // After an interrupt or an error nothing is sealed, so what is unfinished is simply made again.
@@ -226,7 +235,7 @@ impl<'a> Engine<'a> {
                 Some(_) = self.run_queue_marker.join_next() => None,
             };
             self.progress.advance("endpoints", (total - self.remaining) as u64, Some(total as u64));
-            if let Some(end) = end {
+            if let Some(end) = end.or_else(|| self.decide_on_filter(false)) {
                 return Ok(end);
             }
         }

@@ -48,7 +48,7 @@ impl Engine<'_> {
         self.detector.witnesses.observe(&ended.attempt.observations, &self.context.policy);
         let overlaps_outage = self.outage.is_some() || ended.attempt.started < self.last_outage_end;
         match ended.suspect_failure(self.state.rules.kind) {
-            None => self.grader.submit(ended),
+            None => self.submit(ended),
             Some(_) if overlaps_outage => {
                 let why = "it overlapped an outage of the prober's network";
                 self.set_aside(ended, Interruption::ProberFault(why.to_owned()));
@@ -63,7 +63,7 @@ impl Engine<'_> {
             }
         }
         for cleared in self.detector.release_cleared() {
-            self.grader.submit(cleared);
+            self.submit(cleared);
         }
     }
 
@@ -127,7 +127,7 @@ impl Engine<'_> {
             if suspect.failure.is_about_dns && result.is_resolver_down {
                 suspect.attempt.set_aside_for(Fault::Offline("its DNS resolver does not answer".to_owned()));
             }
-            self.grader.submit(suspect.attempt);
+            self.submit(suspect.attempt);
         }
     }
 

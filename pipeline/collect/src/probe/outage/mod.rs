@@ -2,9 +2,11 @@
 //!
 //! An attempt in which the network failed is held until something else has answered since. If nothing does, hosts that
 //! answered before are asked again, and their silence makes the fault ours. The engine then pauses (`engine::outage`).
+//! `filter` does the same for a web filter that answers in the place of every server.
 
 mod check;
 mod detector;
+mod filter;
 mod witnesses;
 
 use census_model::{
@@ -13,6 +15,7 @@ use census_model::{
 };
 pub use check::{CheckResult, NetworkCheck};
 pub use detector::OutageDetector;
+pub use filter::{FilterDetector, Sign};
 pub use witnesses::Witnesses;
 
 /// A failure of the network, which could be a server's or ours. Of several in one attempt, this is their sum.

@@ -3,6 +3,7 @@
 //! Every time here is virtual, so it is exact and does not depend on the machine. The host interval is one second.
 
 mod faults;
+mod filters;
 mod pacing;
 mod quota_evidence;
 mod quotas;

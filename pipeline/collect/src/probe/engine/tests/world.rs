@@ -62,6 +62,8 @@ pub enum Answer {
     /// As a server of the legacy era that issues a session, which takes five requests.
     Legacy,
     Status(u16),
+    /// A web page under this status.
+    Page(u16, String),
     /// A 429 with this many seconds in `Retry-After`.
     RetryAfter(u64),
     Redirect(&'static str),
@@ -126,6 +128,7 @@ impl Hosts {
                 Ok(head.body(wire.body.as_deref().map(legacy_answer).unwrap_or_default()))
             }
             Answer::Status(status) => Ok(head.status(status).body(String::new())),
+            Answer::Page(status, text) => Ok(head.status(status).body(format!("<p>{text}</p>"))),
             Answer::RetryAfter(seconds) => Ok(head.status(429).header("retry-after", seconds).body(String::new())),
             Answer::Redirect(to) => Ok(head.status(307).header("location", to).body(String::new())),
             Answer::Fail(ending) => Err(ending.into()),
@@ -217,6 +220,8 @@ impl World {
             allowed_networks: self.network.allowed_networks().to_vec(),
             extra_roots: Vec::new(),
             exclusions: Vec::new(),
+            opt_outs: Vec::new(),
+            lists_own_opt_outs: false,
             shard: None,
             redo: Vec::new(),
             conformance: false,
