@@ -26,6 +26,19 @@ pub(crate) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 pub(crate) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 pub(crate) const XLS_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
 
+/// The first bytes of formats that people bring and we do not read.
+const OTHER_FORMATS: [(&[u8], &str); 9] = [
+    (b"PAR1", "a Parquet file"),
+    (b"ARROW1", "an Arrow file"),
+    (b"SQLite format 3", "an SQLite database"),
+    (b"%PDF-", "a PDF document"),
+    (b"{\\rtf", "a rich text document"),
+    (b"\x28\xb5\x2f\xfd", "a zstd archive"),
+    (b"\xfd7zX", "an xz archive"),
+    (b"BZh9", "a bzip2 archive"),
+    (b"7z\xbc\xaf", "a 7z archive"),
+];
+
 /// Why a file's bytes cannot be read as text.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum TextError {
@@ -33,6 +46,8 @@ pub(crate) enum TextError {
     TooLarge,
     #[error("it is a spreadsheet or a zip archive; save it as CSV, or unpack it")]
     SpreadsheetOrZip,
+    #[error("it is {0}, a format that we do not read; unpack it, or save it as CSV or plain text")]
+    OtherFormat(&'static str),
     #[error("line {line}: it is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as UTF-8")]
     Encoding { line: usize },
     #[error(transparent)]
@@ -83,6 +98,9 @@ impl Unpacked {
     pub fn into_text(self) -> Result<TextFile, TextError> {
         if self.content.starts_with(ZIP_MAGIC) || self.content.starts_with(XLS_MAGIC) {
             return Err(TextError::SpreadsheetOrZip);
+        }
+        if let Some((_, format)) = OTHER_FORMATS.iter().find(|(magic, _)| self.content.starts_with(magic)) {
+            return Err(TextError::OtherFormat(format));
         }
         let was_utf16 = is_utf16(&self.content);
         let mut decoded = Vec::with_capacity(self.content.len());

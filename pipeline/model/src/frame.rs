@@ -135,7 +135,7 @@ pub struct Rejected {
     pub source: String,
     /// Where in the source, such as `line 7` or `row 12`.
     pub place: String,
-    /// The start of the text, with URLs masked.
+    /// The start of the text, with URLs masked. From method 2 on, it is empty for a line of the publisher's own file.
     pub text: String,
     pub reason: String,
 }

@@ -1,8 +1,8 @@
-//! Reads a dump of the registry: a page, several pages, a bare array, or JSON Lines. A JSON array of URLs is read here too.
+//! Reads a dump of the registry: a page, several pages, a bare array, or JSON Lines. URLs in any of those shapes are read here too.
 
 use census_model::{evidence::Item, frame::SourceFormat, json::Json, text::line_at};
 
-use super::{Contents, client_config, is_plain_name, item};
+use super::{Contents, client_config, is_plain_name, item, known_transport, unusable_item, url_item};
 use crate::{registry, text::is_comment};
 
 /// Why a text is not a dump.
@@ -10,6 +10,8 @@ use crate::{registry, text::is_comment};
 pub(super) enum DumpError {
     #[error("it is a client's configuration")]
     IsClientConfig,
+    #[error("it is JSON of another kind")]
+    OtherJson,
     #[error("it ends in the middle of its JSON on line {line}; mend it, or download it again")]
     Truncated { line: usize },
     #[error("it stops being JSON on line {line}; mend it, or download it again")]
@@ -43,47 +45,45 @@ impl<'a> Part<'a> {
 pub(super) fn read(text: &str) -> Result<Contents<'_>, DumpError> {
     let parts = if is_json_lines(text) { json_lines(text) } else { concatenated_values(text)? };
     if let [Part::Value(only)] = parts[..] {
-        if !client_config::server_maps(only).is_empty() {
+        if client_config::is_config(only) {
             return Err(DumpError::IsClientConfig);
         }
-        if is_url_array(only) {
-            let items = only.items().zip(1..).map(|(element, number)| url_item(element, number));
-            return Ok(Contents::whole(SourceFormat::UrlList, items));
+        if only.is_object() && only.pick(["servers", "server", "name", "url"]).iter().all(Option::is_none) {
+            return Err(DumpError::OtherJson);
         }
     }
     let names_next_page = parts.last().is_some_and(|last| last.names_next_page());
     let has_broken_line = parts.iter().any(|part| matches!(part, Part::BrokenLine(_)));
-    let rows = parts.into_iter().flat_map(Part::rows);
-    let items = rows.zip(1..).map(|(row, number)| item(format!("row {number}"), row));
-    Ok(Contents {
-        format: SourceFormat::RegistryDump,
-        is_cut_short: names_next_page || has_broken_line,
-        items: Box::new(items),
-    })
-}
-
-fn is_url_array(value: Json<'_>) -> bool {
-    value.items().next().is_some() && value.items().all(|element| url_of(element).is_some())
-}
-
-/// A string, or the `url` of an object that is not a row of a registry.
-fn url_of(element: Json<'_>) -> Option<String> {
-    if let Some(url) = element.as_str() {
-        return Some(url.into_owned());
+    let is_cut_short = names_next_page || has_broken_line;
+    let rows: Vec<_> = parts.into_iter().flat_map(Part::rows).collect();
+    if is_url_list(&rows) {
+        let items = rows.into_iter().zip(1..).map(|(row, number)| listed_url(row, number));
+        return Ok(Contents { format: SourceFormat::UrlList, is_cut_short, items: Box::new(items) });
     }
-    let is_registry_row = element.pick(["server", "remotes", "packages"]).iter().any(Option::is_some);
-    if is_registry_row {
-        return None;
-    }
-    Some(element.get("url")?.as_str().unwrap_or_default().into_owned())
+    let items = rows.into_iter().zip(1..).map(|(row, number)| item(format!("row {number}"), row));
+    Ok(Contents { format: SourceFormat::RegistryDump, is_cut_short, items: Box::new(items) })
 }
 
-fn url_item(element: Json<'_>, number: usize) -> Item {
-    let transport = element.string("type").or_else(|| element.string("transport"));
+/// Some row has a URL, and none is a registry's.
+fn is_url_list(rows: &[&str]) -> bool {
+    let values = || rows.iter().filter_map(|row| Json::parse(row).ok());
+    let is_of_registry = |row: Json<'_>| row.pick(["server", "remotes", "packages"]).iter().any(Option::is_some);
+    !values().any(is_of_registry) && values().any(|row| url_of(row).is_some())
+}
+
+/// A string, or the `url` of an object.
+fn url_of(row: Json<'_>) -> Option<String> {
+    row.as_str().or_else(|| row.string("url")).map(Into::into)
+}
+
+fn listed_url(row: &str, number: usize) -> Item {
+    let place = format!("item {number}");
+    let Ok(row) = Json::parse(row) else { return unusable_item(place, row, "it is not JSON") };
+    let transport = row.string("type").or_else(|| row.string("transport"));
     Item {
-        name: element.string("name").filter(|name| is_plain_name(name)).map(Into::into),
-        transport: transport.map(|transport| transport.to_lowercase()),
-        ..item(format!("item {number}"), &url_of(element).unwrap_or_default())
+        name: row.string("name").filter(|name| is_plain_name(name)).map(Into::into),
+        transport: transport.as_deref().and_then(known_transport),
+        ..url_item(place, &url_of(row).unwrap_or_default())
     }
 }
 

@@ -2,35 +2,43 @@
 //!
 //! A census may install and run what is listed, so a line that could be read in two ways is rejected and not guessed.
 
-use census_model::{evidence::Item, frame::SourceFormat};
+use census_model::{evidence::Item, frame::SourceFormat, json::Json, token::looks_like_token};
 use serde_json::json;
 
 use super::{
-    Contents, item,
-    records::{Record, SEPARATORS, normalized, records, sample},
-    table,
+    Contents, item, markdown,
+    records::{Record, TOO_WIDE, normalized, open_quote, records, sample, separators},
+    table::{self, TableError},
+    unusable_item,
 };
 use crate::text::listed_lines;
 
 const PACKAGE_TYPES: [&str; 6] = ["npm", "pypi", "oci", "nuget", "mcpb", "cargo"];
 
 // Headings, in order of preference. Beside a `package`, a `name` is a title for people.
-const TYPE_HEADINGS: &[&str] = &["registrytype", "type", "registry", "ecosystem"];
-const NAME_HEADINGS: &[&str] = &["package", "packagename", "identifier", "name"];
-const VERSION_HEADINGS: &[&str] = &["version"];
+const TYPE_HEADINGS: &[&str] = &["registrytype", "packagetype", "type", "registry", "ecosystem"];
+const NAME_HEADINGS: &[&str] =
+    &["package", "packagename", "packageid", "npmpackage", "pypipackage", "pkg", "identifier", "name"];
+const VERSION_HEADINGS: &[&str] = &["version", "packageversion", "pinnedversion", "latestversion", "ver"];
 const ARGUMENT_HEADINGS: &[&str] = &["arguments", "args"];
 /// A URL under one of these is about the package, and is no endpoint.
 const LINK_HEADINGS: &[&str] = &["homepage", "repository", "repo"];
+
+/// How the name of an option ends if its value is a secret.
+const SECRET_OPTIONS: [&str; 6] = ["apikey", "accesskey", "privatekey", "token", "password", "secret"];
 
 /// What divides the type, the name and the version on a line that has no header above it.
 const CELL_SEPARATORS: [char; 3] = [',', ';', '\t'];
 
 /// Reads a package from each line. `None` unless some line names one.
 pub(super) fn read_lines(text: &str) -> Option<Contents<'_>> {
-    let (first_package, _) = listed_lines(text).find(|(_, line)| parse_line(line).is_some())?;
-    let items = listed_lines(text).filter_map(move |(number, line)| {
+    let lines = || {
+        listed_lines(text).map(|(number, line)| (number, markdown::unmarked(markdown::list_item(line).unwrap_or(line))))
+    };
+    let (first_package, _) = lines().find(|(_, line)| parse_line(line).is_some())?;
+    let items = lines().filter_map(move |(number, line)| {
         let is_title = number < first_package && !looks_like_package(line);
-        let is_ruler = !line.chars().any(char::is_alphanumeric);
+        let is_ruler = markdown::is_ruler(line) || !line.chars().any(char::is_alphanumeric);
         if is_title || is_ruler { None } else { Some(line_item(number, line)) }
     });
     Some(Contents::whole(SourceFormat::PackageList, items))
@@ -38,16 +46,25 @@ pub(super) fn read_lines(text: &str) -> Option<Contents<'_>> {
 
 /// Tells a mistyped package, which is reported, from a title, which is not.
 fn looks_like_package(line: &str) -> bool {
-    let is_name_alone = line.contains('-') && !line.contains([' ', ',', ';', '\t']);
-    is_name_alone || line.contains([':', '@', '='])
+    let is_heading = NAME_HEADINGS.contains(&normalized(line).trim_end_matches('s'));
+    let is_name_alone = !is_heading && !line.contains([' ', ',', ';', '\t']);
+    is_name_alone
+        || line.contains([':', '@', '='])
+        || line.split(CELL_SEPARATORS).any(|cell| package_type(cell).is_some())
 }
 
 /// Reads a package from each row. `None` unless a header names a type and a name, a row below it has a type of
 /// package, and no column could hold endpoints.
-pub(super) fn read_table(text: &str) -> Option<Contents<'_>> {
-    let layout = SEPARATORS.into_iter().find_map(|separator| Layout::find(text, separator))?;
-    let rows = records(text, layout.separator).skip(layout.first_row);
-    Some(Contents::whole(SourceFormat::PackageList, rows.map(move |record| layout.item(&record))))
+pub(super) fn read_table(text: &str) -> Result<Option<Contents<'_>>, TableError> {
+    for &separator in separators(text) {
+        let Some(layout) = Layout::find(text, separator)? else { continue };
+        if let Some(line) = open_quote(text, separator, |cell| package_type(cell).is_some()) {
+            return Err(TableError::OpenQuote { line });
+        }
+        let rows = records(text, separator).skip(layout.first_row);
+        return Ok(Some(Contents::whole(SourceFormat::PackageList, rows.map(move |record| layout.item(&record)))));
+    }
+    Ok(None)
 }
 
 /// Where a table has its rows and columns.
@@ -56,6 +73,7 @@ struct Layout {
     separator: u8,
     /// The index of the record after the header.
     first_row: usize,
+    width: usize,
     package_type: usize,
     name: usize,
     version: Option<usize>,
@@ -63,35 +81,27 @@ struct Layout {
 }
 
 impl Layout {
-    fn find(text: &str, separator: u8) -> Option<Self> {
+    fn find(text: &str, separator: u8) -> Result<Option<Self>, TableError> {
         let sample = sample(text, separator);
-        (0..sample.len()).find_map(|index| Self::with_header_at(index, &sample, separator))
-    }
-
-    fn with_header_at(index: usize, sample: &[Record], separator: u8) -> Option<Self> {
+        let found = (0..sample.len()).find_map(|index| Some((index, type_column(&sample, index)?)));
+        let Some((index, package_type)) = found else { return Ok(None) };
         let header = &sample[index];
-        let column = |headings: &[&str]| headings.iter().find_map(|heading| header.column(&[heading]));
-        let layout = Self {
+        Ok(Some(Self {
             separator,
             first_row: index + 1,
-            package_type: column(TYPE_HEADINGS)?,
-            name: column(NAME_HEADINGS)?,
-            version: column(VERSION_HEADINGS),
-            arguments: column(ARGUMENT_HEADINGS),
-        };
-        let rows = &sample[layout.first_row..];
-        if !rows.iter().any(|row| package_type(row.cell(layout.package_type)).is_some()) {
-            return None;
-        }
-        let is_link = |column: usize| LINK_HEADINGS.contains(&normalized(header.cell(column)).as_str());
-        if !table::url_columns(sample).into_iter().all(is_link) {
-            return None;
-        }
-        Some(layout)
+            width: header.cells.len(),
+            package_type,
+            name: best_column(header, NAME_HEADINGS).ok_or(TableError::NoPackageColumn { line: header.line })?,
+            version: best_column(header, VERSION_HEADINGS),
+            arguments: best_column(header, ARGUMENT_HEADINGS),
+        }))
     }
 
     /// Writes the row as a line of a list, so that both are parsed and reported alike.
     fn item(&self, record: &Record) -> Item {
+        if record.is_wider_than(self.width) {
+            return unusable_item(format!("line {}", record.line), record.cell(self.name), TOO_WIDE);
+        }
         let package_type = record.cell(self.package_type);
         let name = record.cell(self.name);
         let version = self.version.map_or("", |column| record.cell(column));
@@ -100,21 +110,46 @@ impl Layout {
         let line = format!("{package_type}:{name}{pin}{version} {arguments}");
         // On a line, the words after a space would pass for arguments.
         if name.contains(char::is_whitespace) || version.contains(char::is_whitespace) {
-            return unusable_item(record.line, line.trim());
+            return no_package(record.line, line.trim());
         }
         line_item(record.line, line.trim())
     }
 }
 
+fn best_column(header: &Record, headings: &[&str]) -> Option<usize> {
+    headings.iter().find_map(|heading| header.column(&[heading]))
+}
+
+/// The column of types, if the record at `index` is the header of a table of packages.
+fn type_column(sample: &[Record], index: usize) -> Option<usize> {
+    let header = &sample[index];
+    let column = best_column(header, TYPE_HEADINGS)?;
+    let has_package = sample[index + 1..].iter().any(|row| package_type(row.cell(column)).is_some());
+    let is_link = |column: usize| LINK_HEADINGS.contains(&normalized(header.cell(column)).as_str());
+    if has_package && table::url_columns(sample).into_iter().all(is_link) { Some(column) } else { None }
+}
+
 fn line_item(number: usize, line: &str) -> Item {
-    match parse_line(line) {
-        Some(row) => item(format!("line {number}"), &row),
-        None => unusable_item(number, line),
+    let Some(row) = parse_line(line) else { return no_package(number, line) };
+    let place = format!("line {number}");
+    let arguments = Json::parse(&row).ok().and_then(|row| row.get("arguments")).into_iter().flat_map(Json::items);
+    if arguments.filter_map(Json::as_str).any(|argument| is_secret_argument(&argument)) {
+        return unusable_item(place, line, "an argument looks like a secret, and a census gives a package none");
     }
+    item(place, &row)
+}
+
+/// An option that is named like a secret, a token, or a URL with a login or a query.
+fn is_secret_argument(argument: &str) -> bool {
+    let name = normalized(argument.split('=').next().unwrap_or(argument));
+    let is_option = argument.starts_with('-') || argument.contains('=');
+    (is_option && SECRET_OPTIONS.iter().any(|ending| name.ends_with(ending)))
+        || argument.split(['=', '/']).any(looks_like_token)
+        || (argument.contains("://") && argument.contains(['@', '?']))
 }
 
 /// A row with no package in it, which the frame rejects with its reason.
-fn unusable_item(number: usize, line: &str) -> Item {
+fn no_package(number: usize, line: &str) -> Item {
     item(format!("line {number}"), &json!({"line": line}).to_string())
 }
 
@@ -153,10 +188,22 @@ fn parse_line(line: &str) -> Option<String> {
     let spec = spec.replace("%40", "@");
     let (name, version) = match split_version(&spec) {
         Some((name, version)) => (name, Some(version)),
-        None => (spec.as_str(), later_cells.first().copied()),
+        None => (spec.as_str(), version_among(later_cells)?),
     };
     let version = version.filter(|version| !version.is_empty());
     Some(json!({"type": package_type, "name": name, "version": version, "arguments": arguments}).to_string())
+}
+
+/// With no header, a cell is known only by what it holds. `None` if one is no version, since it may be the real name.
+fn version_among<'a>(cells: &[&'a str]) -> Option<Option<&'a str>> {
+    let is_version =
+        |cell: &str| cell == "latest" || cell.trim_start_matches('v').starts_with(|first: char| first.is_ascii_digit());
+    let filled: Vec<_> = cells.iter().copied().filter(|cell| !cell.is_empty()).collect();
+    match filled[..] {
+        [] => Some(None),
+        [version] if is_version(version) => Some(Some(version)),
+        _ => None,
+    }
 }
 
 fn unquoted(cell: &str) -> &str {
@@ -200,7 +247,7 @@ mod tests {
             assert_eq!(parse_line(line).unwrap(), expected, "{line}");
         }
         let table = "Ours\nName|About|Version|Type|Homepage\n@a/b|A server|1.0|npm|https://a.example";
-        assert_eq!(rows(read_table(table)), [expected]);
+        assert_eq!(rows(read_table(table).unwrap()), [expected]);
     }
 
     #[test]
@@ -221,10 +268,14 @@ mod tests {
 
     #[test]
     fn a_title_is_never_taken_for_a_package() {
-        let both = rows(read_table("Name,Type,Package\nOurs,other,b\nMemory,npm,@a/memory"));
+        let both = rows(read_table("Name,Type,Package\nOurs,other,b\nMemory,npm,@a/memory").unwrap());
         assert_eq!(both, [r#"{"line":"other:b"}"#.to_owned(), parse_line("npm:@a/memory").unwrap()]);
-        let spaced = rows(read_table("Type,Name,Version\nnpm,Memory Server,1\nnpm,a,1 or 2"));
+        let spaced = rows(read_table("Type,Name,Version\nnpm,Memory Server,1\nnpm,a,1 or 2").unwrap());
         assert_eq!(spaced, [r#"{"line":"npm:Memory Server==1"}"#, r#"{"line":"npm:a==1 or 2"}"#]);
         assert_eq!(parse_line("npm,Memory Server,1"), None);
+        assert_eq!(parse_line("npm,Notes,notes-mcp,1"), None);
+        let headed = rows(read_table("type,server,npm package,version\nnpm,Notes,notes-mcp,1").unwrap());
+        assert_eq!(headed, [parse_line("npm:notes-mcp@1").unwrap()]);
+        assert!(read_table("type,server,version\nnpm,Notes,1").is_err());
     }
 }

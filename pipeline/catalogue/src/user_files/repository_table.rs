@@ -9,7 +9,9 @@ use census_model::{
 
 use super::{
     Contents, item, looks_like_url,
-    records::{Record, SEPARATORS, normalized, records, sample},
+    records::{Record, TOO_WIDE, normalized, open_quote, records, sample, separators},
+    table::TableError,
+    unusable_item,
 };
 use crate::repository;
 
@@ -17,7 +19,7 @@ const REPOSITORY_HEADINGS: &[&str] = &["repo", "repository", "fullname", "repour
 /// How spreadsheets and data frames write that a value is unknown.
 const BLANKS: [&str; 7] = ["", "na", "n/a", "nan", "null", "none", "-"];
 
-/// A cell that does not hold what its column should. Its text is stored in place of the row, which is then rejected.
+/// A cell that does not hold what its column should. It stands in place of the row, which is then rejected.
 #[derive(Debug, thiserror::Error)]
 #[error("{column}: {cell}")]
 struct BadCell {
@@ -26,11 +28,17 @@ struct BadCell {
 }
 
 /// `None` without a header that names a repository and a fact, or if another column holds URLs to probe.
-pub(super) fn read(text: &str) -> Option<Contents<'_>> {
-    let layout = SEPARATORS.into_iter().find_map(|separator| Layout::find(text, separator))?;
+pub(super) fn read(text: &str) -> Result<Option<Contents<'_>>, TableError> {
+    let Some(layout) = separators(text).iter().find_map(|&separator| Layout::find(text, separator)) else {
+        return Ok(None);
+    };
+    let is_repository = |cell: &str| !cell.contains(' ') && repository::key(&repository_url(cell)).is_some();
+    if let Some(line) = open_quote(text, layout.separator, is_repository) {
+        return Err(TableError::OpenQuote { line });
+    }
     let mut masker = Masker::default();
     let rows = records(text, layout.separator).skip(layout.first_row);
-    Some(Contents::whole(SourceFormat::RepositoryTable, rows.map(move |record| layout.item(&record, &mut masker))))
+    Ok(Some(Contents::whole(SourceFormat::RepositoryTable, rows.map(move |record| layout.item(&record, &mut masker)))))
 }
 
 /// Where a table has its rows and columns.
@@ -39,6 +47,7 @@ struct Layout {
     separator: u8,
     /// The index of the record after the header.
     first_row: usize,
+    width: usize,
     repository: usize,
     exists: Option<usize>,
     stars: Option<usize>,
@@ -64,6 +73,7 @@ impl Layout {
         let layout = Self {
             separator,
             first_row: index + 1,
+            width: header.cells.len(),
             repository: header.column(REPOSITORY_HEADINGS)?,
             exists: header.column(&["repostate", "exists"]),
             stars: header.column(&["stars", "stargazerscount"]),
@@ -90,6 +100,9 @@ impl Layout {
     }
 
     fn item(&self, row: &Record, masker: &mut Masker) -> Item {
+        if row.is_wider_than(self.width) {
+            return unusable_item(format!("line {}", row.line), row.cell(self.repository), TOO_WIDE);
+        }
         let name = known_cell(row, Some(self.repository)).map(|name| masker.listed_url(&repository_url(name)));
         let text = match self.state(row) {
             Ok(state) => serde_json::to_string(&state).unwrap_or_default(),
@@ -163,7 +176,7 @@ mod tests {
     use super::*;
 
     fn first_row(table: &str) -> String {
-        read(table).unwrap().items.next().unwrap().text.unwrap()
+        read(table).unwrap().unwrap().items.next().unwrap().text.unwrap()
     }
 
     #[test]
@@ -179,7 +192,7 @@ mod tests {
     #[test]
     fn one_late_endpoint_makes_it_a_table_of_endpoints() {
         let table = format!("repo,stars,url\n{}a/b,1,https://a.example/mcp", "a/b,1,\n".repeat(300));
-        assert!(read(&table).is_none());
+        assert!(read(&table).unwrap().is_none());
     }
 
     #[test]

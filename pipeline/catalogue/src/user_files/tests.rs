@@ -47,6 +47,11 @@ fn every_format_in_every_encoding_gives_the_same_endpoints() {
         "sep=;\nServers, 2026;;\n;;\n#;Name;Endpoint URL\n1;a; https://a.example/mcp\n\n2;b;https://b.example/sse\n",
         "name,url\n#1,https://a.example/mcp\n# c,https://c.example\n#2,https://b.example/sse\n",
         r#"{"mcpServers":{"a":{"url":"https://a.example/mcp"}},"servers":{"b":{"url":"https://b.example/sse"}}}"#,
+        "# Ours\n\n| Name | Note | URL |\n|:--|---|---|\n| a | \"x, a\\|b | `https://a.example/mcp` |\n\n## More\n\nURL | Home\n---|---\n[b](https://b.example/sse) | https://home.example",
+        "# Ours\n- [A](https://a.example/mcp) - one, and more\n\n---\n2. **B**: https://b.example/sse.",
+        "[A](https://a.example/mcp)\n```\n<https://b.example/sse>\n```",
+        "url,home\nhttps://a.example/mcp,https://home.example\nhome,url\nhttps://home.example,https://b.example/sse",
+        r#"{"servers": [{"name": "a", "url": "https://a.example/mcp"}, {"url": "https://b.example/sse"}]}"#,
         "a\thttps://a.example/mcp\nb\thttps://b.example/sse\n",
         "Dienst,Adresse\na,https://a.example/mcp\nb,https://b.example/sse\n",
         "https://a.example/mcp,first\nhttps://b.example/sse,second\n",
@@ -88,6 +93,26 @@ fn an_unusable_line_is_kept_with_its_place_and_reason() {
 }
 
 #[test]
+fn each_row_is_used_or_counted() {
+    for (text, used, rejected) in [
+        ("A,a.example/mcp\nC,\nB,https://b.example/sse", 1, 2),
+        ("A,n/a\nB,https://b.example/sse", 1, 1),
+        ("Dienst,Adresse\nA,bald\nB,https://b.example/sse", 1, 1),
+        ("a.example/mcp\nURL\nhttps://b.example/sse", 1, 1),
+        ("name,home,url\nA, Inc,https://home.example,https://a.example/mcp\nB,,https://b.example/sse", 1, 1),
+        ("name,home,url\nA,https://home.example,a.example/mcp", 0, 1),
+        ("- [A](https://home.example): https://a.example/mcp\n- https://b.example/sse\n- HOOK=https://c.example", 1, 2),
+        ("|url|\n|-|\n|https://b.example/sse|\n\n|docs|\n|-|\n|https://home.example|", 1, 1),
+        (r#"[{"url": "https://b.example/sse"}, {"name": "a", "command": "x"}]"#, 1, 1),
+        ("memory\n- `npm:a`", 1, 1),
+        ("repo,stars,license\na/b,1,234,MIT", 0, 1),
+    ] {
+        let frame = frame(text);
+        assert_eq!((frame.entries.len(), frame.rejected.len()), (used, rejected), "{text}");
+    }
+}
+
+#[test]
 fn no_secret_reaches_the_evidence() {
     for text in [
         "https://me:SECRET@a.example/mcp?key=SECRET#SECRET\nnot a URL?key=SECRET",
@@ -118,6 +143,16 @@ fn what_cannot_be_read_says_why() {
         (b"url,note\nhttps://a.example,\"5 inch\nhttps://b.example,b\n", "line 2: a quote is not closed"),
         (b"https://a.example/mcp,https://b.example/mcp", "several columns"),
         (b"PK\x03\x04", "spreadsheet"),
+        (b"PAR1\0", "it is a Parquet file"),
+        (b"<!DOCTYPE html>\nhttps://a.example", "it is HTML or XML"),
+        (b"[tool]\nlinks = [\n\"https://a.example\",\n]", "it is sound TOML"),
+        (b"services:\n  a:\n    image: b", "it is sound YAML"),
+        (b"// Ours\n{\"theme\": \"dark\", /* */}", "it is sound JSON"),
+        (b"[mcp_servers.a]\nargs = [\n\"https://a.example\",\n= 1", "it stops being TOML"),
+        (b"url,url\nhttps://a.example,https://b.example", "several columns"),
+        (b"name,repository\na,https://a.example", "a heading for other links"),
+        (b"type,package\nnpm,\"a\nnpm,b", "line 2: a quote is not closed"),
+        (b"repo,stars\na/b,\"1\na/c,2", "line 2: a quote is not closed"),
         (b"\x7fELF\x02\0\0\0", "not text"),
         (b"name,url\nM\xfcller,https://a.example/mcp\n", "line 2: it is not text in UTF-8"),
         (b"a,https://a.example,https://b.example\n", "several columns"),

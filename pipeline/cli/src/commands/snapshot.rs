@@ -88,8 +88,9 @@ impl Snapshot {
         // The name is not repeated: it may be a URL that lacks its scheme, with a secret in its query.
         ensure!(path.exists(), "there is no such file; {hint}");
         let file = TextFile::read(path)?;
+        let folder = path.parent().unwrap_or(Path::new("."));
         let path = path.display();
-        let configured = configured_targets(&file.text).map_err(|why| anyhow!("{path}: {why}; {hint}"))?;
+        let configured = configured_targets(&file.text, folder).map_err(|why| anyhow!("{path}: {why}; {hint}"))?;
         let mut wanted = Vec::new();
         for (name, target) in configured {
             if self.server.is_empty() || self.server.contains(&name) {

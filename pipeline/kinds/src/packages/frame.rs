@@ -5,6 +5,7 @@ use census_catalogue::{
     packages::{self, Declared, PackageDetails},
     reach::subject::of_package,
     repository::github_name,
+    user_files::WantedUrl,
 };
 use census_model::{
     KindData, Method, Tagged,
@@ -50,10 +51,17 @@ impl Framing for Packages {
         Some(KindData::new(&packages::of_registry_row(row, method)))
     }
 
+    fn wanted_url(&self) -> WantedUrl {
+        WantedUrl::Package
+    }
+
     /// The user's own lists come first, so that their arguments count.
     fn lines(&self, entries: &[Entry], sources: &[SourceFigures], _: &Method) -> Vec<FramedEndpoint> {
         let is_own = |entry: &Entry| {
-            sources.iter().any(|source| source.name == entry.source && source.format == SourceFormat::PackageList)
+            sources.iter().any(|source| {
+                source.name == entry.source
+                    && matches!(source.format, SourceFormat::PackageList | SourceFormat::ClientConfig)
+            })
         };
         let (own, others): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| is_own(entry));
         lines::merged(own.into_iter().chain(others).flat_map(|entry| lines_of(entry, is_own(entry))))

@@ -74,7 +74,7 @@ pub struct FileRead {
 }
 
 /// One line, table cell, registry row or configured server of a file, masked.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Item {
     /// Where in the file, such as `line 7`.
     pub place: String,
@@ -86,6 +86,12 @@ pub struct Item {
     /// The names of the headers that a config sets.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub headers: Vec<String>,
-    /// A URL, or a row as JSON. Null for a configured server that has no URL.
+    /// A URL, or a row as JSON. Null for a configured server that has no URL, and for a line that could not be used.
     pub text: Option<String>,
+    /// The package that a configured server's command starts, as a row in JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
+    /// Why the line could not be used. Nothing else of it is kept but its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unusable: Option<String>,
 }

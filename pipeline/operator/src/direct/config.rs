@@ -1,14 +1,20 @@
 //! Turns the servers in an MCP client's config into targets, with variables filled in as that client would fill them.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
-use census_catalogue::user_files::{ConfigError, URL_KEYS, configured_servers};
-use census_model::json::Json;
+use census_catalogue::{
+    text::TextFile,
+    user_files::{ConfigError, ConfiguredCommand, ConfiguredRemote, ConfiguredServer, Connection, configured_servers},
+};
+use census_model::files::FileError;
 
 use super::{Command, Filled, InvalidRemote, Remote, Target};
 
 /// Their values are paths and not secrets, so they are not masked in what a server says.
-const FOLDER_VARIABLES: [&str; 4] = ["workspaceFolder", "userHome", "HOME", "PWD"];
+const FOLDER_VARIABLES: [&str; 5] = ["workspaceFolder", "CLAUDE_PLUGIN_ROOT", "userHome", "HOME", "PWD"];
 
 /// Why a configured server cannot be reached.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +23,8 @@ pub enum ServerError {
     UnsetVariable(String),
     #[error("it has neither a url nor a command")]
     NoUrlOrCommand,
+    #[error("its envFile cannot be read: {0}")]
+    EnvFile(FileError),
     #[error(transparent)]
     Remote(#[from] InvalidRemote),
 }
@@ -24,55 +32,80 @@ pub enum ServerError {
 /// A server's name, and how to reach it or why it cannot be reached.
 type Configured = (String, Result<Target, ServerError>);
 
-/// Each server that is not disabled.
-pub fn configured_targets(text: &str) -> Result<Vec<Configured>, ConfigError> {
-    let mut targets = Vec::new();
-    for server in configured_servers(text)? {
-        let settings = server.settings();
-        if !is_disabled(settings) {
-            targets.push((server.name.clone(), target(settings)));
+/// Each server that is not disabled. `folder` is the one that holds the config.
+pub fn configured_targets(text: &str, folder: &Path) -> Result<Vec<Configured>, ConfigError> {
+    let enabled = configured_servers(text)?.into_iter().filter(|server| !server.is_disabled);
+    Ok(enabled.map(|server| (server.name.clone(), target(&server, folder))).collect())
+}
+
+fn target(server: &ConfiguredServer, folder: &Path) -> Result<Target, ServerError> {
+    let connection = server.connection.as_ref().ok_or(ServerError::NoUrlOrCommand)?;
+    let mut expander = Expander::default();
+    expander.own.insert("CLAUDE_PLUGIN_ROOT".to_owned(), Path::new(".").join(folder).display().to_string());
+    let mut environment = BTreeMap::new();
+    if let Some(path) = &server.env_file {
+        environment = read_env_file(&folder.join(expander.expand(path)?))?;
+        expander.own.extend(environment.clone());
+    }
+    environment.extend(expander.pairs(&server.environment)?);
+    match connection {
+        Connection::Remote(written) => {
+            // `mcp-remote` fills its headers from the environment that the config gives it.
+            expander.own.extend(environment);
+            remote(written, expander).map(Target::Remote)
+        }
+        Connection::Command(written) => {
+            let command = command(written, expander)?;
+            let project = server.project.as_ref().map(PathBuf::from).filter(|project| project.is_dir());
+            Ok(Target::Command(Command { environment, folder: command.folder.or(project), ..command }))
         }
     }
-    Ok(targets)
 }
 
-fn is_disabled(settings: Json<'_>) -> bool {
-    let flag = |key| settings.get(key).and_then(Json::as_bool);
-    flag("disabled") == Some(true) || flag("enabled") == Some(false)
-}
-
-fn target(settings: Json<'_>) -> Result<Target, ServerError> {
-    let mut expander = Expander::new(environment_variable);
-    match expander.first_string(settings, &URL_KEYS)? {
-        Some(url) => remote(&url, settings, expander).map(Target::Remote),
-        None => command(settings, expander).map(Target::Command),
-    }
-}
-
-fn remote(url: &str, settings: Json<'_>, mut expander: Expander) -> Result<Remote, ServerError> {
-    let transport = expander.first_string(settings, &["type", "transport"])?;
-    let headers = expander.pairs(settings, "headers")?;
-    let remote = Remote::new(url, headers)?;
-    let filled = Filled { url: url_template(settings), values: expander.secrets };
-    Ok(Remote { starts_with_sse: transport.as_deref() == Some("sse"), filled, ..remote })
+fn remote(written: &ConfiguredRemote, mut expander: Expander) -> Result<Remote, ServerError> {
+    let remote = Remote::new(&expander.expand(&written.url)?, expander.pairs(&written.headers)?)?;
+    let filled = Filled { url: url_template(&written.url), values: expander.secrets };
+    Ok(Remote { starts_with_sse: written.transport.as_deref() == Some("sse"), filled, ..remote })
 }
 
 /// The URL as it is written, if a variable stands before its query. It is shown in place of the filled one.
-fn url_template(settings: Json<'_>) -> Option<String> {
-    let written = URL_KEYS.iter().find_map(|key| settings.string(key))?;
+fn url_template(written: &str) -> Option<String> {
     let before_query = written.split('?').next()?;
-    if before_query.contains("${") { Some(written.into_owned()) } else { None }
+    if before_query.contains("${") { Some(written.to_owned()) } else { None }
 }
 
-fn command(settings: Json<'_>, mut expander: Expander) -> Result<Command, ServerError> {
-    let program = expander.first_string(settings, &["command"])?.ok_or(ServerError::NoUrlOrCommand)?;
-    let mut arguments = Vec::new();
-    for argument in settings.get("args").into_iter().flat_map(Json::items) {
-        arguments.push(expander.value(argument)?);
+fn command(written: &ConfiguredCommand, mut expander: Expander) -> Result<Command, ServerError> {
+    let program = expander.expand(&written.program)?;
+    let arguments = written.arguments.iter().map(|argument| expander.expand(argument)).collect::<Result<_, _>>()?;
+    let folder = written.folder.as_ref().map(|folder| expander.expand(folder)).transpose()?.map(Into::into);
+    Ok(Command {
+        program,
+        arguments,
+        folder,
+        filled: Filled { url: None, values: expander.secrets },
+        ..Command::default()
+    })
+}
+
+/// Lines of `NAME=VALUE`. A `$` in a value is only text.
+fn read_env_file(path: &Path) -> Result<BTreeMap<String, String>, ServerError> {
+    let file = TextFile::read(path).map_err(ServerError::EnvFile)?;
+    let mut variables = BTreeMap::new();
+    for line in file.text.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
+        if let Some((name, value)) = line.trim_start_matches("export ").split_once('=') {
+            variables.insert(name.trim().to_owned(), env_value(value.trim()).to_owned());
+        }
     }
-    let environment = BTreeMap::from_iter(expander.pairs(settings, "env")?);
-    let folder = expander.first_string(settings, &["cwd"])?.map(Into::into);
-    Ok(Command { program, arguments, environment, folder, filled: Filled { url: None, values: expander.secrets } })
+    Ok(variables)
+}
+
+/// What is inside the quotes, or else what stands before any comment.
+fn env_value(written: &str) -> &str {
+    let quoted = ['"', '\''].into_iter().find_map(|quote| written.strip_prefix(quote)?.rsplit_once(quote));
+    match quoted {
+        Some((inside, _)) => inside,
+        None => written.split(" #").next().unwrap_or(written).trim_end(),
+    }
 }
 
 fn environment_variable(name: &str) -> Option<String> {
@@ -84,36 +117,16 @@ fn environment_variable(name: &str) -> Option<String> {
 }
 
 /// Fills in variables, and remembers their values so that they can be masked.
+#[derive(Default)]
 struct Expander {
-    look_up: fn(&str) -> Option<String>,
+    /// The server's own variables, which go before those of our environment.
+    own: BTreeMap<String, String>,
     secrets: Vec<String>,
 }
 
 impl Expander {
-    fn new(look_up: fn(&str) -> Option<String>) -> Self {
-        Self { look_up, secrets: Vec::new() }
-    }
-
-    /// The string under the first of these keys that has one.
-    fn first_string(&mut self, settings: Json<'_>, keys: &[&str]) -> Result<Option<String>, ServerError> {
-        let written = keys.iter().find_map(|key| settings.string(key));
-        written.map(|text| self.expand(&text)).transpose()
-    }
-
-    /// The members of the object under `key`, but for those that are null.
-    fn pairs(&mut self, settings: Json<'_>, key: &str) -> Result<Vec<(String, String)>, ServerError> {
-        let mut pairs = Vec::new();
-        for (name, value) in settings.get(key).into_iter().flat_map(Json::members) {
-            if !value.is_null() {
-                pairs.push((name.into_owned(), self.value(value)?));
-            }
-        }
-        Ok(pairs)
-    }
-
-    /// A number or a boolean stands for its JSON.
-    fn value(&mut self, value: Json<'_>) -> Result<String, ServerError> {
-        self.expand(value.as_str().as_deref().unwrap_or(value.text()))
+    fn pairs(&mut self, written: &[(String, String)]) -> Result<Vec<(String, String)>, ServerError> {
+        written.iter().map(|(name, value)| Ok((name.clone(), self.expand(value)?))).collect()
     }
 
     fn expand(&mut self, text: &str) -> Result<String, ServerError> {
@@ -137,7 +150,7 @@ impl Expander {
             None => (reference, None),
         };
         let name = variable_name(written_name);
-        let value = (self.look_up)(&name);
+        let value = self.own.get(&name).cloned().or_else(|| environment_variable(&name));
         if let Some(value) = &value
             && !FOLDER_VARIABLES.contains(&name.as_str())
         {
@@ -164,9 +177,19 @@ fn variable_name(written: &str) -> String {
 mod tests {
     use super::*;
 
+    fn read(server: &str) -> Target {
+        configured_targets(&format!(r#"{{"a": {server}}}"#), Path::new("")).unwrap().remove(0).1.unwrap()
+    }
+
+    #[test]
+    fn a_bridge_is_its_url_with_the_headers_from_its_own_environment() {
+        let bridge = r#"{"command": "npx", "args": ["mcp-remote", "https://a.example/mcp", "--header", "K:${V}"], "env": {"V": "v"}}"#;
+        let Target::Remote(remote) = read(bridge) else { panic!("it is a command") };
+        assert_eq!((remote.url.as_str(), remote.headers["k"].as_str()), ("https://a.example/mcp", "v"));
+    }
+
     #[test]
     fn what_a_variable_brings_is_neither_shown_nor_repeated() {
-        let read = |config: &str| target(Json::parse(config).unwrap()).unwrap();
         let remote = read(r#"{"url": "https://a.example/${CARGO_MANIFEST_DIR}?k=v"}"#);
         assert_eq!(remote.public_name(), "https://a.example/${CARGO_MANIFEST_DIR}");
         let command = read(r#"{"command": "x", "args": ["--key=${CARGO_MANIFEST_DIR}"]}"#);
@@ -175,7 +198,8 @@ mod tests {
 
     #[test]
     fn variables_are_filled_in_each_clients_spelling() {
-        let mut expander = Expander::new(|name| if name == "MY_KEY" { Some("k".to_owned()) } else { None });
+        let mut expander = Expander::default();
+        expander.own.insert("MY_KEY".to_owned(), "k".to_owned());
         let filled = expander.expand("${MY_KEY} ${env:MY_KEY} ${input:my-key} ${OTHER:-d} $HOME ${");
         assert_eq!(filled.unwrap(), "k k k d $HOME ${");
         assert!(expander.expand("${OTHER}").unwrap_err().to_string().contains("variable OTHER"));
