@@ -11,6 +11,7 @@ pub mod providers;
 pub mod reach;
 pub mod repository;
 pub mod row;
+mod secret_values;
 pub mod service;
 mod source;
 pub mod text;

@@ -1,12 +1,16 @@
 //! What the readers of every catalogue's rows share: their result, and helpers for JSON members and listed URLs.
 
+use std::borrow::Cow;
+
 use census_model::{
     Timestamp,
-    endpoint::{MAX_URL_BYTES, identify},
+    endpoint::{MAX_URL_BYTES, identify, with_placeholders_as_variables},
     frame::{DeclaredHeader, Entry, Remote},
     json::{self, Json},
     mask::Masker,
 };
+
+use crate::secret_values::mask_secret_values;
 
 /// A longer JSON string, quotes included, is not taken for a key that holds a URL.
 const LONGEST_URL_KEY: usize = 20;
@@ -50,9 +54,9 @@ pub(crate) fn flag(object: Json<'_>, key: &str) -> Option<bool> {
 }
 
 /// Gives each `{variable}` of a registry's URL or argument its value, or else its default.
-pub(crate) fn fill_defaults(template: &str, variables: Option<Json<'_>>) -> String {
+pub(crate) fn fill_defaults<'a>(template: &str, variables: impl Iterator<Item = (Cow<'a, str>, Json<'a>)>) -> String {
     let mut filled = template.to_owned();
-    for (name, variable) in variables.into_iter().flat_map(Json::members) {
+    for (name, variable) in variables {
         let Some(value) = text(variable.get("value").or(variable.get("default"))) else { continue };
         // Defaults that name each other could otherwise grow without bound.
         if value.len() <= MAX_URL_BYTES && filled.len() <= MAX_URL_BYTES {
@@ -69,10 +73,25 @@ pub(crate) fn remote(url: &str, transport: Option<String>, headers: Vec<Declared
     Remote { url: url.to_owned(), endpoint: identity.map(|identity| identity.endpoint), had_query, transport, headers }
 }
 
-/// Masks the URL in every member with one of these keys, and leaves all else byte for byte.
-///
-/// It goes from string to string and does not parse the whole, so that it also masks a page that is cut off.
+/// Makes the endpoint a template if it has a placeholder such as `[YOUR_TOKEN]`.
+pub(crate) fn leave_placeholders_unfilled(remote: &mut Remote) {
+    let listed = remote.endpoint.as_ref().unwrap_or(&remote.url);
+    let template = with_placeholders_as_variables(listed);
+    if template != *listed
+        && let Ok(identity) = identify(&template)
+    {
+        remote.had_query |= identity.had_query;
+        remote.endpoint = Some(identity.endpoint);
+    }
+}
+
+/// Masks the values that are secret, and the URL in every member with one of these keys. All else stays byte for byte.
 pub(crate) fn mask_members(json_text: &str, keys: &[&str], masker: &mut Masker) -> String {
+    mask_secret_values(&mask_urls(json_text, keys, masker), masker)
+}
+
+/// It goes from string to string and does not parse the whole, so that it also masks a page that is cut off.
+fn mask_urls(json_text: &str, keys: &[&str], masker: &mut Masker) -> String {
     let mut masked = String::with_capacity(json_text.len());
     let mut rest = json_text;
     let mut follows_url_key = false;

@@ -1,5 +1,8 @@
 //! What makes two listed URLs one endpoint.
 
+mod placeholder;
+
+pub use placeholder::with_placeholders_as_variables;
 use url::Url;
 
 /// Longer URLs are refused. The longest in the official registry has 903 characters.

@@ -3,6 +3,8 @@
 //! A URL can carry a token in its userinfo, query or fragment. Evidence keeps `MASKED-1` in its place. The value
 //! stays in memory, so that a live request can still follow the URL.
 
+pub mod spelling;
+
 use std::collections::HashMap;
 
 use crate::endpoint::UrlParts;
@@ -28,6 +30,11 @@ impl Masker {
         let number = self.secrets.len();
         self.numbers.insert(secret.to_owned(), number);
         format!("{PREFIX}{number}")
+    }
+
+    /// The values that it has masked, in the order of their numbers.
+    pub fn secrets(&self) -> &[String] {
+        &self.secrets
     }
 
     /// Masks the userinfo, query values and fragment of an absolute or relative URL that a server named.
@@ -75,6 +82,11 @@ impl Masker {
     pub fn reveal_query(&self, query: &str) -> String {
         map_query_values(query, |value| self.reveal(value).to_owned())
     }
+}
+
+/// Whether `text` is the placeholder of a value.
+pub fn is_placeholder(text: &str) -> bool {
+    text.strip_prefix(PREFIX).is_some_and(|number| number.parse::<usize>().is_ok())
 }
 
 /// Whether the first braces in `value` hold a name, as in `{api_key}`. JSON in braces is no template.

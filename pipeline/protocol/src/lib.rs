@@ -36,7 +36,7 @@ mod visit;
 pub use conversation::{Finding, ToolList};
 pub use document::{Document, Miss, Wanted};
 pub use machine::{Input, Machine, Need, Step};
-pub use mask::mask_endpoint_events;
+pub use mask::{announced_endpoint, mask_endpoint_events};
 pub use opt_outs::{OptOutError, OptOuts};
 pub use piped::Piped;
 pub use policy::AccessPolicy;

@@ -17,7 +17,7 @@ pub fn mask_endpoint_events(body: Vec<u8>, masker: &mut Masker) -> Vec<u8> {
     let mut rest = &body[mark_bytes..];
     while !rest.is_empty() {
         let (event, after) = rest.split_at(first_event_bytes(rest));
-        if lines(event).any(|line| matches!(line.text, b"event: endpoint" | b"event:endpoint")) {
+        if is_endpoint_event(event) {
             output.add_endpoint_event(event);
         } else {
             output.bytes.extend(event);
@@ -25,6 +25,28 @@ pub fn mask_endpoint_events(body: Vec<u8>, masker: &mut Masker) -> Vec<u8> {
         rest = after;
     }
     output.bytes
+}
+
+/// The URL in the first `endpoint` event.
+pub fn announced_endpoint(body: &[u8]) -> Option<&str> {
+    if Shape::of(body) != Some(Shape::Lines) {
+        return None;
+    }
+    memchr::memmem::find(body, b"endpoint")?;
+    let mut rest = body.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(body);
+    while !rest.is_empty() {
+        let (event, after) = rest.split_at(first_event_bytes(rest));
+        if is_endpoint_event(event) {
+            let data = lines(event).find_map(|line| line.text.strip_prefix(b"data:"))?;
+            return str::from_utf8(data.trim_ascii()).ok();
+        }
+        rest = after;
+    }
+    None
+}
+
+fn is_endpoint_event(event: &[u8]) -> bool {
+    lines(event).any(|line| matches!(line.text, b"event: endpoint" | b"event:endpoint"))
 }
 
 /// The length of the lines before the first blank one. At a blank line it is 1, so that the caller moves on.

@@ -56,10 +56,20 @@ pub struct Publisher {
     pub name: Option<String>,
     pub contact: Option<String>,
     pub vantage_point: Option<String>,
+    #[serde(default, deserialize_with = "public_url")]
     pub home: Option<url::Url>,
     pub own_domains: Vec<String>,
     pub own_namespaces: Vec<String>,
     pub lab_data: bool,
+}
+
+/// A URL that is signed into every record may have no part that could hold a secret.
+fn public_url<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<url::Url>, D::Error> {
+    let url = url::Url::deserialize(deserializer)?;
+    if url.authority().contains('@') || url.query().is_some() || url.fragment().is_some() {
+        return Err(serde::de::Error::custom("home is published, so give a URL with no user name and no query"));
+    }
+    Ok(Some(url))
 }
 
 /// Everything about a release that is not in its run.

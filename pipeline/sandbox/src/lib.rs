@@ -5,6 +5,7 @@
 //! proxy is closed, and only then is it told to go on. From there on its word is no better than the package's.
 
 mod error;
+mod index_mask;
 mod jail;
 mod programs;
 pub mod supervisor;
@@ -26,6 +27,7 @@ use census_model::{
 use census_net::{Admission, Fault, Passage, Tunnel};
 use error::SetupError;
 pub use error::{ProgramError, Unavailable};
+use index_mask::IndexMask;
 use jail::Jail;
 pub use programs::output_of;
 use supervisor::{Instructions, Report};
@@ -92,7 +94,8 @@ impl Sandbox {
         }
         let stderr = trial.install.map(|install| install.stderr);
         let cap = trial.cap.map(|cap| format!("it went past the cap on {cap}"));
-        let why = passage.failure.or(stderr).or(cap).unwrap_or_default();
+        let mut why = passage.failure.or(stderr).or(cap).unwrap_or_default();
+        IndexMask::new(&toolchain.installer.index_options, &passage.destinations).hide_tokens(&mut why);
         Err(SetupError::Canary { name: trial.order.name, why: one_line(&why, 600) })
     }
 
@@ -114,7 +117,7 @@ impl Sandbox {
         if let Some(why) = passage.failure {
             return Err(Fault::Offline(format!("the index cannot be reached ({why})")));
         }
-        hide_index(&mut trial, &proven.toolchain, &passage);
+        IndexMask::new(&proven.toolchain.installer.index_options, &passage.destinations).hide_in_trial(&mut trial);
         trial.refused_connections = passage.refused;
         Ok(trial)
     }
@@ -178,21 +181,7 @@ fn is_installed(trial: &Trial) -> bool {
     trial.install.as_ref().is_some_and(|install| install.installed.is_some())
 }
 
-/// A company's mirror is nobody else's business, and its path may be a token.
-fn hide_index(trial: &mut Trial, toolchain: &Toolchain, passage: &Passage) {
-    let options = toolchain.installer.index_options.iter();
-    let urls = options.filter_map(|option| Some(option.split_once("://")?.1.trim_end_matches('/')));
-    let hosts = passage.destinations.iter().filter_map(|destination| Some(destination.rsplit_once(':')?.0));
-    for secret in urls.chain(hosts) {
-        if let Some(install) = &mut trial.install {
-            install.stderr = install.stderr.replace(secret, "INDEX");
-        }
-        if let Some(launch) = &mut trial.launch {
-            launch.stderr = launch.stderr.replace(secret, "INDEX");
-            launch.noise.end = launch.noise.end.replace(secret, "INDEX");
-        }
-    }
-}
+
 
 /// Keeps the latest report of the launch in `trial`, and gives the cap that ended it, if one did.
 async fn follow_launch(output: &mut BufReader<ChildStdout>, trial: &mut Trial) -> Option<Cap> {

@@ -4,7 +4,7 @@
 
 use census_model::{Method, json::Json};
 
-use crate::row::{fill_defaults, text};
+use crate::{row::{fill_defaults, text}, secret_values::holds_secret};
 
 const LONGEST_VALUE: usize = 4096;
 const IS_SECRET: [&str; 2] = ["isSecret", "is_secret"];
@@ -49,13 +49,21 @@ impl<'a> Input<'a> {
     /// It is a secret, or one of its variables is.
     pub fn is_secret(self) -> bool {
         let mut variables = self.listed.get("variables").into_iter().flat_map(Json::members);
-        has_flag(self.listed, IS_SECRET)
+        self.is_marked(self.listed)
             || is_named_as_secret(&self.label())
             || variables.any(|(name, variable)| self.is_secret_variable(&name, variable))
     }
 
+    
+    fn is_marked(self, input: Json<'_>) -> bool {
+        if !self.method.leaves_secrets_unfilled {
+            return has_flag(input, IS_SECRET);
+        }
+        holds_secret(input)
+    }
+
     fn is_secret_variable(self, name: &str, variable: Json<'_>) -> bool {
-        has_flag(variable, IS_SECRET) || (self.method.starts_packages_as_listed && may_be_secret(name, variable))
+        self.is_marked(variable) || (self.method.starts_packages_as_listed && may_be_secret(name, variable))
     }
 
     /// Wider than [`Self::is_secret`], since the value of an environment variable would be published with the frame.
@@ -98,7 +106,7 @@ impl<'a> Input<'a> {
             return None;
         }
         if self.method.starts_packages_as_listed {
-            value = fill_defaults(&value, self.listed.get("variables"));
+            value = fill_defaults(&value, self.listed.get("variables").into_iter().flat_map(Json::members));
         }
         if self.is_usable(&value) { Some(value) } else { None }
     }
@@ -136,6 +144,17 @@ impl<'a> Input<'a> {
 
 fn has_flag(listed: Json<'_>, spellings: [&str; 2]) -> bool {
     listed.pick(spellings).into_iter().flatten().any(|flag| flag.as_bool() == Some(true))
+}
+
+/// Whether a header, an environment variable or an argument of this name holds a secret, marked or not.
+pub(crate) fn is_name_of_secret(name: &str) -> bool {
+    let lower_case = name.to_lowercase();
+    let last_word = lower_case.rsplit(['-', '_']).next().unwrap_or_default();
+    // An argument such as `--key` as often picks a column.
+    let is_capitalized = name.starts_with(|first: char| first.is_ascii_uppercase());
+    is_named_as_secret(&lower_case)
+        || matches!(lower_case.as_str(), "authorization" | "cookie")
+        || (is_capitalized && SECRET_WORDS.contains(&last_word))
 }
 
 fn is_named_as_secret(lower_case_name: &str) -> bool {

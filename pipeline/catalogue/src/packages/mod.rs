@@ -15,6 +15,7 @@ use census_model::{
     frame::{Entry, Package},
     json::Json,
 };
+pub(crate) use input::is_name_of_secret;
 pub use registry::of_registry_row;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -5,10 +5,11 @@ use census_model::{evidence::Walk, frame::SourceFormat, json::Json};
 use super::{
     lookup::ReadBack,
     pager::{BadUrl, Pager},
+    registry,
 };
 use crate::{
     Service,
-    row::{ReadRow, UnusableRow, Version},
+    row::{ReadRow, UnusableRow, Version, leave_placeholders_unfilled},
     service::Pace,
 };
 
@@ -37,9 +38,11 @@ pub struct Description {
 }
 
 impl Description {
-    /// The server in one of its rows, with this catalogue as the entry's source.
+    /// The server in one of its rows, with this catalogue as the entry's source. No secret is filled in.
     pub fn read(&self, row: Json<'_>) -> Result<Version, UnusableRow> {
         let mut version = (self.read_row)(row)?;
+        registry::leave_secrets_unfilled(self.format, row, &mut version.entry);
+        version.entry.remotes.iter_mut().for_each(leave_placeholders_unfilled);
         version.entry.source = self.name.to_owned();
         Ok(version)
     }

@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     row::{UnusableRow, Version, flag, remote, text},
+    secret_values::mask_secret_values,
     service::{Pace, Service},
 };
 
@@ -73,8 +74,8 @@ impl Pager for SpacePages {
         self.next_page.clone()
     }
 
-    fn kept(&self, body: &[u8], _: &mut Masker) -> String {
-        let body = String::from_utf8_lossy(body);
+    fn kept(&self, body: &[u8], masker: &mut Masker) -> String {
+        let body = mask_secret_values(&String::from_utf8_lossy(body), masker);
         match Json::parse(&body) {
             Ok(page) if page.items().any(is_private) => {
                 let rows: Vec<_> =

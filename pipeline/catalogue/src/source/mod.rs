@@ -53,9 +53,13 @@ impl Source {
     /// Counts what rows can show. How the read went, which only evidence can show, is taken from `stated`.
     pub fn counted(stated: SourceFigures, entries: Vec<Entry>, rejected: Vec<Rejected>) -> Self {
         let mut urls = HashSet::new();
+        let mut templated = HashSet::new();
         let mut endpoints = HashSet::new();
         for remote in entries.iter().flat_map(|entry| &entry.remotes) {
             urls.insert(remote.url.as_str());
+            if has_template(&remote.url) || remote.endpoint.as_deref().is_some_and(has_template) {
+                templated.insert(remote.url.as_str());
+            }
             if let Some(endpoint) = &remote.endpoint {
                 endpoints.insert(endpoint.as_str());
             }
@@ -72,7 +76,7 @@ impl Source {
         // Null says that the masked URLs cannot be compared, and so cannot be counted.
         if figures.listed_urls.is_some() {
             figures.listed_urls = Some(urls.len() as u64);
-            figures.templated_urls = Some(urls.iter().filter(|url| has_template(url)).count() as u64);
+            figures.templated_urls = Some(templated.len() as u64);
         }
         Self { figures, entries, rejected, repositories: HashMap::new(), second_read_of: None }
     }

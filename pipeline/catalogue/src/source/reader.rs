@@ -95,7 +95,7 @@ impl SourceReader {
                 self.origin = Some(Origin::File { file: file.clone(), items: Items::of(file.format)? });
             }
             (FrameEvent::Item(item), Some(Origin::File { file, items })) => match *items {
-                Items::Urls => self.rows.add_url(item),
+                Items::Urls => self.rows.add_url(item, self.rules),
                 Items::Repositories => self.rows.add_repository(item),
                 Items::Rows(read_row) => {
                     let row = item.text.as_deref().unwrap_or_default();

@@ -11,8 +11,8 @@ use census_model::{
 
 use super::Source;
 use crate::{
-    FrameRules, repository,
-    row::{ReadRow, Version, remote},
+    FrameRules, registry, repository,
+    row::{ReadRow, Version, leave_placeholders_unfilled, remote},
 };
 
 /// How much of a rejected row is published.
@@ -41,6 +41,10 @@ impl Rows {
             Ok(version) => version,
             Err(reason) => return self.reject(place, text, reason),
         };
+        if rules.method.leaves_secrets_unfilled {
+            registry::leave_secrets_unfilled(format, row, &mut version.entry);
+            version.entry.remotes.iter_mut().for_each(leave_placeholders_unfilled);
+        }
         if let Some(details) = rules.kind.details(format, row, rules.method) {
             version.entry.details = Some(details);
         }
@@ -69,7 +73,7 @@ impl Rows {
     }
 
     /// Adds a URL from a list, a table or a client's config. URLs with one name are one server.
-    pub fn add_url(&mut self, item: &Item) {
+    pub fn add_url(&mut self, item: &Item, rules: FrameRules) {
         self.count += 1;
         let Some(url) = &item.text else {
             // A configured server that runs locally has no URL, and still counts as a server.
@@ -78,7 +82,10 @@ impl Rows {
         };
         let headers =
             item.headers.iter().map(|name| DeclaredHeader { name: name.clone(), required: None, secret: None });
-        let remote = remote(url, item.transport.clone(), headers.collect());
+        let mut remote = remote(url, item.transport.clone(), headers.collect());
+        if rules.method.leaves_secrets_unfilled {
+            leave_placeholders_unfilled(&mut remote);
+        }
         let Some(endpoint) = &remote.endpoint else { return self.reject(&item.place, url, why_unusable(&remote)) };
         let remotes = &mut self.server(item.name.as_ref().unwrap_or(endpoint).clone()).remotes;
         // Nearly every server has one URL, and a first push would make room for four.

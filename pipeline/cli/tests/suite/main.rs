@@ -31,6 +31,7 @@ mod readme;
 mod real_data;
 mod resuming;
 mod schemas;
+mod secrets;
 mod shards;
 mod siblings;
 mod signals;

@@ -1,15 +1,17 @@
 //! Sessions that are lost, and sessions that a load balancer ties to a cookie.
 
+use serde_json::json;
+
 use crate::{
-    SECRET,
+    SECRET, SESSION_ID,
     corpus::{
         call::Call,
         conduct::{count, exactly, require},
-        peers::{default_list, http_sse, legacy, legacy_except, legacy_with_list},
+        peers::{default_list, http_sse, legacy, legacy_except, legacy_with_list, page},
         specimen::{Specimen, on_second_host},
     },
     mcp,
-    wire::{dns::Lookup, reply::Reply},
+    wire::{dns::Lookup, reply::{EVENT_STREAM, Reply, TEXT, event}},
 };
 
 fn session_not_found(call: &Call<'_>) -> Reply {
@@ -22,6 +24,34 @@ fn with_cookie(reply: Reply) -> Reply {
 
 fn has_cookie(call: &Call<'_>) -> bool {
     call.seen.header("cookie") == Some(&format!("replica={SECRET}"))
+}
+
+/// Cuts the stream of the first page after an event id that holds the session id, and puts its cookie into a cursor.
+fn repeats_its_secrets(call: &Call<'_>) -> Reply {
+    let cursor = format!("{SECRET}/2");
+    if let Some(owed) = call.seen.header("last-event-id") {
+        let Some(owed) = owed.strip_prefix(SESSION_ID) else { return mcp::no_session() };
+        return Reply::new(200, EVENT_STREAM, event(owed));
+    }
+    if call.is("initialize") {
+        return with_cookie(legacy(call));
+    }
+    legacy_with_list(call, |call| {
+        if call.params()["cursor"] == cursor {
+            return default_list(call);
+        }
+        let owed = page(call, &json!({"tools": [], "nextCursor": cursor}));
+        owed.reframe(EVENT_STREAM, |message| format!("id: {SESSION_ID}{message}\nretry: 1\ndata:\n\n"))
+    })
+}
+
+
+
+/// An error page for developers, which is not UTF-8.
+fn quotes_the_request(call: &Call<'_>) -> Reply {
+    let mut body = format!("{:?}", call.seen.headers).into_bytes();
+    body.push(0xff);
+    Reply::new(500, TEXT, body).header("server", format!("replica-{SECRET}"))
 }
 
 pub(super) fn all() -> Vec<Specimen> {
@@ -67,6 +97,22 @@ pub(super) fn all() -> Vec<Specimen> {
             },
         )
         .listed_as_sse()
+        .taking_cookies(),
+        Specimen::new(
+            "repeats-secrets",
+            "Repeats its session id in an event id and its cookie in a cursor. Both must go back, and never be stored.",
+            complete_list!(),
+            repeats_its_secrets,
+        )
+        .taking_cookies(),
+        Specimen::new(
+            "quotes-request",
+            "Fails `tools/list` with a page that quotes the session id and the cookie, which must never be stored.",
+            incomplete_list!("error", null),
+            |call| {
+                if call.is("initialize") { with_cookie(legacy(call)) } else { legacy_with_list(call, quotes_the_request) }
+            },
+        )
         .taking_cookies(),
         Specimen::new(
             "cookie-with-refusal",

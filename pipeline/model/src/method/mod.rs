@@ -30,6 +30,8 @@ pub struct Method {
     pub verifies_cards_in_sdk_forms: bool,
     /// A package gets the defaults of its variables, its fixed environment and its subcommand from its listing.
     pub starts_packages_as_listed: bool,
+    /// A URL with a secret variable, or with a placeholder such as `[YOUR_TOKEN]`, is a template.
+    pub leaves_secrets_unfilled: bool,
 }
 
 impl Method {
@@ -57,6 +59,7 @@ impl Method {
         waits_out_quotas: false,
         verifies_cards_in_sdk_forms: false,
         starts_packages_as_listed: false,
+        leaves_secrets_unfilled: false,
     };
 
     pub const V2: &Self = &Self {
@@ -77,6 +80,8 @@ impl Method {
              and the fields that the signature does not cover.",
             "A package gets its variables' defaults, its fixed environment, and the command, subcommand, extras or \
              module in its `runtimeArguments`.",
+            "A secret variable is never filled in, so its URL is a template. So is a URL with a placeholder such as \
+             `[YOUR_TOKEN]`.",
         ],
         limits: FixedLimits { quota_intervals: Some(900), ..Self::V1.limits },
         conversation: ConversationRules::SECOND,
@@ -84,6 +89,7 @@ impl Method {
         waits_out_quotas: true,
         verifies_cards_in_sdk_forms: true,
         starts_packages_as_listed: true,
+        leaves_secrets_unfilled: true,
         ..*Self::V1
     };
 

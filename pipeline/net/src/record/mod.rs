@@ -4,23 +4,25 @@
 //! values in as a request goes out, and masks those that come back. Real secrets never leave this module.
 
 mod cookies;
+mod echoes;
 mod headers;
+mod secrets;
 
 use std::time::Duration;
 
 use census_model::{
     Method, TOOL_VERSION,
     evidence::{Ending, Exchange, Headers, Lookup, Received, Request},
-    mask::Masker,
     method::FixedLimits,
 };
 use census_protocol::{
-    Awaited, BodyScanner, CookieUse, ProbeRequest, is_served, mask_endpoint_events, quota, retry_after,
+    Awaited, BodyScanner, CookieUse, ProbeRequest, is_served, quota, retry_after,
 };
 use cookies::CookieJar;
 use headers::quota_headers;
 pub(crate) use headers::{kept_headers, peer};
 use reqwest::StatusCode;
+use secrets::Secrets;
 use tokio::time::{Instant, timeout, timeout_at};
 use tracing::{debug, info};
 use url::{Origin, Url};
@@ -43,6 +45,8 @@ const LINGER: Duration = Duration::from_millis(10);
 /// A body that is being read.
 struct OpenBody {
     reader: BodyReader,
+    /// Of its request, masked.
+    url: Url,
     is_labelled_stream: bool,
     /// What has arrived past the point where reading last stopped.
     unread: Vec<u8>,
@@ -67,7 +71,7 @@ pub struct Recorder<'a> {
     method: &'static Method,
     limits: &'static FixedLimits,
     timing: Timing,
-    masker: Masker,
+    secrets: Secrets,
     lease: Lease,
     /// The size of all the bodies recorded so far.
     kept_bytes: usize,
@@ -85,7 +89,7 @@ impl<'a> Recorder<'a> {
             method,
             limits: &method.limits,
             timing,
-            masker: Masker::default(),
+            secrets: Secrets::default(),
             lease,
             kept_bytes: 0,
             stream: None,
@@ -97,8 +101,7 @@ impl<'a> Recorder<'a> {
 
     /// Sends the query of `url`, and these headers to its origin, and records neither. Gives the URL to ask.
     pub fn attach_credentials(&mut self, mut url: Url, headers: Headers) -> Url {
-        let masked = url.query().map(|query| self.masker.url(&format!("?{query}")));
-        url.set_query(masked.as_deref().and_then(|masked| masked.strip_prefix('?')));
+        self.secrets.mask_own_query(&mut url);
         self.credentials = Some(Credentials { origin: url.origin(), headers });
         url
     }
@@ -121,11 +124,11 @@ impl<'a> Recorder<'a> {
     ) -> Result<Exchange, Fault> {
         let mut recorded = request.request(TOOL_VERSION);
         if let Some(cookie) = self.cookie_for(request) {
-            recorded.headers.insert("cookie".to_owned(), self.masker.value(&cookie));
+            recorded.headers.insert("cookie".to_owned(), self.secrets.placeholder(&cookie));
         }
-        let url = self.real_url(request);
+        let url = self.secrets.real_url(request.url());
         let headers = self.real_headers(request, &recorded);
-        let body = recorded.body.clone().map(Into::into);
+        let body = recorded.body.as_ref().map(|body| self.secrets.real_text(body, request.url()).into());
         let wire = Wire { method: recorded.method, url: &url, headers: &headers, body };
         client.back_off(request.delay());
         let sent = client.send(self.network, self.timing, lookup, wire).await?;
@@ -156,15 +159,7 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn real_url(&self, request: &ProbeRequest) -> Url {
-        let mut url = request.url().clone();
-        if let Some(query) = request.url().query() {
-            url.set_query(Some(&self.masker.reveal_query(query)));
-        }
-        url
-    }
-
-    fn real_headers(&self, request: &ProbeRequest, recorded: &Request) -> Headers {
+    fn real_headers(&mut self, request: &ProbeRequest, recorded: &Request) -> Headers {
         let mut headers = match &self.credentials {
             Some(own) if own.origin == request.url().origin() && !request.is_anonymous() => own.headers.clone(),
             _ => Headers::new(),
@@ -172,13 +167,16 @@ impl<'a> Recorder<'a> {
         let own_cookie = headers.get("cookie").cloned();
         headers.extend(recorded.headers.clone());
         if let Some(session) = headers.get_mut("mcp-session-id") {
-            *session = self.masker.reveal(session).to_owned();
+            *session = self.secrets.real_value(session, request.url());
+        }
+        if let Some(event_id) = headers.get_mut("last-event-id") {
+            *event_id = self.secrets.real_text(event_id, request.url());
         }
         if let Some(placeholder) = recorded.headers.get("cookie") {
-            let returned = self.masker.reveal(placeholder);
+            let returned = self.secrets.real_value(placeholder, request.url());
             let cookie = match own_cookie {
                 Some(own) => format!("{own}; {returned}"),
-                None => returned.to_owned(),
+                None => returned,
             };
             headers.insert("cookie".to_owned(), cookie);
         }
@@ -192,31 +190,33 @@ impl<'a> Recorder<'a> {
         let response = match response {
             Ok(response) => response,
             Err(failure) => {
-                let received = self.keep(started, started.elapsed(), Vec::new(), failure);
+                let received = self.keep(request.url(), started, started.elapsed(), Vec::new(), failure);
                 let headers = Headers::new();
                 return Exchange { request: recorded, sent_twice, peer: None, status: None, headers, received };
             }
         };
         let status = response.status();
         let peer = peer(&response);
-        let mut headers = kept_headers(&response, &mut self.masker);
+        let mut rate_limits = Headers::new();
         if request.is_for_service() {
-            headers.extend(service_headers(&response).filter(|(name, _)| name == "ratelimit"));
+            rate_limits.extend(service_headers(&response).filter(|(name, _)| name == "ratelimit"));
         }
         let cookies = cookies::set_by(&response);
         if status == StatusCode::TOO_MANY_REQUESTS && self.method.waits_out_quotas {
-            headers.extend(quota_headers(&response));
+            rate_limits.extend(quota_headers(&response));
         }
+        let headers = self.secrets.mask_headers(&response, rate_limits, request.url());
         let content_type = headers.get("content-type").map(|stated| stated.to_ascii_lowercase());
         let mut open = OpenBody {
             reader: BodyReader::decoding(response, self.limits.answer_bytes),
+            url: request.url().clone(),
             is_labelled_stream: content_type.is_some_and(|stated| stated.starts_with("text/event-stream")),
             unread: Vec::new(),
             time_left: None,
         };
         let received = if status.is_redirection() {
             // The body of a redirect repeats its Location, unmasked.
-            self.keep(started, started.elapsed(), Vec::new(), Ending::Enough.into())
+            self.keep(request.url(), started, started.elapsed(), Vec::new(), Ending::Enough.into())
         } else {
             self.read(&mut open, request.awaited(), started, deadline).await
         };
@@ -246,7 +246,7 @@ impl<'a> Recorder<'a> {
     pub async fn listen(&mut self, awaited: Awaited) -> Received {
         let started = Instant::now();
         let Some(mut open) = self.stream.take() else {
-            return self.keep(started, Duration::ZERO, Vec::new(), Ending::Complete.into());
+            return received(self.network, started, Duration::ZERO, Vec::new(), Ending::Complete.into());
         };
         // A server cannot gain time by making requests.
         let time_left = open.time_left.take().unwrap_or(self.timing.read);
@@ -298,13 +298,16 @@ impl<'a> Recorder<'a> {
         if !end.ending.is_whole() {
             body.truncate(limits.sample_bytes);
         }
-        let received = self.keep(started, started.elapsed().saturating_sub(waited_for_memory), body, end);
+        let received = self.keep(&open.url, started, started.elapsed().saturating_sub(waited_for_memory), body, end);
         Received { unlabelled_gzip: open.reader.is_unlabelled_gzip, ..received }
     }
 
-    /// Masks a body, and counts it against the attempt's limit.
-    fn keep(&mut self, started: Instant, took: Duration, body: Vec<u8>, end: Failure) -> Received {
-        let mut body = mask_endpoint_events(body, &mut self.masker);
+    /// Masks what came from `url`, and counts it against the attempt's limit.
+    fn keep(&mut self, url: &Url, started: Instant, took: Duration, body: Vec<u8>, mut end: Failure) -> Received {
+        let mut body = self.secrets.mask_body(body, url);
+        if let Some(detail) = &mut end.detail {
+            self.secrets.mask_text(detail, url);
+        }
         body.shrink_to_fit();
         self.kept_bytes += body.len();
         received(self.network, started, took, body, end)

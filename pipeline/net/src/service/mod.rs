@@ -10,7 +10,7 @@ mod tests;
 
 use std::{sync::Arc, time::Duration};
 
-use census_model::text::one_line;
+use census_model::{mask::spelling::{hide_in, replace_spellings}, text::one_line};
 pub use retry::RetryPolicy;
 use tokio::time::{Instant, sleep};
 use tracing::{Instrument as _, debug, info, info_span};
@@ -182,11 +182,8 @@ fn log_unsent(error: &FetchError) {
 }
 
 fn mask_token(answer: &mut Answer, secret: &str) {
-    for value in answer.exchange.headers.values_mut() {
-        *value = value.replace(secret, MASKED_TOKEN);
+    for value in answer.exchange.headers.values_mut().chain(&mut answer.etag) {
+        hide_in(value, secret, MASKED_TOKEN);
     }
-    let text = String::from_utf8_lossy(&answer.body);
-    if text.contains(secret) {
-        answer.body = text.replace(secret, MASKED_TOKEN).into_bytes();
-    }
+    answer.body = replace_spellings(&answer.body, secret, MASKED_TOKEN);
 }

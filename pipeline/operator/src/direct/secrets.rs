@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use census_model::json::quoted;
+use census_model::{json::quoted, mask::spelling::hide_in};
 
 use super::{Command, Remote, Target};
 
@@ -22,11 +22,8 @@ impl Target {
         secrets.sort_by_key(|secret| Reverse(secret.len()));
         let mut text = text.to_owned();
         for secret in secrets {
-            let in_json = quoted(&secret).trim_matches('"').to_owned();
-            let with_escaped_slashes = in_json.replace('/', "\\/");
-            for spelling in [with_escaped_slashes, in_json, secret] {
-                text = text.replace(&spelling, "MASKED");
-            }
+            hide_in(&mut text, quoted(&secret).trim_matches('"'), "MASKED");
+            hide_in(&mut text, &secret, "MASKED");
         }
         text
     }
@@ -69,5 +66,6 @@ mod tests {
         let headers = [("Cookie".to_owned(), "a=0123456789/abcdef; b=1".to_owned())];
         let target = Target::Remote(Remote::new("https://a.example/mcp", headers).unwrap());
         assert_eq!(target.hide(r"0123456789/abcdef, 0123456789\/abcdef"), "MASKED, MASKED");
+        assert_eq!(target.hide("?a=0123456789%2Fabcdef"), "?a=MASKED");
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
+use census_model::mask::Masker;
 use census_model::{
     evidence::HttpMethod,
     files::{self, FileEntry, FileError, MAX_DOCUMENT_BYTES, RelativePath},
@@ -130,7 +131,7 @@ async fn ask_for_promise(client: &mut ServiceClient, calendar: &Url, commitment:
     let reply = call(client, request).await?;
     match Tree::parse(&reply, commitment) {
         Ok(tree) if has_promise(&tree, commitment) => Ok(tree),
-        _ => Err(CalendarFault::NoPromise(calendar.to_string())),
+        _ => Err(CalendarFault::NoPromise(Masker::default().url(calendar.as_str()))),
     }
 }
 

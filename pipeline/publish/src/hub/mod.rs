@@ -10,6 +10,7 @@ mod lfs;
 
 use std::{collections::BTreeSet, path::Path};
 
+use census_model::mask::Masker;
 use census_model::{
     Timestamp,
     files::{self, FileError},
@@ -92,7 +93,7 @@ pub async fn upload(
     }
     Ok(Uploaded {
         id: newest.id.clone(),
-        url: api.file_url("main", &folder.on_hub).into(),
+        url: Masker::default().url(api.file_url("main", &folder.on_hub).as_str()),
         dry_run: destination.dry_run,
         sent,
         already_there: comparison.already_there,

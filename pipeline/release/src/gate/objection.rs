@@ -67,6 +67,12 @@ pub enum Objection {
         one_line(host, 100)
     )]
     TokenInPath { file: String, host: String, segment: usize },
+    #[error(
+        "part {segment} of the path of the service at {} looks like a token, and a release would publish it; give the \
+         token in the service's environment variable, or if it is no secret pass --publish-private",
+        one_line(host, 100)
+    )]
+    TokenInService { host: String, segment: usize },
 
     #[error("--previous {} does not verify ({problem}); restore it, or name another release", release.display())]
     PreviousUnverified { release: PathBuf, problem: String },

@@ -12,7 +12,7 @@ use census_model::{
 };
 use url::Url;
 
-use self::row::read_row;
+use self::row::{read_row, remotes_without_secrets};
 use super::{
     Contents, Description, PageWalk,
     lookup::{Defect, Details, Lookup, ReadBack, VersionsLookup},
@@ -40,6 +40,8 @@ pub(super) const DESCRIPTION: Description = Description {
 
 /// The name of its source and of its service.
 pub const NAME: &str = "mcp-registry";
+
+const URL_KEYS: [&str; 6] = ["url", "websiteUrl", "website_url", "registryBaseUrl", "registry_base_url", "src"];
 
 const LOOKUP: Lookup = Lookup::Versions(VersionsLookup {
     route: &["v0.1", "servers"],
@@ -96,9 +98,16 @@ impl Pager for RegistryPages {
     }
 }
 
-/// Masks the string of every member named `url` and leaves all else as it is, even in text that is cut off.
+/// Masks listed URLs and secret values, and leaves all else as it is, even in text that is cut off.
 pub(crate) fn mask_urls(text: &str, masker: &mut Masker) -> String {
-    mask_members(text, &["url"], masker)
+    mask_members(text, &URL_KEYS, masker)
+}
+
+/// Makes a template of each of the entry's URLs that has a secret variable. `row` is what the entry was read from.
+pub(crate) fn leave_secrets_unfilled(format: SourceFormat, row: Json<'_>, entry: &mut Entry) {
+    if format == DESCRIPTION.format || Some(format) == DESCRIPTION.file_format {
+        entry.remotes = remotes_without_secrets(row);
+    }
 }
 
 /// The cursor that a page names, in any of the API's spellings. Null and the empty string name none.

@@ -6,9 +6,10 @@
 use census_model::{
     frame::{DeclaredHeader, Entry, Package, Remote},
     json::Json,
+    
 };
 
-use crate::row::{Recency, UnusableRow, Version, fill_defaults, remote, text};
+use crate::{row::{Recency, UnusableRow, Version, fill_defaults, remote, text}, secret_values::holds_secret};
 
 /// The key under `_meta` of what the registry itself says of a server.
 const OFFICIAL: &str = "io.modelcontextprotocol.registry/official";
@@ -28,12 +29,21 @@ pub(super) fn read_row(row: Json<'_>) -> Result<Version, UnusableRow> {
         version: text(version.or(detail.and_then(|detail| detail.get("version")))),
         status: text(official.and_then(|official| official.get("status")).or(status)),
         repository: text(repository.and_then(|repository| repository.get("url"))),
-        remotes: remotes.into_iter().flat_map(Json::items).map(read_remote).collect(),
+        remotes: remotes.into_iter().flat_map(Json::items).map(|listed| read_remote(listed, |_| true)).collect(),
         packages: packages.into_iter().flat_map(Json::items).map(read_package).collect(),
         ..Entry::default()
     };
     Ok(Version { entry, recency: read_recency(official) })
 }
+
+/// The remotes of a row, with no secret variable filled in.
+pub(super) fn remotes_without_secrets(row: Json<'_>) -> Vec<Remote> {
+    let server = row.get("server").filter(|server| server.is_object()).unwrap_or(row);
+    let remotes = server.get("remotes").into_iter().flat_map(Json::items);
+    remotes.map(|listed| read_remote(listed, |variable| !holds_secret(variable))).collect()
+}
+
+
 
 fn is_list_or_absent(value: Option<Json<'_>>) -> bool {
     value.is_none_or(|value| value.is_array() || value.is_null())
@@ -57,12 +67,13 @@ fn read_recency(official: Option<Json<'_>>) -> Recency {
     }
 }
 
-/// The URL stays as listed, and the endpoint is what it names once its variables have their defaults.
-fn read_remote(listed: Json<'_>) -> Remote {
+/// The URL stays as listed, and the endpoint is what it names once the variables that `may_fill` have their defaults.
+fn read_remote(listed: Json<'_>, may_fill: fn(Json<'_>) -> bool) -> Remote {
     let [url, variables, headers] = listed.pick(["url", "variables", "headers"]);
     let url = text(url).unwrap_or_default();
     let transport = text(member(listed, &["type", "transport_type"]));
     let headers = headers.into_iter().flat_map(Json::items).map(read_header).collect();
+    let variables = variables.into_iter().flat_map(Json::members).filter(|(_, variable)| may_fill(*variable));
     let filled = remote(&fill_defaults(&url, variables), transport, headers);
     Remote { url, ..filled }
 }
