@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""A second verifier, written from VERIFY.md alone. Needs `cryptography`. Exits 0, 1 if a step fails, 2 on bad usage."""
+"""A second verifier, written from VERIFY.md alone. Needs `cryptography`.
+
+Exits 0, 1 if a step fails or the release is withdrawn, and 2 on bad usage.
+"""
 
 import argparse
 import base64
@@ -11,6 +14,7 @@ import json
 import re
 import sys
 from collections import Counter, defaultdict
+from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -66,6 +70,12 @@ def parse(data: bytes) -> Json:
     return {**json.loads(data.decode(), object_pairs_hook=unique)}
 
 
+def seconds(time: str) -> int:
+    moment = datetime.fromisoformat(time.replace("Z", "+00:00"))
+    need(moment.tzinfo, f"{time!r} has no offset from UTC")
+    return int(moment.timestamp())
+
+
 def key_entry(document: Json, signer: str) -> Json | None:
     entries = [entry for entry in document["verificationMethod"] if entry["id"] == signer]
     listed = document["id"] == signer.partition("#")[0] and signer in list(document["assertionMethod"])
@@ -108,8 +118,11 @@ class Release:
         need(path in self.records[-1]["published_files"], f"{path} is not in published_files")
         return [parse(line) for line in gzip.decompress(self.read(path)).splitlines()]
 
+    def is_withdrawn(self) -> bool:
+        return any((record.get("correction") or {}).get("scope") == "withdrawn" for record in self.records[-1:])
+
     def standing(self) -> Json:
-        if (self.records[-1]["correction"] or {}).get("scope") == "withdrawn":
+        if self.is_withdrawn():
             raise NotChecked("the release is withdrawn")
         return self.records[-1]
 
@@ -132,6 +145,9 @@ class Release:
             record = parse(self.read(name))
             need(canonical(record) == data, f"{name} is not canonical")
             need(record["schema"] == "mcp-census.record/1", f"{name} has another schema")
+            if window := record["probe"].get("window"):
+                is_in_time = seconds(payload["signed_at"]) >= seconds(window["finished"])
+                need(is_in_time, f"{envelope_name}: it is signed before its probe ended")
             self.records.append(record)
             self.keys.append(entry)
 
@@ -468,6 +484,16 @@ def outcome(release: Release, step: str) -> Json:
     return {"status": "passed", "detail": "the main counts; not the summaries or Parquet" if step == "figures" else ""}
 
 
+def verdict(release: Release, has_failed: bool) -> str:
+    if has_failed:
+        return "FAILED."
+    if release.is_withdrawn():
+        return "WITHDRAWN: its publisher no longer stands by it."
+    if release.trusted is None:
+        return f"Nothing failed. The signer {release.records[0]['did']} is unconfirmed."
+    return "Verified, but for the steps not checked."
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", type=Path, help="the release's folder")
@@ -481,9 +507,10 @@ def main() -> int:
         parser.error(f"cannot read the release or the DID document: {error}")
     names = ("signature", "identity", "files", "figures", "plan", "replay", "corrections", "timestamps")
     steps = [{"step": number, "name": name, **outcome(release, name)} for number, name in enumerate(names, 1)]
-    ok = all(step["status"] != "failed" for step in steps)
+    has_failed = any(step["status"] == "failed" for step in steps)
+    ok = not has_failed and not release.is_withdrawn()
     lines = ["{step}  {name:12} {status:12} {detail}".format(**step).rstrip() for step in steps]
-    lines.append("Verified, but for the steps not checked." if ok else "FAILED.")
+    lines.append(verdict(release, has_failed))
     # A release's own text reaches the details, so control characters are escaped.
     text = "\n".join(line.encode("unicode_escape").decode() for line in lines)
     print(json.dumps({"ok": ok, "steps": steps}) if options.json else text)

@@ -21,14 +21,14 @@ MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>\"'&]]>\u202e\uff
 NAMES = [MARKUP, "../../escaped", "Twin", "twin", "javascript:alert(1)", "wide" * 5000]
 TOOL_ARGUMENTS = {
     "check_server": ["--tool-arg", "query=test.lab/templated"],
-    "list_by_state": ["--tool-arg", "state=dead"],
+    "list_by_state": ["--tool-arg", "state=down"],
     "latest_changes": [],
     "read_method": [],
 }
 
 
 class HostileServers(QuietHandler):
-    """The endpoint `/N` serves N + 1 tools. The last one is dead, and in the second round so is the one before."""
+    """The endpoint `/N` serves N + 1 tools. The last one is down, and in the second round so is the one before."""
 
     round_number = 0
 
@@ -41,8 +41,8 @@ class HostileServers(QuietHandler):
         tool = {"description": MARKUP + padding, "inputSchema": schema}
         tools = [{"name": f"{MARKUP}{index}", **tool} for index in range(number + 1)]
         result = {"supportedVersions": [], "tools": tools}
-        is_dead = number >= len(NAMES) - 1 - self.round_number
-        if is_dead:
+        is_down = number >= len(NAMES) - 1 - self.round_number
+        if is_down:
             body = b"<html>"
         else:
             body = json.dumps({"jsonrpc": "2.0", "id": request.get("id"), "result": result}).encode()

@@ -1,7 +1,7 @@
 """Runs mcp-census and verify.py over the test vectors, and verify.py over every frozen release.
 
-On a vector, each must first fail at the step that the vector names. A frozen release must pass, and so must each
-frozen run once it is published anew and regraded from method 1 to the latest.
+On a vector, each must first fail at the step that the vector names. A frozen release must fail no step, and
+neither may a frozen run once it is published anew and regraded from method 1 to the latest.
 """
 
 import argparse
@@ -30,13 +30,13 @@ def assemble(base: Path, case: Path, remove: Sequence[str], copy: Path) -> None:
         shutil.copytree(case / "files", copy, dirs_exist_ok=True)
 
 
-def check_verdict(name: str, command: Sequence[Argument], expected: int | None) -> bool:
+def check_verdict(name: str, command: Sequence[Argument], expected: int | None, withdrawn: bool = False) -> bool:
     finished = run([*command, "--json"], check=False)
     if finished.exit_code not in (0, 1) or not finished.stdout:
         return report_check(name, False, f"exit {finished.exit_code}: {finished.stderr}")
     failed = [step for step in json.loads(finished.stdout)["steps"] if step["status"] == "failed"]
     first_failed = failed[0]["step"] if failed else None
-    expected_exit = 0 if expected is None else 1
+    expected_exit = 0 if expected is None and not withdrawn else 1
     detail = f"expected step {expected}, got {failed[:1]} and exit {finished.exit_code}"
     return report_check(name, first_failed == expected and finished.exit_code == expected_exit, detail)
 
@@ -58,6 +58,11 @@ def check_cases(binary: Path, python: Path, vectors: Path, folder: Path) -> Iter
         yield check_verdict(f"{case.name}, verify.py", [python, SCRIPTS / "verify.py", *trusted], seen)
 
 
+def is_withdrawn(release: Path) -> bool:
+    corrections = (json.loads(path.read_text()).get("correction") or {} for path in release.glob("record.v*.json"))
+    return any(correction.get("scope") == "withdrawn" for correction in corrections)
+
+
 def check_frozen(python: Path) -> Iterator[bool]:
     """`cargo test` has mcp-census verify the same releases."""
     releases = sorted(FROZEN.glob("method-*/*/release"))
@@ -65,7 +70,7 @@ def check_frozen(python: Path) -> Iterator[bool]:
         raise ScriptError(f"{FROZEN} has no frozen release")
     for release in [*releases, ROOT / "records/lab-example"]:
         command: list[Argument] = [python, SCRIPTS / "verify.py", release, "--did", release / "did.json"]
-        yield check_verdict(f"{release.relative_to(ROOT)}, verify.py", command, None)
+        yield check_verdict(f"{release.relative_to(ROOT)}, verify.py", command, None, is_withdrawn(release))
 
 
 def check_regraded(binary: Path, python: Path, folder: Path) -> Iterator[bool]:

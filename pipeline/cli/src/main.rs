@@ -93,6 +93,7 @@ fn exit_status(error: &anyhow::Error) -> u8 {
         return EXIT_INTERRUPTED;
     }
     let failed_verification = matches!(error.downcast_ref(), Some(census_publish::Error::Unverified(_)))
+        || matches!(error.downcast_ref(), Some(census_release::Error::Unverified(_)))
         || matches!(error.downcast_ref(), Some(census_trend::Error::Release(census_release::Error::Unverified(_))))
         || matches!(error.downcast_ref(), Some(census_site::Error::Release(census_release::Error::Unverified(_))));
     if failed_verification { EXIT_FINDING } else { EXIT_ERROR }

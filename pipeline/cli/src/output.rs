@@ -24,6 +24,10 @@ pub struct Format {
 }
 
 impl Format {
+    pub fn is_json(self) -> bool {
+        self.json
+    }
+
     pub fn print<T: Serialize>(self, result: &T, as_text: impl FnOnce(&T) -> String) -> Result<()> {
         if self.json { print_json(result) } else { print_text(&as_text(result)) }
     }

@@ -88,7 +88,7 @@ impl OptOuts {
     }
 
     /// Whether an entry names `url`, its `host` or a parent domain of that.
-    pub(crate) fn covers(&self, url: &Url, host: &str) -> bool {
+    pub fn covers(&self, url: &Url, host: &str) -> bool {
         if self.0.is_empty() {
             return false;
         }

@@ -95,6 +95,8 @@ pub(crate) struct ParsedEnvelope {
     pub key_id: String,
     /// It is in our own format, in which the payload names the key too.
     pub is_ours: bool,
+    /// As the signer asserts it. `None` if the payload has no readable time.
+    pub signed_at: Option<Timestamp>,
     signed_bytes: Vec<u8>,
     signature: Signature,
 }
@@ -115,7 +117,8 @@ impl ParsedEnvelope {
         }
         let signature = hex::decode(&block.sig_ed25519).map_err(|_| EnvelopeError::SignatureNotHex)?;
         let signature = Signature::from_slice(&signature).map_err(|_| EnvelopeError::SignatureNotHex)?;
-        Ok(Self { artifact, key_id: block.did, is_ours, signed_bytes, signature })
+        let signed_at = payload["signed_at"].as_str().and_then(|time| time.parse().ok());
+        Ok(Self { artifact, key_id: block.did, is_ours, signed_at, signed_bytes, signature })
     }
 
     pub fn is_signed_by(&self, key: &VerifyingKey) -> bool {

@@ -1,4 +1,4 @@
-//! Everything that a release says about one endpoint, for `show`. It reads the newest record and checks nothing.
+//! Everything that a release says about one endpoint, for `show`. It reads only files whose hashes were checked.
 
 use std::{
     path::Path,
@@ -18,7 +18,7 @@ use census_model::{
 use census_toolset::Tool;
 use serde::Serialize;
 
-use crate::{Chain, Error, documents, evidence::EvidenceFiles, rows::Outcomes};
+use crate::{Error, documents, evidence::EvidenceFiles, rows::Outcomes, verified::UnalteredRelease};
 
 /// How many other endpoints of the same host an error suggests.
 const MAX_SUGGESTIONS: usize = 10;
@@ -56,7 +56,10 @@ pub struct Explanation {
 }
 
 /// `url` is the endpoint, with or without its scheme. In kinds other than `remote` it may be a listed name.
-pub fn explain(chain: &Chain, url: &str, disclosed: Option<&Path>) -> Result<Explanation, Error> {
+pub fn explain(release: &UnalteredRelease, url: &str) -> Result<Explanation, Error> {
+    require_rows(release)?;
+    let chain = release.chain();
+    let disclosed = release.disclosed();
     let root = &chain.root;
     let record = &chain.newest().record;
     let (endpoint, listings) = find_endpoint(root, url)?;
@@ -78,7 +81,9 @@ pub fn explain(chain: &Chain, url: &str, disclosed: Option<&Path>) -> Result<Exp
 }
 
 /// The tools that the deciding attempt read, as a `tools/list` result.
-pub fn tool_list(chain: &Chain, explanation: &Explanation, disclosed: Option<&Path>) -> Result<String, Error> {
+pub fn tool_list(release: &UnalteredRelease, explanation: &Explanation) -> Result<String, Error> {
+    let chain = release.chain();
+    let disclosed = release.disclosed();
     let planned = find_planned(&chain.root, &explanation.endpoint)?.ok_or(ExplainError::NoEvidence)?;
     let attempt = explanation.attempts.last().ok_or(ExplainError::NoEvidence)?;
     // After a regrade, the evidence may hold a list that the row does not rest on.
@@ -102,6 +107,20 @@ pub fn tool_list(chain: &Chain, explanation: &Explanation, disclosed: Option<&Pa
     replayer.grade(&planned, attempt).map_err(ExplainError::Replay)?;
     let tools = list.get().ok_or(ExplainError::NoWholeList)?;
     Ok(format!("{{\"tools\":[{tools}]}}"))
+}
+
+/// A partial copy may lack its frame and its evidence, but none of the other files that are read here.
+fn require_rows(release: &UnalteredRelease) -> Result<(), Error> {
+    let chain = release.chain();
+    let rows_under = &chain.newest().record.rows_under;
+    release.require(layout::PLAN)?;
+    release.require(layout::EXCLUDED)?;
+    release.require(&format!("{rows_under}{}", layout::RESULTS))?;
+    release.require(&format!("{rows_under}{}", layout::NOT_ATTEMPTED))?;
+    if chain.root.join(layout::ENDPOINTS).exists() {
+        release.require(layout::ENDPOINTS)?;
+    }
+    Ok(())
 }
 
 fn find_row<T>(

@@ -83,6 +83,9 @@ pub struct Population {
     pub standings: Vec<Count>,
     pub servers: u64,
     pub pages: u64,
+    /// How many more have opted out. The signed figures count them, and the site says nothing else of them.
+    #[serde(default)]
+    pub opted_out: u64,
     pub charts: Vec<Chart>,
     /// Over all releases of this kind.
     pub trends: Vec<Chart>,
@@ -218,9 +221,6 @@ pub struct Server {
     pub drift: Vec<Drift>,
     /// Null unless the census applied the rules.
     pub conformance: Option<Conformance>,
-    /// Its operator has asked to be left alone, so it gets no page.
-    #[serde(skip)]
-    pub(crate) has_opted_out: bool,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -53,7 +53,7 @@ pub(crate) fn write(site: &Site, output: &Output) -> files::Result<()> {
                 text x=(LABEL_WIDTH / 2) y="14" { (label) }
                 // This shows where an image proxy has dropped the fragment.
                 text x=(MESSAGE_CENTRE) y="14" { "see the directory" }
-                @for server in servers.values().filter(|server| !server.has_opted_out) {
+                @for server in servers.values() {
                     (message(&server.summary))
                 }
             }

@@ -21,6 +21,8 @@ pub(crate) struct Site {
     /// One for each of `index.populations`.
     pub directories: Vec<Directory>,
     pub method: Method,
+    /// A sentence for each release that pins a predecessor which was not given.
+    pub missing_predecessors: Vec<String>,
 }
 
 /// A file of a release that is copied into the site.

@@ -15,10 +15,16 @@ mod score;
 pub mod serve;
 mod words;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use census_model::files::FileError;
-use census_release::verified::{Progress, Trust};
+use census_release::{
+    verified::{Progress, Trust},
+    verify::Step,
+};
 use output::Output;
 
 /// With the API, the lists and the downloads, this keeps a site under 20,000 files, where some hosts stop.
@@ -41,6 +47,10 @@ pub enum Error {
 pub struct Built {
     pub index: api::Index,
     pub files: usize,
+    /// A sentence for each release that pins a predecessor which was not given.
+    pub missing_predecessors: Vec<String>,
+    /// Those for whose keys nothing outside their releases vouches.
+    pub unconfirmed_signers: BTreeSet<String>,
 }
 
 /// Verifies each release, and only then writes the site.
@@ -67,5 +77,7 @@ pub fn build(
     }
     let files = output.finish()?;
     tracing::info!(files, "finished");
-    Ok(Built { files, index: site.index })
+    let unconfirmed = site.records.iter().filter(|records| records.not_checked().contains(&Step::Identity));
+    let unconfirmed_signers = unconfirmed.map(|records| records.newest().record.did.clone()).collect();
+    Ok(Built { files, index: site.index, missing_predecessors: site.missing_predecessors, unconfirmed_signers })
 }

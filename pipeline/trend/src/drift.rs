@@ -1,4 +1,5 @@
-//! How contracts changed from one release to the next, among endpoints that both read whole in the same era.
+//! How contracts changed. Each list that a release read whole is compared with the last that was read in the same era,
+//! however many releases ago, so that an outage cannot hide a change.
 //!
 //! The hashes in the rows show that a contract changed, and in which surfaces. To say how takes the tool lists, and
 //! so the evidence of both releases.
@@ -7,13 +8,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use census_contract::diff::diff;
 pub use census_contract::diff::{Change, Class, Surface};
-use census_model::{Digest, plan::Cohort, row::ContractHashes, vocabulary};
+use census_model::{Digest, plan::Cohort, record::ReleaseId, row::ContractHashes, vocabulary};
 use census_release::verified::ToolLists;
 use census_toolset::{Tool, contract_hashes};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::{
+    last_lists::LastLists,
     share::{Population, Shares},
     snapshot::{EndpointRow, Snapshot},
 };
@@ -38,6 +40,8 @@ vocabulary! {
 pub struct Drift {
     pub cohort: Cohort,
     pub compared: u64,
+    /// Those of them whose last list is older than the release before, so that their change may be older too.
+    pub compared_with_older: u64,
     pub left_out: BTreeMap<LeftOut, u64>,
     pub changed: Shares,
     /// `tool` is a change in the set of names; the others are changes to tools that stayed. Null if any names changed
@@ -57,6 +61,8 @@ pub struct Changed {
     pub endpoint: String,
     pub operator: String,
     pub names: Vec<String>,
+    /// The release that last read its list.
+    pub since: ReleaseId,
     /// The cohorts whose drift counts it.
     pub cohorts: Vec<Cohort>,
     /// Before and after.
@@ -84,38 +90,45 @@ impl Changed {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct ListsOfBoth<'a> {
-    pub before: &'a ToolLists,
-    pub after: &'a ToolLists,
-}
-
-/// Two releases in a row.
+/// A release, and those before it.
 pub(crate) struct Comparison<'a> {
-    /// All releases before those two.
-    pub older: &'a [Snapshot],
+    /// Oldest first.
+    pub earlier: &'a [Snapshot],
+    /// The last of those.
     pub before: &'a Snapshot,
     pub after: &'a Snapshot,
-    pub lists: Option<ListsOfBoth<'a>>,
+    pub earlier_lists: &'a LastLists,
+    /// Those of `after`.
+    pub lists: Option<&'a ToolLists>,
 }
 
 impl Comparison<'_> {
     /// Sorted by endpoint.
     pub fn changed_endpoints(&self) -> Vec<Changed> {
-        let endpoints = self.after.rows.keys();
-        let differing: Vec<_> =
-            endpoints.filter(|endpoint| self.after.differs(self.before, endpoint) == Some(true)).collect();
+        let has_changed = |endpoint: &&String| self.after.differs(self.baseline(endpoint), endpoint) == Some(true);
+        let differing: Vec<_> = self.after.rows.keys().filter(has_changed).collect();
         differing.par_iter().filter_map(|endpoint| self.describe_change(endpoint)).collect()
+    }
+
+    /// The place of the last earlier release whose list can be compared with the endpoint's new one.
+    fn last_read(&self, endpoint: &str) -> Option<usize> {
+        self.earlier.iter().rposition(|earlier| self.after.differs(earlier, endpoint).is_some())
+    }
+
+    /// That release. If there is none, the release before shows why.
+    fn baseline(&self, endpoint: &str) -> &Snapshot {
+        self.last_read(endpoint).map_or(self.before, |index| &self.earlier[index])
     }
 
     /// The endpoint's later row, if this cohort compares it.
     fn compared_row(&self, endpoint: &str, cohort: Cohort) -> Result<&EndpointRow, LeftOut> {
+        let baseline = self.baseline(endpoint);
         // A control is compared with whatever the earlier release measured of it, since that may have been its draw.
-        let before = self.before.rows.get(endpoint).filter(|row| cohort == Cohort::Control || row.is_in(cohort));
+        let before = baseline.rows.get(endpoint).filter(|row| cohort == Cohort::Control || row.is_in(cohort));
         let after = self.after.rows.get(endpoint).filter(|row| row.is_in(cohort));
         let before = before.ok_or(LeftOut::NotPlannedBefore)?;
         let after = after.ok_or(LeftOut::NotPlannedAfter)?;
-        if !self.before.is_comparable_with(self.after) {
+        if !baseline.is_comparable_with(self.after) {
             return Err(LeftOut::EvidenceWithheld);
         }
         check_comparable(before, after)?;
@@ -123,8 +136,8 @@ impl Comparison<'_> {
     }
 
     fn tools(&self, endpoint: &str) -> Option<(&[Tool], &[Tool])> {
-        let lists = self.lists?;
-        Some((lists.before.tools(endpoint)?, lists.after.tools(endpoint)?))
+        let old = self.earlier_lists.get(endpoint, self.after.contract(endpoint)?)?;
+        Some((old, self.lists?.tools(endpoint)?))
     }
 
     /// `None` if no cohort compares the endpoint.
@@ -134,7 +147,8 @@ impl Comparison<'_> {
         if cohorts.is_empty() {
             return None;
         }
-        let before = self.before.contract(endpoint)?;
+        let baseline = self.baseline(endpoint);
+        let before = baseline.contract(endpoint)?;
         let after = self.after.contract(endpoint)?;
         let tools = self.tools(endpoint);
         let surfaces = if before.names_sha256 == after.names_sha256 {
@@ -152,6 +166,7 @@ impl Comparison<'_> {
             endpoint: endpoint.to_owned(),
             operator: owner.operator.clone(),
             names: owner.names.clone(),
+            since: baseline.record.id.clone(),
             cohorts,
             contract_sha256: [before.sha256, after.sha256],
             surfaces,
@@ -161,9 +176,10 @@ impl Comparison<'_> {
         })
     }
 
-    /// `None` if none of the older releases can be compared with the later one.
+    /// `None` if no release before the baseline can be compared with the later one.
     fn had_same_contract_earlier(&self, endpoint: &str) -> Option<bool> {
-        let differences: Vec<_> = self.older.iter().filter_map(|older| self.after.differs(older, endpoint)).collect();
+        let older = &self.earlier[..self.last_read(endpoint)?];
+        let differences: Vec<_> = older.iter().filter_map(|older| self.after.differs(older, endpoint)).collect();
         if differences.is_empty() { None } else { Some(differences.contains(&false)) }
     }
 
@@ -181,11 +197,15 @@ impl Comparison<'_> {
         let mut compared = Vec::new();
         let mut reverts = Vec::new();
         let mut left_out = BTreeMap::new();
+        let mut compared_with_older = 0;
         for endpoint in self.members(cohort) {
             match self.compared_row(endpoint, cohort) {
                 Ok(row) => {
                     let change = changed.get(endpoint).copied();
                     compared.push((&row.owner, change));
+                    if self.after.differs(self.before, endpoint).is_none() {
+                        compared_with_older += 1;
+                    }
                     if let Some(had_same_contract) = self.had_same_contract_earlier(endpoint) {
                         reverts.push((&row.owner, had_same_contract && change.is_some()));
                     }
@@ -194,12 +214,15 @@ impl Comparison<'_> {
             }
         }
         let knows_surfaces = !compared.iter().any(|(_, change)| change.is_some_and(Changed::has_unknown_surfaces));
+        let has_unknown_class = compared.iter().any(|(_, change)| change.is_some_and(|change| change.class.is_none()));
+        let knows_classes = self.before.has_tool_lists && self.after.has_tool_lists && !has_unknown_class;
         let count = compared.len() as u64;
         let compared = Population::of(compared);
         let has_class = |change: &Changed, class| change.class == Some(class);
         Drift {
             cohort,
             compared: count,
+            compared_with_older,
             left_out,
             changed: compared.shares(Option::is_some),
             surfaces: if knows_surfaces {
@@ -208,7 +231,7 @@ impl Comparison<'_> {
                 None
             },
             surfaces_by_hash: shares_by(&compared, Surface::ALL, Changed::hashes_show),
-            classes: if self.lists.is_some() { Some(shares_by(&compared, Class::ALL, has_class)) } else { None },
+            classes: if knows_classes { Some(shares_by(&compared, Class::ALL, has_class)) } else { None },
             reverted: if reverts.is_empty() {
                 None
             } else {

@@ -8,6 +8,8 @@ pub mod cohort;
 pub mod concentration;
 pub mod drift;
 mod former;
+mod last_lists;
+mod leave_out;
 pub mod life;
 mod listings;
 mod notes;
@@ -28,7 +30,7 @@ use census_model::{
     files::{self, FileError},
     layout,
 };
-use census_release::verified::Series;
+use census_release::verified::{Series, Trust};
 pub use charts::Chart;
 pub use former::Former;
 pub use listings::Listings;
@@ -49,8 +51,8 @@ pub enum Error {
 }
 
 /// Opens releases that must all be of one kind.
-fn open_series(folders: &[PathBuf], kind: AnyKind) -> Result<Series, Error> {
-    let series = Series::open(folders)?;
+fn open_series(folders: &[PathBuf], kind: AnyKind, trust: &Trust) -> Result<Series, Error> {
+    let series = Series::open(folders, trust)?;
     if series.kind() != kind {
         return Err(Error::WrongKind(series.kind()));
     }

@@ -6,12 +6,12 @@ use census_release::{Record, verified::Gap, verify::Step};
 use crate::{Release, cohort::Unobserved, snapshot::Snapshot};
 
 pub(crate) fn notes(
-    on_methods: Vec<String>,
+    on_releases: Vec<String>,
     unobserved: &Unobserved<'_>,
     snapshots: &[Snapshot],
     releases: &[Release],
 ) -> Vec<String> {
-    let mut notes = on_methods;
+    let mut notes = on_releases;
     if unobserved.count() > 0 {
         let urls = counted(unobserved.count(), "URL");
         notes.push(format!(
@@ -25,10 +25,16 @@ pub(crate) fn notes(
     for pair in snapshots.windows(2) {
         notes.extend(on_period(&pair[0], &pair[1]));
     }
-    if releases.iter().any(|release| release.not_checked.contains(&Step::Identity)) {
-        notes.push("Who signed was not checked; pass --signer or --did.".to_owned());
-    }
+    notes.extend(on_identity(releases.iter().map(|release| &release.not_checked)));
     notes
+}
+
+/// `not_checked` has the steps that were not checked of each release.
+pub(crate) fn on_identity<'a>(mut not_checked: impl Iterator<Item = &'a Vec<Step>>) -> Option<String> {
+    if not_checked.any(|steps| steps.contains(&Step::Identity)) {
+        return Some("Who signed was not checked; pass --signer or --did.".to_owned());
+    }
+    None
 }
 
 fn on_release(record: &Record, not_checked: &[Step]) -> Vec<String> {

@@ -4,13 +4,14 @@ use std::{path::PathBuf, sync::Arc};
 
 use census_kinds::{AnyKind, remote::Remote};
 use census_model::{TOOL_VERSION, files, plan::Cohort};
-use census_release::verified::{ChangedLists, ComparedWith, Keep, Progress, ToolLists, Trust, VerifiedRelease};
+use census_release::verified::{ChangedLists, ComparedWith, Keep, Progress, Trust, VerifiedRelease};
 
 use crate::{
     Error, Period, Release, Trend, TrendSchema,
     cohort::{CohortFigures, Unobserved},
     concentration::Concentration,
-    drift::{Comparison, ListsOfBoth},
+    drift::Comparison,
+    last_lists::LastLists,
     notes::notes,
     open_series,
     snapshot::{Snapshot, served_by},
@@ -23,7 +24,7 @@ use crate::{
 pub fn trend(folders: &[PathBuf], trust: &Trust, progress: Progress<'_>) -> Result<Trend, Error> {
     let keep = Keep { changed: Some(TrendBuilder::LISTS), ..Keep::default() };
     let mut builder = TrendBuilder::default();
-    for release in open_series(folders, AnyKind::of(&Remote))?.verify(trust, keep, progress) {
+    for release in open_series(folders, AnyKind::of(&Remote), trust)?.verify(trust, keep, progress) {
         builder.add(&release?)?;
     }
     Ok(builder.finish())
@@ -35,9 +36,8 @@ pub struct TrendBuilder {
     snapshots: Vec<Snapshot>,
     releases: Vec<Release>,
     periods: Vec<Period>,
-    notes_on_methods: Vec<String>,
-    /// Only two releases' tool lists are held at a time: these, and those of the one that is being added.
-    previous_lists: Option<Arc<ToolLists>>,
+    notes_on_releases: Vec<String>,
+    last_lists: LastLists,
 }
 
 impl TrendBuilder {
@@ -46,20 +46,23 @@ impl TrendBuilder {
 
     pub fn add(&mut self, release: &VerifiedRelease) -> files::Result<()> {
         let _span = tracing::info_span!("trend", release = %release.record().id).entered();
-        let lists = release.compared_lists();
+        let lists = release.compared_lists().map(Arc::as_ref);
         let mut snapshot = Snapshot::of(release)?;
-        if let Some((before, older)) = self.snapshots.split_last() {
+        if let Some(before) = self.snapshots.last() {
             snapshot.keep_names_of(before);
-            let lists = match (&self.previous_lists, lists) {
-                (Some(before), Some(after)) => Some(ListsOfBoth { before, after }),
-                _ => None,
-            };
-            self.periods.push(period(&Comparison { older, before, after: &snapshot, lists }));
+            self.periods.push(period(&Comparison {
+                earlier: &self.snapshots,
+                before,
+                after: &snapshot,
+                earlier_lists: &self.last_lists,
+                lists,
+            }));
         }
         self.releases.push(describe(release, &snapshot));
-        self.notes_on_methods.extend(release.note_on_method());
+        self.notes_on_releases.extend(release.note_on_method());
+        self.notes_on_releases.extend(release.note_on_predecessor());
+        self.last_lists.update(&snapshot, lists);
         self.snapshots.push(snapshot);
-        self.previous_lists = lists.cloned();
         Ok(())
     }
 
@@ -83,7 +86,7 @@ impl TrendBuilder {
             tool_version: TOOL_VERSION,
             kind: first.kind,
             lab_data: first.lab_data,
-            notes: notes(self.notes_on_methods, &unobserved, &self.snapshots, &self.releases),
+            notes: notes(self.notes_on_releases, &unobserved, &self.snapshots, &self.releases),
             releases: self.releases,
             periods: self.periods,
             concentration,

@@ -68,13 +68,16 @@ impl Contract {
             is_empty: row.n_tools == Some(0),
         })
     }
+
+    /// What a trend follows from release to release: one endpoint in one era.
+    pub fn server(&self, endpoint: &str) -> String {
+        format!("{} {endpoint}", self.era.map_or("", Era::as_str))
+    }
 }
 
-/// A trend compares the lists of one endpoint in one era.
 pub(crate) fn served_by(outcome: &Outcome) -> Option<Served> {
     let contract = Contract::of(outcome.fields::<Remote>()?)?;
-    let era = contract.era.map_or("", Era::as_str);
-    Some(Served { server: format!("{era} {}", outcome.endpoint()), contract_sha256: contract.sha256 })
+    Some(Served { server: contract.server(outcome.endpoint()), contract_sha256: contract.sha256 })
 }
 
 /// What became of one planned endpoint.

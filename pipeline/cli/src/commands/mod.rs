@@ -26,6 +26,7 @@ mod site;
 mod snapshot;
 mod stamp;
 mod trend;
+mod trust;
 mod upgrade;
 mod upload;
 mod verify;
@@ -92,6 +93,7 @@ impl Command {
             // These can end in a finding.
             Self::Demo(command) => return command.run(),
             Self::Verify(command) => return command.run(config),
+            Self::Show(command) => return command.run(config),
             Self::Check(command) => return command.run(config),
             Self::Diff(command) => return command.run(config),
             Self::ReadBack(command) => return command.run(&config()?),
@@ -110,7 +112,7 @@ impl Command {
             Self::Upgrade(command) => command.run(&config()?)?,
             Self::Correct(command) => command.run(&config()?)?,
             Self::Upload(command) => command.run(&config()?)?,
-            Self::Show(command) => command.run(config)?,
+
             Self::Trend(command) => command.run()?,
             Self::Lab(command) => command.run()?,
             Self::Completions(command) => command.run()?,

@@ -7,9 +7,15 @@ use census_site::serve::{DEFAULT_RATE, RequestGuard, Server};
 use tokio::{net::TcpListener, runtime::Runtime};
 use url::Url;
 
-use crate::output::print_text;
+use super::trust::TrustOptions;
+use crate::{
+    output::{print_error, print_text},
+    render,
+};
 
 /// Serve a built site, its API, and a read-only MCP server at /mcp
+///
+/// It first checks the signatures and the file hashes of the releases in the site, and exits with 1 if they fail.
 #[derive(clap::Args)]
 pub struct Serve {
     /// The folder that `site` wrote
@@ -26,11 +32,16 @@ pub struct Serve {
     /// Be only the MCP server, over standard input and output
     #[arg(long, conflicts_with_all = ["listen", "public_url", "rate"])]
     stdio: bool,
+    #[command(flatten)]
+    trust: TrustOptions,
 }
 
 impl Serve {
     pub fn run(self) -> Result<()> {
-        let server = Server::open(&self.site)?;
+        let server = Server::open(&self.site, &self.trust.trust()?)?;
+        for signer in server.unconfirmed_signers() {
+            print_error(&render::unconfirmed(signer));
+        }
         let runtime = Runtime::new()?;
         if self.stdio {
             return Ok(runtime.block_on(server.over_stdio())?);

@@ -4,21 +4,25 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use census_release::{
-    Chain,
     explain::{explain, tool_list},
+    identity::DidDocument,
+    verified::UnalteredRelease,
+    verify::Options,
 };
 
+use super::Outcome;
 use crate::{
     config::Config,
     located,
     options::NetworkOptions,
-    output::{self, Format},
+    output::{self, Format, print_error},
     render,
 };
 
 /// Show a release's figures, or why one endpoint got its row
 ///
-/// It reads the newest record and checks nothing; `verify` does that.
+/// It checks the signatures and the file hashes first, and exits with 1 if they fail or the release is withdrawn. Only
+/// `verify` derives the figures again.
 #[derive(clap::Args)]
 pub struct Show {
     /// The release's folder or URL
@@ -31,6 +35,12 @@ pub struct Show {
     /// Evidence that the release withholds: the run folder, or its evidence folder
     #[arg(long, value_name = "DIR")]
     evidence: Option<PathBuf>,
+    /// The publisher's DID document, from a source that you trust
+    #[arg(long, value_name = "FILE")]
+    did: Option<PathBuf>,
+    /// The DID that must have signed
+    #[arg(long, value_name = "DID")]
+    signer: Option<String>,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -38,7 +48,7 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<()> {
+    pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<Outcome> {
         let url = located::url_of(&self.release)?;
         let is_swapped = url.is_some() && self.url.as_ref().is_some_and(|second| Path::new(second).is_dir());
         ensure!(!is_swapped, "give the release first, and then the endpoint");
@@ -47,16 +57,34 @@ impl Show {
         self.show(downloaded.path())
     }
 
-    fn show(&self, folder: &Path) -> Result<()> {
-        let chain = Chain::open(folder)?;
-        let Some(endpoint) = &self.url else {
-            return self.format.print(&chain.newest().record, |_| render::release(&chain));
+    fn show(&self, folder: &Path) -> Result<Outcome> {
+        let options = Options {
+            trusted: self.did.as_deref().map(DidDocument::read).transpose()?,
+            signer: self.signer.clone(),
+            evidence: self.evidence.clone(),
+            ..Options::default()
         };
-        let explanation = explain(&chain, endpoint, self.evidence.as_deref())?;
+        let release = UnalteredRelease::open(folder, options)?;
+        self.print_content(&release)?;
+        // JSON must stay the only thing on stdout.
+        if self.tools || self.format.is_json() {
+            print_error(&render::assurance(&release));
+        } else {
+            output::print_text(&render::assurance(&release))?;
+        }
+        Ok(Outcome::of_check(!release.chain().is_withdrawn()))
+    }
+
+    fn print_content(&self, release: &UnalteredRelease) -> Result<()> {
+        let chain = release.chain();
+        let Some(endpoint) = &self.url else {
+            return self.format.print(&chain.newest().record, |_| render::release(chain));
+        };
+        let explanation = explain(release, endpoint)?;
         if self.tools {
-            let tools = tool_list(&chain, &explanation, self.evidence.as_deref())?;
+            let tools = tool_list(release, &explanation)?;
             return output::write(format!("{tools}\n").as_bytes());
         }
-        self.format.print(&explanation, |explanation| render::standing(&chain) + &render::explanation(explanation))
+        self.format.print(&explanation, |explanation| render::standing(chain) + &render::explanation(explanation))
     }
 }

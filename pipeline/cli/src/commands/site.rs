@@ -6,7 +6,10 @@ use anyhow::Result;
 use census_site::DEFAULT_MAX_PAGES;
 
 use super::series::{Series, announce};
-use crate::{output::Format, render};
+use crate::{
+    output::{Format, print_error},
+    render,
+};
 
 /// Build a static directory of releases, with a JSON API and a feed
 ///
@@ -30,6 +33,12 @@ impl Site {
     pub fn run(self) -> Result<()> {
         let trust = self.series.trust()?;
         let built = census_site::build(&self.series.releases, &trust, self.max_pages, &self.out, &announce)?;
+        for note in &built.missing_predecessors {
+            print_error(&format!("note: {note}"));
+        }
+        for signer in &built.unconfirmed_signers {
+            print_error(&render::unconfirmed(signer));
+        }
         self.format.print(&built.index, |_| render::site(&built, &self.out))
     }
 }

@@ -11,7 +11,7 @@ use census_publish::{DEFAULT_EXPLORERS, Lookups};
 use census_release::{
     identity::DidDocument,
     timestamp::Headers,
-    verify::{Online, Options, Report, verify},
+    verify::{Online, Options, Report, Step, verify},
 };
 use url::Url;
 
@@ -22,13 +22,15 @@ use crate::{
     options::{NetworkOptions, urls_or},
     output::Format,
     render,
+    values::WordParser,
 };
 
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Check a release's signature, files, figures and timestamps, and derive its rows again
 ///
-/// Offline unless --online or a URL is given. VERIFY.md has the steps. Exits with 1 if one fails.
+/// Offline unless --online or a URL is given. VERIFY.md has the steps. Exits with 1 if one fails, or if the
+/// release is withdrawn.
 #[derive(clap::Args)]
 pub struct Verify {
     /// A release's folder or URL, a *.signed.json or a *.ots
@@ -57,6 +59,9 @@ pub struct Verify {
     /// Fail if any step could not be checked
     #[arg(long)]
     strict: bool,
+    /// Fail unless these steps pass, such as identity,replay
+    #[arg(long, value_name = "STEP,...", value_delimiter = ',', value_parser = WordParser(Step::ALL, Step::as_str))]
+    require: Vec<Step>,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -88,7 +93,7 @@ impl Verify {
             headers,
             evidence: self.evidence.clone(),
             allow_missing: self.allow_missing,
-            strict: self.strict,
+            required: if self.strict { Step::ALL.to_vec() } else { self.require.clone() },
             compare_table: Some(compare_table::apart),
             ..Options::default()
         })

@@ -27,7 +27,7 @@ pub use release::{proofs, published, regraded, release, site, standing, uploaded
 pub use stages::{measurements, plan, probe_summary, probe_time};
 pub use table::table;
 pub use trend::trend;
-pub use verification::report;
+pub use verification::{assurance, report, unconfirmed};
 
 /// The cells of a row that names a fact and states it.
 fn fact(name: &str, value: impl Into<String>) -> [String; 2] {

@@ -1,13 +1,33 @@
 //! The result of `verify`: a line for each step of VERIFY.md, the timestamp proofs, and the verdict.
 
-use census_model::correction::Scope;
-use census_release::verify::{Report, Status};
+use census_model::text::one_line;
+use census_release::{
+    verified::UnalteredRelease,
+    verify::{Report, Status},
+};
 
 use super::table;
 
 const UNSIGNED_FILES_SHOWN: usize = 25;
 /// The column at which a step's detail starts.
 const DETAIL_INDENT: usize = 32;
+
+const WITHDRAWN: &str = "WITHDRAWN: its publisher no longer stands by it.";
+
+/// The last line of `show`, which says how far the rest can be trusted.
+pub fn assurance(release: &UnalteredRelease) -> String {
+    let chain = release.chain();
+    let signer = match release.unconfirmed_signer() {
+        Some(signer) => unconfirmed(signer),
+        None => format!("Signed by {}, as expected.", one_line(&chain.newest().record.did, 150)),
+    };
+    if chain.is_withdrawn() { format!("{WITHDRAWN} {signer}\n") } else { format!("{signer}\n") }
+}
+
+pub fn unconfirmed(signer: &str) -> String {
+    let flags = if signer.starts_with("did:key:") { "--signer or --did" } else { "--did" };
+    format!("The signer {} is unconfirmed; pass {flags}.", one_line(signer, 150))
+}
 
 pub fn report(report: &Report) -> String {
     [heading(report), steps(report), proofs(report), unsigned_files(report), verdict(report)].concat()
@@ -21,7 +41,7 @@ fn heading(report: &Report) -> String {
     if subject.lab_data {
         text += ", LAB DATA";
     }
-    if subject.scope == Some(Scope::Withdrawn) {
+    if report.is_withdrawn() {
         text += ", WITHDRAWN by its publisher";
     }
     text + "\n"
@@ -65,15 +85,21 @@ fn unsigned_files(report: &Report) -> String {
 
 fn verdict(report: &Report) -> String {
     let failed = step_names(report, Status::Failed);
-    let verdict = if !failed.is_empty() {
+    let unmet: Vec<_> = report.unmet.iter().map(|step| step.meaning().to_lowercase()).collect();
+    let mut verdict = if !failed.is_empty() {
         format!("FAILED: {}.", failed.join(", "))
-    } else if !report.ok {
-        "FAILED under --strict.".to_owned()
-    } else if step_names(report, Status::Passed).is_empty() {
+    } else if report.is_withdrawn() {
+        WITHDRAWN.to_owned()
+    } else if !unmet.is_empty() {
+        format!("FAILED, since these steps are required: {}.", unmet.join(", "))
+    } else if report.unconfirmed_signer().is_some() || step_names(report, Status::Passed).is_empty() {
         "Nothing failed.".to_owned()
     } else {
         "Verified.".to_owned()
     };
+    if let Some(signer) = report.unconfirmed_signer() {
+        verdict += &format!(" The signer {signer} is unconfirmed.");
+    }
     let unchecked = step_names(report, Status::NotChecked);
     let unchecked = if unchecked.is_empty() { "nothing".to_owned() } else { unchecked.join(", ") };
     format!("{verdict} Not checked: {unchecked}.\n")

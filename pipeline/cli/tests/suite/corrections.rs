@@ -102,7 +102,7 @@ fn a_withdrawal_is_final_and_a_fork_fails() {
     scratch.copy("release", "fork");
     scratch.ok(&format!("correct release {REWORD} {KEY}"));
     scratch.ok(&format!("correct release --scope withdrawn --wrong Bad~vantage. --right Nothing. {KEY}"));
-    scratch.run("verify release").exits(0).stdout_has("WITHDRAWN");
+    scratch.run("verify release").exits(1).stdout_has("WITHDRAWN");
     assert!(card(&scratch).contains("**Withdrawn.** Bad vantage."));
     scratch.run(&format!("correct release {REWORD} {KEY}")).exits(2).stderr_has("final");
 

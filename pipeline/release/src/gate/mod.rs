@@ -20,6 +20,7 @@ use census_model::{
 };
 pub use objection::Objection;
 pub use previous::Previous;
+pub(crate) use previous::read_opt_outs;
 
 use crate::Error;
 

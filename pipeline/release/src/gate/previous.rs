@@ -164,7 +164,7 @@ fn shrinkage(source: &str, rows_before: u64, rows: u64) -> Option<Anomaly> {
 
 /// The record has their hashes. A record that has none may be older than that rule, and then the evidence has them.
 /// Where that is withheld, the rows still show those that matched.
-fn read_opt_outs(chain: &Chain) -> Result<OptOuts, Error> {
+pub(crate) fn read_opt_outs(chain: &Chain) -> Result<OptOuts, Error> {
     let record = &chain.first().record;
     let mut opt_outs = OptOuts::default();
     opt_outs.add_hashes(record.measured.probe.conditions.opt_outs.iter().copied());

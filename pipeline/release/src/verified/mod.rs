@@ -6,6 +6,8 @@
 //! A view opens a [`Series`] (the site, a [`Collection`] of them), says which tool lists it needs in a [`Keep`], and
 //! takes the releases one at a time, oldest first. It shows their [`rows`](VerifiedRelease::rows), and compares only
 //! their [`compared_rows`](VerifiedRelease::compared_rows).
+//!
+//! `show` and `serve` only repeat what a release says, so an [`UnalteredRelease`] is enough for them.
 
 mod comparable;
 mod descriptions;
@@ -13,23 +15,27 @@ pub mod earlier;
 mod series;
 mod signatures;
 mod tool_lists;
+mod trust;
+mod unaltered;
 
 use std::{
     collections::BTreeSet,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
 use census_kinds::Outcome;
 use census_model::{
     figures::Window,
-    files::{self, At as _, RelativePath, all_rows, read_rows},
+    files::{self, At as _, FileError, RelativePath, all_rows, read_rows},
     frame::{Entry, FramedEndpoint},
     layout,
     plan::Excluded,
     reach::SignalReading,
+    record::RecordVersion,
 };
+use census_protocol::OptOuts;
 pub use comparable::{ComparedRow, Gap};
 use comparable::{Methods, Regrade};
 pub use descriptions::Descriptions;
@@ -37,12 +43,14 @@ pub use series::{Collection, Progress, Series, SeriesError};
 use signatures::SignatureRows;
 use tool_lists::ListCollector;
 pub use tool_lists::{ChangedLists, ComparedWith, Keep, Served, ToolBrief, ToolCounts, ToolLists};
+pub use trust::{Signers, Trust};
+pub use unaltered::UnalteredRelease;
 
 use crate::{
     Chain, Error, Link, Record, companion_files,
-    identity::DidDocument,
+    gate::read_opt_outs,
     rows::Outcomes,
-    verify::{self, CompareTable, Options, Report, Status, Step},
+    verify::{self, Options, Report, Status, Step},
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -50,25 +58,6 @@ use crate::{
 pub struct Unverified {
     pub release: PathBuf,
     pub problem: String,
-}
-
-/// What every release of a view is verified with. See [`Options`].
-#[derive(Default)]
-pub struct Trust {
-    pub did: Option<DidDocument>,
-    pub signer: Option<String>,
-    pub compare_table: Option<CompareTable>,
-}
-
-impl Trust {
-    fn options(&self) -> Options<'static> {
-        Options {
-            trusted: self.did.clone(),
-            signer: self.signer.clone(),
-            compare_table: self.compare_table,
-            ..Options::default()
-        }
-    }
 }
 
 /// The records of a release that failed no step of `verify`. Of a withdrawn release, nothing more can be had.
@@ -113,6 +102,11 @@ impl VerifiedRecords {
         self.chain.is_withdrawn()
     }
 
+    /// The domains and endpoints that the publisher's list of opt-outs had when its probe ran.
+    pub fn opt_outs(&self) -> Result<OptOuts, Error> {
+        read_opt_outs(&self.chain)
+    }
+
     /// The steps that `verify` could not check.
     pub fn not_checked(&self) -> &[Step] {
         &self.not_checked
@@ -134,6 +128,18 @@ impl VerifiedRecords {
             .map(|name| ReleaseFile { name: name.clone(), is_pinned: pinned.contains(name), path: name.under(root) })
             .collect()
     }
+}
+
+/// A folder with neither a record nor its signature is bad input, and not a release that fails its checks.
+fn check_is_release(folder: &Path) -> files::Result<()> {
+    let first = RecordVersion::default();
+    if first.record_path().under(folder).exists() || first.signature_path().under(folder).exists() {
+        return Ok(());
+    }
+    Err(FileError::invalid(
+        folder,
+        "it has no record.json; name the folder of a release, as `mcp-census publish` wrote it",
+    ))
 }
 
 fn is_about(report: &Report, chain: &Chain) -> bool {
@@ -172,6 +178,8 @@ pub struct VerifiedRelease {
     regrade: Option<Regrade>,
     /// Those of its series.
     signature_rows: Arc<SignatureRows>,
+    /// It pins a record that no release of its view has.
+    lacks_predecessor: bool,
 }
 
 impl VerifiedRelease {
@@ -186,7 +194,14 @@ impl VerifiedRelease {
         };
         let signed = records.newest().record.rules()?.method;
         let methods = Methods { gathered: records.chain.gathered_under()?.method, signed, of_series: signed };
-        Ok(Self { records, tool_lists, methods, regrade: None, signature_rows: Arc::default() })
+        Ok(Self {
+            records,
+            tool_lists,
+            methods,
+            regrade: None,
+            signature_rows: Arc::default(),
+            lacks_predecessor: false,
+        })
     }
 
     pub fn records(&self) -> &VerifiedRecords {
@@ -200,6 +215,13 @@ impl VerifiedRelease {
     /// The record in force.
     pub fn record(&self) -> &Record {
         &self.records.newest().record
+    }
+
+    /// A sentence for the reader of a view, if the release that came before this one is not among those given.
+    pub fn note_on_predecessor(&self) -> Option<String> {
+        let record = self.record();
+        let pinned = record.previous.filter(|_| self.lacks_predecessor)?;
+        Some(format!("{} pins a predecessor that is missing here: the record with the SHA-256 {pinned}.", record.id))
     }
 
     /// As they are signed: one for each planned endpoint, measured or not, in rank order.

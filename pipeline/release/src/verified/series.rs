@@ -9,8 +9,8 @@ use std::{
 use census_kinds::{AnyKind, Rules};
 use census_model::{Digest, Method, layout, record::ReleaseId};
 
-use super::{Keep, ListCollector, SignatureRows, Trust, Unverified, VerifiedRecords, VerifiedRelease};
-use crate::{Chain, Error, verify::verify};
+use super::{Keep, ListCollector, SignatureRows, Signers, Trust, VerifiedRecords, VerifiedRelease, check_is_release};
+use crate::{Chain, Error, verify::SignedChain};
 
 /// Is told of each release just before it is verified.
 pub type Progress<'a> = &'a dyn Fn(&Path);
@@ -29,6 +29,13 @@ pub enum SeriesError {
     MixedLabData(PathBuf),
     #[error("{} has the id of another release; leave it out", .0.display())]
     DuplicateId(PathBuf),
+    #[error(
+        "these releases have several signers: {}. Name each that you trust with --signer or --did, and leave out the rest",
+        .0.join(", ")
+    )]
+    SeveralSigners(Vec<String>),
+    #[error("these releases are signed by different keys that are each called {0}; pass the real signer's --did")]
+    TwoKeys(String),
 }
 
 /// Why two releases cannot be in one series.
@@ -48,19 +55,25 @@ pub enum Conflict {
 pub struct Series {
     /// By the start of their probes, and never empty.
     chains: Vec<Chain>,
+    company: Company,
+}
+
+/// What all the releases of a view have between them, whatever their kind, and withdrawn or not.
+#[derive(Clone)]
+struct Company {
+    signers: Signers,
+    /// The hash of every record.
+    records: HashSet<Digest>,
 }
 
 impl Series {
     /// The folders may be in any order.
-    pub fn open(folders: &[PathBuf]) -> Result<Self, Error> {
-        let mut chains = Vec::new();
-        for folder in folders {
-            chains.push(Chain::open(folder)?);
-        }
-        Ok(Self::of(chains)?)
+    pub fn open(folders: &[PathBuf], trust: &Trust) -> Result<Self, Error> {
+        let (chains, company) = open_chains(folders, trust)?;
+        Ok(Self::of(chains, company)?)
     }
 
-    fn of(mut chains: Vec<Chain>) -> Result<Self, SeriesError> {
+    fn of(mut chains: Vec<Chain>, company: Company) -> Result<Self, SeriesError> {
         if chains.is_empty() {
             return Err(SeriesError::Empty);
         }
@@ -68,7 +81,7 @@ impl Series {
             check_member(chain, &chains[..index])?;
         }
         chains.sort_by_key(|chain| (chain.window().map(|window| window.started), chain.newest().sha256));
-        Ok(Self { chains })
+        Ok(Self { chains, company })
     }
 
     pub fn kind(&self) -> AnyKind {
@@ -90,7 +103,13 @@ impl Series {
         keep: Keep,
         progress: Progress<'a>,
     ) -> impl Iterator<Item = Result<VerifiedRelease, Error>> + use<'a> {
-        let options = trust.options();
+        let Company { signers, records } = &self.company;
+        let mut members = Vec::new();
+        for chain in &self.chains {
+            let record = &chain.newest().record;
+            let lacks_predecessor = record.previous.is_some_and(|pinned| !records.contains(&pinned));
+            members.push((trust.options(&record.did, *signers), lacks_predecessor));
+        }
         let count = self.chains.len();
         let method = self.method();
         let signature_rows = Arc::new(SignatureRows::of(&self.chains, method));
@@ -99,10 +118,12 @@ impl Series {
             _ => vec![HashSet::new(); count],
         };
         self.chains.into_iter().zip(wanted).enumerate().map(move |(index, (chain, wanted))| {
+            let (options, lacks_predecessor) = &members[index];
             progress(&chain.root);
             let is_newest = index + 1 == count;
             let signed_lists = ListCollector::new(wanted.clone(), keep.briefs && is_newest);
-            let mut release = VerifiedRelease::verify(chain, &options, Some(signed_lists))?;
+            let mut release = VerifiedRelease::verify(chain, options, Some(signed_lists))?;
+            release.lacks_predecessor = *lacks_predecessor;
             release.join_series(method, signature_rows.clone(), ListCollector::new(wanted, false))?;
             Ok(release)
         })
@@ -155,36 +176,38 @@ pub struct Collection {
 impl Collection {
     /// Verifies the withdrawn releases, and sorts the others into series.
     pub fn open(folders: &[PathBuf], trust: &Trust, progress: Progress<'_>) -> Result<Self, Error> {
-        let mut chains = Vec::new();
-        for folder in folders {
-            chains.push(open_chain(folder, trust)?);
-        }
+        let (chains, company) = open_chains(folders, trust)?;
         check_together(&chains)?;
         let mut withdrawn = Vec::new();
         let mut by_kind: BTreeMap<AnyKind, Vec<Chain>> = BTreeMap::new();
         for chain in chains {
             if chain.is_withdrawn() {
                 progress(&chain.root);
-                withdrawn.push(VerifiedRecords::verify(chain, &trust.options(), None)?);
+                let options = trust.options(&chain.newest().record.did, company.signers);
+                withdrawn.push(VerifiedRecords::verify(chain, &options, None)?);
             } else {
                 by_kind.entry(chain.newest().record.kind).or_default().push(chain);
             }
         }
-        let series = by_kind.into_values().map(Series::of).collect::<Result<_, _>>()?;
+        let mut series = Vec::new();
+        for chains in by_kind.into_values() {
+            series.push(Series::of(chains, company.clone())?);
+        }
         Ok(Self { withdrawn, series })
     }
 }
 
-/// A record that cannot be read has most likely been altered, and then the failed step is the better message.
-fn open_chain(folder: &Path, trust: &Trust) -> Result<Chain, Error> {
-    let unreadable = match Chain::open(folder) {
-        Ok(chain) => return Ok(chain),
-        Err(error) => error,
-    };
-    match verify(folder, &trust.options())?.first_problem() {
-        Some(problem) => Err(Unverified { release: folder.to_owned(), problem }.into()),
-        None => Err(unreadable.into()),
+/// Checks the signatures first, so that nothing is decided, or refused, by what an altered record says.
+fn open_chains(folders: &[PathBuf], trust: &Trust) -> Result<(Vec<Chain>, Company), Error> {
+    let mut releases = Vec::new();
+    for folder in folders {
+        check_is_release(folder)?;
+        releases.push(SignedChain::open(folder, &trust.documents)?);
     }
+    let signers = trust.check_signers(&releases)?;
+    let chains: Vec<_> = releases.into_iter().map(|release| release.chain).collect();
+    let records = chains.iter().flat_map(|chain| &chain.links).map(|link| link.sha256).collect();
+    Ok((chains, Company { signers, records }))
 }
 
 fn check_together(chains: &[Chain]) -> Result<(), SeriesError> {

@@ -38,7 +38,7 @@ pub struct ChangedLists {
 
 #[derive(Clone, Copy)]
 pub enum ComparedWith {
-    /// The release before and the release after.
+    /// The nearest release before, and the nearest after, that has a whole list of the server.
     Neighbours,
     AllReleases,
 }
@@ -191,14 +191,18 @@ impl ChangedLists {
 }
 
 fn changed_endpoints(releases: &[Contracts], index: usize, compared_with: ComparedWith) -> HashSet<String> {
-    let compared = match compared_with {
-        ComparedWith::Neighbours => &releases[index.saturating_sub(1)..releases.len().min(index + 2)],
-        ComparedWith::AllReleases => releases,
-    };
     let mut endpoints = HashSet::new();
     for (server, rows) in &releases[index] {
+        let compared: Vec<_> = match compared_with {
+            ComparedWith::Neighbours => {
+                let before = releases[..index].iter().rev().find_map(|release| release.get(server));
+                let after = releases[index + 1..].iter().find_map(|release| release.get(server));
+                before.into_iter().chain(after).collect()
+            }
+            ComparedWith::AllReleases => releases.iter().filter_map(|release| release.get(server)).collect(),
+        };
         for row in rows {
-            let mut others = compared.iter().filter_map(|release| release.get(server)).flatten();
+            let mut others = compared.iter().copied().flatten();
             if others.any(|other| other.sha256 != row.sha256) {
                 endpoints.insert(row.endpoint.clone());
             }
@@ -233,5 +237,16 @@ mod tests {
         assert_eq!(changed_endpoints(&releases, 1, ComparedWith::Neighbours), only_late);
         assert_eq!(changed_endpoints(&releases, 2, ComparedWith::Neighbours), only_late);
         assert_eq!(changed_endpoints(&releases, 0, ComparedWith::AllReleases), only_late);
+    }
+
+    #[test]
+    fn a_release_without_the_list_does_not_hide_a_change() {
+        let releases = [release(&[("down", "a")]), release(&[]), release(&[]), release(&[("down", "b")])];
+        for index in [0, 3] {
+            assert_eq!(
+                changed_endpoints(&releases, index, ComparedWith::Neighbours),
+                HashSet::from(["down".to_owned()])
+            );
+        }
     }
 }

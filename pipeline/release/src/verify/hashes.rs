@@ -71,7 +71,8 @@ pub(super) fn check(root: &Path, signed: &[SignedFile], options: &Options<'_>) -
     let mut missing = 0;
     let mut matched = 0;
     let mut has_rows = true;
-    for (file, result) in listed.iter().zip(map_files(&listed, check_file)) {
+    let skip_unpacking = options.skip_unpacking;
+    for (file, result) in listed.iter().zip(map_files(&listed, |file| check_file(file, skip_unpacking))) {
         let Err(error) = result else {
             matched += 1;
             continue;
@@ -139,7 +140,7 @@ fn lacks_content(file: &ListedFile) -> bool {
     file.name.as_str().ends_with(".gz") && (file.stated.rows.is_none() || file.stated.content_sha256.is_none())
 }
 
-fn check_file(file: &ListedFile) -> files::Result<()> {
+fn check_file(file: &ListedFile, skip_unpacking: bool) -> files::Result<()> {
     let ListedFile { path, stated, is_withheld, .. } = file;
     let altered = |why: &str| Err(FileError::invalid(path, format!("it is altered: {why}")));
     let opened = files::open(path)?;
@@ -160,6 +161,9 @@ fn check_file(file: &ListedFile) -> files::Result<()> {
     let stored = FileEntry::of_stored(path)?;
     if stored.sha256 != stated.sha256 && !may_be_repacked {
         return altered("its hash is not the stated one");
+    }
+    if skip_unpacking && stored.sha256 == stated.sha256 {
+        return Ok(());
     }
     if stated.content_sha256.is_some() {
         let unpacked = Lines::open(path, MAX_EVENT_BYTES)?.measure(stored)?;

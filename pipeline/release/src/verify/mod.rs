@@ -2,7 +2,7 @@
 //!
 //! | step | file | checks that |
 //! |--:|---|---|
-//! | 1 | `signature` | each record is signed by the key that its envelope names |
+//! | 1 | `signature` | each record is signed by the key that its envelope names, and not before its probe ended |
 //! | 2 | `identity` | that key is the publisher's, and is not revoked |
 //! | 3 | `hashes` | every listed file is there and unaltered |
 //! | 4 | `figures` | every figure follows from the rows |
@@ -25,6 +25,8 @@ mod plan;
 mod replay;
 mod report;
 mod signature;
+mod signed_chain;
+mod signing_time;
 mod summaries;
 mod timestamps;
 
@@ -38,6 +40,7 @@ use census_model::{
     files::{self, At as _, FileError},
     layout,
     record::RecordVersion,
+    text::one_line,
 };
 use census_tables::Table;
 use hashes::FileHashes;
@@ -45,11 +48,12 @@ use keys::Keys;
 use methods::Methods;
 pub use report::{Check, ProofReport, Report, Status, Step, StepReport, Subject};
 use signature::SignedFiles;
+pub(crate) use signed_chain::SignedChain;
 
 use crate::{
     Chain, Error,
     evidence::EvidenceFiles,
-    identity::DidDocument,
+    identity::{DidDocument, did_of},
     timestamp::{Header, Headers},
 };
 
@@ -92,8 +96,10 @@ pub struct Options<'a> {
     /// Evidence that was disclosed after the release.
     pub evidence: Option<PathBuf>,
     pub allow_missing: bool,
-    /// A step that is not checked counts as a failure.
-    pub strict: bool,
+    /// The steps that must pass. For these, not checked counts as a failure.
+    pub required: Vec<Step>,
+    /// Step 3 does not unpack a file whose stored bytes are the signed ones. That shows it unaltered, and is far faster.
+    pub skip_unpacking: bool,
     /// Leaves out steps 4 to 6, for a release that is about to be corrected because they may fail.
     pub skip_derivation: bool,
     pub online: Option<&'a dyn Online>,
@@ -123,7 +129,7 @@ pub(crate) fn verify_watched(
         if !is_present(&path.join(layout::RECORD)) && !is_present(&envelope.under(path)) {
             return Err(InputError::NoRecord(path.to_owned()).into());
         }
-        return Ok(verify_signed(path, envelope.as_str(), options, watcher).finish(path, options.strict));
+        return Ok(verify_signed(path, envelope.as_str(), options, watcher).finish(path, &options.required));
     }
     let folder = files::parent(path);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -134,7 +140,7 @@ pub(crate) fn verify_watched(
     } else {
         return Err(InputError::UnknownFile(path.to_owned()).into());
     };
-    Ok(report.finish(folder, options.strict))
+    Ok(report.finish(folder, &options.required))
 }
 
 /// Unlike `exists`, this is true of a broken link, which is then reported and not passed over.
@@ -165,6 +171,7 @@ fn verify_signed(root: &Path, envelope: &str, options: &Options<'_>, watcher: Op
     if !is_signed {
         return report.skip_the_rest(UNSIGNED);
     }
+    report.signer = Some(one_line(did_of(&signed.files[0].envelope.key_id), 150));
     report.add(Step::Timestamps, timestamps.check);
 
     let hashes = timed(Step::Files, || hashes::check(root, &signed.files, options));
@@ -182,6 +189,7 @@ fn verify_signed(root: &Path, envelope: &str, options: &Options<'_>, watcher: Op
         }
     };
     report.subject = Some(Subject::of(&chain));
+    signing_time::check(&signed.files, &chain, &mut report);
     report.add(Step::Corrections, timed(Step::Corrections, || corrections::check(&chain, &keys, &hashes, options)));
 
     let methods = match Methods::of(&chain) {

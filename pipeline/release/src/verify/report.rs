@@ -141,14 +141,21 @@ pub struct ProofReport {
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Report {
-    /// No step failed, and under `strict` none was left out.
+    /// No step failed, each required step passed, and the release is not withdrawn.
     pub ok: bool,
     #[serde(rename = "record")]
     pub subject: Option<Subject>,
+    /// The DID under which the signature verifies. Only step 2 shows that it is the publisher's.
+    pub signer: Option<String>,
     pub steps: Vec<StepReport>,
+    /// The required steps that could not be checked.
+    pub unmet: Vec<Step>,
     pub proofs: Vec<ProofReport>,
     /// Files in the folder that no signature covers.
     pub uncovered: Vec<String>,
+    /// Step 1 failed for nothing but the time of the first record's signature.
+    #[serde(skip)]
+    pub(super) is_only_backdated: bool,
 }
 
 impl Report {
@@ -167,7 +174,7 @@ impl Report {
     }
 
     /// Puts the steps in order, names files by their place in the release, and decides `ok`.
-    pub(super) fn finish(mut self, root: &Path, strict: bool) -> Self {
+    pub(super) fn finish(mut self, root: &Path, required: &[Step]) -> Self {
         let prefix = root.join("").display().to_string();
         for step in &mut self.steps {
             let detail = &mut step.check.detail;
@@ -176,9 +183,20 @@ impl Report {
         }
         self.steps.sort_by_key(|step| step.step);
         let has_failed = self.with(Status::Failed).next().is_some();
-        let is_complete = self.with(Status::NotChecked).next().is_none();
-        self.ok = !has_failed && (is_complete || !strict);
+        let not_checked = self.with(Status::NotChecked).map(|step| step.name);
+        self.unmet = not_checked.filter(|step| required.contains(step)).collect();
+        self.ok = !has_failed && self.unmet.is_empty() && !self.is_withdrawn();
         self
+    }
+
+    pub fn is_withdrawn(&self) -> bool {
+        self.subject.as_ref().is_some_and(|subject| subject.scope == Some(Scope::Withdrawn))
+    }
+
+    /// The signer, if nothing from outside the release vouches for its key.
+    pub fn unconfirmed_signer(&self) -> Option<&str> {
+        let is_unconfirmed = self.with(Status::NotChecked).any(|step| step.name == Step::Identity);
+        self.signer.as_deref().filter(|_| is_unconfirmed)
     }
 
     /// The steps that ended this way.
@@ -190,8 +208,14 @@ impl Report {
         self.with(Status::Failed).next().map(StepReport::first_line)
     }
 
-    /// The same, but for a revoked key: such a release must still take a withdrawal, and that must reach its readers.
+    /// The same, but for a revoked key or a backdated first record: such a release must still take a withdrawal, and
+    /// that must reach its readers.
     pub fn first_damage(&self) -> Option<String> {
-        self.with(Status::Failed).find(|step| step.name != Step::Identity).map(StepReport::first_line)
+        let is_damage = |step: &&StepReport| match step.name {
+            Step::Identity => false,
+            Step::Signature => !self.is_only_backdated,
+            _ => true,
+        };
+        self.with(Status::Failed).find(is_damage).map(StepReport::first_line)
     }
 }

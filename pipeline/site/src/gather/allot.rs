@@ -9,9 +9,7 @@ use crate::{api::Server, content::Directory};
 pub(super) fn pages(directories: &mut [Directory], max_pages: usize) {
     let mut groups: BTreeMap<_, Vec<&mut Server>> = BTreeMap::new();
     for server in directories.iter_mut().flat_map(|directory| &mut directory.servers) {
-        if !server.has_opted_out {
-            groups.entry((server.kind, server.summary.standing.clone())).or_default().push(server);
-        }
+        groups.entry((server.kind, server.summary.standing.clone())).or_default().push(server);
     }
     let sizes: Vec<_> = groups.values().map(Vec::len).collect();
     let mut keys_with_page = HashSet::new();

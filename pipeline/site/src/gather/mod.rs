@@ -1,13 +1,16 @@
 //! From verified releases to all that the API holds.
 //!
 //! Each kind of census becomes one population, as its newest release has it. `population` puts one together from the
-//! servers that `remote` or `rows` describe, and `allot` then decides which servers get a page.
+//! servers that `remote` or `rows` describe, less those that are `opted_out`. Then `allot` decides which servers get
+//! a page.
 
 mod allot;
+mod failures;
 mod figures;
 mod frame;
 mod history;
 mod lives;
+mod opted_out;
 mod placing;
 mod population;
 mod release;
@@ -18,8 +21,9 @@ mod server;
 use std::{cmp::Reverse, path::PathBuf};
 
 use census_kinds::Rules;
-use census_release::verified::{Collection, Progress, Trust};
+use census_release::verified::{Collection, Progress, Trust, VerifiedRelease};
 use census_trend::life;
+use opted_out::OptedOut;
 use population::VerifiedSeries;
 use release::{Extent, ListedRelease};
 
@@ -40,6 +44,13 @@ pub(crate) fn site(
     if collection.series.is_empty() {
         return Err(Error::AllWithdrawn);
     }
+    // An opt-out that one kind shows holds for all, so every release is verified before any population is made.
+    let mut all_series = Vec::new();
+    for series in collection.series {
+        all_series.push(VerifiedSeries::verify(series, trust, progress)?);
+    }
+    let opted_out = OptedOut::of(&all_series, &collection.withdrawn)?;
+
     let mut listed = Vec::new();
     for records in collection.withdrawn {
         listed.push(release::list(records, Extent::Results)?);
@@ -47,10 +58,11 @@ pub(crate) fn site(
     let mut populations = Vec::new();
     let mut directories = Vec::new();
     let mut kinds = Vec::new();
-    for series in collection.series {
-        let _span = tracing::info_span!("population", kind = %series.kind()).entered();
-        let VerifiedSeries { older, newest, view } = VerifiedSeries::verify(series, trust, progress)?;
-        let (mut population, directory) = population::of(&older, &newest, view)?;
+    let mut missing_predecessors = Vec::new();
+    for VerifiedSeries { older, newest, view } in all_series {
+        let _span = tracing::info_span!("population", kind = %newest.record().kind).entered();
+        missing_predecessors.extend(older.iter().chain([&newest]).filter_map(VerifiedRelease::note_on_predecessor));
+        let (mut population, directory) = population::of(&older, &newest, view, &opted_out)?;
         let rules = Rules { kind: population.kind, method: newest.signed_under() };
         kinds.push(KindMethod {
             kind: population.kind,
@@ -79,6 +91,7 @@ pub(crate) fn site(
         records: Vec::new(),
         served_files: Vec::new(),
         directories,
+        missing_predecessors,
         method: Method { schema: ApiSchema::V1, kinds, score_rubric: &score::RUBRIC, life_rubric: &life::RUBRIC },
     };
     for ListedRelease { release, records, served_files } in listed {

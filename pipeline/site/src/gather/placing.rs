@@ -12,6 +12,8 @@ use crate::{
 
 pub(super) enum Placing {
     Measured(Band),
+    /// It failed, but not often enough in a row to be dead. It is scored in the band of the dead.
+    Down,
     /// It needs a login by its listing's word alone. The text says what the listing has.
     Declared(&'static str),
     /// The text says why a failure does not count against it.
@@ -24,6 +26,8 @@ impl Placing {
     const HAS_SECRET: Self = Self::Declared("its listing requires a secret header, which the census never sends");
 
     /// `row` is `None` if the endpoint was not attempted. What was measured goes before what is declared.
+    ///
+    /// One row can show a server to be down, and never dead.
     pub fn of(row: Option<&Endpoint>, requires_secret: bool) -> Self {
         let Some(row) = row else {
             return if requires_secret { Self::HAS_SECRET } else { Self::Unscored(None) };
@@ -44,13 +48,17 @@ impl Placing {
         if row.had_query {
             return Self::Unscored(Some("it was asked without the query that its listing has, and may need"));
         }
-        Self::Measured(Band::Dead)
+        Self::Down
+    }
+
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Self::Down | Self::Measured(Band::Dead))
     }
 
     /// What to add to the row's own reason.
     pub fn remark(&self) -> Option<&'static str> {
         match *self {
-            Self::Measured(_) => None,
+            Self::Measured(_) | Self::Down => None,
             Self::Declared(why) => Some(why),
             Self::Unscored(why) => why,
         }
@@ -60,6 +68,7 @@ impl Placing {
     pub fn band(&self) -> Option<(Band, &'static str)> {
         match *self {
             Self::Measured(band) => Some((band, band.meaning())),
+            Self::Down => Some((Band::Dead, Band::Dead.meaning())),
             Self::Declared(why) => Some((Band::NeedsLogin, why)),
             Self::Unscored(_) => None,
         }
@@ -68,6 +77,7 @@ impl Placing {
     pub fn standing(&self) -> Standing {
         match *self {
             Self::Measured(band) => Standing::new(tone_of(band), band.as_str()),
+            Self::Down => Standing::new(Tone::Bad, "down"),
             Self::Declared(_) => Standing {
                 tone: tone_of(Band::NeedsLogin),
                 word: "needs_login_as_declared".to_owned(),

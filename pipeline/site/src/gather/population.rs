@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use census_kinds::{AnyKind, Outcome, Ranking};
-use census_model::files;
+use census_model::{files, text::counted};
 use census_release::verified::{ChangedLists, Keep, Progress, Series, Trust, VerifiedRelease};
 use census_trend::{
     Trend, TrendBuilder,
@@ -11,10 +11,12 @@ use census_trend::{
 };
 
 use super::{
+    failures::EarlierFailures,
     figures,
     frame::FrameIndex,
     history::{self, Histories},
     lives,
+    opted_out::OptedOut,
     release::cite,
     remote, rows,
     server::DescribedServer,
@@ -23,6 +25,7 @@ use crate::{
     Error,
     api::{Count, Population, Server},
     content::Directory,
+    score::Band,
 };
 
 /// What is made from all releases of a kind, beyond each server's history.
@@ -100,12 +103,16 @@ pub(super) fn of(
     older: &[VerifiedRelease],
     newest: &VerifiedRelease,
     view: View,
+    opted_out: &OptedOut,
 ) -> files::Result<(Population, Directory)> {
     let frame = FrameIndex::of(newest)?;
     let outcomes: Vec<Outcome> = newest.rows()?.collect::<files::Result<_>>()?;
     let mut histories = Histories::of(older, newest)?;
-    let (described, movers) = match &view {
-        View::Trend(trend) => remote::servers(newest, &frame, &outcomes, trend),
+    let (mut described, movers) = match &view {
+        View::Trend(trend) => {
+            let failures = EarlierFailures::of(older, newest)?;
+            remote::servers(newest, &frame, &outcomes, trend, &failures, opted_out)
+        }
         View::Lives(lives) => {
             let mut servers = rows::servers(newest.records(), &frame, &outcomes);
             lives::add(lives, &histories, &outcomes, &mut servers);
@@ -113,6 +120,8 @@ pub(super) fn of(
         }
         View::None => (rows::servers(newest.records(), &frame, &outcomes), Vec::new()),
     };
+    let is_left_out = |endpoint: &str| opted_out.covers_server(endpoint, &frame);
+    let left_out = described.extract_if(.., |server| is_left_out(&server.endpoint)).count() as u64;
     // A package has its history from its verdict, which follows it across versions.
     let has_own_history = matches!(view, View::Lives(_));
     let mut servers = Vec::with_capacity(described.len());
@@ -126,21 +135,28 @@ pub(super) fn of(
     // The sort is stable, so the order of the plan breaks ties.
     servers.sort_by_cached_key(|server| {
         let summary = &server.summary;
-        (summary.standing.tone, summary.standing.word.clone(), Reverse(summary.score))
+        let is_dead = summary.standing.word == Band::Dead.as_str();
+        (summary.standing.tone, is_dead, summary.standing.word.clone(), Reverse(summary.score))
     });
 
     let changes = history::changes(older.last(), newest, &servers, movers);
-    let population = summarize(older, newest, &servers, &view);
+    let population = summarize(older, newest, &servers, &view, left_out);
     let mut directory = Directory { servers, changes, trend: None, lives: None };
     match view {
-        View::Trend(trend) => directory.trend = Some(trend),
-        View::Lives(lives) => directory.lives = Some(lives),
+        View::Trend(trend) => directory.trend.insert(trend).leave_out(is_left_out),
+        View::Lives(lives) => directory.lives.insert(lives).leave_out(is_left_out),
         View::None => {}
     }
     Ok((population, directory))
 }
 
-fn summarize(older: &[VerifiedRelease], newest: &VerifiedRelease, servers: &[Server], view: &View) -> Population {
+fn summarize(
+    older: &[VerifiedRelease],
+    newest: &VerifiedRelease,
+    servers: &[Server],
+    view: &View,
+    opted_out: u64,
+) -> Population {
     let record = newest.record();
     let probe = &record.measured.probe;
     let mut population = Population {
@@ -157,10 +173,15 @@ fn summarize(older: &[VerifiedRelease], newest: &VerifiedRelease, servers: &[Ser
         servers: servers.len() as u64,
         // Pages are allotted once every kind is known.
         pages: 0,
+        opted_out,
         charts: figures::charts(record),
         trends: Vec::new(),
         notes: Vec::new(),
     };
+    if opted_out > 0 {
+        let servers = counted(opted_out, "server");
+        population.caveats.push(format!("The directory leaves out {servers} that opted out. Signed figures do not."));
+    }
     match view {
         View::Trend(trend) => {
             population.trends = figures::trend_charts(trend);
@@ -171,7 +192,10 @@ fn summarize(older: &[VerifiedRelease], newest: &VerifiedRelease, servers: &[Ser
             population.notes.push(lives::note(lives));
         }
         View::None => {
-            population.notes = older.iter().chain([newest]).filter_map(VerifiedRelease::note_on_method).collect();
+            for release in older.iter().chain([newest]) {
+                population.notes.extend(release.note_on_method());
+                population.notes.extend(release.note_on_predecessor());
+            }
         }
     }
     population

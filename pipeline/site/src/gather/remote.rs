@@ -20,7 +20,9 @@ use census_release::verified::VerifiedRelease;
 use census_trend::Trend;
 
 use super::{
+    failures::EarlierFailures,
     frame::{FrameIndex, Undrawn},
+    opted_out::OptedOut,
     placing::Placing,
     release::cite,
     server::DescribedServer,
@@ -40,12 +42,22 @@ pub(super) fn servers(
     frame: &FrameIndex,
     outcomes: &[Outcome],
     trend: &Trend,
+    failures: &EarlierFailures,
+    opted_out: &OptedOut,
 ) -> (Vec<DescribedServer>, Vec<Mover>) {
     let records = release.records();
     let method = release.signed_under();
     let census_time = records.window().map_or(Timestamp::EPOCH, |window| window.started);
-    let mut scorer =
-        Scorer { frame, cite: cite(records), method, census_time, servers: Vec::new(), starred: Vec::new() };
+    let mut scorer = Scorer {
+        frame,
+        failures,
+        opted_out,
+        cite: cite(records),
+        method,
+        census_time,
+        servers: Vec::new(),
+        starred: Vec::new(),
+    };
     for outcome in outcomes {
         if Cohort::is_current(outcome.cohort()) {
             scorer.add_planned(outcome);
@@ -69,6 +81,8 @@ pub(super) fn servers(
 
 struct Scorer<'a> {
     frame: &'a FrameIndex,
+    failures: &'a EarlierFailures,
+    opted_out: &'a OptedOut,
     cite: Cite,
     /// That of the rows. Another may lack a rule that they name, or word it otherwise.
     method: &'static Method,
@@ -114,9 +128,12 @@ impl<'a> Scorer<'a> {
             describe_row(row, self.method, &mut draft.server);
             draft.observed = observations(row);
         }
-        // An operator who has opted out gets no verdict, not even from the listing.
-        let requires_secret = !draft.server.has_opted_out && requires_secret(&draft.entries, outcome.endpoint());
-        self.score(draft, &Placing::of(row, requires_secret));
+        let requires_secret = requires_secret(&draft.entries, outcome.endpoint());
+        let mut placing = Placing::of(row, requires_secret);
+        if placing.is_failure() && self.failures.is_one_from_dead(outcome.endpoint(), requires_secret) {
+            placing = Placing::Measured(Band::Dead);
+        }
+        self.score(draft, &placing);
     }
 
     fn add_templated(&mut self, endpoint: &str) {
@@ -153,6 +170,7 @@ impl<'a> Scorer<'a> {
             server.summary.score = Some(score);
             if let Some(&stars) = observed.get(&Measure::Stars)
                 && entries.first().is_some_and(|entry| self.frame.is_in_registry(entry))
+                && !self.opted_out.covers_server(&endpoint, self.frame)
             {
                 self.starred.push(Starred { index: self.servers.len(), ranked: Ranked { stars: stars as i64, score } });
             }
@@ -169,8 +187,8 @@ impl<'a> Scorer<'a> {
         let mut falling = Vec::new();
         for (starred, gap) in by_gap {
             let summary = &self.servers[starred.index].server.summary;
-            let is_dead = summary.standing.tone == Tone::Bad;
-            if gap >= RUBRIC.mover_gap && !is_dead && rising.len() < MOVERS_EACH_WAY {
+            let has_failed = summary.standing.tone == Tone::Bad;
+            if gap >= RUBRIC.mover_gap && !has_failed && rising.len() < MOVERS_EACH_WAY {
                 rising.push(Mover { server: summary.clone(), gap });
             } else if gap <= -RUBRIC.mover_gap && falling.len() < MOVERS_EACH_WAY {
                 falling.push(Mover { server: summary.clone(), gap });

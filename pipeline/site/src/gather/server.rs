@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 
 use census_contract::diff::Change;
 use census_kinds::{AnyKind, Outcome, Tone};
-use census_model::{Digest, frame::Entry, record::ReleaseId, row::Skip, text::one_line};
+use census_model::{Digest, frame::Entry, record::ReleaseId, text::one_line};
 
 use crate::{
     api::{Cite, Drift, Fact, Server, Standing, Summary},
@@ -66,7 +66,6 @@ impl Server {
             history: Vec::new(),
             drift: Vec::new(),
             conformance: None,
-            has_opted_out: false,
         }
     }
 
@@ -94,7 +93,7 @@ impl Server {
     /// Takes the state of its row, and the reason for that in words.
     pub(super) fn set_outcome(&mut self, outcome: &Outcome) {
         self.summary.state = outcome.state().map(|state| state.to_string());
-        self.has_opted_out = outcome.skip() == Some(Skip::OptedOut);
+
         self.why = outcome_in_words(outcome);
     }
 

@@ -141,7 +141,7 @@ pub(super) fn dead(site: &Site) -> Vec<Page> {
         let body = html! {
             h1 { "The dead" }
             p.lead {
-                "A remote server is dead if it gave no handshake, and a package after three failed cycles in a row. "
+                "A remote server or a package is dead after it has failed in three releases in a row. "
                 "What could not be measured is never here. Each page says how to dispute it."
             }
             @if dead.is_empty() { p { "None is dead." } }

@@ -68,6 +68,10 @@ fn scores(rubric: &score::Rubric) -> Markup {
             @for state in &rubric.unscored_states { li { (state.meaning()) } }
             @for status in &rubric.unscored_statuses { li { "HTTP " (status) } }
         }
+        p {
+            "A server that gave no handshake is " em { "down" } ", and " em { "dead" } " only after " (rubric.dead_after)
+            " such releases in a row. Both are scored in the last band."
+        }
         @for band in &rubric.bands {
             @let title = format!("{}: {} to {}", in_plain_words(band.band.as_str()), band.floor, band.cap);
             h4 { (title) }
@@ -87,7 +91,7 @@ fn scores(rubric: &score::Rubric) -> Markup {
         p {
             "Among a registry's servers that have stars, one whose ranks by stars and by score differ by "
             (rubric.mover_gap)
-            " or more, however ties are ordered, is a mover. A dead one is never rising. The bands and points are \
+            " or more, however ties are ordered, is a mover. One that is down or dead is never rising. The bands and points are \
              those that WorkingMCP published."
         }
     }

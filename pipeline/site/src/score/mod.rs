@@ -50,6 +50,8 @@ pub type Observations = BTreeMap<Measure, u64>;
 pub struct Rubric {
     pub version: String,
     pub mover_gap: i64,
+    /// A server in the band `dead` stands as down until it has failed in this many releases in a row.
+    pub dead_after: usize,
     pub unscored_reasons: Vec<Reason>,
     pub unscored_states: Vec<State>,
     pub unscored_statuses: Vec<u16>,

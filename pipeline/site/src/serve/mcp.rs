@@ -29,7 +29,7 @@ struct Query {
 
 #[derive(Deserialize, JsonSchema)]
 struct ByState {
-    /// A standing such as alive, needs_login, not_executed, ailing, dead or unscored, or a row's state such as TIMEOUT.
+    /// A standing such as alive, needs_login, not_executed, down, ailing, dead or unscored, or a row's state such as TIMEOUT.
     state: String,
     /// Which census. By default the first that the directory has.
     kind: Option<AnyKind>,

@@ -5,12 +5,13 @@
 mod mcp;
 mod queries;
 mod rate_limit;
+mod releases;
 mod request_guard;
 
 use std::{io, net::SocketAddr, path::Path, sync::Arc};
 
 use axum::{Router, middleware::from_fn_with_state};
-use census_model::files;
+use census_release::verified::Trust;
 use mcp::Tools;
 use queries::BuiltSite;
 pub use request_guard::{DEFAULT_RATE, RequestGuard};
@@ -24,14 +25,21 @@ use rmcp::{
 use tokio::net::TcpListener;
 use tower_http::services::ServeDir;
 
+use crate::Error;
+
 const MAX_REQUEST_BYTES: usize = 64 << 10;
 
 pub struct Server(Arc<BuiltSite>);
 
 impl Server {
-    /// Reads the lists once. After building the site anew, start the server anew.
-    pub fn open(site: &Path) -> files::Result<Self> {
-        Ok(Self(Arc::new(BuiltSite::read(site)?)))
+    /// Checks the site's releases and reads its lists, once. After building the site anew, start the server anew.
+    pub fn open(site: &Path, trust: &Trust) -> Result<Self, Error> {
+        Ok(Self(Arc::new(BuiltSite::read(site, trust)?)))
+    }
+
+    /// Those for whose keys nothing outside the site vouches.
+    pub fn unconfirmed_signers(&self) -> impl Iterator<Item = &String> {
+        self.0.unconfirmed_signers.iter()
     }
 
     /// Keeps no session, in either era. It ends only when it is dropped.

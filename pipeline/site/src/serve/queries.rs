@@ -2,15 +2,21 @@
 //!
 //! Every answer cites its signed record, and keeps other people's text apart under `untrusted`, since a model reads it.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use census_kinds::AnyKind;
 use census_model::files::{self, FileError};
+use census_release::verified::Trust;
 use census_trend::life::Life;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
+use super::releases;
 use crate::{
+    Error,
     api::{self, Changes, Index, List, Population, Summary},
     score::Band,
 };
@@ -69,6 +75,7 @@ impl Paging {
 /// The lists stay in memory. All about one server is read from its shard when it is asked for.
 pub(super) struct BuiltSite {
     pub root: PathBuf,
+    pub unconfirmed_signers: BTreeSet<String>,
     lab_data: bool,
     censuses: Vec<Census>,
     method: Value,
@@ -82,12 +89,13 @@ struct Census {
 }
 
 impl BuiltSite {
-    pub fn read(root: &Path) -> files::Result<Self> {
+    pub fn read(root: &Path, trust: &Trust) -> Result<Self, Error> {
         if !root.join(api::INDEX).exists() {
             let why = "it is no site; build one with `mcp-census site RELEASE... --out DIR`";
-            return Err(FileError::invalid(root, why));
+            return Err(FileError::invalid(root, why).into());
         }
         let index: Index = read_api(root, api::INDEX)?;
+        let unconfirmed_signers = releases::check(root, &index, trust)?;
         let mut censuses = Vec::new();
         for population in index.populations {
             let list = read_api(root, &api::list_path(population.kind))?;
@@ -95,7 +103,7 @@ impl BuiltSite {
             censuses.push(Census { population, list, changes });
         }
         let method = read_api(root, api::METHOD)?;
-        Ok(Self { root: root.to_owned(), lab_data: index.lab_data, censuses, method })
+        Ok(Self { root: root.to_owned(), unconfirmed_signers, lab_data: index.lab_data, censuses, method })
     }
 
     pub fn is_lab_data(&self) -> bool {
@@ -203,7 +211,7 @@ fn standings_and_states(kind: AnyKind) -> Vec<&'static str> {
     let mut words = Vec::new();
     words.extend(Band::ALL.iter().map(|band| band.as_str()));
     words.extend(Life::ALL.iter().map(|life| life.as_str()));
-    words.extend(["needs_login_as_declared", "unscored", "not_attempted"]);
+    words.extend(["down", "needs_login_as_declared", "unscored", "not_attempted"]);
     words.extend(kind.states().into_iter().map(|state| state.word));
     words
 }

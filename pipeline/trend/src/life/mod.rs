@@ -22,7 +22,7 @@ use history::{History, Slot, judge, take_lists};
 pub use report::{Cited, LeftOutRun, LifeSchema, Lives, Run, Verdict};
 pub use rubric::{Axes, Axis, Life, RUBRIC, Rubric};
 
-use crate::{Error, open_series};
+use crate::{Error, notes::on_identity, open_series};
 
 /// A score that rests mostly on axes that every package shares would only look like information.
 const MAX_CONSTANT_WEIGHT: u32 = 50;
@@ -31,7 +31,7 @@ const MAX_CONSTANT_WEIGHT: u32 = 50;
 pub fn lives(folders: &[PathBuf], trust: &Trust, progress: Progress<'_>) -> Result<Lives, Error> {
     let keep = Keep { changed: Some(LivesBuilder::LISTS), ..Keep::default() };
     let mut builder = LivesBuilder::default();
-    for release in open_series(folders, AnyKind::of(&Packages))?.verify(trust, keep, progress) {
+    for release in open_series(folders, AnyKind::of(&Packages), trust)?.verify(trust, keep, progress) {
         builder.add(&release?)?;
     }
     Ok(builder.finish())
@@ -69,6 +69,7 @@ impl LivesBuilder {
         }
         self.lab_data = record.lab_data;
         self.notes.extend(release.note_on_method());
+        self.notes.extend(release.note_on_predecessor());
         self.releases.push(Cited {
             id: record.id.clone(),
             record_sha256: release.records().newest().sha256,
@@ -135,6 +136,7 @@ impl LivesBuilder {
 
     pub fn finish(mut self) -> Lives {
         self.leave_out_other_methods();
+        self.notes.extend(on_identity(self.releases.iter().map(|release| &release.not_checked)));
         let lists = take_lists(&mut self.histories);
         let mut packages = Vec::new();
         for (package, history) in self.histories {

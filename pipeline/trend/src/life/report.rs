@@ -19,7 +19,7 @@ pub struct Lives {
     pub schema: LifeSchema,
     pub rubric: &'static Rubric,
     pub lab_data: bool,
-    /// What a change of method did to the comparison, in sentences.
+    /// What limits the comparison, in sentences.
     pub notes: Vec<String>,
     /// Oldest first. Each is one cycle.
     pub releases: Vec<Cited>,

@@ -60,7 +60,7 @@ fn change_rows(period: &Period) -> Vec<ChangeRow> {
 
 fn change_row(period: &Period, changed: &Changed, change: Option<&Change>) -> ChangeRow {
     ChangeRow {
-        since: period.from.to_string(),
+        since: changed.since.to_string(),
         release: period.to.to_string(),
         endpoint: changed.endpoint.clone(),
         operator: changed.operator.clone(),

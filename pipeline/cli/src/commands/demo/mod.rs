@@ -51,7 +51,7 @@ impl Demo {
         let release = censuses.last_round(releases.last().map(PathBuf::as_path))?;
         releases.push(release.clone());
 
-        let trust = Trust { did: Some(signer.document.clone()), ..Trust::default() };
+        let trust = Trust { documents: vec![signer.document.clone()], ..Trust::default() };
         let trend = census_trend::trend(&releases, &trust, &|_| ())?;
         census_trend::write(&trend, &dir.join("trend"))?;
         print_text("\nThe releases carry their real times, so they are seconds apart.")?;

@@ -39,6 +39,9 @@ fn counts_line(title: &str, counts: impl IntoIterator<Item = (impl Display, u64)
 
 fn drift(drift: &Drift) -> String {
     let mut text = format!("Drift of the {} cohort: {} compared\n", drift.cohort, counted(drift.compared, "URL"));
+    if drift.compared_with_older > 0 {
+        text += &format!("  {} of them with a list from an older release\n", thousands(drift.compared_with_older));
+    }
     text += &counts_line("  left out", drift.left_out.iter().map(|(reason, count)| (reason, *count)));
     if drift.compared == 0 {
         return text;

@@ -17,7 +17,7 @@ fn every_frozen_release_replays() {
         let scratch = &frozen.scratch;
         if frozen.is_withdrawn() {
             // A withdrawal claims no figures, so replay needs the release as it stood before.
-            assert_eq!(steps(&scratch.ok(VERIFY)), "ppp---p-");
+            assert_eq!(steps(&scratch.run(VERIFY).exits(1)), "ppp---p-");
             let version = frozen.newest_record()["record_version"].as_str().unwrap().to_owned();
             for ending in ["json", "signed.json"] {
                 std::fs::remove_file(scratch.path(&format!("release/record.v{version}.{ending}"))).unwrap();
@@ -48,7 +48,10 @@ fn show_gives_each_frozen_release_and_explains_a_row_of_it() {
     for folder in folders_with("release") {
         let frozen = Frozen::open(&folder);
         let scratch = &frozen.scratch;
-        scratch.run("show release").exits(0).stdout_has(frozen.newest_record()["id"].as_str().unwrap());
+        scratch
+            .run("show release")
+            .exits(frozen.is_withdrawn().into())
+            .stdout_has(frozen.newest_record()["id"].as_str().unwrap());
         if frozen.is_withdrawn() {
             continue;
         }
@@ -94,12 +97,13 @@ fn assert_views_read(folders: impl IntoIterator<Item = PathBuf>) {
         all.push(id);
     }
 
-    scratch.ok(&format!("site --out site {}", all.join(" ")));
+    let signers: String = all.iter().map(|id| format!(" --did {id}/did.json")).collect();
+    scratch.ok(&format!("site --out site {}{signers}", all.join(" ")));
     for id in &all {
         assert!(!scratch.holding("site/api", id).is_empty(), "the site's API does not name {id}");
     }
     for (view, ids) in [("trend", remote), ("life", packages)] {
-        let report = scratch.ok(&format!("{view} --json {}", ids.join(" "))).json();
+        let report = scratch.ok(&format!("{view} --json {}{signers}", ids.join(" "))).json();
         assert_eq!(report["releases"].as_array().unwrap().len(), ids.len(), "{view}");
     }
 }
