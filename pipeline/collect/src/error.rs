@@ -31,6 +31,11 @@ pub enum Error {
     /// The fault is on our side, such as a lost uplink or a full disk.
     #[error("stopped, because {0}. No server was blamed for it; mend that, and the same command will go on from here")]
     OurFault(String),
+    #[error(
+        "the sealed probe is damaged ({0}), and the journal does not hold all that it had. Restore either from a \
+         copy, or move probe/ out of the run folder to go on from what the journal has"
+    )]
+    SealAndJournalDamaged(FileError),
     #[error("interrupted. What had finished is kept, and the same command will go on from here")]
     Interrupted,
 }

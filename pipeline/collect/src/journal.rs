@@ -125,16 +125,11 @@ impl Journal {
 /// Gives `each` the events of a journal that another process may be writing, up to the first that is not whole.
 /// It changes nothing, and passes over events of another shape.
 pub(crate) fn peek<E: DeserializeOwned>(path: &Path, mut each: impl FnMut(E)) -> Result<()> {
-    let mut reader = BufReader::with_capacity(1 << 16, files::open(path)?);
-    let mut line = Vec::new();
-    while !reader.fill_buf().at(path)?.is_empty()
-        && GzDecoder::new(&mut reader).take(MAX_EVENT_BYTES).read_to_end(&mut line).is_ok()
-    {
-        if let Ok(event) = serde_json::from_slice(&line) {
+    files::read_members(path, |line| {
+        if let Ok(event) = serde_json::from_slice(line) {
             each(event);
         }
-        line.clear();
-    }
+    })?;
     Ok(())
 }
 
@@ -145,11 +140,16 @@ pub(crate) struct Member {
 }
 
 pub(crate) fn pack(event: &impl Serialize) -> io::Result<Member> {
+    pack_line(serde_json::to_vec(event)?)
+}
+
+/// `line` has no line end.
+pub(crate) fn pack_line(mut line: Vec<u8>) -> io::Result<Member> {
     thread_local! {
         // Setting a compressor up costs more than packing a typical event.
         static PACKER: RefCell<Compress> = RefCell::new(Compress::new(Compression::new(3), false));
     }
-    let mut line = serde_json::to_vec(event)?;
+
     line.push(b'\n');
     let mut member = HEADER.to_vec();
     PACKER.with_borrow_mut(|packer| {

@@ -114,7 +114,7 @@ pub fn did_web_url(did: &str) -> Option<Url> {
 }
 
 /// A URL cut at its delimiters without being parsed, since templates and relative URLs do not parse.
-pub(crate) struct UrlParts<'a> {
+pub struct UrlParts<'a> {
     /// With its `://`; empty for a relative URL.
     pub scheme: &'a str,
     pub userinfo: Option<&'a str>,

@@ -4,7 +4,6 @@
 
 use std::{
     fs,
-    os::unix::fs::PermissionsExt as _,
     path::{Path, PathBuf},
 };
 
@@ -13,16 +12,16 @@ use census_model::{
     Digest, TOOL_VERSION, Timestamp,
     estimate::Estimates,
     figures::Measurements,
-    files::{self, At, FileEntry, FileError, Manifest, RelativePath},
+    files::{self, At, FileEntry, FileError, Manifest, RelativePath, Sibling},
     layout,
     record::{OwnEntries, RecordVersion, ReleaseId, Wording},
-    run::Run,
+    run::{Run, SealedEvidence},
 };
 use census_tables::Table;
 
 use crate::{
     Chain, Error, Link, Record, RecordSchema, documents, envelope,
-    gate::{Gate, Previous},
+    gate::{Gate, Objection, Previous},
     identity::Signer,
     own_entries::OwnTally,
     rows::Outcomes,
@@ -99,13 +98,7 @@ pub fn check_vacant(out: &Path) -> Result<(), Error> {
 pub fn publish(run: &Run, out: &Path, publication: &Publication<'_>) -> Result<Chain, Error> {
     let _span = tracing::info_span!("publish").entered();
     check_vacant(out)?;
-    let parent = files::make_parent(out)?;
-    // A temporary folder is private by default. This one becomes the release, so the umask decides.
-    let draft = tempfile::Builder::new()
-        .prefix(".publishing-")
-        .permissions(fs::Permissions::from_mode(0o777))
-        .tempdir_in(parent)
-        .at(parent)?;
+    let draft = Sibling::of(out)?;
     let mut record = fill_draft(run, draft.path(), publication)?;
     record.put_in_order().map_err(|why| FileError::invalid(&run.path(layout::PROBE_SUMMARY), why))?;
     let link = Link::of(record);
@@ -141,6 +134,10 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
     let frame = run.frame()?.summary;
     if let Some(shard) = probe.shard {
         return Err(PublishError::OneShard { run: run.root().to_owned(), shard: shard.to_string() }.into());
+    }
+    let journal = SealedEvidence::open(run.root(), &probe)?.compare(&run.path(layout::PROBE_JOURNAL))?;
+    if journal.only_journaled > 0 {
+        return Err(Objection::JournalAhead.into());
     }
     let Some(window) = probe.measured.probe.window else {
         return Err(nothing_attempted(&probe.measured).into());

@@ -181,8 +181,6 @@ fn is_installed(trial: &Trial) -> bool {
     trial.install.as_ref().is_some_and(|install| install.installed.is_some())
 }
 
-
-
 /// Keeps the latest report of the launch in `trial`, and gives the cap that ended it, if one did.
 async fn follow_launch(output: &mut BufReader<ChildStdout>, trial: &mut Trial) -> Option<Cap> {
     loop {

@@ -1,4 +1,4 @@
-//! Writes a site into a hidden folder, and then moves its files into place.
+//! Writes a site into a hidden folder, and then puts all its files in place at once.
 //!
 //! The output folder may also hold a static host's own files. So each build lists what it wrote, and the next one
 //! removes only what is on that list.
@@ -11,19 +11,17 @@ use std::{
 };
 
 use census_model::{
-    files::{self, At as _, FileError, RelativePath},
+    files::{self, At as _, Draft, FileError, RelativePath, Swap},
     run,
 };
 use census_release::verified::ReleaseFile;
 use serde::Serialize;
-use tempfile::TempDir;
 
 use crate::Error;
 
 /// The list of the site's files. Its first line is the tag, and each other line a path.
 const FILE_LIST: &str = "api/v1/files.txt";
 const FILE_LIST_TAG: &str = "mcp-census.site-files/1";
-const DRAFT_PREFIX: &str = ".building-site-";
 
 /// Fails unless the folder is new, holds a site, or has only what a static host puts there.
 pub(crate) fn check(out: &Path, releases: &[PathBuf]) -> Result<(), Error> {
@@ -36,11 +34,17 @@ pub(crate) fn check(out: &Path, releases: &[PathBuf]) -> Result<(), Error> {
     Ok(())
 }
 
-/// A `CNAME` and hidden files, such as `.git`, do not count.
-fn has_other_files(out: &Path) -> bool {
-    let Ok(entries) = out.read_dir() else { return false };
-    let mut names = entries.flatten().map(|entry| entry.file_name());
-    names.any(|name| name != "CNAME" && !name.as_encoded_bytes().starts_with(b"."))
+/// A `CNAME`, empty folders and hidden files, such as `.git`, do not count.
+fn has_other_files(folder: &Path) -> bool {
+    let Ok(entries) = folder.read_dir() else { return false };
+    entries.flatten().any(|entry| {
+        let name = entry.file_name();
+        if name == "CNAME" || name.as_encoded_bytes().starts_with(b".") {
+            return false;
+        }
+        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        !is_folder || has_other_files(&entry.path())
+    })
 }
 
 fn is_inside(path: &Path, folder: &Path) -> bool {
@@ -69,7 +73,7 @@ fn write_file_list<'a>(out: &Path, names: impl IntoIterator<Item = &'a String>) 
 
 pub(crate) struct Output {
     out: PathBuf,
-    draft: TempDir,
+    draft: Draft,
     written: Mutex<BTreeSet<String>>,
     _lock: fs::File,
 }
@@ -78,13 +82,7 @@ impl Output {
     pub fn begin(out: &Path) -> files::Result<Self> {
         fs::create_dir_all(out).at(out)?;
         let lock = run::lock(out).map_err(|why| FileError::invalid(out, why))?;
-        // With the lock held, any draft is that of a build that was killed.
-        for entry in out.read_dir().at(out)?.flatten() {
-            if entry.file_name().as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes()) {
-                fs::remove_dir_all(entry.path()).at(&entry.path())?;
-            }
-        }
-        let draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(out).at(out)?;
+        let draft = Draft::begin(out, "site")?;
         Ok(Self { out: out.to_owned(), draft, written: Mutex::default(), _lock: lock })
     }
 
@@ -107,26 +105,33 @@ impl Output {
 
     pub fn copy(&self, name: &str, file: &ReleaseFile) -> files::Result<()> {
         let mut copy = fs::File::create(self.register(name)?).at(&self.out.join(name))?;
-        file.copy_to(&mut copy)
+        match file.copy_to(&mut copy) {
+            // It is the site's disk, and not the release's.
+            Err(error) if error.is_disk_full() => Err(FileError { path: self.out.join(name), ..error }),
+            copied => copied,
+        }
     }
 
     /// Gives the number of files, the list of them included.
     pub fn finish(self) -> files::Result<usize> {
         let written = self.written.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let earlier = read_file_list(&self.out).unwrap_or_default();
-        // If this is cut short, the next build still knows every file to be its own.
-        write_file_list(&self.out, earlier.union(&written))?;
-        for name in &written {
-            let path = self.out.join(name);
-            files::make_parent(&path)?;
-            fs::rename(self.draft.path().join(name), &path).at(&path)?;
-        }
-        for name in earlier.difference(&written) {
-            remove_with_empty_folders(&self.out.join(name))?;
-        }
-        write_file_list(&self.out, &written)?;
+        self.draft.commit(|swap| replace_site(swap, &written))?;
         Ok(written.len() + 1)
     }
+}
+
+fn replace_site(swap: &Swap, written: &BTreeSet<String>) -> files::Result<()> {
+    let out = &swap.folder;
+    let earlier = read_file_list(out).unwrap_or_default();
+    // If this is cut short, the next build still knows every file to be its own.
+    write_file_list(out, earlier.union(written))?;
+    for name in written {
+        swap.move_in(name)?;
+    }
+    for name in earlier.difference(written) {
+        remove_with_empty_folders(&out.join(name))?;
+    }
+    write_file_list(out, written)
 }
 
 fn remove_with_empty_folders(file: &Path) -> files::Result<()> {

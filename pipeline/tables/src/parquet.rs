@@ -29,11 +29,15 @@ impl Encoder<'_, '_> {
         path: &Path,
         fill: impl FnOnce(&mut Encoder<'_, '_>) -> files::Result<()>,
     ) -> files::Result<FileEntry> {
-        let mut hashed = Hashed::new(out);
+        let mut watched = Watched { out, failure: None };
+        let mut hashed = Hashed::new(&mut watched as &mut dyn Write);
         let mut encoder = Encoder { path, unopened: Some(&mut hashed), writer: None };
-        fill(&mut encoder)?;
-        encoder.end()?;
+        let encoded = fill(&mut encoder).and_then(|()| encoder.end());
         let (_, entry) = hashed.finish();
+        if let Some(cause) = watched.failure {
+            return Err(FileError { path: path.to_owned(), cause });
+        }
+        encoded?;
         Ok(entry)
     }
 
@@ -52,6 +56,32 @@ impl Encoder<'_, '_> {
         // Polars' own footer embeds an Arrow schema with string views, which pandas cannot read.
         file.end(Some(Vec::new())).map_err(blame(self.path))?;
         Ok(())
+    }
+}
+
+/// Keeps the error of a write. Polars passes on only text, in which a full disk reads as a malformed file.
+struct Watched<'a> {
+    out: &'a mut dyn Write,
+    failure: Option<io::Error>,
+}
+
+impl Watched<'_> {
+    fn keep(&mut self, error: io::Error) -> io::Error {
+        let kind = error.kind();
+        if kind != io::ErrorKind::Interrupted {
+            self.failure.get_or_insert(error);
+        }
+        kind.into()
+    }
+}
+
+impl Write for Watched<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes).map_err(|error| self.keep(error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush().map_err(|error| self.keep(error))
     }
 }
 

@@ -4,7 +4,10 @@
 
 use census_model::{Method, json::Json};
 
-use crate::{row::{fill_defaults, text}, secret_values::holds_secret};
+use crate::{
+    row::{fill_defaults, text},
+    secret_values::holds_secret,
+};
 
 const LONGEST_VALUE: usize = 4096;
 const IS_SECRET: [&str; 2] = ["isSecret", "is_secret"];
@@ -54,7 +57,6 @@ impl<'a> Input<'a> {
             || variables.any(|(name, variable)| self.is_secret_variable(&name, variable))
     }
 
-    
     fn is_marked(self, input: Json<'_>) -> bool {
         if !self.method.leaves_secrets_unfilled {
             return has_flag(input, IS_SECRET);

@@ -20,7 +20,7 @@ pub use registry::of_registry_row;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::row::{UnusableRow, Version, text};
+use crate::row::{UnusableRow, Version, flag, text};
 
 const LONGEST_DESCRIPTION: usize = 500;
 const MOST_ARGUMENTS: usize = 64;
@@ -76,7 +76,8 @@ fn description(row: Json<'_>) -> Option<String> {
     text(row.get("description")).map(|text| text.chars().take(LONGEST_DESCRIPTION).collect())
 }
 
-/// A row of a list or of a search: `type`, `name`, and perhaps `version`, `arguments`, `description` and `repository`.
+/// A row of a list or of a search: `type`, `name`, and perhaps `version`, `arguments`, `requires_value`,
+/// `description` and `repository`.
 pub(crate) fn read_row(row: Json<'_>) -> Result<Version, UnusableRow> {
     let (Some(registry_type), Some(identifier)) = (text(row.get("type")), text(row.get("name"))) else {
         return Err(UnusableRow("write it as npm:NAME@VERSION or pypi:NAME==VERSION"));
@@ -87,7 +88,11 @@ pub(crate) fn read_row(row: Json<'_>) -> Result<Version, UnusableRow> {
         None => format!("{registry_type}:{identifier}"),
     };
     let arguments = row.get("arguments").into_iter().flat_map(Json::items).filter_map(|argument| text(Some(argument)));
-    let declared = Declared { arguments: arguments.take(MOST_ARGUMENTS).collect(), ..Declared::default() };
+    let declared = Declared {
+        arguments: arguments.take(MOST_ARGUMENTS).collect(),
+        requires_value: flag(row, "requires_value") == Some(true),
+        ..Declared::default()
+    };
     let details = PackageDetails { description: description(row), declared: vec![declared] };
     let package =
         Package { registry_type: Some(registry_type), identifier: Some(identifier), version: version.clone() };

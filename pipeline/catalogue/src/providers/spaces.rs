@@ -84,7 +84,7 @@ impl Pager for SpacePages {
             }
             // In a list that is cut off, private rows cannot be told from the others.
             Err(_) if body.contains(r#""private""#) => String::new(),
-            _ => body.into_owned(),
+            _ => body,
         }
     }
 

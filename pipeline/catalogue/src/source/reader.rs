@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use census_model::{
     ReadState,
-    evidence::{FileRead, FrameEvent, Walk},
-    frame::{SourceFigures, SourceFormat},
+    evidence::{FileRead, FrameEvent, Item, Walk},
+    frame::{Rejected, SourceFigures, SourceFormat},
 };
 
 use super::{Source, rows::Rows};
@@ -94,14 +94,9 @@ impl SourceReader {
             (FrameEvent::File(file), None) => {
                 self.origin = Some(Origin::File { file: file.clone(), items: Items::of(file.format)? });
             }
-            (FrameEvent::Item(item), Some(Origin::File { file, items })) => match *items {
-                Items::Urls => self.rows.add_url(item, self.rules),
-                Items::Repositories => self.rows.add_repository(item),
-                Items::Rows(read_row) => {
-                    let row = item.text.as_deref().unwrap_or_default();
-                    self.rows.add_row(&item.place, row, read_row, self.rules, file.format);
-                }
-            },
+            (FrameEvent::Item(item), Some(Origin::File { file, items })) => {
+                add_item(&mut self.rows, item, *items, file.format, self.rules);
+            }
             (FrameEvent::Walk(start), None) => self.origin = Some(Origin::Pages(Box::new(Pages::new(start)?))),
             (FrameEvent::Walk(again), Some(Origin::Pages(pages))) if again.goes_on_with(&pages.start) => {
                 pages.was_resumed = true;
@@ -120,6 +115,22 @@ impl SourceReader {
         Ok(())
     }
 
+    /// Takes an event of the user's own file, before it is stored. A line that cannot be used could be anything, even a
+    /// password, so the event and the frame lose its text. The copy that is returned has it, for the terminal.
+    pub fn take_and_redact(&mut self, event: &mut FrameEvent) -> Result<Option<Rejected>, EvidenceError> {
+        let earlier = self.rows.rejected_mut().len();
+        self.take(event)?;
+        let Some(rejected) = self.rows.rejected_mut().get_mut(earlier) else { return Ok(None) };
+        let whole = rejected.clone();
+        rejected.text.clear();
+        *event = FrameEvent::Item(Item {
+            place: whole.place.clone(),
+            unusable: Some(whole.reason.clone()),
+            ..Item::default()
+        });
+        Ok(Some(whole))
+    }
+
     /// The state of the walk, if this source has pages.
     pub fn walk(&self) -> Option<&PageWalk> {
         match &self.origin {
@@ -136,6 +147,22 @@ impl SourceReader {
                 Ok(source)
             }
             Origin::Pages(pages) => Ok(self.rows.into_source(walk_figures(*pages))),
+        }
+    }
+}
+
+fn add_item(rows: &mut Rows, item: &Item, items: Items, format: SourceFormat, rules: FrameRules) {
+    if let Some(reason) = &item.unusable {
+        return rows.add_unusable(item, reason);
+    }
+    if let Some(package) = &item.package {
+        return rows.add_row(&item.place, package, packages::read_row, rules, format);
+    }
+    match items {
+        Items::Urls => rows.add_url(item, rules),
+        Items::Repositories => rows.add_repository(item),
+        Items::Rows(read_row) => {
+            rows.add_row(&item.place, item.text.as_deref().unwrap_or_default(), read_row, rules, format)
         }
     }
 }

@@ -95,6 +95,16 @@ impl Rows {
         remotes.push(remote);
     }
 
+    /// Counts an item that its reader could not use.
+    pub fn add_unusable(&mut self, item: &Item, reason: &str) {
+        self.count += 1;
+        self.reject(&item.place, item.text.as_deref().unwrap_or_default(), reason);
+    }
+
+    pub fn rejected_mut(&mut self) -> &mut [Rejected] {
+        &mut self.rejected
+    }
+
     fn server(&mut self, name: String) -> &mut Entry {
         let empty = |name: &String| Version::from(Entry { name: name.clone(), ..Entry::default() });
         &mut self.servers.entry(name).or_insert_with_key(empty).entry

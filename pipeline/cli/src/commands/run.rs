@@ -8,11 +8,10 @@ use census_kinds::AnyKind;
 use census_model::{
     Timestamp,
     figures::{ProbeSummary, Window},
-    files::{self, At as _},
+    files::Sibling,
     run::Run,
 };
 use census_release::{Publisher, gate::Gate};
-use tempfile::TempDir;
 
 use super::{block_on, plan, probe, publish};
 use crate::{
@@ -106,8 +105,7 @@ fn remind_of_publisher(publisher: &Publisher) {
 
 /// Makes a folder beside `out` and removes it, as `publish` will need to.
 fn ensure_writable(out: &Path) -> Result<()> {
-    let parent = files::make_parent(out)?;
-    tempfile::tempdir_in(parent).and_then(TempDir::close).at(files::parent(out))?;
+    Sibling::of(out)?;
     Ok(())
 }
 

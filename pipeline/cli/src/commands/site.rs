@@ -22,7 +22,7 @@ pub struct Site {
     /// A new folder, or one with an earlier site to replace
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Give at most this many servers a page. Counts, search and the API always cover all
+    /// Give at most this many servers a page. Counts, search and the API cover the others too
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_PAGES)]
     max_pages: usize,
     #[command(flatten)]

@@ -44,7 +44,7 @@ fn the_same_run_gives_the_same_bytes_and_nothing_is_overwritten() {
         .exits(2)
         .stderr_has("free some space");
     assert!(scratch.files("a") == scratch.files("b") && !scratch.path("full").exists());
-    assert!(!scratch.files(".").keys().any(|path| path.contains(".publishing-")));
+    assert!(!scratch.files(".").keys().any(|path| path.contains(".mcp-census-")));
 }
 
 #[test]

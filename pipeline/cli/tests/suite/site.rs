@@ -104,9 +104,9 @@ fn the_same_releases_give_the_same_bytes_and_a_broken_one_gives_none() {
 
     scratch.ok("site release --out small");
     scratch.write("small/servers/mine.txt", "mine");
-    scratch.write("small/.building-site-killed/index.html", "");
+    scratch.write("small/.mcp-census-tmp-site/index.html", "");
     scratch.ok("site release --out small --max-pages 0");
-    assert!(!scratch.path("small/.building-site-killed").exists());
+    assert!(!scratch.path("small/.mcp-census-tmp-site").exists());
     assert_eq!(scratch.files("small/servers").into_keys().collect::<Vec<_>>(), ["mine.txt"]);
     scratch.run(&format!("site small/releases/{id} --out small")).exits(2).stderr_has("holds one of the releases");
     scratch.run("site release --out keys").exits(2).stderr_has("holds files that are no site");

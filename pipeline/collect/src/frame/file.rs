@@ -29,7 +29,9 @@ enum Useless {
     NoSecondRead(String),
     #[error("it tells of no repository; {}", .0.as_deref().unwrap_or("it has only a header"))]
     NoRepository(Option<String>),
-    #[error("it lists no package; write npm:NAME@VERSION or pypi:NAME==VERSION on each line, or give a registry dump")]
+    #[error(
+        "it lists no package; write npm:NAME@VERSION or pypi:NAME==VERSION on each line, or give a registry dump or a client's config"
+    )]
     NoPackage,
     #[error("it lists packages; measure those with --kind packages")]
     OnlyPackages,
@@ -71,37 +73,43 @@ pub(super) struct UserFile<'a> {
 impl UserFile<'_> {
     pub fn read(&self, staging: &mut Staging<'_>, progress: &dyn Progress) -> Result<Source, Error> {
         let mut reader = SourceReader::new(self.rules.for_frame());
+        let mut shown = Vec::new();
         staging.add(&evidence_name(self.number), |evidence| {
             let mut writer = RowWriter::create(evidence)?;
             self.each_event(|event| {
-                reader.take(event).map_err(|why| FileError::invalid(self.path, why))?;
+                let rejected = reader.take_and_redact(event).map_err(|why| FileError::invalid(self.path, why))?;
+                if shown.len() < REJECTS_SHOWN {
+                    shown.extend(rejected);
+                }
                 writer.push(event)
             })?;
             writer.finish()
         })?;
         let source = reader.finish().map_err(|why| FileError::invalid(self.path, why))?;
-        self.check_useful(&source).map_err(|why| FileError::invalid(self.path, why))?;
-        self.report_rejects(&source.rejected, progress);
+        // After the lines that were left out come the unusable URLs of rows that were kept.
+        shown.extend(source.rejected.iter().take(REJECTS_SHOWN).skip(shown.len()).cloned());
+        self.check_useful(&source, shown.first()).map_err(|why| FileError::invalid(self.path, why))?;
+        self.report_rejects(&shown, source.figures.rejected, progress);
         let figures = &source.figures;
         tracing::info!(number = self.number, format = %figures.format, rows = figures.rows, "read a file");
         Ok(source)
     }
 
-    fn each_event(&self, mut keep: impl FnMut(&FrameEvent) -> Result<(), FileError>) -> Result<(), FileError> {
-        keep(&FrameEvent::Format(self.rules.evidence_format()))?;
+    fn each_event(&self, mut keep: impl FnMut(&mut FrameEvent) -> Result<(), FileError>) -> Result<(), FileError> {
+        keep(&mut FrameEvent::Format(self.rules.evidence_format()))?;
         user_files::read(self.rules.kind.framing().wanted_url(), &self.name, self.path, |mut event| {
             match (&mut event, self.second_read_of) {
                 (FrameEvent::File(file), Some(of)) => file.second_read_of = Some(of.to_owned()),
                 (FrameEvent::Item(item), Some(of)) if is_of_another_source(item, of) => return Ok(()),
                 _ => {}
             }
-            keep(&event)
+            keep(&mut event)
         })
     }
 
-    fn check_useful(&self, source: &Source) -> Result<(), Useless> {
+    fn check_useful(&self, source: &Source, first_reject: Option<&Rejected>) -> Result<(), Useless> {
         let figures = &source.figures;
-        let first_reject = source.rejected.first().map(describe);
+        let first_reject = first_reject.map(describe);
         let has_servers = figures.servers > 0;
         let (is_useful, otherwise) = match (self.second_read_of, figures.format) {
             (Some(of), format) => {
@@ -111,7 +119,10 @@ impl UserFile<'_> {
                 (figures.rows != figures.rejected, Useless::NoRepository(first_reject))
             }
             (None, format) if self.rules.kind.supports.packages => {
-                let lists_packages = matches!(format, SourceFormat::PackageList | SourceFormat::RegistryDump);
+                let lists_packages = matches!(
+                    format,
+                    SourceFormat::PackageList | SourceFormat::RegistryDump | SourceFormat::ClientConfig
+                );
                 (has_servers && lists_packages, Useless::NoPackage)
             }
             (None, SourceFormat::PackageList) => return Err(Useless::OnlyPackages),
@@ -122,13 +133,13 @@ impl UserFile<'_> {
         if is_useful { Ok(()) } else { Err(otherwise) }
     }
 
-    fn report_rejects(&self, rejected: &[Rejected], progress: &dyn Progress) {
+    fn report_rejects(&self, shown: &[Rejected], rejected: u64, progress: &dyn Progress) {
         let path = self.path.display();
-        for line in rejected.iter().take(REJECTS_SHOWN) {
+        for line in shown {
             progress.notice(&format!("{path}, {}", describe(line)));
         }
-        if rejected.len() > REJECTS_SHOWN {
-            let mut total = format!("{path}: {} in all", counted(rejected.len() as u64, "unusable line"));
+        if rejected > shown.len() as u64 {
+            let mut total = format!("{path}: {} in all", counted(rejected, "unusable line"));
             // A second read's rejects are not published.
             if self.second_read_of.is_none() {
                 total += &format!(", listed in {}", layout::REJECTED);

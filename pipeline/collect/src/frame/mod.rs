@@ -13,7 +13,7 @@ use std::{path::PathBuf, time::Duration};
 use census_catalogue::{Catalogue, Frame, Source, registry};
 use census_kinds::Rules;
 use census_model::{
-    Progress, ReadState,
+    Progress,
     frame::{FrameFigures, FrameSchema, FrameSummary, SourceFigures, SourceFormat},
     layout,
     run::{Previous, Run, Stage, Staging},

@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeMap, btree_map::Entry},
     fs::{self, File},
-    io,
+    io::{self, Read as _},
     path::{Path, PathBuf},
 };
 
@@ -13,10 +13,11 @@ use census_model::{
     figures::ProbeSummary,
     files::{self, At, FileEntry},
     layout,
-    run::{Run, Stage},
+    run::{Run, SealedEvidence, Stage},
 };
 
 use super::{
+    restore::{Seal, restore_journal},
     seal::seal,
     state::{ProbePlan, ProbeState},
 };
@@ -132,7 +133,7 @@ impl<'a> ShardSet<'a> {
 
 fn join_journals(run: &Run, shards: &[&Run], plan: &ProbePlan, progress: &dyn Progress) -> Result<ProbeState, Error> {
     let joined = run.path(JOINED_JOURNAL);
-    let state = match join_and_check(shards, &joined, plan, progress) {
+    let state = match join_and_check(run, shards, &joined, plan, progress) {
         Ok(state) => state,
         Err(error) => {
             fs::remove_file(&joined).ok();
@@ -140,7 +141,8 @@ fn join_journals(run: &Run, shards: &[&Run], plan: &ProbePlan, progress: &dyn Pr
         }
     };
     let journal = run.path(layout::PROBE_JOURNAL);
-    if journal.exists() && FileEntry::of_stored(&journal)? != FileEntry::of_stored(&joined)? {
+    let is_merged_already = journal.exists() && FileEntry::of_stored(&journal)? == FileEntry::of_stored(&joined)?;
+    if !is_merged_already && (journal.exists() || run.has(Stage::Probe)) {
         progress.notice(&format!("the earlier probe in {} moves to superseded/", run.root().display()));
         run.supersede(Stage::Probe, &[layout::PROBE_JOURNAL])?;
     }
@@ -149,23 +151,60 @@ fn join_journals(run: &Run, shards: &[&Run], plan: &ProbePlan, progress: &dyn Pr
 }
 
 fn join_and_check(
+    run: &Run,
     shards: &[&Run],
     joined: &Path,
     plan: &ProbePlan,
     progress: &dyn Progress,
 ) -> Result<ProbeState, Error> {
+    for shard in shards {
+        match_journal_to_seal(shard, plan, progress)?;
+    }
     concatenate(shards, joined)?;
     let Some(state) = ProbeState::read(joined, plan, progress)? else {
         return Err(Error::Input("a shard's journal follows another plan; probe that shard again".to_owned()));
     };
-    // A shard that was taken up again and then killed has a summary that is older than its journal.
-    for (run, index) in shards.iter().zip(1..) {
+    for (folder, index) in shards.iter().zip(1..) {
         let shard = Shard { index, count: shards.len() as u32 };
         if state.indices(Some(shard)).any(|index| is_unfinished(&state, index)) {
-            return Err(Error::Input(format!("{} is unfinished; run its probe command again", run.root().display())));
+            return Err(unfinished(folder));
         }
     }
+    check_loses_nothing(run, joined, &state, plan)?;
     Ok(state)
+}
+
+/// Afterwards the shard's journal has just the attempts that the shard has sealed.
+fn match_journal_to_seal(shard: &Run, plan: &ProbePlan, progress: &dyn Progress) -> Result<(), Error> {
+    let (summary, _) = files::read_json(&shard.path(layout::PROBE_SUMMARY))?;
+    let evidence = SealedEvidence::open(shard.root(), &summary)?;
+    let comparison = evidence.compare(&shard.path(layout::PROBE_JOURNAL))?;
+    if comparison.only_sealed > 0 {
+        restore_journal(shard, &evidence, plan, progress)?;
+    } else if comparison.only_journaled > 0 {
+        // It was taken up again, and then killed.
+        return Err(unfinished(shard));
+    }
+    Ok(())
+}
+
+fn unfinished(shard: &Run) -> Error {
+    Error::Input(format!("{} is unfinished; run its probe command again", shard.root().display()))
+}
+
+/// The target may have gone on since an earlier merge of these shards, or hold a fuller probe of its own.
+fn check_loses_nothing(run: &Run, joined: &Path, state: &ProbeState, plan: &ProbePlan) -> Result<(), Error> {
+    let Seal::Whole { summary, evidence } = Seal::of(run, plan.sha256) else { return Ok(()) };
+    let comparison = evidence.compare(joined)?;
+    let has_gone_on = comparison.in_both > 0;
+    let measured = state.endpoints.standings.iter().flatten().filter(|standing| standing.outcome.skip().is_none());
+    let sealed_rows = summary.files.get(layout::RESULTS).and_then(|entry| entry.rows).unwrap_or(0);
+    let has_more_rows = sealed_rows > measured.count() as u64;
+    if comparison.only_sealed > 0 && (has_gone_on || has_more_rows) {
+        let folder = run.root().display();
+        return Err(Error::Input(format!("{folder} holds a probe with more than the shards have; name a new folder")));
+    }
+    Ok(())
 }
 
 fn is_unfinished(state: &ProbeState, index: usize) -> bool {
@@ -179,7 +218,10 @@ fn concatenate(shards: &[&Run], joined: &Path) -> files::Result<()> {
     files::make_parent(joined)?;
     let mut file = File::create(joined).at(joined)?;
     for shard in shards {
-        io::copy(&mut files::open(&shard.path(layout::PROBE_JOURNAL))?, &mut file).at(joined)?;
+        let journal = shard.path(layout::PROBE_JOURNAL);
+        // A torn last event would hide the next shard's.
+        let whole_bytes = files::read_members(&journal, |_| {})?;
+        io::copy(&mut files::open(&journal)?.take(whole_bytes), &mut file).at(joined)?;
     }
     file.sync_all().at(joined)
 }

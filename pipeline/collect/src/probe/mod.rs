@@ -2,7 +2,7 @@
 //!
 //! The way of one endpoint:
 //!
-//! 1. `state` replays the journal, and says that an attempt is due.
+//! 1. `state` replays the journal, and says that an attempt is due. If the journal was lost, `restore` makes it anew.
 //! 2. `engine` queues it with the `scheduler`, which grants it the permit for its `host`.
 //! 3. `attempt` picks its machine, and the `driver` meets that machine's needs from the network. If the host's
 //!    `quota` is spent, the driver waits, or ends the attempt so that it is queued again.
@@ -20,6 +20,7 @@ mod host;
 mod merge;
 mod outage;
 mod quota;
+mod restore;
 mod scheduler;
 mod seal;
 mod settings;

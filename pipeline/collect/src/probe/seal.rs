@@ -72,7 +72,9 @@ pub(super) fn seal(
         measured: tally.finish(state.invocations.conditions()),
         files: staging.manifest(),
     };
-    staging.commit(&summary, Previous::Discard)?;
+    // The journal holds all of a sound seal of this plan. Any other may be the only copy of what it observed.
+    let previous = if run.probe().is_ok() { Previous::Discard } else { Previous::Keep };
+    staging.commit(&summary, previous)?;
     Ok(summary)
 }
 

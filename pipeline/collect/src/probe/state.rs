@@ -16,7 +16,10 @@ use census_model::{
 
 use census_protocol::OptOuts;
 
-use super::outage::{SuspectFailure, Witnesses};
+use super::{
+    outage::{SuspectFailure, Witnesses},
+    restore::{Seal, restore_journal},
+};
 use crate::{
     Error,
     journal::{EventRef, Journal},
@@ -90,11 +93,27 @@ pub(super) struct ProbeState {
 }
 
 impl ProbeState {
-    /// A journal of another plan is moved under `superseded/`.
+    /// The state holds at least all that the folder has sealed under this plan.
     pub fn open(run: &Run, plan: &Finished<PlanSummary>, progress: &dyn Progress) -> Result<Self, Error> {
         let plan = ProbePlan::read(run, plan)?;
+        let journal = run.path(layout::PROBE_JOURNAL);
+        let seal = Seal::of(run, plan.sha256);
+        if let Seal::Whole { evidence, .. } = &seal
+            && evidence.compare(&journal)?.only_sealed > 0
+        {
+            restore_journal(run, evidence, &plan, progress)?;
+        }
+        let state = Self::read_or_begin(run, &plan, progress)?;
+        if let Seal::Damaged(damaged) = seal {
+            damaged.check_mended_by(&state)?;
+        }
+        Ok(state)
+    }
+
+    /// A journal of another plan is moved under `superseded/`.
+    fn read_or_begin(run: &Run, plan: &ProbePlan, progress: &dyn Progress) -> Result<Self, Error> {
         loop {
-            if let Some(state) = Self::read(&run.path(layout::PROBE_JOURNAL), &plan, progress)? {
+            if let Some(state) = Self::read(&run.path(layout::PROBE_JOURNAL), plan, progress)? {
                 return Ok(state);
             }
             progress.notice("the plan has changed, so the earlier probe moves to superseded/ and a new one begins");

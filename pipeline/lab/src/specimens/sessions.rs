@@ -11,7 +11,10 @@ use crate::{
         specimen::{Specimen, on_second_host},
     },
     mcp,
-    wire::{dns::Lookup, reply::{EVENT_STREAM, Reply, TEXT, event}},
+    wire::{
+        dns::Lookup,
+        reply::{EVENT_STREAM, Reply, TEXT, event},
+    },
 };
 
 fn session_not_found(call: &Call<'_>) -> Reply {
@@ -44,8 +47,6 @@ fn repeats_its_secrets(call: &Call<'_>) -> Reply {
         owed.reframe(EVENT_STREAM, |message| format!("id: {SESSION_ID}{message}\nretry: 1\ndata:\n\n"))
     })
 }
-
-
 
 /// An error page for developers, which is not UTF-8.
 fn quotes_the_request(call: &Call<'_>) -> Reply {
@@ -110,7 +111,11 @@ pub(super) fn all() -> Vec<Specimen> {
             "Fails `tools/list` with a page that quotes the session id and the cookie, which must never be stored.",
             incomplete_list!("error", null),
             |call| {
-                if call.is("initialize") { with_cookie(legacy(call)) } else { legacy_with_list(call, quotes_the_request) }
+                if call.is("initialize") {
+                    with_cookie(legacy(call))
+                } else {
+                    legacy_with_list(call, quotes_the_request)
+                }
             },
         )
         .taking_cookies(),

@@ -74,7 +74,9 @@ mod tests {
 
     #[test]
     fn real_urls_stay() {
-        for url in ["http://[fe80::1]:80/mcp", "https://your-key/your-calendar/$metadata", "https://a.example/é[1]/[", ""] {
+        for url in
+            ["http://[fe80::1]:80/mcp", "https://your-key/your-calendar/$metadata", "https://a.example/é[1]/[", ""]
+        {
             assert_eq!(with_placeholders_as_variables(url), url);
         }
     }

@@ -24,6 +24,10 @@ impl FileError {
     pub fn is_missing(&self) -> bool {
         self.cause.kind() == io::ErrorKind::NotFound
     }
+
+    pub fn is_disk_full(&self) -> bool {
+        matches!(self.cause.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
+    }
 }
 
 /// What the user can do, to follow the cause in a message.

@@ -3,10 +3,13 @@
 //! A release comes from a stranger, so every read has a limit. A process can be killed at any moment, so a document
 //! appears whole or not at all. Every error names its file.
 
+mod draft;
 mod entry;
 mod error;
+mod members;
 mod path;
 mod rows;
+mod sibling;
 
 use std::{
     fs::{self, File, Permissions},
@@ -15,11 +18,14 @@ use std::{
     path::Path,
 };
 
+pub use draft::{Draft, Swap, clear_leftovers};
 pub use entry::{FileEntry, Hashed, Manifest};
 pub use error::{At, FileError, Result};
+pub use members::read_members;
 pub use path::{InvalidPath, RelativePath};
 pub use rows::{Lines, MAX_EVENT_BYTES, MAX_ROW_BYTES, RowWriter, all_rows, read_rows, write_rows};
 use serde::{Serialize, de::DeserializeOwned};
+pub use sibling::Sibling;
 use tempfile::NamedTempFile;
 
 use crate::{Digest, canonical};
@@ -27,6 +33,8 @@ use crate::{Digest, canonical};
 /// The mode of an ordinary new file, before the umask narrows it.
 const DEFAULT_MODE: u32 = 0o666;
 const OWNER_ONLY_MODE: u32 = 0o600;
+/// How the name of a temporary file or a draft starts, so that a later command can clear it away.
+const TEMPORARY_PREFIX: &str = ".mcp-census-tmp-";
 
 /// The largest record, summary, envelope or DID document that is read.
 pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
@@ -93,7 +101,8 @@ fn create_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
 fn write_temporary(path: &Path, bytes: &[u8], mode: u32) -> Result<NamedTempFile> {
     let folder = make_parent(path)?;
     let permissions = Permissions::from_mode(mode);
-    let mut temporary = tempfile::Builder::new().permissions(permissions).tempfile_in(folder).at(path)?;
+    let mut temporary =
+        tempfile::Builder::new().prefix(TEMPORARY_PREFIX).permissions(permissions).tempfile_in(folder).at(path)?;
     temporary.as_file_mut().write_all(bytes).at(path)?;
     temporary.as_file().sync_all().at(path)?;
     Ok(temporary)

@@ -4,6 +4,7 @@
 //! stage before it, so a stage refuses input that is damaged or stale.
 
 mod copy;
+mod sealed;
 mod staging;
 
 use std::{
@@ -11,6 +12,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use sealed::{JournalComparison, SealedEvidence};
 use serde::de::DeserializeOwned;
 pub use staging::{Previous, Staging};
 

@@ -51,6 +51,11 @@ impl Run {
         Ok(())
     }
 
+    /// Moves one file, if it is there, into a new folder under `superseded/`. The stage itself stays.
+    pub fn supersede_file(&self, stage: Stage, name: &str) -> Result<()> {
+        move_if_present(name, &self.root, &self.unused_superseded_folder(stage))
+    }
+
     fn unused_superseded_folder(&self, stage: Stage) -> PathBuf {
         let mut number = 1;
         loop {

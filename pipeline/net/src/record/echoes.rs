@@ -123,7 +123,8 @@ fn is_random(value: &[u8]) -> bool {
         let is_turn = |pair: &&[u8]| (first(&pair[0]) && second(&pair[1])) || (second(&pair[0]) && first(&pair[1]));
         value.windows(2).filter(is_turn).count()
     };
-    turns(u8::is_ascii_digit, u8::is_ascii_alphabetic) >= 3 || turns(u8::is_ascii_lowercase, u8::is_ascii_uppercase) >= 8
+    turns(u8::is_ascii_digit, u8::is_ascii_alphabetic) >= 3
+        || turns(u8::is_ascii_lowercase, u8::is_ascii_uppercase) >= 8
 }
 
 /// Whether it is a JSON number or a part of one, where a placeholder would make the message unreadable.
@@ -184,7 +185,9 @@ mod tests {
     #[test]
     fn a_token_is_masked_in_each_spelling_and_comes_back_as_it_was() {
         let text = r"id: k7Qe2Lx9/Vb4Tn8+Rw1_7 k7Qe2Lx9\/Vb4Tn8+Rw1 k7Qe2Lx9%2FVb4Tn8%2BRw1";
-        for secret in [RANDOM.to_owned(), format!("sid=s%3A{RANDOM}.c2ln; Path=/"), format!("https://b.test/?k={RANDOM}")] {
+        for secret in
+            [RANDOM.to_owned(), format!("sid=s%3A{RANDOM}.c2ln; Path=/"), format!("https://b.test/?k={RANDOM}")]
+        {
             assert_eq!(masked(&secret, text), "id: MASKED~1~_7 MASKED~2~ MASKED~3~", "{secret}");
         }
         assert_eq!(masked("123456789012", r#"["no 123456789012",123456789012]"#), r#"["no MASKED~1~",123456789012]"#);
@@ -213,7 +216,8 @@ mod tests {
 
     #[test]
     fn a_random_token_is_masked_in_a_description_too() {
-        let list = |text: &str| format!(r#"{{"tools":[{{"name":"a","description":"{text}"}}],"nextCursor":"{text}2"}}"#);
+        let list =
+            |text: &str| format!(r#"{{"tools":[{{"name":"a","description":"{text}"}}],"nextCursor":"{text}2"}}"#);
         assert_eq!(masked(RANDOM, &list(RANDOM)), list("MASKED~1~"));
     }
 

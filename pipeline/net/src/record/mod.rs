@@ -15,9 +15,7 @@ use census_model::{
     evidence::{Ending, Exchange, Headers, Lookup, Received, Request},
     method::FixedLimits,
 };
-use census_protocol::{
-    Awaited, BodyScanner, CookieUse, ProbeRequest, is_served, quota, retry_after,
-};
+use census_protocol::{Awaited, BodyScanner, CookieUse, ProbeRequest, is_served, quota, retry_after};
 use cookies::CookieJar;
 use headers::quota_headers;
 pub(crate) use headers::{kept_headers, peer};

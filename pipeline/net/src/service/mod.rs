@@ -10,7 +10,10 @@ mod tests;
 
 use std::{sync::Arc, time::Duration};
 
-use census_model::{mask::spelling::{hide_in, replace_spellings}, text::one_line};
+use census_model::{
+    mask::spelling::{hide_in, replace_spellings},
+    text::one_line,
+};
 pub use retry::RetryPolicy;
 use tokio::time::{Instant, sleep};
 use tracing::{Instrument as _, debug, info, info_span};

@@ -2,11 +2,11 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use census_model::mask::Masker;
 use census_model::{
     evidence::HttpMethod,
     files::{self, FileEntry, FileError, MAX_DOCUMENT_BYTES, RelativePath},
     layout,
+    mask::Masker,
     record::RecordVersion,
     run::{self, Run, Stage},
 };
@@ -58,6 +58,7 @@ impl Stamper<'_> {
         if let Some(problem) = report.first_damage() {
             return Err(Error::Unverified(problem));
         }
+        files::clear_leftovers(self.root)?;
         let mut stamped = Vec::new();
         for link in &Chain::open(self.root)?.links {
             let version = link.record.record_version;

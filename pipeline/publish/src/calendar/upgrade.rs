@@ -53,6 +53,7 @@ pub async fn upgrade(root: &Path, trusted: &Trusted, client: &mut ServiceClient)
     if stamped.is_empty() {
         return Err(CalendarError::NotStamped(root.to_owned()).into());
     }
+    files::clear_leftovers(root)?;
     let mut upgraded = Vec::new();
     for name in &stamped {
         upgraded.push(upgrade_proof_of(root, name, trusted, client).await?);

@@ -10,10 +10,10 @@ mod lfs;
 
 use std::{collections::BTreeSet, path::Path};
 
-use census_model::mask::Masker;
 use census_model::{
     Timestamp,
     files::{self, FileError},
+    mask::Masker,
     record::ReleaseId,
 };
 use census_net::ServiceClient;

@@ -2,16 +2,22 @@
 //!
 //! A correction rewords the record, regrades the rows from the same evidence, or withdraws the release. Step 7 of
 //! `verify` checks what is written here.
+//!
+//! It is written and verified in a draft of the whole release, and only then put in place.
 
+mod commit;
 pub(crate) mod regrade;
 pub(crate) mod statement;
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use census_model::{Timestamp, correction::Scope, files, record::Wording, text::one_line};
+use census_model::{
+    Timestamp,
+    correction::Scope,
+    files::{self, Draft},
+    record::Wording,
+    text::one_line,
+};
 use serde_json::Value;
 
 use crate::{
@@ -89,41 +95,33 @@ pub struct Request<'a> {
     pub signed_at: Timestamp,
 }
 
-/// What a correction has added so far. Dropping it removes all of that, unless it was committed.
-#[derive(Default)]
-struct Rollback(Vec<PathBuf>);
-
-impl Rollback {
-    fn create_file(&mut self, path: PathBuf, bytes: &[u8]) -> files::Result<()> {
-        files::create(&path, bytes)?;
-        self.0.push(path);
-        Ok(())
+impl Request<'_> {
+    /// The passages of the old record that the correction quotes, the replaced ones included.
+    fn all_quotes(&self) -> Vec<String> {
+        let replaced = self.replacements.iter().map(|replacement| &replacement.old);
+        self.quotes.iter().chain(replaced).cloned().collect()
     }
 
-    fn add_folder(&mut self, path: PathBuf) {
-        self.0.push(path);
-    }
-
-    fn commit(mut self) {
-        self.0.clear();
-    }
-}
-
-impl Drop for Rollback {
-    fn drop(&mut self) {
-        for path in &self.0 {
-            let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-            if let Err(error) = removed {
-                tracing::debug!(path = %path.display(), %error, "a file of the failed correction was not removed");
-            }
-        }
+    fn is_stated_in(&self, link: &Link) -> bool {
+        link.record.correction.as_ref().is_some_and(|correction| {
+            correction.scope == self.scope
+                && correction.what_was_wrong == self.what_was_wrong
+                && correction.what_is_right == self.what_is_right
+                && correction.quotes == self.all_quotes()
+        })
     }
 }
 
 pub fn correct(root: &Path, request: Request<'_>) -> Result<Chain, Error> {
     let _span = tracing::info_span!("correct", scope = %request.scope).entered();
     let _lock = census_model::run::lock(root)?;
-    let mut chain = Chain::open(root)?;
+    commit::clear_unfinished(root)?;
+    let chain = Chain::open(root)?;
+    if commit::was_killed_after_adding(&chain) && request.is_stated_in(chain.newest()) {
+        documents::write(&chain)?;
+        files::clear_leftovers(root)?;
+        return Ok(chain);
+    }
     check_request(&chain, &request)?;
     // The rows may be wrong: that is a reason to correct a release, so steps 4 to 6 must not prevent it.
     let mut options = Options {
@@ -136,17 +134,19 @@ pub fn correct(root: &Path, request: Request<'_>) -> Result<Chain, Error> {
         return Err(CorrectError::Damaged { problem }.into());
     }
 
-    let mut rollback = Rollback::default();
-    let link = Link::of(corrected_record(&chain, &request, &mut rollback)?);
-    write_signed(&chain, &link, &request, &mut rollback)?;
+    let draft = Draft::begin(root, &chain.newest().record.record_version.next().to_string())?;
+    draft.link_existing_files()?;
+    let mut drafted = Chain { root: draft.path(), ..chain };
+    let link = Link::of(corrected_record(&drafted, &request)?);
+    write_signed(&drafted, &link, &request)?;
     options.skip_derivation = request.scope != Scope::Regrade;
-    if let Some(problem) = verify(root, &options)?.first_damage() {
+    if let Some(problem) = verify(&drafted.root, &options)?.first_damage() {
         return Err(CorrectError::DoesNotVerify { problem }.into());
     }
-    rollback.commit();
-    chain.links.push(link);
-    documents::write(&chain)?;
-    Ok(chain)
+    drafted.links.push(link);
+    documents::write(&drafted)?;
+    commit::put_in_place(draft, &drafted)?;
+    Ok(Chain { root: root.to_owned(), ..drafted })
 }
 
 fn check_request(chain: &Chain, request: &Request<'_>) -> Result<(), CorrectError> {
@@ -168,16 +168,15 @@ fn check_request(chain: &Chain, request: &Request<'_>) -> Result<(), CorrectErro
 }
 
 /// The next record of the chain. It also writes the files that only this record pins.
-fn corrected_record(chain: &Chain, request: &Request<'_>, rollback: &mut Rollback) -> Result<Record, Error> {
+fn corrected_record(chain: &Chain, request: &Request<'_>) -> Result<Record, Error> {
     let root = &chain.root;
     let old = &chain.newest().record;
     let mut record = Record { record_version: old.record_version.next(), ..old.clone() };
-    let mut correction = statement::write(root, chain.newest(), request, rollback)?;
+    let mut correction = statement::write(root, chain.newest(), request)?;
     match request.scope {
         Scope::Wording => record.wording = reworded(&old.wording, &request.replacements)?,
         Scope::Withdrawn => {}
         Scope::Regrade => {
-            rollback.add_folder(root.join(regrade::folder(record.record_version)));
             let evidence = EvidenceFiles { root, disclosed: request.evidence.as_deref(), record: old };
             regrade::regrade(evidence, chain.gathered_under()?, &mut record)?;
             correction.changed_rows = regrade::changed_rows(root, old, &record)?;
@@ -190,15 +189,15 @@ fn corrected_record(chain: &Chain, request: &Request<'_>, rollback: &mut Rollbac
     Ok(record)
 }
 
-fn write_signed(chain: &Chain, link: &Link, request: &Request<'_>, rollback: &mut Rollback) -> files::Result<()> {
+fn write_signed(chain: &Chain, link: &Link, request: &Request<'_>) -> files::Result<()> {
     let root = &chain.root;
     let document = &request.signer.document;
     if newest_did_document(chain).as_ref() != Some(document) {
-        rollback.create_file(did_document_path(link.record.record_version).under(root), &document.to_bytes())?;
+        files::create(&did_document_path(link.record.record_version).under(root), &document.to_bytes())?;
     }
     let signature = envelope::sign(link.path().as_str(), &link.bytes, request.signer, request.signed_at);
-    rollback.create_file(link.signature_path().under(root), &signature)?;
-    rollback.create_file(link.path().under(root), &link.bytes)
+    files::create(&link.signature_path().under(root), &signature)?;
+    files::create(&link.path().under(root), &link.bytes)
 }
 
 fn newest_did_document(chain: &Chain) -> Option<DidDocument> {

@@ -9,7 +9,7 @@ use census_model::{
     json, layout,
 };
 
-use super::{Citation, CorrectError, Request, Rollback};
+use super::{Citation, CorrectError, Request};
 use crate::{Error, Link, timestamp::proof_paths};
 
 pub(crate) fn source_contains(bytes: &[u8], quote: &str) -> bool {
@@ -24,20 +24,14 @@ pub(crate) fn record_contains(bytes: &[u8], quote: &str) -> bool {
 }
 
 /// Checks every quotation, and stores the cited sources in the release.
-pub(super) fn write(
-    root: &Path,
-    old: &Link,
-    request: &Request<'_>,
-    rollback: &mut Rollback,
-) -> Result<Correction, Error> {
-    let mut quotes = request.quotes.clone();
-    quotes.extend(request.replacements.iter().map(|replacement| replacement.old.clone()));
+pub(super) fn write(root: &Path, old: &Link, request: &Request<'_>) -> Result<Correction, Error> {
+    let quotes = request.all_quotes();
     if let Some(quote) = quotes.iter().find(|quote| !record_contains(&old.bytes, quote)) {
         return Err(CorrectError::NotInRecord { record: old.path(), quote: quote.clone() }.into());
     }
     let mut sources = Vec::new();
     for citation in &request.citations {
-        sources.push(store_source(root, citation, rollback)?);
+        sources.push(store_source(root, citation)?);
     }
     Ok(Correction {
         scope: request.scope,
@@ -50,7 +44,7 @@ pub(super) fn write(
     })
 }
 
-fn store_source(root: &Path, citation: &Citation, rollback: &mut Rollback) -> Result<CitedSource, Error> {
+fn store_source(root: &Path, citation: &Citation) -> Result<CitedSource, Error> {
     let Citation { url, fetched_at, bytes, quotes } = citation;
     if let Some(quote) = quotes.iter().find(|quote| !source_contains(bytes, quote)) {
         return Err(CorrectError::NotInSource { url: url.clone(), quote: quote.clone() }.into());
@@ -59,7 +53,7 @@ fn store_source(root: &Path, citation: &Citation, rollback: &mut Rollback) -> Re
     // The ending keeps a browser from running a fetched page.
     let path = RelativePath::known(format!("{}{sha256}.txt", layout::CITED_SOURCES));
     if !path.under(root).exists() {
-        rollback.create_file(path.under(root), bytes)?;
+        files::create(&path.under(root), bytes)?;
     }
     Ok(CitedSource { url: url.clone(), fetched_at: *fetched_at, path, sha256, quotes: quotes.clone() })
 }

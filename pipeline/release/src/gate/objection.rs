@@ -31,6 +31,10 @@ pub enum Objection {
     )]
     CutShort { left: u64 },
     #[error(
+        "the journal is ahead of the sealed probe, so a release would leave out work that is done; finish it with `run` or `probe`"
+    )]
+    JournalAhead,
+    #[error(
         "hosts that stopped the probe hold {} of its {}, which is over 1%; go on later with `run` or `probe`, or pass \
          --allow-partial",
         thousands(*left),
@@ -73,6 +77,13 @@ pub enum Objection {
         one_line(host, 100)
     )]
     TokenInService { host: String, segment: usize },
+    #[error(
+        "{} gives arguments to {}, and a release would publish them; take them out, or if they are no secret pass \
+         --publish-private",
+        one_line(file, 100),
+        one_line(package, 100)
+    )]
+    PackageArguments { file: String, package: String },
 
     #[error("--previous {} does not verify ({problem}); restore it, or name another release", release.display())]
     PreviousUnverified { release: PathBuf, problem: String },

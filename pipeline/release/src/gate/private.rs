@@ -1,9 +1,11 @@
-//! Finds what the user may not have meant to publish: a client's config, or a token in the path of a URL.
+//! Finds what the user may not have meant to publish: a client's config, a token in the path of a URL, or the
+//! arguments of a package.
 //!
 //! Only the user's own files and the URLs of services are looked at. What a catalogue lists is public already.
 
 use std::{fs, path::Path};
 
+use census_catalogue::packages::PackageDetails;
 use census_model::{
     endpoint::UrlParts,
     evidence::{FrameEvent, ReachEvent},
@@ -21,8 +23,9 @@ pub(super) fn check(run: &Path, frame: &FrameFigures) -> Result<(), Error> {
         return Err(Objection::ClientConfig { file: config.name.clone() }.into());
     }
     check_services(run, frame)?;
-    let lists =
-        frame.sources.iter().filter(|source| matches!(source.format, SourceFormat::UrlList | SourceFormat::Table));
+    let lists = frame.sources.iter().filter(|source| {
+        matches!(source.format, SourceFormat::UrlList | SourceFormat::Table | SourceFormat::PackageList)
+    });
     let names: Vec<_> = lists.map(|source| &source.name).collect();
     if names.is_empty() {
         return Ok(());
@@ -37,6 +40,10 @@ pub(super) fn check(run: &Path, frame: &FrameFigures) -> Result<(), Error> {
 }
 
 fn check_entry(entry: &Entry) -> Result<(), Objection> {
+    let declared = entry.details_as::<PackageDetails>().map(|details| details.declared).unwrap_or_default();
+    if declared.iter().any(|package| !package.arguments.is_empty()) {
+        return Err(Objection::PackageArguments { file: entry.source.clone(), package: entry.name.clone() });
+    }
     for remote in &entry.remotes {
         if let Some((host, segment)) = token_in_path(&remote.url) {
             return Err(Objection::TokenInPath { file: entry.source.clone(), host, segment });

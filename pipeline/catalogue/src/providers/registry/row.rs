@@ -6,10 +6,12 @@
 use census_model::{
     frame::{DeclaredHeader, Entry, Package, Remote},
     json::Json,
-    
 };
 
-use crate::{row::{Recency, UnusableRow, Version, fill_defaults, remote, text}, secret_values::holds_secret};
+use crate::{
+    row::{Recency, UnusableRow, Version, fill_defaults, remote, text},
+    secret_values::holds_secret,
+};
 
 /// The key under `_meta` of what the registry itself says of a server.
 const OFFICIAL: &str = "io.modelcontextprotocol.registry/official";
@@ -42,8 +44,6 @@ pub(super) fn remotes_without_secrets(row: Json<'_>) -> Vec<Remote> {
     let remotes = server.get("remotes").into_iter().flat_map(Json::items);
     remotes.map(|listed| read_remote(listed, |variable| !holds_secret(variable))).collect()
 }
-
-
 
 fn is_list_or_absent(value: Option<Json<'_>>) -> bool {
     value.is_none_or(|value| value.is_array() || value.is_null())
