@@ -18,6 +18,7 @@ use census_model::{
     run::{Run, SealedEvidence},
 };
 use census_tables::Table;
+use serde::Deserialize;
 
 use crate::{
     Chain, Error, Link, Record, RecordSchema, documents, envelope,

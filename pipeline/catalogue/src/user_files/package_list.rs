@@ -70,7 +70,6 @@ pub(super) fn read_table(text: &str) -> Result<Option<Contents<'_>>, TableError>
 /// Where a table has its rows and columns.
 #[derive(Clone, Copy)]
 struct Layout {
-    separator: u8,
     /// The index of the record after the header.
     first_row: usize,
     width: usize,
@@ -87,7 +86,6 @@ impl Layout {
         let Some((index, package_type)) = found else { return Ok(None) };
         let header = &sample[index];
         Ok(Some(Self {
-            separator,
             first_row: index + 1,
             width: header.cells.len(),
             package_type,

@@ -51,7 +51,7 @@ pub struct ReleaseOptions {
     /// Sign although a catalogue, the look-ups or the probe were cut short, or the census has collapsed since --previous
     #[arg(long)]
     pub allow_partial: bool,
-    /// Sign although the frame holds a client's config, or a URL whose path looks like a token
+    /// Sign although the frame holds a client's config, your own arguments to a package, or a URL that looks like it has a token
     #[arg(long)]
     pub publish_private: bool,
     #[command(flatten)]

@@ -58,7 +58,8 @@ impl Gate {
 
     /// An unknown count ranks last, so many of them move the cut.
     pub fn check_plan(&self, plan: &PlanFigures) -> Result<(), Objection> {
-        if self.allows_partial || !plan.excluded.get(&Exclusion::BeyondTop).is_some_and(|count| *count > 0) {
+        let has_cut = plan.excluded.get(&Exclusion::BeyondTop).is_some_and(|count| *count > 0);
+        if self.allows_partial || !has_cut {
             return Ok(());
         }
         let mut lookups = 0;

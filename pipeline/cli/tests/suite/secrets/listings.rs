@@ -59,7 +59,7 @@ pub fn rows(corpus: &Corpus) -> Vec<Value> {
 #[track_caller]
 fn assert_only_the_plain_url_was_asked(scratch: &Scratch, corpus: &Corpus) {
     let url = &corpus.servers()[0].url;
-    assert_eq!(scratch.outcomes("out/run").into_keys().collect::<Vec<_>>(), [url]);
+    assert_eq!(scratch.outcomes("out/run").into_keys().collect::<Vec<_>>(), [url.as_str()]);
     assert_eq!(scratch.json("out/release/record.json")["frame"]["sources"][0]["templated_urls"], 3);
     let requests = corpus.servers()[0].requests();
     assert!(requests.iter().all(|seen| seen.target == "/robots.txt" || url.ends_with(&seen.target)));
