@@ -85,7 +85,7 @@ impl<L: Iterator<Item = Line>> RowReader<'_, L> {
         if !is_comment
             && !starts_like_object
             && !matches!(self.format, Format::Table(_))
-            && let Some(values) = combined::values_in(trimmed)
+            && let Some(values) = combined::values_in(line)
         {
             self.format = Format::Combined;
             take(Ok(values));

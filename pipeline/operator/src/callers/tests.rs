@@ -91,6 +91,7 @@ fn each_usual_log_is_read_with_no_column_named() {
     let combined = r#"192.0.2.9 - - [25/Sep/2026:07:07:20 +0000] "GET /llms.txt?a HTTP/1.1" 404 9 "-" "a \"b\"""#;
     let logs = [
         combined.to_owned(),
+        combined.replace("\\\"", "\\x22"),
         format!("a.example:443 {} \"-\" 0.002", combined.replace("\\\"", "\\x22")),
         r#"{"remote_addr":"192.0.2.9","time_local":"25/Sep/2026:07:07:20 +0000","request":"GET /llms.txt HTTP/2.0",
             "status":"404","http_user_agent":"a \"b\""}"#
