@@ -76,8 +76,8 @@ class Census:
     def run(self, arguments: str, *, binary: Path | None = None) -> None:
         run(self._command(binary or self.programs.binary, arguments), cwd=self.folder)
 
-    def publish(self) -> None:
-        self.run(f"publish run --out release --with-evidence {KEY}")
+    def publish(self, flags: str = "") -> None:
+        self.run(f"publish run --out release --with-evidence {KEY} {flags}".strip())
 
     def kill_probe(self, flags: str, *, after_attempts: int) -> None:
         """Probe one host at a time, kill the probe part of the way, and copy its run folder to `unfinished`."""

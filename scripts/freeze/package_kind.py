@@ -100,7 +100,7 @@ def started(census: Census) -> None:
     states = {row["name"]: row.get("state") for row in census.rows()}
     if failed := [name for name in LISTED if states[name] != "RUNS"]:
         raise ScriptError(f"these packages did not run as listed: {', '.join(failed)}")
-    census.publish()
+    census.publish("--publish-private")
     census.keep("census.toml", "release")
 
 
@@ -125,5 +125,5 @@ def listed(census: Census) -> None:
                 "plan": {"top": 6},
             }
         )
-        census.run(f"run run --out release --with-evidence {KEY}")
+        census.run(f"run run --out release --with-evidence --publish-private {KEY}")
     census.keep("census.toml", "release")

@@ -84,7 +84,7 @@ def files(census: Census) -> None:
         for shard in (1, 2):
             census.run(f"probe shard-{shard} --plan-from planned --shard {shard}/2 {network}")
         census.run("merge run shard-1 shard-2")
-        census.publish()
+        census.publish("--publish-private")
         census.run(
             "correct release --scope wording --wrong 'It named no machine.' --right 'It ran on one.' --quote loopback "
             f"--replace loopback 'one machine' --cite {urls['home-page']} 'API key' {KEY} {network}"
@@ -137,5 +137,5 @@ def partial(census: Census) -> None:
         census.run(f"probe run --budget 1ms {network}")
     if not any(row["reason"] == "budget_spent" for row in census.rows()):
         raise ScriptError("the budget left no endpoint out")
-    census.publish()
+    census.publish("--allow-partial")
     census.keep("census.toml", "release")
