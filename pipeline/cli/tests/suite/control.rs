@@ -128,7 +128,7 @@ fn a_run_is_cut_short_if_only_its_control_is() {
     scratch.write("one.txt", &fleet.urls()[8]);
     let slowly = "--host-interval 300ms --budget 3s";
     let command = format!("run run --from one.txt --control earlier --out release {slowly} {KEY}");
-    scratch.run(&command).exits(2).stderr_has("of the control left");
+    scratch.run(&command).exits(2).stderr_has("the probe was cut short");
     assert_eq!(scratch.json("run/probe/summary.json")["probe"]["read_state"], "EXHAUSTED");
 }
 

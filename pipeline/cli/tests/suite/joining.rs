@@ -44,7 +44,7 @@ fn release() -> Scratch {
     scratch.ok("plan run --top 4");
     scratch.ok("probe run --exclusions out.txt --dns-server 127.0.0.1:9 --host-interval 1ms");
     scratch.ok("keygen keys");
-    scratch.ok(&format!("publish run --out release --with-evidence {KEY}"));
+    scratch.ok(&format!("publish run --out release --with-evidence --allow-partial {KEY}"));
     scratch
 }
 

@@ -40,7 +40,7 @@ fn a_regraded_row_says_that_its_start_was_that_of_the_first_method() {
     scratch.copy(frozen.to_str().unwrap(), "run");
     scratch.ok("keygen keys");
     let key = "--key keys/signing-key.pem";
-    scratch.ok(&format!("publish run --out packages --with-evidence {key}"));
+    scratch.ok(&format!("publish run --out packages --with-evidence --publish-private {key}"));
     scratch.ok(&format!("correct packages --scope regrade --wrong Method~1. --right Method~2. {key}"));
     assert_eq!(steps(&scratch.verify("packages")), "ppppppp-");
 

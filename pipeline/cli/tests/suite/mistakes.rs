@@ -27,7 +27,7 @@ fn no_command_changes_a_release_that_is_given_for_a_run_folder_or_a_lock_file() 
 #[test]
 fn a_slip_is_named() {
     let (scratch, _fleet) = published();
-    scratch.run(&format!("run run --out again --previous release {KEY}")).exits(0).stderr_has("needs a new run folder");
+    scratch.run(&format!("run run --out again --previous release {KEY}")).exits(2).stderr_has("needs a new run folder");
     scratch.run(&format!("run new --from urls.txt --out urls.txt/release {KEY}")).exits(2).stderr_has("urls.txt");
     assert!(scratch.files("new").is_empty(), "nothing is asked before the output is known to be usable");
     scratch.run("verify release --signer keys/did.json").exits(1).stdout_has("--did a file");

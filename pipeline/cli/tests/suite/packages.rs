@@ -188,7 +188,7 @@ fn each_way_to_fail_has_its_outcome_and_a_hostile_package_gets_nothing() {
     }
     lab.scratch.write("list.txt", list);
     let caps = "--max-memory 400 --max-disk 64 --max-processes 150 --answer-timeout 8s";
-    lab.run(&format!("run run --from list.txt --out packages {RUN} {caps}")).exits(0);
+    lab.run(&format!("run run --from list.txt --out packages --publish-private {RUN} {caps}")).exits(0);
     let rows = released(&lab.scratch, "packages", name_of);
     assert_rows(
         &rows,

@@ -184,7 +184,7 @@ fn a_change_is_found_against_the_last_list_that_was_read() {
     assert_eq!(period["drift"][0]["classes"]["breaking"]["per_url"]["count"], 1);
 
     lab.scratch.ok("site a b c d --out site");
-    assert!(lab.scratch.holding("site/servers", "required-added").len() == 1);
+    assert!(lab.scratch.holding("site/servers", "a property is now required").len() == 1);
 }
 
 #[test]

@@ -86,22 +86,26 @@ fn a_probe_that_forgot_the_opt_outs_is_not_signed_and_a_resumed_one_keeps_them()
 
 #[test]
 fn a_collapse_since_the_previous_release_is_signed_only_as_an_anomaly() {
-    let (scratch, fleet) = publisher(20);
+    let (scratch, fleet) = publisher(40);
     let urls = fleet.urls();
     night(&scratch, "a", "").exits(0);
-    scratch.write("urls.txt", urls[..17].join("\n"));
+    scratch.write("urls.txt", urls[..33].join("\n"));
     night(&scratch, "b", "--previous a").exits(0);
+    assert_eq!(
+        scratch.json("b/record.json")["previous"],
+        scratch.json("a/record.signed.json")["payload"]["artifact"]["sha256"]
+    );
 
-    scratch.write("urls.txt", urls[..16].join("\n"));
+    scratch.write("urls.txt", urls[..32].join("\n"));
     let requests = fleet.requests().len();
-    night(&scratch, "c", "--previous a").exits(2).stderr_has("urls.txt has lost 4 of the 20 rows");
+    night(&scratch, "c", "--previous a").exits(2).stderr_has("urls.txt has lost 8 of the 40 rows");
     assert_eq!(fleet.requests().len(), requests, "it is refused before the probe");
 
-    let dead: Vec<_> = (0..10).map(|number| format!("http://127.0.0.1:1/{number}")).collect();
-    scratch.write("urls.txt", [&urls[..10], &dead].concat().join("\n"));
-    night(&scratch, "d", "--previous a").exits(2).stderr_has("10 of 20 endpoints responded, against 20 of 20 before");
+    let dead: Vec<_> = (0..20).map(|number| format!("http://127.0.0.1:1/{number}")).collect();
+    scratch.write("urls.txt", [&urls[..20], &dead].concat().join("\n"));
+    night(&scratch, "d", "--previous a").exits(2).stderr_has("10 of 40 endpoints responded, against 20 of 40 before");
     night(&scratch, "d", "--previous a --allow-partial --with-evidence").exits(0);
-    let halved = json!({"rule": "responders_halved", "subject": "20 of 20 before", "endpoints": 10, "of": 20});
+    let halved = json!({"rule": "responders_halved", "subject": "20 of 40 before", "endpoints": 10, "of": 40});
     assert_eq!(scratch.json("d/record.json")["anomalies"].as_array().unwrap().last(), Some(&halved));
     scratch.ok("verify d");
 }

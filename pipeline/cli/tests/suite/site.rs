@@ -25,7 +25,7 @@ impl Drop for Serving {
 }
 
 #[test]
-fn only_what_was_measured_to_fail_is_dead() {
+fn only_what_was_measured_to_fail_is_down() {
     let scratch = Scratch::new();
     let corpus = serve(Corpus::start_only(|specimen| !specimen.heavy));
     let url = |expected: &str| {
@@ -41,11 +41,11 @@ fn only_what_was_measured_to_fail_is_dead() {
         ("needs_login", json!({"url": url("unauthorized")})),
         ("needs_login_as_declared", json!({"url": "https://{tenant}.lab.test/mcp"})),
         ("needs_login_as_declared", json!({"url": url("\"html\""), "headers": secret})),
-        ("dead", json!({"url": url("\"dns\""), "headers": secret})),
-        ("dead", json!({"url": url("not_json_rpc")})),
+        ("down", json!({"url": url("\"dns\""), "headers": secret})),
+        ("down", json!({"url": url("not_json_rpc")})),
         ("unscored", json!({"url": url("http_error") + "?key=value"})),
         ("unscored", json!({"url": url("bot_challenge")})),
-        ("unscored", json!({"url": url("robots_disallow")})),
+        ("left out", json!({"url": url("robots_disallow")})),
     ];
     let rows =
         cases.iter().enumerate().map(|(index, (_, remote))| json!({"name": index.to_string(), "remotes": [remote]}));
@@ -56,7 +56,7 @@ fn only_what_was_measured_to_fail_is_dead() {
     scratch.ok("keygen keys");
     scratch.ok(&format!("run run --from dump.json --out release --with-evidence {KEY}"));
     let index = scratch.ok("site release --out site --max-pages 6 --json").json();
-    assert_eq!(json!([index["populations"][0]["servers"], index["populations"][0]["pages"]]), json!([10, 6]));
+    assert_eq!(json!([index["populations"][0]["servers"], index["populations"][0]["pages"]]), json!([9, 6]));
     let list = scratch.json("site/api/v1/remote/list.json");
     let servers = list["servers"].as_array().unwrap();
     let mut paged = BTreeSet::new();

@@ -149,6 +149,8 @@ fn trend_life_and_site() {
     let scratch = with_frozen(&["remote-no-evidence", "remote-cohorts", "remote-files", "packages-run"]);
     let commands = [
         "trend remote-no-evidence/release remote-cohorts/release remote-files/release",
+        "trend remote-no-evidence/release remote-cohorts/release remote-files/release \
+         --did remote-cohorts/release/did.json --did remote-files/release/did.json",
         "life packages-run/release",
         "site remote-no-evidence/release packages-run/release --out site",
     ];

@@ -20,7 +20,7 @@ fn an_unusable_line_is_shown_and_counted_but_not_stored() {
         ("", format!("{URL}\nhttps://a.example/{{x}} {SECRET}")),
         ("", format!("{URL}\n{URL}\n{URL},{SECRET}")),
         ("", format!("name,type,url\na,{SECRET},{URL}\n{SECRET},,{SECRET}")),
-        ("", format!("{row}\n{}", json!({"password": SECRET}))),
+        ("", format!("{row}\n{}", json!({"remark": SECRET}))),
         ("", json!({"mcpServers": {"a": {"url": URL}, SECRET: {"url": URL, "disabled": true}}}).to_string()),
         ("--kind packages", format!("npm:a\nPASSWORD={SECRET}")),
         ("--kind packages", format!("npm:a\nnpm:b --password {SECRET}")),

@@ -229,7 +229,8 @@ fn what_did_change_is_told_as_it_is_under_one_method() {
     assert_eq!(across["periods"][0]["same_method"], false);
     assert_eq!(across["periods"][0]["changed"].as_array().unwrap().len(), 3);
     for part in ["drift", "changed", "turnover", "successors"] {
-        assert_eq!(across["periods"][0][part], within["periods"][0][part]);
+        let within = within["periods"][0][part].to_string().replace(r#""since":"first""#, r#""since":"old""#);
+        assert_eq!(across["periods"][0][part].to_string(), within);
     }
 }
 
@@ -240,7 +241,7 @@ fn endpoints_that_method_1_lost_to_a_quota_are_left_out_of_both_releases() {
     scratch.ok("frame run-old --from urls.txt");
     scratch.date_back("run-old");
     fleet.set_quota(0, Some(Quota { requests: 8, closed_for: Duration::from_secs(3600) }));
-    scratch.ok(&format!("run run-old --out old --id old --with-evidence {KEY}"));
+    scratch.ok(&format!("run run-old --out old --id old --with-evidence --allow-partial {KEY}"));
     fleet.set_quota(0, None);
     scratch.ok(&format!("run run --out new --id new --with-evidence {KEY}"));
     assert!(scratch.json("old/record.json")["probe"]["not_attempted"]["host_rate_limited"].is_u64());

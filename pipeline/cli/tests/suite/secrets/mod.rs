@@ -1,5 +1,6 @@
 //! A marked secret is planted wherever an input can hold one. None reaches a run folder, a release, a site or the log.
 
+mod files;
 mod listings;
 mod search;
 
@@ -75,7 +76,7 @@ fn a_secret_in_the_url_of_a_service_or_of_the_series_is_refused_and_not_repeated
 
     let token = "k7Qe2Lx9Vb4Tn8Rw1Zc6Hy3J";
     scratch.write("urls.txt", &corpus.servers()[0].url);
-    let sources = format!("--from urls.txt --registry-url {}/{token}", registry.url());
+    let sources = format!("--from urls.txt --source mcp-registry --registry-url {}/{token}", registry.url());
     let with_token = format!("run run {sources} --allow-partial --out release {SIGN}");
     scratch.run(&with_token).exits(2).stderr_has("part 1 of the path of the service");
 
