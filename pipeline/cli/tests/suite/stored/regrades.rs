@@ -17,7 +17,7 @@ use crate::{
 /// The frozen releases' private keys were not kept, so the run is published as `old` with a new one.
 fn publish(frozen: &Frozen, flags: &str) {
     frozen.scratch.ok("keygen keys");
-    frozen.scratch.ok(&format!("publish run --out old --publish-private {KEY} {flags}"));
+    frozen.scratch.ok(&format!("publish run --out old --allow-partial --publish-private {KEY} {flags}"));
 }
 
 fn of_method_1(name: &str) -> Frozen {

@@ -97,7 +97,8 @@ fn assert_views_read(folders: impl IntoIterator<Item = PathBuf>) {
         all.push(id);
     }
 
-    let signers: String = all.iter().map(|id| format!(" --did {id}/did.json")).collect();
+    let signer = |id| scratch.json(&format!("{id}/record.json"))["did"].as_str().unwrap().to_owned();
+    let signers: String = all.iter().map(|id| format!(" --signer {}", signer(id))).collect();
     scratch.ok(&format!("site --out site {}{signers}", all.join(" ")));
     for id in &all {
         assert!(!scratch.holding("site/api", id).is_empty(), "the site's API does not name {id}");

@@ -34,7 +34,9 @@ fn figures(mut record: Value) -> Value {
 /// Publishes a run folder as `published`, and asserts that it replays.
 fn publish(frozen: &Frozen, run: &str) {
     frozen.scratch.ok("keygen keys");
-    frozen.scratch.ok(&format!("publish {run} --out published --with-evidence --publish-private {KEY}"));
+    frozen
+        .scratch
+        .ok(&format!("publish {run} --out published --with-evidence --allow-partial --publish-private {KEY}"));
     assert_eq!(steps(&frozen.scratch.verify("published")), REPLAYED);
 }
 
