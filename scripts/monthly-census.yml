@@ -3,12 +3,20 @@
 #
 #   repository variables    MCP_CENSUS_GIT (where the source is), MCP_CENSUS_REV (a full commit hash),
 #                           CENSUS_DATASET (OWNER/NAME)
+#   repository secret       HF_READ_TOKEN, if the dataset is private
 #   environment `signing`   secrets MCP_CENSUS_SIGNING_KEY (the PEM text) and HF_TOKEN
 #   environment `proofs`    secret HF_TOKEN
 #   Pages                   the source "GitHub Actions", for the site
 #
-# Limit both environments to the default branch. Artifacts hold the evidence, and whoever can read the repository
-# can download them: if you withhold the evidence, keep the repository private.
+# Limit both environments to the default branch. After a failure, choose "Re-run failed jobs" within a week: each
+# goes on from where it stopped.
+#
+# GitHub's terms allow its hosted runners only for producing, testing, deploying or publishing the repository's own
+# project. Read them, and judge whether your census is that. If it is not, change `runs-on` to a runner of your own,
+# or use systemd/.
+#
+# On GitHub Free, environments and Pages need a public repository, whose artifacts anyone can download. They hold the
+# evidence, so a census that withholds it is refused there. That needs a private repository on a paid plan, or systemd/.
 name: Monthly census
 
 on:
@@ -17,8 +25,11 @@ on:
     - cron: "43 15 * * *" # The proofs, which calendars have ready only after some hours.
   workflow_dispatch:
     inputs:
+      id:
+        description: The release's id, in place of the month
+        type: string
       allow_partial:
-        description: Sign even if the probe ran out of time or met a fault of its own
+        description: Sign even if a catalogue or the probe was cut short
         type: boolean
         default: false
 
@@ -35,16 +46,22 @@ defaults:
 
 env:
   DATASET: ${{ vars.CENSUS_DATASET }}
-  HUB_CLIENT: huggingface_hub==2.8.0
-  HF_HUB_DISABLE_TELEMETRY: "1"
+  PARTIAL: ${{ inputs.allow_partial && 'yes' || '' }}
 
 jobs:
+  # GitHub drops a cache that is not used for a week. The daily run keeps this one.
   build:
-    name: Build
+    name: Build, unless this revision is cached
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
+      - id: cache
+        uses: actions/cache@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
+        with:
+          key: mcp-census-ubuntu-24.04-${{ vars.MCP_CENSUS_REV }}
+          path: bin
       - name: Install the pinned revision
+        if: steps.cache.outputs.cache-hit != 'true'
         env:
           SOURCE: ${{ vars.MCP_CENSUS_GIT }}
           REVISION: ${{ vars.MCP_CENSUS_REV }}
@@ -55,58 +72,63 @@ jobs:
           fi
           rustup toolchain install 1.95 --profile minimal --no-self-update
           cargo +1.95 install --locked --git "$SOURCE" --rev "$REVISION" --root . mcp-census
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
-        with:
-          name: program
-          path: bin/mcp-census
-          if-no-files-found: error
-          retention-days: 7
+
+  # GitHub disables a schedule after 60 days with no activity in the repository.
+  keep-alive:
+    name: Keep the schedule enabled
+    if: github.event.schedule == '43 15 * * *'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 5
+    permissions:
+      actions: write # To enable this workflow.
+    steps:
+      - name: Enable this workflow again
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: gh api --method PUT "repos/$GITHUB_REPOSITORY/actions/workflows/$(basename "${GITHUB_WORKFLOW_REF%@*}")/enable"
 
   plan:
     name: Frame and plan
     if: github.event.schedule != '43 15 * * *'
     needs: build
     runs-on: ubuntu-24.04
-    timeout-minutes: 120
+    timeout-minutes: 240
+    outputs:
+      due: ${{ steps.plan.outputs.due }}
     permissions:
       contents: read # For census.toml and did.json.
     steps:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+      - uses: actions/cache/restore@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
         with:
-          name: program
+          key: mcp-census-ubuntu-24.04-${{ vars.MCP_CENSUS_REV }}
           path: bin
-      # Fetched here, so that the hub's client never runs beside the key. Releases are named by month, so they sort.
-      - name: Fetch the release before this one
+          fail-on-cache-miss: true
+      - id: plan
+        name: Plan this month's census, unless it is published
+        env:
+          ID: ${{ inputs.id }}
+          PUBLIC: ${{ !github.event.repository.private && 'yes' || '' }}
+          HF_TOKEN: ${{ secrets.HF_READ_TOKEN }}
+          GITHUB_TOKEN: ${{ github.token }}
         run: |
-          pipx run --spec "$HUB_CLIENT" hf download "$DATASET" --repo-type dataset --local-dir series
-          mkdir run
-          shopt -s nullglob
-          records=(series/releases/*/record.json)
-          if (( ${#records[@]} > 0 )); then
-            mv "$(dirname "${records[-1]}")" run/previous
-          fi
-      - name: Stamp the plan before anything is probed
-        run: |
-          chmod +x bin/mcp-census
-          bin/mcp-census frame run
-          previous=()
-          if [[ -d run/previous ]]; then
-            previous=(--previous run/previous)
-          fi
-          bin/mcp-census plan run "${previous[@]}"
-          bin/mcp-census stamp run
+          bin/mcp-census cycle plan work --repo "$DATASET" --did did.json \
+            ${ID:+--id "$ID"} ${PARTIAL:+--allow-partial} ${PUBLIC:+--work-is-public}
+          echo "due=$(jq .due work/cycle.json)" >> "$GITHUB_OUTPUT"
       - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
         with:
           name: planned
-          path: run
+          path: |
+            work/cycle.json
+            work/runs
           if-no-files-found: error
           retention-days: 7
 
   probe:
     name: Probe
+    if: needs.plan.outputs.due == 'true'
     needs: plan
     strategy:
       fail-fast: false
@@ -120,129 +142,101 @@ jobs:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+      - uses: actions/cache/restore@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
         with:
-          name: program
+          key: mcp-census-ubuntu-24.04-${{ vars.MCP_CENSUS_REV }}
           path: bin
+          fail-on-cache-miss: true
       - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
         with:
           name: planned
-          path: run
+          path: work
+      # The journal of an earlier attempt. Unlike a name, a pattern may match nothing.
+      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+        with:
+          pattern: shard-${{ matrix.shard }}
+          merge-multiple: true
+          path: work/shards
       - name: Probe one shard, and stop well before the limit of six hours
+        timeout-minutes: 330
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
-        run: |
-          chmod +x bin/mcp-census
-          bin/mcp-census probe run --shard "$SHARD" --budget 5h
+        run: bin/mcp-census cycle probe work --shard "$SHARD" --budget 5h
       - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        if: always()
         with:
           name: shard-${{ matrix.shard }}
-          path: run
-          if-no-files-found: error
-          retention-days: 7
-
-  merge:
-    name: Merge
-    needs: probe
-    runs-on: ubuntu-24.04
-    timeout-minutes: 60
-    permissions:
-      contents: read # For census.toml and did.json.
-    steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
-        with:
-          persist-credentials: false
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
-        with:
-          name: program
-          path: bin
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
-        with:
-          name: planned
-          path: whole/run
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
-        with:
-          pattern: shard-*
-          path: shards
-      - name: Join the shards
-        run: |
-          chmod +x bin/mcp-census
-          bin/mcp-census merge whole/run shards/shard-*
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
-        with:
-          name: whole
-          path: whole
-          if-no-files-found: error
+          path: work/shards
+          overwrite: true
           retention-days: 7
 
   sign:
     name: Sign and upload
-    needs: merge
+    needs: probe
     environment: signing
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 120
     permissions:
       contents: read # For census.toml and did.json.
     steps:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+      - uses: actions/cache/restore@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
         with:
-          name: program
+          key: mcp-census-ubuntu-24.04-${{ vars.MCP_CENSUS_REV }}
           path: bin
+          fail-on-cache-miss: true
       - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
         with:
-          name: whole
-          path: whole
-      - name: Publish, stamp and upload
+          name: planned
+          path: work
+      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+        with:
+          pattern: shard-*
+          merge-multiple: true
+          path: work/shards
+      - name: Merge, sign, stamp and upload
         env:
-          ALLOW_PARTIAL: ${{ inputs.allow_partial }}
           MCP_CENSUS_SIGNING_KEY: ${{ secrets.MCP_CENSUS_SIGNING_KEY }}
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
-        run: |
-          chmod +x bin/mcp-census
-          flags=()
-          if [[ -d whole/run/previous ]]; then
-            flags+=(--previous whole/run/previous)
-          fi
-          if [[ $ALLOW_PARTIAL == true ]]; then
-            flags+=(--allow-partial)
-          fi
-          bin/mcp-census publish whole/run --out release --id "$(date -u +%Y-%m)" --did did.json "${flags[@]}"
-          bin/mcp-census stamp release
-          bin/mcp-census upload release --repo "$DATASET" --did did.json
+        run: bin/mcp-census cycle publish work --repo "$DATASET" --did did.json ${PARTIAL:+--allow-partial}
 
+  # Also when no census was due, so that a run by hand puts a correction on the site.
   site:
     name: Build the site
-    needs: sign
+    if: ${{ !cancelled() && needs.plan.result == 'success' }}
+    needs: [plan, sign]
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 120
     permissions:
-      contents: read # For did.json.
+      contents: read # For census.toml and did.json.
     steps:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+      - uses: actions/cache/restore@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
         with:
-          name: program
+          key: mcp-census-ubuntu-24.04-${{ vars.MCP_CENSUS_REV }}
           path: bin
+          fail-on-cache-miss: true
       - name: Verify the series as published, and build its site
+        env:
+          HF_TOKEN: ${{ secrets.HF_READ_TOKEN }}
         run: |
-          chmod +x bin/mcp-census
-          pipx run --spec "$HUB_CLIENT" hf download "$DATASET" --repo-type dataset --local-dir series
-          bin/mcp-census site series/releases/*/ --did did.json --out site
+          bin/mcp-census cycle site work --repo "$DATASET" --did did.json --out site
           tar --create --file artifact.tar --directory site .
       - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
         with:
           name: github-pages
           path: artifact.tar
           if-no-files-found: error
+          overwrite: true
           retention-days: 1
 
   pages:
     name: Publish the site
+    if: ${{ !cancelled() && needs.site.result == 'success' }}
     needs: site
     environment:
       name: github-pages
@@ -269,23 +263,12 @@ jobs:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+      - uses: actions/cache/restore@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
         with:
-          name: program
+          key: mcp-census-ubuntu-24.04-${{ vars.MCP_CENSUS_REV }}
           path: bin
-      - name: Download the series
-        run: pipx run --spec "$HUB_CLIENT" hf download "$DATASET" --repo-type dataset --local-dir series
-      - name: Add each release's new proofs, which needs no key
+          fail-on-cache-miss: true
+      - name: Add the proofs that have reached Bitcoin, which needs no key
         env:
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
-        run: |
-          chmod +x bin/mcp-census
-          shopt -s nullglob
-          status=0
-          # One release's trouble must not hold up the others.
-          for record in series/releases/*/record.json; do
-            release=$(dirname "$record")
-            bin/mcp-census upgrade "$release" || status=1
-            bin/mcp-census upload "$release" --repo "$DATASET" || status=1
-          done
-          exit "$status"
+        run: bin/mcp-census cycle proofs work --repo "$DATASET" --did did.json

@@ -77,18 +77,32 @@ def seconds(time: str) -> int:
 
 
 def key_entry(document: Json, signer: str) -> Json | None:
-    entries = [entry for entry in document["verificationMethod"] if entry["id"] == signer]
-    listed = document["id"] == signer.partition("#")[0] and signer in list(document["assertionMethod"])
-    return entries[0] if listed and len(entries) == 1 else None
+    did, _, fragment = signer.partition("#")
+    ids = (signer, f"#{fragment}")
+    asserting = list(document.get("assertionMethod", []))
+    methods = [*document.get("verificationMethod", []), *asserting]
+    entries = [entry for entry in methods if isinstance(entry, dict) and entry.get("id") in ids]
+    if document["id"] != did or not entries or any(entry != entries[0] for entry in entries):
+        return None
+    return {**entries[0], "id": signer} if any(it in ids or it == entries[0] for it in asserting) else None
+
+
+def multibase_key(text: str) -> bytes:
+    need(text.startswith("z") and len(text) <= 64, f"{text[:64]!r} is not an Ed25519 key")
+    number = sum(BASE58.index(digit) * 58**at for at, digit in enumerate(text[:0:-1]))
+    need(number >> 256 == 0xED01, f"{text!r} is not an Ed25519 key")
+    return int(number).to_bytes(34, "big")[2:]
 
 
 def check_signed(envelope: Json, entry: Json, name: str) -> None:
-    jwk = entry["publicKeyJwk"]
-    need((jwk["kty"], jwk["crv"]) == ("OKP", "Ed25519"), f"{name}: the key is not Ed25519")
-    key = base64.urlsafe_b64decode(jwk["x"] + "=")
+    if "publicKeyJwk" in entry:
+        jwk = entry["publicKeyJwk"]
+        need((jwk["kty"], jwk["crv"]) == ("OKP", "Ed25519"), f"{name}: the key is not Ed25519")
+        key = base64.urlsafe_b64decode(jwk["x"] + "=")
+    else:
+        key = multibase_key(entry["publicKeyMultibase"])
     if (did := entry["id"].partition("#")[0]).startswith("did:key:"):
-        spelled = sum(BASE58.index(digit) * 58**at for at, digit in enumerate(did.removeprefix("did:key:z")[::-1]))
-        need(spelled == int.from_bytes(b"\xed\x01" + key), f"{name}: the did:key spells another key")
+        need(multibase_key(did.removeprefix("did:key:")) == key, f"{name}: the did:key spells another key")
     signature = bytes.fromhex(envelope["signature"]["sig_ed25519"])
     try:
         Ed25519PublicKey.from_public_bytes(key).verify(signature, canonical(envelope["payload"]))

@@ -62,21 +62,27 @@ def main() -> int:
     with work_folder(None) as work:
         with api_server(programs, work / "kubernetes") as kubectl:
             labelled = kubectl("label", "namespace", "default", "pod-security.kubernetes.io/warn=restricted")
-            made = kubectl("apply", "--validate=strict", "--warnings-as-errors", "--output=json", "-f", MANIFEST)
-        is_accepted = labelled.exit_code == made.exit_code == 0
-        if not report_check("the Job is valid, and meets the restricted pod standard", is_accepted, made.stderr):
+            create: list[Argument] = ["create", "--validate=strict", "--warnings-as-errors", "-o=json", "-f", MANIFEST]
+            made = kubectl(*create)
+            again = kubectl(*create)
+        is_accepted = labelled.exit_code == made.exit_code == again.exit_code == 0
+        if not report_check("the Job is valid twice, under the restricted pod standard", is_accepted, again.stderr):
             return 1
         job = json.loads(made.stdout)["spec"]
         container = job["template"]["spec"]["containers"][0]
         command = container["command"] + container["args"]
         with serving_fleet(options.binary, work / "fleet", ["--endpoints", ENDPOINTS]) as fleet:
-            frame_and_plan(options.binary, work / "run", fleet.url_list)
-            for index in range(job["completions"]):
-                words = [word.replace("$(JOB_COMPLETION_INDEX)", str(index)) for word in command]
-                run([options.binary, *words[1:], *fleet.network_flags, "--host-interval", "1ms"], cwd=work)
-            merged = run([options.binary, "merge", "run", *work.glob("shards/*")], cwd=work, check=False)
-            is_whole = f"EXHAUSTED: {ENDPOINTS} of {ENDPOINTS}" in merged.stdout
-    return report_tally([is_accepted, report_check("its commands give shards that merge whole", is_whole, merged)])
+            outcomes = [is_accepted]
+            for census in ("first", "second"):
+                frame_and_plan(options.binary, work / "run", fleet.url_list)
+                for index in range(job["completions"]):
+                    words = [word.replace("$(JOB_COMPLETION_INDEX)", str(index)) for word in command]
+                    run([options.binary, *words[1:], *fleet.network_flags, "--host-interval", "1ms"], cwd=work)
+                merged = run([options.binary, "merge", "run", *work.glob("run/shards/*")], cwd=work, check=False)
+                is_whole = f"EXHAUSTED: {ENDPOINTS} of {ENDPOINTS}" in merged.stdout
+                outcomes.append(report_check(f"the {census} census's shards merge whole", is_whole, merged))
+                (work / "run").rename(work / census)
+    return report_tally(outcomes)
 
 
 if __name__ == "__main__":

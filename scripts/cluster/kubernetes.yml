@@ -1,16 +1,19 @@
 # Probes a planned run as an Indexed Job. The claim `census` must be ReadWriteMany, and hold census.toml and the
 # planned folder `run`, but not your signing key. The image needs only mcp-census on its PATH.
 #
-#   kubectl apply -f kubernetes.yml
-#   kubectl wait --for=condition=complete --timeout=24h job/census-probe
-#   mcp-census merge run shards/*        # wherever the claim is mounted
+#   job=$(kubectl create -f kubernetes.yml -o name)
+#   kubectl wait --for=condition=complete --timeout=24h "$job"
+#   mcp-census merge run run/shards/*        # wherever the claim is mounted
 #
+# For the next census, move `run` aside, shards and all, plan a new one, and create the Job again.
 # For another number of shards, change all three fours.
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: census-probe
+  # A Job that has finished keeps its name, and never runs again.
+  generateName: census-probe-
 spec:
+  ttlSecondsAfterFinished: 604800
   completionMode: Indexed
   completions: 4
   parallelism: 4
@@ -38,7 +41,7 @@ spec:
         - name: probe
           image: mcp-census:0.1.0
           workingDir: /census
-          command: ["mcp-census", "probe", "shards/$(JOB_COMPLETION_INDEX)"]
+          command: ["mcp-census", "probe", "run/shards/$(JOB_COMPLETION_INDEX)"]
           args: ["--plan-from", "run", "--shard", "$(JOB_COMPLETION_INDEX)/4"]
           resources:
             requests:

@@ -75,6 +75,7 @@ BROWSER = Package("browser", "npm", ("playwright-core@1.64.1", "axe-core@4.10.3"
 INSPECTOR = Package("inspector", "npm", ("@modelcontextprotocol/inspector@2.12.0",))
 UV = Package("uv", "pip", ("uv==0.13.15",))
 ZIZMOR = Package("zizmor", "pip", ("zizmor==1.33.1",))
+PYYAML = Package("pyyaml", "pip", ("pyyaml==6.0.3",))
 ACTIONLINT = Package("actionlint", "conda", ("actionlint=1.7.12", "shellcheck"))
 CARGO_LINTERS = Package("cargo-linters", "conda", ("cargo-deny=0.19.0", "cargo-machete=0.9.1"))
 KUBERNETES = Package("kubernetes", "conda", ("kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd"))

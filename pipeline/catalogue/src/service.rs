@@ -9,8 +9,9 @@ use serde::{Deserialize, Deserializer, de};
 
 use crate::Catalogue;
 
-/// npm's download counts.
-pub const NPM_DOWNLOADS: Service = Service::new("npm-downloads", "https://api.npmjs.org");
+/// npm's download counts. It states no limit, and has banned addresses that asked once a second.
+pub const NPM_DOWNLOADS: Service =
+    Service { pace: Pace::millis(2_000), ..Service::new("npm-downloads", "https://api.npmjs.org") };
 /// PyPI's download counts.
 pub const PYPI_STATS: Service =
     Service { pace: Pace::millis(2_100), ..Service::new("pypistats", "https://pypistats.org") };
@@ -58,6 +59,17 @@ impl Pace {
     }
 }
 
+/// Whether a service needs a token, and how that is sent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    /// Anyone may ask. A token goes as a bearer token.
+    Open,
+    /// It needs a bearer token.
+    Bearer,
+    /// It needs a key in `X-API-Key`. A tenant's id goes in `X-Tenant-ID`, if this variable has one.
+    ApiKey { tenant_variable: &'static str },
+}
+
 /// An API at one base URL.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Service {
@@ -66,6 +78,7 @@ pub struct Service {
     pub default_url: &'static str,
     /// The environment variables that may hold its token. The first that is set counts.
     pub token_variables: &'static [&'static str],
+    pub access: Access,
     /// The `Accept` header of its requests.
     pub accept: &'static str,
     /// For look-ups of single records. A catalogue's pages have a pace of their own.
@@ -75,7 +88,14 @@ pub struct Service {
 impl Service {
     /// A JSON API that takes no token and allows a request a second.
     pub const fn new(name: &'static str, default_url: &'static str) -> Self {
-        Self { name, default_url, token_variables: &[], accept: "application/json", pace: Pace::ONE_SECOND }
+        Self {
+            name,
+            default_url,
+            token_variables: &[],
+            access: Access::Open,
+            accept: "application/json",
+            pace: Pace::ONE_SECOND,
+        }
     }
 
     /// Those of the catalogues in their order, and then the others.

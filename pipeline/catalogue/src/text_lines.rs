@@ -12,8 +12,10 @@ use std::{
 use census_model::files::{At, FileError, Result};
 use flate2::read::MultiGzDecoder;
 
-use crate::array_items::{ItemScanner, starts_array};
-use crate::text::{GZIP_MAGIC, XLS_MAGIC, ZIP_MAGIC, checked_text, is_utf16, utf8_reader};
+use crate::{
+    array_items::{ItemScanner, starts_array},
+    text::{GZIP_MAGIC, XLS_MAGIC, ZIP_MAGIC, checked_text, is_utf16, utf8_reader},
+};
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 const BUFFER_BYTES: usize = 64 << 10;

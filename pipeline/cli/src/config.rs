@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use crate::options::{
     FrameOptions, HubOptions, NetworkOptions, PlanOptions, ProbeOptions, PublishOptions, TimestampOptions,
+    ZenodoOptions,
 };
 
 pub const FILE_NAME: &str = "census.toml";
@@ -30,6 +31,7 @@ pub struct Config {
     pub publish: PublishOptions,
     pub timestamps: TimestampOptions,
     pub hub: HubOptions,
+    pub zenodo: ZenodoOptions,
 }
 
 #[derive(Debug, thiserror::Error)]

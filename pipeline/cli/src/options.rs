@@ -9,10 +9,12 @@ use std::{
     time::Duration,
 };
 
+use anyhow::Context as _;
 use census_catalogue::Catalogue;
 use census_kinds::AnyKind;
 use census_model::{plan::Top, reach::Signal};
 use census_net::{NetworkSettings, ServiceClient};
+use census_publish::hub::{self, Dataset};
 use clap::Args;
 use ipnet::IpNet;
 use serde::Deserialize;
@@ -20,6 +22,7 @@ use url::Url;
 
 use crate::{
     config::Config,
+    services::token_in,
     settings,
     values::{Parsed, WordParser},
 };
@@ -125,10 +128,15 @@ fn kind_help() -> String {
 }
 
 fn source_help() -> String {
+    let names = |is_open: bool| {
+        let catalogues = Catalogue::ALL.iter().filter(|catalogue| catalogue.is_open() == is_open);
+        catalogues.map(|catalogue| catalogue.as_str()).collect::<Vec<_>>().join(", ")
+    };
     format!(
-        "Read this catalogue (repeatable): {}, all of those, or the URL of another registry with the official one's \
-         API [default: the kind's own, unless --from is given]",
-        Catalogue::names().join(", ")
+        "Read this catalogue (repeatable): {}, or all of those; {}; or the URL of another registry with the official \
+         one's API [default: the kind's own, unless --from is given]",
+        names(true),
+        names(false)
     )
 }
 
@@ -248,4 +256,25 @@ pub struct HubOptions {
     /// Where the hub is [default: https://huggingface.co]
     #[arg(long, value_name = "URL")]
     pub hub_url: Option<Url>,
+}
+
+impl HubOptions {
+    /// The token comes from `HF_TOKEN`.
+    pub fn dataset(&self, config: &Config) -> anyhow::Result<Dataset> {
+        let url = match self.hub_url.as_ref().or(config.hub.hub_url.as_ref()) {
+            Some(url) => url.clone(),
+            None => hub::DEFAULT_URL.parse()?,
+        };
+        let repo =
+            self.repo.as_ref().or(config.hub.repo.as_ref()).context("name the dataset with --repo OWNER/NAME")?;
+        Ok(Dataset { url, repo: repo.clone(), token: token_in("HF_TOKEN") })
+    }
+}
+
+#[derive(Args, Deserialize, Default)]
+#[serde(default, deny_unknown_fields)]
+pub struct ZenodoOptions {
+    /// Where Zenodo's API is, such as https://sandbox.zenodo.org/api [default: https://zenodo.org/api]
+    #[arg(long, value_name = "URL")]
+    pub zenodo_url: Option<Url>,
 }

@@ -36,7 +36,7 @@ pub fn tokens_help() -> String {
     let with_tokens = Service::all().iter().filter(|service| !service.token_variables.is_empty());
     let mut variables: Vec<_> = with_tokens.map(|service| service.token_variables.join(" or ")).collect();
     let last = variables.pop().unwrap_or_default();
-    format!("Tokens are optional, and come from {}, and {last}.", variables.join(", "))
+    format!("Tokens come from {}, and {last}. Only pulsemcp and glama need one.", variables.join(", "))
 }
 
 /// Such as `a, b or c`.

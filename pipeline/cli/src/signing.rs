@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context as _, Result, bail};
 use census_model::{Timestamp, files, layout};
-use census_release::identity::Signer;
+use census_release::identity::{DidDocument, Signer};
 
 use crate::config::Config;
 
@@ -49,6 +49,15 @@ impl Signing {
             Some(path) if path.exists() => Ok(Some(Signer::load(path)?)),
             _ => Ok(None),
         }
+    }
+
+    /// The publisher's DID document, which a job with no key has too.
+    pub fn document(&self, config: &Config) -> Result<DidDocument> {
+        if let Some(signer) = self.if_any(config)? {
+            return Ok(signer.document);
+        }
+        let path = self.did_document(config).context("there is no did.json; pass --did FILE")?;
+        Ok(DidDocument::read(&path)?)
     }
 
     /// The DID document of a key that comes from the environment.

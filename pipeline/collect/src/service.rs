@@ -2,9 +2,11 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use census_catalogue::Service;
+use census_catalogue::{Service, service::Access};
 use census_net::{Network, ServiceClient};
 use url::{Host, Url};
+
+use crate::Error;
 
 /// Where each service is, and how to reach it.
 #[derive(Clone)]
@@ -13,6 +15,8 @@ pub struct Services {
     /// In place of the defaults, with no final slash.
     pub urls: BTreeMap<Service, String>,
     pub tokens: BTreeMap<Service, String>,
+    /// The ids that go with some keys.
+    pub tenants: BTreeMap<Service, String>,
     pub timeout: Duration,
 }
 
@@ -29,10 +33,23 @@ impl Services {
     pub fn client(&self, service: Service, interval: Duration) -> ServiceClient {
         let client = ServiceClient::new(service.name, self.network.clone(), interval, self.timeout);
         let client = client.with_accept(service.accept);
-        match (self.tokens.get(&service), Url::parse(self.url(service))) {
-            (Some(token), Ok(url)) if is_private_channel(&url) => client.with_token(url.origin(), token.clone()),
-            _ => client,
+        let url = Url::parse(self.url(service)).ok().filter(is_private_channel);
+        let (Some(token), Some(url)) = (self.tokens.get(&service), url) else { return client };
+        let Access::ApiKey { .. } = service.access else { return client.with_token(url.origin(), token.clone()) };
+        let client = client.with_key(url.origin(), "x-api-key", token.clone());
+        match self.tenants.get(&service) {
+            Some(tenant) => client.with_header(url.origin(), "x-tenant-id", tenant.clone()),
+            None => client,
         }
+    }
+
+    /// Fails if the service answers only those who have a key, and the user has none.
+    pub fn check_key(&self, service: Service) -> Result<(), Error> {
+        if service.access == Access::Open || self.has_token(service) {
+            return Ok(());
+        }
+        let variables = service.token_variables.join(" or ");
+        Err(Error::Input(format!("{service} needs a key; get one from its owner, and set {variables}")))
     }
 }
 

@@ -9,8 +9,8 @@
 //! - [`Siblings`]: Spaces, agents and services with their catalogues, for the other kinds of census.
 //! - [`Index`]: an npm and a PyPI index of made-up packages, and what OSV and GitHub say of them.
 //! - [`Fleet`]: hundreds of thousands of cheap hosts, for benchmarks and tests of the scheduler.
-//! - [`Calendar`], [`Explorer`], [`Site`] and [`Hub`]: what a release is timestamped by, checked against and
-//!   published on.
+//! - [`Calendar`], [`Explorer`], [`Site`], [`Hub`] and [`Zenodo`]: what a release is timestamped by, checked against
+//!   and published on.
 //!
 //! Everything listens on 127.0.0.1 and needs no privileges. Hosts are made-up names under `.test`, which the lab's
 //! own name server resolves. The crate uses no other part of the census, so that the two cannot share a mistake.
@@ -32,6 +32,7 @@ mod siblings;
 mod site;
 mod specimens;
 mod wire;
+mod zenodo;
 
 pub use calendar::{Calendar, CalendarFault};
 pub use changing::Changing;
@@ -48,6 +49,7 @@ pub use siblings::Siblings;
 pub use site::Site;
 pub use specimens::specimens;
 pub use wire::request::Seen;
+pub use zenodo::{Deposit, Zenodo};
 
 /// What specimens put in cookies, redirects and listed URLs. It must never appear in a run folder.
 pub const SECRET: &str = "lab-secret-4be1d07a92c3";

@@ -20,6 +20,8 @@ use crate::wire::{
 const HOST: &str = "publisher.test";
 
 /// Serves the files under a folder until dropped.
+///
+/// A missing file gives 404, unless a file `.missing` says `home page`, as Cloudflare Pages does, or `403`, as S3 does.
 pub struct Site {
     plain_port: u16,
     tls_port: u16,
@@ -93,7 +95,11 @@ impl Handler for Folder {
         let path = seen.decoded_path();
         let reply = match self.read(&path) {
             Some(bytes) => Reply::new(200, content_type(&path), bytes),
-            None => Reply::new(404, TEXT, "no such file"),
+            None => match self.read("/.missing").as_deref() {
+                Some(b"home page") => Reply::new(200, HTML, self.read("/index.html").unwrap_or_default()),
+                Some(b"403") => Reply::new(403, "application/xml", "<Error><Code>AccessDenied</Code></Error>"),
+                _ => Reply::new(404, TEXT, "no such file"),
+            },
         };
         reply.for_method(&seen.method)
     }

@@ -8,7 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    Method, ReadState,
     figures::{ByWord, ProbeFigures},
+    frame::FrameFigures,
     plan::PlanFigures,
     text::percent,
 };
@@ -72,7 +74,11 @@ pub struct Estimates {
 
 impl Estimates {
     /// `None` unless the plan is a sample. Also if the probe was cut short: what it reached first is not random.
-    pub fn of(plan: &PlanFigures, probe: &ProbeFigures) -> Option<Self> {
+    /// Neither is the start of a list, so the frame must be whole too.
+    pub fn of(frame: &FrameFigures, plan: &PlanFigures, probe: &ProbeFigures, method: &Method) -> Option<Self> {
+        if method.estimates_need_whole_frame && frame.read_state != ReadState::Exhausted {
+            return None;
+        }
         let population = plan.candidates;
         let sample = probe.planned;
         if plan.rule.sample.is_none() || probe.cut_short() > 0 || sample == 0 {

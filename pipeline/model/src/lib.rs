@@ -15,6 +15,7 @@ pub mod frame;
 pub mod json;
 mod kind;
 pub mod layout;
+pub mod link_header;
 pub mod mask;
 pub mod method;
 pub mod plan;

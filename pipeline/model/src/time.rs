@@ -48,6 +48,11 @@ impl Timestamp {
         self.0.strftime("%Y-%m-%d").to_string()
     }
 
+    /// The ISO week, such as `2027-W05`.
+    pub fn week(self) -> String {
+        self.0.strftime("%G-W%V").to_string()
+    }
+
     /// `2026-09-25T07:07:20Z`
     pub fn to_the_second(self) -> String {
         format!("{:.0}", self.0)

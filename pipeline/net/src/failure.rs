@@ -16,6 +16,8 @@ pub enum Fault {
     Exhausted(String),
     #[error("this machine's network is down: {0}")]
     Offline(String),
+    #[error("the proxy gave no connection ({0}); check the URL, HTTPS_PROXY and NO_PROXY")]
+    Proxy(String),
     #[error("the prober failed: {0}")]
     Bug(String),
 }
@@ -71,11 +73,15 @@ pub(crate) fn lost(error: &reqwest::Error) -> Failure {
     Failure { ending: Ending::ConnectionLost, detail }
 }
 
-/// Why a request got no response.
+/// Why a request got no response. With no `addresses`, it went to a proxy.
 pub(crate) fn classify(error: &reqwest::Error, is_tls: bool, addresses: &[IpAddr]) -> Result<Failure, Fault> {
     let os_error = io_causes(error).find(|cause| cause.raw_os_error().is_some());
     if let Some(fault) = os_error.and_then(Fault::if_exhausted) {
         return Err(fault);
+    }
+    let is_tls_error = causes(error).any(|cause| cause.is::<rustls::Error>());
+    if addresses.is_empty() && error.is_connect() && !is_tls_error {
+        return Err(Fault::Proxy(lost(error).detail.unwrap_or_default()));
     }
     let ending = match os_error.and_then(Errno::from_io_error) {
         Some(errno @ (Errno::NETDOWN | Errno::ADDRNOTAVAIL | Errno::PERM | Errno::ACCESS)) => {
@@ -88,7 +94,7 @@ pub(crate) fn classify(error: &reqwest::Error, is_tls: bool, addresses: &[IpAddr
         Some(Errno::CONNREFUSED) => Ending::ConnectionRefused,
         _ if error.is_builder() => return Err(Fault::Bug("a request could not be built".to_owned())),
         _ if error.is_connect() && error.is_timeout() => Ending::ConnectTimeout,
-        _ if (error.is_connect() && is_tls) || causes(error).any(|cause| cause.is::<rustls::Error>()) => Ending::Tls,
+        _ if (error.is_connect() && is_tls) || is_tls_error => Ending::Tls,
         _ if causes(error).filter_map(|cause| cause.downcast_ref()).any(hyper::Error::is_parse) => Ending::NotHttp,
         _ => Ending::ConnectionLost,
     };

@@ -1,15 +1,23 @@
 //! One plain request to a service, through the address guard and any redirects. [`crate::ServiceClient`] builds on it.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    fs::File,
+    io::Write as _,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use bytes::Bytes;
 use census_model::{
     endpoint::host_of,
     evidence::{Ending, Exchange, Headers, HttpMethod, Request, Resolution},
+    files::{At as _, FileError},
     mask::Masker,
     text::one_line,
 };
-use census_protocol::guard;
+use census_protocol::{guard, service_limit::Throttle};
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
@@ -24,7 +32,10 @@ use crate::{
 const MAX_REDIRECTS: usize = 5;
 const LONGEST_CONNECT: Duration = Duration::from_secs(10);
 /// By these a service names its next page and its limits.
-const SERVICE_HEADERS: [&str; 4] = ["link", "ratelimit", "x-ratelimit-remaining", "x-ratelimit-reset"];
+const SERVICE_HEADERS: [&str; 6] =
+    ["link", "ratelimit", "ratelimit-remaining", "ratelimit-reset", "x-ratelimit-remaining", "x-ratelimit-reset"];
+/// Of a body that goes to a file, this much is held at a time, and each such part has the whole timeout.
+const PART_BYTES: usize = 1 << 20;
 
 /// A request to a service.
 #[derive(Clone)]
@@ -34,12 +45,13 @@ pub struct Outgoing {
     headers: Headers,
     body: Option<Bytes>,
     limit: usize,
+    file: Option<PathBuf>,
 }
 
 impl Outgoing {
     /// The answer may have `limit` bytes.
     pub fn new(method: HttpMethod, url: Url, limit: usize) -> Self {
-        Self { method, url, headers: Headers::new(), body: None, limit }
+        Self { method, url, headers: Headers::new(), body: None, limit, file: None }
     }
 
     pub fn url(&self) -> &Url {
@@ -55,6 +67,16 @@ impl Outgoing {
     pub fn body(mut self, body: Vec<u8>) -> Self {
         self.body = Some(body.into());
         self
+    }
+
+    /// The body of a 2xx goes into this file as it arrives, and [`Answer::body`] has only its start.
+    pub fn save_to(mut self, file: PathBuf) -> Self {
+        self.file = Some(file);
+        self
+    }
+
+    pub fn limit(&self) -> usize {
+        self.limit
     }
 }
 
@@ -74,6 +96,20 @@ impl Answer {
             Some(status) if received.ending == Ending::Complete => Ok(status),
             _ => Err(FetchError::Incomplete { ending: received.ending, detail: received.detail.clone() }),
         }
+    }
+
+    /// `None` unless the service turned the request away for its pace.
+    pub fn throttle(&self) -> Option<Throttle> {
+        if self.exchange.is_success() {
+            return None;
+        }
+        Throttle::of(&self.exchange, &String::from_utf8_lossy(&self.body))
+    }
+
+    /// Whether the service will not give what was asked, so that asking again would not help.
+    pub fn is_refusal(&self) -> bool {
+        let is_timeout = self.exchange.status == Some(408);
+        matches!(self.exchange.status, Some(300..500)) && !is_timeout && self.throttle().is_none()
     }
 
     /// The body of a whole 2xx. Any other status is an error that quotes the start of the body.
@@ -109,6 +145,8 @@ pub enum FetchError {
     Status { status: u16, text: String },
     #[error(transparent)]
     Fault(#[from] Fault),
+    #[error(transparent)]
+    File(#[from] FileError),
 }
 
 fn describe_incomplete(ending: Ending, detail: Option<&str>) -> String {
@@ -132,13 +170,17 @@ impl Fetcher {
         Self { network, timing, hosts: HashMap::new() }
     }
 
+    pub fn set_interval(&mut self, interval: Duration) {
+        self.timing.interval = interval;
+    }
+
     pub async fn fetch(&mut self, mut outgoing: Outgoing) -> Result<Answer, FetchError> {
         let request =
             Request { method: outgoing.method, url: outgoing.url.to_string(), headers: Headers::new(), body: None };
         for _ in 0..=MAX_REDIRECTS {
             let sent = self.send(&outgoing).await?;
             let Some(target) = redirect_target(&outgoing, &sent) else {
-                return Ok(self.read(request, sent, outgoing.limit).await);
+                return self.read(request, sent, &outgoing).await;
             };
             if outgoing.url.scheme() == "https" && target.scheme() != "https" {
                 return Err(FetchError::InsecureRedirect);
@@ -156,7 +198,7 @@ impl Fetcher {
             return Err(FetchError::NotHttp);
         }
         let host = host_of(&outgoing.url).ok_or(FetchError::NotHttp)?;
-        let lookup = self.network.lookup(&host).await?;
+        let lookup = self.network.lookup_for(&outgoing.url).await?;
         for address in &lookup.addresses {
             if !guard::passes(*address, self.network.allowed_networks()) {
                 return Err(FetchError::Forbidden(address.to_string()));
@@ -177,10 +219,11 @@ impl Fetcher {
         Ok(client.send(&self.network, self.timing, &lookup, wire).await?)
     }
 
-    async fn read(&self, request: Request, sent: Sent, limit: usize) -> Answer {
+    async fn read(&self, request: Request, sent: Sent, outgoing: &Outgoing) -> Result<Answer, FetchError> {
         let head = sent.response.as_ref().ok();
         let status = head.map(|response| response.status().as_u16());
-        let peer = head.and_then(peer);
+        // A proxy's address is the user's own affair.
+        let peer = if sent.is_by_proxy { None } else { head.and_then(peer) };
         let etag = head.and_then(|response| header(response, "etag")).map(String::from);
         let mut headers = Headers::new();
         if let Some(response) = head {
@@ -188,14 +231,46 @@ impl Fetcher {
             headers.extend(service_headers(response));
         }
         let mut body = Vec::new();
-        let end = match timeout_at(sent.deadline, read_body(sent.response, &mut body, limit)).await {
-            Ok(Ok(ending)) => ending.into(),
-            Ok(Err(failure)) => failure,
-            Err(_) => Ending::ReadTimeout.into(),
+        let end = match (sent.response, &outgoing.file) {
+            (Err(failure), _) => failure,
+            (Ok(response), Some(file)) if response.status().is_success() => {
+                self.save(BodyReader::raw(response), file, outgoing.limit, &mut body).await?
+            }
+            (Ok(response), file) => {
+                let limit = if file.is_some() { PART_BYTES } else { outgoing.limit };
+                read_until(&mut BodyReader::raw(response), &mut body, limit, sent.deadline).await
+            }
         };
         let received = received(&self.network, sent.started, sent.started.elapsed(), Vec::new(), end);
         let exchange = Exchange { request, sent_twice: sent.is_repeat, peer, status, headers, received };
-        Answer { exchange, body, etag }
+        Ok(Answer { exchange, body, etag })
+    }
+
+    /// Gives how the body ended. `start` gets its first part.
+    async fn save(
+        &self,
+        mut reader: BodyReader,
+        path: &Path,
+        limit: usize,
+        start: &mut Vec<u8>,
+    ) -> Result<Failure, FileError> {
+        let mut file = File::create(path).at(path)?;
+        let mut saved = 0;
+        loop {
+            let mut part = Vec::new();
+            let end = read_until(&mut reader, &mut part, PART_BYTES, Instant::now() + self.timing.read).await;
+            saved += part.len();
+            if saved > limit {
+                return Ok(Ending::TooLarge.into());
+            }
+            file.write_all(&part).at(path)?;
+            if start.is_empty() {
+                *start = part;
+            }
+            if end.ending != Ending::TooLarge {
+                return Ok(end);
+            }
+        }
     }
 }
 
@@ -208,18 +283,17 @@ fn redirect_target(outgoing: &Outgoing, sent: &Sent) -> Option<Url> {
     outgoing.url.join(header(response, "location")?).ok()
 }
 
-async fn read_body(
-    response: Result<reqwest::Response, Failure>,
-    body: &mut Vec<u8>,
-    limit: usize,
-) -> Result<Ending, Failure> {
-    let mut reader = BodyReader::raw(response?);
-    while reader.read_into(body).await? {
-        if body.len() > limit {
-            return Ok(Ending::TooLarge);
+/// Reads to the end, or until `body` has more than `limit` bytes.
+async fn read_until(reader: &mut BodyReader, body: &mut Vec<u8>, limit: usize, deadline: Instant) -> Failure {
+    while body.len() <= limit {
+        match timeout_at(deadline, reader.read_into(body)).await {
+            Ok(Ok(true)) => {}
+            Ok(Ok(false)) => return Ending::Complete.into(),
+            Ok(Err(failure)) => return failure,
+            Err(_) => return Ending::ReadTimeout.into(),
         }
     }
-    Ok(Ending::Complete)
+    Ending::TooLarge.into()
 }
 
 fn header<'a>(response: &'a reqwest::Response, name: &str) -> Option<&'a str> {

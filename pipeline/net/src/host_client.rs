@@ -47,6 +47,7 @@ pub(crate) struct Sent {
     pub deadline: Instant,
     /// It went out once before, on a reused connection that closed.
     pub is_repeat: bool,
+    pub is_by_proxy: bool,
     pub response: Result<reqwest::Response, Failure>,
 }
 
@@ -128,7 +129,8 @@ impl HostClient {
                 continue;
             }
             self.open = Some(open);
-            return Ok(Sent { started, deadline: connection.deadline(started, timing), is_repeat, response });
+            let deadline = connection.deadline(started, timing);
+            return Ok(Sent { started, deadline, is_repeat, is_by_proxy: lookup.addresses.is_empty(), response });
         }
     }
 

@@ -28,6 +28,7 @@ mod request;
 mod retry;
 mod robots;
 mod script;
+pub mod service_limit;
 pub mod signatures;
 mod stream;
 mod versions;

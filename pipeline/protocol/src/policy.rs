@@ -34,6 +34,8 @@ pub struct AccessPolicy {
     allowed_networks: Vec<IpNet>,
     opt_outs: OptOuts,
     may_wake_spaces: bool,
+    /// A name that was left to a proxy is found with no address. A census uses no proxy.
+    may_use_proxy: bool,
     /// Where Spaces are besides the usual domain, for a mirror or the lab.
     other_spaces_domain: Option<String>,
 }
@@ -46,6 +48,7 @@ impl AccessPolicy {
             allowed_networks: Vec::new(),
             opt_outs: OptOuts::default(),
             may_wake_spaces: false,
+            may_use_proxy: false,
             other_spaces_domain: None,
         }
     }
@@ -61,7 +64,12 @@ impl AccessPolicy {
 
     /// For one server that the user named.
     pub fn direct(allowed_networks: &[IpNet], method: &'static Method) -> Self {
-        Self { allowed_networks: allowed_networks.to_vec(), may_wake_spaces: true, ..Self::new(method) }
+        Self {
+            allowed_networks: allowed_networks.to_vec(),
+            may_wake_spaces: true,
+            may_use_proxy: true,
+            ..Self::new(method)
+        }
     }
 
     pub fn method(&self) -> &'static Method {
@@ -102,7 +110,7 @@ impl AccessPolicy {
             return Err(Blocked::Skip(Skip::NonPublicAddress));
         }
         match lookup.resolution {
-            Resolution::Found if !lookup.addresses.is_empty() => Ok(()),
+            Resolution::Found if self.may_use_proxy || !lookup.addresses.is_empty() => Ok(()),
             Resolution::Found | Resolution::NoSuchName => Err(Blocked::Failed(Reason::Dns)),
             Resolution::NoAnswer => Err(Blocked::Failed(Reason::DnsNoAnswer)),
             Resolution::NoRoute => Err(Blocked::Skip(Skip::NoAddressFamily)),

@@ -105,7 +105,7 @@ pub fn is_for_endpoint(answer: &HostAnswer) -> bool {
 }
 
 /// `None` if requests remain, since the refusal is then for another limit than the one that the headers describe.
-fn time_to_reset(refusal: &Exchange) -> Option<Duration> {
+pub(crate) fn time_to_reset(refusal: &Exchange) -> Option<Duration> {
     let (remaining, reset) = match quota(refusal) {
         Some((remaining, reset)) => (Some(remaining as f64), reset.as_secs_f64()),
         None => (limit_field(refusal, "remaining"), limit_field(refusal, "reset")?),
@@ -121,7 +121,7 @@ fn time_to_reset(refusal: &Exchange) -> Option<Duration> {
 }
 
 /// `RateLimit: reset=5`, `RateLimit-Reset: 5` or `X-RateLimit-Reset: 5`, as earlier drafts and most gateways write it.
-fn limit_field(refusal: &Exchange, name: &str) -> Option<f64> {
+pub(crate) fn limit_field(refusal: &Exchange, name: &str) -> Option<f64> {
     let mut members = refusal.header("ratelimit").unwrap_or_default().split(',');
     let text = members
         .find_map(|member| member.trim().strip_prefix(name)?.strip_prefix('='))

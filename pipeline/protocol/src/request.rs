@@ -217,6 +217,11 @@ impl ProbeRequest {
         matches!(self.call, Call::Service | Call::Query(_))
     }
 
+    /// Whether it posts a question to a service.
+    pub fn is_query(&self) -> bool {
+        matches!(self.call, Call::Query(_))
+    }
+
     /// The HTTP request, as version `tool_version` of this tool sends it and as evidence records it.
     pub fn request(&self, tool_version: &str) -> Request {
         let (method, accept) = self.http_method_and_accept();

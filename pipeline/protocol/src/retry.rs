@@ -8,6 +8,9 @@ use census_model::{Method, Timestamp, evidence::Exchange, row::Reason};
 
 use crate::signatures;
 
+/// A year. A number that is this close to the present Unix time is meant as one.
+const NEAR_SECONDS: f64 = 365.0 * 24.0 * 3600.0;
+
 /// The wait that a 429 or a 503 asks for, zero if it names none. `None` for any other answer, or a bot wall's.
 pub fn retry_after(exchange: &Exchange, method: &Method) -> Option<Duration> {
     if !matches!(exchange.status, Some(429 | 503))
@@ -15,14 +18,22 @@ pub fn retry_after(exchange: &Exchange, method: &Method) -> Option<Duration> {
     {
         return None;
     }
-    let value = exchange.header("retry-after").unwrap_or_default().trim();
+    Some(retry_after_header(exchange, method).unwrap_or_default())
+}
+
+/// What the header says, under any status.
+pub(crate) fn retry_after_header(exchange: &Exchange, method: &Method) -> Option<Duration> {
+    let value = exchange.header("retry-after")?.trim();
+    let now = server_time(exchange);
     if let Ok(seconds) = value.parse::<f64>()
         && seconds >= 0.0
     {
+        if method.reads_retry_after_as_moment && (seconds - now.seconds() as f64).abs() < NEAR_SECONDS {
+            return Some(Timestamp::from_millis((seconds * 1000.0) as i64).since(now));
+        }
         return Some(Duration::from_secs_f64(seconds.min(u32::MAX.into())));
     }
-    let Some(until) = http_date(value) else { return Some(Duration::ZERO) };
-    Some(until.since(server_time(exchange)))
+    Some(http_date(value)?.since(now))
 }
 
 /// A time that a server names is measured against its own clock, where it gives one.

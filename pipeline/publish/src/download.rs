@@ -2,25 +2,26 @@
 //!
 //! Nothing here is trusted: `verify` judges what arrives.
 
-use std::path::Path;
+use std::{fs, path::Path};
 
 use census_model::{
     Timestamp,
-    files::{self, MAX_DOCUMENT_BYTES, RelativePath},
+    files::{self, At as _, MAX_DOCUMENT_BYTES, RelativePath, Sibling},
     layout,
     mask::Masker,
     record::RecordVersion,
 };
 use census_net::ServiceClient;
 use census_release::{
-    Link, MOST_CORRECTIONS, companion_files,
+    Chain, Link, MOST_CORRECTIONS, companion_files,
     correct::{Citation, MAX_SOURCE_BYTES},
+    documents,
 };
 use url::Url;
 
 use crate::{
     Error,
-    request::{MAX_FILE_BYTES, call, find, get, under},
+    request::{Repeat, RequestError, body_of, call, get, is_web_page, says_absent, send, under},
 };
 
 /// A release of 350,000 endpoints has about 1 GiB, in 100 files.
@@ -38,19 +39,24 @@ pub enum DownloadError {
     NoRecord(String),
     #[error("{0} lists more than {MAX_FILES} files")]
     TooManyFiles(String),
+    #[error("{0} is larger than the limit of {limit} GiB for a release", limit = MAX_RELEASE_BYTES >> 30)]
+    TooLarge(String),
 }
 
-/// Puts the release at `url` into the empty folder `into`. Files that the server lacks stay missing.
+/// Adds to the folder `into` what it lacks of the release at `url`. Files that the server lacks stay missing.
 #[tracing::instrument(skip_all)]
 pub async fn download(url: &Url, into: &Path, client: &mut ServiceClient) -> Result<(), Error> {
-    let base = folder_url(url);
-    let mut download = Download { base, into, client, bytes_left: MAX_RELEASE_BYTES, files_left: MAX_FILES };
+    let mut download = Download::new(url, into, client);
     let mut absent_records = 0;
     for version in (0..=MOST_CORRECTIONS).map(RecordVersion) {
-        match download.fetch(&version.record_path(), MAX_DOCUMENT_BYTES).await? {
-            Some(record) => download.fetch_files_of(version, &record).await?,
-            None if version.0 == 0 => return Err(DownloadError::NoRecord(download.base.into()).into()),
-            None => absent_records += 1,
+        let is_first = version == RecordVersion::default();
+        let expected = if is_first { Expected::Surely } else { Expected::Perhaps };
+        if download.fetch(&version.record_path(), MAX_DOCUMENT_BYTES, expected).await? {
+            download.fetch_files_of(version).await?;
+        } else if is_first {
+            return Err(DownloadError::NoRecord(download.base.into()).into());
+        } else {
+            absent_records += 1;
         }
         if absent_records == MOST_ABSENT_RECORDS {
             break;
@@ -59,22 +65,43 @@ pub async fn download(url: &Url, into: &Path, client: &mut ServiceClient) -> Res
     Ok(())
 }
 
+/// Adds the unsigned files for readers, such as the card, to a release that has been downloaded.
+pub(crate) async fn download_documents(url: &Url, chain: &Chain, client: &mut ServiceClient) -> Result<(), Error> {
+    let mut download = Download::new(url, &chain.root, client);
+    for name in documents::names(chain) {
+        download.fetch(&RelativePath::known(name), MAX_DOCUMENT_BYTES, Expected::Perhaps).await?;
+    }
+    Ok(())
+}
+
 /// Fetches a primary source for a correction.
 pub async fn cite(url: &Url, quotes: Vec<String>, client: &mut ServiceClient) -> Result<Citation, Error> {
-    let bytes = call(client, get(url.clone(), MAX_SOURCE_BYTES)).await?;
+    let bytes = call(client, get(url.clone(), MAX_SOURCE_BYTES), Repeat::IfItMayPass).await?;
     Ok(Citation { url: Masker::default().url(url.as_str()), fetched_at: Timestamp::now(), bytes, quotes })
 }
 
 /// The folder under which a release's files are served, from the URL of that folder or of its record.
 fn folder_url(url: &Url) -> Url {
-    let mut path = url.path().trim_end_matches("record.signed.json").trim_end_matches(layout::RECORD).to_owned();
-    // A hub shows a folder under /tree/ and serves its files under /resolve/.
-    if path.starts_with("/datasets/") {
-        path = path.replacen("/tree/", "/resolve/", 1);
+    let path = url.path().trim_end_matches("record.signed.json").trim_end_matches(layout::RECORD);
+    // A hub shows folders and files as web pages, and serves their bytes under /resolve/.
+    let mut segments: Vec<_> = path.split('/').collect();
+    if let ["", "datasets", _, _, view @ ("tree" | "blob" | "blame"), ..] = &mut segments[..] {
+        *view = "resolve";
     }
     let mut folder = url.clone();
-    folder.set_path(&path);
+    folder.set_path(&segments.join("/"));
     folder
+}
+
+/// How sure it is that the server should have a file.
+#[derive(Clone, Copy, PartialEq)]
+enum Expected {
+    /// Nothing names it, so a refusal or a web page in its place means that it is absent.
+    Perhaps,
+    /// A refusal is an error. A web page in its place still means that it is absent.
+    Surely,
+    /// A source that a correction cites, which may itself be a web page.
+    Cited,
 }
 
 struct Download<'a> {
@@ -85,34 +112,59 @@ struct Download<'a> {
     files_left: usize,
 }
 
-impl Download<'_> {
-    async fn fetch_files_of(&mut self, version: RecordVersion, record: &[u8]) -> Result<(), Error> {
+impl<'a> Download<'a> {
+    fn new(url: &Url, into: &'a Path, client: &'a mut ServiceClient) -> Self {
+        Self { base: folder_url(url), into, client, bytes_left: MAX_RELEASE_BYTES, files_left: MAX_FILES }
+    }
+
+    async fn fetch_files_of(&mut self, version: RecordVersion) -> Result<(), Error> {
         for name in companion_files(version) {
-            self.fetch(&name, MAX_DOCUMENT_BYTES).await?;
+            let expected = if name == version.signature_path() { Expected::Surely } else { Expected::Perhaps };
+            self.fetch(&name, MAX_DOCUMENT_BYTES, expected).await?;
         }
+        let record = files::read(&version.record_path().under(self.into), MAX_DOCUMENT_BYTES)?;
         // A record that cannot be read is for `verify` to report.
-        for name in Link::parse(record).iter().flat_map(Link::pinned_files) {
-            self.fetch(name, MAX_FILE_BYTES).await?;
+        let Ok(link) = Link::parse(&record) else { return Ok(()) };
+        for name in link.pinned_files() {
+            let expected =
+                if link.record.published_files.contains_key(name) { Expected::Surely } else { Expected::Cited };
+            self.fetch(name, MAX_RELEASE_BYTES, expected).await?;
         }
         Ok(())
     }
 
-    /// Stores one file and gives its bytes. `None` if the server lacks it, or if it is stored already.
-    async fn fetch(&mut self, name: &RelativePath, limit: u64) -> Result<Option<Vec<u8>>, Error> {
+    /// Stores one file unless it is stored already, and tells whether it is there now.
+    async fn fetch(&mut self, name: &RelativePath, limit: u64, expected: Expected) -> Result<bool, Error> {
         let path = name.under(self.into);
         if path.exists() {
-            return Ok(None);
+            return Ok(true);
         }
         if self.files_left == 0 {
             return Err(DownloadError::TooManyFiles(self.base.to_string()).into());
         }
         self.files_left -= 1;
-        let limit = limit.min(MAX_FILE_BYTES).min(self.bytes_left);
-        let Some(body) = find(self.client, get(under(&self.base, name.as_str()), limit)).await? else {
-            return Ok(None);
+
+        let draft = Sibling::of(&self.into.join("download"))?;
+        let part = draft.path().join("part");
+        let request = get(under(&self.base, name.as_str()), limit.min(self.bytes_left)).save_to(part.clone());
+        let answer = send(self.client, &request, Repeat::IfItMayPass).await?;
+        let is_absent = match expected {
+            Expected::Perhaps => says_absent(&answer),
+            Expected::Surely => answer.exchange.status == Some(404) || is_web_page(&answer),
+            Expected::Cited => answer.exchange.status == Some(404),
         };
-        self.bytes_left -= body.len() as u64;
-        files::create(&path, &body)?;
-        Ok(Some(body))
+        if is_absent {
+            return Ok(false);
+        }
+        match body_of(&request, answer) {
+            Err(RequestError::TooLarge { .. }) if self.bytes_left <= limit => {
+                return Err(DownloadError::TooLarge(self.base.to_string()).into());
+            }
+            other => other?,
+        };
+        self.bytes_left -= part.metadata().at(&part)?.len();
+        files::make_parent(&path)?;
+        fs::rename(&part, &path).at(&path)?;
+        Ok(true)
     }
 }

@@ -1,4 +1,5 @@
-//! A release's dealings with the outside world: calendars, block explorers, did:web, downloads and the data hub.
+//! A release's dealings with the outside world: calendars, block explorers, did:web, downloads, the data hub and
+//! Zenodo.
 //!
 //! The `release` crate makes and checks releases offline. This one adds the requests, all through a
 //! [`census_net::ServiceClient`] that the caller brings.
@@ -8,7 +9,14 @@ mod download;
 pub mod hub;
 mod lookup;
 mod request;
+pub mod zenodo;
 
+use std::path::Path;
+
+use census_release::{
+    Chain,
+    verify::{self, Options},
+};
 pub use download::{DownloadError, cite, download};
 pub use lookup::{DEFAULT_EXPLORERS, Lookups};
 
@@ -31,4 +39,14 @@ pub enum Error {
     Download(#[from] DownloadError),
     #[error(transparent)]
     Hub(#[from] hub::HubError),
+    #[error(transparent)]
+    Zenodo(#[from] zenodo::ZenodoError),
+}
+
+/// The release in `root`, if it is fit to be sent anywhere.
+fn verified_chain(root: &Path, options: &Options<'_>) -> Result<Chain, Error> {
+    if let Some(problem) = verify::verify(root, options)?.first_damage() {
+        return Err(Error::Unverified(problem));
+    }
+    Ok(Chain::open(root)?)
 }

@@ -13,7 +13,7 @@ use census_release::{
 use tokio::runtime::Runtime;
 use url::Url;
 
-use crate::request::{RequestError, find, get, under};
+use crate::request::{Repeat, RequestError, body_of, get, says_absent, send, under};
 
 /// Two that speak the Esplora API and have different operators.
 pub const DEFAULT_EXPLORERS: [&str; 2] = ["https://blockstream.info/api", "https://mempool.space/api"];
@@ -49,7 +49,12 @@ impl Lookups {
     }
 
     fn fetch(&self, url: Url, limit: u64) -> Result<Option<Vec<u8>>, RequestError> {
-        self.runtime.block_on(find(&mut self.client.borrow_mut(), get(url, limit)))
+        let request = get(url, limit);
+        let answer = self.runtime.block_on(send(&mut self.client.borrow_mut(), &request, Repeat::IfItMayPass))?;
+        if says_absent(&answer) {
+            return Ok(None);
+        }
+        body_of(&request, answer).map(Some)
     }
 
     /// The header on which all explorers agree, and who they are.

@@ -105,7 +105,7 @@ pub fn publish(run: &Run, out: &Path, publication: &Publication<'_>) -> Result<C
     let link = Link::of(record);
     write_signed(draft.path(), &link, publication)?;
     let chain = Chain { root: draft.path().to_owned(), links: vec![link] };
-    documents::write(&chain)?;
+    documents::write(&chain, None)?;
 
     let options = Options {
         trusted: Some(publication.signer.document.clone()),
@@ -183,6 +183,7 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
         Some(id) => id.clone(),
         None => default_id(kind, &date, stored_probe.sha256, publisher),
     };
+    let method = Rules::of(kind, probe.method_version)?.method;
     Ok(Record {
         schema: RecordSchema::V1,
         id,
@@ -196,7 +197,7 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
         home: publisher.home.as_ref().map(|home| format!("{}/", home.as_str().trim_end_matches('/'))),
         previous: gate.previous.as_ref().map(Previous::sha256),
         wording,
-        estimates: Estimates::of(&plan.plan, &probe.measured.probe),
+        estimates: Estimates::of(&frame.frame, &plan.plan, &probe.measured.probe, method),
         frame: frame.frame,
         plan: plan.plan,
         measured: probe.measured,

@@ -20,7 +20,7 @@ use census_model::{
 use serde::Deserialize as _;
 use serde_json::Value;
 
-use crate::{Record, rows::to_json, timestamp::proof_paths};
+use crate::{Record, documents, rows::to_json, timestamp::proof_paths};
 
 pub const MOST_CORRECTIONS: u16 = 100;
 
@@ -158,6 +158,18 @@ impl Chain {
     /// When its probe ran. A regrade that leaves no row measured states no time, so an earlier record may have to.
     pub fn window(&self) -> Option<Window> {
         self.links.iter().rev().find_map(|link| link.record.measured.probe.window)
+    }
+
+    /// What the folder has of the release: no stray file, and no evidence that is meant to be withheld.
+    pub fn file_names(&self) -> BTreeSet<String> {
+        let mut names = BTreeSet::from_iter(documents::names(self));
+        for link in &self.links {
+            names.insert(link.path().to_string());
+            names.extend(companion_files(link.record.record_version).iter().map(ToString::to_string));
+            names.extend(link.pinned_files().map(ToString::to_string));
+        }
+        names.retain(|name| self.root.join(name).exists());
+        names
     }
 
     pub fn is_withdrawn(&self) -> bool {

@@ -70,7 +70,7 @@ pub fn explain(release: &UnalteredRelease, url: &str) -> Result<Explanation, Err
         None => EndpointEvidence::default(),
     };
     Ok(Explanation {
-        citation: format!("{} Endpoint {endpoint}.", documents::citation(chain.newest())),
+        citation: format!("{} Endpoint {endpoint}.", documents::citation(chain.newest(), None)),
         endpoint,
         listings,
         row,

@@ -42,7 +42,7 @@ pub struct Record {
     pub plan: PlanFigures,
     #[serde(flatten)]
     pub measured: Measurements,
-    /// Only for a probability sample that was probed to its end.
+    /// Only for a probability sample of a whole frame that was probed to its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub estimates: Option<Estimates>,
     pub own_entries: OwnEntries,

@@ -110,6 +110,11 @@ impl Listed {
         Some(link)
     }
 
+    /// Whether `chain` has every record that is listed here.
+    pub fn is_held_by(&self, chain: &Chain) -> bool {
+        chain.links.len() >= self.records.len() && self.first_conflict(chain).is_none()
+    }
+
     pub(crate) fn is_withdrawn(&self) -> bool {
         self.records.last().is_some_and(|newest| newest.scope == Some(Scope::Withdrawn))
     }
@@ -146,7 +151,12 @@ impl Index {
         Ok((serde_json::from_value(canonical::parse(bytes)?)?, key))
     }
 
-    pub(crate) fn release(&self, id: &ReleaseId) -> Option<&Listed> {
+    /// The latest to have been probed, withdrawn or not.
+    pub fn newest_of(&self, kind: AnyKind) -> Option<&Listed> {
+        self.releases.iter().rfind(|listed| listed.kind == kind)
+    }
+
+    pub fn release(&self, id: &ReleaseId) -> Option<&Listed> {
         self.releases.iter().find(|listed| listed.id == *id)
     }
 

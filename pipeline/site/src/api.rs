@@ -214,6 +214,9 @@ pub struct Server {
     pub points: Vec<Point>,
     /// Its row and its listings, in words.
     pub facts: Vec<Fact>,
+    /// Its pages at the catalogues that ask for a link.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub listing_urls: Vec<String>,
     /// The first 100. Null unless they were read whole and the evidence is published.
     pub tools: Option<Arc<[ToolBrief]>>,
     /// Newest first, as are the changes.

@@ -9,7 +9,7 @@ use census_model::{
 use url::Url;
 
 use super::{
-    Contents, Description, PageWalk,
+    Contents, Description, PageWalk, Terms,
     lookup::{Defect, Details, Lookup, ReadBack, SearchLookup},
     pager::{BadUrl, PageFault, Pager, route, rows_in, search_parameter, with_parameter},
     passes::{Passes, stated_total},
@@ -25,11 +25,12 @@ pub(super) const DESCRIPTION: Description = Description {
     format: SourceFormat::pages("a2a_api"),
     file_format: None,
     contents: Contents::Agents,
+    terms: Terms::Open,
     service: Service::new("a2aregistry", "https://a2aregistry.org"),
     archive_service: None,
     hosting_service: None,
     page_pace: Pace::ONE_SECOND,
-    pager: |start| AgentPages::open(&start.base_url, "limit=100"),
+    pager: |start, _| AgentPages::open(&start.base_url, "limit=100"),
     read_row,
     read_back: ReadBack { inspect, ..ReadBack::new(50, LOOKUP) },
 };

@@ -1,6 +1,6 @@
 //! Everything that the rest of the program knows about one catalogue.
 
-use census_model::{evidence::Walk, frame::SourceFormat, json::Json};
+use census_model::{Method, evidence::Walk, frame::SourceFormat, json::Json};
 
 use super::{
     lookup::ReadBack,
@@ -13,7 +13,7 @@ use crate::{
     service::Pace,
 };
 
-type OpenPager = fn(&Walk) -> Result<Box<dyn Pager>, BadUrl>;
+type OpenPager = fn(&Walk, &Method) -> Result<Box<dyn Pager>, BadUrl>;
 
 /// One catalogue. Its `name` and its `format` are stored in releases, so neither may ever change.
 pub struct Description {
@@ -25,6 +25,7 @@ pub struct Description {
     /// The format of a user's file that has the same rows, if there is one.
     pub file_format: Option<SourceFormat>,
     pub contents: Contents,
+    pub terms: Terms,
     /// Where its pages are.
     pub service: Service,
     /// Where a catalogue that is a git repository has its archives.
@@ -50,6 +51,17 @@ impl Description {
     pub(crate) fn services(&self) -> impl Iterator<Item = Service> + use<> {
         [Some(self.service), self.archive_service, self.hosting_service].into_iter().flatten()
     }
+}
+
+/// On what conditions a catalogue is read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Terms {
+    /// It is part of `--source all`, and `read-back` asks it.
+    Open,
+    /// Only when it is named, since its owner may need a key or set conditions for publishing its data.
+    WhenNamed,
+    /// The same, and each page with its data must link to `home`, and each entry to its name under `listings`.
+    Credit { title: &'static str, home: &'static str, listings: &'static str },
 }
 
 /// What a catalogue's entries are.

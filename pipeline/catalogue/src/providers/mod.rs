@@ -8,6 +8,7 @@ mod a2a;
 mod description;
 pub(crate) mod docker;
 pub mod github;
+mod glama;
 pub mod lookup;
 mod pager;
 mod passes;
@@ -19,7 +20,7 @@ mod walk;
 use std::{fmt, str::FromStr};
 
 use census_model::frame::SourceFormat;
-pub use description::{Contents, Description};
+pub use description::{Contents, Description, Terms};
 pub use pager::{BadUrl, PageFault};
 use serde::{Serialize, Serializer};
 pub use walk::{PAGE_BYTES, PageWalk, WalkError};
@@ -53,6 +54,10 @@ catalogues! {
     Docker => docker::DESCRIPTION,
     Smithery => smithery::DESCRIPTION,
     Github => github::DESCRIPTION,
+    GithubRegistry => registry::others::GITHUB,
+    Anthropic => registry::others::ANTHROPIC,
+    PulseMcp => registry::others::PULSE_MCP,
+    Glama => glama::DESCRIPTION,
 }
 
 impl Catalogue {
@@ -72,6 +77,11 @@ impl Catalogue {
 
     pub const fn contents(self) -> Contents {
         self.description().contents
+    }
+
+    /// Whether it is read without being named.
+    pub fn is_open(self) -> bool {
+        self.description().terms == Terms::Open
     }
 
     /// The catalogue whose source has this name. A file and a further registry have names of their own.

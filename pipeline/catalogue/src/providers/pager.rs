@@ -1,6 +1,6 @@
 //! The trait by which a catalogue says which page comes next, and helpers for those who implement it.
 
-use std::fmt::Debug;
+use std::{collections::HashSet, fmt::Debug};
 
 use census_model::{
     evidence::{Ending, Exchange},
@@ -62,6 +62,31 @@ pub enum PageFault {
 impl PageFault {
     pub(super) fn invalid(why: impl ToString) -> Self {
         Self::Invalid(why.to_string())
+    }
+}
+
+/// The cursors that a walk has followed, to notice one that leads round in a circle.
+#[derive(Debug, Default)]
+pub(super) struct Cursors(HashSet<String>);
+
+impl Cursors {
+    /// The cursor that a page with these rows names, if it can be followed.
+    pub fn check(&self, cursor: Json<'_>, rows: Json<'_>) -> Result<String, PageFault> {
+        let cursor = cursor.as_str().ok_or_else(|| PageFault::invalid("its cursor is not a string"))?;
+        if rows.items().next().is_none() {
+            return Err(PageFault::EmptyWithNextPage);
+        }
+        if self.0.contains(&*cursor) {
+            return Err(PageFault::invalid("its cursor came before"));
+        }
+        Ok(cursor.into_owned())
+    }
+
+    /// The page that the cursor leads to.
+    pub fn follow(&mut self, first_page: &Url, parameter: &str, cursor: String) -> Url {
+        let page = with_parameter(first_page, parameter, &cursor);
+        self.0.insert(cursor);
+        page
     }
 }
 

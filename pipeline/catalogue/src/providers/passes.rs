@@ -42,14 +42,7 @@ impl Passes {
         // A few entries may go between two passes. A total that falls further is more likely a fault.
         let least_total = if self.pages_in_pass == 0 { less_drift(self.largest_total) } else { self.total };
         self.total = total.max(least_total);
-        for row in rows {
-            // An unusable row is part of the total too, and its text is all the id that it has.
-            let id = match read_row(*row) {
-                Ok(version) => version.entry.name,
-                Err(_) => row.text().to_owned(),
-            };
-            self.ids.insert(id);
-        }
+        self.ids.extend(rows.iter().map(|row| id_of(*row, read_row)));
         self.pages_in_pass += 1;
         self.rows_in_pass += rows.len() as u64;
         if is_last || rows.is_empty() {
@@ -75,6 +68,14 @@ impl Passes {
         let distinct = thousands(self.distinct());
         let total = thousands(self.total);
         Some(format!("{MAX_PASSES} passes gave {distinct} distinct rows of a stated total of {total}"))
+    }
+}
+
+/// An unusable row is part of a total too, and its text is all the id that it has.
+pub(super) fn id_of(row: Json<'_>, read_row: ReadRow) -> String {
+    match read_row(row) {
+        Ok(version) => version.entry.name,
+        Err(_) => row.text().to_owned(),
     }
 }
 

@@ -9,7 +9,7 @@ use census_model::{
 use url::Url;
 
 use super::{
-    Contents, Description,
+    Contents, Description, Terms,
     lookup::{Defect, Details, Lookup, NameLookup, ReadBack},
     pager::{BadUrl, PageFault, Pager, route, rows_in, with_parameter},
     passes::{Passes, stated_count, stated_total},
@@ -25,11 +25,12 @@ pub(super) const DESCRIPTION: Description = Description {
     format: SourceFormat::pages("smithery_api"),
     file_format: None,
     contents: Contents::Servers,
+    terms: Terms::Open,
     service: Service { token_variables: &["SMITHERY_API_KEY"], ..Service::new("smithery", "https://api.smithery.ai") },
     archive_service: None,
     hosting_service: None,
     page_pace: Pace::ONE_SECOND,
-    pager: ServerPages::open,
+    pager: |start, _| ServerPages::open(start),
     read_row,
     read_back: ReadBack {
         inspect,

@@ -6,12 +6,13 @@ use census_model::{
     evidence::{Exchange, Walk},
     frame::{Entry, SourceFormat},
     json::Json,
+    link_header::next_link,
     mask::Masker,
 };
 use url::Url;
 
 use super::{
-    Contents, Description,
+    Contents, Description, Terms,
     lookup::{Defect, Details, HostLookup, Lookup, NameLookup, ReadBack, lacks_mcp_tag},
     pager::{BadUrl, PageFault, Pager, route, rows_in},
 };
@@ -27,11 +28,12 @@ pub(super) const DESCRIPTION: Description = Description {
     format: SourceFormat::pages("spaces_api"),
     file_format: None,
     contents: Contents::HostedServers,
+    terms: Terms::Open,
     service: Service { token_variables: &["HF_TOKEN"], ..Service::new("hf-spaces", "https://huggingface.co") },
     archive_service: None,
     hosting_service: Some(APPS),
     page_pace: Pace::ONE_SECOND,
-    pager: SpacePages::open,
+    pager: |start, _| SpacePages::open(start),
     read_row,
     read_back: ReadBack { inspect, hides_absence: true, ..ReadBack::new(40, LOOKUP) },
 };
@@ -95,7 +97,7 @@ impl Pager for SpacePages {
             return Err(PageFault::invalid("its only row has an unknown shape"));
         }
         let this_page = Url::parse(&exchange.request.url).map_err(PageFault::invalid)?;
-        match next_link(exchange.header("link").unwrap_or_default())? {
+        match next_link(exchange.header("link").unwrap_or_default()).map_err(PageFault::invalid)? {
             None => self.next_page = None,
             Some(link) => {
                 let next = this_page.join(link).map_err(|_| PageFault::invalid("its next link is not a URL"))?;
@@ -128,30 +130,6 @@ impl Pager for SpacePages {
 
 fn is_private(row: Json<'_>) -> bool {
     flag(row, "private") == Some(true)
-}
-
-/// The target of `rel="next"` in a `Link` header.
-fn next_link(header: &str) -> Result<Option<&str>, PageFault> {
-    for link in header.split('<').skip(1) {
-        if let Some((target, parameters)) = link.split_once('>')
-            && has_next_relation(parameters)
-        {
-            return Ok(Some(target));
-        }
-    }
-    // A header that cannot be read must not pass for the end of the list.
-    if has_next_relation(header) {
-        return Err(PageFault::invalid("its Link header cannot be read"));
-    }
-    Ok(None)
-}
-
-fn has_next_relation(parameters: &str) -> bool {
-    let mut pairs = parameters.split([';', ',']).filter_map(|parameter| parameter.split_once('='));
-    pairs.any(|(name, value)| {
-        name.trim().eq_ignore_ascii_case("rel")
-            && value.split([' ', '"']).any(|relation| relation.eq_ignore_ascii_case("next"))
-    })
 }
 
 fn read_row(row: Json<'_>) -> Result<Version, UnusableRow> {
@@ -202,17 +180,4 @@ fn hosts(row: Json<'_>) -> Vec<String> {
         hosts.extend(domains.items().filter_map(|domain| domain.string("domain")).map(|host| host.to_lowercase()));
     }
     hosts
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_next_link_is_found_among_others_in_any_spelling() {
-        assert_eq!(next_link(r#"</a>; rel="prev", </b?x=1,2>; REL=next"#), Ok(Some("/b?x=1,2")));
-        assert_eq!(next_link(r#"</b>; title="x"; rel="last next""#), Ok(Some("/b")));
-        assert_eq!(next_link(r#"</next>; rel="prev""#), Ok(None));
-        assert!(next_link(r#"/b; rel="next""#).is_err());
-    }
 }

@@ -4,7 +4,7 @@
 //! cannot claim a clean end that the evidence does not show.
 
 use census_model::{
-    ReadState,
+    Method, ReadState,
     evidence::{Ending, Exchange, Walk},
     frame::SourceFormat,
     json::Json,
@@ -47,10 +47,12 @@ pub struct PageWalk {
 
 impl PageWalk {
     /// The walk that begins with this event.
-    pub fn of(start: &Walk) -> Result<Self, WalkError> {
+    pub fn of(start: &Walk, method: &Method) -> Result<Self, WalkError> {
         let format = start.format();
         match Catalogue::of_format(format) {
-            Some(catalogue) if catalogue.format() == format => Ok(Self::new((catalogue.description().pager)(start)?)),
+            Some(catalogue) if catalogue.format() == format => {
+                Ok(Self::new((catalogue.description().pager)(start, method)?))
+            }
             _ => Err(WalkError::NoPages(format)),
         }
     }

@@ -64,11 +64,11 @@ struct Pages {
 }
 
 impl Pages {
-    fn new(start: &Walk) -> Result<Self, EvidenceError> {
+    fn new(start: &Walk, rules: FrameRules) -> Result<Self, EvidenceError> {
         Ok(Self {
             start: start.clone(),
             read_row: row_reader(start.format())?,
-            walk: PageWalk::of(start)?,
+            walk: PageWalk::of(start, rules.method)?,
             was_resumed: false,
             allowed_networks: start.allowed_networks.iter().cloned().collect(),
         })
@@ -97,7 +97,9 @@ impl SourceReader {
             (FrameEvent::Item(item), Some(Origin::File { file, items })) => {
                 add_item(&mut self.rows, item, *items, file.format, self.rules);
             }
-            (FrameEvent::Walk(start), None) => self.origin = Some(Origin::Pages(Box::new(Pages::new(start)?))),
+            (FrameEvent::Walk(start), None) => {
+                self.origin = Some(Origin::Pages(Box::new(Pages::new(start, self.rules)?)))
+            }
             (FrameEvent::Walk(again), Some(Origin::Pages(pages))) if again.goes_on_with(&pages.start) => {
                 pages.was_resumed = true;
                 pages.allowed_networks.extend(again.allowed_networks.iter().cloned());

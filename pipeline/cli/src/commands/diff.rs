@@ -72,16 +72,16 @@ struct Side {
 
 impl Diff {
     pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<Outcome> {
-        let (Some(old), Some(new)) = (&self.old, &self.new) else {
+        let (Some(old), Some(new_name)) = (&self.old, &self.new) else {
             let rule = self.explain.context("give OLD and NEW, or --explain")?;
             print_text(&format!("{rule}: {}.\n\n{}", rule.meaning(), rule.explanation()))?;
             return Ok(Outcome::Done);
         };
         let policy = self.policy()?;
         // Comparing two files needs no settings, so a broken census.toml cannot stop it.
-        let config = if is_url(old) || is_url(new) { config()? } else { Config::default() };
+        let config = if is_url(old) || is_url(new_name) { config()? } else { Config::default() };
         let old = self.read_side(old, &config)?;
-        let new = self.read_side(new, &config)?;
+        let new = self.read_side(new_name, &config)?;
         let report = judge(&old.servers, &new.servers, &policy).map_err(anyhow::Error::msg)?;
         match self.report.style() {
             Style::Text => print_text(&changes::text(&report))?,
@@ -90,7 +90,7 @@ impl Diff {
             Style::Sarif => {
                 // A finding can be shown only in a file of the repository, which the old side usually is.
                 let file = old.file.or(new.file);
-                print_json(&changes::sarif(&report, file.as_ref(), self.calls.as_deref()))?;
+                print_json(&changes::sarif(&report, file.as_ref(), new_name, self.calls.as_deref()))?;
             }
         }
         Ok(Outcome::of_check(report.passed))

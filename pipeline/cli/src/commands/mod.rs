@@ -5,6 +5,7 @@ mod check;
 pub mod compare_table;
 mod completions;
 mod correct;
+mod cycle;
 mod demo;
 mod diff;
 mod frame;
@@ -58,6 +59,7 @@ pub enum Command {
     Upgrade(upgrade::Upgrade),
     Correct(correct::Correct),
     Upload(upload::Upload),
+    Cycle(Box<cycle::Cycle>),
     Verify(verify::Verify),
     Show(show::Show),
     Check(check::Check),
@@ -113,6 +115,7 @@ impl Command {
             Self::Correct(command) => command.run(&config()?)?,
             Self::Upload(command) => command.run(&config()?)?,
 
+            Self::Cycle(command) => command.run(&config()?)?,
             Self::Trend(command) => command.run()?,
             Self::Lab(command) => command.run()?,
             Self::Completions(command) => command.run()?,

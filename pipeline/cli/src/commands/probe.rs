@@ -64,7 +64,7 @@ impl Probe {
     }
 }
 
-fn create_with_plan(folder: &Path, planned: &Path) -> Result<Run> {
+pub fn create_with_plan(folder: &Path, planned: &Path) -> Result<Run> {
     let run = Run::create(folder)?;
     ensure!(
         planned.canonicalize().ok() != folder.canonicalize().ok(),

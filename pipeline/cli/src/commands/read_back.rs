@@ -119,7 +119,8 @@ fn source_help() -> String {
     let names: Vec<_> = catalogues_in_order().into_iter().map(Catalogue::as_str).collect();
     let names = in_words(&names, "or");
     format!(
-        "Ask only this catalogue, and expect to be in it (repeatable): {names} [default: ask all, and expect to be in one]"
+        "Ask only this catalogue, and expect to be in it (repeatable): {names} [default: ask those of \
+         `frame --source all`, and expect to be in one]"
     )
 }
 

@@ -1,8 +1,9 @@
 //! `site`: builds the static directory.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use census_release::verified::Trust;
 use census_site::DEFAULT_MAX_PAGES;
 
 use super::series::{Series, announce};
@@ -31,14 +32,17 @@ pub struct Site {
 
 impl Site {
     pub fn run(self) -> Result<()> {
-        let trust = self.series.trust()?;
-        let built = census_site::build(&self.series.releases, &trust, self.max_pages, &self.out, &announce)?;
-        for note in &built.missing_predecessors {
-            print_error(&format!("note: {note}"));
-        }
-        for signer in &built.unconfirmed_signers {
-            print_error(&render::unconfirmed(signer));
-        }
-        self.format.print(&built.index, |_| render::site(&built, &self.out))
+        build(&self.series.releases, &self.series.trust()?, self.max_pages, &self.out, self.format)
     }
+}
+
+pub fn build(releases: &[PathBuf], trust: &Trust, max_pages: usize, out: &Path, format: Format) -> Result<()> {
+    let built = census_site::build(releases, trust, max_pages, out, &announce)?;
+    for note in &built.missing_predecessors {
+        print_error(&format!("note: {note}"));
+    }
+    for signer in &built.unconfirmed_signers {
+        print_error(&render::unconfirmed(signer));
+    }
+    format.print(&built.index, |_| render::site(&built, out))
 }

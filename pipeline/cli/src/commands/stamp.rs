@@ -1,9 +1,13 @@
 //! `stamp`: timestamps a release or a plan with OpenTimestamps calendars.
 
-use std::{num::NonZeroU32, path::PathBuf, time::Duration};
+use std::{
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::Result;
-use census_publish::calendar::{DEFAULT_CALENDARS, stamp};
+use census_publish::calendar::{DEFAULT_CALENDARS, Stamped, stamp};
 use url::Url;
 
 use super::block_on;
@@ -36,13 +40,24 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn run(self, config: &Config) -> Result<()> {
-        let calendars = urls_or(&self.calendar, &config.timestamps.calendar, &DEFAULT_CALENDARS);
-        let needed = match self.min_calendars.or(config.timestamps.min_calendars) {
-            Some(needed) => needed.get() as usize,
-            None => DEFAULT_ACCEPTANCES,
-        };
-        let mut client = self.network.client("calendar", config, CALENDAR_TIMEOUT)?;
-        let stamped = block_on(stamp(&self.dir, &calendars, needed, &mut client))?;
+        let stamped = stamp_folder(&self.dir, &self.calendar, self.min_calendars, &self.network, config)?;
         self.format.print(&stamped, |stamped| render::proofs(stamped))
     }
+}
+
+/// The config gives the calendars and their least number, where the arguments do not.
+pub fn stamp_folder(
+    folder: &Path,
+    calendars: &[Url],
+    least: Option<NonZeroU32>,
+    network: &NetworkOptions,
+    config: &Config,
+) -> Result<Vec<Stamped>> {
+    let calendars = urls_or(calendars, &config.timestamps.calendar, &DEFAULT_CALENDARS);
+    let needed = match least.or(config.timestamps.min_calendars) {
+        Some(needed) => needed.get() as usize,
+        None => DEFAULT_ACCEPTANCES,
+    };
+    let mut client = network.client("calendar", config, CALENDAR_TIMEOUT)?;
+    block_on(stamp(folder, &calendars, needed, &mut client))
 }

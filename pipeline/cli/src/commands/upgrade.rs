@@ -1,9 +1,9 @@
 //! `upgrade`: fetches the Bitcoin proofs of what `stamp` has submitted.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use census_publish::calendar::{Trusted, upgrade};
+use census_publish::calendar::{Stamped, Trusted, upgrade};
 use url::Url;
 
 use super::{block_on, stamp::CALENDAR_TIMEOUT};
@@ -30,12 +30,20 @@ pub struct Upgrade {
 
 impl Upgrade {
     pub fn run(self, config: &Config) -> Result<()> {
-        let trusted = Trusted {
-            named: flags_or_key(&self.calendar, &config.timestamps.calendar).to_vec(),
-            public_ones_too: self.calendar.is_empty(),
-        };
-        let mut client = self.network.client("calendar", config, CALENDAR_TIMEOUT)?;
-        let upgraded = block_on(upgrade(&self.dir, &trusted, &mut client))?;
+        let upgraded = upgrade_folder(&self.dir, &self.calendar, &self.network, config)?;
         self.format.print(&upgraded, |upgraded| render::proofs(upgraded))
     }
+}
+
+/// With no `calendars`, the public ones and those in the config are asked.
+pub fn upgrade_folder(
+    folder: &Path,
+    calendars: &[Url],
+    network: &NetworkOptions,
+    config: &Config,
+) -> Result<Vec<Stamped>> {
+    let named = flags_or_key(calendars, &config.timestamps.calendar).to_vec();
+    let trusted = Trusted { named, public_ones_too: calendars.is_empty() };
+    let mut client = network.client("calendar", config, CALENDAR_TIMEOUT)?;
+    block_on(upgrade(folder, &trusted, &mut client))
 }

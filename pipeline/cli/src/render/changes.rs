@@ -75,7 +75,8 @@ fn markdown_row(judged: &Judged, fail_on: Class) -> [String; 5] {
     ]
 }
 
-pub fn sarif(report: &Report, file: Option<&SourceFile>, calls: Option<&Path>) -> serde_json::Value {
+/// With no `file`, changes are shown under the endpoint `url`.
+pub fn sarif(report: &Report, file: Option<&SourceFile>, url: &str, calls: Option<&Path>) -> serde_json::Value {
     let mut findings = Vec::new();
     for judged in &report.changes {
         let change = &judged.change;
@@ -87,7 +88,10 @@ pub fn sarif(report: &Report, file: Option<&SourceFile>, calls: Option<&Path>) -
             },
             severity: severity(change.class, report.fail_on),
             message: format!("{}: {}: {}", change.class, subject(judged), description(judged).join("; ")),
-            location: file.map(|file| Location::in_file(&file.path, line_of_tool(judged, &file.text))),
+            location: match file {
+                Some(file) => Location::in_file(&file.path, line_of_tool(judged, &file.text)),
+                None => Location::of_endpoint(url),
+            },
             fingerprint: Some(change.fingerprint.clone()),
             is_accepted: judged.accepted,
         });
@@ -97,7 +101,7 @@ pub fn sarif(report: &Report, file: Option<&SourceFile>, calls: Option<&Path>) -
             rule: REFUSED_CALL,
             severity: refusal.class.map_or(Severity::Note, |class| severity(class, report.fail_on)),
             message: refusal_line(refusal),
-            location: calls.map(|path| Location::in_file(&path.to_string_lossy(), line_of_call(refusal))),
+            location: Location::in_file(&calls.unwrap_or(Path::new("")).to_string_lossy(), line_of_call(refusal)),
             fingerprint: None,
             is_accepted: false,
         });

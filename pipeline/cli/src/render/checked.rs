@@ -86,8 +86,9 @@ fn markdown_row(rule: &RuleResult) -> [String; 5] {
 }
 
 pub fn sarif(checked: &Checked) -> serde_json::Value {
-    let finding = |rule, severity, message| {
-        let location = Some(Location { uri: checked.endpoint.clone(), line: 1 });
+    let finding = |rule, severity, message: String| {
+        let location = Location::of_endpoint(&checked.endpoint);
+        let message = format!("{}: {message}", checked.endpoint);
         Finding { rule, severity, message, location, fingerprint: None, is_accepted: false }
     };
     let mut findings = Vec::new();

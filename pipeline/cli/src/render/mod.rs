@@ -23,7 +23,7 @@ pub use explanation::explanation;
 pub use frame::frame;
 pub use life::lives;
 pub use ranking::costs;
-pub use release::{proofs, published, regraded, release, site, standing, uploaded};
+pub use release::{deposited, proofs, published, regraded, release, site, standing, uploaded};
 pub use stages::{measurements, plan, probe_summary, probe_time};
 pub use table::table;
 pub use trend::trend;

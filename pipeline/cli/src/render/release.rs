@@ -8,7 +8,11 @@ use census_model::{
     row::{ListStatus, Skip},
     text::{counted, one_line},
 };
-use census_publish::{calendar::Stamped, hub::Uploaded};
+use census_publish::{
+    calendar::Stamped,
+    hub::Uploaded,
+    zenodo::{Deposited, Stage},
+};
 use census_release::{Chain, documents, timestamp::ProofState};
 use census_site::Built;
 
@@ -62,7 +66,12 @@ pub fn release(chain: &Chain) -> String {
         text += &format!("Shares of the sample, with 95% intervals for the {population}:\n");
         text += &table(estimates.in_words());
     }
-    text + &format!("\nCite as: {}\n", documents::citation(chain.newest()))
+    let doi = documents::Doi::of(chain);
+    text += &format!("\nCite as: {}\n", documents::citation(chain.newest(), doi.as_ref()));
+    if doi.is_some() {
+        text += "The DOI is not signed. Its page should state the same hash.\n";
+    }
+    text
 }
 
 /// The result of `stamp` and `upgrade`.
@@ -99,6 +108,21 @@ pub fn uploaded(uploaded: &Uploaded) -> String {
         uploaded.already_there,
         uploaded.url
     )
+}
+
+pub fn deposited(deposited: &Deposited) -> String {
+    let id = &deposited.id;
+    let (Some(number), Some(doi)) = (deposited.deposit, &deposited.doi) else {
+        return format!("Would make a draft of {id}.\n");
+    };
+    match deposited.stage {
+        Stage::DryRun => format!("Would put {id} into the draft {number}.\n"),
+        Stage::Draft => format!(
+            "{id} is in the draft {number}, and will have the DOI {doi}.\n\
+             Look at it on Zenodo, and then run the same command with --publish. That cannot be undone.\n"
+        ),
+        Stage::Published => format!("{id} is published: {}\n", doi.url()),
+    }
 }
 
 /// What the newest record, which is a regrade, did to the rows.

@@ -81,7 +81,7 @@ fn catalogues(sources: &FrameOptions, kind: AnyKind) -> Result<Vec<Listed>> {
     let mut listed = Vec::new();
     for source in &sources.source {
         if source == "all" {
-            listed.extend(readable.iter().copied().map(at_usual_url));
+            listed.extend(readable.iter().copied().filter(|catalogue| catalogue.is_open()).map(at_usual_url));
         } else {
             listed.push(parse_source(source)?);
         }

@@ -10,7 +10,7 @@ mod probe;
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
-use census_catalogue::Service;
+use census_catalogue::{Service, service::Access};
 use census_collect::census::{SERVICE_DNS_TIMEOUT, ServiceSettings, Settings};
 use census_net::{Network, NetworkSettings, ServiceClient};
 pub use frame::default_catalogue;
@@ -20,7 +20,7 @@ pub use probe::{configured_host_interval, opt_outs_of};
 use crate::{
     config::Config,
     options::{FrameOptions, NetworkOptions, PlanOptions, ProbeOptions},
-    services::{ServiceOptions, token},
+    services::{ServiceOptions, token, token_in},
 };
 
 /// The config, with the flags that all stages share. Each stage's method takes that stage's own flags.
@@ -40,6 +40,11 @@ impl Resolver<'_> {
         for &service in Service::all() {
             if let Some(token) = token(service) {
                 settings.tokens.insert(service, token);
+            }
+            if let Access::ApiKey { tenant_variable } = service.access
+                && let Some(tenant) = token_in(tenant_variable)
+            {
+                settings.tenants.insert(service, tenant);
             }
         }
         Ok(settings)

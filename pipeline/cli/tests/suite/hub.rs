@@ -81,7 +81,7 @@ fn only_the_index_and_the_root_card_are_ever_replaced_and_an_old_copy_learns_of_
 fn an_upload_is_safe_to_repeat_after_any_failure() {
     use HubFault::*;
     let (scratch, ..) = series();
-    for fault in [Commit500, CommitLandsThenDrops, StoragePut500, LfsObjectError, ReadBackCorrupt, CreateForbidden] {
+    for fault in [LfsObjectError, ReadBackCorrupt, CreateForbidden, RecordRefused] {
         let hub = serve(Hub::start());
         let command = format!("a --hub-url {} {KEY}", hub.url());
         hub.fail(fault, 1);
@@ -107,4 +107,41 @@ fn a_large_file_goes_in_parts_and_a_signed_file_is_never_replaced() {
     scratch.write("b/plan/summary.json", "{}");
     upload(&scratch, &format!("b {KEY}")).exits(1).stderr_has("does not verify");
     assert!(hub.files(REPO) == there);
+}
+
+#[test]
+fn an_upload_and_a_download_outlast_faults_that_pass() {
+    use HubFault::*;
+    let (scratch, hub, _fleet) = series();
+    for fault in [Throttled, Unavailable, Commit500, CommitLandsThenDrops, StoragePut500] {
+        hub.fail(fault, 1);
+    }
+    upload(&scratch, &format!("a {KEY}")).exits(0);
+    let there = hub.files(REPO);
+    assert!(scratch.files("a").iter().all(|(name, content)| there[&format!("releases/a/{name}")] == *content));
+
+    hub.fail(Unavailable, 1);
+    scratch.verify(&format!("{}/datasets/{REPO}/blob/main/releases/a/record.json", hub.url())).exits(0);
+    assert_eq!(hub.violations(), [""; 0]);
+}
+
+#[test]
+fn an_abandoned_upload_gives_way_and_a_long_list_of_files_hides_no_release() {
+    let (scratch, hub, _fleet) = series();
+    for number in 0..1000 {
+        hub.put(REPO, &format!("archive/{number}.txt"), Vec::new());
+    }
+    upload(&scratch, &format!("b {KEY}")).exits(0);
+    hub.fail(HubFault::RecordRefused, 1);
+    upload(&scratch, &format!("a {KEY}")).exits(2).stderr_has("may write");
+
+    scratch.ok(&format!("run again --from urls.txt --out twin --id a {KEY}"));
+    upload(&scratch, &format!("twin {KEY}")).exits(0);
+    let there = hub.files(REPO);
+    let under_a = there
+        .iter()
+        .filter_map(|(path, content)| Some((path.strip_prefix("releases/a/")?.to_owned(), content.clone())));
+    assert!(under_a.eq(scratch.files("twin")));
+    let index: serde_json::Value = serde_json::from_slice(&there["index.json"]).unwrap();
+    assert_eq!([&index["releases"][0]["id"], &index["releases"][1]["id"]], ["b", "a"]);
 }

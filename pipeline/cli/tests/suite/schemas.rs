@@ -38,6 +38,7 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         of::<Record>("record", r"^record(\.v[0-9.]+)?\.json$"),
         of::<Envelope>("signature", r"\.signed\.json$"),
         of::<StampNote>("stamp-note", r"\.ots\.json$"),
+        of::<census_release::documents::Deposit>("deposit", r"^deposit\.json$"),
         of::<Snapshot>("snapshot", r"\.lock\.json$"),
         of::<Report>("diff", r"^diff\.json$"),
         of::<Index>("index", r"^index\.json$"),

@@ -111,7 +111,7 @@ impl<'a> Census<'a> {
         review: impl Fn(Completed<'_>) -> Result<(), E>,
         listen_for_interrupt: impl FnOnce() -> io::Result<F>,
     ) -> Result<ProbeSummary, E> {
-        let request = FrameRequest::of(&settings.frame);
+        let request = FrameRequest::of(&settings.frame, settings.frame.file_hashes().map_err(Error::from)?);
         let mut state = self.inspect(&settings.plan)?;
         let next = |state: &RunState| next_stage(self.run.root(), state, &request).map_err(Error::from);
 
@@ -145,11 +145,9 @@ impl<'a> Census<'a> {
             return Ok(RunState { frame: FrameState::Missing, plan: PlanState::Missing, has_unfinished_walk });
         };
         let plan = self.inspect_plan(&frame.summary, settings)?;
-        Ok(RunState {
-            frame: FrameState::Stored(StoredFrame::of(rules::of_frame(&frame.summary)?.kind, &frame.summary.frame)),
-            plan,
-            has_unfinished_walk,
-        })
+        let kind = rules::of_frame(&frame.summary)?.kind;
+        let stored = StoredFrame::of(kind, &frame.summary.frame, frame::file_hashes(self.run, &frame.summary)?);
+        Ok(RunState { frame: FrameState::Stored(stored), plan, has_unfinished_walk })
     }
 
     fn inspect_plan(&self, frame: &FrameSummary, settings: &PlanSettings) -> Result<PlanState, Error> {

@@ -11,6 +11,7 @@ use census_catalogue::{Service, plan::Control};
 use census_kinds::AnyKind;
 use census_model::{
     Digest, files,
+    files::FileEntry,
     frame::FrameFigures,
     plan::{Planned, Rule},
 };
@@ -48,6 +49,14 @@ pub struct FrameSettings {
     /// Between requests to a catalogue, in place of its own pace.
     pub page_interval: Option<Duration>,
     pub services: ServiceSettings,
+}
+
+impl FrameSettings {
+    /// Of the files and the second reads. A pipe can be read only once, and is left out.
+    pub(super) fn file_hashes(&self) -> files::Result<Vec<Digest>> {
+        let paths = self.files.iter().chain(self.second_reads.iter().map(|read| &read.path));
+        paths.filter(|path| path.is_file()).map(|path| Ok(FileEntry::of_stored(path)?.sha256)).collect()
+    }
 }
 
 pub struct PlanSettings {
@@ -89,6 +98,7 @@ pub struct ServiceSettings {
     /// In place of the default URLs, with no final slash.
     pub urls: BTreeMap<Service, String>,
     pub tokens: BTreeMap<Service, String>,
+    pub tenants: BTreeMap<Service, String>,
 }
 
 impl ServiceSettings {
@@ -98,6 +108,7 @@ impl ServiceSettings {
             network: Arc::new(Network::new(&self.network, SERVICE_DNS_TIMEOUT)?),
             urls: self.urls.clone(),
             tokens: self.tokens.clone(),
+            tenants: self.tenants.clone(),
             timeout: SERVICE_TIMEOUT,
         })
     }

@@ -4,7 +4,7 @@
 
 use census_catalogue::{Catalogue, PageWalk};
 use census_model::{
-    Digest,
+    Digest, Method,
     evidence::Walk,
     files::{At, FileEntry, Lines, MAX_EVENT_BYTES},
     layout,
@@ -42,6 +42,7 @@ impl Listed {
     /// The event with which its walk begins. Fails if its URL can have no pages.
     pub fn start(&self, services: &Services) -> Result<Walk, Error> {
         let description = self.catalogue.description();
+        services.check_key(description.service)?;
         let start = Walk {
             source: self.name(),
             base_url: self.other_url.as_deref().unwrap_or(services.url(description.service)).to_owned(),
@@ -50,7 +51,8 @@ impl Listed {
             format: if description.format == Walk::DEFAULT_FORMAT { None } else { Some(description.format) },
             archive_url: description.archive_service.map(|service| services.url(service).to_owned()),
         };
-        PageWalk::of(&start).map_err(|why| Error::Input(format!("the URL of {}: {why}", self.catalogue)))?;
+        PageWalk::of(&start, Method::LATEST)
+            .map_err(|why| Error::Input(format!("the URL of {}: {why}", self.catalogue)))?;
         Ok(start)
     }
 

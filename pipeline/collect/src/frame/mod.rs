@@ -13,7 +13,9 @@ use std::{path::PathBuf, time::Duration};
 use census_catalogue::{Catalogue, Frame, Source, registry};
 use census_kinds::Rules;
 use census_model::{
-    Progress,
+    Digest, Progress,
+    evidence::FrameEvent,
+    files::read_rows,
     frame::{FrameFigures, FrameSchema, FrameSummary, SourceFigures, SourceFormat},
     layout,
     run::{Previous, Run, Stage, Staging},
@@ -109,6 +111,18 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
         }
     }
     Ok(summary)
+}
+
+/// The hashes of the user's files, as they were when the stored frame read them.
+pub(crate) fn file_hashes(run: &Run, frame: &FrameSummary) -> Result<Vec<Digest>, Error> {
+    let mut hashes = Vec::new();
+    for name in frame.files.keys().filter(|name| name.as_str().starts_with(layout::FRAME_EVIDENCE)) {
+        // The first line states the format.
+        if let Some(FrameEvent::File(file)) = read_rows(&name.under(run.root()))?.nth(1).transpose()? {
+            hashes.push(file.original_sha256);
+        }
+    }
+    Ok(hashes)
 }
 
 /// Files, npm searches and second reads, whose evidence files are numbered in that order.

@@ -56,7 +56,7 @@ pub async fn probe(
 ) -> Result<ProbeSummary, Error> {
     let plan = run.plan()?;
     let lookup_timeout = Duration::from_millis(settings.limits.connect_timeout_ms.into());
-    let network = Arc::new(Network::new(&settings.network, lookup_timeout)?);
+    let network = Arc::new(Network::for_census(&settings.network, lookup_timeout)?);
     let mut state = ProbeState::open(run, &plan, progress)?;
     check_shard(run, &state, settings)?;
     let conformance = applies_conformance(&state, settings)?;

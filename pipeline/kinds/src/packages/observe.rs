@@ -29,13 +29,22 @@ pub struct Seen {
     finding: Option<Finding>,
     advisories: Option<Advisories>,
     repository: Repository,
+    /// OSV or GitHub was asked, and gave no answer.
+    lacks_answer: bool,
 }
 
 pub(super) async fn observe(context: ScriptContext<'_>, job: Job<'_>, listed: ListedPackage) -> Result<Seen, Skip> {
     let invocation = job.invocation;
     let order = order_for(&listed)?;
-    let mut seen =
-        Seen { listed, order, trial: None, finding: None, advisories: None, repository: Repository::default() };
+    let mut seen = Seen {
+        listed,
+        order,
+        trial: None,
+        finding: None,
+        advisories: None,
+        repository: Repository::default(),
+        lacks_answer: false,
+    };
     if invocation.sandbox.is_some() {
         // The frame did not keep these arguments, so the start that this method would judge is not in the evidence.
         if seen.listed.declared.has_runtime_arguments && start::was_read_in_part(&seen.listed.declared, job) {
@@ -49,9 +58,12 @@ pub(super) async fn observe(context: ScriptContext<'_>, job: Job<'_>, listed: Li
     }
     if let (Some(osv), Some(installed)) = (job.service(service::OSV), seen.installed()) {
         seen.advisories = signals::advisories(&context, &osv, seen.order.ecosystem, &installed.dependencies).await;
+        seen.lacks_answer |= seen.advisories.is_none();
     }
     if let (Some(github), Some(name)) = (job.service(github::API), &seen.listed.github) {
-        seen.repository = signals::repository(&context, &github, name).await.unwrap_or_default();
+        let repository = signals::repository(&context, &github, name).await;
+        seen.lacks_answer |= repository.is_none();
+        seen.repository = repository.unwrap_or_default();
     }
     Ok(seen)
 }
@@ -107,7 +119,7 @@ impl Seen {
         Assessment {
             state: judged.state,
             reason: judged.reason,
-            complete: true,
+            complete: !(self.lacks_answer && job.method().heeds_service_limits),
             started: window.started,
             finished: window.finished,
             details: self.details(&judged, job),

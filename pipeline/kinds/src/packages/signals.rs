@@ -91,11 +91,17 @@ pub(super) async fn advisories(
     Some(Advisories { critical, is_whole })
 }
 
+/// `None` if GitHub gave no answer. That there is no such repository is an answer.
 pub(super) async fn repository(context: &ScriptContext<'_>, github: &Url, full_name: &str) -> Option<Repository> {
     let (owner, name) = full_name.split_once('/')?;
     let query = Query::Repository { owner: owner.to_owned(), name: name.to_owned() };
     let answer = context.get(route(github, "graphql")?, Wanted::Answer(query)).await;
-    let found = at(answer.json().ok()?, &["data", "repository"])?;
+    let json = answer.json().ok()?;
+    let found = at(json, &["data", "repository"])?;
+    let mut errors = json.get("errors").into_iter().flat_map(Json::items);
+    if found.is_null() && errors.any(|error| error.string("type").as_deref() != Some("NOT_FOUND")) {
+        return None;
+    }
     let now = answer.asked?;
     let nodes = at(found, &["issues", "nodes"]).filter(|nodes| nodes.is_array());
     Some(Repository {

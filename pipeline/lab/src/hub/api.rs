@@ -10,6 +10,9 @@ use super::{
 use crate::wire::{reply::Reply, request::Request};
 
 pub(super) fn route(state: &mut State, request: &Request) -> Answer {
+    if state.is_private && request.seen.bearer_token() != Some(Hub::TOKEN) {
+        return Err(Refusal::Error(401, "there is no such repository, or it is private"));
+    }
     let path = request.seen.decoded_path();
     let segments: Vec<_> = path.split('/').skip(1).collect();
     match (request.seen.method.as_str(), segments.as_slice()) {
@@ -36,7 +39,7 @@ fn route_read(state: &mut State, request: &Request, segments: &[&str]) -> Answer
                 [] => reads::info(&repo, state.revision(&repo, "main")?),
                 ["revision", revision] => reads::info(&repo, state.revision(&repo, revision)?),
                 ["tree", revision, folder @ ..] => {
-                    reads::tree(state.revision(&repo, revision)?, &request.seen, &folder.join("/"))
+                    reads::tree(&state.url, state.revision(&repo, revision)?, &request.seen, &folder.join("/"))
                 }
                 _ => Err(Refusal::Error(404, "no such path")),
             }

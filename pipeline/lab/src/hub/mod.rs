@@ -25,7 +25,7 @@ use self::{
 };
 use crate::wire::{
     lock,
-    reply::Reply,
+    reply::{HTML, Reply},
     request::Request,
     server::{self, Handler},
 };
@@ -53,6 +53,12 @@ pub enum HubFault {
     CreateForbidden,
     /// A GET gives altered bytes for a file committed after this fault was set.
     ReadBackCorrupt,
+    /// Any request gets 429, with a second in `RateLimit`.
+    Throttled,
+    /// Any request gets the CDN's 503 page.
+    Unavailable,
+    /// The commit that has a record gets 403, so the files before it stay behind.
+    RecordRefused,
 }
 
 impl Hub {
@@ -102,6 +108,11 @@ impl Hub {
         repo.commit(files);
     }
 
+    /// From now on, reading needs the token too.
+    pub fn make_private(&self) {
+        lock(&self.state).is_private = true;
+    }
+
     /// Applies `fault` to the next `times` requests that it fits. This replaces any count still set for that fault.
     pub fn fail(&self, fault: HubFault, times: usize) {
         lock(&self.state).set_fault(fault, times);
@@ -127,6 +138,12 @@ impl Handler for Origin {
         if seen.is_chunked() {
             let refusal = Refusal::Violation(411, "a body needs Content-Length".into());
             return state.refuse(seen, refusal).closing();
+        }
+        if state.take_fault(HubFault::Throttled) {
+            return Reply::empty(429).header("ratelimit", r#""api";r=0;t=1"#);
+        }
+        if state.take_fault(HubFault::Unavailable) {
+            return Reply::new(503, HTML, "<html><h1>Service unavailable</h1></html>");
         }
         let reply = match (self.route)(&mut state, request) {
             Ok(reply) => reply,

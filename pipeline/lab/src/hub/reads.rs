@@ -18,12 +18,17 @@ use crate::wire::{
 /// The query with which a redirect carries [`HubFault::ReadBackCorrupt`] over to storage.
 pub(super) const ALTERED: &str = "altered";
 
+/// The list is cut here, with no sign of it.
+const MAX_SIBLINGS: usize = 1000;
+/// Far fewer than the hub's, so that a small release has several pages.
+const TREE_PAGE: usize = 20;
+
 pub(super) fn info(repo: &str, commit: &Commit) -> Answer {
-    let siblings: Vec<_> = commit.files.keys().map(|path| json!({"rfilename": path})).collect();
+    let siblings: Vec<_> = commit.files.keys().take(MAX_SIBLINGS).map(|path| json!({"rfilename": path})).collect();
     Ok(Reply::json(200, &json!({"id": repo, "sha": commit.sha, "private": false, "siblings": siblings})))
 }
 
-pub(super) fn tree(commit: &Commit, seen: &Seen, folder: &str) -> Answer {
+pub(super) fn tree(origin: &str, commit: &Commit, seen: &Seen, folder: &str) -> Answer {
     let is_recursive =
         seen.query_pairs().any(|(key, value)| key == "recursive" && matches!(&*value, "true" | "True" | "1"));
     let prefix = if folder.is_empty() { String::new() } else { format!("{}/", folder.trim_end_matches('/')) };
@@ -37,7 +42,15 @@ pub(super) fn tree(commit: &Commit, seen: &Seen, folder: &str) -> Answer {
     if listed.is_empty() && !folder.is_empty() {
         return Err(Refusal::Missing("EntryNotFound"));
     }
-    Ok(Reply::json(200, &listed.into()))
+    let cursor = seen.query_pairs().find(|(key, _)| key == "cursor");
+    let start: usize = cursor.and_then(|(_, cursor)| cursor.parse().ok()).unwrap_or(0);
+    let end = start.saturating_add(TREE_PAGE);
+    let reply = Reply::json(200, &listed.iter().skip(start).take(TREE_PAGE).cloned().collect());
+    if end >= listed.len() {
+        return Ok(reply);
+    }
+    let next = format!("{origin}{}?recursive={is_recursive}&cursor={end}", seen.path());
+    Ok(reply.header("link", format!(r#"<{next}>; rel="next""#)))
 }
 
 pub(super) fn paths_info(commit: &Commit, request: &Request) -> Answer {

@@ -39,6 +39,7 @@ pub(super) struct State {
     /// Large files that a batch call has announced, by SHA-256.
     pub uploads: HashMap<String, Upload>,
     pub violations: Vec<String>,
+    pub is_private: bool,
     faults: HashMap<HubFault, ArmedFault>,
     clock: u64,
 }

@@ -105,6 +105,10 @@ pub(super) fn commit(state: &mut State, request: &Request, repo: &str) -> Answer
     for line in lines {
         apply(line?, &mut files, state, now)?;
     }
+    let has_new_record = files.iter().any(|(path, file)| path.ends_with("/record.json") && file.committed_at == now);
+    if has_new_record && state.take_fault(HubFault::RecordRefused) {
+        return Err(Refusal::Error(403, "this token may not write"));
+    }
     if state.take_fault(HubFault::Commit500) {
         return Err(Refusal::Error(500, "the commit failed"));
     }

@@ -46,6 +46,9 @@ fn is_head(request: &ApiRequest<'_>, revision: &str) -> bool {
 }
 
 fn repository(request: &ApiRequest<'_>, full_name: &str) -> Reply {
+    if request.holdings.blocked.contains(full_name) {
+        return Reply::json(451, &json!({"message": "Repository access blocked", "block": {"reason": "dmca"}}));
+    }
     let is_named = |row: &&Value| row["full_name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case(full_name));
     match request.holdings.repositories.iter().find(is_named) {
         Some(row) => Reply::json(200, &request.row(row.clone())),

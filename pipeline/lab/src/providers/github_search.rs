@@ -66,6 +66,9 @@ pub(super) fn answer(request: &ApiRequest<'_>) -> Reply {
 
     let mut rows: Vec<_> = request.holdings.repositories.iter().collect();
     rows.retain(|row| filters.iter().all(|filter| filter.matches(row)));
+    if request.has_fault(ProviderFault::ShuffledTies) && page.is_multiple_of(2) {
+        rows.reverse();
+    }
     sort(request, &mut rows);
     let total = request.total(rows.len());
     rows.truncate(MAX_RESULTS);

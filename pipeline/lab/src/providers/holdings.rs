@@ -33,6 +33,10 @@ pub struct Holdings {
     pub docker_pulls: BTreeMap<String, u64>,
     /// The packages that exist: `npm` or `pypi`, and the name, normalised for PyPI.
     pub packages: BTreeSet<(String, String)>,
+    /// Packages and repositories whose counts are kept back: by npm's firewall, or after a takedown at GitHub.
+    pub blocked: BTreeSet<String>,
+    /// A name and an endpoint for each server of the other registries and of Glama.
+    pub listed_elsewhere: Vec<(String, String)>,
 }
 
 impl Holdings {
@@ -53,6 +57,7 @@ impl Holdings {
         let servers: Vec<_> = corpus.servers().iter().filter(|server| !server.url.contains(SECRET)).collect();
         for server in servers.iter().take(2) {
             holdings.docker_servers.push(docker_remote(server));
+            holdings.listed_elsewhere.push((server.specimen.name.to_owned(), server.url.clone()));
         }
         for (server, uses) in servers.iter().skip(1).zip([820, 64]) {
             holdings.smithery.push(smithery_row(server.specimen.name, uses, Some(&server.url)));

@@ -8,9 +8,11 @@ mod docker_hub;
 mod github;
 mod github_archive;
 mod github_search;
+mod glama;
 mod hf_spaces;
 mod holdings;
 mod npm_downloads;
+mod other_registries;
 mod pypi_stats;
 mod request;
 mod smithery;
@@ -55,11 +57,19 @@ pub enum Provider {
     DockerHub,
     /// Whether a package exists.
     DepsDev,
+    /// GitHub's MCP registry, which pages by number.
+    GitHubRegistry,
+    /// Anthropic's MCP registry.
+    Anthropic,
+    /// PulseMCP's registry, which needs [`Providers::KEY`].
+    PulseMcp,
+    /// Glama's lists, which need it too.
+    Glama,
 }
 
 impl Provider {
     /// Every provider, in the order of declaration.
-    pub const ALL: [Provider; 9] = [
+    pub const ALL: [Provider; 13] = [
         Provider::HfSpaces,
         Provider::A2aRegistry,
         Provider::GitHub,
@@ -69,6 +79,10 @@ impl Provider {
         Provider::PyPiStats,
         Provider::DockerHub,
         Provider::DepsDev,
+        Provider::GitHubRegistry,
+        Provider::Anthropic,
+        Provider::PulseMcp,
+        Provider::Glama,
     ];
 
     /// Stable, in kebab case.
@@ -83,6 +97,10 @@ impl Provider {
             Provider::PyPiStats => "pypistats",
             Provider::DockerHub => "docker-hub",
             Provider::DepsDev => "deps-dev",
+            Provider::GitHubRegistry => "github-registry",
+            Provider::Anthropic => "anthropic",
+            Provider::PulseMcp => "pulsemcp",
+            Provider::Glama => "glama",
         }
     }
 
@@ -97,6 +115,10 @@ impl Provider {
             Provider::PyPiStats => pypi_stats::answer(request),
             Provider::DockerHub => docker_hub::answer(request),
             Provider::DepsDev => deps_dev::answer(request),
+            Provider::GitHubRegistry => other_registries::github(request),
+            Provider::Anthropic => other_registries::anthropic(request),
+            Provider::PulseMcp => other_registries::pulse_mcp(request),
+            Provider::Glama => glama::answer(request),
         }
     }
 
@@ -134,6 +156,12 @@ pub enum ProviderFault {
     ForeignNextLink,
     /// GitHub's search says that it ran out of time.
     IncompleteResults,
+    /// GitHub's search gives repositories with equal stars in another order for each page.
+    ShuffledTies,
+    /// 403 with a firewall's page, for the whole address.
+    Banned,
+    /// 429 with a Unix time, a second from now, in `Retry-After`.
+    RetryAfterAsMoment,
 }
 
 /// Serves each [`Provider`] on an origin of its own until dropped.
@@ -144,6 +172,9 @@ pub struct Providers {
 }
 
 impl Providers {
+    /// For the providers that need one.
+    pub const KEY: &str = "lab-key-5f0c2a9e71b4";
+
     /// Starts every provider.
     pub async fn start(holdings: Holdings) -> io::Result<Providers> {
         let listeners = Provider::ALL.iter().map(|_| server::listen()).collect::<io::Result<Vec<_>>>()?;
@@ -214,6 +245,10 @@ impl Handler for ProviderApi {
         match fault {
             Some(ProviderFault::Status500) => Reply::new(500, TEXT, "Internal Server Error"),
             Some(ProviderFault::RateLimited) => self.provider.throttled(&request),
+            Some(ProviderFault::Banned) => request::firewall(),
+            Some(ProviderFault::RetryAfterAsMoment) => {
+                Reply::empty(429).header("retry-after", request::epoch_seconds_in(1))
+            }
             Some(ProviderFault::HtmlWith200) => Reply::new(200, HTML, "<html><h1>Back soon</h1></html>"),
             Some(ProviderFault::CutBody) => self.provider.answer(&request).with_delivery(Delivery::Cut),
             _ => self.provider.answer(&request),

@@ -3,7 +3,7 @@
 use jiff::{Timestamp, ToSpan, civil::Date, tz::Offset};
 use serde_json::{Value, json};
 
-use super::request::ApiRequest;
+use super::request::{ApiRequest, firewall};
 use crate::wire::{reply::Reply, request::percent_decoded};
 
 const MAX_BATCH_NAMES: usize = 128;
@@ -49,6 +49,9 @@ pub(super) fn answer(request: &ApiRequest<'_>) -> Reply {
     let Some(period) = Period::parse(&percent_decoded(period)) else { return error(400, "the period is malformed") };
     // Split first: an encoded comma is part of a name.
     let names: Vec<_> = names.split(',').map(percent_decoded).collect();
+    if names.iter().any(|name| request.holdings.blocked.contains(name)) {
+        return firewall();
+    }
     let [name] = &names[..] else { return batch(request, &names, &period) };
     match downloads(request, name, &period) {
         Some(row) => Reply::json(200, &row),

@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 use url::form_urlencoded;
 
 use super::{Holdings, ProviderFault};
-use crate::wire::request::Seen;
+use crate::wire::{
+    reply::{HTML, Reply},
+    request::Seen,
+};
 
 pub(super) struct ApiRequest<'a> {
     pub seen: &'a Seen,
@@ -87,4 +90,8 @@ pub(super) fn mentions(row: &Value, fields: &[&str], word: &str) -> bool {
 /// The time `seconds` from now, as rate-limit headers state it.
 pub(super) fn epoch_seconds_in(seconds: i64) -> String {
     (jiff::Timestamp::now().as_second() + seconds).to_string()
+}
+
+pub(super) fn firewall() -> Reply {
+    Reply::new(403, HTML, "<html><h1>Access denied</h1></html>")
 }

@@ -32,6 +32,16 @@ pub struct Method {
     pub starts_packages_as_listed: bool,
     /// A URL with a secret variable, or with a placeholder such as `[YOUR_TOKEN]`, is a template.
     pub leaves_secrets_unfilled: bool,
+    /// A `Retry-After` near the present Unix time is that moment, and no number of seconds.
+    pub reads_retry_after_as_moment: bool,
+    /// A package's row is incomplete if OSV or GitHub was asked and gave no answer, and their limits are kept.
+    pub heeds_service_limits: bool,
+    /// GitHub's search is narrowed where it times out or shifts, and is judged over the whole topic.
+    pub narrows_searches: bool,
+    /// A registry's last cursor is no clean end while its metadata states more rows.
+    pub heeds_stated_totals: bool,
+    /// A sample gets intervals only if its frame was read whole.
+    pub estimates_need_whole_frame: bool,
 }
 
 impl Method {
@@ -60,6 +70,11 @@ impl Method {
         verifies_cards_in_sdk_forms: false,
         starts_packages_as_listed: false,
         leaves_secrets_unfilled: false,
+        reads_retry_after_as_moment: false,
+        heeds_service_limits: false,
+        narrows_searches: false,
+        heeds_stated_totals: false,
+        estimates_need_whole_frame: false,
     };
 
     pub const V2: &Self = &Self {
@@ -82,6 +97,11 @@ impl Method {
              module in its `runtimeArguments`.",
             "A secret variable is never filled in, so its URL is a template. So is a URL with a placeholder such as \
              `[YOUR_TOKEN]`.",
+            "A `Retry-After` near the present Unix time is read as that moment.",
+            "A package's row is not `complete` if OSV or GitHub was asked and gave no answer.",
+            "GitHub's search is narrowed where it times out or shifts. A registry that states more rows than it gave \
+             has no clean end.",
+            "A sample of a frame that was read only in part has no intervals.",
         ],
         limits: FixedLimits { quota_intervals: Some(900), ..Self::V1.limits },
         conversation: ConversationRules::SECOND,
@@ -90,6 +110,11 @@ impl Method {
         verifies_cards_in_sdk_forms: true,
         starts_packages_as_listed: true,
         leaves_secrets_unfilled: true,
+        reads_retry_after_as_moment: true,
+        heeds_service_limits: true,
+        narrows_searches: true,
+        heeds_stated_totals: true,
+        estimates_need_whole_frame: true,
         ..*Self::V1
     };
 

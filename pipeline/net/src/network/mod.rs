@@ -1,5 +1,6 @@
 //! What all requests share: the transport with its trust roots and resolver, the guard's exceptions, and the clock.
 
+mod proxy;
 mod sockets;
 pub mod transport;
 
@@ -7,16 +8,19 @@ use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use census_model::{
     Digest, TOOL_VERSION,
+    endpoint::host_of,
     evidence::{Lookup, Resolution},
     files::{self, FileError},
 };
 use ipnet::IpNet;
+use proxy::Proxy;
 use rustls::{
     ClientConfig, RootCertStore,
     pki_types::{CertificateDer, pem::PemObject as _},
 };
 use sockets::Sockets;
 use transport::{Resolved, Transport};
+use url::Url;
 
 use crate::{Clock, Fault, resolve::Resolver};
 
@@ -53,13 +57,28 @@ pub struct Network {
     user_agent: String,
     clock: Clock,
     is_spared: Option<HostFilter>,
+    proxy: Option<Proxy>,
 }
 
 impl Network {
-    /// The operating system's network.
+    /// For what is fetched or sent on the user's behalf: through their proxy, and under their system's roots too.
     pub fn new(settings: &NetworkSettings, lookup_timeout: Duration) -> Result<Self, SetupError> {
-        // Mozilla's roots are built in so that a TLS verdict depends on the tool's version, not on the machine.
-        let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
+        let mut roots = mozilla_roots();
+        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        Self::with_sockets(settings, lookup_timeout, roots, Some(Proxy::from_environment()))
+    }
+
+    /// For the prober, whose verdicts must depend on the tool's version and not on the machine.
+    pub fn for_census(settings: &NetworkSettings, lookup_timeout: Duration) -> Result<Self, SetupError> {
+        Self::with_sockets(settings, lookup_timeout, mozilla_roots(), None)
+    }
+
+    fn with_sockets(
+        settings: &NetworkSettings,
+        lookup_timeout: Duration,
+        mut roots: RootCertStore,
+        proxy: Option<Proxy>,
+    ) -> Result<Self, SetupError> {
         let mut extra_roots = Vec::new();
         for path in &settings.ca_certs {
             let pem = files::read(path, files::MAX_DOCUMENT_BYTES)?;
@@ -76,13 +95,14 @@ impl Network {
             resolver: Resolver::new(settings.dns_server, lookup_timeout).map_err(SetupError::Dns)?,
             user_agent: user_agent.clone(),
             allowed_networks: allowed_networks.clone(),
+            may_use_proxy: proxy.is_some(),
         };
-        Ok(Self { extra_roots, ..Self::with_transport(Box::new(sockets), allowed_networks, user_agent) })
+        Ok(Self { extra_roots, proxy, ..Self::with_transport(Box::new(sockets), allowed_networks, user_agent) })
     }
 
     pub fn with_transport(transport: Box<dyn Transport>, allowed_networks: Vec<IpNet>, user_agent: String) -> Self {
         let clock = Clock::start();
-        Self { transport, allowed_networks, extra_roots: Vec::new(), user_agent, clock, is_spared: None }
+        Self { transport, allowed_networks, extra_roots: Vec::new(), user_agent, clock, is_spared: None, proxy: None }
     }
 
     /// These hosts get no address, so that no request reaches them, even through a redirect.
@@ -90,14 +110,27 @@ impl Network {
         Self { is_spared: Some(Box::new(is_spared)), ..self }
     }
 
+    /// The same as [`Self::lookup`], but a name that is left to a proxy is found with no address.
+    pub async fn lookup_for(&self, url: &Url) -> Result<Lookup, Fault> {
+        let host = host_of(url).unwrap_or_default();
+        if self.spares(&host) || !self.proxy.as_ref().is_some_and(|proxy| proxy.takes(url)) {
+            return self.lookup(&host).await;
+        }
+        tracing::debug!(host, "left to the proxy");
+        Ok(Lookup { host, at: self.clock.now(), resolution: Resolution::Found, addresses: Vec::new() })
+    }
+
+    fn spares(&self, host: &str) -> bool {
+        self.is_spared.as_ref().is_some_and(|is_spared| is_spared(host))
+    }
+
     /// Resolves a host, or takes it as an address. Nothing is sent to the host.
     pub async fn lookup(&self, host: &str) -> Result<Lookup, Fault> {
         let at = self.clock.now();
-        let Resolved { resolution, addresses } = match &self.is_spared {
-            Some(is_spared) if is_spared(host) => {
-                Resolved { resolution: Resolution::NoSuchName, addresses: Vec::new() }
-            }
-            _ => self.transport.resolve(host).await?,
+        let Resolved { resolution, addresses } = if self.spares(host) {
+            Resolved { resolution: Resolution::NoSuchName, addresses: Vec::new() }
+        } else {
+            self.transport.resolve(host).await?
         };
         tracing::debug!(host, %resolution, ms = self.clock.now().since(at).as_millis(), "lookup");
         Ok(Lookup { host: host.to_owned(), at, resolution, addresses })
@@ -124,6 +157,10 @@ impl Network {
     pub fn clock(&self) -> Clock {
         self.clock
     }
+}
+
+fn mozilla_roots() -> RootCertStore {
+    RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() }
 }
 
 fn tls_config(roots: RootCertStore) -> Result<ClientConfig, rustls::Error> {

@@ -24,6 +24,7 @@ pub(super) struct Sockets {
     pub tls: ClientConfig,
     pub user_agent: String,
     pub allowed_networks: Vec<IpNet>,
+    pub may_use_proxy: bool,
 }
 
 impl Transport for Sockets {
@@ -37,9 +38,15 @@ impl Transport for Sockets {
 
     fn link(&self, addresses: &[IpAddr], timing: Timing) -> Result<Box<dyn Link>, Fault> {
         let routable_addresses = routable(addresses)?;
-        if routable_addresses.is_empty() {
+        let builder = if self.may_use_proxy && addresses.is_empty() {
+            // By default, reqwest takes its proxy from the environment.
+            reqwest::Client::builder()
+        } else if routable_addresses.is_empty() {
             return Err(Fault::no_route());
-        }
+        } else {
+            reqwest::Client::builder().dns_resolver(PinnedAddresses(routable_addresses)).no_proxy()
+        };
+
         // reqwest does not say whether a request opened a connection, so its connector is watched.
         let connection = SharedConnection(Arc::new(Mutex::new(Connection::Reused)));
         let before_connect = connection.clone();
@@ -53,11 +60,9 @@ impl Transport for Sockets {
                 after_connect.set(Connection::ConnectedAt(Instant::now()));
                 stream
             });
-        let client = reqwest::Client::builder()
+        let client = builder
             .tls_backend_preconfigured(self.tls.clone())
             .tls_info(true)
-            .dns_resolver(PinnedAddresses(routable_addresses))
-            .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .user_agent(&self.user_agent)

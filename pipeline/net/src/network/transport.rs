@@ -19,7 +19,7 @@ pub trait Transport: Send + Sync {
     /// Whether DNS answers at all: for a name that resolved before, or else for the root.
     fn resolver_answers<'a>(&'a self, known_name: Option<&'a str>) -> BoxFuture<'a, bool>;
 
-    /// Connects to nothing yet.
+    /// Connects to nothing yet. With no address, the link goes through the proxy.
     fn link(&self, addresses: &[IpAddr], timing: Timing) -> Result<Box<dyn Link>, Fault>;
 }
 

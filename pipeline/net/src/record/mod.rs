@@ -15,7 +15,10 @@ use census_model::{
     evidence::{Ending, Exchange, Headers, Lookup, Received, Request},
     method::FixedLimits,
 };
-use census_protocol::{Awaited, BodyScanner, CookieUse, ProbeRequest, is_served, quota, retry_after};
+use census_protocol::{
+    Awaited, BodyScanner, CookieUse, ProbeRequest, is_served, quota, retry_after,
+    service_limit::{LONGEST_WAIT, Throttle, wait_if_used_up},
+};
 use cookies::CookieJar;
 use headers::quota_headers;
 pub(crate) use headers::{kept_headers, peer};
@@ -184,7 +187,7 @@ impl<'a> Recorder<'a> {
     }
 
     async fn record(&mut self, request: &ProbeRequest, recorded: Request, sent: Sent) -> Exchange {
-        let Sent { started, deadline, is_repeat: sent_twice, response } = sent;
+        let Sent { started, deadline, is_repeat: sent_twice, response, .. } = sent;
         let response = match response {
             Ok(response) => response,
             Err(failure) => {
@@ -200,7 +203,8 @@ impl<'a> Recorder<'a> {
             rate_limits.extend(service_headers(&response).filter(|(name, _)| name == "ratelimit"));
         }
         let cookies = cookies::set_by(&response);
-        if status == StatusCode::TOO_MANY_REQUESTS && self.method.waits_out_quotas {
+        let may_be_quota = status == StatusCode::TOO_MANY_REQUESTS && self.method.waits_out_quotas;
+        if may_be_quota || self.heeds_limits_of(request) {
             rate_limits.extend(quota_headers(&response));
         }
         let headers = self.secrets.mask_headers(&response, rate_limits, request.url());
@@ -237,7 +241,12 @@ impl<'a> Recorder<'a> {
         let retry_wait = retry_after(exchange, self.method).filter(|wait| *wait <= self.limits.longest_wait);
         let service_quota = quota(exchange).filter(|_| request.is_for_service());
         let quota_wait = service_quota.and_then(|(remaining, reset)| wait_for_quota(remaining, reset));
-        retry_wait.max(quota_wait).filter(|wait| !wait.is_zero())
+        let limit_wait = if self.heeds_limits_of(request) { wait_for_limit(exchange) } else { None };
+        retry_wait.max(quota_wait).max(limit_wait).filter(|wait| !wait.is_zero())
+    }
+
+    fn heeds_limits_of(&self, request: &ProbeRequest) -> bool {
+        self.method.heeds_service_limits && request.is_query()
     }
 
     /// Reads on in the stream that an earlier exchange opened.
@@ -324,6 +333,12 @@ fn wait_for_quota(remaining: u64, reset: Duration) -> Option<Duration> {
         return None;
     }
     Some(reset.min(LONGEST_QUOTA_WINDOW) + Duration::from_secs(1))
+}
+
+fn wait_for_limit(exchange: &Exchange) -> Option<Duration> {
+    let throttle = Throttle::of(exchange, &exchange.received.body.text());
+    let wait = throttle.map(Throttle::least_wait).or_else(|| wait_if_used_up(exchange))?;
+    Some(wait.min(LONGEST_WAIT))
 }
 
 #[cfg(test)]

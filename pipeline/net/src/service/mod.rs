@@ -14,16 +14,19 @@ use census_model::{
     mask::spelling::{hide_in, replace_spellings},
     text::one_line,
 };
+use census_protocol::service_limit::{Throttle, wait_if_used_up};
 pub use retry::RetryPolicy;
 use tokio::time::{Instant, sleep};
 use tracing::{Instrument as _, debug, info, info_span};
 use url::Origin;
 
-use self::retry::{FailureClass, time_to_reset};
+use self::retry::FailureClass;
 use crate::{Answer, FetchError, Network, Outgoing, fetch::Fetcher};
 
 /// Stands for the token wherever an answer repeats it.
 const MASKED_TOKEN: &str = "MASKED-TOKEN";
+/// How many times longer the pause between requests can become.
+const MOST_SLOWDOWN: u32 = 8;
 
 /// What a [`Hook`] makes of one try.
 pub enum Verdict<T> {
@@ -60,9 +63,13 @@ impl<T, F: FnMut(Result<Answer, FetchError>) -> Verdict<T>> Hook for F {
     }
 }
 
+/// A header that goes to one origin only.
 struct Token {
     origin: Origin,
-    secret: String,
+    header: &'static str,
+    value: String,
+    /// What to mask of it in answers.
+    secret: Option<String>,
 }
 
 /// Sends one request at a time to one service.
@@ -71,8 +78,10 @@ pub struct ServiceClient {
     name: &'static str,
     fetcher: Fetcher,
     interval: Duration,
+    /// How many intervals lie between requests, after the 429s so far.
+    slowdown: u32,
     accept: Option<&'static str>,
-    token: Option<Token>,
+    tokens: Vec<Token>,
     /// When the service will take requests again, by its own word.
     quota_resets_at: Instant,
 }
@@ -81,7 +90,7 @@ impl ServiceClient {
     /// `interval` lies between two requests to one host, and `timeout` bounds each whole request.
     pub fn new(name: &'static str, network: Arc<Network>, interval: Duration, timeout: Duration) -> Self {
         let fetcher = Fetcher::new(network, interval, timeout);
-        Self { name, fetcher, interval, accept: None, token: None, quota_resets_at: Instant::now() }
+        Self { name, fetcher, interval, slowdown: 1, accept: None, tokens: Vec::new(), quota_resets_at: Instant::now() }
     }
 
     /// Sends this `Accept` header with every request.
@@ -92,7 +101,24 @@ impl ServiceClient {
 
     /// Sends this bearer token to `origin` and nowhere else, and masks it in any answer that repeats it.
     pub fn with_token(mut self, origin: Origin, secret: String) -> Self {
-        self.token = Some(Token { origin, secret });
+        self.tokens.push(Token {
+            origin,
+            header: "authorization",
+            value: format!("Bearer {secret}"),
+            secret: Some(secret),
+        });
+        self
+    }
+
+    /// The same for a key that goes in a header of its own.
+    pub fn with_key(mut self, origin: Origin, header: &'static str, secret: String) -> Self {
+        self.tokens.push(Token { origin, header, value: secret.clone(), secret: Some(secret) });
+        self
+    }
+
+    /// For a name that goes with a key. It is not masked, since it may be a word that listings have too.
+    pub fn with_header(mut self, origin: Origin, header: &'static str, value: String) -> Self {
+        self.tokens.push(Token { origin, header, value, secret: None });
         self
     }
 
@@ -118,7 +144,8 @@ impl ServiceClient {
             tries += 1;
             let attempt = self.fetch(request.clone()).await;
             let status = attempt.as_ref().ok().and_then(|answer| answer.exchange.status);
-            let class = FailureClass::of(attempt.as_ref().ok(), self.interval);
+            let class = FailureClass::of(attempt.as_ref().ok());
+            self.heed(class, tries);
             let output = match hook.judge(attempt) {
                 Verdict::Done(output) => return output,
                 Verdict::Failed(output) => output,
@@ -130,6 +157,16 @@ impl ServiceClient {
             info!(tries, status, cause = %class, ?wait, "waiting before the next try");
             hook.before_wait(Wait::Retry(wait));
             sleep(wait).await;
+        }
+    }
+
+    /// A throttle holds for every request to the service, and not only for the one that met it.
+    fn heed(&mut self, class: FailureClass, tries: u32) {
+        let FailureClass::Throttled(throttle) = class else { return };
+        self.quota_resets_at = Instant::now() + class.least_wait(tries).min(2 * RetryPolicy::LONGEST_WAIT);
+        if throttle == Throttle::Bare {
+            self.slowdown = MOST_SLOWDOWN.min(2 * self.slowdown);
+            self.fetcher.set_interval(self.interval * self.slowdown);
         }
     }
 
@@ -152,13 +189,14 @@ impl ServiceClient {
         if let Some(media_type) = self.accept {
             request = request.header("accept", media_type);
         }
-        let token = self.token.as_ref().filter(|token| token.origin == request.url().origin());
-        if let Some(token) = token {
-            request = request.header("authorization", format!("Bearer {}", token.secret));
+        let origin = request.url().origin();
+        let tokens: Vec<_> = self.tokens.iter().filter(|token| token.origin == origin).collect();
+        for token in &tokens {
+            request = request.header(token.header, &token.value);
         }
         let mut answer = self.fetcher.fetch(request).await.inspect_err(log_unsent)?;
-        if let Some(token) = token {
-            mask_token(&mut answer, &token.secret);
+        for secret in tokens.into_iter().filter_map(|token| token.secret.as_ref()) {
+            mask_token(&mut answer, secret);
         }
         let exchange = &answer.exchange;
         debug!(
@@ -169,7 +207,7 @@ impl ServiceClient {
             "a request ended"
         );
         if exchange.is_success() {
-            let wait = time_to_reset(exchange).unwrap_or_default();
+            let wait = wait_if_used_up(exchange).unwrap_or_default();
             self.quota_resets_at = Instant::now() + wait.min(RetryPolicy::LONGEST_WAIT);
         }
         Ok(answer)

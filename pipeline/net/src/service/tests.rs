@@ -75,11 +75,11 @@ impl Hook for Witness {
 
 #[tokio::test]
 async fn the_hook_sees_every_try_and_every_wait() {
-    let (url, _server) = serve(&[("500 X", ""), ("403 X", "API rate limit exceeded"), ("200 OK", "")]).await;
+    let (url, _server) = serve(&[("500 X", ""), ("429 X", ""), ("200 OK", "")]).await;
     let mut witness = Witness::default();
     assert_eq!(client().send(get(&url), THREE_TRIES, &mut witness).await.unwrap(), 200);
-    assert_eq!(witness.statuses, [500, 403, 200]);
-    assert_eq!(witness.waits, [Wait::Retry(INTERVAL * 2), Wait::Retry(INTERVAL * 30)]);
+    assert_eq!(witness.statuses, [500, 429, 200]);
+    assert_eq!(witness.waits, [Wait::Retry(INTERVAL * 2), Wait::Retry(INTERVAL * 4)]);
 }
 
 #[tokio::test]
@@ -123,9 +123,47 @@ fn each_policy_gives_its_waits_and_then_gives_up() {
         let waits = (1..).map_while(|tries| policy.wait_after(tries, failure, Duration::from_secs(1)));
         waits.map(|wait| wait.as_secs()).collect()
     };
-    assert_eq!(waits(RetryPolicy::PATIENT, FailureClass::Transient), [2, 4, 8, 16, 32]);
-    assert_eq!(waits(RetryPolicy::PATIENT, FailureClass::Throttled(Duration::from_secs(10))), [10, 10, 10, 16, 32]);
-    assert!(waits(RetryPolicy::PATIENT, FailureClass::Throttled(Duration::from_secs(7200))).is_empty());
+    assert_eq!(waits(RetryPolicy::PATIENT, FailureClass::Transient), [2, 4, 8, 16, 32, 64, 128, 256]);
+    let stated = |seconds| FailureClass::Throttled(Throttle::Stated(Duration::from_secs(seconds)));
+    assert_eq!(waits(RetryPolicy::PATIENT, stated(100))[5..], [100, 128, 256]);
+    assert!(waits(RetryPolicy::PATIENT, stated(7200)).is_empty());
+    assert_eq!(waits(RetryPolicy::PATIENT, FailureClass::Throttled(Throttle::Named)), [60, 120, 240, 480, 960, 1920]);
+    assert_eq!(waits(RetryPolicy::Pauses(&PAUSES), stated(3)), [3, 5]);
     assert_eq!(waits(RetryPolicy::Pauses(&PAUSES), FailureClass::Refused), [1, 5]);
     assert!(waits(RetryPolicy::NEVER, FailureClass::Transient).is_empty());
+}
+
+#[tokio::test]
+async fn a_throttle_is_told_from_a_refusal_and_from_an_outage() {
+    const DATE: &str = "date: Fri, 15 Jan 2027 08:00:00 GMT";
+    let stated = |seconds| FailureClass::Throttled(Throttle::Stated(Duration::from_secs(seconds)));
+    let named = FailureClass::Throttled(Throttle::Named);
+    for (head, body, expected) in [
+        ("429 X\r\nretry-after: 7", "", stated(7)),
+        ("429 X\r\nretry-after: 1800000007", "", stated(7)),
+        ("403 X\r\nx-ratelimit-remaining: 0\r\nx-ratelimit-reset: 1800000007", "", stated(8)),
+        ("429 X\r\nratelimit-remaining: 0\r\nratelimit-reset: 7", "", stated(8)),
+        ("429 X\r\nx-ratelimit-remaining: 29\r\nx-ratelimit-reset: 1800000007", "secondary rate limit", named),
+        ("403 X", "You have exceeded a secondary rate limit", named),
+        ("429 X", "", FailureClass::Throttled(Throttle::Bare)),
+        ("451 X", "Repository access blocked", FailureClass::Refused),
+        ("403 X\r\nx-ratelimit-remaining: 29\r\nx-ratelimit-reset: 1800000007", "", FailureClass::Refused),
+        ("503 X", "", FailureClass::Transient),
+    ] {
+        let script = [(&*format!("{head}\r\n{DATE}").leak(), body)].to_vec().leak();
+        let (url, _server) = serve(script).await;
+        let answer = client().send_once(get(&url)).await.unwrap();
+        assert_eq!(FailureClass::of(Some(&answer)), expected, "{head}");
+    }
+}
+
+#[tokio::test]
+async fn a_bare_429_slows_the_client_and_a_stated_wait_holds_back_other_requests() {
+    let (url, _server) = serve(&[("429 X", ""), ("200 OK", ""), ("429 X\r\nretry-after: 90", "")]).await;
+    let mut client = client();
+    client.send(get(&url), THREE_TRIES, &mut Witness::default()).await.unwrap();
+    assert_eq!(client.slowdown, 2);
+    client.send_once(get(&url)).await.unwrap();
+    let held_back = client.send(get(&url), THREE_TRIES, &mut Witness::default()).await;
+    assert!(matches!(held_back, Err(FetchError::QuotaUsedUp(_))));
 }

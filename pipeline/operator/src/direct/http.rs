@@ -64,7 +64,8 @@ pub struct Direct<'a> {
     /// With its query masked.
     url: Url,
     starts_with_sse: bool,
-    hosts: HashMap<String, KnownHost>,
+    /// By scheme and host, since a proxy may take one scheme and not the other.
+    hosts: HashMap<(String, String), KnownHost>,
     /// All that was observed, with secrets masked.
     pub seen: Vec<Observation>,
 }
@@ -133,19 +134,23 @@ impl<'a> Direct<'a> {
     }
 
     async fn lookup(&mut self, url: &Url) -> Result<Lookup, Fault> {
-        let host = host_of(url).unwrap_or_default();
+        let host = scheme_and_host(url);
         if let Some(known) = self.hosts.get(&host) {
             return Ok(known.lookup.clone());
         }
-        let lookup = self.network.lookup(&host).await?;
+        let lookup = self.network.lookup_for(url).await?;
         self.hosts.insert(host, KnownHost { lookup: lookup.clone(), client: HostClient::new(Instant::now()) });
         Ok(lookup)
     }
 
     async fn send(&mut self, request: &ProbeRequest) -> Result<Exchange, Fault> {
-        let Some(known) = self.hosts.get_mut(&host_of(request.url()).unwrap_or_default()) else {
+        let Some(known) = self.hosts.get_mut(&scheme_and_host(request.url())) else {
             return Err(Fault::Bug("a request came before its lookup".to_owned()));
         };
         self.recorder.exchange(&mut known.client, &known.lookup, request).await
     }
+}
+
+fn scheme_and_host(url: &Url) -> (String, String) {
+    (url.scheme().to_owned(), host_of(url).unwrap_or_default())
 }

@@ -21,7 +21,7 @@ use url::Url;
 use super::{CalendarError, CalendarFault, Stamped, calendar_request, promises, read_proof, signed_files};
 use crate::{
     Error,
-    request::{call, under},
+    request::{Repeat, call, under},
 };
 
 const NONCE_BYTES: usize = 16;
@@ -129,7 +129,7 @@ fn has_begun_probing(run: &Run) -> bool {
 
 async fn ask_for_promise(client: &mut ServiceClient, calendar: &Url, commitment: &[u8]) -> Result<Tree, CalendarFault> {
     let request = calendar_request(HttpMethod::Post, under(calendar, "digest")).body(commitment.to_vec());
-    let reply = call(client, request).await?;
+    let reply = call(client, request, Repeat::Never).await?;
     match Tree::parse(&reply, commitment) {
         Ok(tree) if has_promise(&tree, commitment) => Ok(tree),
         _ => Err(CalendarFault::NoPromise(Masker::default().url(calendar.as_str()))),

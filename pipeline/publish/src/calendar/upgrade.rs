@@ -17,7 +17,7 @@ use url::Url;
 use super::{CalendarError, CalendarFault, Promise, Stamped, calendar_request, promises, read_proof, signed_files};
 use crate::{
     Error,
-    request::{find, under},
+    request::{Repeat, find, under},
 };
 
 const PUBLIC_CALENDAR_DOMAINS: [&str; 3] =
@@ -120,7 +120,9 @@ async fn ask_for_anchor(
     let Promise { calendar, message } = promise;
     let base = trusted.admits(calendar).ok_or_else(|| CalendarFault::Untrusted(calendar.clone()))?;
     let url = under(&base, &format!("timestamp/{}", hex::encode(message)));
-    let Some(reply) = find(client, calendar_request(HttpMethod::Get, url)).await? else { return Ok(None) };
+    let Some(reply) = find(client, calendar_request(HttpMethod::Get, url), Repeat::Never).await? else {
+        return Ok(None);
+    };
     let branch = Tree::parse(&reply, message).map_err(|why| CalendarFault::BadReply(calendar.clone(), why))?;
     Ok(Some(branch))
 }

@@ -32,6 +32,16 @@ pub enum HubError {
     BadParts,
     #[error("the hub did not name the commit")]
     UnnamedCommit,
+    #[error("the hub's listing of the release's folder cannot be read to its end")]
+    EndlessListing,
+    #[error("the dataset keeps changing during the upload. It is safe to run the same command again")]
+    HeadMoved,
+    #[error("there is no dataset {0} that can be read; create it, or if it is private set HF_TOKEN")]
+    NoDataset(String),
+    #[error("the hub's {INDEX} cannot be trusted: {0}; check the dataset's name and the DID document")]
+    UntrustedIndex(String),
+    #[error("the hub's copy of {0} is not the release that its signed index lists")]
+    NotAsListed(census_model::record::ReleaseId),
     #[error("{0} reads back differently from how it was sent")]
     ReadsBackDifferently(String),
     #[error("{0}. Check that HF_TOKEN may write to the dataset")]

@@ -6,8 +6,9 @@ use census_release::{
 };
 
 use super::{
-    Destination, HubError,
+    HubError,
     api::{Api, NewFile},
+    upload::Destination,
 };
 
 /// The index, its signature and the card, if this release changes them.

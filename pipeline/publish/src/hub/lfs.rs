@@ -14,7 +14,7 @@ use super::{
     HubError,
     api::{Api, NewFile},
 };
-use crate::request::{RequestError, call};
+use crate::request::{Repeat, RequestError, body_of, call, send};
 
 const MEDIA_TYPE: &str = "application/vnd.git-lfs+json";
 const MAX_REPLY_BYTES: usize = 1 << 20;
@@ -66,7 +66,7 @@ pub(super) async fn store(api: &mut Api<'_>, files: impl Iterator<Item = &NewFil
         }
         if let Some(action) = actions.verify {
             let request = api.post(action.href, "application/json", describe(oid, file).to_string());
-            call(api.client, request).await?;
+            call(api.client, request, Repeat::IfItMayPass).await?;
         }
     }
     Ok(())
@@ -96,7 +96,7 @@ async fn upload(client: &mut ServiceClient, action: Action, oid: Digest, bytes: 
         .header("content-type", MEDIA_TYPE)
         .header("accept", MEDIA_TYPE)
         .body(json!({"oid": oid, "parts": parts}).to_string().into_bytes());
-    call(client, completion).await?;
+    call(client, completion, Repeat::IfItMayPass).await?;
     Ok(())
 }
 
@@ -113,8 +113,8 @@ fn part_urls(header: &BTreeMap<String, String>) -> BTreeMap<u32, Url> {
 /// Gives the `ETag` by which storage knows these bytes.
 async fn put(client: &mut ServiceClient, url: &Url, bytes: &[u8]) -> Result<Option<String>, RequestError> {
     let request = Outgoing::new(HttpMethod::Put, url.clone(), MAX_REPLY_BYTES).body(bytes.to_vec());
-    let answer = client.send_once(request).await.map_err(|cause| RequestError::new(url, cause))?;
+    let answer = send(client, &request, Repeat::IfItMayPass).await?;
     let etag = answer.etag.clone();
-    answer.success().map_err(|cause| RequestError::new(url, cause))?;
+    body_of(&request, answer)?;
     Ok(etag)
 }

@@ -118,7 +118,7 @@ pub fn correct(root: &Path, request: Request<'_>) -> Result<Chain, Error> {
     commit::clear_unfinished(root)?;
     let chain = Chain::open(root)?;
     if commit::was_killed_after_adding(&chain) && request.is_stated_in(chain.newest()) {
-        documents::write(&chain)?;
+        documents::write(&chain, documents::Doi::of(&chain).as_ref())?;
         files::clear_leftovers(root)?;
         return Ok(chain);
     }
@@ -144,7 +144,7 @@ pub fn correct(root: &Path, request: Request<'_>) -> Result<Chain, Error> {
         return Err(CorrectError::DoesNotVerify { problem }.into());
     }
     drafted.links.push(link);
-    documents::write(&drafted)?;
+    documents::write(&drafted, None)?;
     commit::put_in_place(draft, &drafted)?;
     Ok(Chain { root: root.to_owned(), ..drafted })
 }

@@ -72,7 +72,7 @@ fn state_figures(
     record.measured = tally.finish(invocations.conditions());
     record.measured.anomalies.extend(collapses);
     record.own_entries = own.finish();
-    record.estimates = Estimates::of(&record.plan, &record.measured.probe);
+    record.estimates = Estimates::of(&record.frame, &record.plan, &record.measured.probe, rules.method);
     record.method_version = rules.method.version;
     Ok(())
 }

@@ -2,13 +2,13 @@
 
 use census_model::text::one_line;
 
-use super::markdown::yaml;
+use super::{Doi, markdown::yaml};
 use crate::{Link, Record, series};
 
 const MAX_CITATION_CHARS: usize = 2000;
 
 /// The publisher's name, or else their DID.
-pub(super) fn author(record: &Record) -> &str {
+pub fn author(record: &Record) -> &str {
     match &record.wording.publisher {
         Some(name) if !name.trim().is_empty() => name,
         _ => &record.did,
@@ -16,7 +16,7 @@ pub(super) fn author(record: &Record) -> &str {
 }
 
 /// The day on which the probe ended. A record holds no later time.
-pub(super) fn date(record: &Record) -> String {
+pub fn date(record: &Record) -> String {
     record.measured.probe.window.map(|window| window.finished.date()).unwrap_or_default()
 }
 
@@ -26,7 +26,7 @@ pub(super) fn url(record: &Record) -> Option<String> {
     Some(format!("{home}{}{}", series::folder(&record.id), record.record_version.record_path()))
 }
 
-pub fn citation(link: &Link) -> String {
+pub fn citation(link: &Link, doi: Option<&Doi>) -> String {
     let record = &link.record;
     let date = date(record);
     let year = date.get(..4).unwrap_or_default();
@@ -38,13 +38,13 @@ pub fn citation(link: &Link) -> String {
         record.record_version,
         link.sha256
     );
-    if let Some(url) = url(record) {
+    if let Some(url) = doi.map(Doi::url).or_else(|| url(record)) {
         line += &format!(" {url}");
     }
     one_line(&line, MAX_CITATION_CHARS)
 }
 
-pub(super) fn cff(link: &Link) -> String {
+pub(super) fn cff(link: &Link, doi: Option<&Doi>) -> String {
     let record = &link.record;
     let field = |key: &str, value: &str| format!("{key}: {}\n", yaml(value));
     let identifier = |value: &str, description: &str| {
@@ -58,6 +58,9 @@ pub(super) fn cff(link: &Link) -> String {
     cff += &field("version", &record.record_version.to_string());
     cff += &field("date-released", &date(record));
     cff += &field("license", &record.licence);
+    if let Some(doi) = doi {
+        cff += &field("doi", &doi.to_string());
+    }
     if let Some(url) = url(record) {
         cff += &field("url", &url);
     }

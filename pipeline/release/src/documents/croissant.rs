@@ -7,7 +7,10 @@ use census_model::{
 use census_tables::Table;
 use serde_json::{Value, json};
 
-use super::citation::{author, citation, date, url};
+use super::{
+    Doi,
+    citation::{author, citation, date, url},
+};
 use crate::{Link, Record};
 
 /// The terms that Croissant's context maps to `cr:` and the same name.
@@ -40,7 +43,7 @@ const TERMS: &[&str] = &[
     "transform",
 ];
 
-pub(super) fn croissant(link: &Link) -> Vec<u8> {
+pub(super) fn croissant(link: &Link, doi: Option<&Doi>) -> Vec<u8> {
     let record = &link.record;
     let mut distribution = Vec::new();
     let mut record_sets = Vec::new();
@@ -60,7 +63,7 @@ pub(super) fn croissant(link: &Link) -> Vec<u8> {
         "license": "https://creativecommons.org/licenses/by/4.0/",
         "version": record.record_version,
         "datePublished": date(record),
-        "citeAs": citation(link),
+        "citeAs": citation(link, doi),
         "distribution": distribution,
         "recordSet": record_sets,
     });

@@ -15,6 +15,8 @@ use serde_json::{Value, json};
 const ED25519_PUB: [u8; 2] = [0xed, 0x01];
 /// Decoding base58 takes quadratic time, and a real key has 47 characters.
 const MAX_DID_KEY_CHARS: usize = 63;
+/// Where a key that may sign can stand. The second has either its id or the whole method.
+const METHOD_LISTS: [&str; 2] = ["verificationMethod", "assertionMethod"];
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Why some bytes are not a DID document.
@@ -37,7 +39,7 @@ pub enum KeyLookupError {
     NotExactlyOne { key_id: String },
     #[error("{} is not in its assertionMethod", one_line(key_id, 150))]
     MayNotSign { key_id: String },
-    #[error("{} is not an Ed25519 JWK", one_line(key_id, 150))]
+    #[error("{} is not an Ed25519 key, as a JWK or a Multikey", one_line(key_id, 150))]
     NotEd25519 { key_id: String },
     #[error("its key is not the one that its did:key spells out")]
     ContradictsDidKey,
@@ -85,13 +87,7 @@ impl DidDocument {
 
     /// The document that a did:key spells out by itself.
     pub(crate) fn of_did_key(did: &str) -> Option<Self> {
-        let encoded = did.strip_prefix("did:key:z")?;
-        if encoded.len() > MAX_DID_KEY_CHARS {
-            return None;
-        }
-        let decoded = bs58::decode(encoded).into_vec().ok()?;
-        let public = VerifyingKey::try_from(decoded.strip_prefix(&ED25519_PUB)?).ok()?;
-        Some(Self::of_key(&public))
+        Some(Self::of_key(&multibase_key(did.strip_prefix("did:key:")?)?))
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, DocumentError> {
@@ -99,7 +95,8 @@ impl DidDocument {
             return Err(DocumentError::NotUtf8);
         }
         let value = canonical::parse(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes))?;
-        if !value["id"].is_string() || !value["verificationMethod"].is_array() {
+        let has_keys = METHOD_LISTS.iter().any(|list| value[list].is_array());
+        if !value["id"].is_string() || !has_keys {
             return Err(DocumentError::NotADocument);
         }
         Ok(Self(value))
@@ -136,8 +133,12 @@ impl DidDocument {
         self.full_id(id).as_deref() == Some(key_id)
     }
 
+    fn methods(&self) -> impl Iterator<Item = &Value> {
+        METHOD_LISTS.iter().flat_map(|list| self.list(list)).filter(|method| method.is_object())
+    }
+
     pub(crate) fn key_ids(&self) -> impl Iterator<Item = String> {
-        self.list("verificationMethod").iter().filter_map(|method| self.full_id(&method["id"]))
+        self.methods().filter_map(|method| self.full_id(&method["id"]))
     }
 
     /// The key with this full id, if the document lets it sign.
@@ -146,15 +147,16 @@ impl DidDocument {
         if did_of(&key_id) != self.did() {
             return Err(KeyLookupError::OtherDid { did: self.did().to_owned(), key_id });
         }
-        let methods: Vec<_> =
-            self.list("verificationMethod").iter().filter(|method| self.is_id(&method["id"], &key_id)).collect();
+        let mut methods: Vec<_> = self.methods().filter(|method| self.is_id(&method["id"], &key_id)).collect();
+        // Some writers put the same method in both lists.
+        methods.dedup();
         let [method] = methods[..] else {
             return Err(KeyLookupError::NotExactlyOne { key_id });
         };
-        if !self.list("assertionMethod").iter().any(|id| self.is_id(id, &key_id)) {
+        if !self.list("assertionMethod").iter().any(|entry| entry == method || self.is_id(entry, &key_id)) {
             return Err(KeyLookupError::MayNotSign { key_id });
         }
-        let Some(public) = ed25519_key(&method["publicKeyJwk"]) else {
+        let Some(public) = public_key(method) else {
             return Err(KeyLookupError::NotEd25519 { key_id });
         };
         if self.did().starts_with("did:key:") && Self::of_key(&public).did() != self.did() {
@@ -185,14 +187,32 @@ impl DidDocument {
     }
 
     pub(super) fn mark_revoked(&mut self, key_id: &str, at: Timestamp) {
-        let position = self.list("verificationMethod").iter().position(|method| self.is_id(&method["id"], key_id));
-        if let Some(index) = position {
-            self.0["verificationMethod"][index]["revoked"] = at.to_the_second().into();
+        for list in METHOD_LISTS {
+            if let Some(index) = self.list(list).iter().position(|method| self.is_id(&method["id"], key_id)) {
+                self.0[list][index]["revoked"] = at.to_the_second().into();
+            }
         }
     }
 }
 
-fn ed25519_key(jwk: &Value) -> Option<VerifyingKey> {
+fn public_key(method: &Value) -> Option<VerifyingKey> {
+    match method.get("publicKeyJwk") {
+        Some(jwk) => jwk_key(jwk),
+        None => multibase_key(method["publicKeyMultibase"].as_str()?),
+    }
+}
+
+/// A key as a did:key or a Multikey spells it.
+fn multibase_key(text: &str) -> Option<VerifyingKey> {
+    let encoded = text.strip_prefix('z')?;
+    if encoded.len() > MAX_DID_KEY_CHARS {
+        return None;
+    }
+    let decoded = bs58::decode(encoded).into_vec().ok()?;
+    VerifyingKey::try_from(decoded.strip_prefix(&ED25519_PUB)?).ok()
+}
+
+fn jwk_key(jwk: &Value) -> Option<VerifyingKey> {
     if jwk["kty"] != "OKP" || jwk["crv"] != "Ed25519" {
         return None;
     }
@@ -237,6 +257,26 @@ mod tests {
         assert_eq!(url("did:web:a.example%3A8443:x:y").unwrap(), "https://a.example:8443/x/y/did.json");
         for did in ["did:web:a.example@b.example", "did:web:a.example:..", "did:web:", "did:key:z6"] {
             assert_eq!(url(did), None, "{did}");
+        }
+    }
+
+    #[test]
+    fn a_key_signs_as_a_multikey_and_inside_assertion_method_but_nowhere_else() {
+        let public = ed25519_dalek::SigningKey::from_bytes(&[7; 32]).verifying_key();
+        let multibase = DidDocument::of_key(&public).did().replace("did:key:", "");
+        let method = json!({"id": "#k", "type": "Multikey", "publicKeyMultibase": multibase});
+        for (mut document, signs) in [
+            (json!({"verificationMethod": [method], "assertionMethod": ["#k"]}), true),
+            (json!({"assertionMethod": [method]}), true),
+            (json!({"verificationMethod": [method], "assertionMethod": [method]}), true),
+            (json!({"verificationMethod": [method]}), false),
+            (json!({"authentication": [method], "assertionMethod": ["#k"]}), false),
+        ] {
+            document["id"] = "did:web:a.example".into();
+            let mut document = DidDocument::parse(document.to_string().as_bytes()).unwrap();
+            document.mark_revoked("did:web:a.example#k", Timestamp::EPOCH);
+            let expected = Key { public, revoked: Some(Timestamp::EPOCH) };
+            assert_eq!(document.key("did:web:a.example#k").ok() == Some(expected), signs, "{document:?}");
         }
     }
 }

@@ -159,7 +159,9 @@ impl CountedProbe {
         let file = record_file(root, record);
         expect_same(&file, "", &record.measured.of_rows_alone(), &self.measured, FROM_ROWS)?;
         expect_same(&file, "/own_entries", &record.own_entries, &self.own_entries, FROM_ROWS)?;
-        expect_same(&file, "/estimates", &record.estimates, &Estimates::of(plan, &self.measured.probe), FROM_ROWS)
+        let method = record.rules().map_err(|why| FileError::invalid(&file, why))?.method;
+        let estimates = Estimates::of(&record.frame, plan, &self.measured.probe, method);
+        expect_same(&file, "/estimates", &record.estimates, &estimates, FROM_ROWS)
     }
 }
 

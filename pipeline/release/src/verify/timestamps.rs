@@ -9,7 +9,6 @@ use std::{
 };
 
 use census_model::{
-    Digest,
     files::{self, FileError, RelativePath},
     layout,
 };
@@ -122,7 +121,8 @@ fn weakest_proof<'a>(required: &[RelativePath], proofs: &'a [ProofReport]) -> Op
     best_proofs.into_iter().min_by_key(|proof| (proof.standing.state, Reverse(proof.standing.block)))
 }
 
-/// Readers may believe the note, so it must not say more than its proofs do.
+/// Readers may believe the note, so it must not say more than its proofs do. Its hashes are not compared, since the
+/// standard client upgrades a proof in place.
 fn check_note(root: &Path, path: &Path, proofs: &[ProofReport], options: &Options<'_>) -> files::Result<()> {
     let (note, _) = files::read_json::<StampNote>(path)?;
     for (name, noted) in &note.proofs {
@@ -132,7 +132,7 @@ fn check_note(root: &Path, path: &Path, proofs: &[ProofReport], options: &Option
         }
         let is_borne_out =
             proofs.iter().any(|proof| proof.path == name.as_str() && proof.standing.state >= noted.state);
-        if !is_borne_out || Digest::of(files::read(&proof_file, MAX_PROOF_BYTES)?) != noted.sha256 {
+        if !is_borne_out {
             return Err(FileError::invalid(path, format!("{name} is not the {} proof that it states", noted.state)));
         }
     }

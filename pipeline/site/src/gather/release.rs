@@ -58,7 +58,7 @@ pub(super) fn list(records: VerifiedRecords, extent: Extent) -> files::Result<Li
         finished: records.window().map_or(Timestamp::EPOCH, |window| window.finished),
         headline: record.kind.headline(&record.measured),
         did: record.did.clone(),
-        citation: citation(records.newest()),
+        citation: citation(records.newest(), None),
         is_withdrawn: records.is_withdrawn(),
         not_checked: records.not_checked().iter().map(ToString::to_string).collect(),
         corrections: corrections(&records),

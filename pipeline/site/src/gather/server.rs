@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
+use census_catalogue::{Catalogue, providers::Terms};
 use census_contract::diff::Change;
 use census_kinds::{AnyKind, Outcome, Tone};
 use census_model::{Digest, frame::Entry, record::ReleaseId, text::one_line};
@@ -62,6 +63,7 @@ impl Server {
             description: None,
             points: Vec::new(),
             facts: Vec::new(),
+            listing_urls: entries.iter().filter_map(|entry| listing_url(entry)).collect(),
             tools: None,
             history: Vec::new(),
             drift: Vec::new(),
@@ -144,4 +146,10 @@ fn outcome_in_words(outcome: &Outcome) -> String {
         (Some(state), _) => state.meaning.to_owned(),
         (None, skip) => format!("it was not attempted, because {}", skip.map_or("", |skip| skip.meaning)),
     }
+}
+
+/// It is always under the catalogue's own address.
+fn listing_url(entry: &Entry) -> Option<String> {
+    let Terms::Credit { listings, .. } = Catalogue::named(&entry.source)?.description().terms else { return None };
+    Some(format!("{listings}{}", entry.name))
 }

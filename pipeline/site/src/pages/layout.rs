@@ -1,5 +1,6 @@
 //! The head, the menu and the footer that every page has.
 
+use census_catalogue::{Catalogue, providers::Terms};
 use census_model::text::with_invisibles_shown;
 use maud::{DOCTYPE, Markup, html};
 
@@ -79,11 +80,50 @@ impl Page {
                             a href={ (root) "api.html" } { "JSON API and MCP server" }
                             " · " a href={ (root) "changes.atom" } { "Atom feed" }
                         }
+                        (credits(site))
                     }
                 }
             }
         };
         // A publisher's own words come here uncut, and can reorder a line as well as anyone's.
         with_invisibles_shown(&page.into_string())
+    }
+}
+
+/// A host serves it at any path, so it can have no relative link. Without it, Cloudflare Pages gives the home page for
+/// a missing file.
+pub(super) fn not_found() -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(CONTENT_SECURITY_POLICY);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta name="color-scheme" content="light dark";
+                title { "Not found · MCP census" }
+            }
+            body {
+                main {
+                    h1 { "Not found" }
+                    p { "A server loses its page when it leaves the listings or opts out. Search from the home page." }
+                }
+            }
+        }
+    };
+    page.into_string()
+}
+
+/// The catalogues in any of the site's frames whose terms ask for a link.
+fn credits(site: &Site) -> Markup {
+    let sources = || site.records.iter().flat_map(|records| &records.newest().record.frame.sources);
+    html! {
+        @for catalogue in Catalogue::ALL {
+            @if let Terms::Credit { title, home, .. } = catalogue.description().terms {
+                @if sources().any(|source| source.format == catalogue.format()) {
+                    p { "With listings from " a href=(home) { (title) } "." }
+                }
+            }
+        }
     }
 }

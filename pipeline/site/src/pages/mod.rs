@@ -1,4 +1,5 @@
-//! The pages. Every link is relative, every value is escaped as it goes in, and no other people's URL is a link.
+//! The pages. Every link is relative, every value is escaped as it goes in, and no other people's URL is a link, but
+//! to a catalogue whose terms ask for one.
 
 mod api;
 mod changes;
@@ -50,6 +51,7 @@ pub(crate) fn write(site: &Site, output: &Output) -> files::Result<()> {
     for result in results {
         result?;
     }
+    output.write("404.html", layout::not_found())?;
     for (name, text) in ASSETS {
         output.write(name, text)?;
     }

@@ -54,6 +54,7 @@ pub(super) fn page(site: &Site, server: &Server) -> Page {
         (history(server))
         @if let Some(results) = &server.conformance { (conformance(results)) }
         (facts(server))
+        @for url in &server.listing_urls { p { "Listed at " a href=(url) { bdi { (url) } } "." } }
         (citation_and_contact(site, server))
     };
     Page { path: server_path(summary), title: summary.name.clone(), section: "Directory", body }

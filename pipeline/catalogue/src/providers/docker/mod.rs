@@ -19,7 +19,7 @@ use url::Url;
 
 use self::archive::{read_row, server_folder};
 use super::{
-    Contents, Description, github,
+    Contents, Description, Terms, github,
     lookup::{Lookup, ReadBack},
     pager::{BadUrl, PageFault, Pager, route, rows_in},
 };
@@ -31,11 +31,12 @@ pub(super) const DESCRIPTION: Description = Description {
     format: SourceFormat::pages("docker_repository"),
     file_format: Some(SourceFormat::DockerArchive),
     contents: Contents::Servers,
+    terms: Terms::Open,
     service: github::API,
     archive_service: Some(Service::new("github-archive", "https://codeload.github.com")),
     hosting_service: None,
     page_pace: Pace::ONE_SECOND,
-    pager: Checkout::open,
+    pager: |start, _| Checkout::open(start),
     read_row,
     read_back: ReadBack::new(20, Lookup::WholeList { asked: "its catalogue's head commit" }),
 };

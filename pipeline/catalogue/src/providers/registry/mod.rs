@@ -1,22 +1,25 @@
-//! The official MCP registry, and any other that speaks its API. Its pages follow a cursor, and state no total.
+//! The official MCP registry, and any other that speaks its API.
 
+pub(super) mod others;
+mod pages;
 mod row;
 
-use std::collections::HashSet;
-
 use census_model::{
-    evidence::{Exchange, Walk},
+    Method,
+    evidence::Walk,
     frame::{Entry, SourceFormat},
     json::Json,
     mask::Masker,
 };
-use url::Url;
 
-use self::row::{read_row, remotes_without_secrets};
+use self::{
+    pages::RegistryPages,
+    row::{read_row, remotes_without_secrets},
+};
 use super::{
-    Contents, Description, PageWalk,
+    Contents, Description, PageWalk, Terms,
     lookup::{Defect, Details, Lookup, ReadBack, VersionsLookup},
-    pager::{BadUrl, PageFault, Pager, route, rows_in, search_parameter, with_parameter},
+    pager::{BadUrl, route, search_parameter},
 };
 use crate::{
     row::mask_members,
@@ -29,11 +32,12 @@ pub(super) const DESCRIPTION: Description = Description {
     format: Walk::DEFAULT_FORMAT,
     file_format: Some(SourceFormat::RegistryDump),
     contents: Contents::Servers,
+    terms: Terms::Open,
     service: Service::new(NAME, "https://registry.modelcontextprotocol.io"),
     archive_service: None,
     hosting_service: None,
     page_pace: Pace::ONE_SECOND,
-    pager: |start| RegistryPages::open(&start.base_url, "limit=100&version=latest"),
+    pager: |start, method| Ok(RegistryPages::open(route(&start.base_url, LIST, LATEST)?, method)),
     read_row,
     read_back: ReadBack { inspect, declares_secrets: true, ..ReadBack::new(10, LOOKUP) },
 };
@@ -41,6 +45,8 @@ pub(super) const DESCRIPTION: Description = Description {
 /// The name of its source and of its service.
 pub const NAME: &str = "mcp-registry";
 
+const LIST: &str = "/v0.1/servers";
+const LATEST: &str = "limit=100&version=latest";
 const URL_KEYS: [&str; 6] = ["url", "websiteUrl", "website_url", "registryBaseUrl", "registry_base_url", "src"];
 
 const LOOKUP: Lookup = Lookup::Versions(VersionsLookup {
@@ -48,55 +54,6 @@ const LOOKUP: Lookup = Lookup::Versions(VersionsLookup {
     list: list_with_deleted,
     walk_length: "about ten minutes",
 });
-
-#[derive(Debug)]
-struct RegistryPages {
-    first_page: Url,
-    next_page: Option<Url>,
-    /// To notice cursors that go round in a circle.
-    cursors: HashSet<String>,
-}
-
-impl RegistryPages {
-    fn open(base_url: &str, query: &str) -> Result<Box<dyn Pager>, BadUrl> {
-        let first_page = route(base_url, "/v0.1/servers", query)?;
-        Ok(Box::new(Self { next_page: Some(first_page.clone()), first_page, cursors: HashSet::new() }))
-    }
-}
-
-impl Pager for RegistryPages {
-    fn next_page(&self) -> Option<Url> {
-        self.next_page.clone()
-    }
-
-    fn kept(&self, body: &[u8], masker: &mut Masker) -> String {
-        mask_urls(&String::from_utf8_lossy(body), masker)
-    }
-
-    fn advance<'a>(&mut self, page: Json<'a>, _: &Exchange) -> Result<Vec<Json<'a>>, PageFault> {
-        // An error object has no cursor either, so an end needs a list and the metadata.
-        let servers = match page.pick(["servers", "metadata"]) {
-            [Some(servers), Some(metadata)] if servers.is_array() && metadata.is_object() => servers,
-            _ => return Err(PageFault::invalid("the body has no list of servers with metadata")),
-        };
-        let Some(cursor) = next_cursor(page) else {
-            let rows = rows_in(Some(servers), read_row)?;
-            self.next_page = None;
-            return Ok(rows);
-        };
-        let cursor = cursor.as_str().ok_or_else(|| PageFault::invalid("its cursor is not a string"))?;
-        if servers.items().next().is_none() {
-            return Err(PageFault::EmptyWithNextPage);
-        }
-        if self.cursors.contains(&*cursor) {
-            return Err(PageFault::invalid("its cursor came before"));
-        }
-        let rows = rows_in(Some(servers), read_row)?;
-        self.next_page = Some(with_parameter(&self.first_page, "cursor", &cursor));
-        self.cursors.insert(cursor.into_owned());
-        Ok(rows)
-    }
-}
 
 /// Masks listed URLs and secret values, and leaves all else as it is, even in text that is cut off.
 pub(crate) fn mask_urls(text: &str, masker: &mut Masker) -> String {
@@ -122,7 +79,8 @@ fn list_with_deleted(base_url: &str, search: Option<&str>) -> Result<PageWalk, B
         Some(text) => search_parameter(text),
         None => "version=latest".to_owned(),
     };
-    RegistryPages::open(base_url, &format!("limit=100&include_deleted=true&{filter}")).map(PageWalk::new)
+    let first_page = route(base_url, LIST, &format!("limit=100&include_deleted=true&{filter}"))?;
+    Ok(PageWalk::new(RegistryPages::open(first_page, Method::LATEST)))
 }
 
 fn inspect(_: Json<'_>, entry: &Entry) -> Details {

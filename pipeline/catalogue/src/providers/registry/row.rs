@@ -58,7 +58,7 @@ fn is_true(object: Json<'_>, spellings: &[&str]) -> bool {
     member(object, spellings).and_then(Json::as_bool) == Some(true)
 }
 
-fn read_recency(official: Option<Json<'_>>) -> Recency {
+pub(super) fn read_recency(official: Option<Json<'_>>) -> Recency {
     let Some(official) = official else { return Recency { is_latest: false, published: None } };
     let published = text(member(official, &["publishedAt", "published_at", "release_date"]));
     Recency {

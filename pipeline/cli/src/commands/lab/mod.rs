@@ -12,8 +12,8 @@ use std::{
 use anyhow::{Context as _, Result};
 use census_catalogue::text::TextFile;
 use census_lab::{
-    Calendar, Corpus, Flawed, Holdings, Hub, Index, Logged, MadePackage, Provider, Providers, Registry, Siblings,
-    registry_rows,
+    Calendar, Corpus, Flawed, Holdings, Hub, HubFault, Index, Logged, MadePackage, Provider, Providers, Registry,
+    Siblings, registry_rows,
 };
 use census_model::files::{self, At as _};
 use serde_json::{Value, json};
@@ -44,6 +44,7 @@ enum Other {
     /// Serve two timestamp calendars and a data hub, until standard input ends
     ///
     /// Prints their URLs as a line of JSON. Each line of input makes the calendars reach that made-up block height.
+    /// The line `private` makes the hub private, and `refuse-record` makes it refuse the next record.
     Services,
     /// Serve a sound server and copies of it that each fail a rule of `check`, until standard input ends
     ///
@@ -173,11 +174,19 @@ fn serve_services(runtime: &Runtime) -> Result<()> {
     let calendar_urls = calendars.each_ref().map(Calendar::url);
     print_text(&json!({"calendars": calendar_urls, "hub": hub.url(), "hub_token": Hub::TOKEN}).to_string())?;
     for line in stdin().lines() {
-        let height = line?.trim().parse().context("a line of input is a block height")?;
-        for calendar in &calendars {
-            calendar.mine(height);
+        let mut report = json!({"hub_violations": hub.violations()});
+        match line?.trim() {
+            "private" => hub.make_private(),
+            "refuse-record" => hub.fail(HubFault::RecordRefused, 1),
+            other => {
+                let height = other.parse().context("a line of input is a block height, private or refuse-record")?;
+                for calendar in &calendars {
+                    calendar.mine(height);
+                }
+                report["height"] = json!(height);
+            }
         }
-        print_text(&json!({"height": height, "hub_violations": hub.violations()}).to_string())?;
+        print_text(&report.to_string())?;
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use census_kinds::AnyKind;
 use census_model::{
+    Digest,
     frame::{FrameFigures, SourceFormat},
     run::Stage,
 };
@@ -20,7 +21,8 @@ pub enum ResumeError {
     #[error("{run} holds a census of the kind {stored}; name a new folder")]
     OtherKind { run: PathBuf, stored: AnyKind },
     #[error(
-        "the run's frame was made without some of these files; run `mcp-census frame` with them, or use a new folder"
+        "the run's frame was made without some of these files, or before they changed; run `mcp-census frame` with \
+         them, or use a new folder"
     )]
     UnreadFiles,
 }
@@ -52,10 +54,11 @@ pub(super) struct StoredFrame {
     /// Files and npm searches.
     local_sources: usize,
     second_reads: usize,
+    file_hashes: Vec<Digest>,
 }
 
 impl StoredFrame {
-    pub fn of(kind: AnyKind, frame: &FrameFigures) -> Self {
+    pub fn of(kind: AnyKind, frame: &FrameFigures, file_hashes: Vec<Digest>) -> Self {
         let sources = &frame.sources;
         Self {
             kind,
@@ -63,6 +66,7 @@ impl StoredFrame {
             has_npm_search: sources.iter().any(|source| source.format == SourceFormat::NpmSearch),
             local_sources: sources.iter().filter(|source| source.url.is_none()).count(),
             second_reads: frame.second_reads.len(),
+            file_hashes,
         }
     }
 }
@@ -86,16 +90,18 @@ pub(super) struct FrameRequest {
     catalogue_names: Vec<String>,
     local_sources: usize,
     second_reads: usize,
+    file_hashes: Vec<Digest>,
 }
 
 impl FrameRequest {
-    pub fn of(settings: &FrameSettings) -> Self {
+    pub fn of(settings: &FrameSettings, file_hashes: Vec<Digest>) -> Self {
         Self {
             kind: settings.kind,
             names_sources: settings.names_sources,
             catalogue_names: settings.catalogues.iter().map(Listed::name).collect(),
             local_sources: settings.files.len() + settings.npm_searches.len(),
             second_reads: settings.second_reads.len(),
+            file_hashes,
         }
     }
 }
@@ -112,7 +118,8 @@ pub(super) fn next_stage(run: &Path, state: &RunState, request: &FrameRequest) -
                 return Ok(Stage::Frame);
             }
             // A frame that is kept must not pass for one with files that it has never read.
-            if stored.local_sources < request.local_sources || stored.second_reads < request.second_reads {
+            let has_fewer = stored.local_sources < request.local_sources || stored.second_reads < request.second_reads;
+            if has_fewer || request.file_hashes.iter().any(|hash| !stored.file_hashes.contains(hash)) {
                 return Err(ResumeError::UnreadFiles);
             }
         }

@@ -9,6 +9,7 @@ fn stored(source_names: &[&str]) -> StoredFrame {
         has_npm_search: source_names.contains(&"search"),
         local_sources: source_names.iter().filter(|name| ["file", "search"].contains(name)).count(),
         second_reads: 0,
+        file_hashes: Vec::new(),
     }
 }
 
@@ -27,6 +28,7 @@ fn request(catalogue_names: &[&str], local_sources: usize) -> FrameRequest {
         catalogue_names: catalogue_names.iter().map(ToString::to_string).collect(),
         local_sources,
         second_reads: 0,
+        file_hashes: Vec::new(),
     }
 }
 
@@ -47,6 +49,7 @@ fn each_state_of_a_folder_has_its_next_stage() {
     let both = request(&["registry"], 1);
     let local = request(&[], 1);
     let second_read = FrameRequest { second_reads: 1, ..catalogue.clone() };
+    let other_file = FrameRequest { file_hashes: vec![Digest::of("other")], ..both.clone() };
     let default_kind = FrameRequest { kind: Some(AnyKind::default()), ..catalogue.clone() };
     let wrong_kind = ResumeError::OtherKind { run: "run".into(), stored: other_kind };
 
@@ -62,6 +65,7 @@ fn each_state_of_a_folder_has_its_next_stage() {
         ("a search is not repeated", folder(&of_search, Usable), &local, Ok(Stage::Probe)),
         ("one more catalogue", folder(&of_catalogue, Usable), &two_catalogues, Ok(Stage::Frame)),
         ("one more file", folder(&of_catalogue, Usable), &both, Err(ResumeError::UnreadFiles)),
+        ("another file", folder(&of_both, Usable), &other_file, Err(ResumeError::UnreadFiles)),
         ("one more second read", folder(&of_catalogue, Usable), &second_read, Err(ResumeError::UnreadFiles)),
         ("a walk goes on", mid_walk(folder(&of_catalogue, Missing)), &nothing, Ok(Stage::Frame)),
         ("but not once planned", mid_walk(folder(&of_catalogue, Usable)), &nothing, Ok(Stage::Probe)),

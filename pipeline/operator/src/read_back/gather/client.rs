@@ -7,7 +7,7 @@ use census_catalogue::{
     providers::{PAGE_BYTES, PageFault},
 };
 use census_collect::{frame, service::Services};
-use census_model::{Progress, evidence::HttpMethod, json::Json, mask::Masker};
+use census_model::{Method, Progress, evidence::HttpMethod, json::Json, mask::Masker};
 use census_net::{Answer, FetchError, Outgoing, RetryPolicy, ServiceClient, Verdict};
 use url::Url;
 
@@ -78,7 +78,7 @@ impl<'a> CatalogueClient<'a> {
     /// The wanted rows of the list that a frame would read.
     pub async fn select_from_all(&mut self, is_wanted: impl Fn(&Listed) -> bool) -> Result<Vec<Listed>, LookupError> {
         let start = frame::Listed { catalogue: self.catalogue, other_url: None }.start(self.services)?;
-        self.select(PageWalk::of(&start)?, is_wanted).await
+        self.select(PageWalk::of(&start, Method::LATEST)?, is_wanted).await
     }
 
     /// The rows that are wanted. Finding none is an error unless the list was read to a clean end.

@@ -41,7 +41,8 @@ pub async fn read_back(mut subject: Subject, settings: &Settings, progress: &dyn
     let mut catalogues = Vec::new();
     for source in catalogues_in_order() {
         let is_expected = settings.sources.contains(&source) || subject.is_named_in(source);
-        if !is_expected && !settings.sources.is_empty() {
+        let is_asked_anyway = source.is_open() && settings.sources.is_empty();
+        if !is_expected && !is_asked_anyway {
             continue;
         }
         let reading = read_catalogue(source, is_expected, &subject, settings, progress).await;

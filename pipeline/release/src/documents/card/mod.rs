@@ -14,6 +14,7 @@ use census_model::{
 use census_tables::Table;
 
 use super::{
+    Doi,
     charts::{Chart, Charts},
     citation::{author, citation},
     markdown::{
@@ -24,7 +25,7 @@ use super::{
 };
 use crate::{Chain, Link, Record};
 
-pub(super) fn card(chain: &Chain, charts: &Charts) -> String {
+pub(super) fn card(chain: &Chain, charts: &Charts, doi: Option<&Doi>) -> String {
     let record = &chain.newest().record;
     let reports_conversations = record.kind.report == Report::Conversations;
     let states = [image(&charts.states), probe::states(record), probe::estimates(record), plan::control(record)];
@@ -47,7 +48,7 @@ pub(super) fn card(chain: &Chain, charts: &Charts) -> String {
     card += &section("Corrections", &corrections(chain));
     card += &section("What this is not evidence of", &bullets(&record.wording.not_evidence_of));
     card += &section("How to verify", &how_to_verify(record));
-    card += &section("How to cite", &how_to_cite(chain.newest()));
+    card += &section("How to cite", &how_to_cite(chain.newest(), doi));
     card
 }
 
@@ -182,7 +183,7 @@ fn how_to_verify(record: &Record) -> String {
     )
 }
 
-fn how_to_cite(link: &Link) -> String {
-    let citation = text(&citation(link));
+fn how_to_cite(link: &Link, doi: Option<&Doi>) -> String {
+    let citation = text(&citation(link, doi));
     format!("> {citation}\n\nThe data is under CC-BY-4.0; anything in `evidence/` belongs to its authors.\n")
 }

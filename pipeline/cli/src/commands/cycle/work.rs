@@ -1,0 +1,114 @@
+//! The folder in which a schedule works, and the id of the census that is in hand there.
+//!
+//! ```text
+//! cycle.json          the census in hand
+//! runs/ID/            its run folder, which holds the evidence
+//! shards/ID/I/        the run folder of each shard
+//! releases/ID/        as it was signed
+//! series/releases/ID/ as the hub has it
+//! ```
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use census_kinds::AnyKind;
+use census_model::{
+    Timestamp,
+    files::{self, At as _},
+    record::ReleaseId,
+    schema_tag,
+};
+use serde::{Deserialize, Serialize};
+
+const IN_HAND: &str = "cycle.json";
+
+schema_tag!(CycleSchema = "mcp-census.cycle/1");
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Period {
+    Day,
+    Week,
+    Month,
+}
+
+impl Period {
+    /// Such as `2027-01`, or `packages-2027-W05` for another kind than the usual.
+    pub fn id(self, kind: AnyKind, now: Timestamp) -> Result<ReleaseId> {
+        let date = now.date();
+        let period = match self {
+            Self::Day => &date,
+            Self::Week => &now.week(),
+            Self::Month => &date[.."2027-01".len()],
+        };
+        let id = if kind == AnyKind::default() { period.to_owned() } else { format!("{kind}-{period}") };
+        Ok(id.parse()?)
+    }
+}
+
+/// `cycle.json`
+#[derive(Serialize, Deserialize)]
+pub struct InHand {
+    pub schema: CycleSchema,
+    pub id: ReleaseId,
+    /// False if the series had this id already, so that there is nothing to do.
+    pub due: bool,
+}
+
+pub struct Work<'a>(pub &'a Path);
+
+impl Work<'_> {
+    pub fn in_hand(&self) -> Result<InHand> {
+        let (in_hand, _) = files::read_json(&self.0.join(IN_HAND)).context("run `mcp-census cycle plan` first")?;
+        Ok(in_hand)
+    }
+
+    pub fn take_in_hand(&self, id: ReleaseId, due: bool) -> Result<InHand> {
+        let in_hand = InHand { schema: CycleSchema::V1, id, due };
+        files::replace(&self.0.join(IN_HAND), &files::pretty_json(&in_hand))?;
+        Ok(in_hand)
+    }
+
+    pub fn run(&self, id: &ReleaseId) -> PathBuf {
+        self.0.join(format!("runs/{id}"))
+    }
+
+    pub fn shard(&self, id: &ReleaseId, index: u32) -> PathBuf {
+        self.0.join(format!("shards/{id}/{index}"))
+    }
+
+    /// Those that there are.
+    pub fn shards(&self, id: &ReleaseId) -> Result<Vec<PathBuf>> {
+        let folder = self.0.join(format!("shards/{id}"));
+        let mut shards = Vec::new();
+        if folder.exists() {
+            for entry in folder.read_dir().at(&folder)? {
+                shards.push(entry.at(&folder)?.path());
+            }
+        }
+        shards.retain(|shard| shard.is_dir());
+        shards.sort();
+        Ok(shards)
+    }
+
+    pub fn release(&self, id: &ReleaseId) -> PathBuf {
+        self.0.join(format!("releases/{id}"))
+    }
+
+    pub fn series(&self) -> PathBuf {
+        self.0.join("series")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_names_its_period_and_any_other_kind() {
+        let now = "2027-01-01T23:00:00Z".parse().unwrap();
+        let id = |period: Period, kind: &str| period.id(kind.parse().unwrap(), now).unwrap().to_string();
+        assert_eq!(id(Period::Month, "remote"), "2027-01");
+        assert_eq!(id(Period::Day, "remote"), "2027-01-01");
+        assert_eq!(id(Period::Week, "packages"), "packages-2026-W53");
+    }
+}
