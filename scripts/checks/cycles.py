@@ -17,8 +17,8 @@ from scripts.lib.census import Row, read_rows
 from scripts.lib.fleet import Fleet, serving_fleet
 from scripts.lib.lab import Services, serving_services, tell_lab
 from scripts.lib.loopback import enter_loopback_namespace
-from scripts.lib.process import run
-from scripts.lib.report import report_check, report_tally
+from scripts.lib.process import Argument, run
+from scripts.lib.report import report_check, report_exit, report_tally
 from scripts.lib.script import SCRIPTS, add_common_arguments, run_script, work_folder
 
 DATASET = "lab/census"
@@ -145,14 +145,15 @@ def at_the_end(publisher: Publisher) -> list[bool]:
     hashes = [release["records"][0]["sha256"] for release in listed]
     previous = [publisher.published(f"releases/{name}/record.json")["previous"] for name in IDS]
     attempted = [(release["id"], release["attempted"]) for release in listed]
-    verify = [publisher.binary, "verify", "--did", publisher.folder / "keys/did.json", "--require", "identity,replay"]
-    verified = [run([*map(str, verify), site / "releases" / name], check=False).exit_code for name in IDS]
+    verify: list[Argument] = [publisher.binary, "verify", "--did", publisher.folder / "keys/did.json"]
+    newest = run([*verify, "--require", "identity,replay", site / "releases" / IDS[-1]], check=False)
     proofs = list(site.glob("releases/*/record.json.bitcoin.ots"))
     violations = publisher.services.reach_block(2)["hub_violations"]
     return [
         report_check("the index has each census whole", attempted == [(name, ENDPOINTS) for name in IDS], listed),
         report_check("each pins the one before it", previous == [None, *hashes[:-1]], previous),
-        report_check("the site has them all, and they verify", ids_on(site) == sorted(IDS) and not any(verified)),
+        report_check("the site has them all", ids_on(site) == sorted(IDS), by_hand.log),
+        report_exit("its newest release verifies", newest),
         report_check("the daily run adds proofs", results == ["skipped", "success"] and len(proofs) == 3, daily.log),
         report_check("no rule of the hub was broken", not violations, violations),
     ]

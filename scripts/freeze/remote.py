@@ -78,7 +78,8 @@ def files(census: Census) -> None:
         network = census.network_flags(lab)
         urls = _urls_by_name(lab)
         frame = {"from": write_user_files(census, urls), "second_read": [write_second_read(census, urls)]}
-        census.configure({"frame": frame, "plan": {"top": "75%"}}, did_web="census.example")
+        # Each frozen set has a key of its own, and one name must not stand for two keys.
+        census.configure({"frame": frame, "plan": {"top": "75%"}}, did_web="second.census.example")
         census.run("frame planned")
         census.run("plan planned")
         for shard in (1, 2):

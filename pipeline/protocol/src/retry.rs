@@ -8,7 +8,7 @@ use census_model::{Method, Timestamp, evidence::Exchange, row::Reason};
 
 use crate::signatures;
 
-/// A year. A number that is this close to the present Unix time is meant as one.
+/// A year. A larger number that is this close to the present Unix time is meant as one.
 const NEAR_SECONDS: f64 = 365.0 * 24.0 * 3600.0;
 
 /// The wait that a 429 or a 503 asks for, zero if it names none. `None` for any other answer, or a bot wall's.
@@ -28,7 +28,8 @@ pub(crate) fn retry_after_header(exchange: &Exchange, method: &Method) -> Option
     if let Ok(seconds) = value.parse::<f64>()
         && seconds >= 0.0
     {
-        if method.reads_retry_after_as_moment && (seconds - now.seconds() as f64).abs() < NEAR_SECONDS {
+        let is_moment = seconds > NEAR_SECONDS && (seconds - now.seconds() as f64).abs() < NEAR_SECONDS;
+        if method.reads_retry_after_as_moment && is_moment {
             return Some(Timestamp::from_millis((seconds * 1000.0) as i64).since(now));
         }
         return Some(Duration::from_secs_f64(seconds.min(u32::MAX.into())));

@@ -93,7 +93,7 @@ fn no_fault_reads_as_the_end_or_costs_another_source_and_the_same_command_mends_
         ("hf-spaces", Provider::HfSpaces, 1, SPACES, &[RepeatedPage, ForeignNextLink][..]),
         ("a2aregistry", Provider::A2aRegistry, 1, SERVERS, &[RepeatedPage, InflatedTotal, RateLimited]),
         ("smithery", Provider::Smithery, 1, SERVERS, &[RepeatedPage, InflatedTotal]),
-        ("github", Provider::GitHub, 1, SERVERS, &[RepeatedPage, InflatedTotal, IncompleteResults]),
+        ("github", Provider::GitHub, 1, SERVERS, &[InflatedTotal, IncompleteResults]),
         ("docker", Provider::GitHub, 1, SERVERS, &[InflatedTotal]),
         ("docker", Provider::GitHubArchive, 0, SERVERS, &[]),
     ] {
@@ -113,6 +113,13 @@ fn no_fault_reads_as_the_end_or_costs_another_source_and_the_same_command_mends_
         }
         assert!(providers.requests(Provider::DepsDev).is_empty(), "a link to another origin was followed");
     }
+}
+
+#[test]
+fn a_search_whose_pages_repeat_is_narrowed_until_one_page_holds_each_part() {
+    let (scratch, providers) = with_providers(holdings(SERVERS));
+    providers.fail(Provider::GitHub, 1, usize::MAX, ProviderFault::RepeatedPage);
+    assert_whole(&scratch.ok("frame run --json --source github"), "github", SERVERS);
 }
 
 #[test]

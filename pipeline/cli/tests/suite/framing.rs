@@ -42,7 +42,7 @@ fn no_fault_reads_as_the_end_and_the_walk_goes_on_from_it() {
     for fault in [Status500, RateLimited, HtmlWith200, ErrorObjectWith200, CutBody, RepeatedCursor, EmptyPageWithCursor]
     {
         let (scratch, registry, frame) = registry(250);
-        registry.fail(2, 8, fault);
+        registry.fail(2, 11, fault);
         assert_eq!(
             state(&scratch.run(&frame).exits(0).stderr_has("gave up on page 2").json()),
             json!(["PARTIAL", 1, 100, null, null])
@@ -73,7 +73,7 @@ fn a_registry_that_gives_nothing_is_an_error_and_the_guard_covers_it() {
     let (scratch, registry, frame) = registry(1);
     scratch.run(&frame.replace("--allow-net 127.0.0.1", "")).exits(2).stderr_has("--allow-net");
     assert!(registry.requests().is_empty());
-    registry.fail(1, 6, PageFault::ErrorObjectWith200);
+    registry.fail(1, 9, PageFault::ErrorObjectWith200);
     scratch.run(&frame).exits(2).stderr_has("page 1: the body has no list of servers");
     assert!(!scratch.path("run/frame").exists());
 }

@@ -88,23 +88,23 @@ fn columns_are_mapped_into_nested_objects() {
 
 #[test]
 fn each_usual_log_is_read_with_no_column_named() {
-    let combined = r#"192.0.2.9 - - [25/Sep/2026:07:07:20 +0000] "GET /llms.txt?a HTTP/1.1" 404 9 "-" "a \"b\"""#;
+    let combined = r#"192.0.2.9 - - [25/Sep/2026:07:07:20 +0000] "GET /llms.txt?a HTTP/1.1" 404 9 "-" "a \"b\" c""#;
     let logs = [
         combined.to_owned(),
         combined.replace("\\\"", "\\x22"),
         format!("a.example:443 {} \"-\" 0.002", combined.replace("\\\"", "\\x22")),
         r#"{"remote_addr":"192.0.2.9","time_local":"25/Sep/2026:07:07:20 +0000","request":"GET /llms.txt HTTP/2.0",
-            "status":"404","http_user_agent":"a \"b\""}"#
+            "status":"404","http_user_agent":"a \"b\" c"}"#
             .replace('\n', ""),
         r#"{"ts":1790320040.0,"status":404,"request":{"remote_ip":"192.0.2.9","method":"GET","uri":"/llms.txt",
-            "headers":{"User-Agent":["a \"b\""]}}}"#
+            "headers":{"User-Agent":["a \"b\" c"]}}}"#
             .replace('\n', ""),
         r#"{"ClientIP":"192.0.2.9","ClientRequestMethod":"GET","ClientRequestURI":"/llms.txt","EdgeResponseStatus":404,
-            "ClientRequestUserAgent":"a \"b\"","EdgeStartTimestamp":1790320040000000000}"#
+            "ClientRequestUserAgent":"a \"b\" c","EdgeStartTimestamp":1790320040000000000}"#
             .replace('\n', ""),
     ];
-    let plain = read("ip,time,method,path,status,ua\n192.0.2.9,1790320040,GET,/llms.txt,404,a \"b\"");
-    assert_eq!((plain.documents[0].missing, plain.clients[0].user_agent.as_str()), (1, "a \"b\""));
+    let plain = read("ip,time,method,path,status,ua\n192.0.2.9,1790320040,GET,/llms.txt,404,a \"b\" c");
+    assert_eq!((plain.documents[0].missing, plain.clients[0].user_agent.as_str()), (1, "a \"b\" c"));
     let figures = |report: &Report| serde_json::json!([report.requests, report.clients, report.documents]);
     for log in logs {
         assert_eq!(figures(&read(&log)), figures(&plain), "{log}");

@@ -133,7 +133,9 @@ fn urls_of(endpoint: &str) -> Vec<Url> {
     if !has_template(endpoint) {
         return Url::parse(endpoint).into_iter().filter(Url::has_host).collect();
     }
-    ["0", ""].into_iter().filter_map(|value| Url::parse(&filled_in(endpoint, value)).ok()).collect()
+    let filled = ["0", ""].map(|value| filled_in(endpoint, value));
+    // With no host left, the URL parser would take the path's first segment for one.
+    filled.iter().filter(|url| !url.contains(":///")).filter_map(|url| Url::parse(url).ok()).collect()
 }
 
 fn filled_in(template: &str, value: &str) -> String {
