@@ -28,6 +28,7 @@ BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 MEASURED = ("probe", "tools", "protocol", "anomalies", "conformance", "findings", "control")
 # The steps that are checked here are the same under each of these methods.
 METHODS = (1, 2)
+SCHEMAS = ("mcp-census.record/1", "mcp-census.record/2")
 REGRADED = (*MEASURED, "estimates", "method_version", "tool_version")
 # In the order that breaks ties, each with the signal that looks it up.
 TIERS = {
@@ -158,7 +159,7 @@ class Release:
             check_signed(envelope, entry, envelope_name)
             record = parse(self.read(name))
             need(canonical(record) == data, f"{name} is not canonical")
-            need(record["schema"] == "mcp-census.record/1", f"{name} has another schema")
+            need(record["schema"] in SCHEMAS, f"{name} has another schema")
             if window := record["probe"].get("window"):
                 is_in_time = seconds(payload["signed_at"]) >= seconds(window["finished"])
                 need(is_in_time, f"{envelope_name}: it is signed before its probe ended")
@@ -315,10 +316,14 @@ class Release:
             allowed["rows_under"] = folder = f"v1.0.{at}/"
             gained = {path: it for path, it in new["published_files"].items() if path.startswith(folder)}
             allowed["published_files"] = gained | old["published_files"]
+            gained = {path: it for path, it in new["withheld_files"].items() if path.startswith(folder)}
+            allowed["withheld_files"] = gained | old["withheld_files"]
+            if "tables" in old and old["tables"].keys() == new.get("tables", {}).keys():
+                allowed["tables"] = new["tables"]
             if old["own_entries"]:
                 allowed["own_entries"] = old["own_entries"] | {"states": new["own_entries"]["states"]}
             was, now = self._rows_by_key(old), self._rows_by_key(new)
-            changed = [(key, differing(was.get(key, {}), row)) for key, row in now.items() if was.get(key) != row]
+            changed = [(key, differing(was[key], row)) for key, row in now.items() if is_changed(was[key], row)]
             stated = [((row["rank"], row["endpoint"]), row["fields"]) for row in correction["changed_rows"]]
             need(sorted(stated) == sorted(changed), f"{name}: changed_rows is not the rows that differ")
         need(canonical(allowed) == canonical(new), f"{name} changes {differing(allowed, new)}, beyond its scope")
@@ -476,6 +481,11 @@ def standings(
 
 def differing(one: Json, other: Json) -> list[str]:
     return sorted(key for key in one | other if one.get(key) != other.get(key))
+
+
+def is_changed(old: Json, new: Json) -> bool:
+    """A field that only the new row has is no change."""
+    return any(key not in new or new[key] != value for key, value in old.items())
 
 
 def spread(values: list[int | None]) -> dict[str, int] | None:

@@ -64,6 +64,8 @@ READERS = Package(
     (
         "huggingface_hub==2.8.0",
         "datasets==5.2.0",
+        "duckdb==2.0.1",
+        "polars==2.2.0",
         "mlcroissant==1.1.1",
         "opentimestamps-client==0.7.2",
         "--no-binary=jsonpath-rw",

@@ -5,6 +5,7 @@
 
 mod array_items;
 mod frame;
+mod notes;
 pub mod packages;
 pub mod plan;
 pub mod providers;
@@ -19,6 +20,7 @@ pub mod text_lines;
 pub mod user_files;
 
 pub use frame::{Frame, FrameRules, Framing, OwnRank, OwnSignals, lines};
+pub use notes::Notes;
 pub use providers::{Catalogue, PageWalk, registry, smithery};
 pub use row::{Recency, UnusableRow, Version};
 pub use service::Service;

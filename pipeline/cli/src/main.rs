@@ -74,7 +74,7 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<Outcome> {
     // The parent process reads the stderr of an internal command, which must hold nothing else.
-    if !matches!(cli.command, Command::CompareTable(_) | Command::SandboxSupervisor { .. }) {
+    if !matches!(cli.command, Command::ReadTable(_) | Command::SandboxSupervisor { .. }) {
         logging::init(cli.verbose)?;
         tracing::info!(version = env!("CARGO_PKG_VERSION"), "started");
     }

@@ -209,6 +209,13 @@ pub struct ProbeOptions {
     /// Also hold each endpoint that answers to the rules of `check`. That takes about 25 more requests each
     #[arg(long)]
     pub conformance: bool,
+    /// Also list prompts and resources, and read how to sign in after a 401. That takes up to three more requests each
+    #[arg(long)]
+    pub inventory: bool,
+    /// Take no inventory although census.toml says to
+    #[arg(long, conflicts_with = "inventory")]
+    #[serde(skip)]
+    pub without_inventory: bool,
     /// Install and start each package, in a sandbox. This runs strangers' code, so no config can ask for it
     #[arg(long, help_heading = "Packages")]
     #[serde(skip)]
@@ -236,6 +243,7 @@ pub struct ProbeOptions {
 pub struct PublishOptions {
     pub key: Option<PathBuf>,
     pub with_evidence: bool,
+    pub without_tables: bool,
 }
 
 /// The table `[timestamps]`.

@@ -10,6 +10,7 @@ use std::{
 use anyhow::{Context as _, Result};
 use census_model::{files::pretty_json, text::one_line};
 use indicatif::MultiProgress;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// The progress bars on stderr. They are hidden while a line is printed there, and drawn again below it.
@@ -28,7 +29,8 @@ impl Format {
         self.json
     }
 
-    pub fn print<T: Serialize>(self, result: &T, as_text: impl FnOnce(&T) -> String) -> Result<()> {
+    /// Whatever can be printed as JSON has a schema, which `schemas/` publishes.
+    pub fn print<T: Serialize + JsonSchema>(self, result: &T, as_text: impl FnOnce(&T) -> String) -> Result<()> {
         if self.json { print_json(result) } else { print_text(&as_text(result)) }
     }
 }

@@ -20,8 +20,8 @@ mod wording;
 pub use kind::{
     AnyKind, Job, Kind, Observed, Profile, Ranking, Report, ServiceOffer, Supports, UnknownKind, UnusablePlan,
 };
-pub use replay::{Evidence, FirstAnswers, Graded, History, Invocations, ListWatcher, ReplayError, Replayer, Standing};
-pub use row::{AnyRow, Outcome, Row, RowError, Served, Tone};
+pub use replay::{Evidence, FirstAnswers, Graded, History, Invocations, ReplayError, Replayer, Standing};
+pub use row::{AnyRow, Outcome, Row, RowError, Served, Tone, shared_digests};
 pub use rules::{Rules, UnknownMethod};
 pub use stored::{ForeignWord, complete_schema};
 pub use summary::Tally;

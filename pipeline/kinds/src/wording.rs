@@ -21,6 +21,8 @@ pub struct Occasion<'a> {
     pub is_lab_data: bool,
     /// The conformance rules were applied.
     pub has_conformance: bool,
+    /// An inventory was taken.
+    pub has_inventory: bool,
 }
 
 impl Occasion<'_> {

@@ -2,6 +2,7 @@
 //!
 //! - [`Corpus`]: one server for each way of behaving on the wire, each with the row that it should give.
 //! - [`Changing`]: a few servers and their registry, which change from one round to the next.
+//! - [`Tailored`]: servers and documents whose answers a test writes out.
 //! - [`Registry`]: the official registry's list API, with faults on demand.
 //! - [`Providers`]: the other catalogues, and the APIs that give reach signals.
 //! - [`Flawed`]: a server that keeps every conformance rule, and copies of it with one flaw each.
@@ -25,12 +26,14 @@ mod hub;
 mod index;
 mod logged;
 mod mcp;
+mod overview;
 mod projects;
 mod providers;
 mod registry;
 mod siblings;
 mod site;
 mod specimens;
+mod tailored;
 mod wire;
 mod zenodo;
 
@@ -43,11 +46,13 @@ pub use fleet::{Fleet, FleetShape, Network, Quota};
 pub use hub::{Hub, HubFault};
 pub use index::{Index, MadePackage};
 pub use logged::Logged;
+pub use overview::Overview;
 pub use providers::{Holdings, Provider, ProviderFault, Providers};
 pub use registry::{PageFault, Registry, registry_rows};
 pub use siblings::Siblings;
 pub use site::Site;
 pub use specimens::specimens;
+pub use tailored::{Offer, Tailored};
 pub use wire::request::Seen;
 pub use zenodo::{Deposit, Zenodo};
 

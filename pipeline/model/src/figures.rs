@@ -81,6 +81,9 @@ pub struct Conditions {
     pub services: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sandboxes: Vec<SandboxFacts>,
+    /// The probe also asked for prompts, resources and the documents of authorization.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inventory: bool,
 }
 
 /// Nearest-rank percentiles of `n` values.

@@ -33,3 +33,17 @@ pub const PLAN_PROOF: &str = "plan/summary.json.ots";
 pub const RECORD: &str = "record.json";
 pub const DID_DOCUMENT: &str = "did.json";
 pub const SIGNING_KEY: &str = "signing-key.pem";
+
+/// The tables that are derived from the evidence, and so hold other people's text.
+const TEXT_TABLES: [&str; 6] = ["servers", "tools", "listings", "auth", "prompts", "resources"];
+
+/// Whether a file of a release is one of those tables, in whichever version of the rows.
+pub fn is_text_table(name: &str) -> bool {
+    let table = name.strip_suffix(".parquet").and_then(|stem| stem.rsplit_once("data/"));
+    table.is_some_and(|(_, table)| TEXT_TABLES.contains(&table))
+}
+
+/// Whether a file of a release holds other people's text. Rows and figures can be checked without these.
+pub fn holds_others_text(name: &str) -> bool {
+    name.starts_with(EVIDENCE) || is_text_table(name)
+}

@@ -52,6 +52,16 @@ vocabulary! {
 /// A format's name and version. Reading any other one is an error, so old tools never misread new files.
 #[macro_export]
 macro_rules! schema_tag {
+    ($name:ident = $first:literal, $second:literal) => {
+        /// The version of the format.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        pub enum $name {
+            #[serde(rename = $first)]
+            V1,
+            #[serde(rename = $second)]
+            V2,
+        }
+    };
     ($name:ident = $text:literal) => {
         #[doc = concat!("Always `", $text, "`.")]
         #[derive(

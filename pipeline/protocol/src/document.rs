@@ -29,6 +29,8 @@ pub enum Wanted {
     Published,
     /// As that, but over https unless the publisher has allowed its address.
     Key,
+    /// A document of authorization, which clients follow to any host.
+    WellKnown,
     /// From an API that the publisher configured, which robots.txt does not speak of.
     FromService,
     /// The same, in answer to a POST.
@@ -90,13 +92,15 @@ pub(crate) struct DocumentFetch<'a> {
 impl<'a> DocumentFetch<'a> {
     pub fn new(url: Url, wanted: Wanted, policy: &'a AccessPolicy) -> Self {
         let needs_https = wanted == Wanted::Key;
+        // Any other document, if it came from another host, would not be this one's word.
+        let scope = if wanted == Wanted::WellKnown { RedirectScope::Anywhere } else { RedirectScope::SameHost };
         let (call, checks) = match wanted {
+            Wanted::WellKnown => (Call::WellKnown, Checks::EveryRequest),
             Wanted::Published | Wanted::Key => (Call::Json, Checks::EveryRequest),
             Wanted::FromService => (Call::Service, Checks::LookupOnly),
             Wanted::Answer(query) => (Call::Query(query), Checks::LookupOnly),
         };
-        // A document from another host would not be this one's word.
-        let redirects = RedirectPolicy { limit: policy.method().limits.redirects, scope: RedirectScope::SameHost };
+        let redirects = RedirectPolicy { limit: policy.method().limits.redirects, scope };
         let guarded = GuardedRequest::new(policy, checks, ProbeRequest::plain(url, call), redirects);
         Self { policy, needs_https, guarded }
     }

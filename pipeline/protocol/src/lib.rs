@@ -7,6 +7,7 @@
 //! request follows which answer, and `guarded` takes each request through the access policy, robots.txt, a retry and
 //! any redirects. [`RobotsFetch`], the fetch of a [`Document`] and the [`conformance`] pass use `guarded` too.
 
+pub mod authorization;
 pub mod conformance;
 mod conversation;
 mod document;
@@ -34,7 +35,7 @@ mod stream;
 mod versions;
 mod visit;
 
-pub use conversation::{Finding, ToolList};
+pub use conversation::{Finding, Inventory, ItemList, Responder, ToolList};
 pub use document::{Document, Miss, Wanted};
 pub use machine::{Input, Machine, Need, Step};
 pub use mask::{announced_endpoint, mask_endpoint_events};

@@ -74,4 +74,9 @@ pub trait Machine {
 
     /// The outcome when a need can no longer be met, as when old evidence is graded by a new method.
     fn abandon(&mut self) -> Self::Outcome;
+
+    /// The same, but only if all that is left to ask is for an inventory, whose loss must not cost the row.
+    fn without_rest_of_inventory(&mut self) -> Option<Self::Outcome> {
+        None
+    }
 }

@@ -12,7 +12,7 @@ use census_model::{
 };
 
 use crate::{
-    Awaited,
+    Awaited, Responder,
     interruption::Interruption,
     jsonrpc::{Payload, Response, RpcError},
     refusal, signatures,
@@ -48,6 +48,9 @@ pub(crate) struct Reply {
     pub names_credential: bool,
     pub sets_cookie: bool,
     pub request_had_cookie: bool,
+    /// `None` for a stretch of a stream.
+    pub responder: Option<Responder>,
+    pub www_authenticate: Option<String>,
 }
 
 impl Reply {
@@ -65,6 +68,8 @@ impl Reply {
             names_credential: false,
             sets_cookie: false,
             request_had_cookie: false,
+            responder: None,
+            www_authenticate: None,
         }
     }
 
@@ -90,6 +95,8 @@ impl Reply {
         let mut reply = Self::of_stream(&exchange.received, awaited);
         reply.status = exchange.status;
         reply.session = exchange.header("mcp-session-id").filter(|id| !id.is_empty()).map(str::to_owned);
+        reply.responder = Some(Responder::of(exchange));
+        reply.www_authenticate = exchange.header("www-authenticate").map(str::to_owned);
         reply.sets_cookie = exchange.header("set-cookie").is_some();
         reply.request_had_cookie = exchange.request.headers.contains_key("cookie");
         reply.names_credential = exchange.status == Some(403) && names_credential(exchange);

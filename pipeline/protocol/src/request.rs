@@ -12,6 +12,8 @@ use url::Url;
 
 use crate::{
     Awaited, Query,
+    authorization::is_shared_document,
+    conversation::ItemKind,
     jsonrpc::ServerRequest,
     versions::{MODERN, NEWEST_LEGACY, UNKNOWN_VERSION},
 };
@@ -31,6 +33,11 @@ pub(crate) enum Call {
     Initialized,
     /// The cursor is JSON text, sent back exactly as it came.
     ListTools {
+        cursor: Option<String>,
+    },
+    /// A page of prompts, resources or templates.
+    ListItems {
+        list: ItemKind,
         cursor: Option<String>,
     },
     EndSession,
@@ -147,11 +154,14 @@ impl ProbeRequest {
     /// What the reader of the answer should wait for.
     pub fn awaited(&self) -> Awaited {
         match self.call {
-            Call::Initialize { .. } | Call::ListTools { .. } | Call::Resume { .. } if self.stops_at_requests => {
+            Call::Initialize { .. } | Call::ListTools { .. } | Call::ListItems { .. } | Call::Resume { .. }
+                if self.stops_at_requests =>
+            {
                 Awaited::AnswerOrRequest(self.id)
             }
             Call::Discover
             | Call::Initialize { .. }
+            | Call::ListItems { .. }
             | Call::ListTools { .. }
             | Call::Resume { .. }
             | Call::UnknownMethod
@@ -178,6 +188,7 @@ impl ProbeRequest {
             Call::Discover | Call::OpenStream | Call::AnonymousInitialize => CookieUse::Starts,
             Call::Initialize { .. }
             | Call::Initialized
+            | Call::ListItems { .. }
             | Call::ListTools { .. }
             | Call::EndSession
             | Call::Answer(_)
@@ -215,6 +226,11 @@ impl ProbeRequest {
     /// Whether it goes to a service that the publisher configured, whose word on its quota is then followed.
     pub fn is_for_service(&self) -> bool {
         matches!(self.call, Call::Service | Call::Query(_))
+    }
+
+    /// Whether its answer can serve every endpoint that leads to it.
+    pub fn is_for_shared_document(&self) -> bool {
+        self.call == Call::WellKnown && is_shared_document(self.url.as_str())
     }
 
     /// Whether it posts a question to a service.
@@ -285,6 +301,7 @@ impl ProbeRequest {
             Call::Initialize { .. } | Call::AnonymousInitialize => Some("initialize"),
             Call::Initialized => Some("notifications/initialized"),
             Call::ListTools { .. } => Some("tools/list"),
+            Call::ListItems { list, .. } => Some(list.method()),
             Call::UnknownMethod => Some("mcp-census/no-such-method"),
             Call::Robots
             | Call::EndSession
@@ -322,7 +339,9 @@ impl ProbeRequest {
         let mut params = match &self.call {
             Call::Initialize { version } => vec![initialize(*version)],
             Call::AnonymousInitialize => vec![initialize(NEWEST_LEGACY)],
-            Call::ListTools { cursor: Some(cursor) } => vec![format!(r#""cursor":{cursor}"#)],
+            Call::ListTools { cursor: Some(cursor) } | Call::ListItems { cursor: Some(cursor), .. } => {
+                vec![format!(r#""cursor":{cursor}"#)]
+            }
             _ => Vec::new(),
         };
         if self.dialect == Dialect::Modern {

@@ -159,7 +159,7 @@ fn drive<M: Machine>(
 
 fn finding(verdict: Verdict) -> Finding {
     let Conclusion::Measured(finding) = verdict.conclusion else { panic!("{verdict:?}") };
-    finding
+    *finding
 }
 
 #[test]

@@ -28,7 +28,7 @@ use crate::{
 #[derive(Debug, Clone, PartialEq)]
 pub enum Conclusion {
     Skipped(Skip),
-    Measured(Finding),
+    Measured(Box<Finding>),
 }
 
 /// How an attempt ended.
@@ -83,6 +83,12 @@ impl<'a> Visit<'a> {
     pub fn known_awake(mut self, until: Timestamp) -> Self {
         self.guarded.allow_awake_space();
         self.awake_until = Some(until);
+        self
+    }
+
+    /// After the tools, it lists the prompts and the resources that the server declares.
+    pub fn with_inventory(mut self, takes_inventory: bool) -> Self {
+        self.conversation.takes_inventory = takes_inventory;
         self
     }
 
@@ -147,7 +153,8 @@ impl<'a> Visit<'a> {
     }
 
     fn after_request(&mut self, step: Step<RequestEnd<'_>>) -> Step<Verdict> {
-        if self.guarded.redirects_followed() > 0 {
+        let affects_row = !self.conversation.is_taking_inventory();
+        if affects_row && self.guarded.redirects_followed() > 0 {
             self.conversation.note(Quirk::Redirected);
         }
         let end = match step {
@@ -165,12 +172,12 @@ impl<'a> Visit<'a> {
             RequestEnd::RedirectNotFollowed(exchange, reason) => self.deliver(Reply::empty(reason, exchange.status)),
             RequestEnd::RateLimited(exchange) => {
                 self.stops_host = true;
-                self.has_transient_failure = true;
+                self.has_transient_failure |= affects_row;
                 self.give_up(Reason::RateLimited, exchange.status)
             }
             RequestEnd::Blocked { cause, second_try } => {
                 if let Some(wait) = second_try {
-                    self.has_transient_failure = true;
+                    self.has_transient_failure |= affects_row;
                     self.longest_wait = self.longest_wait.max(wait);
                 }
                 self.after_blocked(cause)
@@ -226,5 +233,9 @@ impl Machine for Visit<'_> {
 
     fn abandon(&mut self) -> Verdict {
         self.verdict(self.conversation.cut_short(Skip::NotObserved))
+    }
+
+    fn without_rest_of_inventory(&mut self) -> Option<Verdict> {
+        if self.conversation.is_taking_inventory() { Some(self.abandon()) } else { None }
     }
 }

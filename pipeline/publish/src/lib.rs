@@ -5,6 +5,7 @@
 //! [`census_net::ServiceClient`] that the caller brings.
 
 pub mod calendar;
+pub mod cycle;
 mod download;
 pub mod hub;
 mod lookup;

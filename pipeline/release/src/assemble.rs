@@ -3,6 +3,7 @@
 //! The release is built in a hidden folder beside its place and then renamed, so a reader never sees half of one.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
 };
@@ -17,15 +18,17 @@ use census_model::{
     record::{OwnEntries, RecordVersion, ReleaseId, Wording},
     run::{Run, SealedEvidence},
 };
-use census_tables::Table;
+
 use serde::Deserialize;
 
 use crate::{
     Chain, Error, Link, Record, RecordSchema, documents, envelope,
+    evidence::{EvidenceFiles, Watcher},
     gate::{Gate, Objection, Previous},
     identity::Signer,
     own_entries::OwnTally,
     rows::Outcomes,
+    tables::{TextTables, pin_text_tables, write_row_tables},
     timestamp,
     verify::{self, Options},
 };
@@ -78,9 +81,36 @@ pub struct Publication<'a> {
     pub signer: &'a Signer,
     pub signed_at: Timestamp,
     pub with_evidence: bool,
+    /// Also derive the tables of other people's text. They are published or withheld with the evidence.
+    pub with_tables: bool,
     /// By default the kind, the date and part of the probe's hash.
     pub id: Option<ReleaseId>,
     pub gate: Gate,
+}
+
+/// What a command prints of the release that it has signed.
+#[derive(serde::Serialize, schemars::JsonSchema)]
+pub struct Published {
+    /// The release's folder.
+    pub release: String,
+    pub id: ReleaseId,
+    /// The file of the record that was signed.
+    pub record: RelativePath,
+    pub sha256: Digest,
+    pub did: String,
+}
+
+impl Published {
+    pub fn of(chain: &Chain) -> Self {
+        let newest = chain.newest();
+        Self {
+            release: chain.root.to_string_lossy().into_owned(),
+            id: newest.record.id.clone(),
+            record: newest.path(),
+            sha256: newest.sha256,
+            did: newest.record.did.clone(),
+        }
+    }
 }
 
 /// Fails unless a release could be published at `out`.
@@ -102,6 +132,8 @@ pub fn publish(run: &Run, out: &Path, publication: &Publication<'_>) -> Result<C
     let draft = Sibling::of(out)?;
     let mut record = fill_draft(run, draft.path(), publication)?;
     record.put_in_order().map_err(|why| FileError::invalid(&run.path(layout::PROBE_SUMMARY), why))?;
+    derive_and_check(run, draft.path(), &mut record, publication.with_tables)?;
+
     let link = Link::of(record);
     write_signed(draft.path(), &link, publication)?;
     let chain = Chain { root: draft.path().to_owned(), links: vec![link] };
@@ -110,6 +142,7 @@ pub fn publish(run: &Run, out: &Path, publication: &Publication<'_>) -> Result<C
     let options = Options {
         trusted: Some(publication.signer.document.clone()),
         evidence: Some(run.root().to_owned()),
+        skip_derivation: true,
         ..Options::default()
     };
     if let Some(problem) = verify::verify(draft.path(), &options)?.first_problem() {
@@ -117,6 +150,24 @@ pub fn publish(run: &Run, out: &Path, publication: &Publication<'_>) -> Result<C
     }
     fs::rename(draft.path(), out).at(out)?;
     Ok(Chain { root: out.to_owned(), ..chain })
+}
+
+/// Takes steps 4 to 6 of `verify` before anything is signed, and makes the tables of text from that same replay.
+fn derive_and_check(run: &Run, draft: &Path, record: &mut Record, with_tables: bool) -> Result<(), Error> {
+    let rules = record.rules()?;
+    let evidence = EvidenceFiles { root: draft, disclosed: Some(run.root()), record };
+    let tables = if with_tables { Some(TextTables::written(draft, record, rules.method)?) } else { None };
+    let add_finding = tables.as_ref().map(|tables| |planned: &_, finding: &_| tables.add_finding(planned, finding));
+    let watcher = add_finding.as_ref().map(|add| add as Watcher<'_>);
+    if let Some(problem) = verify::check_unsigned(evidence, rules, watcher).first_problem() {
+        return Err(PublishError::DoesNotVerify { problem }.into());
+    }
+    if let Some(tables) = tables {
+        let contents = tables.finish(evidence, rules)?;
+        pin_text_tables(draft, record, &contents)?;
+        verify::check_text_files(draft, record, census_tables::read_content)?;
+    }
+    Ok(())
 }
 
 fn write_signed(draft: &Path, link: &Link, publication: &Publication<'_>) -> files::Result<()> {
@@ -173,19 +224,14 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
     for name in published_files.keys() {
         copy_durably(&name.under(run.root()), &name.under(draft))?;
     }
-    for table in Table::of(kind) {
-        let parquet = RelativePath::known(table.parquet_file());
-        let entry = table.write(&draft.join(table.rows_file()), &parquet.under(draft))?;
-        published_files.insert(parquet, entry);
-    }
 
     let id = match &publication.id {
         Some(id) => id.clone(),
         None => default_id(kind, &date, stored_probe.sha256, publisher),
     };
     let method = Rules::of(kind, probe.method_version)?.method;
-    Ok(Record {
-        schema: RecordSchema::V1,
+    let mut record = Record {
+        schema: RecordSchema::V2,
         id,
         record_version: RecordVersion::default(),
         kind,
@@ -204,9 +250,12 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
         own_entries: count_own_entries(draft, kind, publisher)?,
         published_files,
         withheld_files,
+        tables: BTreeMap::new(),
         rows_under: String::new(),
         correction: None,
-    })
+    };
+    write_row_tables(draft, &mut record)?;
+    Ok(record)
 }
 
 fn nothing_attempted(measured: &Measurements) -> PublishError {
@@ -217,7 +266,9 @@ fn nothing_attempted(measured: &Measurements) -> PublishError {
 
 fn wording(Rules { kind, method }: Rules, measured: &Measurements, date: &str, publisher: &Publisher) -> Wording {
     let has_conformance = measured.cohorts().any(|cohort| cohort.conformance.is_some());
-    let mut wording = kind.wording(Occasion { date, method, is_lab_data: publisher.lab_data, has_conformance });
+    let has_inventory = measured.probe.conditions.inventory;
+    let mut wording =
+        kind.wording(Occasion { date, method, is_lab_data: publisher.lab_data, has_conformance, has_inventory });
     for anomaly in &measured.anomalies {
         wording.anomalies_do_not_show.insert(anomaly.rule, does_not_show(anomaly.rule).to_owned());
     }

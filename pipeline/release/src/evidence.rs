@@ -11,15 +11,22 @@ use std::{
 };
 
 use census_catalogue::{Frame, Source};
-use census_kinds::{Evidence, History, Invocations, ListWatcher, Outcome, Replayer, Rules};
+use census_kinds::{Evidence, History, Invocations, Outcome, Replayer, Rules};
 use census_model::{
     Method,
     files::{self, FileError, RelativePath},
     layout,
     plan::Planned,
 };
+use census_protocol::Finding;
 
-use crate::{Record, parallel::map_files};
+use crate::{
+    Record,
+    parallel::{self, map_files},
+};
+
+/// Is told what the conversation behind each row found, in the order of the evidence: by host, and then by rank.
+pub type Watcher<'a> = &'a dyn Fn(&Planned, &Finding);
 
 /// Where a withheld file is. The disclosed folder may be a run folder, or the `evidence` folder of one.
 pub(crate) fn locate_withheld(root: &Path, disclosed: Option<&Path>, name: &RelativePath) -> PathBuf {
@@ -73,6 +80,13 @@ impl EvidenceFiles<'_> {
         Ok(Frame::join(rules.for_frame(), sources))
     }
 
+    /// The sources of that frame, one at a time, with what their rows say beyond their entries.
+    pub fn sources_with_notes(&self, rules: Rules) -> impl Iterator<Item = files::Result<Source>> + use<> {
+        let paths = self.paths(layout::FRAME_EVIDENCE).into_iter();
+        let sources = paths.map(move |path| Source::replay_with_notes(&path, rules.for_frame()));
+        sources.filter(|source| !source.as_ref().is_ok_and(|source| !source.is_framed()))
+    }
+
     /// The same lines, each with the subject that `method` reads from its listing.
     ///
     /// A subject decides what is asked, such as the arguments of a package. With the old one, a trial would pass for
@@ -104,7 +118,7 @@ impl EvidenceFiles<'_> {
         plan: &[Planned],
         gathered: &Invocations,
         method: &'static Method,
-        watcher: Option<ListWatcher<'_>>,
+        watcher: Option<Watcher<'_>>,
         keep: impl Fn(Outcome) -> T + Sync,
     ) -> files::Result<Vec<T>> {
         let plan = &*self.plan_under(plan, gathered.rules(), method)?;
@@ -118,11 +132,25 @@ impl EvidenceFiles<'_> {
             let mut slots = slots.lock().unwrap_or_else(PoisonError::into_inner);
             slots[index].replace(kept).is_none()
         };
-        let results = map_files(&self.paths(layout::ATTEMPTS), |path| {
-            History::new(Replayer::new(invocations).watched_by(watcher)).replay_file(path, plan, store)
-        });
-        for result in results {
-            result?;
+        let keeps_findings = watcher.is_some();
+        let replay_file = |path: &PathBuf| {
+            let mut findings = Vec::new();
+            History::new(Replayer::new(invocations)).replay_file(path, plan, |outcome, finding| {
+                if let Some(finding) = finding.filter(|_| keeps_findings) {
+                    findings.push((&plan[outcome.rank() as usize - 1], finding));
+                }
+                store(outcome)
+            })?;
+            files::Result::Ok(findings)
+        };
+        // Findings hold whole tool lists, so those of only a few files are in memory at once.
+        let files_at_once = if keeps_findings { parallel::threads() } else { usize::MAX };
+        for paths in self.paths(layout::ATTEMPTS).chunks(files_at_once) {
+            for findings in map_files(paths, replay_file) {
+                for (planned, finding) in findings? {
+                    watcher.inspect(|watch| watch(planned, &finding));
+                }
+            }
         }
         let slots = slots.into_inner().unwrap_or_else(PoisonError::into_inner);
         slots.into_iter().zip(plan).map(|(slot, planned)| slot.ok_or_else(|| self.no_attempt_at(planned))).collect()

@@ -1,9 +1,6 @@
 //! Everything that a release says about one endpoint, for `show`. It reads only files whose hashes were checked.
 
-use std::{
-    path::Path,
-    sync::{Arc, OnceLock},
-};
+use std::{path::Path, sync::Arc};
 
 use census_kinds::{Evidence, Outcome, ReplayError, Replayer};
 use census_model::{
@@ -15,7 +12,9 @@ use census_model::{
     plan::{Excluded, Exclusion, Planned},
     text::one_line,
 };
+use census_protocol::Finding;
 use census_toolset::Tool;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{Error, documents, evidence::EvidenceFiles, rows::Outcomes, verified::UnalteredRelease};
@@ -41,7 +40,7 @@ pub enum ExplainError {
     Replay(ReplayError),
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Explanation {
     pub endpoint: String,
     pub listings: Vec<Listing>,
@@ -94,18 +93,13 @@ pub fn tool_list(release: &UnalteredRelease, explanation: &Explanation) -> Resul
     let evidence = EvidenceFiles { root: &chain.root, disclosed, record };
     let invocations = evidence.invocations(chain.gathered_under()?)?.under(record.rules()?.method);
 
-    let list = OnceLock::new();
-    let keep_list = |_: &Planned, tools: Option<&[Tool]>| {
-        if let Some(tools) = tools {
-            list.get_or_init(|| tools.iter().map(Tool::text).collect::<Vec<_>>().join(","));
-        }
-    };
-    let mut replayer = Replayer::new(&invocations).watched_by(Some(&keep_list));
+    let mut replayer = Replayer::new(&invocations);
     for read in &explanation.robots {
         replayer.learn(read.clone());
     }
-    replayer.grade(&planned, attempt).map_err(ExplainError::Replay)?;
-    let tools = list.get().ok_or(ExplainError::NoWholeList)?;
+    let (_, finding) = replayer.examine(&planned, attempt).map_err(ExplainError::Replay)?;
+    let tools = finding.as_ref().and_then(Finding::whole_list).ok_or(ExplainError::NoWholeList)?;
+    let tools = tools.iter().map(Tool::text).collect::<Vec<_>>().join(",");
     Ok(format!("{{\"tools\":[{tools}]}}"))
 }
 

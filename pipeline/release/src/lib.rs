@@ -19,11 +19,12 @@ mod parallel;
 mod record;
 mod rows;
 pub mod series;
+mod tables;
 pub mod timestamp;
 pub mod verified;
 pub mod verify;
 
-pub use assemble::{Publication, PublishError, Publisher, check_vacant, publish};
+pub use assemble::{Publication, PublishError, Published, Publisher, check_vacant, publish};
 pub use chain::{Chain, Link, MOST_CORRECTIONS, RecordError, companion_files};
 pub use envelope::Envelope;
 pub use error::Error;

@@ -17,3 +17,7 @@ pub(crate) fn map_files<T: Sync, R: Send>(files: &[T], work: impl Fn(&T) -> R + 
     // Files differ greatly in size, so each is a task of its own.
     POOL.install(|| files.par_iter().with_max_len(1).map(&work).collect())
 }
+
+pub(crate) fn threads() -> usize {
+    POOL.current_num_threads()
+}

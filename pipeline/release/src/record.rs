@@ -1,5 +1,7 @@
 //! The record: the one file that is signed, and that pins all others.
 
+use std::collections::BTreeMap;
+
 use census_kinds::{AnyKind, ForeignWord, Rules, UnknownMethod};
 use census_model::{
     Digest,
@@ -15,7 +17,7 @@ use census_model::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-schema_tag!(RecordSchema = "mcp-census.record/1");
+schema_tag!(RecordSchema = "mcp-census.record/1", "mcp-census.record/2");
 
 /// `record.json`, or a correction of it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -47,11 +49,21 @@ pub struct Record {
     pub estimates: Option<Estimates>,
     pub own_entries: OwnEntries,
     pub published_files: Manifest,
-    /// Evidence that is not in the release, pinned so that it can be disclosed later.
+    /// Evidence that is not in the release, pinned so that it can be disclosed later, and the tables that follow from it.
     pub withheld_files: Manifest,
+    /// By name, what each table that is derived from the evidence holds. Absent if the release has none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tables: BTreeMap<String, TableContent>,
     /// The folder, ending in a slash, that holds `probe/` and `data/` after a regrade; otherwise empty.
     pub rows_under: String,
     pub correction: Option<Correction>,
+}
+
+/// What a table holds, whichever encoder wrote its file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TableContent {
+    pub rows: u64,
+    pub content_sha256: Digest,
 }
 
 impl Record {

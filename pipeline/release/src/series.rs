@@ -7,6 +7,7 @@ use census_model::{
     Digest, ReadState, Timestamp, canonical,
     correction::Scope,
     files::RelativePath,
+    layout,
     record::{RecordVersion, ReleaseId},
     row::State,
     schema_tag,
@@ -15,7 +16,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Chain, Link,
+    Chain, Link, Record,
+    documents::tables::published_tables,
     envelope::{self, EnvelopeError, ParsedEnvelope},
     identity::{DidDocument, Key, KeyLookupError, Signer, did_of},
 };
@@ -68,6 +70,9 @@ pub struct Listed {
     pub attempted: u64,
     pub responded: u64,
     pub rows_under: String,
+    /// The tables of other people's text that it publishes, and that have rows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<String>,
     /// The first record and each correction.
     pub records: Vec<ListedRecord>,
 }
@@ -100,6 +105,7 @@ impl Listed {
             attempted: probe.attempted,
             responded: probe.in_state(State::Responded),
             rows_under: record.rows_under.clone(),
+            tables: loadable_text_tables(record),
             records: chain.links.iter().map(ListedRecord::of).collect(),
         }
     }
@@ -118,6 +124,12 @@ impl Listed {
     pub(crate) fn is_withdrawn(&self) -> bool {
         self.records.last().is_some_and(|newest| newest.scope == Some(Scope::Withdrawn))
     }
+}
+
+fn loadable_text_tables(record: &Record) -> Vec<String> {
+    let mut tables = published_tables(record);
+    tables.retain(|published| published.rows > 0 && layout::is_text_table(published.path.as_str()));
+    tables.iter().map(|published| published.table.name().to_owned()).collect()
 }
 
 impl Index {

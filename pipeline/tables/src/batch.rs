@@ -6,48 +6,46 @@ use polars_core::prelude::{
     ListStringChunkedBuilder, PolarsResult, PrimitiveChunkedBuilder, StringChunkedBuilder, TimeUnit, TimeZone,
 };
 
+/// A row group ends at either, which bounds the memory of writing and of reading.
+const MOST_ROWS: usize = 20_000;
+const MOST_TEXT_BYTES: usize = 16 << 20;
+
 /// The rows that were pushed since the last [`Batch::take`].
 pub(crate) struct Batch {
     columns: Vec<Column>,
-    /// One for each column. `None` for an optional column that the table leaves out.
-    builders: Vec<Option<Builder>>,
+    builders: Vec<Builder>,
     rows: usize,
-    has_seen_a_row: bool,
+    text_bytes: usize,
 }
 
 impl Batch {
     pub fn new(columns: Vec<Column>) -> Self {
-        let builder = |column: &Column| if column.is_optional { None } else { Some(Builder::new(column)) };
-        let builders = columns.iter().map(builder).collect();
-        Self { columns, builders, rows: 0, has_seen_a_row: false }
+        Self { builders: columns.iter().map(Builder::new).collect(), columns, rows: 0, text_bytes: 0 }
     }
 
-    pub fn len(&self) -> usize {
-        self.rows
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.rows >= MOST_ROWS || self.text_bytes >= MOST_TEXT_BYTES
     }
 
     pub fn push(&mut self, cells: Vec<Cell<'_>>) {
-        for ((column, builder), cell) in self.columns.iter().zip(&mut self.builders).zip(cells) {
-            // The rows of one census all have an optional field, or none has, so the first decides.
-            if !self.has_seen_a_row && column.is_optional && cell != Cell::Absent {
-                *builder = Some(Builder::new(column));
-            }
-            if let Some(builder) = builder {
-                builder.push(cell);
-            }
+        for (builder, cell) in self.builders.iter_mut().zip(cells) {
+            self.text_bytes += match &cell {
+                Cell::Text(text) => text.len(),
+                Cell::TextList(items) => items.iter().map(|item| item.len()).sum(),
+                _ => 0,
+            };
+            builder.push(cell);
         }
         self.rows += 1;
-        self.has_seen_a_row = true;
     }
 
     pub fn take(&mut self) -> PolarsResult<DataFrame> {
-        let mut built = Vec::new();
-        for (column, builder) in self.columns.iter().zip(&mut self.builders) {
-            if let Some(builder) = builder {
-                built.push(std::mem::replace(builder, Builder::new(column)).finish());
-            }
-        }
-        DataFrame::new(std::mem::take(&mut self.rows), built)
+        let filled = std::mem::replace(self, Self::new(self.columns.clone()));
+        DataFrame::new(filled.rows, filled.builders.into_iter().map(Builder::finish).collect())
     }
 }
 

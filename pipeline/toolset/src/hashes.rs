@@ -2,7 +2,7 @@
 
 use census_model::{Digest, Hasher, row::ContractHashes};
 
-use crate::{Tool, normal};
+use crate::Tool;
 
 /// The hash of the names, sorted by their UTF-8 bytes and joined by newlines.
 pub fn names_sha256(tools: &[Tool]) -> Digest {
@@ -13,7 +13,7 @@ pub fn names_sha256(tools: &[Tool]) -> Digest {
 
 /// For each surface, the hash of a line for each tool: its quoted name, a space and that surface's hash.
 pub fn contract_hashes(tools: &[Tool]) -> ContractHashes {
-    let mut lines: Vec<_> = tools.iter().map(|tool| normal::surfaces(tool.json())).collect();
+    let mut lines: Vec<_> = tools.iter().map(Tool::surfaces).collect();
     lines.sort_unstable();
     let hash_of_surface = |surface: usize| {
         let mut hasher = Hasher::default();

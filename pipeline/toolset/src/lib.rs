@@ -5,11 +5,14 @@
 mod hashes;
 pub mod normal;
 pub mod schema;
+pub mod shared_digest;
 #[cfg(test)]
 mod tests;
+mod tokenizer;
 mod tokens;
 mod tool;
 
 pub use hashes::{contract_hashes, names_sha256};
+pub use tokenizer::count_tokens;
 pub use tokens::token_cost;
 pub use tool::Tool;

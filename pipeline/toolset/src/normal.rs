@@ -166,7 +166,7 @@ pub fn surfaces(tool: Json<'_>) -> (String, [Digest; 4]) {
 }
 
 /// Escapes stay, which is enough for comparing with a keyword.
-fn unquoted(quoted_key: &str) -> &str {
+pub(crate) fn unquoted(quoted_key: &str) -> &str {
     &quoted_key[1..quoted_key.len() - 1]
 }
 

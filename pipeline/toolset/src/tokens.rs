@@ -1,19 +1,12 @@
 //! The cost of a tool list in tokens.
 
-use std::collections::HashSet;
-
 use census_model::{json::Json, method::Tokenizer};
 
-use crate::Tool;
+use crate::{Tool, count_tokens};
 
 /// The tokens that a client spends on showing the tools to a model; `None` if the tokenizer gives up.
 pub fn token_cost(tools: &[Tool], tokenizer: Tokenizer) -> Option<u32> {
-    let text = as_shown_to_a_model(tools.iter().map(Tool::json));
-    // With no special token allowed, their text counts as ordinary, and a failure is an error and not a panic.
-    let tokens = match tokenizer {
-        Tokenizer::O200kTiktoken0_12_1 => tiktoken_rs::o200k_base_singleton().count(&text, &HashSet::new()),
-    };
-    tokens.ok()?.try_into().ok()
+    count_tokens(&as_shown_to_a_model(tools.iter().map(Tool::json)), tokenizer)
 }
 
 /// `JSON.stringify({tools})`, with each tool cut down to three members.

@@ -1,20 +1,44 @@
 //! One tool, kept as the JSON that its server wrote.
 
-use census_model::json::Json;
+use std::sync::OnceLock;
+
+use census_model::{Digest, json::Json};
 
 use crate::{normal, schema};
 
 /// One entry of a `tools/list` result that has a string `name`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Eq)]
 pub struct Tool {
     name: String,
     json: String,
+    /// Both the row and the table of tools need them.
+    surfaces: OnceLock<Surfaces>,
+}
+
+/// A tool's quoted name, and the hashes of its input schema, output schema, text and hints.
+pub(crate) type Surfaces = (String, [Digest; 4]);
+
+impl PartialEq for Tool {
+    fn eq(&self, other: &Self) -> bool {
+        self.json == other.json
+    }
 }
 
 impl Tool {
     /// `None` if the entry has no string name. It must have passed [`Json::check_depth`].
     pub fn read(entry: Json<'_>) -> Option<Self> {
-        Some(Self { name: entry.string("name")?.into_owned(), json: entry.text().to_owned() })
+        let name = entry.string("name")?.into_owned();
+        Some(Self { name, json: entry.text().to_owned(), surfaces: OnceLock::new() })
+    }
+
+    pub(crate) fn surfaces(&self) -> &Surfaces {
+        self.surfaces.get_or_init(|| normal::surfaces(self.json()))
+    }
+
+    /// The hash of its quoted name and of the hashes of its four surfaces, each on a line.
+    pub fn sha256(&self) -> Digest {
+        let (name, [input, output, text, hints]) = self.surfaces();
+        Digest::of(format!("{name}\n{input}\n{output}\n{text}\n{hints}\n"))
     }
 
     pub fn name(&self) -> &str {

@@ -11,6 +11,7 @@ use census_model::{
     row::State,
 };
 use census_release::verified::{Gap, ToolCounts};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
     snapshot::{EndpointRow, Liveness, Snapshot},
 };
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct CohortFigures {
     pub cohort: Cohort,
     pub planned: u64,
@@ -38,7 +39,7 @@ pub struct CohortFigures {
 }
 
 /// The attempted endpoints on one hosting platform.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Platform {
     /// Null for all hosts whose names show none.
     pub domain: Option<String>,
@@ -47,7 +48,7 @@ pub struct Platform {
 }
 
 /// Of the tools in lists that were read whole.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Declaring {
     pub per_tool: Share,
     /// An endpoint counts by the share of its tools that do. One with no tools is left out.
@@ -56,9 +57,10 @@ pub struct Declaring {
 }
 
 /// What a release's record states of a cohort, under its own method and with no row left out.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct SignedFigures {
     pub attempted: u64,
+    #[schemars(with = "BTreeMap<String, u64>")]
     pub states: ByWord<u64>,
 }
 

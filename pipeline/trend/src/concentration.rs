@@ -3,6 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use census_model::plan::Cohort;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Period;
@@ -10,7 +11,7 @@ use crate::Period;
 const HEAVIEST_LISTED: usize = 10;
 
 /// A change is one endpoint that changed in one period.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Concentration {
     pub cohort: Cohort,
     pub changes: u64,
@@ -25,13 +26,13 @@ pub struct Concentration {
     pub heaviest_operators: Vec<Weight>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Repeaters {
     pub endpoints: u64,
     pub changes: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Weight {
     pub name: String,
     pub changes: u64,

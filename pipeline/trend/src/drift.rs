@@ -12,6 +12,7 @@ use census_model::{Digest, plan::Cohort, record::ReleaseId, row::ContractHashes,
 use census_release::verified::ToolLists;
 use census_toolset::{Tool, contract_hashes};
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -36,7 +37,7 @@ vocabulary! {
 }
 
 /// One cohort's drift. Every share is of the compared endpoints.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Drift {
     pub cohort: Cohort,
     pub compared: u64,
@@ -56,7 +57,7 @@ pub struct Drift {
 }
 
 /// One endpoint whose contract changed.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Changed {
     pub endpoint: String,
     pub operator: String,
@@ -226,11 +227,11 @@ impl Comparison<'_> {
             left_out,
             changed: compared.shares(Option::is_some),
             surfaces: if knows_surfaces {
-                Some(shares_by(&compared, Surface::ALL, Changed::has_surface))
+                Some(shares_by(&compared, Surface::OF_TOOLS, Changed::has_surface))
             } else {
                 None
             },
-            surfaces_by_hash: shares_by(&compared, Surface::ALL, Changed::hashes_show),
+            surfaces_by_hash: shares_by(&compared, Surface::OF_TOOLS, Changed::hashes_show),
             classes: if knows_classes { Some(shares_by(&compared, Class::ALL, has_class)) } else { None },
             reverted: if reverts.is_empty() {
                 None

@@ -1,19 +1,20 @@
-//! What changed between releases: `trend` for remote censuses, and [`life`] for packages.
+//! What changed between releases: `trend` for remote censuses, [`life`] for packages, and [`export`] as tables.
 //!
-//! Both are views. They read only verified releases, they are not signed, and they cite the records that they were
+//! All are views. They read only verified releases, they are not signed, and they cite the records that they were
 //! made from. [`TrendBuilder`] shows how the parts fit, and [`Trend`] is the result.
 
 mod charts;
 pub mod cohort;
 pub mod concentration;
 pub mod drift;
+pub mod export;
 mod former;
 mod last_lists;
 mod leave_out;
 pub mod life;
 mod listings;
 mod notes;
-mod platform;
+
 mod report;
 mod series;
 pub mod share;
@@ -59,11 +60,19 @@ fn open_series(folders: &[PathBuf], kind: AnyKind, trust: &Trust) -> Result<Seri
     Ok(series)
 }
 
+fn check_holds_no_release(folder: &Path) -> Result<(), Error> {
+    // A release's `data` folder has tables of the same names.
+    let absolute = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    let holder = if absolute.ends_with("data") { files::parent(&absolute) } else { folder };
+    if holder.join(layout::RECORD).exists() {
+        return Err(Error::OutHoldsRelease(holder.to_owned()));
+    }
+    Ok(())
+}
+
 /// Writes `trend.json`, the Parquet tables and the charts. The names are fixed, so no file of an earlier trend stays.
 pub fn write(trend: &Trend, folder: &Path) -> Result<(), Error> {
-    if folder.join(layout::RECORD).exists() {
-        return Err(Error::OutHoldsRelease(folder.to_owned()));
-    }
+    check_holds_no_release(folder)?;
     files::replace(&folder.join("trend.json"), &files::pretty_json(trend))?;
     tables::write(trend, folder)?;
     for chart in trend.charts() {

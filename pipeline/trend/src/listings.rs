@@ -148,7 +148,7 @@ impl Source {
     }
 
     /// A dump and an API are reads of the same catalogue, which is named here by the format of its API.
-    fn catalogue(&self) -> SourceFormat {
+    pub fn catalogue(&self) -> SourceFormat {
         Catalogue::of_format(self.format).map_or(self.format, Catalogue::format)
     }
 

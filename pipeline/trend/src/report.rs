@@ -8,6 +8,7 @@ use census_model::{
     schema_tag,
 };
 use census_release::verify::Step;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -21,7 +22,7 @@ use crate::{
 
 schema_tag!(TrendSchema = "mcp-census.trend/1");
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Trend {
     pub schema: TrendSchema,
     pub tool_version: &'static str,
@@ -38,7 +39,7 @@ pub struct Trend {
 }
 
 /// One release, by its newest record.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Release {
     pub id: ReleaseId,
     pub record_version: RecordVersion,
@@ -57,7 +58,7 @@ pub struct Release {
 }
 
 /// From one release to the next. Its shares hold for this period, and are no rate.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Period {
     pub from: ReleaseId,
     pub to: ReleaseId,

@@ -9,10 +9,11 @@ use census_model::{
     estimate::{MILLION, Z, wilson},
     text::percent,
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// One view of a share.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Share {
     /// The units of which any part counts. For URLs and tools, the share is `count` over `of`.
     pub count: u64,
@@ -26,7 +27,7 @@ pub struct Share {
 }
 
 /// A name or an operator weighs the same however many URLs it has, and counts by the share of them that do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Shares {
     pub per_url: Share,
     pub per_name: Share,

@@ -19,7 +19,7 @@ use census_release::{
     verified::{ComparedRow, Served, ToolCounts, ToolLists, VerifiedRelease},
 };
 
-use crate::{listings::Listings, platform::platform_of, share::Owner};
+use crate::{listings::Listings, share::Owner};
 
 vocabulary! {
     /// What a release shows of an address, from the least hopeful to the most.
@@ -102,7 +102,7 @@ impl EndpointRow {
         Self {
             // One suffix list for all releases, whichever each was made with.
             owner: Owner { operator: Method::LATEST.suffix_list.operator_of(outcome.host()).to_owned(), names },
-            platform: platform_of(outcome.host()).map(str::to_owned),
+            platform: Method::LATEST.suffix_list.platform_of(outcome.host()).map(str::to_owned),
             cohort: outcome.cohort(),
             state: row.map(|row| row.state),
             liveness: row.map_or(without_row, Liveness::of),

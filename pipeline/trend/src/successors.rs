@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use census_model::vocabulary;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -34,7 +35,7 @@ vocabulary! {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Successors {
     /// Of the pairs whose two addresses the later release found live or failed.
     pub table: BTreeMap<Cell, Shares>,
@@ -50,7 +51,7 @@ pub struct Successors {
     pub pairs: Vec<Pair>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Pair {
     pub old: String,
     /// Of several, the liveliest, and then the one with the strongest witness.

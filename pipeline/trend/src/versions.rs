@@ -1,6 +1,7 @@
 //! Entries whose version changed. What was measured of the old version is not carried over to the new.
 
 use census_model::{record::ReleaseId, vocabulary};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::snapshot::Snapshot;
@@ -16,7 +17,7 @@ vocabulary! {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct NewVersion {
     pub source: String,
     pub name: String,

@@ -62,9 +62,10 @@ fn tally<K: Ord>(keys: impl Iterator<Item = K>) -> BTreeMap<K, u64> {
 
 /// The time that the busiest host needs after robots.txt. An endpoint takes two requests if it is of the modern era or
 /// asks for a credential, and five if it is of the legacy era and issues a session.
-pub fn probe_time(figures: &PlanFigures, host_interval: Duration) -> RangeInclusive<Duration> {
+pub fn probe_time(figures: &PlanFigures, host_interval: Duration, takes_inventory: bool) -> RangeInclusive<Duration> {
     let endpoints = figures.busiest_host.as_ref().map_or(0, |busiest| busiest.endpoints);
     let time =
         |requests_each| host_interval.saturating_mul(u32::try_from(endpoints * requests_each).unwrap_or(u32::MAX));
-    time(2)..=time(5)
+    // An inventory adds a document after a 401, or up to three lists.
+    if takes_inventory { time(3)..=time(8) } else { time(2)..=time(5) }
 }

@@ -22,7 +22,7 @@ use std::{fmt, str::FromStr};
 use census_model::frame::SourceFormat;
 pub use description::{Contents, Description, Terms};
 pub use pager::{BadUrl, PageFault};
-use serde::{Serialize, Serializer};
+
 pub use walk::{PAGE_BYTES, PageWalk, WalkError};
 
 use crate::Service;
@@ -114,11 +114,7 @@ impl fmt::Display for Catalogue {
     }
 }
 
-impl Serialize for Catalogue {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
-}
+census_model::stored_as_string!(Catalogue, "enum": Catalogue::names());
 
 #[derive(Debug, thiserror::Error)]
 #[error("use one of: {}", Catalogue::names().join(", "))]

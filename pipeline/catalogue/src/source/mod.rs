@@ -18,13 +18,15 @@ use census_model::{
 };
 pub use reader::{EvidenceError, SourceReader};
 
-use crate::{FrameRules, providers::source_formats};
+use crate::{Catalogue, FrameRules, Notes, providers::source_formats};
 
 /// What one source came to. Entries are sorted by name.
 pub struct Source {
     pub figures: SourceFigures,
     pub entries: Vec<Entry>,
     pub rejected: Vec<Rejected>,
+    /// By the names of the entries. Only [`Self::replay_with_notes`] gives any.
+    pub notes: HashMap<String, Notes>,
     /// What a table of repositories says, by [`crate::repository::key`].
     pub(crate) repositories: HashMap<String, RepositoryState>,
     /// The source that this file reads again, and the file's hash.
@@ -34,12 +36,35 @@ pub struct Source {
 impl Source {
     /// Derives a source from its evidence file.
     pub fn replay(path: &Path, rules: FrameRules) -> Result<Self, FileError> {
+        Self::read(path, SourceReader::new(rules))
+    }
+
+    pub fn replay_with_notes(path: &Path, rules: FrameRules) -> Result<Self, FileError> {
+        Self::read(path, SourceReader::new(rules).keeping_notes())
+    }
+
+    fn read(path: &Path, mut reader: SourceReader) -> Result<Self, FileError> {
         let mut lines = Lines::open(path, MAX_EVENT_BYTES)?;
-        let mut reader = SourceReader::new(rules);
         while let Some(event) = lines.next_row()? {
             reader.take(&event).map_err(|why| lines.fault(why))?;
         }
         reader.finish().map_err(|why| lines.fault(why))
+    }
+
+    /// Whether its entries are part of the frame.
+    pub fn is_framed(&self) -> bool {
+        self.second_read_of.is_none()
+    }
+
+    /// A name that stays from release to release, although a file's own may carry its date.
+    pub fn catalogue(&self) -> String {
+        if self.figures.url.is_some() {
+            return self.figures.name.clone();
+        }
+        match Catalogue::of_format(self.figures.format) {
+            Some(catalogue) => catalogue.to_string(),
+            None => self.figures.format.to_string(),
+        }
     }
 
     /// Any word parses as a format, so figures that come without their evidence need this check.
@@ -78,6 +103,6 @@ impl Source {
             figures.listed_urls = Some(urls.len() as u64);
             figures.templated_urls = Some(templated.len() as u64);
         }
-        Self { figures, entries, rejected, repositories: HashMap::new(), second_read_of: None }
+        Self { figures, entries, rejected, notes: HashMap::new(), repositories: HashMap::new(), second_read_of: None }
     }
 }

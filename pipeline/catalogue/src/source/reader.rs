@@ -1,6 +1,6 @@
 //! Takes the events of one source in order, and refuses any that could not have happened there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use census_model::{
     ReadState,
@@ -85,6 +85,11 @@ pub struct SourceReader {
 impl SourceReader {
     pub fn new(rules: FrameRules) -> Self {
         Self { rules, origin: None, rows: Rows::default() }
+    }
+
+    pub(super) fn keeping_notes(mut self) -> Self {
+        self.rows.notes = Some(HashMap::new());
+        self
     }
 
     /// Fails if the event cannot follow those before it.

@@ -1,6 +1,6 @@
 //! Collects one source's rows into servers, repositories and rejects. A row that cannot be used costs no other.
 
-use std::collections::{BTreeMap, HashMap, btree_map};
+use std::collections::{BTreeMap, HashMap};
 
 use census_model::{
     endpoint::identify,
@@ -11,7 +11,7 @@ use census_model::{
 
 use super::Source;
 use crate::{
-    FrameRules, registry, repository,
+    FrameRules, Notes, registry, repository,
     row::{ReadRow, Version, leave_placeholders_unfilled, remote},
 };
 
@@ -23,6 +23,8 @@ pub(super) struct Rows {
     count: u64,
     /// The latest version of each, by name.
     servers: BTreeMap<String, Version>,
+    /// Those of the versions in `servers`. `None` unless they are wanted.
+    pub notes: Option<HashMap<String, Notes>>,
     repositories: HashMap<String, RepositoryState>,
     rejected: Vec<Rejected>,
 }
@@ -48,16 +50,15 @@ impl Rows {
         if let Some(details) = rules.kind.details(format, row, rules.method) {
             version.entry.details = Some(details);
         }
-        match self.servers.entry(version.entry.name.clone()) {
-            btree_map::Entry::Vacant(slot) => {
-                slot.insert(version);
-            }
-            // Of two that are equally recent, the later row stands.
-            btree_map::Entry::Occupied(mut known) if version.recency >= known.get().recency => {
-                known.insert(version);
-            }
-            btree_map::Entry::Occupied(_) => {}
+        let name = &version.entry.name;
+        // Of two that are equally recent, the later row stands.
+        if self.servers.get(name).is_some_and(|known| version.recency < known.recency) {
+            return;
         }
+        if let Some(notes) = &mut self.notes {
+            notes.insert(name.clone(), Notes::read(row));
+        }
+        self.servers.insert(name.clone(), version);
     }
 
     /// Adds a line of a table of repositories. The first line about a repository stands.
@@ -132,7 +133,11 @@ impl Rows {
             rejected.source.clone_from(&stated.name);
         }
         let stated = SourceFigures { rows: self.count, ..stated };
-        Source { repositories: self.repositories, ..Source::counted(stated, entries, self.rejected) }
+        Source {
+            repositories: self.repositories,
+            notes: self.notes.unwrap_or_default(),
+            ..Source::counted(stated, entries, self.rejected)
+        }
     }
 }
 

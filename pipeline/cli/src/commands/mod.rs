@@ -2,12 +2,12 @@
 
 mod callers;
 mod check;
-pub mod compare_table;
 mod completions;
 mod correct;
 mod cycle;
 mod demo;
 mod diff;
+mod export;
 mod frame;
 mod init;
 mod keygen;
@@ -19,6 +19,7 @@ mod plan;
 mod probe;
 mod publish;
 mod read_back;
+pub mod read_table;
 mod run;
 mod series;
 mod serve;
@@ -67,6 +68,7 @@ pub enum Command {
     Diff(diff::Diff),
     Trend(trend::Trend),
     Life(life::Life),
+    Export(export::Export),
     Site(site::Site),
     Serve(serve::Serve),
     ReadBack(read_back::ReadBack),
@@ -75,7 +77,7 @@ pub enum Command {
     Completions(completions::Completions),
     Man(man::Man),
     #[command(hide = true)]
-    CompareTable(compare_table::CompareTable),
+    ReadTable(read_table::ReadTable),
     #[command(hide = true, name = supervisor::COMMAND)]
     SandboxSupervisor {
         arguments: Vec<String>,
@@ -120,9 +122,10 @@ impl Command {
             Self::Lab(command) => command.run()?,
             Self::Completions(command) => command.run()?,
             Self::Man(command) => command.run()?,
-            Self::CompareTable(command) => command.run()?,
+            Self::ReadTable(command) => command.run()?,
             Self::SandboxSupervisor { arguments } => supervisor::run(&arguments)?,
             Self::Life(command) => command.run()?,
+            Self::Export(command) => command.run()?,
             Self::Site(command) => command.run()?,
             Self::Serve(command) => command.run()?,
         }

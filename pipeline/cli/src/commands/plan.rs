@@ -45,7 +45,7 @@ impl Plan {
         }
         let run = Run::open_to_change(&self.run)?;
         let summary = block_on(Census::new(&run, &Progress::default()).plan(&settings))?;
-        let probe_time = render::probe_time(&summary, configured_host_interval(config));
+        let probe_time = render::probe_time(&summary, configured_host_interval(config), config.probe.inventory);
         self.format.print(&summary, |summary| render::plan(&summary.plan) + &probe_time)
     }
 }

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use census_model::{record::ReleaseId, run::Run};
 use census_release::{
-    Chain, Publication,
+    Chain, Publication, Published,
     gate::{Gate, Previous},
     identity::Signer,
 };
-use serde_json::json;
 
 use crate::{
     config::Config,
@@ -41,6 +40,9 @@ pub struct ReleaseOptions {
     /// Withhold the evidence although census.toml says to publish it
     #[arg(long, conflicts_with = "with_evidence")]
     pub without_evidence: bool,
+    /// Leave out the tables of servers' own text, such as `tools`. `export` derives them from the evidence
+    #[arg(long)]
+    pub without_tables: bool,
     /// The release's name in its series [default: the kind, the date and part of a hash]
     #[arg(long)]
     pub id: Option<ReleaseId>,
@@ -66,6 +68,7 @@ impl ReleaseOptions {
             signer,
             signed_at: signed_at()?,
             with_evidence: self.with_evidence || (config.publish.with_evidence && !self.without_evidence),
+            with_tables: !self.without_tables && !config.publish.without_tables,
             id: self.id.clone(),
             gate: Gate { allows_partial: self.allow_partial, allows_private: self.publish_private, previous },
         })
@@ -85,13 +88,5 @@ impl Publish {
 
 /// `preface` goes before the text, and is left out of the JSON.
 pub fn report(chain: &Chain, format: Format, preface: &str) -> Result<()> {
-    let newest = chain.newest();
-    let result = json!({
-        "release": chain.root.to_string_lossy(),
-        "id": newest.record.id,
-        "record": newest.path(),
-        "sha256": newest.sha256,
-        "did": newest.record.did,
-    });
-    format.print(&result, |_| format!("{preface}{}", render::published(chain)))
+    format.print(&Published::of(chain), |_| format!("{preface}{}", render::published(chain)))
 }

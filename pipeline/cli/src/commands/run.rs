@@ -113,6 +113,7 @@ fn ensure_writable(out: &Path) -> Result<()> {
 fn resume(run: &Run, settings: Settings, gate: &Gate) -> Result<ProbeSummary> {
     let progress = Progress::default();
     let host_interval = settings.probe.limits.host_interval();
+    let takes_inventory = settings.probe.inventory;
     let review = |completed: Completed<'_>| {
         progress.clear();
         match completed {
@@ -122,7 +123,7 @@ fn resume(run: &Run, settings: Settings, gate: &Gate) -> Result<ProbeSummary> {
             }
             Completed::Plan(summary) => {
                 print_error(&render::plan(&summary.plan));
-                print_error(&render::probe_time(summary, host_interval));
+                print_error(&render::probe_time(summary, host_interval, takes_inventory));
                 gate.check_plan(&summary.plan)?;
             }
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use census_release::{identity::DidDocument, verified::Trust};
 
-use super::compare_table;
+use super::read_table;
 
 #[derive(clap::Args)]
 pub struct TrustOptions {
@@ -20,6 +20,6 @@ pub struct TrustOptions {
 impl TrustOptions {
     pub fn trust(&self) -> Result<Trust> {
         let documents = self.did.iter().map(|path| DidDocument::read(path)).collect::<Result<_, _>>()?;
-        Ok(Trust { documents, signers: self.signer.clone(), compare_table: Some(compare_table::apart) })
+        Ok(Trust { documents, signers: self.signer.clone(), read_table: Some(read_table::apart), evidence: None })
     }
 }

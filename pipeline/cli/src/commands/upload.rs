@@ -13,7 +13,7 @@ use census_publish::{
 };
 use census_release::verify::Options;
 
-use super::{block_on, compare_table};
+use super::{block_on, read_table};
 use crate::{
     config::Config,
     options::{HubOptions, NetworkOptions, ZenodoOptions},
@@ -104,5 +104,5 @@ pub fn to_hub(
 }
 
 fn verify_options() -> Options<'static> {
-    Options { compare_table: Some(compare_table::apart), ..Options::default() }
+    Options { read_table: Some(read_table::apart), ..Options::default() }
 }

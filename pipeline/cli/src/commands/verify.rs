@@ -15,7 +15,7 @@ use census_release::{
 };
 use url::Url;
 
-use super::{Outcome, compare_table};
+use super::{Outcome, read_table};
 use crate::{
     config::Config,
     located,
@@ -94,7 +94,7 @@ impl Verify {
             evidence: self.evidence.clone(),
             allow_missing: self.allow_missing,
             required: if self.strict { Step::ALL.to_vec() } else { self.require.clone() },
-            compare_table: Some(compare_table::apart),
+            read_table: Some(read_table::apart),
             ..Options::default()
         })
     }

@@ -27,7 +27,11 @@ pub fn plan(plan: &PlanFigures) -> String {
 }
 
 /// The line that says how long the probe of the busiest host takes.
-pub fn probe_time(PlanSummary { kind, plan, .. }: &PlanSummary, host_interval: Duration) -> String {
+pub fn probe_time(
+    PlanSummary { kind, plan, .. }: &PlanSummary,
+    host_interval: Duration,
+    takes_inventory: bool,
+) -> String {
     // Other kinds need not make a request for each line of their plan.
     if !kind_of(kind).asks_mcp_endpoints {
         return String::new();
@@ -35,13 +39,14 @@ pub fn probe_time(PlanSummary { kind, plan, .. }: &PlanSummary, host_interval: D
     let Some(busiest) = &plan.busiest_host else {
         return String::new();
     };
-    let time = census_catalogue::plan::probe_time(plan, host_interval);
+    let time = census_catalogue::plan::probe_time(plan, host_interval, takes_inventory);
+    let requests = if takes_inventory { "three to eight" } else { "two to five" };
     let least = humantime::format_duration(*time.start());
     let most = humantime::format_duration(*time.end());
     let interval = humantime::format_duration(host_interval);
     let endpoints = counted(busiest.endpoints, "endpoint");
     format!(
-        "  The probe takes about {least} to {most}: {} has {endpoints}, at two to five requests each, {interval} apart.\n",
+        "  The probe takes about {least} to {most}: {} has {endpoints}, at {requests} requests each, {interval} apart.\n",
         busiest.host
     )
 }

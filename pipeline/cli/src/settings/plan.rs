@@ -14,7 +14,7 @@ use census_trend::Former;
 
 use super::Resolver;
 use crate::{
-    commands::compare_table,
+    commands::read_table,
     options::{PlanOptions, flag_or_key, flags_or_key},
 };
 
@@ -64,7 +64,7 @@ pub fn old_addresses_in(release: &Path) -> Result<Box<FindOldAddresses>> {
 }
 
 fn verify_options() -> verify::Options<'static> {
-    verify::Options { compare_table: Some(compare_table::apart), ..verify::Options::default() }
+    verify::Options { read_table: Some(read_table::apart), ..verify::Options::default() }
 }
 
 fn rule(flags: &PlanOptions, keys: &PlanOptions) -> Result<Rule> {

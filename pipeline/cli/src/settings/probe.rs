@@ -48,6 +48,7 @@ impl Resolver<'_> {
             github_token: services.tokens.remove(&github::API),
             run_packages,
             conformance: flags.conformance || keys.conformance,
+            inventory: flags.inventory || (keys.inventory && !flags.without_inventory),
             outage_wait: flag_or_key(flags.outage_wait, keys.outage_wait).unwrap_or(limits.second_try_delay()),
         })
     }

@@ -60,7 +60,6 @@ impl Trial<'_> {
                 write += 1;
             }
             assert!(write > 4, "the faults were not injected");
-            println!("{fault}: stopped at {} writes", write - 1);
         }
     }
 

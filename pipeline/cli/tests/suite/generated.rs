@@ -8,6 +8,7 @@ use census_model::{
     files::pretty_json,
     row::{ListStatus, Quirk, Reason, Skip, State},
 };
+use census_tables::Table;
 use serde_json::json;
 
 use crate::harness::{Scratch, repository};
@@ -67,8 +68,18 @@ fn the_page_of_commands_is_current() {
         .filter(|line| !line.starts_with("   "))
         .filter_map(|line| line.split_whitespace().next())
         .filter(|name| *name != "help");
-    let sections: String =
-        names.map(|name| format!("\n## {name}\n\n```text\n{}```\n", scratch.ok(&format!("{name} -h")).out)).collect();
+    let section = |name: &str| {
+        let help = scratch.ok(&format!("{name} -h")).out;
+        let schemas =
+            crate::schemas::OUTPUTS.iter().find(|(command, _)| *command == name).map_or(&[][..], |(_, names)| names);
+        assert!(!help.contains("--json") || !schemas.is_empty(), "{name} --json has no schema");
+        let links: Vec<_> =
+            schemas.iter().map(|schema| format!("[{schema}](../schemas/{schema}.schema.json)")).collect();
+        let output =
+            if links.is_empty() { String::new() } else { format!("\nSchema of `--json`: {}.\n", links.join(" or ")) };
+        format!("\n## {name}\n\n```text\n{help}```\n{output}")
+    };
+    let sections: String = names.map(section).collect();
     let opening = "# Commands\n\nThis page is the output of `-h`. Exit status: 0 done; 1 a finding, such as a failed verification; 2 bad usage, bad \
                    input\nor an I/O failure; 130 interrupted. Results go to stdout, and progress to stderr.\n";
     assert_current("docs/commands.md", format!("{opening}\n```text\n{top}```\n{sections}").as_bytes());
@@ -129,7 +140,10 @@ fn the_page_of_signatures_is_current() {
 }
 
 fn column_rows(columns: &[Column]) -> String {
-    columns.iter().map(|column| format!("| `{}` | {:?} | {} |\n", column.name, column.holds, column.about)).collect()
+    columns
+        .iter()
+        .map(|column| format!("| `{}` | {} | {} |\n", column.name, column.holds.name(), column.about))
+        .collect()
 }
 
 #[test]
@@ -147,7 +161,7 @@ fn the_data_dictionary_is_current() {
          not applicable, never zero.\n"
             .to_owned(),
         format!(
-            "\n## A row of results\n\nIn `probe/results.public.jsonl.gz` and `data/results.parquet`.\n\n| field | \
+            "\n## A row of results\n\nIn `probe/results.public.jsonl.gz` and `data/results.parquet`. The table also has `release`,\nand has every column whatever the census asked.\n\n| field | \
             type | meaning |\n|---|---|---|\n{fields}"
         ),
         words("state", State::ALL.iter().map(|word| (format!("`{word}`"), word.meaning())).collect()),
@@ -160,6 +174,25 @@ fn the_data_dictionary_is_current() {
         ),
     ];
     assert_current("docs/data-dictionary.md", page.concat().as_bytes());
+}
+
+#[test]
+fn the_dictionary_of_the_tables_is_current() {
+    let mut page =
+        "# Data dictionary of the tables\n\nGenerated from the code. [Tables](tables.md) says which release has \
+        which, and [the main dictionary](data-dictionary.md) has `results`.\n"
+            .to_owned();
+    let remote = AnyKind::of(&Remote);
+    let of_releases = Table::all(remote).into_iter().skip(1).map(|table| (table.name(), table.unit(), table.columns()));
+    for (name, unit, columns) in of_releases.chain(census_trend::export::comparing_tables()) {
+        page += &format!("\n## {name}\n\nOne row for each {unit}.\n\n| column | type | meaning |\n|---|---|---|\n");
+        page += &column_rows(&columns);
+        for column in columns.iter().filter(|column| ["discovery", "surface", "class"].contains(&column.name)) {
+            page += &format!("\n| {} | meaning |\n|---|---|\n", column.name);
+            page.extend(column.words.iter().map(|term| format!("| `{term}` | {} |\n", term.meaning)));
+        }
+    }
+    assert_current("docs/data-dictionary-tables.md", page.as_bytes());
 }
 
 #[test]

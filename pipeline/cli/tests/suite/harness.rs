@@ -11,7 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use census_lab::{Fleet, FleetShape};
+use census_lab::{Fleet, FleetShape, Tailored};
 use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_mcp-census");
@@ -113,6 +113,43 @@ impl Scratch {
         (Self::planned(&fleet.urls(), fleet.dns_server()), fleet)
     }
 
+    /// A folder with keys, whose `urls.txt` is to list servers of the lab that comes with it.
+    pub fn with_tailored() -> (Self, Tailored) {
+        let lab = serve(Tailored::start());
+        let scratch = Self::new();
+        scratch.configure(
+            lab.dns_server(),
+            "[publisher]\nlab_data = true\n[publish]\nkey = 'keys/signing-key.pem'\nwith_evidence = true\n",
+        );
+        scratch.ok("keygen keys");
+        (scratch, lab)
+    }
+
+    pub fn list(&self, lab: &Tailored, names: &[&str]) {
+        self.write("urls.txt", names.iter().map(|name| lab.url(name) + "\n").collect::<String>());
+    }
+
+    /// Takes a census of `urls.txt`, as the release `id` in a folder of that name.
+    #[track_caller]
+    pub fn census(&self, id: &str, flags: &str) -> Ran {
+        self.ok(&format!("run run-{id} --from urls.txt --out {id} --id {id} {flags}"))
+    }
+
+    /// The rows of an exported CSV file, with these columns joined by `|`. A lab endpoint stands as its host's name.
+    pub fn csv(&self, name: &str, columns: &str) -> Vec<String> {
+        let mut reader = csv::Reader::from_path(self.path(name)).unwrap();
+        let line = |row: BTreeMap<String, String>| {
+            let cell = |column| match column {
+                "endpoint" if row[column].contains(".test") => row[column].split(['/', '.']).nth(2).unwrap(),
+                _ => &row[column],
+            };
+            columns.split(' ').map(cell).collect::<Vec<_>>().join("|")
+        };
+        let mut lines: Vec<_> = reader.deserialize().map(|row| line(row.unwrap())).collect();
+        lines.sort();
+        lines
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -148,8 +185,13 @@ impl Scratch {
         command
     }
 
+    /// Whatever a test has a command print with `--json` must fit that command's published schema.
     pub fn run(&self, arguments: &str) -> Ran {
-        self.command(arguments).output().unwrap().into()
+        let ran: Ran = self.command(arguments).output().unwrap().into();
+        if arguments.contains("--json") && !ran.out.is_empty() {
+            crate::schemas::assert_output_fits(arguments, &ran.json());
+        }
+        ran
     }
 
     pub fn run_with_env(&self, variables: &[(&str, &str)], arguments: &str) -> Ran {

@@ -3,10 +3,14 @@
 
 use std::path::PathBuf;
 
-use census_lab::{Explorer, Registry};
+use census_lab::{Explorer, Offer, Registry};
 use census_model::{Method, canonical, json::Json};
 use census_release::timestamp::{Attestation, Header, Proof, Tree};
-use census_toolset::{Tool, names_sha256, token_cost};
+use census_toolset::{
+    Tool, names_sha256,
+    shared_digest::{self, NoDigest},
+    token_cost,
+};
 use census_trend::{Listings, turnover::Turnover};
 use serde_json::{Value, json};
 
@@ -199,4 +203,42 @@ fn the_sdks_signed_card_verifies_until_it_is_altered_and_real_cards_are_cards() 
     assert_eq!(of("signed")["algs"], json!(["ES256", "EdDSA", "RS256"]));
     assert_eq!(of("signed")["verify_results"], json!(["verified", "verified", "verified"]));
     assert_eq!(of("altered")["verify_results"], json!(["failed", "failed", "failed"]));
+}
+
+#[test]
+#[ignore = "needs MCP_CENSUS_DATA"]
+fn the_shared_digests_are_those_of_every_vector() {
+    let vectors: Value = serde_json::from_slice(&read("mtl/vectors.json")).unwrap();
+    let vectors = vectors["vectors"].as_array().unwrap();
+    assert_eq!(vectors.len(), 50);
+    let stated = |found: Result<Option<String>, NoDigest>| match found {
+        Ok(digest) => json!({"digest": digest}),
+        Err(fault) => json!({"error": format!("TSD-{fault:?}").to_uppercase()}),
+    };
+    for vector in vectors {
+        let entries: Vec<_> = Json::parse(vector["tools"].as_str().unwrap()).unwrap().items().collect();
+        assert_eq!(stated(shared_digest::contract(&entries).map(Some)), vector["contract"], "{}", vector["id"]);
+        assert_eq!(stated(shared_digest::extras(&entries)), vector["extras"], "{}", vector["id"]);
+    }
+}
+
+#[test]
+#[ignore = "needs MCP_CENSUS_DATA"]
+fn a_census_of_the_real_lists_has_each_of_their_tools_in_its_table() {
+    let (scratch, lab) = Scratch::with_tailored();
+    let mut names = Vec::new();
+    let mut expected = Vec::new();
+    for (number, list) in scratch.rows(data("tool-lists/ecosystem.jsonl.gz").to_str().unwrap()).iter().enumerate() {
+        lab.serve(&format!("s{number}"), Offer::of_tools(&list["tools"]));
+        names.push(format!("s{number}"));
+        for (position, tool) in list["tools"].as_array().unwrap().iter().enumerate() {
+            expected.push(format!("s{number}|{position}|{}", tool["name"].as_str().unwrap()));
+        }
+    }
+    assert_eq!(names.len(), 970);
+    scratch.list(&lab, &names.iter().map(String::as_str).collect::<Vec<_>>());
+    scratch.census("release", "");
+    scratch.ok("export release --out tables --format csv");
+    expected.sort();
+    assert!(scratch.csv("tables/tools.csv", "endpoint position name") == expected);
 }

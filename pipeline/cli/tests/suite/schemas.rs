@@ -1,4 +1,7 @@
-//! The JSON Schema of every published file, generated from the types that write it. `schemas/` is made from this.
+//! The JSON Schema of every published file and every `--json`, generated from the types that write it.
+//! `schemas/` is made from this.
+
+use std::sync::{LazyLock, OnceLock};
 
 use census_catalogue::providers::source_formats;
 use census_contract::{gate::Report, snapshot::Snapshot};
@@ -12,7 +15,9 @@ use census_model::{
     row::NotAttempted,
 };
 use census_release::{Envelope, Record, series::Index, timestamp::StampNote};
+use jsonschema::Validator;
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, json_schema};
+use serde_json::Value;
 
 /// Each schema by name. Its `x-paths` is a pattern for the files whose content, or whose lines, it describes.
 /// A row of results is a `sibling-result` if it names its `kind`, and otherwise a `result`.
@@ -34,7 +39,7 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         });
         (name, schema)
     }
-    vec![
+    let files = vec![
         of::<Record>("record", r"^record(\.v[0-9.]+)?\.json$"),
         of::<Envelope>("signature", r"\.signed\.json$"),
         of::<StampNote>("stamp-note", r"\.ots\.json$"),
@@ -58,5 +63,66 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         of::<FrameEvent>("frame-evidence", r"^evidence/frame/"),
         of::<ReachEvent>("signal-evidence", r"^evidence/plan/"),
         of::<ProbeEvent>("probe-evidence", r"^evidence/probe/"),
-    ]
+    ];
+    let outputs = vec![
+        of::<census_release::Published>("published", "^$"),
+        of::<census_release::verify::Report>("verification", "^$"),
+        of::<census_release::explain::Explanation>("explanation", "^$"),
+        of::<Vec<census_publish::calendar::Stamped>>("proofs", "^$"),
+        of::<census_publish::hub::Uploaded>("uploaded", "^$"),
+        of::<Vec<census_publish::hub::Uploaded>>("uploads", "^$"),
+        of::<census_publish::zenodo::Deposited>("deposited", "^$"),
+        of::<census_publish::cycle::InHand>("cycle", r"^cycle\.json$"),
+        of::<Vec<census_collect::reach::Cost>>("estimate", "^$"),
+        of::<census_operator::direct::Checked>("check", "^$"),
+        of::<census_operator::read_back::Report>("read-back", "^$"),
+        of::<census_operator::callers::Report>("callers", "^$"),
+        of::<census_trend::Trend>("trend", r"^trend\.json$"),
+        of::<census_trend::life::Lives>("life", "^$"),
+        of::<census_trend::export::Export>("export", "^$"),
+        of::<census_site::api::Index>("site", "^$"),
+        of::<census_lab::Overview<'_>>("lab", "^$"),
+    ];
+    [files, outputs].concat()
+}
+
+/// Each command that has `--json`, with the schemas of what it may print.
+pub const OUTPUTS: &[(&str, &[&str])] = &[
+    ("run", &["published", "estimate"]),
+    ("frame", &["frame-summary"]),
+    ("plan", &["plan-summary", "estimate"]),
+    ("probe", &["probe-summary"]),
+    ("merge", &["probe-summary"]),
+    ("publish", &["published"]),
+    ("stamp", &["proofs"]),
+    ("upgrade", &["proofs"]),
+    ("correct", &["published"]),
+    ("upload", &["uploaded", "deposited"]),
+    ("cycle", &["cycle", "probe-summary", "uploaded", "uploads", "site"]),
+    ("verify", &["verification"]),
+    ("show", &["record", "explanation"]),
+    ("check", &["check"]),
+    ("diff", &["diff"]),
+    ("trend", &["trend"]),
+    ("life", &["life"]),
+    ("export", &["export"]),
+    ("site", &["site"]),
+    ("read-back", &["read-back"]),
+    ("callers", &["callers"]),
+    ("lab", &["lab"]),
+];
+
+#[track_caller]
+pub fn assert_output_fits(arguments: &str, output: &Value) {
+    static VALIDATORS: LazyLock<Vec<(&str, Schema, OnceLock<Validator>)>> =
+        LazyLock::new(|| all().into_iter().map(|(name, schema)| (name, schema, OnceLock::new())).collect());
+    let names = arguments.split(' ').find_map(|word| OUTPUTS.iter().find(|(command, _)| *command == word)).unwrap().1;
+    let mut faults = Vec::new();
+    for (name, schema, validator) in VALIDATORS.iter().filter(|(name, ..)| names.contains(name)) {
+        match validator.get_or_init(|| jsonschema::validator_for(schema.as_value()).unwrap()).validate(output) {
+            Ok(()) => return,
+            Err(fault) => faults.push(format!("{name} at {}: {fault:.300}", fault.instance_path())),
+        }
+    }
+    panic!("the output of `{arguments}` fits no schema: {faults:?}");
 }

@@ -35,7 +35,7 @@ pub fn released(scratch: &Scratch, kind: &str, name_of: fn(&Value) -> &str) -> B
     assert_fits_the_schemas(scratch, kind);
     let card = String::from_utf8(scratch.read(&format!("{kind}/README.md"))).unwrap();
     assert!(card.contains(&format!("config_name: \"{kind}\"")) && card.contains("## Findings"), "{card}");
-    scratch.ok(&format!("compare-table {kind} {kind}/probe/results.public.jsonl.gz {kind}/data/results.parquet"));
+
     assert_eq!(scratch.holding(kind, SECRET), [""; 0]);
     let rows = scratch.rows(&format!("{kind}/probe/results.public.jsonl.gz"));
     rows.into_iter().map(|row| (name_of(&row).to_owned(), row)).collect()

@@ -1,4 +1,4 @@
-//! What the engine, its attempts and the grader share during one invocation. None of it changes.
+//! What the engine, its attempts and the grader share during one invocation. Only the shared documents change.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -13,7 +13,7 @@ use census_sandbox::Sandbox;
 use tokio::time::Instant;
 use url::Url;
 
-use super::{host::PermitSender, state::Job};
+use super::{host::PermitSender, shared_documents::SharedDocuments, state::Job};
 use crate::journal::{EventRef, Journal};
 
 /// A wait that is no more than this past the host interval is not worth giving up a slot for.
@@ -40,6 +40,7 @@ pub(super) struct Context {
     pub earlier_robots: HashMap<String, EventRef>,
     /// What hosts answered in earlier invocations.
     pub earlier_answers: FirstAnswers,
+    pub shared_documents: Arc<SharedDocuments>,
     /// `None` if no quota is waited for.
     pub quota_rules: Option<QuotaRules>,
     pub permits: PermitSender,

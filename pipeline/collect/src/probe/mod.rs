@@ -24,6 +24,7 @@ mod restore;
 mod scheduler;
 mod seal;
 mod settings;
+mod shared_documents;
 mod state;
 
 use std::{sync::Arc, time::Duration};
@@ -80,6 +81,7 @@ pub async fn probe(
         shard: settings.shard,
         redo: settings.redo.clone(),
         conformance,
+        inventory: takes_inventory(&state, settings, progress),
         services: settings.services_of(state.rules.kind),
         sandbox: sandbox.as_ref().map(|sandbox| sandbox.facts().into()),
     };
@@ -141,6 +143,17 @@ fn applies_conformance(state: &ProbeState, settings: &Settings) -> Result<bool, 
         return Err(refusal("only a remote census can apply the conformance rules; leave those out"));
     }
     Ok(began_with_rules.unwrap_or(settings.conformance))
+}
+
+/// A probe goes on as it began, so that a share of its rows has one denominator. One config serves every kind.
+fn takes_inventory(state: &ProbeState, settings: &Settings, progress: &dyn Progress) -> bool {
+    let is_wanted = settings.inventory && state.rules.kind.supports.inventory;
+    let began_with_it = state.invocations.all().first().map(|invocation| invocation.inventory);
+    let takes_it = began_with_it.unwrap_or(is_wanted && state.rules.method.conversation.inventory_pages > 0);
+    if is_wanted && !takes_it {
+        progress.notice("this census began without an inventory, and goes on without one");
+    }
+    takes_it
 }
 
 /// Rows that were run and rows that were not cannot stand in one census.

@@ -85,6 +85,9 @@ fn check_probed_alike(state: &ProbeState) -> Result<(), Error> {
     if invocations.windows(2).any(|pair| pair[0].conformance != pair[1].conformance) {
         return Err(refusal("--conformance"));
     }
+    if invocations.windows(2).any(|pair| pair[0].inventory != pair[1].inventory) {
+        return Err(refusal("--inventory"));
+    }
     if invocations.windows(2).any(|pair| pair[0].sandbox.is_some() != pair[1].sandbox.is_some()) {
         return Err(refusal("--run-packages"));
     }

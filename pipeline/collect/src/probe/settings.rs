@@ -40,6 +40,8 @@ pub struct Settings {
     pub outage_wait: Duration,
     /// Also apply the conformance rules. A probe that began with them goes on with them.
     pub conformance: bool,
+    /// Also ask for prompts, resources and the documents of authorization.
+    pub inventory: bool,
     /// In place of the default URLs of the services that a kind of census asks.
     pub services: BTreeMap<Service, String>,
     /// For the repositories of packages. It never enters a sandbox.

@@ -19,6 +19,7 @@ use census_protocol::OptOuts;
 use super::{
     outage::{SuspectFailure, Witnesses},
     restore::{Seal, restore_journal},
+    shared_documents::SharedDocuments,
 };
 use crate::{
     Error,
@@ -89,6 +90,7 @@ pub(super) struct ProbeState {
     pub earlier_robots: HashMap<String, EventRef>,
     /// What hosts answered in earlier invocations.
     pub earlier_answers: FirstAnswers,
+    pub shared_documents: Arc<SharedDocuments>,
     pub witnesses: Witnesses,
 }
 
@@ -149,6 +151,7 @@ impl ProbeState {
             general_events: reader.general_events,
             earlier_robots: reader.good_robots,
             earlier_answers: reader.first_answers,
+            shared_documents: Arc::new(reader.shared_documents),
             witnesses: reader.witnesses,
         }))
     }
@@ -215,6 +218,7 @@ struct JournalReader<'a> {
     all_robots: HashMap<RobotsKey, EventRef>,
     good_robots: HashMap<String, EventRef>,
     first_answers: FirstAnswers,
+    shared_documents: SharedDocuments,
     witnesses: Witnesses,
 }
 
@@ -228,6 +232,7 @@ impl<'a> JournalReader<'a> {
             all_robots: HashMap::new(),
             good_robots: HashMap::new(),
             first_answers: FirstAnswers::default(),
+            shared_documents: SharedDocuments::default(),
             witnesses: Witnesses::default(),
         }
     }
@@ -273,6 +278,7 @@ impl<'a> JournalReader<'a> {
         events.push(event);
         self.endpoints.record(attempt, graded, invocation, events);
         self.first_answers.observe(attempt);
+        self.shared_documents.observe(attempt);
         self.witnesses.observe(&attempt.observations, policy);
         Ok(())
     }

@@ -6,10 +6,11 @@ use census_model::{
     reach::Signal,
     text::{counted, thousands},
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// The look-ups of one signal. Those of different signals run at the same time.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Cost {
     pub signal: Signal,
     pub subjects: u64,

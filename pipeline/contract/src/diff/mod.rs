@@ -10,7 +10,7 @@ mod schemas;
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use census_model::{Digest, Method, text::counted};
+use census_model::{Digest, Method, json::quoted, text::counted};
 use census_toolset::{Tool, token_cost};
 pub use rules::{Class, Rule, Surface};
 use schemars::JsonSchema;
@@ -41,6 +41,11 @@ pub struct Change {
     pub tokens: Option<u32>,
     /// Names this very change. Any further edit of the same text or schema gives another.
     pub fingerprint: String,
+    /// The whole text or schema that changed, as JSON. Empty where there was none.
+    #[serde(skip)]
+    pub before: String,
+    #[serde(skip)]
+    pub after: String,
 }
 
 /// The whole of what changed, as text, before and after. An absent side is empty. Fingerprints are made from it.
@@ -64,6 +69,8 @@ impl Change {
             digits_only: false,
             overlaps: Vec::new(),
             tokens: None,
+            before: subject.before.to_owned(),
+            after: subject.after.to_owned(),
             fingerprint: Digest::of(json!([subject.before, subject.after]).to_string()).to_string(),
         }
     }
@@ -108,7 +115,7 @@ pub fn diff(old: &[Tool], new: &[Tool]) -> Vec<Change> {
             continue;
         }
         let found = match (old_forms.as_slice(), new_forms.as_slice()) {
-            (_, []) => vec![Change::new(Surface::Tool, Rule::ToolRemoved, Class::Breaking, "", Subject::default())],
+            (_, []) => vec![removed(&old_forms)],
             ([], _) => {
                 let index = word_index.get_or_insert_with(|| overlap::WordIndex::of(old));
                 vec![added(tools.new[0], &new_forms, index.most_similar(tools.new[0]))]
@@ -122,12 +129,27 @@ pub fn diff(old: &[Tool], new: &[Tool]) -> Vec<Change> {
     changes
 }
 
+/// The change to a server's instructions, if there is one. It has no tool.
+pub fn instructions(old: Option<&str>, new: Option<&str>) -> Option<Change> {
+    let [before, after] = [old, new].map(|text| text.filter(|text| !text.is_empty()).map(quoted).unwrap_or_default());
+    if before == after {
+        return None;
+    }
+    let subject = Subject { before: &before, after: &after };
+    Some(fields::wording_change(Surface::Instructions, Rule::TextChanged, "", subject).of_tool(""))
+}
+
 /// Without repeats, since exact copies of a tool leave no doubt about which one a client keeps.
 fn normal_forms(tools: &[&Tool]) -> Vec<Value> {
     let mut forms: Vec<_> = tools.iter().map(|tool| tool.normal_form()).collect();
     forms.sort_by_cached_key(Value::to_string);
     forms.dedup();
     forms
+}
+
+fn removed(forms: &[Value]) -> Change {
+    let change = Change::new(Surface::Tool, Rule::ToolRemoved, Class::Breaking, "", Subject::default());
+    Change { before: Value::from(forms).to_string(), ..change }
 }
 
 fn added(tool: &Tool, forms: &[Value], overlaps: Vec<String>) -> Change {

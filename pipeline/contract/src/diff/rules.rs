@@ -25,7 +25,13 @@ vocabulary! {
         OutputSchema = "outputSchema": "its structured result",
         Description = "description": "its description, title and other fields",
         Annotations = "annotations": "its hints, and how it is run",
+        Instructions = "instructions": "no tool, but what the server tells a model about itself",
     }
+}
+
+impl Surface {
+    pub const OF_TOOLS: &[Self] =
+        &[Self::Tool, Self::InputSchema, Self::OutputSchema, Self::Description, Self::Annotations];
 }
 
 vocabulary! {

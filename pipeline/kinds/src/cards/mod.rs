@@ -63,6 +63,7 @@ impl Kind for AgentCards {
         catalogues: &[Catalogue::A2aRegistry],
         supports: Supports::FILES_ONLY,
         asks_mcp_endpoints: false,
+        lists_tools: false,
         responding_states: &[State::CardServed.as_str()],
         report: Report::Findings(&[
             "complete",

@@ -11,8 +11,7 @@ use census_model::{
     record::Wording,
     text::one_line,
 };
-use census_protocol::{Input, Machine, Scripted, Step};
-use census_toolset::Tool;
+use census_protocol::{Finding, Input, Machine, Scripted, Step};
 use schemars::{Schema, SchemaGenerator};
 
 use super::{Job, Kind, Profile, ServiceOffer, UnusablePlan};
@@ -210,8 +209,8 @@ impl<K: Kind> ErasedKind for K {
 pub trait Observed: Send {
     fn row(&self, job: Job<'_>, window: Window) -> AnyRow;
 
-    /// See [`Kind::tools`].
-    fn tools(&self) -> Option<&[Tool]>;
+    /// See [`Kind::into_finding`].
+    fn into_finding(self: Box<Self>) -> Option<Finding>;
 
     /// See [`Kind::is_settled`].
     fn is_settled(&self) -> bool;
@@ -224,8 +223,8 @@ impl<K: Kind> Observed for SeenBy<K> {
         AnyRow::new::<K>(Row { head: RowHead::of(job.planned), fields: K::grade(&self.0, job, window) })
     }
 
-    fn tools(&self) -> Option<&[Tool]> {
-        K::tools(&self.0)
+    fn into_finding(self: Box<Self>) -> Option<Finding> {
+        K::into_finding(self.0)
     }
 
     fn is_settled(&self) -> bool {
@@ -257,5 +256,9 @@ impl<M: Machine> Machine for ErasedMachine<M> {
 
     fn abandon(&mut self) -> Self::Outcome {
         (self.erase)(self.machine.abandon())
+    }
+
+    fn without_rest_of_inventory(&mut self) -> Option<Self::Outcome> {
+        self.machine.without_rest_of_inventory().map(self.erase)
     }
 }

@@ -15,8 +15,7 @@ use census_model::{
     plan::Planned,
     record::Wording,
 };
-use census_protocol::{AccessPolicy, Machine, Scripted};
-use census_toolset::Tool;
+use census_protocol::{AccessPolicy, Finding, Machine, Scripted};
 pub use profile::{Profile, Ranking, Report, Supports};
 
 use crate::{Occasion, Row, Served, Tone, row::Fields, summary::Counts};
@@ -43,8 +42,8 @@ pub trait Kind: Framing + Sized + 'static {
     /// A census in one sentence, with every denominator.
     fn headline(measured: &Measurements) -> String;
 
-    /// The tool list, if it was read whole.
-    fn tools(_seen: &Self::Seen) -> Option<&[Tool]> {
+    /// What its one MCP conversation found, for the tables and the views that need more than the row.
+    fn into_finding(_seen: Self::Seen) -> Option<Finding> {
         None
     }
 

@@ -20,6 +20,8 @@ pub struct Profile {
     pub supports: Supports,
     /// Each line of its plan is the URL of an MCP server, with which it holds a conversation.
     pub asks_mcp_endpoints: bool,
+    /// Each row rests on at most one MCP conversation, so its releases have tables of servers and tools.
+    pub lists_tools: bool,
     /// The states of a server that gave what was asked for. `publish` holds their share against the previous release's.
     pub responding_states: &'static [&'static str],
     pub report: Report,
@@ -57,6 +59,8 @@ pub struct Supports {
     pub cohorts: bool,
     /// `--conformance`
     pub conformance: bool,
+    /// `--inventory`
+    pub inventory: bool,
     /// Lists of packages, `--npm-search` and `--run-packages`
     pub packages: bool,
     /// A frame with entries and no line to probe, as some catalogues give
@@ -64,8 +68,14 @@ pub struct Supports {
 }
 
 impl Supports {
-    pub const FILES_ONLY: Self =
-        Self { files: true, cohorts: false, conformance: false, packages: false, entries_alone: false };
+    pub const FILES_ONLY: Self = Self {
+        files: true,
+        cohorts: false,
+        conformance: false,
+        inventory: false,
+        packages: false,
+        entries_alone: false,
+    };
 }
 
 /// What the site sorts and labels a kind's servers by.

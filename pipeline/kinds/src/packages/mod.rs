@@ -18,8 +18,7 @@ use census_model::{
     record::Wording,
     text::thousands,
 };
-use census_protocol::{Machine, Script, Scripted};
-use census_toolset::Tool;
+use census_protocol::{Finding, Machine, Script, Scripted};
 pub use frame::ListedPackage;
 use observe::{Seen, observe};
 pub use row::{Package, PackageReason, Reason, StartedWith, State, Step};
@@ -63,6 +62,7 @@ impl Kind for Packages {
         catalogues: &[Catalogue::McpRegistry, Catalogue::Github],
         supports: Supports { packages: true, ..Supports::FILES_ONLY },
         asks_mcp_endpoints: false,
+        lists_tools: true,
         responding_states: &[State::Runs.as_str()],
         report: Report::Findings(&[
             "ecosystem",
@@ -94,8 +94,8 @@ impl Kind for Packages {
         seen.grade(job, window)
     }
 
-    fn tools(seen: &Seen) -> Option<&[Tool]> {
-        seen.whole_list()
+    fn into_finding(seen: Seen) -> Option<Finding> {
+        seen.finding
     }
 
     /// A signal that could not be read is unknown, and not worth a second install.

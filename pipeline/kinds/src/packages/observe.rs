@@ -26,7 +26,7 @@ pub struct Seen {
     listed: ListedPackage,
     order: Order,
     trial: Option<Trial>,
-    finding: Option<Finding>,
+    pub(super) finding: Option<Finding>,
     advisories: Option<Advisories>,
     repository: Repository,
     /// OSV or GitHub was asked, and gave no answer.
@@ -162,7 +162,7 @@ impl Seen {
             install_ms: trial.and_then(|trial| Some(trial.install.as_ref()?.ms)),
             start_ms: launch.zip(self.finding.as_ref()).and_then(|(launch, finding)| steps::start_ms(launch, finding)),
             stdout_noise: launch.map(|launch| launch.noise.lines),
-            served: self.finding.as_ref().map(|finding| Served::of(finding, job.method())).unwrap_or_default(),
+            served: Served::of_any(self.finding.as_ref(), job.method()),
             invalid_schemas,
             hollow_schemas,
             load_tool: tools.and_then(load::callable).map(|tool| one_line(tool.name(), 128)),
@@ -204,7 +204,7 @@ impl Seen {
         }
     }
 
-    pub(super) fn whole_list(&self) -> Option<&[Tool]> {
+    fn whole_list(&self) -> Option<&[Tool]> {
         self.finding.as_ref()?.whole_list()
     }
 }

@@ -84,7 +84,7 @@ pub(super) fn replay(launch: &Launch, tool_version: &str, method: &'static Metho
     if lines.next().is_some() || !has_its_load(launch, &finding) {
         return Err(Skip::NotObserved);
     }
-    Ok(finding)
+    Ok(*finding)
 }
 
 fn has_its_load(launch: &Launch, finding: &Finding) -> bool {

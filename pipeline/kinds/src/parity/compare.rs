@@ -89,7 +89,7 @@ pub(super) fn verdict(dimension: Dimension, claims: &Claims, finding: &Finding) 
 
 fn version(claims: &Claims, finding: &Finding) -> Verdict {
     let plain = |claim: &Claim<String>| claim.value.trim().to_lowercase().trim_start_matches('v').to_owned();
-    let server_version = finding.server_version.clone().filter(|version| !version.trim().is_empty());
+    let server_version = finding.server_version().filter(|version| !version.trim().is_empty());
     let served = server_version.map(|version| live("serverInfo/version", version));
     let (listed, mut all): (Vec<_>, Vec<_>) =
         served.iter().chain(&claims.versions).partition(|claim| claim.surface == Surface::Registry);

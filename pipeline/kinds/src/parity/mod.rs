@@ -14,8 +14,7 @@ use census_model::{
     record::Wording,
     row::Reason,
 };
-use census_protocol::{Machine, Script, Scripted};
-use census_toolset::Tool;
+use census_protocol::{Finding, Machine, Script, Scripted};
 use frame::ListedService;
 use observe::{Seen, observe};
 pub use row::{Agreement, Comparison, Dimension, FetchState, Quote, State, Surface, Unchecked};
@@ -51,6 +50,7 @@ impl Kind for Parity {
         catalogues: &[Catalogue::McpRegistry, Catalogue::Docker],
         supports: Supports::FILES_ONLY,
         asks_mcp_endpoints: true,
+        lists_tools: true,
         responding_states: &[State::Consistent.as_str(), State::Inconsistent.as_str()],
         report: Report::Findings(&[
             "complete",
@@ -87,8 +87,8 @@ impl Kind for Parity {
         seen.grade(window)
     }
 
-    fn tools(seen: &Seen) -> Option<&[Tool]> {
-        seen.whole_list()
+    fn into_finding(seen: Seen) -> Option<Finding> {
+        Some(seen.live)
     }
 
     fn tone(fields: &Self::Fields) -> Tone {

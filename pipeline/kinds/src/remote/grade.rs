@@ -4,7 +4,10 @@ use census_model::{
     figures::Window,
     row::{ListStatus, Reading, Reason, State},
 };
-use census_protocol::conformance::{Ruling, Status};
+use census_protocol::{
+    Finding,
+    conformance::{Ruling, Status},
+};
 
 use super::{Endpoint, RuleId, conversation::Seen};
 use crate::{Job, Served};
@@ -22,7 +25,7 @@ pub(super) fn grade(seen: &Seen, job: Job<'_>, window: Window) -> Endpoint {
         http_status: finding.http_status,
         reachable: reachable(state, finding.reason),
         negotiated: negotiated(state, finding.reason),
-        auth: auth(state, list_status, served.n_tools.is_some()),
+        auth: auth(finding, served.n_tools.is_some()),
         contract_read: contract_read(list_status),
         transport: finding.transport,
         era: served.era,
@@ -35,6 +38,7 @@ pub(super) fn grade(seen: &Seen, job: Job<'_>, window: Window) -> Endpoint {
         tool_names_sha256: served.tool_names_sha256,
         tool_tokens: served.tool_tokens,
         contract: served.contract,
+        shared: served.shared,
         quirks: finding.quirks.iter().copied().collect(),
         handshake_ms: finding.handshake_ms,
         started: window.started,
@@ -70,8 +74,8 @@ fn negotiated(state: State, reason: Option<Reason>) -> Reading {
     }
 }
 
-fn auth(state: State, list_status: Option<ListStatus>, has_tools: bool) -> Reading {
-    if state == State::AuthRequired || list_status == Some(ListStatus::AuthRequired) {
+fn auth(finding: &Finding, has_tools: bool) -> Reading {
+    if finding.needs_credential() {
         return Reading::Yes;
     }
     if has_tools { Reading::No } else { Reading::Unknown }

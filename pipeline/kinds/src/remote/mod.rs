@@ -14,8 +14,7 @@ use census_model::{
     record::Wording,
     row::State,
 };
-use census_protocol::{Machine, Scripted};
-use census_toolset::Tool;
+use census_protocol::{Finding, Machine, Scripted};
 use conversation::{Conversation, Seen};
 pub use row::{Endpoint, RuleId};
 
@@ -39,8 +38,15 @@ impl Kind for Remote {
         table_name: "results",
         methods: &[Method::V1, Method::V2],
         catalogues: Catalogue::ALL,
-        supports: Supports { cohorts: true, conformance: true, entries_alone: true, ..Supports::FILES_ONLY },
+        supports: Supports {
+            cohorts: true,
+            conformance: true,
+            inventory: true,
+            entries_alone: true,
+            ..Supports::FILES_ONLY
+        },
         asks_mcp_endpoints: true,
+        lists_tools: true,
         responding_states: &[State::Responded.as_str()],
         report: Report::Conversations,
         ranking: Ranking::Score,
@@ -58,8 +64,8 @@ impl Kind for Remote {
         grade::grade(seen, job, window)
     }
 
-    fn tools(seen: &Seen) -> Option<&[Tool]> {
-        seen.finding.whole_list()
+    fn into_finding(seen: Seen) -> Option<Finding> {
+        Some(seen.finding)
     }
 
     fn count(row: &Row<Endpoint>, counts: &mut Counts) {

@@ -6,7 +6,7 @@ use census_model::{
     Digest, Timestamp, Vocabulary as _, columns,
     figures::Window,
     plan::Cohort,
-    row::{ContractHashes, Era, ListStatus, Quirk, Reading, Reason, State, Transport},
+    row::{ContractHashes, Era, ListStatus, Quirk, Reading, Reason, SharedDigests, State, Transport},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,8 @@ columns! {
         pub tool_tokens: Option<u32>,
         #[serde(flatten)]
         pub contract: ContractHashes,
+        #[serde(flatten)]
+        pub shared: SharedDigests,
         pub quirks: Vec<Quirk>,
         /// How long the request that opened the conversation took.
         pub handshake_ms: Option<u32>,

@@ -39,6 +39,11 @@ const SENT_FOR_CONFORMANCE: [&str; 2] = [
     "GET of well-known documents, on the endpoint's origin and on its authorization server's",
 ];
 
+const SENT_FOR_INVENTORY: [&str; 2] = [
+    "POST prompts/list, resources/list and resources/templates/list, where the server declares them",
+    "after a 401, GET of the protected-resource metadata and of its authorization server's metadata",
+];
+
 pub(super) fn wording(occasion: Occasion<'_>) -> Wording {
     let (title, subject) = if occasion.is_lab_data {
         ("Lab data: remote MCP census", "LAB DATA. What the made-up loopback servers of the mcp-census lab")
@@ -51,6 +56,9 @@ pub(super) fn wording(occasion: Occasion<'_>) -> Wording {
     wording.sent.extend(occasion.sent_on_demand());
     if occasion.method.conversation.returns_cookies {
         wording.never_sent = owned(&NEVER_SENT_BESIDE_A_COOKIE);
+    }
+    if occasion.has_inventory {
+        wording.sent.extend(owned(&SENT_FOR_INVENTORY));
     }
     if occasion.has_conformance {
         wording.sent.extend(owned(&SENT_FOR_CONFORMANCE));

@@ -9,7 +9,7 @@ use census_model::{
     plan::Planned,
     row::Skip,
 };
-use census_protocol::AccessPolicy;
+use census_protocol::{AccessPolicy, Finding};
 
 use super::{Evidence, Graded, Invocations, ReplayError, Replayer};
 use crate::Outcome;
@@ -118,16 +118,18 @@ impl<'a> History<'a> {
         Self { replayer }
     }
 
-    /// Gives `found` the outcome of each endpoint in one file of attempts. `plan` is in rank order.
+    /// Gives `found` the outcome of each endpoint in one file of attempts, with any finding that its row rests on.
+    /// `plan` is in rank order.
     /// `found` tells whether the endpoint is new to it, since an endpoint's attempts must stand together.
     pub fn replay_file(
         &mut self,
         path: &Path,
         plan: &[Planned],
-        mut found: impl FnMut(Outcome) -> bool,
+        mut found: impl FnMut(Outcome, Option<Finding>) -> bool,
     ) -> Result<(), FileError> {
         let mut file = Evidence::open(path)?;
         let mut current: Option<Standing> = None;
+        let mut last_finding = None;
         let mut host = "";
         loop {
             let next = file.next_attempt()?;
@@ -136,7 +138,8 @@ impl<'a> History<'a> {
                 let planned = &plan[last.outcome.rank() as usize - 1];
                 let outcome =
                     self.settle(planned, last).map_err(|why| file.fault(format!("{}: {why}", planned.endpoint)))?;
-                if !found(outcome) {
+                let finding = last_finding.take().filter(|_| outcome.row().is_some());
+                if !found(outcome, finding) {
                     return Err(file.fault("the endpoint before it has attempts elsewhere too"));
                 }
             }
@@ -153,19 +156,26 @@ impl<'a> History<'a> {
                 self.replayer.learn(read);
             }
             let followed = self.follow(current.as_ref(), planned, &attempt);
-            current = Some(followed.map_err(|why| file.fault(format!("{}: {why}", planned.endpoint)))?);
+            let (standing, finding) = followed.map_err(|why| file.fault(format!("{}: {why}", planned.endpoint)))?;
+            current = Some(standing);
+            last_finding = finding;
             self.replayer.remember_answers(&attempt);
         }
     }
 
-    fn follow(&self, before: Option<&Standing>, planned: &Planned, attempt: &Attempt) -> Result<Standing, ReplayError> {
+    fn follow(
+        &self,
+        before: Option<&Standing>,
+        planned: &Planned,
+        attempt: &Attempt,
+    ) -> Result<(Standing, Option<Finding>), ReplayError> {
         // The scheduler went by the verdicts of its own method, so only that method can judge its decisions.
         if self.replayer.invocations.is_exact() {
             self.check_cause(before, planned, attempt)?;
         }
-        let graded = self.replayer.grade(planned, attempt)?;
+        let (graded, finding) = self.replayer.examine(planned, attempt)?;
         let (invocation, _) = self.replayer.invocations.get(&attempt.invocation)?;
-        Ok(Standing::after(before, attempt, graded, invocation))
+        Ok((Standing::after(before, attempt, graded, invocation), finding))
     }
 
     fn check_cause(&self, before: Option<&Standing>, planned: &Planned, attempt: &Attempt) -> Result<(), ReplayError> {

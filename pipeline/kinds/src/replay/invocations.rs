@@ -85,6 +85,7 @@ impl Invocations {
             redone: distinct(all.iter().flat_map(|invocation| invocation.redo.clone())),
             opt_outs: distinct(all.iter().flat_map(|invocation| invocation.opt_outs.clone())),
             sandboxes: distinct(all.iter().filter_map(|invocation| invocation.sandbox.as_deref().cloned())),
+            inventory: all.iter().any(|invocation| invocation.inventory),
             services: distinct(services.map(|(name, url)| format!("{name}={url}"))),
         }
     }

@@ -24,8 +24,7 @@ use census_model::{
     plan::Planned,
     row::Skip,
 };
-use census_protocol::{Input, Machine, Need, Robots, RobotsFetch, Scripted, Step, retry_after};
-use census_toolset::Tool;
+use census_protocol::{Finding, Input, Machine, Need, Robots, RobotsFetch, Scripted, Step, retry_after};
 pub use error::ReplayError;
 pub use evidence::Evidence;
 pub use history::{History, Standing};
@@ -46,25 +45,17 @@ pub struct Graded {
     pub quota: Option<QuotaDecision>,
 }
 
-/// Is told of each attempt in turn, with its tool list if that was read whole. An endpoint's last attempt decides.
-pub type ListWatcher<'a> = &'a (dyn Fn(&Planned, Option<&[Tool]>) + Sync);
-
 /// Grades attempts against the readings of robots.txt that it has been given.
 pub struct Replayer<'a> {
     invocations: &'a Invocations,
     reads: HashMap<RobotsKey, (Arc<RobotsRead>, OnceLock<Robots>)>,
-    watcher: Option<ListWatcher<'a>>,
     /// Of the attempts at one host so far, if they were gathered with no regard to quotas.
     first_answers: FirstAnswers,
 }
 
 impl<'a> Replayer<'a> {
     pub fn new(invocations: &'a Invocations) -> Self {
-        Self { invocations, reads: HashMap::new(), watcher: None, first_answers: FirstAnswers::default() }
-    }
-
-    pub fn watched_by(self, watcher: Option<ListWatcher<'a>>) -> Self {
-        Self { watcher, ..self }
+        Self { invocations, reads: HashMap::new(), first_answers: FirstAnswers::default() }
     }
 
     pub fn learn(&mut self, read: Arc<RobotsRead>) {
@@ -84,29 +75,36 @@ impl<'a> Replayer<'a> {
     }
 
     pub fn grade(&self, planned: &Planned, attempt: &Attempt) -> Result<Graded, ReplayError> {
+        let (graded, _) = self.examine(planned, attempt)?;
+        Ok(graded)
+    }
+
+    /// Also gives what its conversation found, if it held one.
+    pub fn examine(&self, planned: &Planned, attempt: &Attempt) -> Result<(Graded, Option<Finding>), ReplayError> {
         let (invocation, policy) = self.invocations.get(&attempt.invocation)?;
         if attempt.endpoint != planned.endpoint {
             return Err(ReplayError::OtherEndpoint);
         }
         let job = Job { planned, invocation, policy };
         let ended = self.replay(job, attempt)?;
-        if let Some(watcher) = self.watcher {
-            watcher(planned, ended.result.as_ref().ok().and_then(|observed| observed.tools()));
-        }
-        let mut second_try = ended.second_try;
-        let outcome = match ended.result {
-            Err(skip) => Outcome::skipped(planned, skip),
-            Ok(observed) => {
-                if observed.is_settled() {
-                    second_try = None;
-                } else if observed.tools().is_none() && quota::waited_in_session(attempt) {
-                    second_try = second_try.or(Some(Duration::ZERO));
-                }
-                let window = Window { started: attempt.started, finished: attempt.finished };
-                Outcome::Measured(observed.row(job, window))
+        let Scripted { mut second_try, stops_host, .. } = ended;
+        let observed = match ended.result {
+            Ok(observed) => observed,
+            Err(skip) => {
+                let outcome = Outcome::skipped(planned, skip);
+                return Ok((Graded { outcome, second_try, stops_host, quota: quota::final_decision(attempt) }, None));
             }
         };
-        Ok(Graded { outcome, second_try, stops_host: ended.stops_host, quota: quota::final_decision(attempt) })
+        let window = Window { started: attempt.started, finished: attempt.finished };
+        let outcome = Outcome::Measured(observed.row(job, window));
+        let is_settled = observed.is_settled();
+        let finding = observed.into_finding();
+        if is_settled {
+            second_try = None;
+        } else if finding.as_ref().and_then(Finding::whole_list).is_none() && quota::waited_in_session(attempt) {
+            second_try = second_try.or(Some(Duration::ZERO));
+        }
+        Ok((Graded { outcome, second_try, stops_host, quota: None }, finding))
     }
 
     fn replay(&self, job: Job<'_>, attempt: &Attempt) -> Result<Scripted<Box<dyn Observed>>, ReplayError> {
@@ -151,7 +149,7 @@ impl<'a> Replayer<'a> {
         Ok(ruling.get_or_init(|| robots))
     }
 
-    /// Answers each need of the machine with the next observation that fits it. `None` if a spent quota ended it.
+    /// Answers each need of the machine with the next observation that fits it. `None` if a spent quota cost its outcome.
     fn drive<T>(
         &self,
         machine: &mut dyn Machine<Outcome = T>,
@@ -182,7 +180,7 @@ impl<'a> Replayer<'a> {
                     quota::check(spent, left.first(), rules.ok_or(ReplayError::UnknownObservation)?)?;
                     match spent.decision {
                         QuotaDecision::Repeat => Step::Need(need),
-                        _ if left.is_empty() => return Ok(None),
+                        _ if left.is_empty() => return Ok(machine.without_rest_of_inventory()),
                         _ => return Err(ReplayError::ObservationAfterVerdict),
                     }
                 }

@@ -233,6 +233,7 @@ pub(crate) fn invocation() -> Invocation {
         services: Default::default(),
         sandbox: None,
         conformance: false,
+        inventory: false,
         id: "s".into(),
         started: Timestamp::EPOCH,
         plan_sha256: Digest::of(""),

@@ -1,16 +1,17 @@
 //! A row of a kind that is chosen at run time.
 
-use std::{any::Any, fmt, sync::Arc};
+use std::{any::Any, borrow::Cow, fmt, sync::Arc};
 
 use census_model::{
     canonical::first_difference,
     columns::{Cell, Column, Columns as _},
     text::one_line,
 };
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 
 use super::{Fields as _, Row, RowHead, Served, Status, Tone};
-use crate::{Kind, summary::Counts};
+use crate::{ALL, Kind, summary::Counts};
 
 /// A [`Row`] of any kind. A view of one kind gets the typed fields back with [`AnyRow::fields`].
 #[derive(Clone)]
@@ -80,6 +81,16 @@ impl AnyRow {
 impl Serialize for AnyRow {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         erased_serde::serialize(self.0.as_serialize(), serializer)
+    }
+}
+
+impl JsonSchema for AnyRow {
+    fn schema_name() -> Cow<'static, str> {
+        "Result".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"anyOf": ALL.iter().map(|kind| kind.result_schema()).collect::<Vec<_>>()})
     }
 }
 

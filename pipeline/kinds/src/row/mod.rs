@@ -19,7 +19,7 @@ use census_model::{
 pub use outcome::Outcome;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-pub use served::{Served, token};
+pub use served::{Served, shared_digests, token};
 
 columns! {
     /// One measured line of the plan: a line of `probe/results.public.jsonl.gz`.

@@ -2,15 +2,17 @@
 
 use census_model::{
     Term, Vocabulary as _,
+    columns::Cell,
     plan::{Cohort, Planned},
     row::{NotAttempted, Skip},
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::AnyRow;
 use crate::Kind;
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Outcome {
     Measured(AnyRow),
@@ -87,6 +89,13 @@ impl Outcome {
             Self::Measured(_) => None,
             Self::NotAttempted(row) => Some(row.reason),
         }
+    }
+
+    /// Whether it says anything else than an earlier grading did. A column that only a later method has is no change.
+    pub fn differs_from(&self, earlier: &Self) -> bool {
+        let (Some(row), Some(earlier_row)) = (self.row(), earlier.row()) else { return self != earlier };
+        let mut pairs = row.cells().into_iter().zip(earlier_row.cells());
+        pairs.any(|(cell, earlier_cell)| earlier_cell != Cell::Absent && cell != earlier_cell)
     }
 
     /// Whether the address guard kept it from being asked. A kind may word that as a state of its own.

@@ -2,10 +2,10 @@
 
 use census_model::{
     Digest, Method, columns,
-    row::{ContractHashes, Era, ListStatus},
+    row::{ContractHashes, Era, ListStatus, SharedDigests},
 };
-use census_protocol::Finding;
-use census_toolset::{contract_hashes, names_sha256, token_cost};
+use census_protocol::{Finding, ToolList};
+use census_toolset::{contract_hashes, names_sha256, shared_digest, token_cost};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -27,10 +27,17 @@ columns! {
         pub tool_tokens: Option<u32>,
         #[serde(flatten)]
         pub contract: ContractHashes,
+        #[serde(flatten)]
+        pub shared: SharedDigests,
     }
 }
 
 impl Served {
+    /// For a kind that does not always hold a conversation.
+    pub(crate) fn of_any(finding: Option<&Finding>, method: &Method) -> Self {
+        Self::of(finding.unwrap_or(&Finding::default()), method)
+    }
+
     pub(crate) fn of(finding: &Finding, method: &Method) -> Self {
         // A list that was cut short keeps its count and the hash of its names, but has no contract.
         let tools = finding.tools.as_ref().and_then(|list| list.tools.as_deref());
@@ -43,7 +50,17 @@ impl Served {
             tool_names_sha256: tools.map(names_sha256),
             tool_tokens: tools.and_then(|tools| token_cost(tools, method.tokenizer)),
             contract: finding.whole_list().map(contract_hashes).unwrap_or_default(),
+            shared: if method.states_shared_digests { shared_digests(finding) } else { SharedDigests::default() },
         }
+    }
+}
+
+pub fn shared_digests(finding: &Finding) -> SharedDigests {
+    let entries = finding.tools.as_ref().and_then(ToolList::entries);
+    let entries = entries.as_deref();
+    SharedDigests {
+        shared_digest: Some(entries.and_then(|entries| shared_digest::contract(entries).ok())),
+        shared_extras_digest: Some(entries.and_then(|entries| shared_digest::extras(entries).ok().flatten())),
     }
 }
 

@@ -12,8 +12,7 @@ use census_model::{
     row::Reason,
     text::thousands,
 };
-use census_protocol::{Machine, Script, Scripted};
-use census_toolset::Tool;
+use census_protocol::{Finding, Machine, Script, Scripted};
 use frame::{ListedSpace, SpaceDetails};
 use observe::{Seen, observe};
 pub use row::{Space, StageSource, State, Tier};
@@ -49,6 +48,7 @@ impl Kind for Spaces {
         catalogues: &[Catalogue::HfSpaces],
         supports: Supports { files: false, ..Supports::FILES_ONLY },
         asks_mcp_endpoints: false,
+        lists_tools: true,
         responding_states: &[State::Responded.as_str()],
         report: Report::Findings(&["complete", "stage_source", "contacted"]),
         ranking: Ranking::State,
@@ -66,19 +66,19 @@ impl Kind for Spaces {
     fn grade(seen: &Seen, job: Job<'_>, window: Window) -> Self::Fields {
         // A 401 is the Hub's whole answer: it does not tell strangers of private or removed Spaces.
         let is_unread = seen.state == State::StageUnreadable && seen.reason != Some(Reason::Unauthorized);
-        let served = seen.finding.as_ref().map(|finding| Served::of(finding, job.method()));
+        let served = Served::of_any(seen.finding.as_ref(), job.method());
         Assessment {
             state: seen.state,
             reason: seen.reason,
             complete: !is_unread && seen.state != State::RobotsDisallowed,
             started: window.started,
             finished: window.finished,
-            details: Space { served: served.unwrap_or_default(), ..seen.row.clone() },
+            details: Space { served, ..seen.row.clone() },
         }
     }
 
-    fn tools(seen: &Seen) -> Option<&[Tool]> {
-        seen.finding.as_ref()?.whole_list()
+    fn into_finding(seen: Seen) -> Option<Finding> {
+        seen.finding
     }
 
     fn services(_: ServiceOffer) -> Vec<Service> {

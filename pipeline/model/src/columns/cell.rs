@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use crate::{Digest, Term, Timestamp, Vocabulary};
 
 /// What a column holds, where it is not null.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum ColumnType {
     Text,
     Integer,
@@ -14,6 +15,19 @@ pub enum ColumnType {
     Time,
     /// An item that is an object is JSON text.
     TextList,
+}
+
+impl ColumnType {
+    /// As the manual and the hash of a table's content have it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Text => "text",
+            Self::Integer => "integer",
+            Self::Flag => "boolean",
+            Self::Time => "time",
+            Self::TextList => "list",
+        }
+    }
 }
 
 /// One row's value in one column.

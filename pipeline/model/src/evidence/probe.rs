@@ -54,6 +54,9 @@ pub struct Invocation {
     /// Endpoints that answered were also held to the conformance rules.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub conformance: bool,
+    /// It also asked for prompts, resources and the documents of authorization.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inventory: bool,
     /// The base URLs of the services that its kind of census asks, by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub services: BTreeMap<String, String>,

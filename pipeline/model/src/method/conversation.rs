@@ -29,6 +29,8 @@ pub struct ConversationRules {
     pub resumption_waits: Duration,
     /// How many sessions are opened in place of one that the server has lost.
     pub new_sessions: u8,
+    /// How many pages of prompts, of resources and of templates an inventory reads. With none, there is no inventory.
+    pub inventory_pages: u8,
 }
 
 impl ConversationRules {
@@ -45,6 +47,7 @@ impl ConversationRules {
         resumptions: 0,
         resumption_waits: Duration::ZERO,
         new_sessions: 0,
+        inventory_pages: 0,
     };
 
     pub(super) const SECOND: Self = Self {
@@ -60,5 +63,6 @@ impl ConversationRules {
         resumptions: 5,
         resumption_waits: Duration::from_secs(15),
         new_sessions: 2,
+        inventory_pages: 10,
     };
 }

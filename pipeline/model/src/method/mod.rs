@@ -42,6 +42,8 @@ pub struct Method {
     pub heeds_stated_totals: bool,
     /// A sample gets intervals only if its frame was read whole.
     pub estimates_need_whole_frame: bool,
+    /// A row has the digests by which transparency logs compare tool lists.
+    pub states_shared_digests: bool,
 }
 
 impl Method {
@@ -75,6 +77,7 @@ impl Method {
         narrows_searches: false,
         heeds_stated_totals: false,
         estimates_need_whole_frame: false,
+        states_shared_digests: false,
     };
 
     pub const V2: &Self = &Self {
@@ -102,6 +105,7 @@ impl Method {
             "GitHub's search is narrowed where it times out or shifts. A registry that states more rows than it gave \
              has no clean end.",
             "A sample of a frame that was read only in part has no intervals.",
+            "A row has the shared digests of its tool list, and a probe can take an inventory.",
         ],
         limits: FixedLimits { quota_intervals: Some(900), ..Self::V1.limits },
         conversation: ConversationRules::SECOND,
@@ -115,6 +119,7 @@ impl Method {
         narrows_searches: true,
         heeds_stated_totals: true,
         estimates_need_whole_frame: true,
+        states_shared_digests: true,
         ..*Self::V1
     };
 

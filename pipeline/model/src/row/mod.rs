@@ -29,12 +29,33 @@ columns! {
 }
 
 columns! {
+    /// The digests by which transparency logs compare tool lists. A row of method 1 lacks both.
+    #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+    pub struct SharedDigests {
+        /// The digest of the tools' names, descriptions and schemas that transparency logs use (MTL/1).
+        #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+        pub shared_digest: Option<Option<String>>,
+        /// Their digest of all other members of the tools. Null if no tool has any.
+        #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+        pub shared_extras_digest: Option<Option<String>>,
+    }
+}
+
+/// Tells a member that is null from one that is absent.
+fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Option<String>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}
+
+columns! {
     /// One planned endpoint that was not measured: a line of `probe/not_attempted.jsonl.gz`.
     #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
     #[serde(deny_unknown_fields)]
     pub struct NotAttempted {
+        /// Its place in the plan, from 1.
         pub rank: u32,
+        /// What identifies it in the frame and the plan.
         pub endpoint: String,
+        /// The host that would have been asked first.
         pub host: String,
         pub reason: Skip,
         #[serde(default, skip_serializing_if = "Option::is_none")]

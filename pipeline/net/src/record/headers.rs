@@ -12,7 +12,7 @@ use census_protocol::{quota::QUOTA_HEADERS, signatures};
 use reqwest::{Response, header::HeaderValue, tls::TlsInfo};
 
 /// Kept beside those that the signatures read.
-const PROTOCOL_HEADERS: [&str; 11] = [
+const PROTOCOL_HEADERS: [&str; 12] = [
     "allow",
     "content-encoding",
     "content-type",
@@ -24,6 +24,7 @@ const PROTOCOL_HEADERS: [&str; 11] = [
     "server",
     "set-cookie",
     "www-authenticate",
+    "x-powered-by",
 ];
 
 static KEPT_HEADERS: LazyLock<BTreeSet<&str>> =

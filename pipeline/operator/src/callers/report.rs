@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use census_model::{Timestamp, row::Era, schema_tag, vocabulary};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Field;
@@ -49,7 +50,7 @@ vocabulary! {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Report {
     pub schema: CallersSchema,
     pub logs: Vec<Log>,
@@ -78,7 +79,7 @@ pub struct Report {
     pub documents: Vec<Document>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Log {
     pub file: String,
     pub readable_lines: u64,
@@ -95,7 +96,7 @@ impl Log {
 }
 
 /// The lines with one flaw. The lines themselves are not shown, since they may hold addresses and queries.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Unreadable {
     pub reason: Flaw,
     pub lines: u64,
@@ -103,7 +104,7 @@ pub struct Unreadable {
 }
 
 /// How many ended at each stage.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Handshakes {
     pub modern: BTreeMap<Stage, u64>,
     pub legacy: BTreeMap<Stage, u64>,
@@ -123,7 +124,7 @@ impl Handshakes {
 }
 
 /// What came from clients whose user agent says that they are probes.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Probes {
     pub clients: u64,
     pub requests: u64,
@@ -131,7 +132,7 @@ pub struct Probes {
 }
 
 /// All requests with one user agent.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Client {
     pub user_agent: String,
     pub is_probe: bool,
@@ -144,7 +145,7 @@ pub struct Client {
     pub handshakes: Handshakes,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct RefusedStream {
     pub user_agent: String,
     pub path: String,
@@ -154,7 +155,7 @@ pub struct RefusedStream {
     pub requests: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Document {
     pub document: String,
     pub spelling: Spelling,

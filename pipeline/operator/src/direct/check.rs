@@ -13,6 +13,7 @@ use census_protocol::{
     Conclusion,
     conformance::{Level, Ruling, Status, VersionAnswer},
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Direct, Remote, Target, error::why_skipped, network_for};
@@ -23,7 +24,7 @@ schema_tag!(CheckSchema = "mcp-census.check/1");
 const BODY_BYTES: usize = 1000;
 
 /// The output of `check --json`.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Checked {
     pub schema: CheckSchema,
     pub endpoint: String,
@@ -47,7 +48,7 @@ pub struct Checked {
 }
 
 /// One rule, and how it came out.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct RuleResult {
     pub id: &'static str,
     pub level: Level,

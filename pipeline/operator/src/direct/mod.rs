@@ -119,11 +119,11 @@ impl Target {
 
 fn whole_list(conclusion: Conclusion) -> Result<Vec<Tool>, ListError> {
     let finding = match conclusion {
-        Conclusion::Measured(finding) => finding,
+        Conclusion::Measured(finding) => *finding,
         Conclusion::Skipped(skip) => return Err(ListError::Skipped(skip)),
     };
     match finding.tools {
-        Some(ToolList { status, tools: Some(tools) }) if status.is_whole() => Ok(tools),
+        Some(ToolList { status, tools: Some(tools), .. }) if status.is_whole() => Ok(tools),
         Some(list) => Err(ListError::Incomplete(list.status)),
         None => Err(ListError::NoHandshake { reason: finding.reason, status: finding.http_status }),
     }

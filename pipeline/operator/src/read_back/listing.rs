@@ -2,11 +2,12 @@
 
 use census_catalogue::{Catalogue, UnusableRow, Version, providers::lookup::Defect};
 use census_model::{frame::Entry, json::Json, mask::Masker};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Problem;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Listed {
     /// With queries masked.
     #[serde(flatten)]

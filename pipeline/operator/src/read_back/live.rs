@@ -5,9 +5,10 @@ use census_model::{
     row::{Quirk, Reason, Skip, State, Transport},
 };
 use census_protocol::Conclusion;
+use schemars::JsonSchema;
 use serde::Serialize;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Live {
     pub endpoint: String,
     /// It was asked as a listing of the old SSE transport says.
@@ -33,7 +34,7 @@ impl Live {
     pub fn concluded(self, conclusion: Conclusion, seen: &[Observation]) -> Self {
         let finding = match conclusion {
             Conclusion::Skipped(skip) => return Self { not_measured: Some(skip), ..self },
-            Conclusion::Measured(finding) => finding,
+            Conclusion::Measured(finding) => *finding,
         };
         let tools = finding.whole_list();
         Self {
@@ -41,7 +42,7 @@ impl Live {
             reason: finding.reason,
             transport: finding.transport,
             redirects: finding.quirks.contains(&Quirk::Redirected),
-            version: finding.server_version.clone().filter(|version| !version.is_empty()),
+            version: finding.server_version().filter(|version| !version.is_empty()),
             has_bearer_challenge: seen.iter().any(is_bearer_challenge),
             tools: tools.map(|tools| tools.iter().map(|tool| tool.name().to_owned()).collect()),
             ..self

@@ -2,6 +2,7 @@
 
 use census_catalogue::Catalogue;
 use census_model::{schema_tag, vocabulary};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Listed, Live};
@@ -71,7 +72,7 @@ impl Problem {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Report {
     pub schema: ReadBackSchema,
     /// The name, or the URL without its query.
@@ -95,7 +96,7 @@ impl Report {
 }
 
 /// What one catalogue said.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Reading {
     pub source: Catalogue,
     pub presence: Presence,
@@ -111,7 +112,7 @@ pub struct Reading {
     pub gone: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Finding {
     pub problem: Problem,
     pub class: Class,

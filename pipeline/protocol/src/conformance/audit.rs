@@ -12,7 +12,7 @@ use super::{
     rules,
 };
 use crate::{
-    AccessPolicy, Conclusion, Input, Machine, Need, ProbeRequest, Step, Verdict, Visit,
+    AccessPolicy, Conclusion, Finding, Input, Machine, Need, ProbeRequest, Step, Verdict, Visit,
     guarded::{Checks, GuardedRequest, RequestEnd},
     policy::Blocked,
     redirect::RedirectPolicy,
@@ -117,7 +117,7 @@ impl<'a> Audit<'a> {
     fn after_visit(&mut self, verdict: Verdict) -> Step<Audited> {
         match &verdict.conclusion {
             Conclusion::Measured(finding) if matches!(finding.state(), State::Responded | State::AuthRequired) => {
-                self.facts.finding = finding.clone();
+                self.facts.finding = Finding::clone(finding);
             }
             _ => return Step::Done(Audited { verdict, visit_observations: self.visit_observations, facts: None }),
         }

@@ -10,6 +10,7 @@ use census_model::{
     row::{Era, Transport},
 };
 use census_toolset::Tool;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Answer, Decision, requests::AuditRequest};
@@ -20,7 +21,7 @@ use crate::{
 };
 
 /// Whether a server took one protocol version, when asked for that one alone.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct VersionAnswer {
     pub version: &'static str,
     /// Null if that could not be learned.

@@ -1,23 +1,26 @@
 //! The MCP conversation: which request follows which answer.
 //!
-//! It has three phases. `opening` finds the era and the transport, `tool_list` gathers the pages of tools, and then any
-//! session is ended. In any phase, `awaiting` sees to an answer that comes late, and `session` to a session that is lost.
+//! `opening` finds the era and the transport, `tool_list` gathers the pages of tools, `inventory` may list prompts and
+//! resources, and then any session is ended. In any phase, `awaiting` sees to an answer that comes late, and `session` to
+//! a session that is lost.
 //! It knows nothing of guards, retries or redirects, so HTTP (`visit`) and stdio (`piped`) share it.
 
 mod awaiting;
+mod finding;
+mod inventory;
 mod opening;
 mod session;
 mod tool_list;
-
-use std::collections::BTreeSet;
 
 use awaiting::Awaiting;
 use census_model::{
     Method,
     method::ConversationRules,
-    row::{Era, ListStatus, Quirk, Reason, Skip, State, Transport},
+    row::{ListStatus, Quirk, Reason, Skip},
 };
-use census_toolset::Tool;
+pub use finding::{Finding, Responder};
+pub(crate) use inventory::ItemKind;
+pub use inventory::{Inventory, ItemList};
 use opening::TransportFailure;
 pub use tool_list::ToolList;
 use tool_list::{AfterPage, Pages};
@@ -25,46 +28,18 @@ use url::{Origin, Url};
 
 use crate::{
     Awaited, Conclusion, CookieUse, ProbeRequest,
+    authorization::Challenge,
     reply::Reply,
     request::{Call, Dialect},
     versions::NEWEST_LEGACY,
 };
-
-/// What a conversation found.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Finding {
-    /// `None` if the server responded.
-    pub reason: Option<Reason>,
-    pub http_status: Option<u16>,
-    pub transport: Option<Transport>,
-    pub era: Option<Era>,
-    pub versions_offered: Vec<&'static str>,
-    pub version: Option<String>,
-    pub handshake_ms: Option<u32>,
-    pub tools: Option<ToolList>,
-    pub quirks: BTreeSet<Quirk>,
-    /// The version in `serverInfo`.
-    pub server_version: Option<String>,
-}
-
-impl Finding {
-    pub fn state(&self) -> State {
-        self.reason.map_or(State::Responded, Reason::state)
-    }
-
-    /// The tools, if their list was read to its end.
-    pub fn whole_list(&self) -> Option<&[Tool]> {
-        let list = self.tools.as_ref()?;
-        if list.status.is_whole() { list.tools.as_deref() } else { None }
-    }
-}
 
 /// What the conversation wants next.
 pub(crate) enum Action {
     Send(ProbeRequest),
     /// Read on in the open stream.
     Listen(Awaited),
-    Done(Finding),
+    Done(Box<Finding>),
     /// What comes next is not in the evidence.
     NotObserved,
 }
@@ -73,6 +48,7 @@ pub(crate) enum Action {
 enum Phase {
     Opening,
     Listing(Pages),
+    Inventory(inventory::Remaining),
     Closing,
 }
 
@@ -96,15 +72,14 @@ pub(crate) struct Conversation {
     sessions_replaced: u8,
     /// The origin whose cookie goes back to it.
     cookie_origin: Option<Origin>,
-    /// The handshake's capabilities have tools.
-    declares_tools: bool,
+    pub takes_inventory: bool,
     /// The version that `initialize` requests.
     legacy_version: &'static str,
     /// How the transport that was tried first failed.
     first_failure: Option<TransportFailure>,
     /// Something that the finding rests on failed in a way that may pass.
     has_transient_failure: bool,
-    finding: Finding,
+    finding: Box<Finding>,
 }
 
 impl Conversation {
@@ -123,11 +98,11 @@ impl Conversation {
             discovery_failure: None,
             sessions_replaced: 0,
             cookie_origin: None,
-            declares_tools: false,
+            takes_inventory: false,
             legacy_version: NEWEST_LEGACY,
             first_failure: None,
             has_transient_failure: false,
-            finding: Finding::default(),
+            finding: Box::default(),
         };
         let first = if starts_with_sse { conversation.request(Call::OpenStream) } else { conversation.discovery() };
         (conversation, first)
@@ -144,6 +119,7 @@ impl Conversation {
             }
             self.url = request.url.clone();
         }
+        self.note_head(&reply);
         if self.failed_without_its_cookie(request, &reply) {
             return Action::NotObserved;
         }
@@ -161,6 +137,16 @@ impl Conversation {
         }
     }
 
+    fn note_head(&mut self, reply: &Reply) {
+        if let (Phase::Opening, Some(responder)) = (&self.phase, &reply.responder) {
+            self.finding.responder = responder.clone();
+        }
+        if let (Phase::Opening | Phase::Listing(_), Some(status @ (401 | 403))) = (&self.phase, reply.status) {
+            let header = reply.www_authenticate.clone();
+            self.finding.challenge = Some(Challenge { endpoint: self.url.clone(), status, header });
+        }
+    }
+
     fn dispatch(&mut self, request: &ProbeRequest, reply: Reply) -> Action {
         match request.call {
             Call::Discover => self.after_discover(reply),
@@ -169,6 +155,7 @@ impl Conversation {
             Call::OpenStream => self.after_open_stream(reply),
             Call::Initialized => self.after_initialized(&reply),
             Call::ListTools { .. } => self.after_tool_page(&reply),
+            Call::ListItems { list, .. } => self.after_item_page(list, &reply),
             _ => Action::Done(self.take_finding()),
         }
     }
@@ -185,25 +172,25 @@ impl Conversation {
         if self.may_replace_session(reply) {
             return self.replace_session();
         }
-        let may_have_none = self.rules().recognizes_servers_without_tools && !self.declares_tools;
+        let may_have_none = self.rules().recognizes_servers_without_tools && !self.finding.declares("tools");
         let Phase::Listing(pages) = &mut self.phase else { return Action::Done(self.take_finding()) };
         if may_have_none && pages.is_first() && reply.is_unknown_method() {
             self.has_transient_failure = false;
-            self.finding.tools = Some(ToolList { status: ListStatus::NoTools, tools: Some(Vec::new()) });
-            return self.close();
+            self.finding.tools = Some(ToolList { tools: Some(Vec::new()), ..ToolList::unread(ListStatus::NoTools) });
+            return self.after_tool_list();
         }
         match pages.add(reply, &mut self.finding.quirks, &self.method.limits) {
             AfterPage::Next { cursor } => self.send(Call::ListTools { cursor: Some(cursor) }),
             AfterPage::Done(list) => {
                 self.has_transient_failure = list.tools.is_none() && (self.has_transient_failure || reply.is_transient);
                 self.finding.tools = Some(list);
-                self.close()
+                self.after_tool_list()
             }
         }
     }
 
     /// Ends at once, with no further request: the host may not be asked any more.
-    pub fn give_up(&mut self, reason: Reason, status: Option<u16>) -> Finding {
+    pub fn give_up(&mut self, reason: Reason, status: Option<u16>) -> Box<Finding> {
         match self.phase {
             Phase::Opening => {
                 let is_about_post_url = self.uses_old_sse() && reason == Reason::RedirectRefused;
@@ -211,7 +198,7 @@ impl Conversation {
                 self.record_failure(TransportFailure { reason, status });
             }
             Phase::Listing(_) => self.finding.tools = Some(ToolList::failed_with(reason)),
-            Phase::Closing => {}
+            Phase::Inventory(_) | Phase::Closing => {}
         }
         self.take_finding()
     }
@@ -226,10 +213,17 @@ impl Conversation {
                     Skip::NotObserved => ListStatus::NotObserved,
                     _ => ListStatus::Unreachable,
                 };
-                Conclusion::Measured(Finding { tools: Some(ToolList::unread(status)), ..self.finding.clone() })
+                let mut finding = self.finding.clone();
+                finding.tools = Some(ToolList::unread(status));
+                Conclusion::Measured(finding)
             }
-            Phase::Closing => Conclusion::Measured(self.finding.clone()),
+            Phase::Inventory(_) | Phase::Closing => Conclusion::Measured(self.finding.clone()),
         }
+    }
+
+    /// While it is, nothing can change the row any more.
+    pub fn is_taking_inventory(&self) -> bool {
+        matches!(self.phase, Phase::Inventory(_))
     }
 
     pub fn has_transient_failure(&self) -> bool {
@@ -250,7 +244,7 @@ impl Conversation {
     }
 
     fn request(&mut self, call: Call) -> ProbeRequest {
-        if matches!(call, Call::Discover | Call::Initialize { .. } | Call::ListTools { .. }) {
+        if matches!(call, Call::Discover | Call::Initialize { .. } | Call::ListTools { .. } | Call::ListItems { .. }) {
             self.last_id += 1;
         }
         let url = self.post_url.as_ref().unwrap_or(&self.url).clone();
@@ -269,7 +263,7 @@ impl Conversation {
         if self.dialect.has_session() { self.send(Call::EndSession) } else { Action::Done(self.take_finding()) }
     }
 
-    fn take_finding(&mut self) -> Finding {
+    fn take_finding(&mut self) -> Box<Finding> {
         std::mem::take(&mut self.finding)
     }
 }

@@ -7,7 +7,6 @@
 use census_model::{
     json::Json,
     row::{Era, Quirk, Reason, State, Transport},
-    text::one_line,
 };
 
 use super::{Action, Conversation, Pages, Phase};
@@ -247,8 +246,7 @@ impl Conversation {
         self.finding.transport = Some(if self.uses_old_sse() { Transport::Sse } else { Transport::StreamableHttp });
         self.finding.era = Some(era);
         self.finding.version = version;
-        self.declares_tools = reply.result().is_some_and(declares_tools);
-        self.finding.server_version = reply.result().and_then(server_version);
+        self.finding.handshake = reply.result().map(|result| result.text().to_owned());
         self.finding.http_status = reply.status;
         self.finding.handshake_ms = Some(reply.ms);
         self.finding.quirks.append(&mut reply.quirks);
@@ -280,22 +278,8 @@ fn listed_versions(reply: &Reply) -> Option<Vec<String>> {
     Some(list.items().filter_map(Json::as_str).map(String::from).collect())
 }
 
-fn declares_tools(result: Json<'_>) -> bool {
-    let tools = result.get("capabilities").and_then(|capabilities| capabilities.get("tools"));
-    tools.is_some_and(|tools| !tools.is_null() && tools.as_bool() != Some(false))
-}
-
 /// The version goes into rows and headers, so it may not be free text.
 fn is_version_token(version: &str) -> bool {
     (1..=32).contains(&version.len())
         && version.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
-}
-
-/// The legacy era has `serverInfo` in the result, and the modern era in its `_meta`.
-fn server_version(result: Json<'_>) -> Option<String> {
-    let info = match result.get("serverInfo") {
-        Some(info) => info,
-        None => result.get("_meta")?.get("io.modelcontextprotocol/serverInfo")?,
-    };
-    Some(one_line(&info.string("version")?, 200))
 }

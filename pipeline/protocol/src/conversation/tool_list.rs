@@ -20,11 +20,19 @@ pub struct ToolList {
     pub status: ListStatus,
     /// `None` if a page failed: part of a list is then not known to be any share of it.
     pub tools: Option<Vec<Tool>>,
+    /// The array of each page as JSON text, if the last page was reached.
+    pub pages: Option<Vec<String>>,
 }
 
 impl ToolList {
     pub(super) fn unread(status: ListStatus) -> Self {
-        Self { status, tools: None }
+        Self { status, tools: None, pages: None }
+    }
+
+    /// Every entry as the server gave it, with repeats and nameless ones. `None` unless the last page was reached.
+    pub fn entries(&self) -> Option<Vec<Json<'_>>> {
+        let pages = self.pages.as_ref()?.iter().filter_map(|page| Json::parse(page).ok());
+        Some(pages.flat_map(Json::items).collect())
     }
 
     pub(super) fn failed_with(reason: Reason) -> Self {
@@ -50,6 +58,7 @@ pub(super) enum AfterPage {
 pub(super) struct Pages {
     tools: Vec<Tool>,
     names: HashSet<String>,
+    arrays: Vec<String>,
     /// The cursors followed so far, in order.
     cursors: Vec<String>,
 }
@@ -77,21 +86,26 @@ impl Pages {
             }
             return AfterPage::Done(ToolList::failed_with(reply.reason));
         };
+        let cursor = cursor.filter(|cursor| !cursor.is_null() && cursor.as_bool() != Some(false));
+        self.arrays.push(entries.text().to_owned());
         if entries.check_depth_within(limits.nesting).is_err() {
-            return AfterPage::Done(ToolList::unread(ListStatus::TooLarge));
+            // The shared digest has a limit of its own.
+            let pages = if cursor.is_none() { Some(std::mem::take(&mut self.arrays)) } else { None };
+            return AfterPage::Done(ToolList { pages, ..ToolList::unread(ListStatus::TooLarge) });
         }
         quirks.extend(&reply.quirks);
         let count_before = self.tools.len();
         let page_quirks = self.add_tools(entries);
         if follows_empty_cursor && self.tools.len() == count_before {
             // The page only repeats the list, so its repeats are no fault of the list.
+            self.arrays.pop();
             quirks.insert(Quirk::EmptyCursor);
             return self.finish(ListStatus::Ok);
         }
         quirks.extend(page_quirks);
         match cursor {
-            Some(cursor) if !cursor.is_null() && cursor.as_bool() != Some(false) => self.follow(cursor.text(), limits),
-            _ => self.finish(ListStatus::Ok),
+            Some(cursor) => self.follow(cursor.text(), limits),
+            None => self.finish(ListStatus::Ok),
         }
     }
 
@@ -133,7 +147,8 @@ impl Pages {
     }
 
     fn finish(&mut self, status: ListStatus) -> AfterPage {
-        AfterPage::Done(ToolList { status, tools: Some(std::mem::take(&mut self.tools)) })
+        let pages = if status.is_whole() { Some(std::mem::take(&mut self.arrays)) } else { None };
+        AfterPage::Done(ToolList { status, tools: Some(std::mem::take(&mut self.tools)), pages })
     }
 }
 

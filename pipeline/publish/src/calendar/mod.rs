@@ -15,6 +15,7 @@ use census_model::{
 };
 use census_net::Outgoing;
 use census_release::timestamp::{Attestation, MAX_PROOF_BYTES, Proof, ProofError, ProofState};
+use schemars::JsonSchema;
 use serde::Serialize;
 pub use stamp::stamp;
 pub use upgrade::{Trusted, upgrade};
@@ -33,7 +34,7 @@ pub const DEFAULT_CALENDARS: [&str; 4] = [
 const MAX_REPLY_BYTES: usize = 10_000;
 
 /// What became of one file's proof.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Stamped {
     pub proof: RelativePath,
     pub state: ProofState,

@@ -14,6 +14,7 @@ use census_model::{
 };
 use census_net::ServiceClient;
 use census_release::{Chain, Link, documents, identity::Signer, series, verify::Options};
+use schemars::JsonSchema;
 
 use serde::Serialize;
 
@@ -40,7 +41,7 @@ pub struct Destination<'a> {
     pub dry_run: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Uploaded {
     pub id: ReleaseId,
     pub url: String,

@@ -16,6 +16,7 @@ use census_release::{
     documents::{self, Doi},
     verify::Options,
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 use url::Url;
 
@@ -43,7 +44,7 @@ pub enum ZenodoError {
 }
 
 /// How far to go.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     /// Reads, and writes nothing.
@@ -53,13 +54,14 @@ pub enum Stage {
     Published,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Deposited {
     pub id: ReleaseId,
     pub stage: Stage,
     /// Zenodo's number for this version. Null if a dry run found none.
     pub deposit: Option<u64>,
     /// It resolves only once the deposit is published.
+    #[schemars(with = "Option<String>")]
     pub doi: Option<Doi>,
 }
 

@@ -12,7 +12,7 @@ use census_model::{
     layout,
     record::RecordVersion,
 };
-use census_tables::Table;
+use census_tables::{RowTable, Table};
 
 use super::CorrectError;
 use crate::{
@@ -20,6 +20,7 @@ use crate::{
     evidence::EvidenceFiles,
     own_entries::OwnTally,
     rows::{Outcomes, changed_fields, row_file},
+    tables::{TextTables, pin_text_tables, write_row_tables},
 };
 
 /// The `rows_under` of a regrade with this version.
@@ -51,7 +52,20 @@ pub(super) fn regrade(evidence: EvidenceFiles<'_>, gathered: Rules, record: &mut
     record.rows_under = folder(record.record_version);
 
     let (old_summary, _) = files::read_json(&row_file(root, evidence.record, layout::PROBE_SUMMARY)?)?;
-    Ok(write_files(root, &rows, old_summary, record)?)
+    write_files(root, &rows, old_summary, record)?;
+    if !record.tables.is_empty() {
+        let method = record.rules()?.method;
+        let tables = TextTables::written(root, record, method)?;
+        evidence.replay(
+            &plan,
+            &invocations,
+            method,
+            Some(&|planned, finding| tables.add_finding(planned, finding)),
+            drop,
+        )?;
+        pin_text_tables(root, record, &tables.finish(evidence, gathered)?)?;
+    }
+    Ok(())
 }
 
 fn state_figures(
@@ -97,21 +111,19 @@ fn write_files(root: &Path, rows: &[Outcome], mut summary: ProbeSummary, record:
     summary.measured = record.measured.of_rows_alone();
     summary.files.retain(|name, _| name.as_str().starts_with(layout::EVIDENCE));
     let in_folder = |name: &str| RelativePath::known(format!("{}{name}", record.rows_under));
-    for table in Table::of(record.kind) {
-        let parquet = in_folder(table.parquet_file());
-        let lines = in_folder(table.rows_file());
+    for table in Table::of_rows(record.kind) {
+        let lines = in_folder(RowTable::rows_file(table));
         let holds_skipped = table == Table::NotAttempted;
         let table_rows = rows.iter().filter(|row| row.skip().is_some() == holds_skipped);
         let lines_entry = files::write_rows(&lines.under(root), table_rows)?;
-        let parquet_entry = table.write(&lines.under(root), &parquet.under(root))?;
-        record.published_files.insert(parquet, parquet_entry);
+
         record.published_files.insert(lines.clone(), lines_entry.clone());
         summary.files.insert(lines, lines_entry);
     }
     let name = in_folder(layout::PROBE_SUMMARY);
     let entry = files::replace(&name.under(root), &files::pretty_json(&summary))?;
     record.published_files.insert(name, entry);
-    Ok(())
+    write_row_tables(root, record)
 }
 
 /// Every row that differs between two records of one release.
@@ -120,7 +132,7 @@ pub(crate) fn changed_rows(root: &Path, old: &Record, new: &Record) -> files::Re
     for (before, after) in Outcomes::of(root, old)?.zip(Outcomes::of(root, new)?) {
         let before = before?;
         let after = after?;
-        if before != after {
+        if after.differs_from(&before) {
             let fields = changed_fields(&before, &after);
             changed.push(ChangedRow { rank: after.rank(), endpoint: after.endpoint().to_owned(), fields });
         }

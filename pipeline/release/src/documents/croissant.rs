@@ -3,15 +3,17 @@
 use census_model::{
     columns::{Column, ColumnType},
     files::pretty_json,
+    layout,
 };
-use census_tables::Table;
+
 use serde_json::{Value, json};
 
 use super::{
     Doi,
     citation::{author, citation, date, url},
+    tables::{PublishedTable, published_tables},
 };
-use crate::{Link, Record};
+use crate::Link;
 
 /// The terms that Croissant's context maps to `cr:` and the same name.
 const TERMS: &[&str] = &[
@@ -45,14 +47,9 @@ const TERMS: &[&str] = &[
 
 pub(super) fn croissant(link: &Link, doi: Option<&Doi>) -> Vec<u8> {
     let record = &link.record;
-    let mut distribution = Vec::new();
-    let mut record_sets = Vec::new();
-    for table in Table::of(record.kind) {
-        if let Some(described) = describe_table(record, table) {
-            distribution.push(described.file_object);
-            record_sets.push(described.record_set);
-        }
-    }
+    let tables = published_tables(record);
+    let distribution: Vec<_> = tables.iter().map(file_object).collect();
+    let record_sets: Vec<_> = tables.iter().map(record_set).collect();
     let mut dataset = json!({
         "@context": context(),
         "@type": "sc:Dataset",
@@ -73,49 +70,30 @@ pub(super) fn croissant(link: &Link, doi: Option<&Doi>) -> Vec<u8> {
     pretty_json(&dataset)
 }
 
-struct DescribedTable {
-    file_object: Value,
-    record_set: Value,
-}
-
-/// `None` if the record does not list the table's files.
-fn describe_table(record: &Record, table: Table) -> Option<DescribedTable> {
-    let path = record.row_file(table.parquet_file()).ok()?;
-    let parquet_entry = record.published_files.get(&path)?;
-    let rows_entry = record.published_files.get(&record.row_file(table.rows_file()).ok()?)?;
-    // A table gets its optional columns from its rows, so an empty one has none.
-    let has_rows = rows_entry.rows != Some(0);
-    let columns =
-        table.columns().into_iter().filter(|column| !column.is_optional || (has_rows && has_optional(record, column)));
-    let fields: Vec<_> = columns.map(|column| field(table, path.as_str(), column.name, column.holds)).collect();
-    Some(DescribedTable {
-        file_object: json!({
-            "@type": "cr:FileObject",
-            "@id": path,
-            "name": path,
-            "contentUrl": path,
-            "encodingFormat": "application/x-parquet",
-            "contentSize": format!("{} B", parquet_entry.bytes),
-            "sha256": parquet_entry.sha256,
-        }),
-        record_set: json!({"@type": "cr:RecordSet", "@id": table.name(), "name": table.name(), "field": fields}),
+fn file_object(published: &PublishedTable<'_>) -> Value {
+    json!({
+        "@type": "cr:FileObject",
+        "@id": published.path,
+        "name": published.path,
+        "contentUrl": published.path,
+        "encodingFormat": "application/x-parquet",
+        "contentSize": format!("{} B", published.entry.bytes),
+        "sha256": published.entry.sha256,
     })
 }
 
-/// The optional columns are the cohort, those that a later method added, and those of the conformance rules.
-fn has_optional(record: &Record, column: &Column) -> bool {
-    match column.name {
-        "cohort" => record.plan.rule.has_cohorts(),
-        "verified_forms" | "uncovered_fields" => {
-            record.rules().is_ok_and(|rules| rules.method.verifies_cards_in_sdk_forms)
-        }
-        "started_with" => record.rules().is_ok_and(|rules| rules.method.starts_packages_as_listed),
-        _ => record.measured.cohorts().any(|cohort| cohort.conformance.is_some()),
+fn record_set(published: &PublishedTable<'_>) -> Value {
+    let name = published.table.config_name();
+    let mut description = format!("One row for each {}.", published.table.unit());
+    if layout::is_text_table(published.path.as_str()) {
+        description += " It holds other people's text, and is not under the dataset's licence.";
     }
+    let fields: Vec<_> = published.columns.iter().map(|column| field(name, published.path.as_str(), column)).collect();
+    json!({"@type": "cr:RecordSet", "@id": name, "name": name, "description": description, "field": fields})
 }
 
-fn field(table: Table, path: &str, name: &str, column_type: ColumnType) -> Value {
-    let data_type = match column_type {
+fn field(table: &str, path: &str, column: &Column) -> Value {
+    let data_type = match column.holds {
         ColumnType::Text | ColumnType::TextList => "sc:Text",
         ColumnType::Integer => "sc:Integer",
         ColumnType::Flag => "sc:Boolean",
@@ -123,12 +101,13 @@ fn field(table: Table, path: &str, name: &str, column_type: ColumnType) -> Value
     };
     let mut field = json!({
         "@type": "cr:Field",
-        "@id": format!("{}/{name}", table.name()),
-        "name": name,
+        "@id": format!("{table}/{}", column.name),
+        "name": column.name,
+        "description": column.about,
         "dataType": data_type,
-        "source": {"fileObject": {"@id": path}, "extract": {"column": name}},
+        "source": {"fileObject": {"@id": path}, "extract": {"column": column.name}},
     });
-    if column_type == ColumnType::TextList {
+    if column.holds == ColumnType::TextList {
         field["repeated"] = true.into();
     }
     field

@@ -9,6 +9,7 @@ mod croissant;
 mod deposit;
 pub mod markdown;
 mod series_card;
+pub(crate) mod tables;
 
 use census_model::{files, layout};
 pub use citation::{author, citation, date};

@@ -1,7 +1,8 @@
 //! The card at the root of a series. It lists every release, and lets a data hub load each, the latest by default.
 
 use census_kinds::AnyKind;
-use census_model::{layout, row::State, text::thousands};
+use census_model::{row::State, text::thousands};
+use census_tables::Table;
 
 use super::markdown::{
     DatasetConfig,
@@ -28,7 +29,8 @@ pub fn series_card(index: &Index) -> String {
     let did = text(&index.did);
     format!(
         "{front_matter}# {TITLE}\n\nWhat listed Model Context Protocol servers answered, as dated releases signed by \
-         {did}. Each release is a config, and `latest` is the newest remote census. Kinds are never added together. \
+         {did}. Each release is a config, and `latest` is the newest remote census, with its other tables as \
+         `latest-tools` and so on. Kinds are never added together. \
          A release's own card shows it as first published; the record in this table is the one that stands.\n\n\
          {releases}\
          ## How to verify\n\nDownload a folder under `releases/` and run `mcp-census verify FOLDER --online`. That \
@@ -44,7 +46,12 @@ fn configs(index: &Index) -> Vec<DatasetConfig> {
     for kind in census_kinds::ALL {
         if let Some(latest) = newest_first.iter().find(|listed| listed.kind == *kind) {
             let name = if *kind == AnyKind::default() { "latest".to_owned() } else { format!("latest-{kind}") };
-            configs.push(config(name, latest));
+            configs.push(config(name.clone(), latest, Table::Results(*kind)));
+            for table in Table::of_evidence(*kind) {
+                if latest.tables.iter().any(|published| published == table.name()) {
+                    configs.push(config(format!("{name}-{}", table.name()), latest, table));
+                }
+            }
         }
     }
     let latest_count = configs.len();
@@ -52,14 +59,14 @@ fn configs(index: &Index) -> Vec<DatasetConfig> {
         let name = listed.id.to_string();
         // A release may itself have an id such as `latest`.
         if configs[..latest_count].iter().all(|latest| latest.name != name) {
-            configs.push(config(name, listed));
+            configs.push(config(name, listed, Table::Results(listed.kind)));
         }
     }
     configs
 }
 
-fn config(name: String, listed: &Listed) -> DatasetConfig {
-    DatasetConfig { name, parquet: format!("{}{}{}", folder(&listed.id), listed.rows_under, layout::RESULTS_TABLE) }
+fn config(name: String, listed: &Listed, table: Table) -> DatasetConfig {
+    DatasetConfig { name, parquet: format!("{}{}{}", folder(&listed.id), listed.rows_under, table.parquet_file()) }
 }
 
 fn row(listed: &Listed) -> Option<[String; 8]> {

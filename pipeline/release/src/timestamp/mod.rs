@@ -51,7 +51,7 @@ pub fn proof_paths(stamped: &RelativePath) -> [RelativePath; 2] {
 }
 
 /// What one proof shows.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Standing {
     pub state: ProofState,
     /// The earliest block that is attested, or else the earliest that is claimed.

@@ -7,7 +7,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use census_kinds::{ListWatcher, Outcome, remote::Remote};
+use census_kinds::{Outcome, remote::Remote};
 use census_model::{
     Method,
     files::{self, all_rows},
@@ -18,7 +18,11 @@ use census_model::{
 };
 
 use super::{ListCollector, SignatureRows, ToolLists, VerifiedRelease};
-use crate::{Chain, Error, evidence::EvidenceFiles, rows::Outcomes};
+use crate::{
+    Chain, Error,
+    evidence::{EvidenceFiles, Watcher},
+    rows::Outcomes,
+};
 
 vocabulary! {
     /// Why a row is left out of a comparison across methods.
@@ -63,7 +67,7 @@ pub(super) struct Methods {
 pub(super) fn grade_again(
     chain: &Chain,
     method: &'static Method,
-    watcher: Option<ListWatcher<'_>>,
+    watcher: Option<Watcher<'_>>,
 ) -> Result<Option<Vec<Outcome>>, Error> {
     let record = &chain.newest().record;
     let evidence = EvidenceFiles { root: &chain.root, disclosed: None, record };
@@ -86,10 +90,12 @@ impl VerifiedRelease {
         self.methods.of_series = method;
         self.signature_rows = signature_rows;
         let chain = &self.records.chain;
-        let Some(rows) = grade_again(chain, method, Some(&|row, tools| lists.add(row, tools)))? else { return Ok(()) };
+        let Some(rows) = grade_again(chain, method, Some(&|planned, finding| lists.add(planned, finding)))? else {
+            return Ok(());
+        };
         let mut changed_rows = HashMap::new();
         for (signed, regraded) in self.rows()?.zip(rows) {
-            if signed? != regraded {
+            if regraded.differs_from(&signed?) {
                 changed_rows.insert(regraded.rank(), regraded);
             }
         }

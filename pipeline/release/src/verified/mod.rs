@@ -25,7 +25,8 @@ use std::{
     sync::Arc,
 };
 
-use census_kinds::Outcome;
+use census_catalogue::Source;
+use census_kinds::{Outcome, Rules};
 use census_model::{
     figures::Window,
     files::{self, At as _, FileError, RelativePath, all_rows, read_rows},
@@ -48,6 +49,7 @@ pub use unaltered::UnalteredRelease;
 
 use crate::{
     Chain, Error, Link, Record, companion_files,
+    evidence::{EvidenceFiles, Watcher},
     gate::read_opt_outs,
     rows::Outcomes,
     verify::{self, Options, Report, Status, Step},
@@ -64,12 +66,16 @@ pub struct Unverified {
 pub struct VerifiedRecords {
     chain: Chain,
     not_checked: Vec<Step>,
+    /// The folder of any withheld evidence that it was verified with.
+    disclosed: Option<PathBuf>,
 }
 
 impl VerifiedRecords {
     fn verify(chain: Chain, options: &Options<'_>, lists: Option<&ListCollector>) -> Result<Self, Error> {
         let report = match lists {
-            Some(lists) => verify::verify_watched(&chain.root, options, Some(&|row, tools| lists.add(row, tools)))?,
+            Some(lists) => {
+                verify::verify_watched(&chain.root, options, Some(&|planned, finding| lists.add(planned, finding)))?
+            }
             None => verify::verify(&chain.root, options)?,
         };
         if let Some(problem) = report.first_problem() {
@@ -80,7 +86,7 @@ impl VerifiedRecords {
             return Err(rows_unchecked(chain).into());
         }
         let not_checked = report.with(Status::NotChecked).map(|step| step.name).collect();
-        Ok(Self { chain, not_checked })
+        Ok(Self { chain, not_checked, disclosed: options.evidence.clone() })
     }
 
     /// The first record and each correction, oldest first.
@@ -252,9 +258,48 @@ impl VerifiedRelease {
         all_rows(&self.path(layout::SIGNALS))
     }
 
-    /// What registries say of their entries. There are none unless the evidence is published.
+    /// What catalogues say of their entries. There are none unless the evidence is published.
     pub fn descriptions(&self) -> files::Result<Descriptions> {
-        Descriptions::read(self)
+        Descriptions::of_sources(self.sources())
+    }
+
+    fn evidence(&self) -> EvidenceFiles<'_> {
+        EvidenceFiles {
+            root: &self.records.chain.root,
+            disclosed: self.records.disclosed.as_deref(),
+            record: self.record(),
+        }
+    }
+
+    fn gathered_under(&self) -> Rules {
+        Rules { kind: self.record().kind, method: self.methods.gathered }
+    }
+
+    /// Whether its evidence is at hand, and bears its rows out.
+    pub fn was_replayed(&self) -> bool {
+        !self.records.not_checked.contains(&Step::Replay)
+    }
+
+    /// The sources of its frame, with their notes. There are none unless it was replayed.
+    pub fn sources(&self) -> impl Iterator<Item = files::Result<Source>> + use<> {
+        let count = if self.was_replayed() { usize::MAX } else { 0 };
+        self.evidence().sources_with_notes(self.gathered_under()).take(count)
+    }
+
+    /// Replays its evidence once more, under the method of its record. It finds nothing unless it was replayed before.
+    pub fn each_finding(&self, watcher: Watcher<'_>) -> files::Result<()> {
+        if self.was_replayed() {
+            let evidence = self.evidence();
+            let plan = all_rows(&self.path(layout::PLAN))?;
+            evidence.replay(
+                &plan,
+                &evidence.invocations(self.gathered_under())?,
+                self.methods.signed,
+                Some(watcher),
+                drop,
+            )?;
+        }
+        Ok(())
     }
 
     /// `None` if the release could not be replayed, as when its evidence is withheld.

@@ -3,12 +3,14 @@
 //! All the lists of a large census would fill memory. So a view says in a [`Keep`] which ones it needs.
 
 use std::{
+    cell::RefCell,
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
 };
 
 use census_kinds::Outcome;
 use census_model::{Digest, Method, files, plan::Planned, text::one_line};
+use census_protocol::Finding;
 use census_toolset::Tool;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -114,44 +116,34 @@ impl ToolLists {
     }
 }
 
-/// Fills a [`ToolLists`] from the threads of a replay.
+/// Fills a [`ToolLists`] from a replay.
 pub(super) struct ListCollector {
     /// The endpoints whose whole lists are kept.
     wanted: HashSet<String>,
     keeps_briefs: bool,
-    lists: Mutex<ToolLists>,
+    lists: RefCell<ToolLists>,
 }
 
 impl ListCollector {
     pub fn new(wanted: HashSet<String>, keeps_briefs: bool) -> Self {
-        Self { wanted, keeps_briefs, lists: Mutex::default() }
+        Self { wanted, keeps_briefs, lists: RefCell::default() }
     }
 
-    /// Takes one attempt. An endpoint's last attempt decides, so each replaces what the one before it left.
-    pub fn add(&self, planned: &Planned, tools: Option<&[Tool]>) {
+    pub fn add(&self, planned: &Planned, finding: &Finding) {
+        let Some(tools) = finding.whole_list() else { return };
         let endpoint = &planned.endpoint;
-        let lock = || self.lists.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(tools) = tools else {
-            let mut lists = lock();
-            lists.counts.remove(endpoint);
-            lists.whole.remove(endpoint);
-            lists.briefs.remove(endpoint);
-            return;
-        };
-        let counts = ToolCounts::of(tools);
-        lock().counts.insert(endpoint.clone(), counts);
+        let mut lists = self.lists.borrow_mut();
+        lists.counts.insert(endpoint.clone(), ToolCounts::of(tools));
         if self.wanted.contains(endpoint) {
-            let whole = tools.into();
-            lock().whole.insert(endpoint.clone(), whole);
+            lists.whole.insert(endpoint.clone(), tools.into());
         }
         if self.keeps_briefs {
-            let briefs = tools.iter().take(MAX_BRIEFS).map(ToolBrief::of).collect();
-            lock().briefs.insert(endpoint.clone(), briefs);
+            lists.briefs.insert(endpoint.clone(), tools.iter().take(MAX_BRIEFS).map(ToolBrief::of).collect());
         }
     }
 
     pub fn finish(self) -> ToolLists {
-        self.lists.into_inner().unwrap_or_else(PoisonError::into_inner)
+        self.lists.into_inner()
     }
 }
 

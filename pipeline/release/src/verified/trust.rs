@@ -1,13 +1,16 @@
 //! Whose releases a view takes: the signers that the user has named, or else any one signer.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::PathBuf,
+};
 
 use census_model::text::one_line;
 
 use super::SeriesError;
 use crate::{
     identity::{DidDocument, did_of},
-    verify::{CompareTable, Options, SignedChain},
+    verify::{Options, ReadTable, SignedChain},
 };
 
 /// What the releases of a view are verified with. See [`Options`].
@@ -17,7 +20,9 @@ pub struct Trust {
     pub documents: Vec<DidDocument>,
     /// `--signer`
     pub signers: Vec<String>,
-    pub compare_table: Option<CompareTable>,
+    pub read_table: Option<ReadTable>,
+    /// `--evidence`, for a view of one release.
+    pub evidence: Option<PathBuf>,
 }
 
 /// How many signers the releases of one view have.
@@ -50,7 +55,8 @@ impl Trust {
         Options {
             trusted: document.cloned(),
             signer: signer.cloned(),
-            compare_table: self.compare_table,
+            read_table: self.read_table,
+            evidence: self.evidence.clone(),
             ..Options::default()
         }
     }

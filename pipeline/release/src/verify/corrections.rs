@@ -143,10 +143,15 @@ fn with_allowed_changes(old: &Record, new: &Record, scope: Scope) -> Record {
         Scope::Withdrawn => {}
         Scope::Regrade => {
             allowed.rows_under = regrade::folder(new.record_version);
-            for (name, entry) in &new.published_files {
-                if name.as_str().starts_with(&allowed.rows_under) {
-                    allowed.published_files.insert(name.clone(), entry.clone());
-                }
+            for (listed, now) in [
+                (&mut allowed.published_files, &new.published_files),
+                (&mut allowed.withheld_files, &new.withheld_files),
+            ] {
+                let added = now.iter().filter(|(name, _)| name.as_str().starts_with(&allowed.rows_under));
+                listed.extend(added.map(|(name, entry)| (name.clone(), entry.clone())));
+            }
+            if new.tables.keys().eq(old.tables.keys()) {
+                allowed.tables = new.tables.clone();
             }
             // A regrade never goes back to an older method.
             allowed.method_version = new.method_version.max(old.method_version);

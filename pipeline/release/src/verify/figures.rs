@@ -17,14 +17,13 @@ use census_model::{
     record::OwnEntries,
     text::counted,
 };
-use census_tables::Table;
 
 use super::{
-    Check, CompareTable,
+    Check, ReadTable,
     compare::{FROM_ROWS, expect_same},
     frame,
     methods::Methods,
-    summaries,
+    summaries, tables,
 };
 use crate::{
     Record,
@@ -49,7 +48,7 @@ pub(super) fn check(
     root: &Path,
     record: &Record,
     methods: &Methods<'_>,
-    compare_table: CompareTable,
+    read_table: ReadTable,
 ) -> files::Result<(Check, Rows)> {
     let file = record_file(root, record);
     check_manifests(record, &file)?;
@@ -70,9 +69,8 @@ pub(super) fn check(
         check_manifests(superseded, &record_file(root, superseded))?;
         results.push(count_probe(root, superseded, *rules, &plan)?.check(root, superseded, &plan_figures));
     }
-    for table in Table::of(record.kind) {
-        results.push(check_table(root, record, table, compare_table));
-    }
+    results.push(tables::check_row_files(root, record, read_table));
+    results.push(tables::check_text_files(root, record, read_table));
     let problems: Vec<_> = results.into_iter().filter_map(Result::err).collect();
     let mut summary = format!(
         "every figure of {} follows from the {}, and the tables hold them",
@@ -130,8 +128,8 @@ fn check_manifests(record: &Record, file: &Path) -> files::Result<()> {
         )));
     }
 
-    // One absent file stops the replay, so evidence is withheld as a whole or not at all.
-    let is_evidence = |name: &RelativePath| name.as_str().starts_with(layout::EVIDENCE);
+    // One absent file stops the replay, so evidence is withheld as a whole, with its tables, or not at all.
+    let is_evidence = |name: &RelativePath| layout::holds_others_text(name.as_str());
     let publishes_evidence = record.published_files.keys().any(is_evidence);
     match record.withheld_files.keys().find(|name| publishes_evidence || !is_evidence(name)) {
         Some(name) => Err(invalid(format!("it cannot withhold {name}"))),
@@ -191,19 +189,6 @@ fn count_probe(root: &Path, record: &Record, rules: Rules, plan: &[Planned]) -> 
     Ok(CountedProbe { measured, own_entries: own.finish(), fingerprints })
 }
 
-/// A table with the very bytes that this build would write is right. Only another one has to be read.
-fn check_table(root: &Path, record: &Record, table: Table, compare_table: CompareTable) -> files::Result<()> {
-    let parquet = table.parquet_file();
-    let rows = row_file(root, record, table.rows_file())?;
-    let rebuilt = table.entry(&rows)?;
-    if let Ok(name) = record.row_file(parquet)
-        && record.published_files.get(&name).is_some_and(|stated| stated.same_bytes(&rebuilt))
-    {
-        return Ok(());
-    }
-    compare_table(table, &rows, &row_file(root, record, parquet)?)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -215,7 +200,7 @@ mod tests {
         let chain = Chain::open(&root).unwrap();
         let mut record = chain.newest().record.clone();
         edit(&mut record);
-        let (check, _) = check(&root, &record, &Methods::of(&chain).unwrap(), Table::compare).unwrap();
+        let (check, _) = check(&root, &record, &Methods::of(&chain).unwrap(), census_tables::read_content).unwrap();
         assert_eq!(check.status, Status::Failed);
         check.detail.lines().next().unwrap().to_owned()
     }

@@ -51,7 +51,7 @@ struct ListedFile {
 
 pub(super) struct FileHashes {
     pub check: Check,
-    /// Every published file outside `evidence/` is there and unaltered.
+    /// Every published file but the evidence and its tables is there and unaltered.
     pub has_rows: bool,
     /// The files in the folder that no signature covers.
     pub uncovered: Vec<String>,
@@ -77,7 +77,7 @@ pub(super) fn check(root: &Path, signed: &[SignedFile], options: &Options<'_>) -
             matched += 1;
             continue;
         };
-        if !file.name.as_str().starts_with(layout::EVIDENCE) {
+        if !layout::holds_others_text(file.name.as_str()) {
             has_rows = false;
         }
         if !error.is_missing() {
@@ -116,7 +116,10 @@ fn listed_files(root: &Path, signed: &[SignedFile], disclosed: Option<&Path>) ->
         for (name, stated) in published {
             files.push(ListedFile { path: name.under(root), name, stated, is_withheld: false });
         }
-        for (name, stated) in manifests.withheld_files {
+        // A withheld table is kept nowhere. Step 6 derives it again.
+        for (name, stated) in
+            manifests.withheld_files.into_iter().filter(|(name, _)| !layout::is_text_table(name.as_str()))
+        {
             files.push(ListedFile { path: locate_withheld(root, disclosed, &name), name, stated, is_withheld: true });
         }
         if is_ours && let Some(file) = files.iter().find(|file| lacks_content(file)) {

@@ -28,6 +28,7 @@ mod signature;
 mod signed_chain;
 mod signing_time;
 mod summaries;
+mod tables;
 mod timestamps;
 
 use std::{
@@ -35,24 +36,25 @@ use std::{
     time::Instant,
 };
 
-use census_kinds::ListWatcher;
+use census_kinds::Rules;
 use census_model::{
     files::{self, At as _, FileError},
     layout,
     record::RecordVersion,
     text::one_line,
 };
-use census_tables::Table;
+use census_tables::Content;
 use hashes::FileHashes;
 use keys::Keys;
 use methods::Methods;
 pub use report::{Check, ProofReport, Report, Status, Step, StepReport, Subject};
 use signature::SignedFiles;
 pub(crate) use signed_chain::SignedChain;
+pub(crate) use tables::check_text_files;
 
 use crate::{
     Chain, Error,
-    evidence::EvidenceFiles,
+    evidence::{EvidenceFiles, Watcher},
     identity::{DidDocument, did_of},
     timestamp::{Header, Headers},
 };
@@ -83,8 +85,8 @@ pub trait Online {
     fn header(&self, height: u64) -> Result<(Header, String), LookupError>;
 }
 
-/// Compares a table with its file of rows. See [`Table::compare`] for why a caller may want to do this itself.
-pub type CompareTable = fn(Table, &Path, &Path) -> Result<(), FileError>;
+/// Like [`census_tables::read_content`], which says why a caller may want to do this itself.
+pub type ReadTable = fn(&Path, u64) -> Result<Content, FileError>;
 
 #[derive(Default)]
 pub struct Options<'a> {
@@ -103,7 +105,7 @@ pub struct Options<'a> {
     /// Leaves out steps 4 to 6, for a release that is about to be corrected because they may fail.
     pub skip_derivation: bool,
     pub online: Option<&'a dyn Online>,
-    pub compare_table: Option<CompareTable>,
+    pub read_table: Option<ReadTable>,
 }
 
 /// Verifies a release, a `*.signed.json` or a `*.ots`. It is an error only if `path` is none of these.
@@ -111,11 +113,11 @@ pub fn verify(path: &Path, options: &Options<'_>) -> Result<Report, Error> {
     verify_watched(path, options, None)
 }
 
-/// `watcher` sees the tool lists during step 6. What it saw holds only if that step passes.
+/// `watcher` sees the findings during step 6. What it saw holds only if that step passes.
 pub(crate) fn verify_watched(
     path: &Path,
     options: &Options<'_>,
-    watcher: Option<ListWatcher<'_>>,
+    watcher: Option<Watcher<'_>>,
 ) -> Result<Report, Error> {
     let _span = tracing::info_span!("verify").entered();
     if let Some(folder) = &options.evidence
@@ -149,7 +151,7 @@ fn is_present(path: &Path) -> bool {
 }
 
 /// Runs every step that can be run. One that cannot is reported as not checked, with the reason.
-fn verify_signed(root: &Path, envelope: &str, options: &Options<'_>, watcher: Option<ListWatcher<'_>>) -> Report {
+fn verify_signed(root: &Path, envelope: &str, options: &Options<'_>, watcher: Option<Watcher<'_>>) -> Report {
     const UNSIGNED: &str = "nothing is known to be signed";
     let mut report = Report::default();
     let signed = match SignedFiles::open(root, envelope) {
@@ -201,7 +203,12 @@ fn verify_signed(root: &Path, envelope: &str, options: &Options<'_>, watcher: Op
     };
     match why_not_to_derive(&chain, &hashes, options) {
         Some(why) => report.skip_the_rest(why),
-        None => derive_again(&chain, &methods, options, watcher, report),
+        None => {
+            let evidence =
+                EvidenceFiles { root, disclosed: options.evidence.as_deref(), record: &chain.newest().record };
+            let read_table = options.read_table.unwrap_or(census_tables::read_content);
+            derive_again(evidence, &methods, read_table, watcher, report)
+        }
     }
 }
 
@@ -219,19 +226,22 @@ fn why_not_to_derive(chain: &Chain, hashes: &FileHashes, options: &Options<'_>) 
     }
 }
 
+/// Steps 4 to 6 alone, on a first record that is yet to be signed.
+pub(crate) fn check_unsigned(evidence: EvidenceFiles<'_>, rules: Rules, watcher: Option<Watcher<'_>>) -> Report {
+    let methods = Methods { gathered: rules, graded: rules, superseded: Vec::new() };
+    derive_again(evidence, &methods, census_tables::read_content, watcher, Report::default()).finish(evidence.root, &[])
+}
+
 /// Steps 4 to 6, on the newest record.
 fn derive_again(
-    chain: &Chain,
+    evidence: EvidenceFiles<'_>,
     methods: &Methods<'_>,
-    options: &Options<'_>,
-    watcher: Option<ListWatcher<'_>>,
+    read_table: ReadTable,
+    watcher: Option<Watcher<'_>>,
     mut report: Report,
 ) -> Report {
-    let root = chain.root.as_path();
-    let record = &chain.newest().record;
-
-    let compare_table = options.compare_table.unwrap_or(Table::compare);
-    let (figures, rows) = match timed(Step::Figures, || figures::check(root, record, methods, compare_table)) {
+    let EvidenceFiles { root, record, .. } = evidence;
+    let (figures, rows) = match timed(Step::Figures, || figures::check(root, record, methods, read_table)) {
         Ok(checked) => checked,
         Err(problem) => {
             report.add(Step::Figures, Check::failed([problem]));
@@ -243,7 +253,6 @@ fn derive_again(
     let plan = timed(Step::Plan, || plan::check(root, record, methods.gathered, &rows));
     report.add(Step::Plan, Check::from_result(plan));
 
-    let evidence = EvidenceFiles { root, disclosed: options.evidence.as_deref(), record };
     let replay = timed(Step::Replay, || replay::check(evidence, &rows, methods, watcher));
     report.add(Step::Replay, Check::from_result(replay));
     report

@@ -3,7 +3,7 @@
 //! The frame goes by the method that gathered it, and each version of the rows by the method of its own record.
 
 use census_catalogue::reach::Readings;
-use census_kinds::{Invocations, ListWatcher, Outcome};
+use census_kinds::{Invocations, Outcome};
 use census_model::{
     Digest, Method,
     files::{self, FileEntry, FileError},
@@ -19,10 +19,12 @@ use super::{
     figures::{Rows, fingerprint},
     frame,
     methods::Methods,
+    tables,
 };
 use crate::{
-    evidence::EvidenceFiles,
+    evidence::{EvidenceFiles, Watcher},
     rows::{Outcomes, changed_fields, record_file, row_file, to_json},
+    tables::TextTables,
 };
 
 /// A failure shows this many of the rows that differ, and this many fields of each.
@@ -33,7 +35,7 @@ pub(super) fn check(
     evidence: EvidenceFiles<'_>,
     rows: &Rows,
     methods: &Methods<'_>,
-    watcher: Option<ListWatcher<'_>>,
+    watcher: Option<Watcher<'_>>,
 ) -> files::Result<Check> {
     let record = evidence.record;
 
@@ -57,14 +59,24 @@ pub(super) fn check(
         }
     }
     let graded = methods.graded.method;
+    let text_tables = if record.tables.is_empty() { None } else { Some(TextTables::hashed(record, graded)) };
+    let watch_both = |planned: &_, finding: &_| {
+        watcher.inspect(|watch| watch(planned, finding));
+        text_tables.as_ref().inspect(|tables| tables.add_finding(planned, finding));
+    };
+    let watcher = if text_tables.is_some() { Some(&watch_both as Watcher<'_>) } else { watcher };
     let problems = contradictions(evidence, &rows.plan, &rows.fingerprints, &invocations, graded, watcher)?;
     if !problems.is_empty() {
         return Ok(Check::failed(problems));
     }
+    if let Some(text_tables) = text_tables {
+        tables::check_derived(evidence.root, record, &text_tables.finish(evidence, methods.gathered)?)?;
+    }
 
     let signals = if rows.signals.is_empty() { "" } else { ", the signals" };
     let all_rows = counted(rows.plan.len() as u64, "row");
-    let mut summary = format!("the frame{signals} and all {all_rows} follow from the evidence");
+    let tables = if record.tables.is_empty() { "" } else { ", the tables" };
+    let mut summary = format!("the frame{signals}{tables} and all {all_rows} follow from the evidence");
     for (superseded, rules) in &methods.superseded {
         let path = superseded.record_version.record_path();
         summary += &format!("; so do those of {path}, under method {}", rules.method.version);
@@ -83,7 +95,7 @@ fn contradictions(
     published: &[Digest],
     invocations: &Invocations,
     method: &'static Method,
-    watcher: Option<ListWatcher<'_>>,
+    watcher: Option<Watcher<'_>>,
 ) -> files::Result<Vec<String>> {
     // For each rank, the replayed row if it is not the published one.
     let differing = evidence.replay(plan, invocations, method, watcher, |outcome| {

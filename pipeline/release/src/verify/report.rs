@@ -10,6 +10,7 @@ use census_model::{
     text::one_line,
     vocabulary,
 };
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{Chain, timestamp::Standing};
@@ -48,7 +49,7 @@ vocabulary! {
 }
 
 /// How a step ended, and why.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Check {
     pub status: Status,
     /// One line, or for a failure one line for each problem.
@@ -88,7 +89,7 @@ impl Check {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct StepReport {
     /// Its number in VERIFY.md.
     pub step: usize,
@@ -104,7 +105,7 @@ impl StepReport {
 }
 
 /// The record that was verified: the newest of its release.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Subject {
     pub id: ReleaseId,
     pub record_version: RecordVersion,
@@ -128,7 +129,7 @@ impl Subject {
 }
 
 /// One timestamp proof that holds.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct ProofReport {
     pub path: String,
     /// The file that it dates.
@@ -139,7 +140,7 @@ pub struct ProofReport {
     pub header_from: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Report {
     /// No step failed, each required step passed, and the release is not withdrawn.
     pub ok: bool,

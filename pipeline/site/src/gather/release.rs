@@ -72,7 +72,7 @@ pub(super) fn list(records: VerifiedRecords, extent: Extent) -> files::Result<Li
 fn is_served(name: &str, extent: Extent) -> bool {
     let is_harmless = SERVED_ENDINGS.iter().any(|ending| name.ends_with(ending));
     // The page of corrections links to the sources that they cite, so those are always served.
-    let is_bulk_evidence = name.starts_with(layout::EVIDENCE) && !name.starts_with(layout::CITED_SOURCES);
+    let is_bulk_evidence = layout::holds_others_text(name) && !name.starts_with(layout::CITED_SOURCES);
     let is_bulk = name.starts_with("frame/") || is_bulk_evidence;
     is_harmless && (extent == Extent::Whole || !is_bulk)
 }

@@ -1,19 +1,18 @@
-//! A trend as Parquet tables. The table of shares is in `shares`, and those here have a row for each thing that changed.
+//! A trend as Parquet tables. `shares` and `changes` have files of their own, and those here have a row
+//! for each thing that changed.
 
+pub(crate) mod changes;
 mod shares;
 
 use std::path::Path;
 
-use census_model::{columns, columns::Columns, files, plan::Cohort};
+use census_model::{columns, columns::Columns, files};
 
-use crate::{
-    Period, Trend,
-    drift::{Change, Changed, Class, Surface},
-};
+use crate::{Period, Trend};
 
 pub(crate) fn write(trend: &Trend, folder: &Path) -> files::Result<()> {
     census_tables::write(&shares::rows(trend), &folder.join("shares.parquet"))?;
-    write_periods(trend, change_rows, &folder.join("changes.parquet"))?;
+    write_periods(trend, |period| changes::rows(&period.to, &period.changed), &folder.join("changes.parquet"))?;
     write_periods(trend, turnover_rows, &folder.join("turnover.parquet"))?;
     write_periods(trend, successor_rows, &folder.join("successors.parquet"))?;
     write_periods(trend, version_rows, &folder.join("versions.parquet"))
@@ -21,61 +20,7 @@ pub(crate) fn write(trend: &Trend, folder: &Path) -> files::Result<()> {
 
 fn write_periods<R: Columns>(trend: &Trend, rows_of: fn(&Period) -> Vec<R>, path: &Path) -> files::Result<()> {
     let rows: Vec<_> = trend.periods.iter().flat_map(rows_of).collect();
-    census_tables::write(&rows, path)?;
-    Ok(())
-}
-
-columns! {
-    /// One change of one endpoint.
-    pub struct ChangeRow {
-        pub since: String,
-        pub release: String,
-        pub endpoint: String,
-        pub operator: String,
-        pub names: Vec<String>,
-        pub cohorts: Vec<Cohort>,
-        pub endpoint_surfaces: Vec<Surface>,
-        pub endpoint_class: Option<Class>,
-        pub reverted: Option<u32>,
-        pub tool: Option<String>,
-        pub surface: Option<Surface>,
-        pub rule: Option<String>,
-        pub class: Option<Class>,
-        pub path: Option<String>,
-        pub witness: Option<String>,
-    }
-}
-
-fn change_rows(period: &Period) -> Vec<ChangeRow> {
-    let mut rows = Vec::new();
-    for changed in &period.changed {
-        match changed.changes.as_deref() {
-            // An endpoint whose changes are not known still has a row.
-            None | Some([]) => rows.push(change_row(period, changed, None)),
-            Some(changes) => rows.extend(changes.iter().map(|change| change_row(period, changed, Some(change)))),
-        }
-    }
-    rows
-}
-
-fn change_row(period: &Period, changed: &Changed, change: Option<&Change>) -> ChangeRow {
-    ChangeRow {
-        since: changed.since.to_string(),
-        release: period.to.to_string(),
-        endpoint: changed.endpoint.clone(),
-        operator: changed.operator.clone(),
-        names: changed.names.clone(),
-        cohorts: changed.cohorts.clone(),
-        endpoint_surfaces: changed.surfaces.to_vec(),
-        endpoint_class: changed.class,
-        reverted: changed.reverted.map(u32::from),
-        tool: change.map(|change| change.tool.clone()),
-        surface: change.map(|change| change.surface),
-        rule: change.map(|change| change.rule.to_string()),
-        class: change.map(|change| change.class),
-        path: change.map(|change| change.path.clone()),
-        witness: change.and_then(|change| change.witness.as_ref()).map(ToString::to_string),
-    }
+    census_tables::write(&rows, path)
 }
 
 columns! {

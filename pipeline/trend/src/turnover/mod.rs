@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use census_model::{Method, endpoint::identify, vocabulary};
 use mentions::{mentions_by_url, names};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -30,7 +31,7 @@ vocabulary! {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Turnover {
     /// The sources that both frames read.
     pub sources: Vec<SourceTurnover>,
@@ -45,7 +46,7 @@ pub struct Turnover {
 }
 
 /// One source's servers, by name, with or without a URL.
-#[derive(Debug, PartialEq, Eq, Serialize)]
+#[derive(Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct SourceTurnover {
     /// Its name in each frame.
     pub source: [String; 2],
@@ -62,7 +63,7 @@ pub struct SourceTurnover {
     pub new_version: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct UrlFate {
     pub endpoint: String,
     pub operator: String,

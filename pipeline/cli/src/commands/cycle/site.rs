@@ -11,7 +11,7 @@ use super::{
     work::Work,
 };
 use crate::{
-    commands::{compare_table, site::build},
+    commands::{read_table, site::build},
     config::Config,
     output::Format,
 };
@@ -39,7 +39,7 @@ impl Site {
         }
         ensure!(!releases.is_empty(), "the series has no release yet");
         let trust =
-            Trust { documents: vec![series.publisher], signers: Vec::new(), compare_table: Some(compare_table::apart) };
+            Trust { documents: vec![series.publisher], read_table: Some(read_table::apart), ..Trust::default() };
         build(&releases, &trust, DEFAULT_MAX_PAGES, &self.out, self.format)
     }
 }

@@ -16,13 +16,10 @@ use census_model::{
     Timestamp,
     files::{self, At as _},
     record::ReleaseId,
-    schema_tag,
 };
-use serde::{Deserialize, Serialize};
+use census_publish::cycle::{CycleSchema, InHand};
 
 const IN_HAND: &str = "cycle.json";
-
-schema_tag!(CycleSchema = "mcp-census.cycle/1");
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Period {
@@ -43,15 +40,6 @@ impl Period {
         let id = if kind == AnyKind::default() { period.to_owned() } else { format!("{kind}-{period}") };
         Ok(id.parse()?)
     }
-}
-
-/// `cycle.json`
-#[derive(Serialize, Deserialize)]
-pub struct InHand {
-    pub schema: CycleSchema,
-    pub id: ReleaseId,
-    /// False if the series had this id already, so that there is nothing to do.
-    pub due: bool,
 }
 
 pub struct Work<'a>(pub &'a Path);

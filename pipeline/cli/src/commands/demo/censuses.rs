@@ -134,6 +134,7 @@ impl Censuses<'_> {
             signer: self.signer,
             signed_at: signed_at()?,
             with_evidence: self.config.publish.with_evidence,
+            with_tables: true,
             id: None,
             gate: Gate { previous, ..Gate::default() },
         };

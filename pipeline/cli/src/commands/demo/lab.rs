@@ -75,6 +75,7 @@ cache = "cache"
 host_interval = "10ms"
 connect_timeout = "1s"
 read_timeout = "1s"
+inventory = true
 
 [publish]
 key = "signing-key.pem"

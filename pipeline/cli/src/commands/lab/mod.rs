@@ -12,8 +12,8 @@ use std::{
 use anyhow::{Context as _, Result};
 use census_catalogue::text::TextFile;
 use census_lab::{
-    Calendar, Corpus, Flawed, Holdings, Hub, HubFault, Index, Logged, MadePackage, Provider, Providers, Registry,
-    Siblings, registry_rows,
+    Calendar, Corpus, Flawed, Holdings, Hub, HubFault, Index, Logged, MadePackage, Overview, Provider, Providers,
+    Registry, Siblings, registry_rows,
 };
 use census_model::files::{self, At as _};
 use serde_json::{Value, json};
@@ -96,7 +96,7 @@ impl Lab {
         for provider in Provider::ALL {
             services.insert(provider.name(), providers.url(provider));
         }
-        self.format.print(&corpus_json(&corpus, &services), |_| corpus_text(&corpus, &services))?;
+        self.format.print(&Overview::of(&corpus, &services), |_| corpus_text(&corpus, &services))?;
         runtime.block_on(tokio::signal::ctrl_c())?;
         Ok(())
     }
@@ -105,22 +105,6 @@ impl Lab {
 /// The servers run on `runtime` until the value that this returns is dropped.
 fn start<T>(runtime: &Runtime, servers: impl Future<Output = io::Result<T>>) -> Result<T> {
     runtime.block_on(servers).context("could not start the lab")
-}
-
-fn corpus_json(corpus: &Corpus, services: &BTreeMap<&str, String>) -> Value {
-    let mut specimens = Vec::new();
-    for server in corpus.servers() {
-        let specimen = server.specimen;
-        specimens.push(json!({
-            "name": specimen.name,
-            "about": specimen.about,
-            "listed_as": specimen.listed_as,
-            "url": server.url,
-            "direct_url": server.direct_url,
-            "expected": serde_json::from_str::<Value>(specimen.expected).ok(),
-        }));
-    }
-    json!({"dns_server": corpus.dns_server(), "ca_pem": corpus.ca_pem(), "specimens": specimens, "services": services})
 }
 
 fn corpus_text(corpus: &Corpus, services: &BTreeMap<&str, String>) -> String {

@@ -116,6 +116,9 @@ impl<'a> Driver<'a> {
     ) -> Result<Step<M::Outcome>, DriveError> {
         let observation = match need {
             Need::Lookup(url) => self.lookup(&url).await?,
+            Need::Send(request) if self.context.invocation.inventory && request.is_for_shared_document() => {
+                Observation::Exchange(Box::new(self.shared_document(&request, observations).await?))
+            }
             Need::Send(request) => {
                 Observation::Exchange(Box::new(self.send_within_quota(&request, observations).await?))
             }
@@ -132,6 +135,22 @@ impl<'a> Driver<'a> {
         };
         observations.push(observation);
         Ok(step)
+    }
+
+    async fn shared_document(
+        &mut self,
+        request: &ProbeRequest,
+        observations: &mut Vec<Observation>,
+    ) -> Result<Exchange, DriveError> {
+        let context = self.context;
+        // Whoever is asking for it holds its host, so after this wait their answer is there.
+        self.acquire(request.url()).await;
+        if let Some(answer) = context.shared_documents.answer_to(&request.request(&context.invocation.tool_version)) {
+            return Ok(answer);
+        }
+        let exchange = self.send_within_quota(request, observations).await?;
+        context.shared_documents.keep(&exchange);
+        Ok(exchange)
     }
 
     /// Gets the permit for `url`'s host. Even if it is held, it is given up during a long wait, to free its slot.

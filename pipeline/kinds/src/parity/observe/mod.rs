@@ -10,7 +10,7 @@ use census_model::{
     row::{Reason, Skip, State},
 };
 use census_protocol::{Conclusion, Document, Finding, Miss, ScriptContext, Visit, Wanted};
-use census_toolset::Tool;
+
 use url::Url;
 
 use super::{
@@ -32,7 +32,7 @@ pub struct Seen {
     listed: ListedService,
     endpoint: Url,
     had_query: bool,
-    live: Finding,
+    pub(super) live: Finding,
     documents: Vec<(Surface, Document)>,
 }
 
@@ -41,7 +41,7 @@ pub(super) async fn observe(context: ScriptContext<'_>, job: Job<'_>, listed: Li
     let endpoint: Url = planned.endpoint.parse().map_err(|_| Skip::NotObserved)?;
     let live =
         match context.converse(Visit::of(endpoint.clone(), planned.listed_as_sse, context.policy)).await.conclusion {
-            Conclusion::Measured(finding) => finding,
+            Conclusion::Measured(finding) => *finding,
             Conclusion::Skipped(skip) => return Err(skip),
         };
     let mut seen = Seen { listed, endpoint, had_query: planned.had_query, live, documents: Vec::new() };
@@ -228,9 +228,5 @@ impl Seen {
             finished: window.finished,
             details,
         }
-    }
-
-    pub(super) fn whole_list(&self) -> Option<&[Tool]> {
-        self.live.whole_list()
     }
 }

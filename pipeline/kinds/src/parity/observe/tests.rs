@@ -1,5 +1,6 @@
 use census_model::{Digest, json::Json, row::ListStatus};
 use census_protocol::ToolList;
+use census_toolset::Tool;
 use serde_json::{Value, json};
 
 use super::*;
@@ -12,14 +13,18 @@ fn judged(dimension: Dimension, case: &Value) -> String {
     let endpoint: Url = ENDPOINT.parse().unwrap();
     let tools = case.get("live").cloned().unwrap_or(json!(["a", "b"]));
     let tool = |name| Tool::read(Json::parse(&json!({"name": name}).to_string()).unwrap()).unwrap();
-    let list = ToolList { status: ListStatus::Ok, tools: Some(tools.as_array().unwrap().iter().map(tool).collect()) };
+    let list = ToolList {
+        status: ListStatus::Ok,
+        pages: None,
+        tools: Some(tools.as_array().unwrap().iter().map(tool).collect()),
+    };
     let live = match case["refused"].as_str() {
         Some(reason) => Finding { reason: reason.parse().ok(), ..Finding::default() },
         None => Finding {
             tools: Some(list),
             version: Some("2025-06-18".into()),
             versions_offered: vec!["2026-07-28", "2025-11-25"],
-            server_version: Some("V1.0".into()),
+            handshake: Some(r#"{"serverInfo":{"version":"V1.0"}}"#.into()),
             ..Finding::default()
         },
     };

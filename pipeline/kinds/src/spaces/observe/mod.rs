@@ -104,7 +104,7 @@ impl Seen {
             let finding = match held.conclusion {
                 Conclusion::Skipped(Skip::RobotsDisallow) if is_sse => break,
                 Conclusion::Skipped(skip) => return Err(skip),
-                Conclusion::Measured(finding) => finding,
+                Conclusion::Measured(finding) => *finding,
             };
             let is_elsewhere = finding.state() == row::State::NotMcp && matches!(finding.http_status, Some(404 | 405));
             self.state = finding.state().into();

@@ -4,10 +4,9 @@ use census_model::{Method, json::Json, text::one_line};
 use url::Url;
 
 use super::DIRECTORIES;
-use crate::conformance::{
-    Answer, Decision, Facts, Level, Rule, Test, TestResult,
-    discovery::{NamedMetadata, bearer_parameter},
-    requests::AuditRequest,
+use crate::{
+    authorization::{bearer_parameter, places::NamedMetadata},
+    conformance::{Answer, Decision, Facts, Level, Rule, Test, TestResult, requests::AuditRequest},
 };
 
 pub(super) const RULES: &[Rule] = &[

@@ -5,20 +5,20 @@
 mod frame;
 mod plan;
 mod probe;
+mod tables;
 
 use census_kinds::Report;
 use census_model::{
+    ReadState,
     correction::Correction,
     text::{counted, percent, thousands},
 };
-use census_tables::Table;
 
 use super::{
     Doi,
     charts::{Chart, Charts},
     citation::{author, citation},
     markdown::{
-        DatasetConfig,
         Heading::{Number, Text},
         bullets, code, front_matter, table, text,
     },
@@ -47,6 +47,7 @@ pub(super) fn card(chain: &Chain, charts: &Charts, doi: Option<&Doi>) -> String 
     card += &section("The publisher's own entries", &own_entries(record));
     card += &section("Corrections", &corrections(chain));
     card += &section("What this is not evidence of", &bullets(&record.wording.not_evidence_of));
+    card += &section("Tables", &tables::tables(record));
     card += &section("How to verify", &how_to_verify(record));
     card += &section("How to cite", &how_to_cite(chain.newest(), doi));
     card
@@ -70,41 +71,49 @@ fn opening(chain: &Chain) -> String {
     let wording = &record.wording;
     let probe = &record.measured.probe;
     let headline = record.kind.headline(&record.measured);
-    let not_attempted = match probe.planned.saturating_sub(probe.attempted) {
-        1 => "1 was".to_owned(),
-        count => format!("{} were", thousands(count)),
-    };
+
     let period = match probe.window {
         Some(window) => format!(" from {} to {}", window.started.to_the_second(), window.finished.to_the_second()),
         None => String::new(),
     };
     let vantage_point = wording.vantage_point.as_deref().map_or("not stated".to_owned(), text);
 
-    let mut opening = front_matter(&wording.title, &configs(record));
+    let mut opening = front_matter(&wording.title, &tables::configs(record));
     opening += &format!("# {}\n\n", text(&wording.title));
     opening += &correction_notice(chain);
     opening += &plan::cohort_notices(&record.plan.rule);
+    opening += &format!("{} **{headline}**\n\n", what_was_asked(record));
     opening += &format!("{}\n\n", text(&wording.what_this_is));
-    opening += &format!(
-        "**{headline}** Another {not_attempted} planned but not attempted. Read state: the frame is `{}` and the probe \
-         is `{}`; only `EXHAUSTED` means that nothing was left out.\n\n",
-        record.frame.read_state, probe.read_state
-    );
     opening += &format!("Measured{period} by {}. Vantage point: {vantage_point}.\n\n", text(author(record)));
     opening
 }
 
-fn configs(record: &Record) -> Vec<DatasetConfig> {
-    let mut configs = Vec::new();
-    for table in Table::of(record.kind) {
-        // A loader refuses a table with no rows.
-        if table != Table::NotAttempted || record.measured.has_unattempted() {
-            let parquet = table.parquet_file();
-            let parquet = format!("{}{parquet}", record.rows_under);
-            configs.push(DatasetConfig { name: table.name().to_owned(), parquet });
-        }
+/// How many were listed, planned and attempted, and whether anything cut the census short.
+fn what_was_asked(record: &Record) -> String {
+    let probe = &record.measured.probe;
+    let plan = &record.plan;
+    let listed = counted(record.frame.endpoints, "endpoint");
+    let mut sentences = vec![match record.frame.read_state {
+        ReadState::Exhausted => format!("The sources were read to their end, and list {listed}."),
+        state => format!("The sources were read only in part (`{state}`), and that part lists {listed}."),
+    }];
+    let planned = thousands(plan.planned);
+    let candidates = thousands(plan.candidates);
+    sentences.push(if plan.planned == plan.candidates {
+        format!("The plan has all {planned} that could be asked.")
+    } else if plan.rule.sample.is_some() {
+        format!("The plan has a random sample of {planned} of the {candidates} that could be asked.")
+    } else {
+        let others = thousands(plan.candidates.saturating_sub(plan.planned));
+        format!("The plan has the first {planned} of the {candidates} that could be asked, and leaves out {others}.")
+    });
+    let attempted = thousands(probe.attempted);
+    let not_attempted = thousands(probe.planned.saturating_sub(probe.attempted));
+    sentences.push(format!("Of those, the probe attempted {attempted} and did not attempt {not_attempted}."));
+    if probe.read_state != ReadState::Exhausted {
+        sentences.push(format!("It was cut short (`{}`).", probe.read_state));
     }
-    configs
+    sentences.join(" ")
 }
 
 fn correction_notice(chain: &Chain) -> String {
@@ -185,5 +194,7 @@ fn how_to_verify(record: &Record) -> String {
 
 fn how_to_cite(link: &Link, doi: Option<&Doi>) -> String {
     let citation = text(&citation(link, doi));
-    format!("> {citation}\n\nThe data is under CC-BY-4.0; anything in `evidence/` belongs to its authors.\n")
+    format!(
+        "> {citation}\n\nThe data is under CC-BY-4.0; the evidence and the tables that quote it belong to their authors.\n"
+    )
 }

@@ -225,6 +225,7 @@ impl World {
             shard: None,
             redo: Vec::new(),
             conformance: false,
+            inventory: false,
             services: Default::default(),
             sandbox: None,
         };
@@ -266,7 +267,7 @@ impl World {
         std::fs::write(&path, bytes).unwrap();
         let invocations = state.invocations.under(method);
         let mut rows = Vec::new();
-        History::new(Replayer::new(&invocations)).replay_file(&path, &state.plan, |outcome| {
+        History::new(Replayer::new(&invocations)).replay_file(&path, &state.plan, |outcome, _| {
             rows.push(word(&outcome).to_owned());
             true
         })?;

@@ -1,36 +1,35 @@
 //! Reads a stranger's Parquet file in a process of its own, which a crafted file may crash without harm.
 //!
-//! [`apart`] is the verifier's side. It starts this program again, with the hidden command [`CompareTable`].
+//! [`apart`] is the verifier's side. It starts this program again, with the hidden command [`ReadTable`].
 
 use std::{
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use census_model::files::{At as _, FileError};
-use census_tables::Table;
+use census_tables::Content;
 use rustix::process::{Resource, Rlimit, setrlimit};
+
+use crate::output::print_json;
 
 const MEMORY_BYTES: u64 = 1 << 30;
 const CPU_SECONDS: u64 = 600;
 
 #[derive(clap::Args)]
-pub struct CompareTable {
-    table: String,
-    rows: PathBuf,
+pub struct ReadTable {
     parquet: PathBuf,
+    rows: u64,
 }
 
-impl CompareTable {
+impl ReadTable {
     pub fn run(self) -> Result<()> {
         lower_limit(Resource::Data, MEMORY_BYTES);
         lower_limit(Resource::Cpu, CPU_SECONDS);
         lower_limit(Resource::Core, 0);
-        let mut tables = census_kinds::ALL.iter().copied().flat_map(Table::of);
-        let table = tables.find(|table| table.name() == self.table).context("there is no such table")?;
         // The parent names the file, so only the cause is passed on.
-        table.compare(&self.rows, &self.parquet).map_err(|failed| failed.cause.into())
+        print_json(&census_tables::read_content(&self.parquet, self.rows).map_err(|failed| failed.cause)?)
     }
 }
 
@@ -39,17 +38,19 @@ fn lower_limit(resource: Resource, limit: u64) {
     setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) }).ok();
 }
 
-pub fn apart(table: Table, rows: &Path, parquet: &Path) -> Result<(), FileError> {
+pub fn apart(parquet: &Path, rows: u64) -> Result<Content, FileError> {
     let output = Command::new(std::env::current_exe().at(parquet)?)
-        .args(["compare-table", "--", table.name()])
-        .args([rows, parquet])
+        .args(["read-table", "--"])
+        .arg(parquet)
+        .arg(rows.to_string())
         .env("POLARS_MAX_THREADS", "1")
         .stdin(Stdio::null())
         .output()
         .at(parquet)?;
     if output.status.success() {
-        return Ok(());
+        return serde_json::from_slice(&output.stdout).map_err(|why| FileError::invalid(parquet, why));
     }
+
     // Any other end than an ordinary error is a crash, or a limit that was reached.
     let stderr = String::from_utf8_lossy(&output.stderr);
     match stderr.strip_prefix("error: ") {
