@@ -8,6 +8,9 @@
 #   environment `proofs`    secret HF_TOKEN
 #   Pages                   the source "GitHub Actions", for the site
 #
+# For a census each night, set the variable CENSUS_EVERY to `day`, and the first `cron` below to "17 3 * * *". Set
+# `without_tables = true` in census.toml too, so that a night stores little more than what has changed.
+#
 # Limit both environments to the default branch. After a failure, choose "Re-run failed jobs" within a week: each
 # goes on from where it stopped.
 #
@@ -26,7 +29,7 @@ on:
   workflow_dispatch:
     inputs:
       id:
-        description: The release's id, in place of the month
+        description: The release's id, in place of the period's
         type: string
       allow_partial:
         description: Sign even if a catalogue or the probe was cut short
@@ -107,14 +110,15 @@ jobs:
           path: bin
           fail-on-cache-miss: true
       - id: plan
-        name: Plan this month's census, unless it is published
+        name: Plan this period's census, unless it is published
         env:
+          EVERY: ${{ vars.CENSUS_EVERY || 'month' }}
           ID: ${{ inputs.id }}
           PUBLIC: ${{ !github.event.repository.private && 'yes' || '' }}
           HF_TOKEN: ${{ secrets.HF_READ_TOKEN }}
           GITHUB_TOKEN: ${{ github.token }}
         run: |
-          bin/mcp-census cycle plan work --repo "$DATASET" --did did.json \
+          bin/mcp-census cycle plan work --every "$EVERY" --repo "$DATASET" --did did.json \
             ${ID:+--id "$ID"} ${PARTIAL:+--allow-partial} ${PUBLIC:+--work-is-public}
           echo "due=$(jq .due work/cycle.json)" >> "$GITHUB_OUTPUT"
       - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
@@ -220,6 +224,12 @@ jobs:
           key: mcp-census-ubuntu-24.04-${{ vars.MCP_CENSUS_REV }}
           path: bin
           fail-on-cache-miss: true
+      # With this, only the last two releases are fetched whole and replayed. Without it, all are.
+      - uses: actions/cache@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
+        with:
+          key: views-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: views-
+          path: work/cache
       - name: Verify the series as published, and build its site
         env:
           HF_TOKEN: ${{ secrets.HF_READ_TOKEN }}

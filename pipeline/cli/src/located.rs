@@ -31,6 +31,6 @@ pub fn download(url: &Url, network: &NetworkOptions, config: &Config) -> Result<
     let mut client = network.client("download", config, DOWNLOAD_TIMEOUT)?;
     let folder = tempfile::tempdir().context("a folder for the download")?;
     print_error("downloading the release");
-    block_on(census_publish::download(url, folder.path(), &mut client))?;
+    block_on(census_publish::download(url, folder.path(), &|_| true, &mut client))?;
     Ok(folder)
 }

@@ -14,17 +14,35 @@ use std::{
 
 use census_model::files::{self, At, FileError, MAX_EVENT_BYTES, Result};
 use flate2::{Compress, Compression, FlushCompress, Status, bufread::GzDecoder};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// Of a gzip member with no name and no time.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
 /// Where an event lies in its journal.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct EventRef {
-    offset: u64,
+    pub offset: u64,
     packed_bytes: u32,
     pub unpacked_bytes: u32,
+}
+
+/// Takes the events of a journal as it is opened.
+pub(crate) trait Reader<E> {
+    fn take(&mut self, journal: &Journal, event: E, place: EventRef) -> Result<()>;
+
+    /// Deals with the event at `offset` without its being unpacked, if it can, and then gives its place.
+    fn take_known(&mut self, _journal: &Journal, _offset: u64) -> Result<Option<EventRef>> {
+        Ok(None)
+    }
+}
+
+struct EachEvent<F>(F);
+
+impl<E, F: FnMut(&Journal, E, EventRef) -> Result<()>> Reader<E> for EachEvent<F> {
+    fn take(&mut self, journal: &Journal, event: E, place: EventRef) -> Result<()> {
+        self.0(journal, event, place)
+    }
 }
 
 pub(crate) struct Journal {
@@ -36,10 +54,11 @@ pub(crate) struct Journal {
 
 impl Journal {
     /// Opens or creates the journal, and gives `each` the events in it. What follows the last whole event is cut off.
-    pub fn open<E: DeserializeOwned>(
-        path: &Path,
-        mut each: impl FnMut(&Self, E, EventRef) -> Result<()>,
-    ) -> Result<Self> {
+    pub fn open<E: DeserializeOwned>(path: &Path, each: impl FnMut(&Self, E, EventRef) -> Result<()>) -> Result<Self> {
+        Self::open_with(path, &mut EachEvent(each))
+    }
+
+    pub fn open_with<E: DeserializeOwned>(path: &Path, events: &mut impl Reader<E>) -> Result<Self> {
         files::make_parent(path)?;
         let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path).at(path)?;
         let journal = Self { path: path.to_owned(), file, end: Mutex::new(0) };
@@ -47,6 +66,11 @@ impl Journal {
         let mut offset = 0;
         let mut line = Vec::new();
         while !reader.fill_buf().at(path)?.is_empty() {
+            if let Some(known) = events.take_known(&journal, offset)? {
+                reader.seek_relative(known.packed_bytes.into()).at(path)?;
+                offset += u64::from(known.packed_bytes);
+                continue;
+            }
             line.clear();
             if let Err(torn) = GzDecoder::new(&mut reader).take(MAX_EVENT_BYTES).read_to_end(&mut line) {
                 journal.cut_at(offset, &torn)?;
@@ -54,7 +78,7 @@ impl Journal {
             }
             let end = reader.stream_position().at(path)?;
             let event_ref = EventRef { offset, packed_bytes: (end - offset) as u32, unpacked_bytes: line.len() as u32 };
-            each(&journal, journal.parse(&line)?, event_ref)?;
+            events.take(&journal, journal.parse(&line)?, event_ref)?;
             offset = end;
         }
         Ok(Self { end: Mutex::new(offset), ..journal })

@@ -1,5 +1,7 @@
 //! The names of the files in a run folder and a release.
 
+use crate::Digest;
+
 pub const ENTRIES: &str = "frame/entries.jsonl.gz";
 pub const ENDPOINTS: &str = "frame/endpoints.jsonl.gz";
 pub const REJECTED: &str = "frame/rejected.jsonl.gz";
@@ -22,6 +24,7 @@ pub const FRAME_EVIDENCE: &str = "evidence/frame/";
 pub const SIGNAL_EVIDENCE: &str = "evidence/plan/signals.jsonl.gz";
 pub const INVOCATIONS: &str = "evidence/probe/sittings.jsonl.gz";
 pub const ATTEMPTS: &str = "evidence/probe/attempts-";
+pub const PACKS: &str = "evidence/packs/";
 pub const CITED_SOURCES: &str = "evidence/sources/";
 
 pub const RESULTS_TABLE: &str = "data/results.parquet";
@@ -46,4 +49,9 @@ pub fn is_text_table(name: &str) -> bool {
 /// Whether a file of a release holds other people's text. Rows and figures can be checked without these.
 pub fn holds_others_text(name: &str) -> bool {
     name.starts_with(EVIDENCE) || is_text_table(name)
+}
+
+/// The name of the pack whose file has this hash.
+pub fn pack(sha256: Digest) -> String {
+    format!("{PACKS}{sha256}.jsonl.gz")
 }

@@ -43,16 +43,24 @@ pub enum DownloadError {
     TooLarge(String),
 }
 
+/// Tells by its name whether a file that a record pins is to be fetched.
+pub type IsWanted<'a> = &'a (dyn Fn(&str) -> bool + Sync);
+
 /// Adds to the folder `into` what it lacks of the release at `url`. Files that the server lacks stay missing.
 #[tracing::instrument(skip_all)]
-pub async fn download(url: &Url, into: &Path, client: &mut ServiceClient) -> Result<(), Error> {
+pub async fn download(
+    url: &Url,
+    into: &Path,
+    is_wanted: IsWanted<'_>,
+    client: &mut ServiceClient,
+) -> Result<(), Error> {
     let mut download = Download::new(url, into, client);
     let mut absent_records = 0;
     for version in (0..=MOST_CORRECTIONS).map(RecordVersion) {
         let is_first = version == RecordVersion::default();
         let expected = if is_first { Expected::Surely } else { Expected::Perhaps };
         if download.fetch(&version.record_path(), MAX_DOCUMENT_BYTES, expected).await? {
-            download.fetch_files_of(version).await?;
+            download.fetch_files_of(version, is_wanted).await?;
         } else if is_first {
             return Err(DownloadError::NoRecord(download.base.into()).into());
         } else {
@@ -117,7 +125,7 @@ impl<'a> Download<'a> {
         Self { base: folder_url(url), into, client, bytes_left: MAX_RELEASE_BYTES, files_left: MAX_FILES }
     }
 
-    async fn fetch_files_of(&mut self, version: RecordVersion) -> Result<(), Error> {
+    async fn fetch_files_of(&mut self, version: RecordVersion, is_wanted: IsWanted<'_>) -> Result<(), Error> {
         for name in companion_files(version) {
             let expected = if name == version.signature_path() { Expected::Surely } else { Expected::Perhaps };
             self.fetch(&name, MAX_DOCUMENT_BYTES, expected).await?;
@@ -125,7 +133,7 @@ impl<'a> Download<'a> {
         let record = files::read(&version.record_path().under(self.into), MAX_DOCUMENT_BYTES)?;
         // A record that cannot be read is for `verify` to report.
         let Ok(link) = Link::parse(&record) else { return Ok(()) };
-        for name in link.pinned_files() {
+        for name in link.pinned_files().filter(|name| is_wanted(name.as_str())) {
             let expected =
                 if link.record.published_files.contains_key(name) { Expected::Surely } else { Expected::Cited };
             self.fetch(name, MAX_RELEASE_BYTES, expected).await?;

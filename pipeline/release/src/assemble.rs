@@ -13,7 +13,7 @@ use census_model::{
     Digest, TOOL_VERSION, Timestamp,
     estimate::Estimates,
     figures::Measurements,
-    files::{self, At, FileEntry, FileError, Manifest, RelativePath, Sibling},
+    files::{self, At, FileEntry, FileError, Manifest, Packs, RelativePath, Sibling},
     layout,
     record::{OwnEntries, RecordVersion, ReleaseId, Wording},
     run::{Run, SealedEvidence},
@@ -27,6 +27,7 @@ use crate::{
     gate::{Gate, Objection, Previous},
     identity::Signer,
     own_entries::OwnTally,
+    packing::{self, Refusals},
     rows::Outcomes,
     tables::{TextTables, pin_text_tables, write_row_tables},
     timestamp,
@@ -155,7 +156,8 @@ pub fn publish(run: &Run, out: &Path, publication: &Publication<'_>) -> Result<C
 /// Takes steps 4 to 6 of `verify` before anything is signed, and makes the tables of text from that same replay.
 fn derive_and_check(run: &Run, draft: &Path, record: &mut Record, with_tables: bool) -> Result<(), Error> {
     let rules = record.rules()?;
-    let evidence = EvidenceFiles { root: draft, disclosed: Some(run.root()), record };
+    let packs = Packs::of(draft);
+    let evidence = EvidenceFiles { root: draft, disclosed: Some(run.root()), record, packs: &packs };
     let tables = if with_tables { Some(TextTables::written(draft, record, rules.method)?) } else { None };
     let add_finding = tables.as_ref().map(|tables| |planned: &_, finding: &_| tables.add_finding(planned, finding));
     let watcher = add_finding.as_ref().map(|add| add as Watcher<'_>);
@@ -221,8 +223,15 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
         }
     }
     published_files.extend(summaries_and_proofs(run)?);
-    for name in published_files.keys() {
-        copy_durably(&name.under(run.root()), &name.under(draft))?;
+    let (packable, others): (Vec<_>, Vec<_>) = published_files.keys().cloned().partition(packing::is_packable);
+    for name in others {
+        files::copy_durably(&name.under(run.root()), &name.under(draft))?;
+    }
+    if !packable.is_empty() {
+        let previous = gate.previous.as_ref().map(Previous::chain);
+        let refusals = Refusals::of(run, kind, &probe.measured)?;
+        published_files
+            .extend(packing::pack_evidence(run.root(), &packable, draft, previous, |url| refusals.cover(url))?);
     }
 
     let id = match &publication.id {
@@ -292,12 +301,6 @@ fn summaries_and_proofs(run: &Run) -> files::Result<Manifest> {
         }
     }
     Ok(manifest)
-}
-
-fn copy_durably(from: &Path, to: &Path) -> files::Result<()> {
-    files::make_parent(to)?;
-    fs::copy(from, to).at(to)?;
-    fs::File::open(to).at(to)?.sync_all().at(to)
 }
 
 fn default_id(kind: AnyKind, date: &str, probe_sha256: Digest, publisher: &Publisher) -> ReleaseId {

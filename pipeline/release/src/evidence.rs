@@ -7,14 +7,14 @@ use std::{
     borrow::Cow,
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use census_catalogue::{Frame, Source};
 use census_kinds::{Evidence, History, Invocations, Outcome, Replayer, Rules};
 use census_model::{
     Method,
-    files::{self, FileError, RelativePath},
+    files::{self, FileError, Lines, Packs, RelativePath},
     layout,
     plan::Planned,
 };
@@ -43,6 +43,7 @@ pub(crate) struct EvidenceFiles<'a> {
     pub root: &'a Path,
     pub disclosed: Option<&'a Path>,
     pub record: &'a Record,
+    pub packs: &'a Arc<Packs>,
 }
 
 impl EvidenceFiles<'_> {
@@ -60,6 +61,10 @@ impl EvidenceFiles<'_> {
         }
     }
 
+    pub fn lines(&self, path: &Path) -> files::Result<Lines> {
+        Ok(Lines::of_evidence(path)?.expanded_from(self.packs))
+    }
+
     pub fn are_all_present(&self) -> bool {
         self.paths(layout::EVIDENCE).iter().all(|path| path.exists())
     }
@@ -75,7 +80,7 @@ impl EvidenceFiles<'_> {
     pub fn frame(&self, rules: Rules) -> files::Result<Frame> {
         let mut sources = Vec::new();
         for path in self.paths(layout::FRAME_EVIDENCE) {
-            sources.push(Source::replay(&path, rules.for_frame())?);
+            sources.push(Source::replay(self.lines(&path)?, rules.for_frame())?);
         }
         Ok(Frame::join(rules.for_frame(), sources))
     }
@@ -83,7 +88,10 @@ impl EvidenceFiles<'_> {
     /// The sources of that frame, one at a time, with what their rows say beyond their entries.
     pub fn sources_with_notes(&self, rules: Rules) -> impl Iterator<Item = files::Result<Source>> + use<> {
         let paths = self.paths(layout::FRAME_EVIDENCE).into_iter();
-        let sources = paths.map(move |path| Source::replay_with_notes(&path, rules.for_frame()));
+        let packs = self.packs.clone();
+        let sources = paths.map(move |path| {
+            Source::replay_with_notes(Lines::of_evidence(&path)?.expanded_from(&packs), rules.for_frame())
+        });
         sources.filter(|source| !source.as_ref().is_ok_and(|source| !source.is_framed()))
     }
 
@@ -135,12 +143,16 @@ impl EvidenceFiles<'_> {
         let keeps_findings = watcher.is_some();
         let replay_file = |path: &PathBuf| {
             let mut findings = Vec::new();
-            History::new(Replayer::new(invocations)).replay_file(path, plan, |outcome, finding| {
-                if let Some(finding) = finding.filter(|_| keeps_findings) {
-                    findings.push((&plan[outcome.rank() as usize - 1], finding));
-                }
-                store(outcome)
-            })?;
+            History::new(Replayer::new(invocations)).replay_file(
+                Evidence::of(self.lines(path)?)?,
+                plan,
+                |outcome, finding| {
+                    if let Some(finding) = finding.filter(|_| keeps_findings) {
+                        findings.push((&plan[outcome.rank() as usize - 1], finding));
+                    }
+                    store(outcome)
+                },
+            )?;
             files::Result::Ok(findings)
         };
         // Findings hold whole tool lists, so those of only a few files are in memory at once.

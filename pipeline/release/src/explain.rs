@@ -6,7 +6,7 @@ use census_kinds::{Evidence, Outcome, ReplayError, Replayer};
 use census_model::{
     endpoint::{UnusableUrl, identify},
     evidence::{Attempt, RobotsRead},
-    files::{self, read_rows},
+    files::{self, Packs, read_rows},
     frame::{FramedEndpoint, Listing},
     layout,
     plan::{Excluded, Exclusion, Planned},
@@ -65,7 +65,7 @@ pub fn explain(release: &UnalteredRelease, url: &str) -> Result<Explanation, Err
     let row = find_row(Outcomes::of(root, record)?, |outcome| outcome.endpoint() == endpoint)?;
     let excluded = find_row(read_rows::<Excluded>(&root.join(layout::EXCLUDED))?, |row| row.endpoint == endpoint)?;
     let evidence = match row {
-        Some(_) => find_evidence(EvidenceFiles { root, disclosed, record }, &endpoint)?,
+        Some(_) => find_evidence(EvidenceFiles { root, disclosed, record, packs: &Packs::of(root) }, &endpoint)?,
         None => EndpointEvidence::default(),
     };
     Ok(Explanation {
@@ -90,7 +90,7 @@ pub fn tool_list(release: &UnalteredRelease, explanation: &Explanation) -> Resul
         return Err(ExplainError::NoWholeList.into());
     }
     let record = &chain.newest().record;
-    let evidence = EvidenceFiles { root: &chain.root, disclosed, record };
+    let evidence = EvidenceFiles { root: &chain.root, disclosed, record, packs: &Packs::of(&chain.root) };
     let invocations = evidence.invocations(chain.gathered_under()?)?.under(record.rules()?.method);
 
     let mut replayer = Replayer::new(&invocations);
@@ -184,34 +184,10 @@ struct EndpointEvidence {
 /// An endpoint's attempts stand together in one file.
 fn find_evidence(files: EvidenceFiles<'_>, endpoint: &str) -> files::Result<EndpointEvidence> {
     for path in files.paths(layout::ATTEMPTS).iter().filter(|path| path.exists()) {
-        let evidence = read_evidence(path, endpoint)?;
-        if !evidence.attempts.is_empty() {
-            return Ok(evidence);
+        let (attempts, robots) = Evidence::of(files.lines(path)?)?.of_endpoint(endpoint)?;
+        if !attempts.is_empty() {
+            return Ok(EndpointEvidence { attempts, robots });
         }
     }
     Ok(EndpointEvidence::default())
-}
-
-fn read_evidence(path: &Path, endpoint: &str) -> files::Result<EndpointEvidence> {
-    let host = host_of(endpoint);
-    let mut file = Evidence::open(path)?;
-    let mut attempts = Vec::new();
-    let mut robots = Vec::new();
-    while let Some((attempt, reads)) = file.next_attempt()? {
-        // A reading of robots.txt is stored once, before the first attempt at its host that used it.
-        if !reads.is_empty() && host_of(&attempt.endpoint) == host {
-            robots.extend(reads);
-        }
-        if attempt.endpoint == endpoint {
-            attempts.push(attempt);
-        } else if !attempts.is_empty() {
-            break;
-        }
-    }
-    robots.retain(|read| attempts.iter().flat_map(Attempt::cited_robots).any(|key| *key == read.key));
-    Ok(EndpointEvidence { attempts, robots })
-}
-
-fn host_of(url: &str) -> Option<String> {
-    identify(url).ok()?.host
 }

@@ -12,9 +12,11 @@ mod envelope;
 mod error;
 mod evidence;
 pub mod explain;
+mod extent;
 pub mod gate;
 pub mod identity;
 mod own_entries;
+mod packing;
 mod parallel;
 mod record;
 mod rows;
@@ -28,5 +30,6 @@ pub use assemble::{Publication, PublishError, Published, Publisher, check_vacant
 pub use chain::{Chain, Link, MOST_CORRECTIONS, RecordError, companion_files};
 pub use envelope::Envelope;
 pub use error::Error;
+pub use extent::Extent;
 pub use record::{Record, RecordSchema};
 pub use verified::earlier::control;

@@ -8,8 +8,9 @@ use census_model::{
     correction::Correction,
     estimate::Estimates,
     figures::Measurements,
-    files::{InvalidPath, Manifest, RelativePath},
+    files::{FileEntry, InvalidPath, Manifest, RelativePath},
     frame::FrameFigures,
+    layout,
     plan::PlanFigures,
     record::{OwnEntries, RecordVersion, ReleaseId, Wording},
     schema_tag,
@@ -70,6 +71,11 @@ impl Record {
     /// Where this record keeps a file of `probe/` or `data/`.
     pub fn row_file(&self, name: &str) -> Result<RelativePath, InvalidPath> {
         format!("{}{name}", self.rows_under).parse()
+    }
+
+    /// The packs that it publishes.
+    pub fn packs(&self) -> impl Iterator<Item = (&RelativePath, &FileEntry)> {
+        self.published_files.iter().filter(|(name, _)| name.as_str().starts_with(layout::PACKS))
     }
 
     pub fn rules(&self) -> Result<Rules, UnknownMethod> {

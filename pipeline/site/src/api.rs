@@ -220,7 +220,7 @@ pub struct Server {
     /// The first 100. Null unless they were read whole and the evidence is published.
     pub tools: Option<Arc<[ToolBrief]>>,
     /// Newest first, as are the changes.
-    pub history: Vec<Past>,
+    pub history: Vec<Arc<Past>>,
     pub drift: Vec<Drift>,
     /// Null unless the census applied the rules.
     pub conformance: Option<Conformance>,

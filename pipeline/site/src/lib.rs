@@ -25,6 +25,7 @@ use census_release::{
     verified::{Progress, Trust},
     verify::Step,
 };
+pub use gather::needed_extents;
 use output::Output;
 
 /// With the API, the lists and the downloads, this keeps a site under 20,000 files, where some hosts stop.

@@ -75,7 +75,8 @@ pub fn extras(entries: &[Json<'_>]) -> Result<Option<String>, NoDigest> {
     }
     let document = format!(r#"{{"tools":{{{}}}}}"#, tools.join(","));
     let mut writer = Canonical::default();
-    writer.write(Json::parse(&document).expect("it is made of well-formed parts"), 1);
+    // A member counts at the level that it has in the list, which is one less than here.
+    writer.write(Json::parse(&document).expect("it is made of well-formed parts"), 0);
     writer.digest().map(Some)
 }
 

@@ -3,6 +3,7 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, HashSet},
+    sync::Arc,
 };
 
 use census_model::{
@@ -12,14 +13,14 @@ use census_model::{
 };
 use census_release::verified::{Gap, ToolCounts};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     share::{Population, Share, Shares},
     snapshot::{EndpointRow, Liveness, Snapshot},
 };
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CohortFigures {
     pub cohort: Cohort,
     pub planned: u64,
@@ -39,7 +40,7 @@ pub struct CohortFigures {
 }
 
 /// The attempted endpoints on one hosting platform.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Platform {
     /// Null for all hosts whose names show none.
     pub domain: Option<String>,
@@ -48,7 +49,7 @@ pub struct Platform {
 }
 
 /// Of the tools in lists that were read whole.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Declaring {
     pub per_tool: Share,
     /// An endpoint counts by the share of its tools that do. One with no tools is left out.
@@ -57,7 +58,7 @@ pub struct Declaring {
 }
 
 /// What a release's record states of a cohort, under its own method and with no row left out.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SignedFigures {
     pub attempted: u64,
     #[schemars(with = "BTreeMap<String, u64>")]
@@ -68,10 +69,11 @@ pub struct SignedFigures {
 ///
 /// They are left out of the shares of every release. Otherwise a kind of server that only the newer method can read
 /// would seem to have come into the world with that method.
+#[derive(Default)]
 pub(crate) struct Unobserved<'a>(HashSet<&'a str>);
 
 impl<'a> Unobserved<'a> {
-    pub fn in_any(snapshots: &'a [Snapshot]) -> Self {
+    pub fn in_any(snapshots: &'a [Arc<Snapshot>]) -> Self {
         let compared = snapshots.iter().filter(|snapshot| !snapshot.is_left_behind);
         let rows = compared.flat_map(|snapshot| &snapshot.rows);
         Self(rows.filter(|(_, row)| row.is_unobserved()).map(|(endpoint, _)| endpoint.as_str()).collect())
@@ -83,7 +85,11 @@ impl<'a> Unobserved<'a> {
 }
 
 impl CohortFigures {
-    pub(crate) fn of(snapshot: &Snapshot, cohort: Cohort, unobserved: &Unobserved<'_>) -> Self {
+    pub(crate) fn of_each_cohort(snapshot: &Snapshot, unobserved: &Unobserved<'_>) -> Vec<Self> {
+        snapshot.cohorts().into_iter().map(|cohort| Self::of(snapshot, cohort, unobserved)).collect()
+    }
+
+    fn of(snapshot: &Snapshot, cohort: Cohort, unobserved: &Unobserved<'_>) -> Self {
         let mut planned = 0;
         let mut left_out = BTreeMap::new();
         let mut attempted = Vec::new();

@@ -13,10 +13,10 @@ use census_release::verified::ToolLists;
 use census_toolset::{Tool, contract_hashes};
 use rayon::prelude::*;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    last_lists::LastLists,
+    last_reads::{LastRead, LastReads},
     share::{Population, Shares},
     snapshot::{EndpointRow, Snapshot},
 };
@@ -37,7 +37,7 @@ vocabulary! {
 }
 
 /// One cohort's drift. Every share is of the compared endpoints.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Drift {
     pub cohort: Cohort,
     pub compared: u64,
@@ -57,7 +57,7 @@ pub struct Drift {
 }
 
 /// One endpoint whose contract changed.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Changed {
     pub endpoint: String,
     pub operator: String,
@@ -93,12 +93,11 @@ impl Changed {
 
 /// A release, and those before it.
 pub(crate) struct Comparison<'a> {
-    /// Oldest first.
-    pub earlier: &'a [Snapshot],
-    /// The last of those.
+    pub last_reads: &'a LastReads,
+    /// The release just before.
     pub before: &'a Snapshot,
     pub after: &'a Snapshot,
-    pub earlier_lists: &'a LastLists,
+
     /// Those of `after`.
     pub lists: Option<&'a ToolLists>,
 }
@@ -106,68 +105,66 @@ pub(crate) struct Comparison<'a> {
 impl Comparison<'_> {
     /// Sorted by endpoint.
     pub fn changed_endpoints(&self) -> Vec<Changed> {
-        let has_changed = |endpoint: &&String| self.after.differs(self.baseline(endpoint), endpoint) == Some(true);
-        let differing: Vec<_> = self.after.rows.keys().filter(has_changed).collect();
-        differing.par_iter().filter_map(|endpoint| self.describe_change(endpoint)).collect()
+        let rows = self.after.rows.keys();
+        let differing: Vec<_> = rows
+            .filter_map(|endpoint| Some((endpoint, self.last_read(endpoint)?)))
+            .filter(|(endpoint, last)| self.after.contract(endpoint).is_some_and(|now| now.sha256 != last.sha256))
+            .collect();
+        differing.par_iter().filter_map(|(endpoint, last)| self.describe_change(endpoint, last)).collect()
     }
 
-    /// The place of the last earlier release whose list can be compared with the endpoint's new one.
-    fn last_read(&self, endpoint: &str) -> Option<usize> {
-        self.earlier.iter().rposition(|earlier| self.after.differs(earlier, endpoint).is_some())
-    }
-
-    /// That release. If there is none, the release before shows why.
-    fn baseline(&self, endpoint: &str) -> &Snapshot {
-        self.last_read(endpoint).map_or(self.before, |index| &self.earlier[index])
+    fn last_read(&self, endpoint: &str) -> Option<&LastRead> {
+        self.last_reads.before(self.after, endpoint)
     }
 
     /// The endpoint's later row, if this cohort compares it.
     fn compared_row(&self, endpoint: &str, cohort: Cohort) -> Result<&EndpointRow, LeftOut> {
-        let baseline = self.baseline(endpoint);
         // A control is compared with whatever the earlier release measured of it, since that may have been its draw.
-        let before = baseline.rows.get(endpoint).filter(|row| cohort == Cohort::Control || row.is_in(cohort));
-        let after = self.after.rows.get(endpoint).filter(|row| row.is_in(cohort));
-        let before = before.ok_or(LeftOut::NotPlannedBefore)?;
-        let after = after.ok_or(LeftOut::NotPlannedAfter)?;
-        if !baseline.is_comparable_with(self.after) {
+        let was_planned = |planned_in| cohort == Cohort::Control || Cohort::is_current(planned_in);
+        let after = self.after.rows.get(endpoint).filter(|row| row.is_in(cohort)).ok_or(LeftOut::NotPlannedAfter);
+        if let Some(last) = self.last_read(endpoint) {
+            return if was_planned(last.cohort) { after } else { Err(LeftOut::NotPlannedBefore) };
+        }
+        // There is no list to compare with, and the release before shows why.
+        let before =
+            self.before.rows.get(endpoint).filter(|row| was_planned(row.cohort)).ok_or(LeftOut::NotPlannedBefore)?;
+        let after = after?;
+        if !self.before.is_comparable_with(self.after) {
             return Err(LeftOut::EvidenceWithheld);
         }
-        check_comparable(before, after)?;
-        Ok(after)
+        Err(why_not_comparable(before, after))
     }
 
-    fn tools(&self, endpoint: &str) -> Option<(&[Tool], &[Tool])> {
-        let old = self.earlier_lists.get(endpoint, self.after.contract(endpoint)?)?;
-        Some((old, self.lists?.tools(endpoint)?))
+    fn tools(&self, endpoint: &str, last: &LastRead) -> Option<(Vec<Tool>, Vec<Tool>)> {
+        Some((last.list.as_ref()?.tools()?, self.lists?.whole(endpoint)?.tools()?))
     }
 
     /// `None` if no cohort compares the endpoint.
-    fn describe_change(&self, endpoint: &str) -> Option<Changed> {
+    fn describe_change(&self, endpoint: &str, before: &LastRead) -> Option<Changed> {
         let mut cohorts = self.after.cohorts();
         cohorts.retain(|cohort| self.compared_row(endpoint, *cohort).is_ok());
         if cohorts.is_empty() {
             return None;
         }
-        let baseline = self.baseline(endpoint);
-        let before = baseline.contract(endpoint)?;
+
         let after = self.after.contract(endpoint)?;
-        let tools = self.tools(endpoint);
+        let tools = self.tools(endpoint, before);
         let surfaces = if before.names_sha256 == after.names_sha256 {
             differing_surfaces(&before.surfaces, &after.surfaces)
         } else {
             let mut surfaces = vec![Surface::Tool];
-            if let Some((old, new)) = tools {
+            if let Some((old, new)) = &tools {
                 surfaces.extend(differing_surfaces(&hashes_of_shared(old, new), &hashes_of_shared(new, old)));
             }
             surfaces
         };
-        let changes = tools.map(|(old, new)| diff(old, new));
+        let changes = tools.map(|(old, new)| diff(&old, &new));
         let owner = &self.after.rows.get(endpoint)?.owner;
         Some(Changed {
             endpoint: endpoint.to_owned(),
             operator: owner.operator.clone(),
             names: owner.names.clone(),
-            since: baseline.record.id.clone(),
+            since: before.release.clone(),
             cohorts,
             contract_sha256: [before.sha256, after.sha256],
             surfaces,
@@ -177,11 +174,10 @@ impl Comparison<'_> {
         })
     }
 
-    /// `None` if no release before the baseline can be compared with the later one.
+    /// `None` unless its list has been read at least twice before.
     fn had_same_contract_earlier(&self, endpoint: &str) -> Option<bool> {
-        let older = &self.earlier[..self.last_read(endpoint)?];
-        let differences: Vec<_> = older.iter().filter_map(|older| self.after.differs(older, endpoint)).collect();
-        if differences.is_empty() { None } else { Some(differences.contains(&false)) }
+        let earlier = &self.last_read(endpoint)?.earlier;
+        if earlier.is_empty() { None } else { Some(earlier.contains(&self.after.contract(endpoint)?.sha256)) }
     }
 
     /// The endpoints that are either compared or counted as left out.
@@ -255,19 +251,18 @@ fn shares_by<K: Copy + Ord>(
     shares
 }
 
-fn check_comparable(before: &EndpointRow, after: &EndpointRow) -> Result<(), LeftOut> {
+fn why_not_comparable(before: &EndpointRow, after: &EndpointRow) -> LeftOut {
     if before.is_unobserved() || after.is_unobserved() {
-        return Err(LeftOut::NotObserved);
+        return LeftOut::NotObserved;
     }
     if !before.was_attempted() || !after.was_attempted() {
-        return Err(LeftOut::NotAttempted);
+        return LeftOut::NotAttempted;
     }
     match (&before.contract, &after.contract) {
-        (None, None) => Err(LeftOut::NeverRead),
-        (None, Some(_)) => Err(LeftOut::NotReadBefore),
-        (Some(_), None) => Err(LeftOut::NotReadAfter),
-        (Some(before), Some(after)) if before.era != after.era => Err(LeftOut::OtherEra),
-        (Some(_), Some(_)) => Ok(()),
+        (None, None) => LeftOut::NeverRead,
+        (None, Some(_)) => LeftOut::NotReadBefore,
+        (Some(_), None) => LeftOut::NotReadAfter,
+        (Some(_), Some(_)) => LeftOut::OtherEra,
     }
 }
 
@@ -329,14 +324,13 @@ mod tests {
     }
 
     #[test]
-    fn only_two_whole_lists_of_one_era_are_compared() {
+    fn an_endpoint_that_is_left_out_has_the_first_reason_that_applies() {
         let modern = read_in(Era::Modern);
-        assert_eq!(check_comparable(&modern, &modern), Ok(()));
-        assert_eq!(check_comparable(&read_in(Era::Legacy), &modern), Err(LeftOut::OtherEra));
-        assert_eq!(check_comparable(&unread(), &modern), Err(LeftOut::NotReadBefore));
-        assert_eq!(check_comparable(&modern, &unread()), Err(LeftOut::NotReadAfter));
-        assert_eq!(check_comparable(&modern, &not_attempted()), Err(LeftOut::NotAttempted));
+        assert_eq!(why_not_comparable(&read_in(Era::Legacy), &modern), LeftOut::OtherEra);
+        assert_eq!(why_not_comparable(&unread(), &modern), LeftOut::NotReadBefore);
+        assert_eq!(why_not_comparable(&modern, &unread()), LeftOut::NotReadAfter);
+        assert_eq!(why_not_comparable(&modern, &not_attempted()), LeftOut::NotAttempted);
         let unobserved = EndpointRow { liveness: Liveness::NotObserved, ..not_attempted() };
-        assert_eq!(check_comparable(&unobserved, &modern), Err(LeftOut::NotObserved));
+        assert_eq!(why_not_comparable(&unobserved, &modern), LeftOut::NotObserved);
     }
 }

@@ -9,6 +9,7 @@ use crate::{Trend, life::Lives};
 impl Trend {
     /// Removes every entry that is about such an endpoint.
     pub fn leave_out(&mut self, is_left_out: impl Fn(&str) -> bool) {
+        self.endpoints.retain(|lifetime| !is_left_out(&lifetime.endpoint));
         let mut names = HashSet::new();
         let mut operators = HashSet::new();
         for period in &mut self.periods {

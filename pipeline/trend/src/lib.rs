@@ -9,9 +9,10 @@ pub mod concentration;
 pub mod drift;
 pub mod export;
 mod former;
-mod last_lists;
+mod last_reads;
 mod leave_out;
 pub mod life;
+pub mod lifetimes;
 mod listings;
 mod notes;
 

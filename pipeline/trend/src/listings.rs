@@ -13,12 +13,15 @@ use census_model::{
     layout,
 };
 use census_release::verified::VerifiedRelease;
+use serde::{Deserialize, Serialize};
 
 /// The servers of a frame, by source.
+#[derive(Serialize, Deserialize)]
 pub struct Listings {
     pub(crate) sources: Vec<Source>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Source {
     pub name: String,
     pub format: SourceFormat,
@@ -29,13 +32,14 @@ pub(crate) struct Source {
     pub servers: BTreeMap<String, Server>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Status {
     Active,
     Deprecated,
     Deleted,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Server {
     pub version: Option<String>,
     pub status: Status,

@@ -1,17 +1,21 @@
 //! What a reader must know before comparing these releases, in sentences.
 
 use census_model::{ReadState, text::counted};
-use census_release::{Record, verified::Gap, verify::Step};
+use census_release::{
+    Record,
+    verified::{Gap, VerifiedRecords},
+    verify::Step,
+};
 
-use crate::{Release, cohort::Unobserved, snapshot::Snapshot};
+use crate::cohort::Unobserved;
 
 pub(crate) fn notes(
     on_releases: Vec<String>,
     unobserved: &Unobserved<'_>,
-    snapshots: &[Snapshot],
-    releases: &[Release],
+    releases: &[&VerifiedRecords],
 ) -> Vec<String> {
     let mut notes = on_releases;
+    notes.extend(releases.iter().filter_map(|release| release.note_on_predecessor()));
     if unobserved.count() > 0 {
         let urls = counted(unobserved.count(), "URL");
         notes.push(format!(
@@ -19,18 +23,18 @@ pub(crate) fn notes(
             Gap::NotObserved.meaning()
         ));
     }
-    for (snapshot, release) in snapshots.iter().zip(releases) {
-        notes.extend(on_release(&snapshot.record, &release.not_checked));
+    for release in releases {
+        notes.extend(on_release(&release.newest().record, release.not_checked()));
     }
-    for pair in snapshots.windows(2) {
-        notes.extend(on_period(&pair[0], &pair[1]));
+    for pair in releases.windows(2) {
+        notes.extend(on_period(pair[0], pair[1]));
     }
-    notes.extend(on_identity(releases.iter().map(|release| &release.not_checked)));
+    notes.extend(on_identity(releases.iter().map(|release| release.not_checked())));
     notes
 }
 
 /// `not_checked` has the steps that were not checked of each release.
-pub(crate) fn on_identity<'a>(mut not_checked: impl Iterator<Item = &'a Vec<Step>>) -> Option<String> {
+pub(crate) fn on_identity<'a>(mut not_checked: impl Iterator<Item = &'a [Step]>) -> Option<String> {
     if not_checked.any(|steps| steps.contains(&Step::Identity)) {
         return Some("Who signed was not checked; pass --signer or --did.".to_owned());
     }
@@ -57,9 +61,9 @@ fn on_release(record: &Record, not_checked: &[Step]) -> Vec<String> {
     notes
 }
 
-fn on_period(earlier: &Snapshot, later: &Snapshot) -> Vec<String> {
-    let before = &earlier.record;
-    let after = &later.record;
+fn on_period(earlier: &VerifiedRecords, later: &VerifiedRecords) -> Vec<String> {
+    let before = &earlier.newest().record;
+    let after = &later.newest().record;
     let both = format!("{} and {}", before.id, after.id);
     let mut notes = Vec::new();
     if before.wording.vantage_point != after.wording.vantage_point {
@@ -68,7 +72,7 @@ fn on_period(earlier: &Snapshot, later: &Snapshot) -> Vec<String> {
     if before.did != after.did {
         notes.push(format!("{both} have different signers."));
     }
-    if later.window.started < earlier.window.finished {
+    if earlier.window().zip(later.window()).is_some_and(|(earlier, later)| later.started < earlier.finished) {
         notes.push(format!(
             "The probes of {both} overlap in time, so an endpoint's two readings may be in either order."
         ));

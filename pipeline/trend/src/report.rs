@@ -9,12 +9,13 @@ use census_model::{
 };
 use census_release::verify::Step;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     cohort::CohortFigures,
     concentration::Concentration,
     drift::{Changed, Drift},
+    lifetimes::Lifetime,
     successors::Successors,
     turnover::Turnover,
     versions::NewVersion,
@@ -36,6 +37,8 @@ pub struct Trend {
     pub periods: Vec<Period>,
     /// Over all periods, for each cohort.
     pub concentration: Vec<Concentration>,
+    /// Each endpoint that any release attempted, over all of them.
+    pub endpoints: Vec<Lifetime>,
 }
 
 /// One release, by its newest record.
@@ -58,7 +61,7 @@ pub struct Release {
 }
 
 /// From one release to the next. Its shares hold for this period, and are no rate.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Period {
     pub from: ReleaseId,
     pub to: ReleaseId,

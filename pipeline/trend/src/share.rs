@@ -10,10 +10,10 @@ use census_model::{
     text::percent,
 };
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// One view of a share.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Share {
     /// The units of which any part counts. For URLs and tools, the share is `count` over `of`.
     pub count: u64,
@@ -27,7 +27,7 @@ pub struct Share {
 }
 
 /// A name or an operator weighs the same however many URLs it has, and counts by the share of them that do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Shares {
     pub per_url: Share,
     pub per_name: Share,
@@ -139,7 +139,7 @@ fn student_t(degrees: usize) -> f64 {
 }
 
 /// Whom an endpoint counts for.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Owner {
     pub operator: String,
     /// Never empty: an endpoint that nobody lists goes by its URL.

@@ -1,4 +1,4 @@
-//! One verified release, reduced to what a trend compares. A trend holds one for every release, so it is kept small.
+//! One verified release, reduced to what a trend compares.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -18,6 +18,7 @@ use census_release::{
     Record,
     verified::{ComparedRow, Served, ToolCounts, ToolLists, VerifiedRelease},
 };
+use serde::{Deserialize, Serialize};
 
 use crate::{listings::Listings, share::Owner};
 
@@ -47,6 +48,7 @@ impl Liveness {
 }
 
 /// The hashes of a tool list that was read whole.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Contract {
     pub era: Option<Era>,
     pub sha256: Digest,
@@ -81,6 +83,7 @@ pub(crate) fn served_by(outcome: &Outcome) -> Option<Served> {
 }
 
 /// What became of one planned endpoint.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct EndpointRow {
     pub owner: Owner,
     pub platform: Option<String>,
@@ -125,10 +128,11 @@ impl EndpointRow {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Snapshot {
     pub record: Record,
     /// That of `rows`, which may be later than the record's.
-    pub method: &'static Method,
+    pub method_version: u32,
     /// The series has a later method, and the evidence to follow it is withheld.
     pub is_left_behind: bool,
     pub has_tool_lists: bool,
@@ -154,7 +158,7 @@ impl Snapshot {
         }
         Ok(Self {
             record,
-            method: release.compared_under(),
+            method_version: release.compared_under().version,
             is_left_behind: release.is_left_behind(),
             has_tool_lists: lists.is_some(),
             window,
@@ -195,7 +199,7 @@ impl Snapshot {
 
     /// Whether the rows of the two are under one method.
     pub fn is_comparable_with(&self, other: &Self) -> bool {
-        self.method == other.method
+        self.method_version == other.method_version
     }
 
     /// Whether the endpoint's contract differs in `other`; `None` unless both read it whole, in the same era and

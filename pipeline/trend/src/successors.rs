@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use census_model::vocabulary;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     share::{Owner, Population, Shares},
@@ -35,7 +35,7 @@ vocabulary! {
     }
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Successors {
     /// Of the pairs whose two addresses the later release found live or failed.
     pub table: BTreeMap<Cell, Shares>,
@@ -51,7 +51,7 @@ pub struct Successors {
     pub pairs: Vec<Pair>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Pair {
     pub old: String,
     /// Of several, the liveliest, and then the one with the strongest witness.

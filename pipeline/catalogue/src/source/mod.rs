@@ -5,15 +5,12 @@
 mod reader;
 mod rows;
 
-use std::{
-    collections::{HashMap, HashSet},
-    path::Path,
-};
+use std::collections::{HashMap, HashSet};
 
 use census_model::{
     Digest, ReadState,
     endpoint::has_template,
-    files::{FileError, Lines, MAX_EVENT_BYTES},
+    files::{FileError, Lines},
     frame::{Entry, Rejected, RepositoryState, SourceFigures, SourceFormat},
 };
 pub use reader::{EvidenceError, SourceReader};
@@ -35,16 +32,15 @@ pub struct Source {
 
 impl Source {
     /// Derives a source from its evidence file.
-    pub fn replay(path: &Path, rules: FrameRules) -> Result<Self, FileError> {
-        Self::read(path, SourceReader::new(rules))
+    pub fn replay(lines: Lines, rules: FrameRules) -> Result<Self, FileError> {
+        Self::read(lines, SourceReader::new(rules))
     }
 
-    pub fn replay_with_notes(path: &Path, rules: FrameRules) -> Result<Self, FileError> {
-        Self::read(path, SourceReader::new(rules).keeping_notes())
+    pub fn replay_with_notes(lines: Lines, rules: FrameRules) -> Result<Self, FileError> {
+        Self::read(lines, SourceReader::new(rules).keeping_notes())
     }
 
-    fn read(path: &Path, mut reader: SourceReader) -> Result<Self, FileError> {
-        let mut lines = Lines::open(path, MAX_EVENT_BYTES)?;
+    fn read(mut lines: Lines, mut reader: SourceReader) -> Result<Self, FileError> {
         while let Some(event) = lines.next_row()? {
             reader.take(&event).map_err(|why| lines.fault(why))?;
         }

@@ -67,8 +67,18 @@ pub(super) fn read(text: &str) -> Result<Contents<'_>, DumpError> {
 /// Some row has a URL, and none is a registry's.
 fn is_url_list(rows: &[&str]) -> bool {
     let values = || rows.iter().filter_map(|row| Json::parse(row).ok());
-    let is_of_registry = |row: Json<'_>| row.pick(["server", "remotes", "packages"]).iter().any(Option::is_some);
-    !values().any(is_of_registry) && values().any(|row| url_of(row).is_some())
+    !values().any(is_registry_row) && values().any(|row| url_of(row).is_some())
+}
+
+fn is_registry_row(row: Json<'_>) -> bool {
+    row.pick(["server", "remotes", "packages"]).iter().any(Option::is_some)
+}
+
+/// Whether the text is sound JSON with a registry's row in it.
+pub(super) fn has_registry_rows(text: &str) -> bool {
+    let parts = concatenated_values(text).unwrap_or_default();
+    let mut rows = parts.into_iter().flat_map(Part::rows);
+    rows.any(|row| Json::parse(row).is_ok_and(is_registry_row))
 }
 
 /// A string, or the `url` of an object.

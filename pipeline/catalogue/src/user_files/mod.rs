@@ -163,8 +163,8 @@ fn read_text(text: &str, wanted: WantedUrl) -> Result<Contents<'_>, FormatError>
     if is_markup(text) {
         return Err(FormatError::OtherFormat("HTML or XML"));
     }
-    // A damaged config must not pass for a list, since some of its lines are URLs.
-    if Syntax::of_server_key(text).is_some() {
+    // A damaged config must not pass for a list, since some of its lines are URLs. A listing may quote a config.
+    if Syntax::of_server_key(text).is_some() && !dump::has_registry_rows(text) {
         return Ok(client_config::read(text, wanted)?);
     }
     let has_settings = |syntax: Syntax| text.len() <= MAX_SETTINGS_BYTES && syntax.has_settings(text);

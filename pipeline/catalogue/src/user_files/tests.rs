@@ -128,6 +128,13 @@ fn no_secret_reaches_the_evidence() {
 }
 
 #[test]
+fn a_listing_that_quotes_a_config_is_still_a_listing() {
+    let remotes = [serde_json::json!({"type": "streamable-http", "url": "https://a.example/mcp"})];
+    let dump = serde_json::json!([{"server": {"name": "a/b", "remotes": remotes, "_meta": {"mcpServers": {}}}}]);
+    assert_eq!(endpoints(&frame(format!("{dump:#}"))), ["https://a.example/mcp"]);
+}
+
+#[test]
 fn a_dump_that_goes_on_elsewhere_has_no_total() {
     let row = r#"{"name":"a","remotes":[{"url":"https://a.example/mcp"}]}"#;
     for text in [format!(r#"{{"servers":[{row}],"metadata":{{"nextCursor":"a:1"}}}}"#), format!("{row}\n{{\"name\":")] {

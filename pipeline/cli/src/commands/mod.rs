@@ -118,7 +118,7 @@ impl Command {
             Self::Upload(command) => command.run(&config()?)?,
 
             Self::Cycle(command) => command.run(&config()?)?,
-            Self::Trend(command) => command.run()?,
+            Self::Trend(command) => command.run(config)?,
             Self::Lab(command) => command.run()?,
             Self::Completions(command) => command.run()?,
             Self::Man(command) => command.run()?,
@@ -126,7 +126,7 @@ impl Command {
             Self::SandboxSupervisor { arguments } => supervisor::run(&arguments)?,
             Self::Life(command) => command.run()?,
             Self::Export(command) => command.run()?,
-            Self::Site(command) => command.run()?,
+            Self::Site(command) => command.run(config)?,
             Self::Serve(command) => command.run()?,
         }
         Ok(Outcome::Done)

@@ -6,7 +6,7 @@ use anyhow::Result;
 use census_release::verified::Trust;
 
 use super::trust::TrustOptions;
-use crate::output::print_error;
+use crate::{config::Config, output::print_error, settings::default_cache};
 
 #[derive(clap::Args)]
 pub struct Series {
@@ -20,6 +20,25 @@ pub struct Series {
 impl Series {
     pub fn trust(&self) -> Result<Trust> {
         self.trust.trust()
+    }
+}
+
+/// `--cache` and `--no-cache`
+#[derive(clap::Args)]
+pub struct CacheOptions {
+    /// Keep what is derived from earlier releases here [default: `cache` in census.toml, or else the user's cache folder]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// Verify and read every release anew
+    #[arg(long, conflicts_with = "cache")]
+    no_cache: bool,
+}
+
+impl CacheOptions {
+    pub fn add_to(&self, trust: Trust, config: impl FnOnce() -> Result<Config>) -> Trust {
+        // No result depends on the cache, so a config that cannot be read does not stop a view.
+        let folder = || self.cache.clone().or_else(|| config().ok()?.plan.cache).or_else(default_cache);
+        Trust { cache: if self.no_cache { None } else { folder() }, ..trust }
     }
 }
 

@@ -56,7 +56,8 @@ impl Serve {
         let address = listener.local_addr()?;
         print_text(&format!("Serving http://{address}/ with MCP at http://{address}/mcp. Stop with Ctrl-C."))?;
         let guard = RequestGuard::new(self.public_url, self.rate.unwrap_or(DEFAULT_RATE));
-        Ok(server.over_http(listener, guard).await?)
+        server.over_http(listener, guard).await;
+        Ok(())
     }
 }
 

@@ -6,8 +6,9 @@ use anyhow::Result;
 use census_release::verified::Trust;
 use census_site::DEFAULT_MAX_PAGES;
 
-use super::series::{Series, announce};
+use super::series::{CacheOptions, Series, announce};
 use crate::{
+    config::Config,
     output::{Format, print_error},
     render,
 };
@@ -27,12 +28,15 @@ pub struct Site {
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_PAGES)]
     max_pages: usize,
     #[command(flatten)]
+    cache: CacheOptions,
+    #[command(flatten)]
     format: Format,
 }
 
 impl Site {
-    pub fn run(self) -> Result<()> {
-        build(&self.series.releases, &self.series.trust()?, self.max_pages, &self.out, self.format)
+    pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<()> {
+        let trust = self.cache.add_to(self.series.trust()?, config);
+        build(&self.series.releases, &trust, self.max_pages, &self.out, self.format)
     }
 }
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::series::{Series, announce};
-use crate::{output::Format, render};
+use super::series::{CacheOptions, Series, announce};
+use crate::{config::Config, output::Format, render};
 
 /// Show drift, turnover and cohorts over several releases
 ///
@@ -18,12 +18,15 @@ pub struct Trend {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    cache: CacheOptions,
+    #[command(flatten)]
     format: Format,
 }
 
 impl Trend {
-    pub fn run(self) -> Result<()> {
-        let trend = census_trend::trend(&self.series.releases, &self.series.trust()?, &announce)?;
+    pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<()> {
+        let trust = self.cache.add_to(self.series.trust()?, config);
+        let trend = census_trend::trend(&self.series.releases, &trust, &announce)?;
         if let Some(folder) = &self.out {
             census_trend::write(&trend, folder)?;
         }

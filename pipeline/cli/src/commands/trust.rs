@@ -20,6 +20,6 @@ pub struct TrustOptions {
 impl TrustOptions {
     pub fn trust(&self) -> Result<Trust> {
         let documents = self.did.iter().map(|path| DidDocument::read(path)).collect::<Result<_, _>>()?;
-        Ok(Trust { documents, signers: self.signer.clone(), read_table: Some(read_table::apart), evidence: None })
+        Ok(Trust { documents, signers: self.signer.clone(), read_table: Some(read_table::apart), ..Trust::default() })
     }
 }

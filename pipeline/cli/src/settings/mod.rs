@@ -14,7 +14,7 @@ use census_catalogue::{Service, service::Access};
 use census_collect::census::{SERVICE_DNS_TIMEOUT, ServiceSettings, Settings};
 use census_net::{Network, NetworkSettings, ServiceClient};
 pub use frame::default_catalogue;
-pub use plan::{default_plan, old_addresses_in};
+pub use plan::{default_cache, default_plan, old_addresses_in};
 pub use probe::{configured_host_interval, opt_outs_of};
 
 use crate::{

@@ -98,7 +98,7 @@ fn names_rule(options: &PlanOptions) -> bool {
         || options.former.is_some()
 }
 
-fn default_cache() -> Option<PathBuf> {
+pub fn default_cache() -> Option<PathBuf> {
     let caches = match absolute_path_in("XDG_CACHE_HOME") {
         Some(caches) => caches,
         None => absolute_path_in("HOME")?.join(".cache"),

@@ -65,10 +65,8 @@ fn each_cohort_has_the_figures_that_it_would_have_alone() {
         .exits(0)
         .stdout_has("control: planned by an earlier release");
     assert!(String::from_utf8(scratch.read("release/README.md")).unwrap().contains("| planned | 7 | 8 |"));
-    for name in ["croissant.json", "data/results.parquet"] {
-        let names_cohort = |release| scratch.holding(release, "cohort").contains(&name.to_owned());
-        assert!(names_cohort("release") && !names_cohort("plain"), "{name}");
-    }
+    let names_cohort = |release| scratch.holding(release, "cohort").contains(&"data/results.parquet".to_owned());
+    assert!(names_cohort("release") && !names_cohort("plain"));
 
     let next = scratch.ok("plan alone --control release --json").json();
     assert_eq!(next["plan"]["rule"]["control"]["endpoints"], 7, "a control's own control is not carried on");

@@ -21,7 +21,7 @@ fn a_correction_of_wording_keeps_its_source_and_changes_no_signed_byte() {
     let correct = |more: &str| {
         scratch.run(&format!(
             "correct release {REWORD} {KEY} {}",
-            more.replace("URL", &format!("{}/note.html?k=secret", site.url()))
+            more.replace("URL", &format!("{}/note.html?k=hunter2", site.url()))
         ))
     };
     correct("--cite URL on~two~machines").exits(2).stderr_has("does not say \"on two machines\"");
@@ -47,7 +47,7 @@ fn a_correction_of_wording_keeps_its_source_and_changes_no_signed_byte() {
     assert!(
         card(&scratch).contains("**Corrected.**")
             && card(&scratch).contains("from loopback")
-            && scratch.holding("release", "secret").is_empty()
+            && scratch.holding("release", "hunter2").is_empty()
     );
 
     scratch.sign_again("release/record.v1.0.1.json", "keys", |record| {

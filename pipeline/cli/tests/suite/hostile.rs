@@ -111,7 +111,7 @@ fn a_key_holder_cannot_switch_a_check_off_or_add_to_a_row() {
         report
     };
     scratch.copy("release", "x");
-    forged(&|record| record["schema"] = "mcp-census.record/2".into()).exits(1).stdout_has("needs a newer mcp-census");
+    forged(&|record| record["schema"] = "mcp-census.record/3".into()).exits(1).stdout_has("needs a newer mcp-census");
     forged(&|record| record["withheld_files"]["evidence/x"] = record["published_files"]["probe/summary.json"].clone())
         .exits(1)
         .stdout_has("cannot withhold");

@@ -13,7 +13,7 @@ use census_sandbox::Sandbox;
 use tokio::time::Instant;
 use url::Url;
 
-use super::{host::PermitSender, shared_documents::SharedDocuments, state::Job};
+use super::{grades::Grades, host::PermitSender, shared_documents::SharedDocuments, state::Job};
 use crate::journal::{EventRef, Journal};
 
 /// A wait that is no more than this past the host interval is not worth giving up a slot for.
@@ -28,6 +28,7 @@ pub(super) struct Context {
     pub rules: Rules,
     pub network: Arc<Network>,
     pub journal: Arc<Journal>,
+    pub grades: Arc<Grades>,
     pub plan: Arc<[Planned]>,
     pub invocations: Arc<Invocations>,
     pub invocation: Invocation,

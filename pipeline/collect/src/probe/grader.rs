@@ -15,7 +15,7 @@ use census_model::{
 use census_net::Fault;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::{attempt::UngradedAttempt, context::Context};
+use super::{attempt::UngradedAttempt, context::Context, grades::Grade};
 use crate::journal::EventRef;
 
 const MAX_THREADS: usize = 4;
@@ -139,11 +139,11 @@ impl Worker {
 
 pub(super) fn grade_and_journal(context: &Context, mut ungraded: UngradedAttempt) -> GradeResult {
     let graded = grade(context, &mut ungraded)?;
-    let observations = std::mem::take(&mut ungraded.attempt.observations);
-    let own_event =
-        context.journal.append(&ProbeEvent::Attempt(Attempt { observations, ..ungraded.attempt.clone() }))?;
+    let own_event = context.journal.append(&ProbeEvent::Attempt(ungraded.attempt.clone()))?;
+    let grade = Grade::of(own_event, ungraded.attempt, &graded);
+    context.grades.append(&grade, &context.journal);
     let events = ungraded.cited.iter().map(|robots| robots.event).chain([own_event]).collect();
-    Ok(GradedAttempt { attempt: ungraded.attempt, graded, events, fault: ungraded.fault })
+    Ok(GradedAttempt { attempt: grade.attempt, graded, events, fault: ungraded.fault })
 }
 
 /// The row comes from replaying the evidence, exactly as a verifier will derive it. An attempt that does not replay is

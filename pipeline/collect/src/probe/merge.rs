@@ -17,6 +17,7 @@ use census_model::{
 };
 
 use super::{
+    grades::Grades,
     restore::{Seal, restore_journal},
     seal::seal,
     state::{ProbePlan, ProbeState},
@@ -133,7 +134,9 @@ impl<'a> ShardSet<'a> {
 
 fn join_journals(run: &Run, shards: &[&Run], plan: &ProbePlan, progress: &dyn Progress) -> Result<ProbeState, Error> {
     let joined = run.path(JOINED_JOURNAL);
-    let state = match join_and_check(run, shards, &joined, plan, progress) {
+    let checked = join_and_check(run, shards, &joined, plan, progress);
+    Grades::beside(&joined).remove();
+    let state = match checked {
         Ok(state) => state,
         Err(error) => {
             fs::remove_file(&joined).ok();
@@ -196,7 +199,7 @@ fn unfinished(shard: &Run) -> Error {
 fn check_loses_nothing(run: &Run, joined: &Path, state: &ProbeState, plan: &ProbePlan) -> Result<(), Error> {
     let Seal::Whole { summary, evidence } = Seal::of(run, plan.sha256) else { return Ok(()) };
     let comparison = evidence.compare(joined)?;
-    let has_gone_on = comparison.in_both > 0;
+    let has_gone_on = comparison.shares_events;
     let measured = state.endpoints.standings.iter().flatten().filter(|standing| standing.outcome.skip().is_none());
     let sealed_rows = summary.files.get(layout::RESULTS).and_then(|entry| entry.rows).unwrap_or(0);
     let has_more_rows = sealed_rows > measured.count() as u64;

@@ -17,7 +17,7 @@ use census_model::{
     files::{self, At, FileEntry, Hashed, Lines, MAX_EVENT_BYTES},
     layout,
     plan::PlanSummary,
-    run::{Finished, Previous, Run, Stage},
+    run::{Finished, Previous, Run, SealedEvidence, Stage},
 };
 
 use super::state::ProbeState;
@@ -75,6 +75,7 @@ pub(super) fn seal(
     // The journal holds all of a sound seal of this plan. Any other may be the only copy of what it observed.
     let previous = if run.probe().is_ok() { Previous::Discard } else { Previous::Keep };
     staging.commit(&summary, previous)?;
+    SealedEvidence::open(run.root(), &summary)?.mark(&run.path(layout::PROBE_JOURNAL))?;
     Ok(summary)
 }
 

@@ -45,17 +45,22 @@ impl SharedDocuments {
 
     /// Takes the answers in an attempt of an earlier invocation.
     pub fn observe(&self, attempt: &Attempt) {
-        for observation in &attempt.observations {
-            if let Observation::Exchange(exchange) = observation
-                && exchange.request.method == HttpMethod::Get
-                && is_shared_document(&exchange.request.url)
-            {
-                self.keep(exchange);
-            }
-        }
+        shared_documents_in(attempt).for_each(|exchange| self.keep(exchange));
     }
 
     fn lock(&self) -> MutexGuard<'_, Kept> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+pub(super) fn has_shared_document(attempt: &Attempt) -> bool {
+    shared_documents_in(attempt).next().is_some()
+}
+
+fn shared_documents_in(attempt: &Attempt) -> impl Iterator<Item = &Exchange> {
+    let exchanges = attempt.observations.iter().filter_map(|observation| match observation {
+        Observation::Exchange(exchange) => Some(&**exchange),
+        _ => None,
+    });
+    exchanges.filter(|exchange| exchange.request.method == HttpMethod::Get && is_shared_document(&exchange.request.url))
 }

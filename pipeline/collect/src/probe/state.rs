@@ -1,23 +1,24 @@
 //! Where a probe stands: an index of its journal by endpoint, and which attempts are due.
 //!
-//! It is rebuilt by replaying the journal, so the journal is all that a resume needs.
+//! It is rebuilt from the journal, so the journal is all that a resume needs.
 
-use std::{collections::HashMap, fmt::Display, path::Path, sync::Arc, time::Duration};
+use std::{collections::HashMap, path::Path, sync::Arc};
 
-use census_kinds::{FirstAnswers, Graded, Invocations, Replayer, Rules, Standing};
+use census_kinds::{FirstAnswers, Graded, Invocations, Rules, Standing};
 use census_model::{
-    Digest, Progress, Timestamp,
-    evidence::{Attempt, Cause, Invocation, ProbeEvent, RobotsKey, RobotsRead, Shard},
+    Digest, Progress,
+    evidence::{Attempt, Cause, Invocation, ProbeEvent, RobotsRead, Shard},
     files::{self, FileError},
     layout,
     plan::{PlanSummary, Planned},
     run::{Finished, Run, Stage},
 };
-
 use census_protocol::OptOuts;
 
 use super::{
-    outage::{SuspectFailure, Witnesses},
+    grades::Grades,
+    journal_reader::JournalReader,
+    outage::Witnesses,
     restore::{Seal, restore_journal},
     shared_documents::SharedDocuments,
 };
@@ -26,9 +27,6 @@ use crate::{
     journal::{EventRef, Journal},
     rules,
 };
-
-/// RFC 9309 lets a robots.txt be kept for a day.
-const ROBOTS_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 
 /// An attempt that is due.
 #[derive(Debug, Clone, Copy)]
@@ -81,6 +79,7 @@ impl Endpoints {
 pub(super) struct ProbeState {
     pub rules: Rules,
     pub journal: Arc<Journal>,
+    pub grades: Arc<Grades>,
     pub plan: Arc<[Planned]>,
     pub invocations: Arc<Invocations>,
     pub endpoints: Endpoints,
@@ -120,40 +119,15 @@ impl ProbeState {
             }
             progress.notice("the plan has changed, so the earlier probe moves to superseded/ and a new one begins");
             run.supersede(Stage::Probe, &[layout::PROBE_JOURNAL])?;
+            Grades::beside(&run.path(layout::PROBE_JOURNAL)).remove();
         }
     }
 
     /// `None` if the journal follows another plan.
     pub fn read(path: &Path, plan: &ProbePlan, progress: &dyn Progress) -> Result<Option<Self>, FileError> {
-        let mut reader = JournalReader::new(plan);
-        let mut follows_plan = true;
-        let mut attempts = 0;
-        let journal = Journal::open(path, |journal, event, event_ref| {
-            match &event {
-                ProbeEvent::Invocation(invocation) if invocation.plan_sha256 != plan.sha256 => follows_plan = false,
-                ProbeEvent::Attempt(_) => {
-                    attempts += 1;
-                    progress.advance("attempts read from the journal", attempts, None);
-                }
-                _ => {}
-            }
-            if follows_plan { reader.add(journal, event, event_ref) } else { Ok(()) }
-        })?;
-        if !follows_plan {
-            return Ok(None);
-        }
-        Ok(Some(Self {
-            rules: plan.rules,
-            journal: Arc::new(journal),
-            plan: plan.rows.clone(),
-            invocations: Arc::new(reader.invocations),
-            endpoints: reader.endpoints,
-            general_events: reader.general_events,
-            earlier_robots: reader.good_robots,
-            earlier_answers: reader.first_answers,
-            shared_documents: Arc::new(reader.shared_documents),
-            witnesses: reader.witnesses,
-        }))
+        let mut reader = JournalReader::new(plan, Grades::beside(path), progress);
+        let journal = Journal::open_with(path, &mut reader)?;
+        reader.finish(journal)
     }
 
     /// The attempts that `invocation` is to make. Unless it is the first, it is journaled only if there are any,
@@ -206,80 +180,5 @@ pub(super) fn load_robots(journal: &Journal, event: EventRef) -> Result<Arc<Robo
     match journal.load(event)? {
         ProbeEvent::Robots(read) => Ok(read),
         _ => Err(journal.fault("it has changed while it was in use")),
-    }
-}
-
-/// Gathers a state, event by event.
-struct JournalReader<'a> {
-    plan: &'a [Planned],
-    invocations: Invocations,
-    endpoints: Endpoints,
-    general_events: Vec<EventRef>,
-    all_robots: HashMap<RobotsKey, EventRef>,
-    good_robots: HashMap<String, EventRef>,
-    first_answers: FirstAnswers,
-    shared_documents: SharedDocuments,
-    witnesses: Witnesses,
-}
-
-impl<'a> JournalReader<'a> {
-    fn new(plan: &'a ProbePlan) -> Self {
-        Self {
-            plan: &plan.rows,
-            invocations: Invocations::new(plan.rules),
-            endpoints: Endpoints { standings: vec![None; plan.rows.len()], events: Vec::new() },
-            general_events: Vec::new(),
-            all_robots: HashMap::new(),
-            good_robots: HashMap::new(),
-            first_answers: FirstAnswers::default(),
-            shared_documents: SharedDocuments::default(),
-            witnesses: Witnesses::default(),
-        }
-    }
-
-    fn add(&mut self, journal: &Journal, event: ProbeEvent, event_ref: EventRef) -> Result<(), FileError> {
-        match event {
-            ProbeEvent::Format(_) => {}
-            ProbeEvent::Control(_) => self.general_events.push(event_ref),
-            ProbeEvent::Invocation(invocation) => {
-                self.general_events.push(event_ref);
-                self.invocations.add(invocation).map_err(|why| journal.fault(why))?;
-            }
-            ProbeEvent::Robots(read) => self.add_robots(journal, &read, event_ref)?,
-            ProbeEvent::Attempt(attempt) => self.add_attempt(journal, &attempt, event_ref)?,
-        }
-        Ok(())
-    }
-
-    fn add_robots(&mut self, journal: &Journal, read: &RobotsRead, event: EventRef) -> Result<(), FileError> {
-        let replayer = Replayer::new(&self.invocations);
-        let robots = replayer.ruling(read).map_err(|why| journal.fault(why))?;
-        let is_fresh = Timestamp::now().since(read.key.read_at) < ROBOTS_LIFETIME;
-        if is_fresh && robots.is_settled() && SuspectFailure::among(&read.observations).is_none() {
-            self.good_robots.insert(read.key.origin.clone(), event);
-        }
-        self.all_robots.insert(read.key.clone(), event);
-        Ok(())
-    }
-
-    fn add_attempt(&mut self, journal: &Journal, attempt: &Attempt, event: EventRef) -> Result<(), FileError> {
-        let fault = |why: &dyn Display| {
-            journal.fault(format!("{}: {why}; finish this probe with the mcp-census that began it", attempt.endpoint))
-        };
-        let index = (attempt.rank as usize).checked_sub(1);
-        let planned = index.and_then(|index| self.plan.get(index)).ok_or_else(|| fault(&"it is not in the plan"))?;
-        let mut events: Vec<_> = attempt.cited_robots().filter_map(|key| self.all_robots.get(key).copied()).collect();
-        let mut replayer = Replayer::new(&self.invocations);
-        for cited in &events {
-            replayer.learn(load_robots(journal, *cited)?);
-        }
-        let graded = replayer.grade(planned, attempt).map_err(|why| fault(&why))?;
-        let (invocation, policy) = self.invocations.get(&attempt.invocation).map_err(|why| fault(&why))?;
-        events.push(event);
-        self.endpoints.record(attempt, graded, invocation, events);
-        self.first_answers.observe(attempt);
-        self.shared_documents.observe(attempt);
-        self.witnesses.observe(&attempt.observations, policy);
-        Ok(())
     }
 }

@@ -14,11 +14,11 @@ use census_model::{Digest, Method, json::quoted, text::counted};
 use census_toolset::{Tool, token_cost};
 pub use rules::{Class, Rule, Surface};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 /// One difference in one tool.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
     pub tool: String,
     pub surface: Surface,
@@ -28,16 +28,16 @@ pub struct Change {
     pub path: String,
     pub detail: String,
     /// Arguments that the new schema refuses, or a result that the old one does.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "any_value", skip_serializing_if = "Option::is_none")]
     pub witness: Option<Value>,
     /// The text differs in nothing but digits.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub digits_only: bool,
     /// For a new tool, the old ones that share the most words with it.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub overlaps: Vec<String>,
     /// What a new tool costs in every conversation.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tokens: Option<u32>,
     /// Names this very change. Any further edit of the same text or schema gives another.
     pub fingerprint: String,
@@ -46,6 +46,11 @@ pub struct Change {
     pub before: String,
     #[serde(skip)]
     pub after: String,
+}
+
+/// A witness may itself be null.
+fn any_value<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
 }
 
 /// The whole of what changed, as text, before and after. An absent side is empty. Fingerprints are made from it.

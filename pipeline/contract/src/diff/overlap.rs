@@ -1,6 +1,6 @@
 //! Finds the tools that a new one may draw calls from, judged by shared words alone.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use census_toolset::Tool;
 
@@ -22,32 +22,74 @@ impl<'a> ToolWords<'a> {
         let description = tool.json().string("description").unwrap_or_default();
         Self { tool: tool.name(), in_name: words_of(tool.name()), in_description: words_of(&description) }
     }
+}
 
-    fn similarity(&self, other: &ToolWords<'_>) -> f64 {
-        jaccard(&self.in_name, &other.in_name).max(jaccard(&self.in_description, &other.in_description))
+/// For each word of one field, the tools that have it.
+#[derive(Default)]
+struct Postings {
+    tools_with: HashMap<String, Vec<u32>>,
+    /// How many words each tool has.
+    sizes: Vec<u32>,
+}
+
+impl Postings {
+    fn add(&mut self, words: Words) {
+        let tool = self.sizes.len() as u32;
+        self.sizes.push(words.len() as u32);
+        for word in words {
+            self.tools_with.entry(word).or_default().push(tool);
+        }
+    }
+
+    /// For each tool, the share of all words of the two that both have.
+    fn similarities(&self, words: &Words) -> impl Iterator<Item = f64> {
+        let mut shared = vec![0_u32; self.sizes.len()];
+        for tool in words.iter().filter_map(|word| self.tools_with.get(word)).flatten() {
+            shared[*tool as usize] += 1;
+        }
+        let size = words.len() as u32;
+        shared
+            .into_iter()
+            .zip(&self.sizes)
+            .map(move |(shared, other)| f64::from(shared) / f64::from((size + other - shared).max(1)))
     }
 }
 
 /// The words of each tool in a list.
-pub(super) struct WordIndex<'a>(Vec<ToolWords<'a>>);
+pub(super) struct WordIndex<'a> {
+    tools: Vec<&'a str>,
+    names: Postings,
+    descriptions: Postings,
+}
 
 impl<'a> WordIndex<'a> {
     pub fn of(tools: &'a [Tool]) -> Self {
         let mut all: Vec<_> = tools.iter().map(ToolWords::of).collect();
         let shared = words_in_most_names(&all);
-        for words in &mut all {
-            words.in_name.retain(|word| !shared.contains(word));
+        // In this order, the first of two that are equally similar is the one to name.
+        all.sort_by_key(|words| words.tool);
+        let mut index = Self { tools: Vec::new(), names: Postings::default(), descriptions: Postings::default() };
+        for words in all {
+            index.tools.push(words.tool);
+            index.names.add(&words.in_name - &shared);
+            index.descriptions.add(words.in_description);
         }
-        Self(all)
+        index
     }
 
     /// The names of the tools that are most like this one, the likest first.
     pub fn most_similar(&self, tool: &Tool) -> Vec<String> {
         let own = ToolWords::of(tool);
-        let scored = self.0.iter().map(|other| (own.similarity(other), other.tool));
-        let mut similar: Vec<_> = scored.filter(|(score, _)| *score >= LEAST_SIMILARITY).collect();
-        similar.sort_by(|(score_a, name_a), (score_b, name_b)| score_b.total_cmp(score_a).then(name_a.cmp(name_b)));
-        similar.into_iter().take(MOST_NAMED).map(|(_, name)| name.to_owned()).collect()
+        let scores = self.names.similarities(&own.in_name).zip(self.descriptions.similarities(&own.in_description));
+        let mut best: Vec<(f64, &str)> = Vec::new();
+        for ((by_name, by_description), other) in scores.zip(&self.tools) {
+            let score = by_name.max(by_description);
+            if score >= LEAST_SIMILARITY && best.get(MOST_NAMED - 1).is_none_or(|(least, _)| score > *least) {
+                best.insert(best.partition_point(|(better, _)| *better >= score), (score, other));
+                best.truncate(MOST_NAMED);
+            }
+        }
+        best.into_iter().map(|(_, name)| name.to_owned()).collect()
     }
 }
 
@@ -58,13 +100,6 @@ fn words_in_most_names(tools: &[ToolWords<'_>]) -> Words {
     }
     let names_with = |word: &str| tools.iter().filter(|tool| tool.in_name.contains(word)).count();
     tools[0].in_name.iter().filter(|word| names_with(word) * 5 > tools.len() * 4).cloned().collect()
-}
-
-/// The share of all their words that both sets have.
-fn jaccard(one: &Words, other: &Words) -> f64 {
-    let shared = one.intersection(other).count();
-    let all = one.len() + other.len() - shared;
-    shared as f64 / all.max(1) as f64
 }
 
 /// In lower case and without a plural's `s`. `camelCase` is two words.

@@ -89,6 +89,10 @@ impl AnyKind {
         Ok(std::iter::from_fn(move || lines.next_with(|line| self.kind.read_row(line)).transpose()))
     }
 
+    pub fn read_row(self, line: &[u8]) -> Result<AnyRow, RowError> {
+        self.kind.read_row(line)
+    }
+
     pub(crate) fn row_schema(self, generator: &mut SchemaGenerator) -> Schema {
         self.kind.row_schema(generator)
     }

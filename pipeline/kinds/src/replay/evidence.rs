@@ -1,10 +1,11 @@
 //! A file of probe evidence, read as a stream.
 
-use std::{path::Path, sync::Arc};
+use std::{collections::HashSet, path::Path, sync::Arc};
 
 use census_model::{
     evidence::{Attempt, ProbeEvent, RobotsRead},
-    files::{FileError, Lines, MAX_EVENT_BYTES},
+    files::{FileError, Lines},
+    json::quoted,
 };
 
 use super::Invocations;
@@ -21,12 +22,35 @@ type RobotsReads = Vec<Arc<RobotsRead>>;
 pub struct Evidence(Lines);
 
 impl Evidence {
+    /// A file that has no bodies in packs, such as any of a run folder.
     pub fn open(path: &Path) -> Result<Self, FileError> {
-        let mut lines = Lines::open(path, MAX_EVENT_BYTES)?;
+        Self::of(Lines::of_evidence(path)?)
+    }
+
+    pub fn of(mut lines: Lines) -> Result<Self, FileError> {
         match lines.next_row()? {
             Some(ProbeEvent::Format(_)) => Ok(Self(lines)),
             _ => Err(lines.fault("the file does not start by naming its format")),
         }
+    }
+
+    /// The attempts at one endpoint, oldest first, and the readings of robots.txt that they cite. It needs no pack of
+    /// any other endpoint.
+    pub fn of_endpoint(mut self, endpoint: &str) -> Result<(Vec<Attempt>, RobotsReads), FileError> {
+        self.0.keep_only(&[format!(r#""endpoint":{}"#, quoted(endpoint)), r#""event":"robots""#.to_owned()]);
+        let mut attempts = Vec::new();
+        let mut reads = RobotsReads::new();
+        while let Some(event) = self.0.next_row()? {
+            match event {
+                ProbeEvent::Attempt(attempt) if attempt.endpoint == endpoint => attempts.push(attempt),
+                ProbeEvent::Robots(read) => reads.push(read),
+                _ => {}
+            }
+        }
+        // A file repeats a reading for each host that needs it.
+        let mut cited: HashSet<_> = attempts.iter().flat_map(Attempt::cited_robots).collect();
+        reads.retain(|read| cited.remove(&read.key));
+        Ok((attempts, reads))
     }
 
     pub fn next_attempt(&mut self) -> Result<Option<(Attempt, RobotsReads)>, FileError> {

@@ -1,6 +1,6 @@
 //! An endpoint's attempts in order: the last decides, and each one needs its cause.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use census_model::{
     Timestamp,
@@ -123,11 +123,10 @@ impl<'a> History<'a> {
     /// `found` tells whether the endpoint is new to it, since an endpoint's attempts must stand together.
     pub fn replay_file(
         &mut self,
-        path: &Path,
+        mut file: Evidence,
         plan: &[Planned],
         mut found: impl FnMut(Outcome, Option<Finding>) -> bool,
     ) -> Result<(), FileError> {
-        let mut file = Evidence::open(path)?;
         let mut current: Option<Standing> = None;
         let mut last_finding = None;
         let mut host = "";

@@ -23,7 +23,15 @@ pub struct FirstAnswers(HashMap<String, HostAnswer>);
 
 impl FirstAnswers {
     pub fn observe(&mut self, attempt: &Attempt) {
-        for answer in exchanges(attempt).filter_map(answer_in) {
+        self.add(exchanges(attempt).filter_map(answer_in));
+    }
+
+    pub fn into_answers(self) -> Vec<HostAnswer> {
+        self.0.into_values().collect()
+    }
+
+    pub fn add(&mut self, answers: impl IntoIterator<Item = HostAnswer>) {
+        for answer in answers {
             let Some(host) = host_in(&answer.url) else { continue };
             if self.0.get(&host).is_none_or(|first| answer.at < first.at) {
                 self.0.insert(host, answer);

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::AnyRow;
-use crate::Kind;
+use crate::{Kind, cards, spaces};
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(untagged)]
@@ -88,6 +88,18 @@ impl Outcome {
         match self {
             Self::Measured(_) => None,
             Self::NotAttempted(row) => Some(row.reason),
+        }
+    }
+
+    /// `opted_out` or `robots_disallow`, if its operator has asked to be left alone.
+    pub fn refusal(&self) -> Option<Skip> {
+        // Two kinds give such a server a row.
+        let is_disallowed =
+            |state: Term| state.is(cards::State::RobotsDisallowed) || state.is(spaces::State::RobotsDisallowed);
+        match self.skip() {
+            Some(skip @ (Skip::OptedOut | Skip::RobotsDisallow)) => Some(skip),
+            _ if self.state().is_some_and(is_disallowed) => Some(Skip::RobotsDisallow),
+            _ => None,
         }
     }
 

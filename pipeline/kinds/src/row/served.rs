@@ -1,7 +1,12 @@
 //! What an MCP conversation showed of a server's tools, as columns that several kinds share.
 
+use std::{
+    collections::BTreeMap,
+    sync::{Mutex, PoisonError},
+};
+
 use census_model::{
-    Digest, Method, columns,
+    Digest, Hasher, Method, columns,
     row::{ContractHashes, Era, ListStatus, SharedDigests},
 };
 use census_protocol::{Finding, ToolList};
@@ -39,11 +44,17 @@ impl Served {
     }
 
     pub(crate) fn of(finding: &Finding, method: &Method) -> Self {
+        let of_list = remembered(finding, method, || Self::of_list(finding, method));
+        Self { era: finding.era, protocol_version: finding.version.clone(), ..of_list }
+    }
+
+    /// What depends on the tool list alone.
+    fn of_list(finding: &Finding, method: &Method) -> Self {
         // A list that was cut short keeps its count and the hash of its names, but has no contract.
         let tools = finding.tools.as_ref().and_then(|list| list.tools.as_deref());
         Self {
-            era: finding.era,
-            protocol_version: finding.version.clone(),
+            era: None,
+            protocol_version: None,
             tools_list_status: finding.tools.as_ref().map(|list| list.status),
             tools_complete: finding.whole_list().is_some(),
             n_tools: tools.and_then(|tools| tools.len().try_into().ok()),
@@ -53,6 +64,29 @@ impl Served {
             shared: if method.states_shared_digests { shared_digests(finding) } else { SharedDigests::default() },
         }
     }
+}
+
+/// Fleets serve one list at many endpoints, and a series has it night after night. So each whole list is measured once.
+fn remembered(finding: &Finding, method: &Method, measure: impl FnOnce() -> Served) -> Served {
+    /// About 50 MiB.
+    const MOST_LISTS: usize = 100_000;
+    static KNOWN: Mutex<BTreeMap<Digest, Served>> = Mutex::new(BTreeMap::new());
+    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+
+    let Some(pages) = finding.tools.as_ref().and_then(|list| list.pages.as_ref()) else { return measure() };
+    let mut hasher = Hasher::default();
+    hasher.update(method.version.to_le_bytes());
+    pages.iter().for_each(|page| hasher.update(page));
+    let key = hasher.finish();
+    if let Some(served) = known().get(&key) {
+        return served.clone();
+    }
+    let served = measure();
+    let mut known = known();
+    if known.len() < MOST_LISTS {
+        known.insert(key, served.clone());
+    }
+    served
 }
 
 pub fn shared_digests(finding: &Finding) -> SharedDigests {

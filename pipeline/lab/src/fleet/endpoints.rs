@@ -19,6 +19,7 @@ const KINDS: [&str; 4] = ["legacy", "modern", "auth", "gone"];
 /// How many of [`KINDS`] serve tools. They come first.
 const KINDS_WITH_TOOLS: usize = 2;
 
+const NIGHTS_PER_CHANGE: usize = 20;
 /// Marks where an endpoint's tag goes while a list is serialised.
 const SLOT: &str = "@@endpoint-tag@@";
 
@@ -29,8 +30,8 @@ pub(super) fn path(number: usize) -> String {
 pub(super) struct Endpoints {
     /// Each tool array as JSON text, split where the tag goes.
     lists: Vec<Vec<String>>,
-    /// Of every 100 endpoints, how many serve another list than at first.
-    pub changed_percent: AtomicUsize,
+    /// From 0. Each night, one list in [`NIGHTS_PER_CHANGE`] changes.
+    pub night: AtomicUsize,
 }
 
 impl Endpoints {
@@ -45,7 +46,7 @@ impl Endpoints {
         if lists.is_empty() {
             lists.push(split_at_tags(mcp::default_tools()));
         }
-        Ok(Endpoints { lists, changed_percent: AtomicUsize::new(0) })
+        Ok(Endpoints { lists, night: AtomicUsize::new(0) })
     }
 
     pub fn answer(&self, host: usize, request: &Request) -> Reply {
@@ -64,21 +65,15 @@ impl Endpoints {
         let tag = format!("h{host}_{number}");
         // Count only the endpoints that serve tools, or half of the lists might never come up.
         let turn = number / KINDS.len() * KINDS_WITH_TOOLS + number % KINDS_WITH_TOOLS;
-        // Of every 100 endpoints, 50 have a turn.
-        let has_changed = turn % 50 < self.changed_percent.load(Ordering::Relaxed);
-        if !has_changed {
-            return self.tagged_list(turn, &tag);
+        let list = self.lists[turn % self.lists.len()].join(&tag);
+        let changes = (self.night.load(Ordering::Relaxed) + turn % NIGHTS_PER_CHANGE) / NIGHTS_PER_CHANGE;
+        if changes == 0 {
+            return list;
         }
-        // The next list may be the same one, so a tool is added too.
-        let next = self.tagged_list(turn + 1, &tag);
-        let added = mcp::tool("latest_news", "Gives what is new at a station.");
-        let separator = if next == "[]" { "" } else { "," };
-        let after_bracket = &next[1..];
+        let added = mcp::tool("latest_news", &format!("Gives bulletin {changes} of a station."));
+        let separator = if list == "[]" { "" } else { "," };
+        let after_bracket = &list[1..];
         format!("[{added}{separator}{after_bracket}")
-    }
-
-    fn tagged_list(&self, turn: usize, tag: &str) -> String {
-        self.lists[turn % self.lists.len()].join(tag)
     }
 }
 

@@ -125,9 +125,9 @@ impl Fleet {
         self.hosts.request_counts.iter().map(|count| count.load(Ordering::Relaxed)).max().unwrap_or(0)
     }
 
-    /// Makes this many of every 100 endpoints serve the next tool list in turn, and one more tool. Only 50 have a list.
-    pub fn change(&self, percent: usize) {
-        self.hosts.endpoints.changed_percent.store(percent, Ordering::Relaxed);
+    /// Makes one list in twenty change, by a tool that is added or reworded. Each night it is the turn of others.
+    pub fn next_night(&self) {
+        self.hosts.endpoints.night.fetch_add(1, Ordering::Relaxed);
     }
 
     /// Gives the host of this number a fresh quota, or none.

@@ -7,6 +7,7 @@ mod draft;
 mod entry;
 mod error;
 mod members;
+mod packs;
 mod path;
 mod rows;
 mod sibling;
@@ -22,6 +23,7 @@ pub use draft::{Draft, Swap, clear_leftovers};
 pub use entry::{FileEntry, Hashed, Manifest};
 pub use error::{At, FileError, Result};
 pub use members::read_members;
+pub use packs::{PackedBody, Packs, Part, Parts};
 pub use path::{InvalidPath, RelativePath};
 pub use rows::{Lines, MAX_EVENT_BYTES, MAX_ROW_BYTES, RowWriter, all_rows, read_rows, write_rows};
 use serde::{Serialize, de::DeserializeOwned};
@@ -106,6 +108,22 @@ fn write_temporary(path: &Path, bytes: &[u8], mode: u32) -> Result<NamedTempFile
     temporary.as_file_mut().write_all(bytes).at(path)?;
     temporary.as_file().sync_all().at(path)?;
     Ok(temporary)
+}
+
+/// Makes `to` a second name of the file, so that it takes no more space. Where that cannot be, it is a copy.
+pub fn link_or_copy(from: &Path, to: &Path) -> Result<()> {
+    make_parent(to)?;
+    // A hub's client keeps a release as symbolic links, which would lead nowhere from here.
+    if fs::hard_link(from.canonicalize().at(from)?, to).is_err() {
+        copy_durably(from, to)?;
+    }
+    Ok(())
+}
+
+pub fn copy_durably(from: &Path, to: &Path) -> Result<()> {
+    make_parent(to)?;
+    fs::copy(from, to).at(to)?;
+    File::open(to).at(to)?.sync_all().at(to)
 }
 
 /// Creates the folder that `path` lies in, and returns it.

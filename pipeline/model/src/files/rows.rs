@@ -7,14 +7,21 @@ use std::{
     fs::File,
     io::{self, BufRead, BufReader, BufWriter, Read, Write},
     path::{Path, PathBuf},
-    sync::mpsc::{Receiver, SyncSender, sync_channel},
+    sync::{
+        Arc,
+        mpsc::{Receiver, SyncSender, sync_channel},
+    },
     thread::JoinHandle,
 };
 
 use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
+use memchr::memmem;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{At, FileEntry, FileError, Hashed, Result, make_parent, open};
+use super::{
+    At, FileEntry, FileError, Hashed, Result, make_parent, open,
+    packs::{Expander, Packs},
+};
 use crate::Hasher;
 
 /// The longest line of a frame, plan or probe file.
@@ -51,11 +58,21 @@ impl RowWriter {
 
     pub fn push(&mut self, row: &impl Serialize) -> Result<()> {
         serde_json::to_writer(&mut self.pending, row).map_err(|why| FileError::invalid(&self.path, why))?;
+        self.end_line();
+        Ok(())
+    }
+
+    /// `line` is JSON, without a line end.
+    pub fn push_line(&mut self, line: &str) {
+        self.pending.extend(line.as_bytes());
+        self.end_line();
+    }
+
+    fn end_line(&mut self) {
         self.pending.push(b'\n');
         self.rows += 1;
         let full_blocks = self.pending.len() / BLOCK_BYTES;
         self.send_pending(full_blocks * BLOCK_BYTES);
-        Ok(())
     }
 
     /// Sends the first `length` pending bytes to the compressor.
@@ -113,6 +130,9 @@ pub struct Lines {
     bytes_left: u64,
     /// The number of the line that was read last, counted from 1.
     line_number: u64,
+    expander: Option<Expander>,
+    /// If there are any, a line without one of them is passed over.
+    wanted: Vec<Vec<u8>>,
 }
 
 impl Lines {
@@ -121,11 +141,63 @@ impl Lines {
         let stored_bytes = file.metadata().at(path)?.len();
         let bytes_left = stored_bytes.saturating_mul(MAX_RATIO).max(max_line * LONGEST_LINES);
         let reader = BufReader::with_capacity(BLOCK_BYTES, MultiGzDecoder::new(file));
-        Ok(Self { path: path.to_owned(), reader, line: Vec::new(), max_line, bytes_left, line_number: 0 })
+        Ok(Self {
+            path: path.to_owned(),
+            reader,
+            line: Vec::new(),
+            max_line,
+            bytes_left,
+            line_number: 0,
+            expander: None,
+            wanted: Vec::new(),
+        })
     }
 
-    /// Reads the next line into `self.line`. False at the end of the file.
+    /// A file of a run's evidence, which has no packs.
+    pub fn of_evidence(path: &Path) -> Result<Self> {
+        Self::open(path, MAX_EVENT_BYTES)
+    }
+
+    /// Its lines are read as they were before any bodies went into these packs.
+    pub fn expanded_from(self, packs: &Arc<Packs>) -> Self {
+        Self { expander: Some(Expander::new(packs.clone())), ..self }
+    }
+
+    /// From here on, it gives only the lines that hold one of these texts as they are stored.
+    pub fn keep_only(&mut self, texts: &[String]) {
+        self.wanted = texts.iter().map(|text| text.as_bytes().to_vec()).collect();
+    }
+
+    /// The line that was read last, with its line end.
+    pub fn line(&self) -> &[u8] {
+        &self.line
+    }
+
+    /// Reads the next line that is wanted into `self.line`. False at the end of the file.
     fn advance(&mut self) -> Result<bool> {
+        while self.read_stored_line()? {
+            if !self.wanted.is_empty() && self.wanted.iter().all(|text| memmem::find(&self.line, text).is_none()) {
+                continue;
+            }
+            let stored_length = self.line.len();
+            if let Some(expander) = &mut self.expander {
+                expander.expand(&mut self.line, self.max_line, &self.path)?;
+            }
+            self.spend(self.line.len().saturating_sub(stored_length) as u64)?;
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    fn spend(&mut self, bytes: u64) -> Result<()> {
+        if bytes > self.bytes_left || self.line_number > MAX_ROWS {
+            return Err(self.fault("the file unpacks to more than the limit"));
+        }
+        self.bytes_left -= bytes;
+        Ok(())
+    }
+
+    fn read_stored_line(&mut self) -> Result<bool> {
         self.line.clear();
         let mut limited = self.reader.by_ref().take(self.max_line + 1);
         let length = match limited.read_until(b'\n', &mut self.line) {
@@ -139,10 +211,7 @@ impl Lines {
         if length > self.max_line {
             return Err(self.fault(format!("it is longer than the limit of {} MiB", self.max_line >> 20)));
         }
-        if length > self.bytes_left || self.line_number > MAX_ROWS {
-            return Err(self.fault("the file unpacks to more than the limit"));
-        }
-        self.bytes_left -= length;
+        self.spend(length)?;
         Ok(true)
     }
 

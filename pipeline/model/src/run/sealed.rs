@@ -9,8 +9,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
-    Digest,
+    Digest, Hasher,
     evidence::ProbeEvent,
     figures::ProbeSummary,
     files::{self, FileEntry, FileError, Lines, MAX_EVENT_BYTES, Result},
@@ -21,12 +23,26 @@ use crate::{
 pub struct SealedEvidence {
     /// The invocations first, since attempts cite them.
     paths: Vec<PathBuf>,
+    /// Over the hashes of those files.
+    sha256: Digest,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SealMark {
+    evidence_sha256: Digest,
+    journal: FileEntry,
+}
+
+impl SealMark {
+    fn path(journal: &Path) -> PathBuf {
+        journal.with_extension("sealed")
+    }
 }
 
 /// Counts of events.
 #[derive(Debug, Default)]
 pub struct JournalComparison {
-    pub in_both: usize,
+    pub shares_events: bool,
     pub only_sealed: usize,
     /// Only invocations and attempts count. A robots.txt that no attempt cites is never sealed.
     pub only_journaled: usize,
@@ -36,15 +52,17 @@ impl SealedEvidence {
     /// `run` is the folder that `summary` is from.
     pub fn open(run: &Path, summary: &ProbeSummary) -> Result<Self> {
         let mut paths = Vec::new();
+        let mut hasher = Hasher::default();
         for (name, stated) in summary.files.iter().filter(|(name, _)| name.as_str().starts_with(layout::EVIDENCE)) {
             let path = name.under(run);
             if !FileEntry::of_stored(&path)?.same_bytes(stated) {
                 return Err(FileError::invalid(&path, "it has changed since it was written"));
             }
             paths.push(path);
+            hasher.update(stated.sha256.0);
         }
         paths.sort_by_key(|path| !path.ends_with(layout::INVOCATIONS));
-        Ok(Self { paths })
+        Ok(Self { paths, sha256: hasher.finish() })
     }
 
     /// Gives `each` the line of every event, once, in an order that a journal may have. Returns their hashes.
@@ -63,8 +81,29 @@ impl SealedEvidence {
         Ok(seen)
     }
 
+    /// Notes beside the journal that all of it has been sealed into this evidence, which spares most comparisons.
+    pub fn mark(&self, journal: &Path) -> Result<()> {
+        let mark = SealMark { evidence_sha256: self.sha256, journal: FileEntry::of_stored(journal)? };
+        files::replace(&SealMark::path(journal), &files::pretty_json(&mark))?;
+        Ok(())
+    }
+
+    /// `None` unless the journal is still as it was when it was sealed.
+    fn compare_by_mark(&self, journal: &Path) -> Option<JournalComparison> {
+        let (mark, _) = files::read_json::<SealMark>(&SealMark::path(journal)).ok()?;
+        let is_unchanged = mark.evidence_sha256 == self.sha256 && FileEntry::of_stored(journal).ok()? == mark.journal;
+        if is_unchanged {
+            Some(JournalComparison { shares_events: true, ..JournalComparison::default() })
+        } else {
+            None
+        }
+    }
+
     /// A journal that is missing counts as empty, and a damaged one as far as it can be read.
     pub fn compare(&self, journal: &Path) -> Result<JournalComparison> {
+        if let Some(comparison) = self.compare_by_mark(journal) {
+            return Ok(comparison);
+        }
         let sealed = self.each_event(|_| Ok(()))?;
         let mut in_both = HashSet::new();
         let mut only_journaled = 0;
@@ -78,6 +117,10 @@ impl SealedEvidence {
                 }
             })?;
         }
-        Ok(JournalComparison { in_both: in_both.len(), only_sealed: sealed.len() - in_both.len(), only_journaled })
+        Ok(JournalComparison {
+            shares_events: !in_both.is_empty(),
+            only_sealed: sealed.len() - in_both.len(),
+            only_journaled,
+        })
     }
 }

@@ -111,7 +111,7 @@ fn each_usual_log_is_read_with_no_column_named() {
     }
     let with_noise =
         read(&format!("{combined}\n{}\ncut off", combined.replace("GET /llms.txt?a HTTP/1.1", "\\x16\\x03")));
-    assert_eq!(flaws(&with_noise), [(Flaw::NotCombined, 1, 3), (Flaw::NoRequest, 1, 2)]);
+    assert_eq!(flaws(&with_noise), [(Flaw::NoRequest, 1, 2), (Flaw::NotCombined, 1, 3)]);
 }
 
 #[test]

@@ -5,10 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use census_model::files::At as _;
+use census_model::{
+    files::{self, At as _, FileEntry},
+    layout,
+};
 use census_net::ServiceClient;
 use census_release::{
-    Chain,
+    Chain, Extent,
     identity::DidDocument,
     series::{self, INDEX, INDEX_SIGNATURE, Index, Listed},
     timestamp::proof_paths,
@@ -50,17 +53,27 @@ impl<'a> Mirror<'a> {
     }
 
     /// Adds what `series` lacks of a release, and gives its folder there. The caller is to verify it.
-    pub async fn fetch(&mut self, listed: &Listed, series: &Path) -> Result<PathBuf, Error> {
+    pub async fn fetch(&mut self, listed: &Listed, extent: Extent, series: &Path) -> Result<PathBuf, Error> {
         let folder = series::folder(&listed.id);
         let url = self.url_of(&folder)?;
         let root = series.join(folder);
         fs::create_dir_all(&root).at(&root)?;
-        download(&url, &root, self.api.client).await?;
+        // Nothing more can come for such a copy, and a series of years has many.
+        let has_records = extent == Extent::Records
+            && Chain::open(&root).is_ok_and(|chain| listed.is_held_by(&chain) && is_attested(&chain));
+        if has_records {
+            return Ok(root);
+        }
+        download(&url, &root, &|name| extent.has(name) && !name.starts_with(layout::PACKS), self.api.client).await?;
         let chain = Chain::open(&root)?;
         if !listed.is_held_by(&chain) {
             return Err(HubError::NotAsListed(listed.id.clone()).into());
         }
-        download_documents(&url, &chain, self.api.client).await?;
+        if extent == Extent::Whole {
+            link_packs_from_siblings(&chain)?;
+            download(&url, &root, &|_| true, self.api.client).await?;
+            download_documents(&url, &chain, self.api.client).await?;
+        }
         Ok(root)
     }
 
@@ -73,4 +86,22 @@ impl<'a> Mirror<'a> {
             listed.records.iter().flat_map(|record| [record.version.record_path(), record.version.signature_path()]);
         Ok(signed.map(|name| proof_paths(&name)).any(|[pending, upgraded]| has(pending) && !has(upgraded)))
     }
+}
+
+fn is_attested(chain: &Chain) -> bool {
+    let [_, upgraded] = proof_paths(&chain.newest().record.record_version.signature_path());
+    upgraded.under(&chain.root).exists()
+}
+
+/// A pack is named by its hash, so one that another release here has need not be fetched.
+fn link_packs_from_siblings(chain: &Chain) -> files::Result<()> {
+    let releases = files::parent(&chain.root);
+    let siblings: Vec<_> = releases.read_dir().at(releases)?.flatten().map(|entry| entry.path()).collect();
+    for (name, stated) in chain.newest().record.packs().filter(|(name, _)| !name.under(&chain.root).exists()) {
+        let mut copies = siblings.iter().map(|sibling| name.under(sibling));
+        if let Some(copy) = copies.find(|copy| FileEntry::of_stored(copy).is_ok_and(|found| found.same_bytes(stated))) {
+            files::link_or_copy(&copy, &name.under(&chain.root))?;
+        }
+    }
+    Ok(())
 }

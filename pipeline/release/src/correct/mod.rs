@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use census_model::{
     Timestamp,
     correction::Scope,
-    files::{self, Draft},
+    files::{self, Draft, Packs},
     record::Wording,
     text::one_line,
 };
@@ -177,7 +177,8 @@ fn corrected_record(chain: &Chain, request: &Request<'_>) -> Result<Record, Erro
         Scope::Wording => record.wording = reworded(&old.wording, &request.replacements)?,
         Scope::Withdrawn => {}
         Scope::Regrade => {
-            let evidence = EvidenceFiles { root, disclosed: request.evidence.as_deref(), record: old };
+            let evidence =
+                EvidenceFiles { root, disclosed: request.evidence.as_deref(), record: old, packs: &Packs::of(root) };
             regrade::regrade(evidence, chain.gathered_under()?, &mut record)?;
             correction.changed_rows = regrade::changed_rows(root, old, &record)?;
             if correction.changed_rows.is_empty() && regrade::has_same_figures(&record, old) {

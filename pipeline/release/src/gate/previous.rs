@@ -42,12 +42,17 @@ impl Previous {
             return Err(Objection::OtherSigner(did.clone()).into());
         }
         let trusted = signer.map(|signer| signer.document.clone());
-        let options = Options { trusted, skip_derivation: true, allow_missing: true, ..Options::default() };
+        let options =
+            Options { trusted, skip_derivation: true, skip_unpacking: true, allow_missing: true, ..Options::default() };
         if let Some(problem) = verify::verify(folder, &options)?.first_problem() {
             return Err(Objection::PreviousUnverified { release: folder.to_owned(), problem }.into());
         }
         let opt_outs = read_opt_outs(&chain)?.hashes();
         Ok(Self { chain, opt_outs })
+    }
+
+    pub(crate) fn chain(&self) -> &Chain {
+        &self.chain
     }
 
     /// The hash of its record in force.

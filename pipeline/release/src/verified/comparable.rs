@@ -10,7 +10,7 @@ use std::{collections::HashMap, sync::Arc};
 use census_kinds::{Outcome, remote::Remote};
 use census_model::{
     Method,
-    files::{self, all_rows},
+    files::{self, Packs, all_rows},
     layout,
     row::{ListStatus, Skip},
     text::counted,
@@ -70,7 +70,7 @@ pub(super) fn grade_again(
     watcher: Option<Watcher<'_>>,
 ) -> Result<Option<Vec<Outcome>>, Error> {
     let record = &chain.newest().record;
-    let evidence = EvidenceFiles { root: &chain.root, disclosed: None, record };
+    let evidence = EvidenceFiles { root: &chain.root, disclosed: None, record, packs: &Packs::of(&chain.root) };
     if record.rules()?.method == method || !evidence.are_all_present() {
         return Ok(None);
     }
@@ -84,10 +84,12 @@ impl VerifiedRelease {
     pub(super) fn join_series(
         &mut self,
         method: &'static Method,
+        is_mixed: bool,
         signature_rows: Arc<SignatureRows>,
         lists: ListCollector,
     ) -> Result<(), Error> {
         self.methods.of_series = method;
+        self.is_in_mixed_series = is_mixed;
         self.signature_rows = signature_rows;
         let chain = &self.records.chain;
         let Some(rows) = grade_again(chain, method, Some(&|planned, finding| lists.add(planned, finding)))? else {
@@ -101,6 +103,11 @@ impl VerifiedRelease {
         }
         self.regrade = Some(Regrade { changed_rows, tool_lists: Some(Arc::new(lists.finish())) });
         Ok(())
+    }
+
+    /// Whether any release of its series was gathered under another method. Only then can a row be unobserved.
+    pub fn is_in_mixed_series(&self) -> bool {
+        self.is_in_mixed_series
     }
 
     /// The method of the record in force.

@@ -3,15 +3,19 @@
 //! Only verifying can make a [`VerifiedRelease`]. Its rows and entries are streamed from the files that were checked,
 //! and its tool lists come from the one replay that verifying makes anyway.
 //!
-//! A view opens a [`Series`] (the site, a [`Collection`] of them), says which tool lists it needs in a [`Keep`], and
+//! A view opens a [`Series`] (the site, a [`Collection`] of them), and is a [`View`] that
 //! takes the releases one at a time, oldest first. It shows their [`rows`](VerifiedRelease::rows), and compares only
 //! their [`compared_rows`](VerifiedRelease::compared_rows).
 //!
 //! `show` and `serve` only repeat what a release says, so an [`UnalteredRelease`] is enough for them.
 
+mod cache;
+mod changed_lists;
 mod comparable;
 mod descriptions;
 pub mod earlier;
+mod follow;
+mod packed_list;
 mod series;
 mod signatures;
 mod tool_lists;
@@ -29,7 +33,7 @@ use census_catalogue::Source;
 use census_kinds::{Outcome, Rules};
 use census_model::{
     figures::Window,
-    files::{self, At as _, FileError, RelativePath, all_rows, read_rows},
+    files::{self, At as _, FileError, Packs, RelativePath, all_rows, read_rows},
     frame::{Entry, FramedEndpoint},
     layout,
     plan::Excluded,
@@ -37,13 +41,16 @@ use census_model::{
     record::RecordVersion,
 };
 use census_protocol::OptOuts;
+pub use changed_lists::{ChangedLists, ComparedWith, Served};
 pub use comparable::{ComparedRow, Gap};
 use comparable::{Methods, Regrade};
 pub use descriptions::Descriptions;
+pub use follow::{CachedView, Followed, View};
+pub use packed_list::PackedList;
 pub use series::{Collection, Progress, Series, SeriesError};
 use signatures::SignatureRows;
 use tool_lists::ListCollector;
-pub use tool_lists::{ChangedLists, ComparedWith, Keep, Served, ToolBrief, ToolCounts, ToolLists};
+pub use tool_lists::{Keep, ToolBrief, ToolCounts, ToolLists};
 pub use trust::{Signers, Trust};
 pub use unaltered::UnalteredRelease;
 
@@ -68,6 +75,9 @@ pub struct VerifiedRecords {
     not_checked: Vec<Step>,
     /// The folder of any withheld evidence that it was verified with.
     disclosed: Option<PathBuf>,
+    packs: Arc<Packs>,
+    /// It pins a record that no release of its view has.
+    lacks_predecessor: bool,
 }
 
 impl VerifiedRecords {
@@ -86,7 +96,12 @@ impl VerifiedRecords {
             return Err(rows_unchecked(chain).into());
         }
         let not_checked = report.with(Status::NotChecked).map(|step| step.name).collect();
-        Ok(Self { chain, not_checked, disclosed: options.evidence.clone() })
+        let packs = Packs::of(&chain.root);
+        Ok(Self { chain, not_checked, disclosed: options.evidence.clone(), packs, lacks_predecessor: false })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.chain.root
     }
 
     /// The first record and each correction, oldest first.
@@ -111,6 +126,13 @@ impl VerifiedRecords {
     /// The domains and endpoints that the publisher's list of opt-outs had when its probe ran.
     pub fn opt_outs(&self) -> Result<OptOuts, Error> {
         read_opt_outs(&self.chain)
+    }
+
+    /// A sentence for the reader of a view, if the release that came before this one is not among those given.
+    pub fn note_on_predecessor(&self) -> Option<String> {
+        let record = &self.newest().record;
+        let pinned = record.previous.filter(|_| self.lacks_predecessor)?;
+        Some(format!("{} pins a predecessor that is missing here: the record with the SHA-256 {pinned}.", record.id))
     }
 
     /// The steps that `verify` could not check.
@@ -184,8 +206,7 @@ pub struct VerifiedRelease {
     regrade: Option<Regrade>,
     /// Those of its series.
     signature_rows: Arc<SignatureRows>,
-    /// It pins a record that no release of its view has.
-    lacks_predecessor: bool,
+    is_in_mixed_series: bool,
 }
 
 impl VerifiedRelease {
@@ -206,7 +227,7 @@ impl VerifiedRelease {
             methods,
             regrade: None,
             signature_rows: Arc::default(),
-            lacks_predecessor: false,
+            is_in_mixed_series: false,
         })
     }
 
@@ -221,13 +242,6 @@ impl VerifiedRelease {
     /// The record in force.
     pub fn record(&self) -> &Record {
         &self.records.newest().record
-    }
-
-    /// A sentence for the reader of a view, if the release that came before this one is not among those given.
-    pub fn note_on_predecessor(&self) -> Option<String> {
-        let record = self.record();
-        let pinned = record.previous.filter(|_| self.lacks_predecessor)?;
-        Some(format!("{} pins a predecessor that is missing here: the record with the SHA-256 {pinned}.", record.id))
     }
 
     /// As they are signed: one for each planned endpoint, measured or not, in rank order.
@@ -268,6 +282,7 @@ impl VerifiedRelease {
             root: &self.records.chain.root,
             disclosed: self.records.disclosed.as_deref(),
             record: self.record(),
+            packs: &self.records.packs,
         }
     }
 
@@ -308,7 +323,7 @@ impl VerifiedRelease {
     }
 
     /// Frees the tool lists, for a view that holds on to a release after it has compared them.
-    pub fn drop_tool_lists(&mut self) {
+    fn drop_tool_lists(&mut self) {
         self.tool_lists = None;
         if let Some(regrade) = &mut self.regrade {
             regrade.tool_lists = None;

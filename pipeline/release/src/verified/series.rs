@@ -1,16 +1,18 @@
-//! Puts releases in order, refuses those that cannot be shown together, and verifies them one at a time.
+//! Puts releases in order, and refuses those that cannot be shown together.
 
 use std::{
     collections::{BTreeMap, HashSet},
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
 use census_kinds::{AnyKind, Rules};
 use census_model::{Digest, Method, layout, record::ReleaseId};
 
-use super::{Keep, ListCollector, SignatureRows, Signers, Trust, VerifiedRecords, VerifiedRelease, check_is_release};
-use crate::{Chain, Error, verify::SignedChain};
+use super::{Signers, Trust, VerifiedRecords, check_is_release};
+use crate::{
+    Chain, Error,
+    verify::{Options, SignedChain},
+};
 
 /// Is told of each release just before it is verified.
 pub type Progress<'a> = &'a dyn Fn(&Path);
@@ -54,7 +56,7 @@ pub enum Conflict {
 /// Releases of one kind that can be compared. Nothing but their kind can be read until they are verified.
 pub struct Series {
     /// By the start of their probes, and never empty.
-    chains: Vec<Chain>,
+    pub(super) chains: Vec<Chain>,
     company: Company,
 }
 
@@ -89,44 +91,30 @@ impl Series {
     }
 
     /// The latest that any record in force has. One that this tool does not know fails when its release is verified.
-    fn method(&self) -> &'static Method {
+    pub(super) fn method(&self) -> &'static Method {
         let is_in_force =
             |method: &Method| self.chains.iter().any(|chain| chain.newest().record.method_version == method.version);
         let kind = self.kind();
         kind.methods.iter().copied().rfind(|method| is_in_force(method)).unwrap_or(Rules::latest(kind).method)
     }
 
-    /// Oldest first. Each is verified when it is asked for, so a view need not hold the tool lists of all at once.
-    pub fn verify<'a>(
-        self,
-        trust: &Trust,
-        keep: Keep,
-        progress: Progress<'a>,
-    ) -> impl Iterator<Item = Result<VerifiedRelease, Error>> + use<'a> {
-        let Company { signers, records } = &self.company;
-        let mut members = Vec::new();
-        for chain in &self.chains {
-            let record = &chain.newest().record;
-            let lacks_predecessor = record.previous.is_some_and(|pinned| !records.contains(&pinned));
-            members.push((trust.options(&record.did, *signers), lacks_predecessor));
-        }
-        let count = self.chains.len();
+    /// Whether some release was gathered under another method than the series is compared in.
+    pub(super) fn is_mixed(&self) -> bool {
         let method = self.method();
-        let signature_rows = Arc::new(SignatureRows::of(&self.chains, method));
-        let wanted = match keep.changed {
-            Some(changed) if count > 1 => changed.endpoints(&self.chains, method),
-            _ => vec![HashSet::new(); count],
-        };
-        self.chains.into_iter().zip(wanted).enumerate().map(move |(index, (chain, wanted))| {
-            let (options, lacks_predecessor) = &members[index];
-            progress(&chain.root);
-            let is_newest = index + 1 == count;
-            let signed_lists = ListCollector::new(wanted.clone(), keep.briefs && is_newest);
-            let mut release = VerifiedRelease::verify(chain, options, Some(signed_lists))?;
-            release.lacks_predecessor = *lacks_predecessor;
-            release.join_series(method, signature_rows.clone(), ListCollector::new(wanted, false))?;
-            Ok(release)
-        })
+        self.chains.iter().any(|chain| chain.first().record.method_version != method.version)
+    }
+
+    /// The folders, oldest first.
+    pub fn folders(&self) -> impl DoubleEndedIterator<Item = &Path> + ExactSizeIterator {
+        self.chains.iter().map(|chain| chain.root.as_path())
+    }
+
+    pub(super) fn options(&self, chain: &Chain, trust: &Trust) -> Options<'static> {
+        trust.options(&chain.newest().record.did, self.company.signers)
+    }
+
+    pub(super) fn lacks_predecessor(&self, chain: &Chain) -> bool {
+        chain.newest().record.previous.is_some_and(|pinned| !self.company.records.contains(&pinned))
     }
 }
 
@@ -184,6 +172,7 @@ impl Collection {
             if chain.is_withdrawn() {
                 progress(&chain.root);
                 let options = trust.options(&chain.newest().record.did, company.signers);
+                let options = Options { allow_missing: trust.has_partial_copies, ..options };
                 withdrawn.push(VerifiedRecords::verify(chain, &options, None)?);
             } else {
                 by_kind.entry(chain.newest().record.kind).or_default().push(chain);

@@ -8,15 +8,15 @@ use std::{
     sync::Arc,
 };
 
-use census_kinds::Outcome;
-use census_model::{Digest, Method, files, plan::Planned, text::one_line};
+use serde::Deserialize;
+
+use census_model::{plan::Planned, text::one_line};
 use census_protocol::Finding;
 use census_toolset::Tool;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::comparable::grade_again;
-use crate::{Chain, Error, rows::Outcomes};
+use super::{ChangedLists, PackedList};
 
 /// How many tools of a list get a brief.
 const MAX_BRIEFS: usize = 100;
@@ -30,30 +30,8 @@ pub struct Keep {
     pub briefs: bool,
 }
 
-/// How a view follows a server from one release to the next.
-#[derive(Clone, Copy)]
-pub struct ChangedLists {
-    /// `None` for a row without a whole list.
-    pub served_by: fn(&Outcome) -> Option<Served>,
-    pub compared_with: ComparedWith,
-}
-
-#[derive(Clone, Copy)]
-pub enum ComparedWith {
-    /// The nearest release before, and the nearest after, that has a whole list of the server.
-    Neighbours,
-    AllReleases,
-}
-
-/// The contract that one row shows.
-pub struct Served {
-    /// The same for all rows, in any release, whose lists the view compares.
-    pub server: String,
-    pub contract_sha256: Digest,
-}
-
 /// How many tools a list has, and how many of them declare an output schema or annotations.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct ToolCounts {
     pub tools: u32,
     pub with_output_schema: u32,
@@ -96,7 +74,7 @@ impl ToolBrief {
 #[derive(Default)]
 pub struct ToolLists {
     counts: HashMap<String, ToolCounts>,
-    whole: HashMap<String, Arc<[Tool]>>,
+    whole: HashMap<String, PackedList>,
     briefs: HashMap<String, Arc<[ToolBrief]>>,
 }
 
@@ -106,7 +84,7 @@ impl ToolLists {
     }
 
     /// Only for a list that [`Keep::changed`] asked for.
-    pub fn tools(&self, endpoint: &str) -> Option<&Arc<[Tool]>> {
+    pub fn whole(&self, endpoint: &str) -> Option<&PackedList> {
         self.whole.get(endpoint)
     }
 
@@ -135,7 +113,7 @@ impl ListCollector {
         let mut lists = self.lists.borrow_mut();
         lists.counts.insert(endpoint.clone(), ToolCounts::of(tools));
         if self.wanted.contains(endpoint) {
-            lists.whole.insert(endpoint.clone(), tools.into());
+            lists.whole.insert(endpoint.clone(), PackedList::of(tools));
         }
         if self.keeps_briefs {
             lists.briefs.insert(endpoint.clone(), tools.iter().take(MAX_BRIEFS).map(ToolBrief::of).collect());
@@ -144,101 +122,5 @@ impl ListCollector {
 
     pub fn finish(self) -> ToolLists {
         self.lists.into_inner()
-    }
-}
-
-/// One release's rows with a whole list, by server. A server may have several, as a package has versions.
-type Contracts = HashMap<String, Vec<RowContract>>;
-
-struct RowContract {
-    endpoint: String,
-    sha256: Digest,
-}
-
-impl ChangedLists {
-    /// For each release, the endpoints whose server has another contract in a release that it is compared with.
-    ///
-    /// This reads rows before they are verified, so that verifying can keep the lists. They only decide what is kept.
-    pub(super) fn endpoints(self, chains: &[Chain], method: &'static Method) -> Vec<HashSet<String>> {
-        // Rows that cannot be read fail step 4 of `verify`, which says why.
-        let contracts: Vec<_> =
-            chains.iter().map(|chain| self.read_contracts(chain, method).unwrap_or_default()).collect();
-        (0..contracts.len()).map(|index| changed_endpoints(&contracts, index, self.compared_with)).collect()
-    }
-
-    fn read_contracts(self, chain: &Chain, method: &'static Method) -> Result<Contracts, Error> {
-        // A later method may find a list where the signed row has none.
-        let rows = match grade_again(chain, method, None)? {
-            Some(rows) => rows,
-            None => Outcomes::of(&chain.root, &chain.newest().record)?.collect::<files::Result<_>>()?,
-        };
-        let mut contracts = Contracts::new();
-        for outcome in rows {
-            let Some(served) = (self.served_by)(&outcome) else { continue };
-            let row = RowContract { endpoint: outcome.endpoint().to_owned(), sha256: served.contract_sha256 };
-            contracts.entry(served.server).or_insert_with(|| Vec::with_capacity(1)).push(row);
-        }
-        Ok(contracts)
-    }
-}
-
-fn changed_endpoints(releases: &[Contracts], index: usize, compared_with: ComparedWith) -> HashSet<String> {
-    let mut endpoints = HashSet::new();
-    for (server, rows) in &releases[index] {
-        let compared: Vec<_> = match compared_with {
-            ComparedWith::Neighbours => {
-                let before = releases[..index].iter().rev().find_map(|release| release.get(server));
-                let after = releases[index + 1..].iter().find_map(|release| release.get(server));
-                before.into_iter().chain(after).collect()
-            }
-            ComparedWith::AllReleases => releases.iter().filter_map(|release| release.get(server)).collect(),
-        };
-        for row in rows {
-            let mut others = compared.iter().copied().flatten();
-            if others.any(|other| other.sha256 != row.sha256) {
-                endpoints.insert(row.endpoint.clone());
-            }
-        }
-    }
-    endpoints
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// A release in which each server has one endpoint of the same name, and the given contract.
-    fn release(servers: &[(&str, &str)]) -> Contracts {
-        let mut contracts = Contracts::new();
-        for (server, contract) in servers {
-            let row = RowContract { endpoint: server.to_string(), sha256: Digest::of(contract) };
-            contracts.insert(server.to_string(), vec![row]);
-        }
-        contracts
-    }
-
-    #[test]
-    fn only_lists_that_differ_in_a_compared_release_are_kept() {
-        let releases = [
-            release(&[("steady", "a"), ("late", "a"), ("gone", "a")]),
-            release(&[("steady", "a"), ("late", "a")]),
-            release(&[("steady", "a"), ("late", "b")]),
-        ];
-        let only_late = HashSet::from(["late".to_owned()]);
-        assert_eq!(changed_endpoints(&releases, 0, ComparedWith::Neighbours), HashSet::new());
-        assert_eq!(changed_endpoints(&releases, 1, ComparedWith::Neighbours), only_late);
-        assert_eq!(changed_endpoints(&releases, 2, ComparedWith::Neighbours), only_late);
-        assert_eq!(changed_endpoints(&releases, 0, ComparedWith::AllReleases), only_late);
-    }
-
-    #[test]
-    fn a_release_without_the_list_does_not_hide_a_change() {
-        let releases = [release(&[("down", "a")]), release(&[]), release(&[]), release(&[("down", "b")])];
-        for index in [0, 3] {
-            assert_eq!(
-                changed_endpoints(&releases, index, ComparedWith::Neighbours),
-                HashSet::from(["down".to_owned()])
-            );
-        }
     }
 }

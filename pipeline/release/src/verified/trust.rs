@@ -23,6 +23,10 @@ pub struct Trust {
     pub read_table: Option<ReadTable>,
     /// `--evidence`, for a view of one release.
     pub evidence: Option<PathBuf>,
+    /// Where views keep their checkpoints.
+    pub cache: Option<PathBuf>,
+    /// A release that a checkpoint covers, or that is withdrawn, may lack all files but its records.
+    pub has_partial_copies: bool,
 }
 
 /// How many signers the releases of one view have.

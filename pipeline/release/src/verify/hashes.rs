@@ -5,7 +5,9 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     io::Read as _,
+    os::unix::fs::MetadataExt as _,
     path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
 };
 
 use census_model::{
@@ -161,7 +163,11 @@ fn check_file(file: &ListedFile, skip_unpacking: bool) -> files::Result<()> {
     {
         return altered(&format!("it has {size} bytes, not {bytes}"));
     }
-    let stored = FileEntry::of_stored(path)?;
+    let stored = if skip_unpacking && file.name.as_str().starts_with(layout::PACKS) {
+        entry_of_pack(path)?
+    } else {
+        FileEntry::of_stored(path)?
+    };
     if stored.sha256 != stated.sha256 && !may_be_repacked {
         return altered("its hash is not the stated one");
     }
@@ -176,6 +182,20 @@ fn check_file(file: &ListedFile, skip_unpacking: bool) -> files::Result<()> {
         }
     }
     Ok(())
+}
+
+/// The releases of a series share their packs by hard links, so a view of many hashes each file once.
+fn entry_of_pack(path: &Path) -> files::Result<FileEntry> {
+    static KNOWN: Mutex<BTreeMap<(u64, u64, i64, i64), FileEntry>> = Mutex::new(BTreeMap::new());
+    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let file = path.metadata().at(path)?;
+    let identity = (file.dev(), file.ino(), file.ctime(), file.ctime_nsec());
+    if let Some(entry) = known().get(&identity) {
+        return Ok(entry.clone());
+    }
+    let entry = FileEntry::of_stored(path)?;
+    known().insert(identity, entry.clone());
+    Ok(entry)
 }
 
 fn uncovered_files(root: &Path, signed: &[SignedFile], listed: &[ListedFile]) -> Vec<String> {

@@ -21,6 +21,7 @@ mod hashes;
 mod identity;
 mod keys;
 mod methods;
+mod packs;
 mod plan;
 mod replay;
 mod report;
@@ -38,7 +39,7 @@ use std::{
 
 use census_kinds::Rules;
 use census_model::{
-    files::{self, At as _, FileError},
+    files::{self, At as _, FileError, Packs},
     layout,
     record::RecordVersion,
     text::one_line,
@@ -204,8 +205,12 @@ fn verify_signed(root: &Path, envelope: &str, options: &Options<'_>, watcher: Op
     match why_not_to_derive(&chain, &hashes, options) {
         Some(why) => report.skip_the_rest(why),
         None => {
-            let evidence =
-                EvidenceFiles { root, disclosed: options.evidence.as_deref(), record: &chain.newest().record };
+            let evidence = EvidenceFiles {
+                root,
+                disclosed: options.evidence.as_deref(),
+                record: &chain.newest().record,
+                packs: &Packs::of(root),
+            };
             let read_table = options.read_table.unwrap_or(census_tables::read_content);
             derive_again(evidence, &methods, read_table, watcher, report)
         }

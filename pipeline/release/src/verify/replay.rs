@@ -19,7 +19,7 @@ use super::{
     figures::{Rows, fingerprint},
     frame,
     methods::Methods,
-    tables,
+    packs, tables,
 };
 use crate::{
     evidence::{EvidenceFiles, Watcher},
@@ -45,6 +45,7 @@ pub(super) fn check(
         return Ok(Check::not_checked(why));
     }
 
+    packs::check_bodies(evidence)?;
     frame::check_evidence(evidence, methods.gathered)?;
     check_signals(evidence, &rows.signals)?;
     let invocations = evidence.invocations(methods.gathered)?;
@@ -72,6 +73,8 @@ pub(super) fn check(
     if let Some(text_tables) = text_tables {
         tables::check_derived(evidence.root, record, &text_tables.finish(evidence, methods.gathered)?)?;
     }
+
+    packs::check_expansion(evidence)?;
 
     let signals = if rows.signals.is_empty() { "" } else { ", the signals" };
     let all_rows = counted(rows.plan.len() as u64, "row");

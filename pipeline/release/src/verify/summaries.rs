@@ -16,6 +16,7 @@ use serde_json::Value;
 use super::compare::expect_same;
 use crate::{
     Record,
+    packing::is_packable,
     rows::{row_file, to_json},
 };
 
@@ -73,7 +74,12 @@ pub(super) fn check(root: &Path, record: &Record, gathered_under: u32) -> files:
 
 /// Each file that a summary lists has the same content in the record.
 fn check_files(summary: &Path, files: &Manifest, record: &Record) -> files::Result<()> {
+    let has_packs = record.packs().next().is_some();
     for (name, entry) in files {
+        // Step 6 compares such a file once it is expanded.
+        if has_packs && is_packable(name) && record.published_files.contains_key(name) {
+            continue;
+        }
         let signed = record.published_files.get(name).or_else(|| record.withheld_files.get(name));
         let signed_content = signed.and_then(|signed| signed.content_sha256);
         expect_same(summary, &format!("the content of {name}"), &entry.content_sha256, &signed_content, FROM_RECORD)?;

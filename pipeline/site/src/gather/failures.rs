@@ -2,38 +2,53 @@
 
 use std::collections::HashMap;
 
-use census_kinds::remote::{Endpoint, Remote};
-use census_model::files;
-use census_release::verified::VerifiedRelease;
+use census_kinds::remote::Remote;
+use census_release::verified::{ComparedRow, VerifiedRelease};
+use serde::{Deserialize, Serialize};
 
 use super::placing::Placing;
 use crate::score::RUBRIC;
 
-/// By endpoint, its failed rows in the releases that would make it dead with one more failure.
-pub(super) struct EarlierFailures(HashMap<String, Vec<Endpoint>>);
+/// In how many releases in a row an endpoint has failed. A listing that asks for a secret excuses some failures.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Streak {
+    without_secret: usize,
+    with_secret: usize,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct EarlierFailures {
+    method_version: u32,
+    /// Up to the newest release.
+    streaks: HashMap<String, Streak>,
+    /// Up to the one before it.
+    earlier: HashMap<String, Streak>,
+}
 
 impl EarlierFailures {
-    pub fn of(older: &[VerifiedRelease], newest: &VerifiedRelease) -> files::Result<Self> {
-        let mut failures: HashMap<String, Vec<Endpoint>> = HashMap::new();
-        let recent = older.iter().rev().take(RUBRIC.dead_after - 1);
-        for release in recent.filter(|release| release.compared_under() == newest.compared_under()) {
-            for row in release.compared_rows()? {
-                let row = row?;
-                if !row.is_unobserved
-                    && let Some(fields) = row.outcome().fields::<Remote>()
-                    && Placing::of(Some(fields), false).is_failure()
-                {
-                    failures.entry(row.signed.endpoint().to_owned()).or_default().push(fields.clone());
-                }
+    /// A release that did not judge an endpoint ends its streak, and so does a change of method.
+    pub fn add(&mut self, release: &VerifiedRelease, rows: &[ComparedRow]) {
+        self.earlier = std::mem::take(&mut self.streaks);
+        if self.method_version != release.compared_under().version {
+            self.method_version = release.compared_under().version;
+            self.earlier.clear();
+        }
+        for row in rows.iter().filter(|row| !row.is_unobserved) {
+            let fails = |requires_secret| Placing::of(row.outcome().fields::<Remote>(), requires_secret).is_failure();
+            if fails(false) {
+                let endpoint = row.signed.endpoint();
+                let before = self.earlier.get(endpoint).copied().unwrap_or_default();
+                let with_secret = if fails(true) { before.with_secret + 1 } else { 0 };
+                self.streaks
+                    .insert(endpoint.to_owned(), Streak { without_secret: before.without_secret + 1, with_secret });
             }
         }
-        Ok(Self(failures))
     }
 
-    /// Whether a failure in the newest release makes it dead. A release that did not judge it breaks the row.
+    /// Whether a failure in the newest release makes it dead.
     pub fn is_one_from_dead(&self, endpoint: &str, requires_secret: bool) -> bool {
-        let rows = self.0.get(endpoint).into_iter().flatten();
-        let failures = rows.filter(|row| Placing::of(Some(row), requires_secret).is_failure()).count();
+        let streak = self.earlier.get(endpoint).copied().unwrap_or_default();
+        let failures = if requires_secret { streak.with_secret } else { streak.without_secret };
         failures + 1 >= RUBRIC.dead_after
     }
 }

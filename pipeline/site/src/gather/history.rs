@@ -2,11 +2,15 @@
 //!
 //! Both are under the method in which the newest release is compared. A row that cannot be had under it is left out.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use census_kinds::Outcome;
-use census_model::{files, record::ReleaseId, text::counted};
-use census_release::verified::{Gap, VerifiedRelease};
+use census_model::{record::ReleaseId, text::counted};
+use census_release::verified::{ComparedRow, Gap, VerifiedRelease};
+use serde::{Deserialize, Serialize};
 
 use super::release::cite;
 use crate::{
@@ -14,61 +18,115 @@ use crate::{
     score::RUBRIC,
 };
 
-/// Each endpoint's rows, newest first.
-pub(super) struct Histories(HashMap<String, Vec<Past>>);
+/// A history has this many of the newest rows.
+const RECENT_ROWS: usize = 12;
+/// And this many older ones, each of which is the first with another state or reason.
+const TURNING_ROWS: usize = 38;
+
+/// Each endpoint's rows, as the releases come.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct HistoryBuilder {
+    /// Each distinct row of each release.
+    rows: Vec<KeptRow>,
+    /// By endpoint, places in `rows`, oldest first.
+    endpoints: HashMap<String, Vec<u32>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct KeptRow {
+    cite: Cite,
+    compared_under: u32,
+    method_version: u32,
+    verdict: Verdict,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct Verdict {
+    /// `None` if it was not observed.
+    compared: Option<Words>,
+    signed: Words,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct Words {
+    state: Option<String>,
+    reason: Option<String>,
+}
+
+impl Words {
+    fn of(outcome: &Outcome) -> Self {
+        Self {
+            state: outcome.state().map(|state| state.to_string()),
+            reason: outcome.reason().map(|reason| reason.to_string()),
+        }
+    }
+}
+
+impl HistoryBuilder {
+    pub fn add(&mut self, release: &VerifiedRelease, rows: &[ComparedRow]) {
+        let mut places = HashMap::new();
+        for row in rows {
+            let compared = if row.is_unobserved { None } else { Some(Words::of(row.outcome())) };
+            let place =
+                *places.entry(Verdict { compared, signed: Words::of(&row.signed) }).or_insert_with_key(|verdict| {
+                    self.rows.push(KeptRow {
+                        cite: cite(release.records()),
+                        compared_under: release.compared_under().version,
+                        method_version: release.record().method_version,
+                        verdict: verdict.clone(),
+                    });
+                    self.rows.len() as u32 - 1
+                });
+            let history = self.endpoints.entry(row.signed.endpoint().to_owned()).or_default();
+            history.push(place);
+            thin_out(history, &self.rows);
+        }
+    }
+
+    pub fn finish(self, newest: &VerifiedRelease) -> Histories {
+        let pasts = self.rows.into_iter().map(|row| Arc::new(Past::of(row, newest.compared_under().version))).collect();
+        Histories { pasts, endpoints: self.endpoints }
+    }
+}
+
+/// Drops the row that has just ceased to be recent, if it says what the one before it does.
+fn thin_out(history: &mut Vec<u32>, rows: &[KeptRow]) {
+    let verdict = |index: usize| &rows[history[index] as usize].verdict;
+    if let Some(index @ 1..) = history.len().checked_sub(RECENT_ROWS + 1)
+        && verdict(index) == verdict(index - 1)
+    {
+        history.remove(index);
+    }
+    if history.len() > RECENT_ROWS + TURNING_ROWS {
+        history.remove(0);
+    }
+}
+
+pub(super) struct Histories {
+    pasts: Vec<Arc<Past>>,
+    endpoints: HashMap<String, Vec<u32>>,
+}
 
 impl Histories {
-    pub fn of(older: &[VerifiedRelease], newest: &VerifiedRelease) -> files::Result<Self> {
-        let mut histories: HashMap<String, Vec<Past>> = HashMap::new();
-        for release in older.iter().chain([newest]).rev() {
-            let cite = cite(release.records());
-            let has_other_method = release.compared_under() != newest.compared_under();
-            for row in release.compared_rows()? {
-                let row = row?;
-                let mut past = if has_other_method {
-                    Past::with_gap(&cite, Gap::EvidenceWithheld)
-                } else if row.is_unobserved {
-                    Past::with_gap(&cite, Gap::NotObserved)
-                } else {
-                    Past::of(&cite, row.outcome())
-                };
-                past.add_signed(&row.signed, release.record().method_version);
-                histories.entry(row.signed.endpoint().to_owned()).or_default().push(past);
-            }
-        }
-        Ok(Self(histories))
-    }
-
-    pub fn get(&self, endpoint: &str, release: &ReleaseId) -> Option<&Past> {
-        past_in(self.0.get(endpoint)?, release)
-    }
-
-    pub fn take(&mut self, endpoint: &str) -> Vec<Past> {
-        self.0.remove(endpoint).unwrap_or_default()
+    /// Newest first.
+    pub fn of(&self, endpoint: &str) -> impl Iterator<Item = &Arc<Past>> {
+        self.endpoints.get(endpoint).into_iter().flatten().rev().map(|place| &self.pasts[*place as usize])
     }
 }
 
 impl Past {
-    fn of(cite: &Cite, outcome: &Outcome) -> Self {
-        Self {
-            cite: cite.clone(),
-            state: outcome.state().map(|state| state.to_string()),
-            reason: outcome.reason().map(|reason| reason.to_string()),
-            left_out: None,
-            signed: None,
-        }
-    }
-
-    fn with_gap(cite: &Cite, gap: Gap) -> Self {
-        Self { cite: cite.clone(), state: None, reason: Some(gap.to_string()), left_out: Some(gap), signed: None }
-    }
-
-    fn add_signed(&mut self, signed: &Outcome, method_version: u32) {
-        let state = signed.state().map(|state| state.to_string());
-        let reason = signed.reason().map(|reason| reason.to_string());
-        if state != self.state || reason != self.reason {
-            self.signed = Some(Box::new(SignedPast { method_version, state, reason }));
-        }
+    fn of(row: KeptRow, newest_method: u32) -> Self {
+        let KeptRow { cite, method_version, verdict: Verdict { compared, signed }, .. } = row;
+        let compared = match compared {
+            _ if row.compared_under != newest_method => Err(Gap::EvidenceWithheld),
+            Some(words) => Ok(words),
+            None => Err(Gap::NotObserved),
+        };
+        let left_out = compared.as_ref().err().copied();
+        let words = compared.unwrap_or_else(|gap| Words { state: None, reason: Some(gap.to_string()) });
+        let signed = Some(signed).filter(|signed| *signed != words);
+        let signed = signed.map(|Words { state, reason }| Box::new(SignedPast { method_version, state, reason }));
+        Self { cite, state: words.state, reason: words.reason, left_out, signed }
     }
 
     fn was_blocked(&self) -> bool {
@@ -76,8 +134,8 @@ impl Past {
     }
 }
 
-fn past_in<'a>(history: &'a [Past], release: &ReleaseId) -> Option<&'a Past> {
-    history.iter().find(|past| past.cite.release == *release)
+fn past_in<'a>(history: &'a [Arc<Past>], release: &ReleaseId) -> Option<&'a Past> {
+    history.iter().map(Arc::as_ref).find(|past| past.cite.release == *release)
 }
 
 /// `servers` have their histories.

@@ -36,7 +36,7 @@ pub(super) fn add(lives: &Lives, histories: &Histories, outcomes: &[Outcome], se
 fn add_history(verdict: &Verdict, lives: &Lives, histories: &Histories, server: &mut Server) {
     for release in lives.releases.iter().rev() {
         if let Some(endpoint) = verdict.endpoint_in(&release.id) {
-            server.history.extend(histories.get(endpoint, &release.id).cloned());
+            server.history.extend(histories.of(endpoint).find(|past| past.cite.release == release.id).cloned());
         }
     }
     for run in verdict.runs.iter().rev() {

@@ -17,15 +17,19 @@ mod release;
 mod remote;
 mod rows;
 mod server;
+mod view;
 
 use std::{cmp::Reverse, path::PathBuf};
 
 use census_kinds::Rules;
-use census_release::verified::{Collection, Progress, Trust, VerifiedRelease};
+use census_release::{
+    Extent,
+    verified::{Collection, Followed, Progress, Trust, VerifiedRelease},
+};
 use census_trend::life;
 use opted_out::OptedOut;
-use population::VerifiedSeries;
-use release::{Extent, ListedRelease};
+use release::ListedRelease;
+use view::SeriesView;
 
 use crate::{
     Error,
@@ -47,7 +51,8 @@ pub(crate) fn site(
     // An opt-out that one kind shows holds for all, so every release is verified before any population is made.
     let mut all_series = Vec::new();
     for series in collection.series {
-        all_series.push(VerifiedSeries::verify(series, trust, progress)?);
+        let view = SeriesView::of(series.kind());
+        all_series.push(series.follow_cached(view, trust, progress)?);
     }
     let opted_out = OptedOut::of(&all_series, &collection.withdrawn)?;
 
@@ -59,10 +64,12 @@ pub(crate) fn site(
     let mut directories = Vec::new();
     let mut kinds = Vec::new();
     let mut missing_predecessors = Vec::new();
-    for VerifiedSeries { older, newest, view } in all_series {
-        let _span = tracing::info_span!("population", kind = %newest.record().kind).entered();
-        missing_predecessors.extend(older.iter().chain([&newest]).filter_map(VerifiedRelease::note_on_predecessor));
-        let (mut population, directory) = population::of(&older, &newest, view, &opted_out)?;
+    for mut followed in all_series {
+        let _span = tracing::info_span!("population", kind = %followed.newest.record().kind).entered();
+        missing_predecessors.extend(followed.records().iter().filter_map(|records| records.note_on_predecessor()));
+        let view = std::mem::take(&mut followed.view);
+        let (mut population, directory) = population::of(&followed, view, &opted_out)?;
+        let Followed { mut earlier, previous, newest, .. } = followed;
         let rules = Rules { kind: population.kind, method: newest.signed_under() };
         kinds.push(KindMethod {
             kind: population.kind,
@@ -70,10 +77,10 @@ pub(crate) fn site(
             wording: newest.record().wording.clone(),
             states: rules.states().into_iter().map(|state| (state.to_string(), state.meaning)).collect(),
         });
-        for release in older {
-            listed.push(release::list(release.into_records(), Extent::Results)?);
+        earlier.extend(previous.into_iter().chain([newest]).map(VerifiedRelease::into_records));
+        for (age, records) in earlier.into_iter().rev().enumerate() {
+            listed.push(release::list(records, release::extent_at_age(age))?);
         }
-        listed.push(release::list(newest.into_records(), Extent::Whole)?);
         warn_of_later_withdrawals(&mut population, &listed);
         populations.push(population);
         directories.push(directory);
@@ -102,6 +109,20 @@ pub(crate) fn site(
         site.records.push(records);
     }
     Ok(site)
+}
+
+/// How much of each release must be at hand to build their site, given the cache. The folders need only their records.
+pub fn needed_extents(folders: &[PathBuf], trust: &Trust) -> Result<Vec<(PathBuf, Extent)>, Error> {
+    let collection = Collection::open(folders, trust, &|_| ())?;
+    let mut needed: Vec<_> =
+        collection.withdrawn.iter().map(|records| (records.folder().to_owned(), Extent::Results)).collect();
+    for series in &collection.series {
+        let cached = series.cached_count(&SeriesView::of(series.kind()), trust);
+        for (age, (index, folder)) in series.folders().enumerate().rev().enumerate() {
+            needed.push((folder.to_owned(), if index < cached { release::extent_at_age(age) } else { Extent::Whole }));
+        }
+    }
+    Ok(needed)
 }
 
 /// Otherwise a reader would take the population's release for the publisher's latest.

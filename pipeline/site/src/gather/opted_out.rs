@@ -5,23 +5,33 @@
 
 use std::collections::{HashMap, HashSet};
 
-use census_kinds::{Outcome, cards, remote::Remote, spaces};
+use census_kinds::{Outcome, remote::Remote};
 use census_model::{
     endpoint::{has_template, host_of},
     frame::Entry,
     row::Skip,
 };
 use census_protocol::OptOuts;
-use census_release::verified::{VerifiedRecords, VerifiedRelease};
+use census_release::verified::{Followed, VerifiedRecords};
+use serde::{Deserialize, Serialize};
 use url::{Origin, Url};
 
-use super::{frame::FrameIndex, population::VerifiedSeries};
+use super::{frame::FrameIndex, view::SeriesView};
 use crate::Error;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Refusal {
-    List,
-    Robots,
+/// By endpoint, the refusals that no later release has seen lifted.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct StandingRefusals(HashMap<String, Skip>);
+
+impl StandingRefusals {
+    pub fn add(&mut self, outcome: &Outcome) {
+        let endpoint = outcome.endpoint();
+        if let Some(refusal) = outcome.refusal() {
+            self.0.insert(endpoint.to_owned(), refusal);
+        } else if self.0.get(endpoint).is_some_and(|refusal| lifts(outcome, *refusal)) {
+            self.0.remove(endpoint);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -34,24 +44,24 @@ pub(super) struct OptedOut {
 }
 
 impl OptedOut {
-    pub fn of(all_series: &[VerifiedSeries], withdrawn: &[VerifiedRecords]) -> Result<Self, Error> {
+    pub fn of(all_series: &[Followed<SeriesView>], withdrawn: &[VerifiedRecords]) -> Result<Self, Error> {
         let mut opted_out = Self::default();
         let mut open_origins = HashSet::new();
-        for VerifiedSeries { older, newest, .. } in all_series {
+        for Followed { view, newest, .. } in all_series {
             opted_out.list.add_hashes(newest.records().opt_outs()?.hashes());
             // A withdrawal takes back figures, and not anybody's wish to be left alone.
             for records in withdrawn.iter().filter(|records| is_later(records, newest.records())) {
                 opted_out.list.add_hashes(records.opt_outs()?.hashes());
             }
-            for (endpoint, refusal) in standing_refusals(older.iter().chain([newest]))? {
-                if refusal == Refusal::Robots {
-                    opted_out.origins.extend(urls_of(&endpoint).iter().map(Url::origin));
+            for (endpoint, refusal) in &view.refusals.0 {
+                if *refusal == Skip::RobotsDisallow {
+                    opted_out.origins.extend(urls_of(endpoint).iter().map(Url::origin));
                 }
-                opted_out.endpoints.insert(endpoint);
+                opted_out.endpoints.insert(endpoint.clone());
             }
             for outcome in newest.rows()? {
                 let outcome = outcome?;
-                if outcome.row().is_some() && refusal_in(&outcome).is_none() {
+                if outcome.row().is_some() && outcome.refusal().is_none() {
                     open_origins.extend(urls_of(outcome.endpoint()).iter().map(Url::origin));
                 }
             }
@@ -87,43 +97,11 @@ fn is_later(records: &VerifiedRecords, than: &VerifiedRecords) -> bool {
     records.window().map(|window| window.started) > than.window().map(|window| window.started)
 }
 
-/// The refusals that no later release has seen lifted. `releases` are oldest first.
-fn standing_refusals<'a>(
-    releases: impl Iterator<Item = &'a VerifiedRelease>,
-) -> Result<HashMap<String, Refusal>, Error> {
-    let mut refusals = HashMap::new();
-    for release in releases {
-        for outcome in release.rows()? {
-            let outcome = outcome?;
-            let endpoint = outcome.endpoint();
-            if let Some(refusal) = refusal_in(&outcome) {
-                refusals.insert(endpoint.to_owned(), refusal);
-            } else if refusals.get(endpoint).is_some_and(|refusal| lifts(&outcome, *refusal)) {
-                refusals.remove(endpoint);
-            }
-        }
-    }
-    Ok(refusals)
-}
-
-fn refusal_in(outcome: &Outcome) -> Option<Refusal> {
-    // These two kinds give such a server a row.
-    let is_disallowed = outcome
-        .state()
-        .is_some_and(|state| state.is(cards::State::RobotsDisallowed) || state.is(spaces::State::RobotsDisallowed));
-    match outcome.skip() {
-        Some(Skip::OptedOut) => Some(Refusal::List),
-        Some(Skip::RobotsDisallow) => Some(Refusal::Robots),
-        _ if is_disallowed => Some(Refusal::Robots),
-        _ => None,
-    }
-}
-
 /// Whether a later outcome that is no refusal shows that the earlier one is over.
-fn lifts(outcome: &Outcome, refusal: Refusal) -> bool {
+fn lifts(outcome: &Outcome, refusal: Skip) -> bool {
     match (refusal, outcome.fields::<Remote>()) {
         // A host that gave no answer has not shown a new robots.txt either.
-        (Refusal::Robots, Some(row)) => row.http_status.is_some(),
+        (Skip::RobotsDisallow, Some(row)) => row.http_status.is_some(),
         _ => outcome.row().is_some(),
     }
 }

@@ -2,117 +2,46 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use census_kinds::{AnyKind, Outcome, Ranking};
+use census_kinds::Outcome;
 use census_model::{files, text::counted};
-use census_release::verified::{ChangedLists, Keep, Progress, Series, Trust, VerifiedRelease};
-use census_trend::{
-    Trend, TrendBuilder,
-    life::{Lives, LivesBuilder},
-};
+use census_release::verified::{Followed, VerifiedRelease};
+use census_trend::{Trend, life::Lives};
 
 use super::{
-    failures::EarlierFailures,
-    figures,
-    frame::FrameIndex,
-    history::{self, Histories},
-    lives,
-    opted_out::OptedOut,
-    release::cite,
-    remote, rows,
-    server::DescribedServer,
+    figures, frame::FrameIndex, history, lives, opted_out::OptedOut, release::cite, remote, rows,
+    server::DescribedServer, view::SeriesView,
 };
 use crate::{
-    Error,
     api::{Count, Population, Server},
     content::Directory,
     score::Band,
 };
 
 /// What is made from all releases of a kind, beyond each server's history.
-pub(super) enum View {
+enum View {
     Trend(Trend),
     Lives(Lives),
     None,
 }
 
-enum ViewBuilder {
-    Trend(TrendBuilder),
-    Lives(LivesBuilder),
-    None,
-}
-
-impl ViewBuilder {
-    fn of(kind: AnyKind) -> Self {
-        match kind.ranking {
-            Ranking::Score => Self::Trend(TrendBuilder::default()),
-            Ranking::Life => Self::Lives(LivesBuilder::default()),
-            Ranking::State => Self::None,
-        }
-    }
-
-    fn lists(&self) -> Option<ChangedLists> {
-        match self {
-            Self::Trend(_) => Some(TrendBuilder::LISTS),
-            Self::Lives(_) => Some(LivesBuilder::LISTS),
-            Self::None => None,
-        }
-    }
-
-    fn add(&mut self, release: &VerifiedRelease) -> files::Result<()> {
-        match self {
-            Self::Trend(builder) => builder.add(release),
-            Self::Lives(builder) => builder.add(release),
-            Self::None => Ok(()),
-        }
-    }
-
-    fn finish(self) -> View {
-        match self {
-            Self::Trend(builder) => View::Trend(builder.finish()),
-            Self::Lives(builder) => View::Lives(builder.finish()),
-            Self::None => View::None,
-        }
-    }
-}
-
-pub(super) struct VerifiedSeries {
-    /// Oldest first, and without their tool lists.
-    pub older: Vec<VerifiedRelease>,
-    pub newest: VerifiedRelease,
-    pub view: View,
-}
-
-impl VerifiedSeries {
-    pub fn verify(series: Series, trust: &Trust, progress: Progress<'_>) -> Result<Self, Error> {
-        let mut view = ViewBuilder::of(series.kind());
-        let mut releases: Vec<VerifiedRelease> = Vec::new();
-        for release in series.verify(trust, Keep { changed: view.lists(), briefs: true }, progress) {
-            let release = release?;
-            view.add(&release)?;
-            if let Some(previous) = releases.last_mut() {
-                previous.drop_tool_lists();
-            }
-            releases.push(release);
-        }
-        let newest = releases.pop().expect("a series is never empty");
-        Ok(Self { older: releases, newest, view: view.finish() })
-    }
-}
-
+/// `followed` has given up its view, which is `series`.
 pub(super) fn of(
-    older: &[VerifiedRelease],
-    newest: &VerifiedRelease,
-    view: View,
+    followed: &Followed<SeriesView>,
+    series: SeriesView,
     opted_out: &OptedOut,
 ) -> files::Result<(Population, Directory)> {
+    let newest = &followed.newest;
+    let records = followed.records();
+    let view = match (series.trend, series.lives) {
+        (Some(trend), _) => View::Trend(trend.finish(&records)),
+        (_, Some(lives)) => View::Lives(lives.finish()),
+        (None, None) => View::None,
+    };
     let frame = FrameIndex::of(newest)?;
     let outcomes: Vec<Outcome> = newest.rows()?.collect::<files::Result<_>>()?;
-    let mut histories = Histories::of(older, newest)?;
+    let histories = series.histories.finish(newest);
     let (mut described, movers) = match &view {
-        View::Trend(trend) => {
-            let failures = EarlierFailures::of(older, newest)?;
-            remote::servers(newest, &frame, &outcomes, trend, &failures, opted_out)
-        }
+        View::Trend(trend) => remote::servers(newest, &frame, &outcomes, trend, &series.failures, opted_out),
         View::Lives(lives) => {
             let mut servers = rows::servers(newest.records(), &frame, &outcomes);
             lives::add(lives, &histories, &outcomes, &mut servers);
@@ -128,7 +57,7 @@ pub(super) fn of(
     for DescribedServer { endpoint, mut server } in described {
         server.tools = newest.tool_lists().and_then(|lists| lists.briefs(&endpoint)).cloned();
         if !has_own_history {
-            server.history = histories.take(&endpoint);
+            server.history = histories.of(&endpoint).cloned().collect();
         }
         servers.push(server);
     }
@@ -139,8 +68,12 @@ pub(super) fn of(
         (summary.standing.tone, is_dead, summary.standing.word.clone(), Reverse(summary.score))
     });
 
-    let changes = history::changes(older.last(), newest, &servers, movers);
-    let population = summarize(older, newest, &servers, &view, left_out);
+    let changes = history::changes(followed.previous.as_ref(), newest, &servers, movers);
+    let mut population = summarize(newest, &servers, &view, left_out);
+    if matches!(view, View::None) {
+        population.notes = series.notes_on_methods;
+        population.notes.extend(records.iter().filter_map(|records| records.note_on_predecessor()));
+    }
     let mut directory = Directory { servers, changes, trend: None, lives: None };
     match view {
         View::Trend(trend) => directory.trend.insert(trend).leave_out(is_left_out),
@@ -150,13 +83,7 @@ pub(super) fn of(
     Ok((population, directory))
 }
 
-fn summarize(
-    older: &[VerifiedRelease],
-    newest: &VerifiedRelease,
-    servers: &[Server],
-    view: &View,
-    opted_out: u64,
-) -> Population {
+fn summarize(newest: &VerifiedRelease, servers: &[Server], view: &View, opted_out: u64) -> Population {
     let record = newest.record();
     let probe = &record.measured.probe;
     let mut population = Population {
@@ -191,12 +118,7 @@ fn summarize(
             population.notes = lives.notes.clone();
             population.notes.push(lives::note(lives));
         }
-        View::None => {
-            for release in older.iter().chain([newest]) {
-                population.notes.extend(release.note_on_method());
-                population.notes.extend(release.note_on_predecessor());
-            }
-        }
+        View::None => {}
     }
     population
 }

@@ -1,7 +1,8 @@
 //! What the site says of one release, and which of its files it serves.
 
-use census_model::{Timestamp, files, layout};
+use census_model::{Timestamp, files};
 use census_release::{
+    Extent,
     documents::citation,
     series::folder,
     verified::{ReleaseFile, VerifiedRecords},
@@ -12,13 +13,16 @@ use crate::api::{Cite, Corrected, Download, Release};
 /// A browser runs none of these, whatever is in them.
 const SERVED_ENDINGS: [&str; 5] = [".json", ".gz", ".parquet", ".ots", ".txt"];
 
-/// How much of a release the site serves.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Extent {
-    /// For the newest release of a kind.
-    Whole,
-    /// Without the frame and the evidence, which are most of its bytes.
-    Results,
+/// Of a kind's older releases the site has only the records, so that it does not grow without end.
+const RELEASES_WITH_ROWS: usize = 12;
+
+/// How much the site serves of a release that has `age` later ones of its kind.
+pub(super) fn extent_at_age(age: usize) -> Extent {
+    match age {
+        0 => Extent::Whole,
+        1..RELEASES_WITH_ROWS => Extent::Results,
+        _ => Extent::Records,
+    }
 }
 
 pub(super) struct ListedRelease {
@@ -71,10 +75,7 @@ pub(super) fn list(records: VerifiedRecords, extent: Extent) -> files::Result<Li
 
 fn is_served(name: &str, extent: Extent) -> bool {
     let is_harmless = SERVED_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    // The page of corrections links to the sources that they cite, so those are always served.
-    let is_bulk_evidence = layout::holds_others_text(name) && !name.starts_with(layout::CITED_SOURCES);
-    let is_bulk = name.starts_with("frame/") || is_bulk_evidence;
-    is_harmless && (extent == Extent::Whole || !is_bulk)
+    is_harmless && extent.has(name)
 }
 
 fn corrections(records: &VerifiedRecords) -> Vec<Corrected> {

@@ -2,13 +2,14 @@
 //!
 //! Over HTTP, every request first passes the [`RequestGuard`].
 
+mod connections;
 mod mcp;
 mod queries;
 mod rate_limit;
 mod releases;
 mod request_guard;
 
-use std::{io, net::SocketAddr, path::Path, sync::Arc};
+use std::{io, path::Path, sync::Arc};
 
 use axum::{Router, middleware::from_fn_with_state};
 use census_release::verified::Trust;
@@ -43,7 +44,7 @@ impl Server {
     }
 
     /// Keeps no session, in either era. It ends only when it is dropped.
-    pub async fn over_http(self, listener: TcpListener, guard: RequestGuard) -> io::Result<()> {
+    pub async fn over_http(self, listener: TcpListener, guard: RequestGuard) {
         // The guard checks `Host` and `Origin`, for the pages too.
         let config = StreamableHttpServerConfig::default()
             .disable_allowed_hosts()
@@ -60,7 +61,7 @@ impl Server {
             .route_service("/mcp", mcp)
             .fallback_service(pages)
             .layer(from_fn_with_state(Arc::new(guard), request_guard::admit));
-        axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>()).await
+        connections::serve(listener, router).await
     }
 
     /// Until standard input ends.

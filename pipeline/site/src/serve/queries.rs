@@ -3,7 +3,7 @@
 //! Every answer cites its signed record, and keeps other people's text apart under `untrusted`, since a model reads it.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     path::{Path, PathBuf},
 };
 
@@ -78,8 +78,15 @@ pub(super) struct BuiltSite {
     pub unconfirmed_signers: BTreeSet<String>,
     lab_data: bool,
     censuses: Vec<Census>,
+    /// By each name in its normalized form.
+    by_name: Names,
+    /// By each package's name, with no registry and no version.
+    by_package: Names,
     method: Value,
 }
+
+/// For each server that has a name, the places of its census and of itself.
+type Names = HashMap<String, Vec<(usize, usize)>>;
 
 /// The files of one kind.
 struct Census {
@@ -103,7 +110,17 @@ impl BuiltSite {
             censuses.push(Census { population, list, changes });
         }
         let method = read_api(root, api::METHOD)?;
-        Ok(Self { root: root.to_owned(), unconfirmed_signers, lab_data: index.lab_data, censuses, method })
+        let by_name = index_by(&censuses, |name| Some(name));
+        let by_package = index_by(&censuses, |name| Some(package_name(name)).filter(|package| *package != name));
+        Ok(Self {
+            root: root.to_owned(),
+            unconfirmed_signers,
+            lab_data: index.lab_data,
+            censuses,
+            by_name,
+            by_package,
+            method,
+        })
     }
 
     pub fn is_lab_data(&self) -> bool {
@@ -119,10 +136,8 @@ impl BuiltSite {
         Err(QueryError::UnknownKind(self.censuses.iter().map(|census| census.population.kind.name).collect()))
     }
 
-    /// The servers, of any kind, of which some name matches in its normalized form.
-    fn find(&self, matches: impl Fn(&str) -> bool) -> Vec<&Summary> {
-        let servers = self.censuses.iter().flat_map(|census| &census.list.servers);
-        servers.filter(|server| names(server).any(|name| matches(&normalized(name)))).collect()
+    fn servers_at<'a>(&self, places: impl IntoIterator<Item = &'a (usize, usize)>) -> Vec<&Summary> {
+        places.into_iter().map(|(census, server)| &self.censuses[*census].list.servers[*server]).collect()
     }
 
     pub fn check_server(&self, query: &str) -> Result<Value, QueryError> {
@@ -130,13 +145,12 @@ impl BuiltSite {
         if query.is_empty() {
             return Err(QueryError::EmptyQuery);
         }
-        let mut found = self.find(|name| name == query);
-        if found.is_empty() {
-            found = self.find(|name| package_name(name) == package_name(&query));
-        }
-        if found.is_empty() {
+        let package = package_name(&query);
+        let by_package = || self.by_package.get(package).or_else(|| self.by_name.get(package));
+        let Some(places) = self.by_name.get(&query).or_else(by_package) else {
             return Ok(self.similar_servers(&query));
-        }
+        };
+        let found = self.servers_at(places);
         let mut servers = Vec::new();
         for summary in found.iter().take(MAX_MATCHES) {
             let shard: Value = read_api(&self.root, &api::shard_path(&summary.key)).map_err(|error| {
@@ -149,7 +163,8 @@ impl BuiltSite {
     }
 
     fn similar_servers(&self, query: &str) -> Value {
-        let similar = self.find(|name| name.contains(query));
+        let named = self.by_name.iter().filter(|(name, _)| name.contains(query));
+        let similar = self.servers_at(named.flat_map(|(_, places)| places).collect::<BTreeSet<_>>());
         let cites: Vec<_> = self.censuses.iter().map(|census| &census.list.cite).collect();
         json!({
             "servers": [],
@@ -199,6 +214,20 @@ impl BuiltSite {
     pub fn read_method(&self) -> Value {
         json!({"method": self.method})
     }
+}
+
+fn index_by(censuses: &[Census], key_of: fn(&str) -> Option<&str>) -> Names {
+    let mut index = Names::new();
+    for (census_place, census) in censuses.iter().enumerate() {
+        for (server_place, server) in census.list.servers.iter().enumerate() {
+            let keys: BTreeSet<_> =
+                names(server).filter_map(|name| Some(key_of(&normalized(name))?.to_owned())).collect();
+            for key in keys {
+                index.entry(key).or_default().push((census_place, server_place));
+            }
+        }
+    }
+    index
 }
 
 fn read_api<T: DeserializeOwned>(root: &Path, name: &str) -> files::Result<T> {

@@ -15,7 +15,7 @@ use census_release::verified::{ChangedLists, ComparedWith, Served, VerifiedRelea
 
 use crate::{
     drift::{Change, Comparison},
-    last_lists::LastLists,
+    last_reads::LastReads,
     listings::Listings,
     snapshot::Snapshot,
     tables::changes::{ChangeRow, changes_of},
@@ -78,8 +78,8 @@ impl Reading {
 
 #[derive(Default)]
 pub(super) struct Changes {
-    snapshots: Vec<Snapshot>,
-    last_lists: LastLists,
+    before: Option<Snapshot>,
+    last_reads: LastReads,
     /// By endpoint, when its list was last read whole.
     last_listed: HashMap<String, Reading>,
     /// By endpoint, when it last responded, and its instructions then.
@@ -88,7 +88,7 @@ pub(super) struct Changes {
 
 impl Changes {
     pub const LISTS: ChangedLists =
-        ChangedLists { served_by: served_in_any_era, compared_with: ComparedWith::Neighbours };
+        ChangedLists { served_by: served_in_any_era, compared_with: ComparedWith::LastRead };
 
     /// Takes the releases oldest first.
     pub fn add(
@@ -98,7 +98,7 @@ impl Changes {
         mut write: impl FnMut(ExportedChange) -> files::Result<()>,
     ) -> files::Result<()> {
         let mut snapshot = Snapshot::of(release)?;
-        if let Some(before) = self.snapshots.last() {
+        if let Some(before) = &self.before {
             snapshot.keep_names_of(before);
         }
         let readings = readings(&snapshot, &said);
@@ -108,7 +108,7 @@ impl Changes {
         self.compare_tools(release, &snapshot, &readings, &mut write)?;
         self.compare_instructions(&snapshot, &readings, said, &mut write)?;
         self.last_listed.extend(readings.into_iter().filter(|(endpoint, _)| snapshot.contract(endpoint).is_some()));
-        self.snapshots.push(snapshot);
+        self.before = Some(snapshot);
         Ok(())
     }
 
@@ -120,9 +120,8 @@ impl Changes {
         write: &mut impl FnMut(ExportedChange) -> files::Result<()>,
     ) -> files::Result<()> {
         let lists = release.compared_lists().map(Arc::as_ref);
-        if let Some(before) = self.snapshots.last() {
-            let comparison =
-                Comparison { earlier: &self.snapshots, before, after, earlier_lists: &self.last_lists, lists };
+        if let Some(before) = &self.before {
+            let comparison = Comparison { last_reads: &self.last_reads, before, after, lists };
             for changed in comparison.changed_endpoints() {
                 let dates = [&self.last_listed[&changed.endpoint], &readings[&changed.endpoint]];
                 for change in changes_of(&changed) {
@@ -130,7 +129,7 @@ impl Changes {
                 }
             }
         }
-        self.last_lists.update(after, lists);
+        self.last_reads.update(after, lists);
         Ok(())
     }
 

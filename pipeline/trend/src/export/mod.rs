@@ -3,7 +3,7 @@
 //! Every table is derived again from rows and evidence, so a release that was signed without some still gives them all.
 
 mod changes;
-mod files;
+mod table_files;
 mod transitions;
 
 use std::{
@@ -15,16 +15,17 @@ use std::{
 use census_kinds::{AnyKind, Outcome, remote::Remote, shared_digests};
 use census_model::{
     columns::{Cell, Column, Columns as _},
+    files,
     record::ReleaseId,
     row::SharedDigests,
     schema_tag,
 };
-use census_release::verified::{Keep, Progress, Series, Trust, VerifiedRelease};
+use census_release::verified::{Keep, Progress, Series, Trust, VerifiedRelease, View};
 use census_tables::{Format, Table, rows, with_release};
 use changes::{Changes, ExportedChange, Said};
-use files::TableFiles;
 use schemars::JsonSchema;
 use serde::Serialize;
+use table_files::TableFiles;
 use transitions::{Transition, Transitions};
 
 use crate::Error;
@@ -84,28 +85,46 @@ pub fn export(
         files.add_table(CHANGES, ExportedChange::columns())?;
     }
 
-    let mut releases = Vec::new();
-    let mut without_evidence = Vec::new();
-    let mut transitions = Transitions::default();
-    let mut changes = Changes::default();
-    let keep = Keep { changed: Some(Changes::LISTS).filter(|_| has_changes), ..Keep::default() };
-    for release in series.verify(trust, keep, progress) {
-        let release = release?;
-        let found = write_from_evidence(&release, &mut files)?;
-        write_from_rows(&release, &found.digests, &mut files)?;
-        if has_transitions {
-            transitions.add(&release, |row| files.push(TRANSITIONS, row.cells()))?;
-        }
-        if has_changes {
-            changes.add(&release, found.said, |row| files.push(CHANGES, row.cells()))?;
-        }
-        releases.push(release.record().id.clone());
-        if !release.was_replayed() {
-            without_evidence.push(release.record().id.clone());
-        }
-    }
+    let exporter = Exporter {
+        files,
+        transitions: has_transitions.then(Transitions::default),
+        changes: has_changes.then(Changes::default),
+        releases: Vec::new(),
+        without_evidence: Vec::new(),
+    };
+    let Exporter { files, releases, without_evidence, .. } = series.follow(exporter, trust, progress)?.view;
     let tables = files.finish(&[TRANSITIONS, CHANGES])?;
     Ok(Export { schema: ExportSchema::V1, releases, without_evidence, tables })
+}
+
+struct Exporter {
+    files: TableFiles,
+    transitions: Option<Transitions>,
+    changes: Option<Changes>,
+    releases: Vec<ReleaseId>,
+    without_evidence: Vec<ReleaseId>,
+}
+
+impl View for Exporter {
+    fn keep(&self) -> Keep {
+        Keep { changed: self.changes.as_ref().map(|_| Changes::LISTS), ..Keep::default() }
+    }
+
+    fn add(&mut self, release: &VerifiedRelease) -> files::Result<()> {
+        let found = write_from_evidence(release, &mut self.files)?;
+        write_from_rows(release, &found.digests, &mut self.files)?;
+        if let Some(transitions) = &mut self.transitions {
+            transitions.add(release, |row| self.files.push(TRANSITIONS, row.cells()))?;
+        }
+        if let Some(changes) = &mut self.changes {
+            changes.add(release, found.said, |row| self.files.push(CHANGES, row.cells()))?;
+        }
+        self.releases.push(release.record().id.clone());
+        if !release.was_replayed() {
+            self.without_evidence.push(release.record().id.clone());
+        }
+        Ok(())
+    }
 }
 
 /// What the other tables need of the evidence.
@@ -117,7 +136,7 @@ struct Found {
     said: HashMap<String, Said>,
 }
 
-fn write_from_evidence(release: &VerifiedRelease, files: &mut TableFiles) -> census_model::files::Result<Found> {
+fn write_from_evidence(release: &VerifiedRelease, files: &mut TableFiles) -> files::Result<Found> {
     let id = release.record().id.to_string();
     let method = release.signed_under();
     let mut add = |table: Table, cells: Vec<Cell<'_>>| files.push(table.name(), with_release(&id, cells));
@@ -146,7 +165,7 @@ fn write_from_rows(
     release: &VerifiedRelease,
     digests: &HashMap<u32, SharedDigests>,
     files: &mut TableFiles,
-) -> census_model::files::Result<()> {
+) -> files::Result<()> {
     let record = release.record();
     let id = record.id.to_string();
     let first_digest = record.kind.columns().iter().position(|column| column.name == "shared_digest");

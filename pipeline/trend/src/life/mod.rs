@@ -17,7 +17,7 @@ use census_kinds::{
     packages::{ListedPackage, Package, PackageRow, Packages},
 };
 use census_model::{files, text::counted};
-use census_release::verified::{ChangedLists, ComparedWith, Gap, Keep, Progress, Served, Trust, VerifiedRelease};
+use census_release::verified::{ChangedLists, ComparedWith, Gap, Keep, Progress, Served, Trust, VerifiedRelease, View};
 use history::{History, Slot, judge, take_lists};
 pub use report::{Cited, LeftOutRun, LifeSchema, Lives, Run, Verdict};
 pub use rubric::{Axes, Axis, Life, RUBRIC, Rubric};
@@ -29,12 +29,8 @@ const MAX_CONSTANT_WEIGHT: u32 = 50;
 
 /// Verifies these releases, in whatever order they are given, and judges the packages of the newest.
 pub fn lives(folders: &[PathBuf], trust: &Trust, progress: Progress<'_>) -> Result<Lives, Error> {
-    let keep = Keep { changed: Some(LivesBuilder::LISTS), ..Keep::default() };
-    let mut builder = LivesBuilder::default();
-    for release in open_series(folders, AnyKind::of(&Packages), trust)?.verify(trust, keep, progress) {
-        builder.add(&release?)?;
-    }
-    Ok(builder.finish())
+    let series = open_series(folders, AnyKind::of(&Packages), trust)?;
+    Ok(series.follow(LivesBuilder::default(), trust, progress)?.view.finish())
 }
 
 /// Takes the releases of one series of package censuses, oldest first.
@@ -47,11 +43,13 @@ pub struct LivesBuilder {
     histories: BTreeMap<String, History>,
 }
 
-impl LivesBuilder {
-    /// The tool lists that the releases must have kept. A package may be absent from the releases between two runs.
-    pub const LISTS: ChangedLists = ChangedLists { served_by, compared_with: ComparedWith::AllReleases };
+impl View for LivesBuilder {
+    fn keep(&self) -> Keep {
+        // A package may be absent from the releases between two runs.
+        Keep { changed: Some(ChangedLists { served_by, compared_with: ComparedWith::AllReleases }), ..Keep::default() }
+    }
 
-    pub fn add(&mut self, release: &VerifiedRelease) -> files::Result<()> {
+    fn add(&mut self, release: &VerifiedRelease) -> files::Result<()> {
         let record = release.record();
         let _span = tracing::info_span!("life", release = %record.id).entered();
         let mut unobserved = HashSet::new();
@@ -69,7 +67,7 @@ impl LivesBuilder {
         }
         self.lab_data = record.lab_data;
         self.notes.extend(release.note_on_method());
-        self.notes.extend(release.note_on_predecessor());
+        self.notes.extend(release.records().note_on_predecessor());
         self.releases.push(Cited {
             id: record.id.clone(),
             record_sha256: release.records().newest().sha256,
@@ -80,7 +78,9 @@ impl LivesBuilder {
         });
         Ok(())
     }
+}
 
+impl LivesBuilder {
     /// Such a row does not name its package, so the frame has to.
     fn add_unobserved(&mut self, release: &VerifiedRelease, endpoints: &HashSet<String>) -> files::Result<()> {
         for framed in release.endpoints()? {
@@ -136,7 +136,7 @@ impl LivesBuilder {
 
     pub fn finish(mut self) -> Lives {
         self.leave_out_other_methods();
-        self.notes.extend(on_identity(self.releases.iter().map(|release| &release.not_checked)));
+        self.notes.extend(on_identity(self.releases.iter().map(|release| release.not_checked.as_slice())));
         let lists = take_lists(&mut self.histories);
         let mut packages = Vec::new();
         for (package, history) in self.histories {
@@ -191,7 +191,7 @@ fn run_of(endpoint: &str, row: &PackageRow, release: &VerifiedRelease) -> Run {
         contract_sha256: package.served.contract.contract_sha256,
         changes: None,
         is_hostile: package.self_described_hostile == Some(true),
-        tools: release.compared_lists().and_then(|lists| lists.tools(endpoint)).cloned(),
+        tools: release.compared_lists().and_then(|lists| lists.whole(endpoint)?.tools()).map(Into::into),
     }
 }
 

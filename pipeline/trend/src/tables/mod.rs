@@ -13,6 +13,7 @@ use crate::{Period, Trend};
 pub(crate) fn write(trend: &Trend, folder: &Path) -> files::Result<()> {
     census_tables::write(&shares::rows(trend), &folder.join("shares.parquet"))?;
     write_periods(trend, |period| changes::rows(&period.to, &period.changed), &folder.join("changes.parquet"))?;
+    census_tables::write(&trend.endpoints, &folder.join("endpoints.parquet"))?;
     write_periods(trend, turnover_rows, &folder.join("turnover.parquet"))?;
     write_periods(trend, successor_rows, &folder.join("successors.parquet"))?;
     write_periods(trend, version_rows, &folder.join("versions.parquet"))

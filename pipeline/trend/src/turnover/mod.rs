@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use census_model::{Method, endpoint::identify, vocabulary};
 use mentions::{mentions_by_url, names};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     listings::{Listings, ServerPair, SourcePair},
@@ -31,7 +31,7 @@ vocabulary! {
     }
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Turnover {
     /// The sources that both frames read.
     pub sources: Vec<SourceTurnover>,
@@ -46,7 +46,7 @@ pub struct Turnover {
 }
 
 /// One source's servers, by name, with or without a URL.
-#[derive(Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SourceTurnover {
     /// Its name in each frame.
     pub source: [String; 2],
@@ -63,7 +63,7 @@ pub struct SourceTurnover {
     pub new_version: u64,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct UrlFate {
     pub endpoint: String,
     pub operator: String,

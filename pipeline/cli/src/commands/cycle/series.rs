@@ -7,8 +7,9 @@ use census_kinds::AnyKind;
 use census_net::ServiceClient;
 use census_publish::hub::{Dataset, Destination, Mirror, Uploaded};
 use census_release::{
+    Extent,
     identity::{DidDocument, Signer},
-    series::{Index, Listed},
+    series::{Index, Listed, folder},
 };
 
 use crate::{
@@ -78,11 +79,21 @@ impl<'a> Series<'a> {
 
     /// Gives the release's folder under `into`.
     pub fn fetch(&self, listed: &Listed, into: &Path) -> Result<PathBuf> {
-        print_error(&format!("fetching {}", listed.id));
+        self.fetch_each(&[(listed, Extent::Whole)], into)?;
+        Ok(into.join(folder(&listed.id)))
+    }
+
+    pub fn fetch_each(&self, wanted: &[(&Listed, Extent)], into: &Path) -> Result<()> {
         let mut client = self.client()?;
         block_on(async {
             let (mut mirror, _) = Mirror::open(&self.dataset, &self.publisher, &mut client).await?;
-            mirror.fetch(listed, into).await
+            for (listed, extent) in wanted {
+                if *extent == Extent::Whole {
+                    print_error(&format!("fetching {}", listed.id));
+                }
+                mirror.fetch(listed, *extent, into).await?;
+            }
+            anyhow::Ok(())
         })
     }
 

@@ -1,10 +1,14 @@
 //! `cycle site`: builds the site of the series as the hub has it.
 
-use std::path::PathBuf;
+use std::{collections::HashMap, path::PathBuf};
 
 use anyhow::{Result, ensure};
-use census_release::verified::Trust;
-use census_site::DEFAULT_MAX_PAGES;
+use census_release::{
+    Chain, Extent,
+    series::{Listed, folder},
+    verified::Trust,
+};
+use census_site::{DEFAULT_MAX_PAGES, needed_extents};
 
 use super::{
     series::{Series, SeriesOptions},
@@ -24,6 +28,9 @@ pub struct Site {
     /// A new folder, or one with an earlier site to replace
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Afterwards remove what the next census does not need: the runs and releases that the hub has with their evidence
+    #[arg(long)]
+    prune: bool,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -33,13 +40,31 @@ pub struct Site {
 impl Site {
     pub fn run(self, config: &Config) -> Result<()> {
         let series = Series::new(&self.series, config)?;
-        let mut releases = Vec::new();
-        for listed in &series.index()?.releases {
-            releases.push(series.fetch(listed, &Work(&self.work).series())?);
+        let work = Work(&self.work);
+        let index = series.index()?;
+        ensure!(!index.releases.is_empty(), "the series has no release yet");
+        let folder_of = |listed: &Listed| work.series().join(folder(&listed.id));
+        let releases: Vec<_> = index.releases.iter().map(folder_of).collect();
+        let trust = Trust {
+            documents: vec![series.publisher.clone()],
+            read_table: Some(read_table::apart),
+            cache: Some(work.cache()),
+            has_partial_copies: true,
+            ..Trust::default()
+        };
+
+        let records: Vec<_> = index.releases.iter().map(|listed| (listed, Extent::Records)).collect();
+        series.fetch_each(&records, &work.series())?;
+        let needed: HashMap<_, _> = needed_extents(&releases, &trust)?.into_iter().collect();
+        let wanted: Vec<_> = index.releases.iter().map(|listed| (listed, needed[&folder_of(listed)])).collect();
+        series.fetch_each(&wanted, &work.series())?;
+        build(&releases, &trust, DEFAULT_MAX_PAGES, &self.out, self.format)?;
+
+        if self.prune {
+            for (release, extent) in needed_extents(&releases, &trust)? {
+                work.prune(&Chain::open(&release)?, extent)?;
+            }
         }
-        ensure!(!releases.is_empty(), "the series has no release yet");
-        let trust =
-            Trust { documents: vec![series.publisher], read_table: Some(read_table::apart), ..Trust::default() };
-        build(&releases, &trust, DEFAULT_MAX_PAGES, &self.out, self.format)
+        Ok(())
     }
 }

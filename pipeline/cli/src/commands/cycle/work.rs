@@ -6,9 +6,13 @@
 //! shards/ID/I/        the run folder of each shard
 //! releases/ID/        as it was signed
 //! series/releases/ID/ as the hub has it
+//! cache/              what the site has made of the earlier releases
 //! ```
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context as _, Result};
 use census_kinds::AnyKind;
@@ -18,6 +22,7 @@ use census_model::{
     record::ReleaseId,
 };
 use census_publish::cycle::{CycleSchema, InHand};
+use census_release::{Chain, Extent};
 
 const IN_HAND: &str = "cycle.json";
 
@@ -84,6 +89,32 @@ impl Work<'_> {
 
     pub fn series(&self) -> PathBuf {
         self.0.join("series")
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.0.join("cache")
+    }
+
+    /// Cuts a verified copy of a release on the hub down to `extent`, and removes what it was made from.
+    pub fn prune(&self, fetched: &Chain, extent: Extent) -> Result<()> {
+        for name in fetched.file_names().into_iter().filter(|name| !extent.has(name)) {
+            let path = fetched.root.join(name);
+            fs::remove_file(&path).at(&path)?;
+        }
+        let record = &fetched.newest().record;
+        let mut folders = vec![self.release(&record.id)];
+        // Withheld evidence is nowhere else.
+        if record.withheld_files.is_empty() {
+            folders.extend([self.run(&record.id), self.0.join(format!("shards/{}", record.id))]);
+        }
+        // A correction that was made here may not be on the hub yet.
+        if Chain::open(&folders[0]).is_ok_and(|own| own.newest().sha256 != fetched.newest().sha256) {
+            return Ok(());
+        }
+        for folder in folders.iter().filter(|folder| folder.exists()) {
+            fs::remove_dir_all(folder).at(folder)?;
+        }
+        Ok(())
     }
 }
 

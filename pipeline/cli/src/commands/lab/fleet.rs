@@ -1,6 +1,7 @@
 //! `lab fleet`: thousands of plain endpoints, spread over hosts as the real ones are.
 
 use std::{
+    cmp::Reverse,
     io::stdin,
     iter,
     path::{Path, PathBuf},
@@ -9,7 +10,7 @@ use std::{
 
 use anyhow::{Context as _, Result, ensure};
 use census_catalogue::text::{TextFile, listed_lines};
-use census_lab::{Fleet, FleetShape};
+use census_lab::{Fleet, FleetShape, Quota};
 use census_model::files::{self, At as _};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
@@ -19,7 +20,7 @@ use crate::{output::print_text, values::Parsed};
 /// Serve many plain hosts, for benchmarks, until standard input ends
 ///
 /// Prints a line of JSON when it is ready, and for each line of input the requests that the busiest host has had.
-/// The line `change N` also makes N in 100 endpoints serve other tools.
+/// The line `night` also makes one tool list in twenty change.
 #[derive(clap::Args)]
 pub struct ServeFleet {
     /// Where to write urls.txt and ca.pem
@@ -43,21 +44,29 @@ pub struct ServeFleet {
     /// Folder of folders of tools/list results, to serve in turn
     #[arg(long, value_name = "DIR")]
     tool_lists: Option<PathBuf>,
+    /// Give the host with the second most endpoints a quota of this many requests, after which it says 429 for a second
+    #[arg(long, value_name = "N")]
+    quota: Option<usize>,
 }
 
 impl ServeFleet {
     pub fn run(self, runtime: &Runtime) -> Result<()> {
         let shape = self.shape()?;
         let hosts = shape.endpoints_per_host.len();
+        let mut by_size: Vec<_> = (0..hosts).collect();
+        by_size.sort_by_key(|host| Reverse(shape.endpoints_per_host[*host]));
         let fleet = runtime.block_on(Fleet::start(shape)).context("could not start the fleet")?;
+        if let (Some(requests), Some(host)) = (self.quota, by_size.get(1)) {
+            fleet.set_quota(*host, Some(Quota { requests, closed_for: Duration::from_secs(1) }));
+        }
         files::replace(&self.dir.join("urls.txt"), fleet.urls().join("\n").as_bytes())?;
         files::replace(&self.dir.join("ca.pem"), fleet.ca_pem().as_bytes())?;
         print_text(
             &json!({"dns_server": fleet.dns_server(), "endpoints": self.endpoints, "hosts": hosts}).to_string(),
         )?;
         for line in stdin().lines() {
-            if let Some(percent) = line.unwrap_or_default().strip_prefix("change ") {
-                fleet.change(percent.trim().parse().context("write a whole percentage, as in `change 5`")?);
+            if line.unwrap_or_default().trim() == "night" {
+                fleet.next_night();
             }
             print_text(&json!({"busiest_host_requests": fleet.busiest_host_requests()}).to_string())?;
         }

@@ -2,6 +2,7 @@
 //!
 //! Shares that are zero are left out. The JSON has them all.
 
+mod nights;
 mod period;
 mod shares;
 
@@ -12,6 +13,8 @@ use census_trend::{Release, Trend, cohort::CohortFigures, concentration::Concent
 use self::shares::{ShareRow, share_table};
 use super::table;
 
+/// A longer series gets a line for each release, and only the newest in full.
+const MOST_RELEASES_IN_FULL: usize = 6;
 const PLATFORMS_SHOWN: usize = 5;
 const HEAVIEST_SHOWN: usize = 3;
 
@@ -19,14 +22,19 @@ pub fn trend(trend: &Trend) -> String {
     let releases = counted(trend.releases.len() as u64, "verified release");
     let lab_mark = if trend.lab_data { " of lab data" } else { "" };
     let mut text = format!("Trend of {releases}{lab_mark}:\n");
-    text += &table(trend.releases.iter().map(citation_row));
+    let is_long = trend.releases.len() > MOST_RELEASES_IN_FULL;
+    text += &if is_long { nights::table_of(trend) } else { table(trend.releases.iter().map(citation_row)) };
     for note in &trend.notes {
         text += &format!("Note: {note}\n");
     }
     text += "Shares have 95% intervals, clustered by operator. Each holds for its period, and is no rate.\n";
-    text.extend(trend.releases.iter().map(release));
-    text.extend(trend.periods.iter().map(period::period));
+    let shown = if is_long { 1 } else { MOST_RELEASES_IN_FULL };
+    text.extend(trend.releases[trend.releases.len().saturating_sub(shown)..].iter().map(release));
+    text.extend(trend.periods[trend.periods.len().saturating_sub(shown)..].iter().map(period::period));
     text.extend(trend.concentration.iter().map(concentration));
+    if is_long {
+        text += &nights::uptime(trend);
+    }
     text
 }
 

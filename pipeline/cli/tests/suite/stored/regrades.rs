@@ -25,7 +25,11 @@ fn of_method_1(name: &str) -> Frozen {
 }
 
 fn endpoints_that_differ(old: &BTreeMap<String, Value>, new: &BTreeMap<String, Value>) -> Vec<String> {
-    old.keys().filter(|endpoint| old[*endpoint] != new[*endpoint]).cloned().collect()
+    // A column that the older method lacked is no change.
+    let differs = |endpoint: &String| {
+        old[endpoint].as_object().unwrap().iter().any(|(name, value)| new[endpoint][name] != *value)
+    };
+    old.keys().filter(|endpoint| differs(endpoint)).cloned().collect()
 }
 
 #[test]

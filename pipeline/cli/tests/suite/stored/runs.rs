@@ -14,13 +14,15 @@ use crate::forgery::{KEY, steps};
 const JOURNAL: &str = "journal/probe.jsonl.gz";
 
 /// Members of a record that tell who published it and when, or that pin its files. All others are compared.
-const NOT_FIGURES: [&str; 9] = [
+const NOT_FIGURES: [&str; 11] = [
     "correction",
     "did",
     "previous",
     "published_files",
     "record_version",
     "rows_under",
+    "schema",
+    "tables",
     "tool_version",
     "withheld_files",
     "wording",

@@ -130,6 +130,7 @@ impl<'a> Engine<'a> {
             timing,
             memory: MemoryBudget::new(MEMORY_BYTES),
             earlier_robots: std::mem::take(&mut state.earlier_robots),
+            grades: state.grades.clone(),
             shared_documents: state.shared_documents.clone(),
             earlier_answers: std::mem::take(&mut state.earlier_answers),
             quota_rules: state.rules.quota_rules(&limits),

@@ -267,10 +267,14 @@ impl World {
         std::fs::write(&path, bytes).unwrap();
         let invocations = state.invocations.under(method);
         let mut rows = Vec::new();
-        History::new(Replayer::new(&invocations)).replay_file(&path, &state.plan, |outcome, _| {
-            rows.push(word(&outcome).to_owned());
-            true
-        })?;
+        History::new(Replayer::new(&invocations)).replay_file(
+            census_kinds::Evidence::open(&path).unwrap(),
+            &state.plan,
+            |outcome, _| {
+                rows.push(word(&outcome).to_owned());
+                true
+            },
+        )?;
         Ok(rows)
     }
 
