@@ -187,6 +187,28 @@ class Release:
             for source in (record["correction"] or {}).get("sources", []):
                 need(sha256(self.read(source["path"])) == source["sha256"], f"{source['path']} was altered")
 
+    def packs(self) -> None:
+        """Every body has its hash, and the evidence expands to what the run sealed."""
+        record, bodies = self.records[0], {}
+        for path, stated in record["published_files"].items():
+            if path.startswith("evidence/packs/"):
+                need(path == f"evidence/packs/{stated['sha256']}.jsonl.gz", f"{path} is not named by its hash")
+                for row in self.rows(path):
+                    need(sha256(row["body"].encode()) == row["sha256"], f"{path} holds another body than its hash says")
+                    bodies[stated["sha256"], row["sha256"]] = row["body"]
+
+        def joined(members: Json) -> object:
+            if list(members) != ["parts"]:
+                return members
+            return "".join(it if isinstance(it, str) else bodies[it["pack"], it["sha256"]] for it in members["parts"])
+
+        sealed = parse(self.read("frame/summary.json"))["files"] | parse(self.read("probe/summary.json"))["files"]
+        for path, stated in sealed.items():
+            if bodies and path.startswith("evidence/"):
+                events = [json.loads(it, object_hook=joined) for it in gzip.decompress(self.read(path)).splitlines()]
+                text = "".join(json.dumps(event, separators=(",", ":"), ensure_ascii=False) + "\n" for event in events)
+                need(sha256(text.encode()) == stated["content_sha256"], f"{path} does not expand to what was sealed")
+
     def figures(self) -> None:
         self._figures(self.standing())
         for old, new in itertools.pairwise(self.records):
@@ -337,6 +359,8 @@ class Release:
             method = record["method_version"]
             advice = f"use the verifier of mcp-census {record['tool_version']}"
             need(method in METHODS, f"{name} names method {method}, which this verifier does not know; {advice}")
+        if not self.is_withdrawn():
+            self.packs()
         raise NotChecked("it needs the prober itself")
 
     def timestamps(self) -> None:

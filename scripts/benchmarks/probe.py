@@ -4,24 +4,28 @@ parts:
   floor   wall time against the least that politeness to the busiest host allows
   cpu     CPU per endpoint against the official TypeScript and Python SDK clients
   memory  peak memory with few file descriptors
-  scale   CPU per endpoint and peak memory with ten times the endpoints
+  resume  the time until a probe that goes on sends its first request, against that of verifying
 """
 
 import argparse
 import contextlib
 import json
 import re
+import subprocess
+import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from scripts.lib import packages
 from scripts.lib.baseline import add_baseline_arguments, compare_with_baseline
-from scripts.lib.census import result_rows
+from scripts.lib.census import frame_and_plan, result_rows
 from scripts.lib.figures import Figure, at_most, memory_under, report_figures
-from scripts.lib.fleet import Fleet, add_fleet_arguments, benchmark_fleet, kind_of
+from scripts.lib.fleet import Fleet, kind_of
 from scripts.lib.install import beside_node_modules
 from scripts.lib.loopback import enter_loopback_namespace
-from scripts.lib.process import Argument, Finished, run
+from scripts.lib.process import Argument, Finished, background, run, wait_until
+from scripts.lib.real_fleet import add_fleet_arguments, benchmark_fleet
+from scripts.lib.release import LONG_TIMEOUT_S, Publisher
 from scripts.lib.script import (
     PROGRAMS,
     ScriptError,
@@ -40,8 +44,8 @@ OPEN_FILES = 1024
 MOST_OVER_FLOOR = 1.05
 MOST_OF_SDK_CPU = 0.2
 MEMORY_LIMIT_MIB = 400
-MOST_CPU_GROWTH = 1.3
-SCALE_MEMORY_LIMIT_MIB = 1024
+MOST_OF_VERIFYING = 0.1
+DONE_BEFORE_RESUMING = 19_000
 
 
 def cpu_per_endpoint(name: str, seconds: float) -> Figure:
@@ -49,7 +53,7 @@ def cpu_per_endpoint(name: str, seconds: float) -> Figure:
 
 
 def measure_floor(options: argparse.Namespace, folder: Path) -> Iterator[Figure]:
-    with benchmark_fleet(options, folder, options.endpoints, options.latency) as fleet:
+    with benchmark_fleet(options, folder, options.endpoints, options.latency, has_quota=False) as fleet:
         probe = fleet.probe(folder / "run", f"{options.host_interval}ms")
         requests = fleet.busiest_host_requests()
     step_ms = max(options.host_interval, options.latency)
@@ -60,7 +64,8 @@ def measure_floor(options: argparse.Namespace, folder: Path) -> Iterator[Figure]
 
 
 def measure_cpu(options: argparse.Namespace, folder: Path) -> Iterator[Figure]:
-    with benchmark_fleet(options, folder, options.endpoints) as fleet:
+    # The SDK clients do not wait out a quota.
+    with benchmark_fleet(options, folder, options.endpoints, has_quota=False) as fleet:
         ours_s = fleet.probe(folder / "run", "0s").cpu_s / fleet.endpoints
         yield cpu_per_endpoint(f"probe ({fleet.endpoints:,} endpoints)", ours_s)
         tool_counts = {row["endpoint"]: row["n_tools"] for row in result_rows(folder / "run")}
@@ -130,19 +135,35 @@ def measure_memory(options: argparse.Namespace, folder: Path) -> Iterator[Figure
     yield memory_under(name, probe.peak_rss_mib, MEMORY_LIMIT_MIB)
 
 
-def measure_scale(options: argparse.Namespace, folder: Path) -> Iterator[Figure]:
-    costs_s = []
-    for endpoints in (options.large_endpoints, 10 * options.large_endpoints):
-        with benchmark_fleet(options, folder / str(endpoints), endpoints) as fleet:
-            probe = fleet.probe(folder / str(endpoints) / "run", "0s")
-        costs_s.append(probe.cpu_s / endpoints)
-        yield cpu_per_endpoint(f"{endpoints:,} endpoints", costs_s[-1])
-    yield at_most("CPU per endpoint, larger fleet over smaller", costs_s[1] / costs_s[0], MOST_CPU_GROWTH)
-    yield memory_under(f"Peak RSS, {endpoints:,} endpoints", probe.peak_rss_mib, SCALE_MEMORY_LIMIT_MIB)
+def measure_resume(options: argparse.Namespace, folder: Path) -> Iterator[Figure]:
+    with benchmark_fleet(options, folder, DONE_BEFORE_RESUMING + 1000, has_quota=False) as fleet:
+        frame_and_plan(options.binary, folder / "run", fleet.url_list)
+        probe = [options.binary, "probe", folder / "run", *fleet.network_flags, "--host-interval", "0s"]
+        grades = folder / "run/journal/probe.jsonl.grades"
+        with background(probe, stdout=subprocess.DEVNULL):
+            wait_until("enough are done", lambda: lines_in(grades) >= DONE_BEFORE_RESUMING, LONG_TIMEOUT_S)
+        time.sleep(1)  # What was in flight must not count as the first request.
+        requests = fleet.requests()
+        started = time.monotonic()
+        with background(probe, stdout=subprocess.DEVNULL) as resumed:
+            while fleet.requests() == requests and resumed.poll() is None:
+                time.sleep(0.005)
+            waited_s = time.monotonic() - started
+            resumed.wait()
+        fleet.check_rows(folder / "run")
+    publisher = Publisher.create(options.binary, folder / "publisher")
+    publisher.run("publish", folder / "run", "--out", "release", "--without-tables")
+    verify_s = publisher.verify("release").wall_s
+    yield Figure("Wall time until the first request, and of verifying", f"{waited_s:.2f} s and {verify_s:.1f} s")
+    yield at_most("Resuming over verifying", waited_s / verify_s, MOST_OF_VERIFYING)
+
+
+def lines_in(path: Path) -> int:
+    return path.read_bytes().count(b"\n") if path.exists() else 0
 
 
 def measure_against_baseline(options: argparse.Namespace, folder: Path) -> Iterator[Figure]:
-    with benchmark_fleet(options, folder, options.endpoints) as fleet:
+    with benchmark_fleet(options, folder, options.endpoints, has_quota=False) as fleet:
 
         def probe(binary: Path, name: str) -> Finished:
             return fleet.probed_by(binary).probe(folder / name, "0s")
@@ -154,7 +175,7 @@ PARTS: dict[str, Callable[[argparse.Namespace, Path], Iterator[Figure]]] = {
     "floor": measure_floor,
     "cpu": measure_cpu,
     "memory": measure_memory,
-    "scale": measure_scale,
+    "resume": measure_resume,
 }
 
 
@@ -175,7 +196,7 @@ def parse_options() -> argparse.Namespace:
         "--endpoints", type=positive_int, default=10_398, help="for floor, cpu and --baseline (default: %(default)s)"
     )
     parser.add_argument(
-        "--large-endpoints", type=positive_int, default=35_000, help="for memory and scale (default: %(default)s)"
+        "--large-endpoints", type=positive_int, default=35_000, help="for memory (default: %(default)s)"
     )
     parser.add_argument("--host-interval", type=milliseconds, default="40ms", help="for floor (default: %(default)s)")
     parser.add_argument("--latency", type=milliseconds, default="10ms", help="for floor (default: %(default)s)")

@@ -34,7 +34,7 @@ def measure(options: argparse.Namespace, site: Path) -> Iterator[Figure]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_common_arguments(parser, "release")
-    parser.add_argument("release", type=absolute_path, help="such as the trend benchmark's --keep leaves")
+    parser.add_argument("release", type=absolute_path, help="such as the scale benchmark's --keep leaves")
     options = parser.parse_args()
     packages.BROWSER.install(options.tools)
     enter_loopback_namespace()

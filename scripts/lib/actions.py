@@ -104,6 +104,9 @@ class WorkflowRun:
         elif action == "actions/cache/restore":
             (runner / inputs["path"]).mkdir()
             (runner / inputs["path"] / "mcp-census").symlink_to(self.binary)
+        elif action == "actions/cache":
+            # As if it had been evicted, which GitHub may do at any time.
+            (runner / inputs["path"]).mkdir(parents=True)
         elif action == "actions/upload-artifact":
             self._upload(inputs, runner)
         elif action == "actions/download-artifact":

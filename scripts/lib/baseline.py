@@ -24,8 +24,10 @@ def add_baseline_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--turns", type=positive_int, default=3, help="timed runs of each side (default: %(default)s)")
 
 
-def compare_with_baseline(options: argparse.Namespace, measure: Callable[[Path, str], Finished]) -> Iterator[Figure]:
-    """`measure` runs the binary that it is given. It also gets a name for that run, which no other run has."""
+def compare_with_baseline(
+    options: argparse.Namespace, measure: Callable[[Path, str], Finished], most_cpu: float = MOST_OVER_BASELINE
+) -> Iterator[Figure]:
+    """`measure` runs a binary named `binary` or `baseline`. It also gets a name for that run, which no other run has."""
     originals = {"binary": options.binary, "baseline": options.baseline}
     runs: dict[str, list[Finished]] = {side: [] for side in originals}
     order = list(originals)
@@ -38,13 +40,14 @@ def compare_with_baseline(options: argparse.Namespace, measure: Callable[[Path, 
                 runs[side].append(measure(copies[side], f"{side}-{turn}"))
             # So that neither side always finds the caches warm.
             order.reverse()
-    yield from _compare("CPU time", "s", {side: [run.cpu_s for run in runs[side]] for side in runs})
-    yield from _compare("Peak RSS", "MiB", {side: [run.peak_rss_mib for run in runs[side]] for side in runs})
+    yield from _compare("CPU time", "s", {side: [run.cpu_s for run in runs[side]] for side in runs}, most_cpu)
+    peaks = {side: [run.peak_rss_mib for run in runs[side]] for side in runs}
+    yield from _compare("Peak RSS", "MiB", peaks, MOST_OVER_BASELINE)
 
 
-def _compare(name: str, unit: str, samples: dict[str, list[float]]) -> Iterator[Figure]:
+def _compare(name: str, unit: str, samples: dict[str, list[float]], limit: float) -> Iterator[Figure]:
     medians = {side: statistics.median(values) for side, values in samples.items()}
     for side, values in samples.items():
         listed = ", ".join(f"{value:.2f}" for value in values)
         yield Figure(f"{name}, {side}", f"{medians[side]:.2f} {unit}, the median of {listed}")
-    yield at_most(f"{name}, binary over baseline", medians["binary"] / medians["baseline"], MOST_OVER_BASELINE)
+    yield at_most(f"{name}, binary over baseline", medians["binary"] / medians["baseline"], limit)

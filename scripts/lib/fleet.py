@@ -1,6 +1,5 @@
 """Starts `mcp-census lab fleet`, probes it, and checks the rows against what each endpoint is."""
 
-import argparse
 import contextlib
 import dataclasses
 import json
@@ -13,7 +12,7 @@ from urllib.parse import urlsplit
 from scripts.lib.census import Row, frame_and_plan, result_rows
 from scripts.lib.lab import serving_lab, tell_lab
 from scripts.lib.process import Argument, Finished, run
-from scripts.lib.script import ScriptError, absolute_path
+from scripts.lib.script import ScriptError
 
 # By the first segment of an endpoint's path.
 EXPECTED: dict[str, Row] = {
@@ -55,9 +54,12 @@ class Fleet:
         """The most requests that any one host has had since the fleet started."""
         return int(tell_lab(self.process, "")["busiest_host_requests"])
 
-    def change(self, percent: int) -> None:
-        """Make this many of every 100 endpoints serve other tools."""
-        tell_lab(self.process, f"change {percent}")
+    def requests(self) -> int:
+        return int(tell_lab(self.process, "")["requests"])
+
+    def next_night(self) -> None:
+        """Make one tool list in twenty change."""
+        tell_lab(self.process, "night")
 
     def probed_by(self, binary: Path) -> "Fleet":
         """The same fleet, with another binary to take its census."""
@@ -93,31 +95,3 @@ def serving_fleet(binary: Path, folder: Path, flags: Sequence[Argument]) -> Iter
     folder.mkdir(parents=True)
     with serving_lab(binary, "fleet", "--dir", folder, *flags) as (process, ready):
         yield Fleet(binary, folder, process, ready["dns_server"], ready["endpoints"])
-
-
-def add_fleet_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the flags that `benchmark_fleet` reads."""
-    parser.add_argument(
-        "--shape",
-        type=absolute_path,
-        metavar="CSV",
-        help="how many hosts have how many endpoints (default: one endpoint on each host)",
-    )
-    parser.add_argument(
-        "--tool-lists",
-        type=absolute_path,
-        metavar="FOLDER",
-        help="the tool lists that the fleet serves (default: the lab's own)",
-    )
-
-
-def benchmark_fleet(
-    options: argparse.Namespace, folder: Path, endpoints: int, latency_ms: int = 0
-) -> contextlib.AbstractContextManager[Fleet]:
-    flags: list[Argument] = ["--endpoints", endpoints, "--latency", f"{latency_ms}ms"]
-    flags += ["--dns-port", 53]  # The SDK clients use the system's resolver, which asks no other port.
-    if options.shape is not None:
-        flags += ["--shape", options.shape]
-    if options.tool_lists is not None:
-        flags += ["--tool-lists", options.tool_lists]
-    return serving_fleet(options.binary, folder / "fleet", flags)

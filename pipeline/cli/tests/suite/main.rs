@@ -26,6 +26,7 @@ mod logging;
 mod manners;
 mod methods;
 mod mistakes;
+mod nights;
 mod our_faults;
 mod packages;
 mod providers;

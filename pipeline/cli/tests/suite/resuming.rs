@@ -39,6 +39,22 @@ fn a_spent_budget_is_partial_and_the_next_probe_takes_the_rest() {
 }
 
 #[test]
+fn a_probe_that_goes_on_seals_the_same_rows_with_its_grades_without_them_and_with_false_ones() {
+    let (scratch, _fleet) = Scratch::with_fleet(&[20], 0);
+    scratch.ok("probe run --host-interval 50ms --budget 1s");
+    let grades = String::from_utf8(scratch.read("run/journal/probe.jsonl.grades")).unwrap();
+    assert!(grades.contains("RESPONDED"));
+    for (copy, grades) in [("without", String::new()), ("false", grades.replace("RESPONDED", "NOT_MCP"))] {
+        scratch.copy("run", copy);
+        scratch.write(&format!("{copy}/journal/probe.jsonl.grades"), grades);
+    }
+    for run in ["run", "without", "false"] {
+        scratch.ok(&format!("probe {run}"));
+        assert_eq!(scratch.verdicts(run), scratch.verdicts("run"));
+    }
+}
+
+#[test]
 fn redo_probes_only_that_reason_and_says_so() {
     let (scratch, fleet) = Scratch::with_fleet(&[8], 0);
     scratch.ok("probe run");

@@ -9,6 +9,7 @@ use census_kinds::AnyKind;
 use census_model::{
     evidence::{FrameEvent, ProbeEvent, ReachEvent},
     figures::ProbeSummary,
+    files::{PackedBody, Parts},
     frame::{Entry, FrameSummary, FramedEndpoint, Rejected, SecondReadEntry, SourceFormat},
     plan::{Excluded, PlanSummary, Planned},
     reach::SignalReading,
@@ -16,8 +17,13 @@ use census_model::{
 };
 use census_release::{Envelope, Record, series::Index, timestamp::StampNote};
 use jsonschema::Validator;
-use schemars::{JsonSchema, Schema, generate::SchemaSettings, json_schema};
-use serde_json::Value;
+use schemars::{
+    JsonSchema, Schema,
+    generate::SchemaSettings,
+    json_schema,
+    transform::{RecursiveTransform, Transform as _},
+};
+use serde_json::{Value, json};
 
 /// Each schema by name. Its `x-paths` is a pattern for the files whose content, or whose lines, it describes.
 /// A row of results is a `sibling-result` if it names its `kind`, and otherwise a `result`.
@@ -37,6 +43,25 @@ pub fn all() -> Vec<(&'static str, Schema)> {
             "x-paths": r"probe/results\.public\.jsonl\.gz$",
             "anyOf": kinds.iter().map(|kind| kind.result_schema()).collect::<Vec<_>>(),
         });
+        (name, schema)
+    }
+    fn packable((name, mut schema): (&'static str, Schema)) -> (&'static str, Schema) {
+        let parts = SchemaSettings::draft2020_12()
+            .with(|settings| {
+                settings.inline_subschemas = true;
+                settings.meta_schema = None;
+            })
+            .into_generator()
+            .into_root_schema_for::<Parts>();
+        let mut allow_parts = RecursiveTransform(|schema: &mut Schema| {
+            for member in ["body", "text", "readme"] {
+                if let Some(string) = schema.pointer_mut(&format!("/properties/{member}")) {
+                    *string = json!({"anyOf": [string, {"$ref": "#/$defs/Parts"}]});
+                }
+            }
+        });
+        allow_parts.transform(&mut schema);
+        schema.pointer_mut("/$defs").unwrap()["Parts"] = parts.into();
         (name, schema)
     }
     let files = vec![
@@ -60,9 +85,10 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         results("result", &census_kinds::ALL[..1]),
         results("sibling-result", &census_kinds::ALL[1..]),
         of::<NotAttempted>("not-attempted", r"probe/not_attempted\.jsonl\.gz$"),
-        of::<FrameEvent>("frame-evidence", r"^evidence/frame/"),
+        packable(of::<FrameEvent>("frame-evidence", r"^evidence/frame/")),
         of::<ReachEvent>("signal-evidence", r"^evidence/plan/"),
-        of::<ProbeEvent>("probe-evidence", r"^evidence/probe/"),
+        packable(of::<ProbeEvent>("probe-evidence", r"^evidence/probe/")),
+        of::<PackedBody>("pack", r"^evidence/packs/"),
     ];
     let outputs = vec![
         of::<census_release::Published>("published", "^$"),

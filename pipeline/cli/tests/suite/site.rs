@@ -184,6 +184,21 @@ fn the_api_and_the_mcp_server_share_one_rate_and_pages_have_none() {
     assert_eq!(status("/"), "200");
 }
 
+#[test]
+fn clients_that_send_half_a_header_do_not_stop_the_server() {
+    let (scratch, _fleet) = published();
+    scratch.ok("site release --out site");
+    let mut server = Serving(scratch.command("serve site --listen 127.0.0.1:0").spawn().unwrap());
+    let greeting = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let address = greeting.split('/').nth(2).unwrap();
+    let mut stalled: Vec<_> = (0..600).map(|_| TcpStream::connect(address).unwrap()).collect();
+    for stream in &mut stalled {
+        stream.write_all(b"GET / HTTP/1.1\r\nHo").ok();
+    }
+    assert_eq!(&get(address, "/", &format!("Host: {address}"))[9..12], "200");
+    assert_eq!(stalled[0].read(&mut [0]).unwrap_or(0), 0, "the oldest has made room");
+}
+
 /// The whole answer, from its status line on.
 fn get(address: &str, path: &str, headers: &str) -> String {
     let mut stream = TcpStream::connect(address).unwrap();

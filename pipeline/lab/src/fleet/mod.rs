@@ -125,6 +125,11 @@ impl Fleet {
         self.hosts.request_counts.iter().map(|count| count.load(Ordering::Relaxed)).max().unwrap_or(0)
     }
 
+    /// How many requests all hosts have received.
+    pub fn request_count(&self) -> usize {
+        self.hosts.request_counts.iter().map(|count| count.load(Ordering::Relaxed)).sum()
+    }
+
     /// Makes one list in twenty change, by a tool that is added or reworded. Each night it is the turn of others.
     pub fn next_night(&self) {
         self.hosts.endpoints.night.fetch_add(1, Ordering::Relaxed);

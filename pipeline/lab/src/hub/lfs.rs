@@ -160,6 +160,7 @@ fn store(state: &mut State, oid: &str, bytes: &[u8]) -> Answer {
     require(announced(state, oid)?.size == bytes.len(), "the bytes do not have the announced size")?;
     require(sha256(bytes) == oid, "the bytes do not have the announced oid")?;
     state.objects.insert(oid.to_owned(), bytes.into());
+    state.received.push(oid.to_owned());
     Ok(Reply::empty(200))
 }
 

@@ -118,6 +118,11 @@ impl Hub {
         lock(&self.state).set_fault(fault, times);
     }
 
+    /// The SHA-256 of each large file that has been sent, as often as it has.
+    pub fn received(&self) -> Vec<String> {
+        lock(&self.state).received.clone()
+    }
+
     /// The rules of the protocol that clients have broken, oldest first. A bad token or a stale parent commit is
     /// refused but not listed, since a correct client can meet either.
     pub fn violations(&self) -> Vec<String> {

@@ -38,6 +38,8 @@ pub(super) struct State {
     pub objects: HashMap<String, Arc<[u8]>>,
     /// Large files that a batch call has announced, by SHA-256.
     pub uploads: HashMap<String, Upload>,
+    /// The SHA-256 of each large file that storage has received, as often as it has.
+    pub received: Vec<String>,
     pub violations: Vec<String>,
     pub is_private: bool,
     faults: HashMap<HubFault, ArmedFault>,

@@ -19,7 +19,7 @@ use crate::{output::print_text, values::Parsed};
 
 /// Serve many plain hosts, for benchmarks, until standard input ends
 ///
-/// Prints a line of JSON when it is ready, and for each line of input the requests that the busiest host has had.
+/// Prints a line of JSON when it is ready, and for each line of input the requests that all hosts and the busiest have had.
 /// The line `night` also makes one tool list in twenty change.
 #[derive(clap::Args)]
 pub struct ServeFleet {
@@ -68,7 +68,9 @@ impl ServeFleet {
             if line.unwrap_or_default().trim() == "night" {
                 fleet.next_night();
             }
-            print_text(&json!({"busiest_host_requests": fleet.busiest_host_requests()}).to_string())?;
+            let counts =
+                json!({"requests": fleet.request_count(), "busiest_host_requests": fleet.busiest_host_requests()});
+            print_text(&counts.to_string())?;
         }
         Ok(())
     }
