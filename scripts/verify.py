@@ -29,7 +29,7 @@ MEASURED = ("probe", "tools", "protocol", "anomalies", "conformance", "findings"
 # The steps that are checked here are the same under each of these methods.
 METHODS = (1, 2)
 SCHEMAS = ("mcp-census.record/1", "mcp-census.record/2")
-REGRADED = (*MEASURED, "estimates", "method_version", "tool_version")
+REGRADED = (*MEASURED, "estimates", "tree", "method_version", "tool_version")
 # In the order that breaks ties, each with the signal that looks it up.
 TIERS = {
     "npm_weekly_downloads": "npm",
@@ -117,11 +117,14 @@ class Release:
     def __init__(self, root: Path, trusted: Json | None) -> None:
         self.root, self.trusted, self.last_read = root, trusted, ""
         self.names = ["record.json"]
-        while (root / (name := f"record.v1.0.{len(self.names)}.json")).exists():
+        while self.has(name := f"record.v1.0.{len(self.names)}.json"):
             self.names.append(name)
         self.envelopes = [name.removesuffix("json") + "signed.json" for name in self.names]
         self.records: list[Json] = []
         self.keys: list[Json] = []
+
+    def has(self, path: str) -> bool:
+        return (self.root / path).exists()
 
     def read(self, path: str) -> bytes:
         need(re.fullmatch(f"{SEGMENT}(/{SEGMENT})*", path), f"{path!r} is not a path inside the release")
@@ -152,7 +155,7 @@ class Release:
             need((signature["did"], signature["alg"]) == (signer, "Ed25519"), f"{envelope_name}: wrong did or alg")
             entry = key_entry(self.trusted, signer) if self.trusted else None
             for copy in copies:
-                if entry is None and (self.root / copy).exists():
+                if entry is None and self.has(copy):
                     entry = key_entry(parse(self.read(copy)), signer)
             if entry is None:
                 raise Failed(f"{envelope_name}: no DID document has the key {signer}")
@@ -206,8 +209,8 @@ class Release:
         for path, stated in sealed.items():
             if bodies and path.startswith("evidence/"):
                 events = [json.loads(it, object_hook=joined) for it in gzip.decompress(self.read(path)).splitlines()]
-                text = "".join(json.dumps(event, separators=(",", ":"), ensure_ascii=False) + "\n" for event in events)
-                need(sha256(text.encode()) == stated["content_sha256"], f"{path} does not expand to what was sealed")
+                content = b"".join(compact(event) + b"\n" for event in events)
+                need(sha256(content) == stated["content_sha256"], f"{path} does not expand to what was sealed")
 
     def figures(self) -> None:
         self._figures(self.standing())
@@ -365,6 +368,60 @@ class Release:
 
     def timestamps(self) -> None:
         raise NotChecked("this verifier reads no proofs")
+
+
+def compact(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode()
+
+
+def root_from(node: bytes, index: int, size: int, path: list[str]) -> bytes:
+    """RFC 9162, section 2.1.3.2."""
+    need(0 <= index < size, "the tree has no leaf of this rank")
+    last = size - 1
+    for sibling in map(bytes.fromhex, path):
+        need(last > 0, "the path is too long")
+        if index % 2 == 1 or index == last:
+            node = hashlib.sha256(b"\x01" + sibling + node).digest()
+            while index % 2 == 0:
+                index, last = index // 2, last // 2
+        else:
+            node = hashlib.sha256(b"\x01" + node + sibling).digest()
+        index, last = index // 2, last // 2
+    need(last == 0, "the path is too short")
+    return node
+
+
+class RowProof(Release):
+    """The proof of one row, which holds its records and their envelopes."""
+
+    def __init__(self, path: Path, trusted: Json | None) -> None:
+        self.proof = parse(path.read_text(encoding="utf-8-sig").encode())
+        if self.proof.get("schema") != "mcp-census.proof/1":
+            raise ValueError(f"{path} is no proof of a row")
+        self.held = {name: text.encode() for name, text in self.proof["documents"].items()}
+        for number, record in enumerate(self.proof["records"]):
+            self.held[f"record.v1.0.{number}.json" if number else "record.json"] = canonical(record)
+        super().__init__(path, trusted)
+
+    def has(self, path: str) -> bool:
+        return path in self.held
+
+    def read(self, path: str) -> bytes:
+        need(self.has(path), f"{path} is missing")
+        return bytes(self.held[path])
+
+    def files(self) -> None:
+        planned, row, tree = self.proof["planned"], self.proof["row"], self.records[-1]["tree"]
+        hashes = [hashlib.sha256(compact(line)).digest() for line in (planned, row, *self.proof["evidence"])]
+        leaf = hashlib.sha256(b"\x00" + b"".join(hashes)).digest()
+        root = root_from(leaf, planned["rank"] - 1, tree["leaves"], self.proof["path"])
+        need(root.hex() == tree["root"], "the row, its evidence and its path do not lead to the record's root")
+        need(all(row[key] == planned[key] for key in ("rank", "endpoint")), "the row is of another line of the plan")
+
+    def figures(self) -> None:
+        raise NotChecked("a proof has only one row")
+
+    plan = packs = corrections = figures
 
 
 def measured(prefix: str, cohorts: tuple[str | None, ...], results: list[Json], skipped: list[Json]) -> Json:
@@ -544,14 +601,14 @@ def verdict(release: Release, has_failed: bool) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("release", type=Path, help="the release's folder")
+    parser.add_argument("release", type=Path, help="a release's folder, or the proof of one row")
     parser.add_argument("--did", type=Path, metavar="FILE", help="the publisher's DID document, from a trusted source")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     options = parser.parse_args()
     try:
-        next(options.release.iterdir(), None)
-        release = Release(options.release, parse(options.did.read_bytes()) if options.did else None)
-    except (OSError, ValueError, TypeError, RecursionError) as error:
+        trusted = parse(options.did.read_bytes()) if options.did else None
+        release = Release(options.release, trusted) if options.release.is_dir() else RowProof(options.release, trusted)
+    except (OSError, KeyError, AttributeError, ValueError, TypeError, RecursionError) as error:
         parser.error(f"cannot read the release or the DID document: {error}")
     names = ("signature", "identity", "files", "figures", "plan", "replay", "corrections", "timestamps")
     steps = [{"step": number, "name": name, **outcome(release, name)} for number, name in enumerate(names, 1)]

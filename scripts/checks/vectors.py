@@ -58,6 +58,15 @@ def check_cases(binary: Path, python: Path, vectors: Path, folder: Path) -> Iter
         yield check_verdict(f"{case.name}, verify.py", [python, SCRIPTS / "verify.py", *trusted], seen)
 
 
+def check_proofs(binary: Path, python: Path, proofs: Path) -> Iterator[bool]:
+    for proof in sorted(proofs.glob("[0-9]-*.json")):
+        step = int(proof.name[0]) or None
+        trusted: list[Argument] = [proof, "--did", proofs / "did.json"]
+        yield check_verdict(f"proof {proof.stem}, mcp-census", [binary, "verify", *trusted], step)
+        seen = step if step in SECOND_VERIFIER_STEPS else None
+        yield check_verdict(f"proof {proof.stem}, verify.py", [python, SCRIPTS / "verify.py", *trusted], seen)
+
+
 def is_withdrawn(release: Path) -> bool:
     corrections = (json.loads(path.read_text()).get("correction") or {} for path in release.glob("record.v*.json"))
     return any(correction.get("scope") == "withdrawn" for correction in corrections)
@@ -104,7 +113,8 @@ def main() -> int:
     enter_loopback_namespace()
     with work_folder(None) as folder:
         cases = check_cases(options.binary, python, options.vectors, folder)
-        return report_tally([*cases, *check_frozen(python), *check_regraded(options.binary, python, folder)])
+        proofs = check_proofs(options.binary, python, options.vectors / "proofs")
+        return report_tally([*cases, *proofs, *check_frozen(python), *check_regraded(options.binary, python, folder)])
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ pub mod packages;
 pub mod plan;
 pub mod providers;
 pub mod reach;
+pub mod recheck;
 pub mod repository;
 pub mod row;
 mod secret_values;

@@ -79,8 +79,10 @@ fn run(cli: Cli) -> Result<Outcome> {
         tracing::info!(version = env!("CARGO_PKG_VERSION"), "started");
     }
     // A stranger's release may be the working folder, and must not get to choose its own checkers.
-    let is_in_strangers_release = matches!(cli.command, Command::Verify(_) | Command::Show(_))
-        && cli.config.is_none()
+    let is_in_strangers_release = matches!(
+        cli.command,
+        Command::Verify(_) | Command::Show(_) | Command::Prove(_) | Command::Recheck(_) | Command::Compare(_)
+    ) && cli.config.is_none()
         && Path::new(census_model::layout::RECORD).exists();
     if is_in_strangers_release {
         return cli.command.run(|| Ok(Config::default()));
@@ -95,7 +97,11 @@ fn exit_status(error: &anyhow::Error) -> u8 {
     let failed_verification = matches!(error.downcast_ref(), Some(census_publish::Error::Unverified(_)))
         || matches!(error.downcast_ref(), Some(census_release::Error::Unverified(_)))
         || matches!(error.downcast_ref(), Some(census_trend::Error::Release(census_release::Error::Unverified(_))))
-        || matches!(error.downcast_ref(), Some(census_site::Error::Release(census_release::Error::Unverified(_))));
+        || matches!(error.downcast_ref(), Some(census_site::Error::Release(census_release::Error::Unverified(_))))
+        || matches!(
+            error.downcast_ref(),
+            Some(census_site::Error::Recheck(census_trend::Error::Release(census_release::Error::Unverified(_))))
+        );
     if failed_verification { EXIT_FINDING } else { EXIT_ERROR }
 }
 

@@ -27,6 +27,9 @@ pub const ATTEMPTS: &str = "evidence/probe/attempts-";
 pub const PACKS: &str = "evidence/packs/";
 pub const CITED_SOURCES: &str = "evidence/sources/";
 
+/// The leaves of the Merkle tree over the rows.
+pub const LEAVES: &str = "tree/leaves.jsonl.gz";
+
 pub const RESULTS_TABLE: &str = "data/results.parquet";
 pub const NOT_ATTEMPTED_TABLE: &str = "data/not_attempted.parquet";
 

@@ -82,9 +82,14 @@ pub(crate) async fn download_documents(url: &Url, chain: &Chain, client: &mut Se
     Ok(())
 }
 
+/// Fetches one file of at most `limit` bytes.
+pub async fn fetch_file(url: &Url, limit: u64, client: &mut ServiceClient) -> Result<Vec<u8>, Error> {
+    Ok(call(client, get(url.clone(), limit), Repeat::IfItMayPass).await?)
+}
+
 /// Fetches a primary source for a correction.
 pub async fn cite(url: &Url, quotes: Vec<String>, client: &mut ServiceClient) -> Result<Citation, Error> {
-    let bytes = call(client, get(url.clone(), MAX_SOURCE_BYTES), Repeat::IfItMayPass).await?;
+    let bytes = fetch_file(url, MAX_SOURCE_BYTES, client).await?;
     Ok(Citation { url: Masker::default().url(url.as_str()), fetched_at: Timestamp::now(), bytes, quotes })
 }
 

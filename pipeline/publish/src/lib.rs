@@ -18,7 +18,7 @@ use census_release::{
     Chain,
     verify::{self, Options},
 };
-pub use download::{DownloadError, cite, download};
+pub use download::{DownloadError, IsWanted, cite, download, fetch_file};
 pub use lookup::{DEFAULT_EXPLORERS, Lookups};
 
 /// Each text says what happened, and what to do where there is something.

@@ -28,9 +28,10 @@ use crate::{
     identity::Signer,
     own_entries::OwnTally,
     packing::{self, Refusals},
+    recheck::Rechecked,
     rows::Outcomes,
     tables::{TextTables, pin_text_tables, write_row_tables},
-    timestamp,
+    timestamp, tree,
     verify::{self, Options},
 };
 
@@ -87,6 +88,7 @@ pub struct Publication<'a> {
     /// By default the kind, the date and part of the probe's hash.
     pub id: Option<ReleaseId>,
     pub gate: Gate,
+    pub rechecks: Option<Rechecked>,
 }
 
 /// What a command prints of the release that it has signed.
@@ -134,6 +136,7 @@ pub fn publish(run: &Run, out: &Path, publication: &Publication<'_>) -> Result<C
     let mut record = fill_draft(run, draft.path(), publication)?;
     record.put_in_order().map_err(|why| FileError::invalid(&run.path(layout::PROBE_SUMMARY), why))?;
     derive_and_check(run, draft.path(), &mut record, publication.with_tables)?;
+    tree::plant(draft.path(), &mut record)?;
 
     let link = Link::of(record);
     write_signed(draft.path(), &link, publication)?;
@@ -260,6 +263,8 @@ fn fill_draft(run: &Run, draft: &Path, publication: &Publication<'_>) -> Result<
         published_files,
         withheld_files,
         tables: BTreeMap::new(),
+        tree: None,
+        rechecks: publication.rechecks.clone(),
         rows_under: String::new(),
         correction: None,
     };

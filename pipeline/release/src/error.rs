@@ -36,6 +36,8 @@ pub enum Error {
     #[error(transparent)]
     Explain(#[from] ExplainError),
     #[error(transparent)]
+    Prove(#[from] crate::proof::ProveError),
+    #[error(transparent)]
     VerifyInput(#[from] InputError),
     #[error(transparent)]
     Unverified(#[from] Unverified),

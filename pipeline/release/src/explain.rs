@@ -135,7 +135,7 @@ fn find_planned(root: &Path, endpoint: &str) -> files::Result<Option<Planned>> {
 }
 
 /// The endpoint as the release spells it, and its listings.
-fn find_endpoint(root: &Path, url: &str) -> Result<(String, Vec<Listing>), Error> {
+pub(crate) fn find_endpoint(root: &Path, url: &str) -> Result<(String, Vec<Listing>), Error> {
     let with_scheme = if url.contains("://") { url.to_owned() } else { format!("https://{url}") };
     let wanted = identify(&with_scheme);
     let frame = root.join(layout::ENDPOINTS);

@@ -18,11 +18,14 @@ pub mod identity;
 mod own_entries;
 mod packing;
 mod parallel;
+pub mod proof;
+pub mod recheck;
 mod record;
 mod rows;
 pub mod series;
 mod tables;
 pub mod timestamp;
+pub mod tree;
 pub mod verified;
 pub mod verify;
 

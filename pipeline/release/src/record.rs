@@ -18,6 +18,8 @@ use census_model::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{recheck::Rechecked, tree::Tree};
+
 schema_tag!(RecordSchema = "mcp-census.record/1", "mcp-census.record/2");
 
 /// `record.json`, or a correction of it.
@@ -55,6 +57,12 @@ pub struct Record {
     /// By name, what each table that is derived from the evidence holds. Absent if the release has none.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub tables: BTreeMap<String, TableContent>,
+    /// Absent in format 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tree: Option<Tree>,
+    /// Only if it is a recheck of a sample of another release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rechecks: Option<Rechecked>,
     /// The folder, ending in a slash, that holds `probe/` and `data/` after a regrade; otherwise empty.
     pub rows_under: String,
     pub correction: Option<Correction>,
@@ -71,6 +79,10 @@ impl Record {
     /// Where this record keeps a file of `probe/` or `data/`.
     pub fn row_file(&self, name: &str) -> Result<RelativePath, InvalidPath> {
         format!("{}{name}", self.rows_under).parse()
+    }
+
+    pub fn publishes_evidence(&self) -> bool {
+        self.published_files.contains_key(layout::INVOCATIONS)
     }
 
     /// The packs that it publishes.

@@ -75,6 +75,29 @@ pub struct Listed {
     pub tables: Vec<String>,
     /// The first record and each correction.
     pub records: Vec<ListedRecord>,
+    /// Rechecks by others that the publisher has listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rechecks: Vec<ListedRecheck>,
+}
+
+/// A recheck, and how far it agrees with the release that it is of.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ListedRecheck {
+    /// The hash of its `record.json`. The recheck itself lies at `rechecks/HASH/`.
+    pub record_sha256: Digest,
+    pub did: String,
+    /// What the rechecker calls themselves.
+    pub publisher: Option<String>,
+    pub started: Option<Timestamp>,
+    pub compared: u64,
+    pub agree: u64,
+}
+
+impl ListedRecheck {
+    /// Where it lies in a series, or in a site.
+    pub fn folder(&self) -> String {
+        format!("rechecks/{}/", self.record_sha256)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -107,6 +130,7 @@ impl Listed {
             rows_under: record.rows_under.clone(),
             tables: loadable_text_tables(record),
             records: chain.links.iter().map(ListedRecord::of).collect(),
+            rechecks: Vec::new(),
         }
     }
 
@@ -121,7 +145,7 @@ impl Listed {
         chain.links.len() >= self.records.len() && self.first_conflict(chain).is_none()
     }
 
-    pub(crate) fn is_withdrawn(&self) -> bool {
+    pub fn is_withdrawn(&self) -> bool {
         self.records.last().is_some_and(|newest| newest.scope == Some(Scope::Withdrawn))
     }
 }
@@ -174,7 +198,7 @@ impl Index {
 
     /// Enters a release or its corrections, and tells whether that changed anything. Nothing is ever taken out.
     pub fn enter(&mut self, chain: &Chain) -> Result<bool, IndexError> {
-        let entry = Listed::of(chain);
+        let mut entry = Listed::of(chain);
         if let Some(known) = self.release(&entry.id) {
             if let Some(link) = known.first_conflict(chain) {
                 return Err(IndexError::Fork { record: link.path(), id: entry.id });
@@ -182,11 +206,23 @@ impl Index {
             if known.records.len() >= entry.records.len() {
                 return Ok(false);
             }
+            entry.rechecks.clone_from(&known.rechecks);
         }
         self.releases.retain(|listed| listed.id != entry.id);
         self.releases.push(entry);
         self.releases.sort_by_key(|listed| (listed.started, listed.id.clone()));
         Ok(true)
+    }
+
+    /// Lists a recheck beside a release that has been entered, and tells whether that changed anything.
+    pub fn enter_recheck(&mut self, id: &ReleaseId, recheck: &ListedRecheck) -> bool {
+        let Some(listed) = self.releases.iter_mut().find(|listed| listed.id == *id) else { return false };
+        if listed.rechecks.contains(recheck) {
+            return false;
+        }
+        listed.rechecks.retain(|known| known.record_sha256 != recheck.record_sha256);
+        listed.rechecks.push(recheck.clone());
+        true
     }
 
     /// The bytes of the index and of its signature.

@@ -14,7 +14,10 @@ use census_model::{
     record::{RecordVersion, ReleaseId, Wording},
     schema_tag,
 };
-use census_release::verified::{Gap, ToolBrief};
+use census_release::{
+    series::ListedRecheck,
+    verified::{Gap, ToolBrief},
+};
 use census_trend::life::{self, Lives};
 use schemars::{JsonSchema, Schema, schema_for};
 use serde::{Deserialize, Serialize};
@@ -134,6 +137,9 @@ pub struct Release {
     /// The steps that `verify` could not check when the site was built.
     pub not_checked: Vec<String>,
     pub corrections: Vec<Corrected>,
+    /// Each was checked from the rechecker's own signed release, which the site has too.
+    #[serde(default)]
+    pub rechecks: Vec<ListedRecheck>,
     pub folder: String,
     /// Whether `files` has all that was published. Older releases come without their frame and evidence.
     pub is_whole: bool,

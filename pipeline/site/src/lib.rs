@@ -39,6 +39,10 @@ pub enum Error {
     File(#[from] FileError),
     #[error("every release is withdrawn; name one that stands")]
     AllWithdrawn,
+    #[error("{} is a recheck of a release that is not given; name that too", .0.display())]
+    LoneRecheck(PathBuf),
+    #[error(transparent)]
+    Recheck(census_trend::Error),
     #[error("{} holds files that are no site; name a new folder with --out", .0.display())]
     OutIsNoSite(PathBuf),
     #[error("{} holds one of the releases, which building could replace; name a new folder with --out", .0.display())]

@@ -5,6 +5,7 @@
 
 mod charts;
 pub mod cohort;
+pub mod compare;
 pub mod concentration;
 pub mod drift;
 pub mod export;
@@ -48,6 +49,8 @@ pub enum Error {
     File(#[from] FileError),
     #[error("these releases are of the kind {0}; `trend` takes remote censuses, and `life` those of packages")]
     WrongKind(AnyKind),
+    #[error(transparent)]
+    Compare(#[from] compare::CompareError),
     #[error("{} holds a release, which is never rewritten; name another folder with --out", .0.display())]
     OutHoldsRelease(PathBuf),
 }

@@ -12,11 +12,11 @@ use std::collections::HashSet;
 
 use census_model::{
     ReadState,
-    frame::{Entry, FrameFigures, FramedEndpoint, Rejected, SecondRead, SecondReadEntry, SourceFigures},
+    frame::{Entry, FrameFigures, FramedEndpoint, Rejected, SecondRead, SecondReadEntry, SourceFigures, SourceFormat},
 };
 pub use rules::{FrameRules, Framing, OwnRank, OwnSignals};
 
-use crate::Source;
+use crate::{Source, recheck};
 
 /// The rows of a frame, each list in its published order.
 pub struct Frame {
@@ -48,7 +48,10 @@ impl Frame {
             source_figures.push(source.figures);
         }
 
-        let endpoints = rules.kind.lines(&entries, &source_figures, rules.method);
+        let endpoints = match &source_figures[..] {
+            [only] if only.format == SourceFormat::Recheck => recheck::lines(&entries, rules.method),
+            _ => rules.kind.lines(&entries, &source_figures, rules.method),
+        };
         let read_state = read_state(&source_figures);
         let figures = FrameFigures {
             read_state,

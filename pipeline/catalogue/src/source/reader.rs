@@ -9,7 +9,7 @@ use census_model::{
 };
 
 use super::{Source, rows::Rows};
-use crate::{Catalogue, FrameRules, PageWalk, packages, providers::WalkError, row::ReadRow};
+use crate::{Catalogue, FrameRules, PageWalk, packages, providers::WalkError, recheck, row::ReadRow};
 
 /// Why a source's evidence is not what a real read would have left.
 #[derive(Debug, thiserror::Error)]
@@ -44,6 +44,7 @@ impl Items {
             SourceFormat::UrlList | SourceFormat::Table | SourceFormat::ClientConfig => Self::Urls,
             SourceFormat::RepositoryTable => Self::Repositories,
             SourceFormat::PackageList | SourceFormat::NpmSearch => Self::Rows(packages::read_row),
+            SourceFormat::Recheck => Self::Rows(recheck::read_row),
             _ => Self::Rows(row_reader(format)?),
         })
     }

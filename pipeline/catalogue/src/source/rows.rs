@@ -43,11 +43,12 @@ impl Rows {
             Ok(version) => version,
             Err(reason) => return self.reject(place, text, reason),
         };
-        if rules.method.leaves_secrets_unfilled {
+        let is_settled = format == SourceFormat::Recheck;
+        if rules.method.leaves_secrets_unfilled && !is_settled {
             registry::leave_secrets_unfilled(format, row, &mut version.entry);
             version.entry.remotes.iter_mut().for_each(leave_placeholders_unfilled);
         }
-        if let Some(details) = rules.kind.details(format, row, rules.method) {
+        if !is_settled && let Some(details) = rules.kind.details(format, row, rules.method) {
             version.entry.details = Some(details);
         }
         let name = &version.entry.name;

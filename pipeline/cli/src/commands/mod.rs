@@ -2,6 +2,7 @@
 
 mod callers;
 mod check;
+mod compare;
 mod completions;
 mod correct;
 mod cycle;
@@ -17,9 +18,11 @@ mod man;
 mod merge;
 mod plan;
 mod probe;
+mod prove;
 mod publish;
 mod read_back;
 pub mod read_table;
+mod recheck;
 mod run;
 mod series;
 mod serve;
@@ -63,6 +66,9 @@ pub enum Command {
     Cycle(Box<cycle::Cycle>),
     Verify(verify::Verify),
     Show(show::Show),
+    Prove(prove::Prove),
+    Recheck(Box<recheck::Recheck>),
+    Compare(compare::Compare),
     Check(check::Check),
     Snapshot(snapshot::Snapshot),
     Diff(diff::Diff),
@@ -98,11 +104,14 @@ impl Command {
             Self::Demo(command) => return command.run(),
             Self::Verify(command) => return command.run(config),
             Self::Show(command) => return command.run(config),
+            Self::Recheck(command) => return command.run(&config()?),
+            Self::Compare(command) => return command.run(&config()?),
             Self::Check(command) => return command.run(config),
             Self::Diff(command) => return command.run(config),
             Self::ReadBack(command) => return command.run(&config()?),
 
             Self::Snapshot(command) => command.run(&config()?)?,
+            Self::Prove(command) => command.run(config)?,
             Self::Callers(command) => command.run()?,
             Self::Init(command) => command.run()?,
             Self::Keygen(command) => command.run()?,

@@ -70,6 +70,7 @@ impl ReleaseOptions {
             with_evidence: self.with_evidence || (config.publish.with_evidence && !self.without_evidence),
             with_tables: !self.without_tables && !config.publish.without_tables,
             id: self.id.clone(),
+            rechecks: None,
             gate: Gate { allows_partial: self.allow_partial, allows_private: self.publish_private, previous },
         })
     }

@@ -15,7 +15,7 @@ use crate::{
 
 /// Build a static directory of releases, with a JSON API and a feed
 ///
-/// Offline. The releases may be of any kinds. Each is verified first; if one fails, nothing is built and it exits with
+/// Offline. The releases may be of any kinds, and rechecks of them by anyone. Each is verified first; if one fails, nothing is built and it exits with
 /// 1.
 #[derive(clap::Args)]
 pub struct Site {

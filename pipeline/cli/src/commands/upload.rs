@@ -11,11 +11,13 @@ use census_publish::{
     hub::{self, Destination, Uploaded},
     zenodo::{self, Deposited, Stage},
 };
-use census_release::verify::Options;
+use census_release::{verified::Trust, verify::Options};
+use census_trend::compare::check_recheck;
 
-use super::{block_on, read_table};
+use super::{block_on, read_table, series::announce};
 use crate::{
     config::Config,
+    located::Located,
     options::{HubOptions, NetworkOptions, ZenodoOptions},
     output::Format,
     render,
@@ -47,6 +49,9 @@ pub struct Upload {
     /// At Zenodo, go on from the draft and publish it. That cannot be undone
     #[arg(long, conflicts_with = "dry_run")]
     publish: bool,
+    /// Another's recheck of this release, as a folder or a URL, to check and to list beside it on the hub (repeatable)
+    #[arg(long, value_name = "RECHECK")]
+    recheck: Vec<PathBuf>,
     /// Say what would be sent, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -65,13 +70,21 @@ pub struct Upload {
 impl Upload {
     pub fn run(self, config: &Config) -> Result<()> {
         if self.to == Target::Zenodo {
+            ensure!(self.recheck.is_empty(), "--recheck goes with the hub, whose index lists rechecks");
             return self.format.print(&self.deposit(config)?, render::deposited);
         }
         ensure!(!self.publish, "--publish goes with --to zenodo; the hub has no drafts");
         let signer = self.signing.if_any(config)?;
         let dataset = self.hub.dataset(config)?;
+        let located =
+            self.recheck.iter().map(|named| Located::of(named, &self.network, config)).collect::<Result<Vec<_>>>()?;
+        let trust = Trust { read_table: Some(read_table::apart), ..Trust::default() };
+        let mut rechecks = Vec::new();
+        for folder in located.iter().map(Located::folder) {
+            rechecks.push((check_recheck(&self.release, folder, &trust, &announce)?, folder.to_owned()));
+        }
         let destination =
-            Destination { dataset, signer: signer.as_ref(), signed_at: signed_at()?, dry_run: self.dry_run };
+            Destination { dataset, signer: signer.as_ref(), signed_at: signed_at()?, dry_run: self.dry_run, rechecks };
         self.format.print(&to_hub(&self.release, &destination, &self.network, config)?, render::uploaded)
     }
 

@@ -33,7 +33,7 @@ const LOOKUP_TIMEOUT: Duration = Duration::from_secs(30);
 /// release is withdrawn.
 #[derive(clap::Args)]
 pub struct Verify {
-    /// A release's folder or URL, a *.signed.json or a *.ots
+    /// A release's folder or URL, the proof of one row, a *.signed.json or a *.ots
     path: PathBuf,
     /// The publisher's DID document, from a source that you trust
     #[arg(long, value_name = "FILE")]

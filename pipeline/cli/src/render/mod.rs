@@ -5,6 +5,7 @@
 pub mod callers;
 pub mod changes;
 pub mod checked;
+mod comparison;
 mod evidence;
 mod explanation;
 mod frame;
@@ -19,6 +20,7 @@ mod table;
 mod trend;
 mod verification;
 
+pub use comparison::comparison;
 pub use explanation::explanation;
 pub use frame::frame;
 pub use life::lives;

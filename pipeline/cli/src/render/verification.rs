@@ -44,6 +44,13 @@ fn heading(report: &Report) -> String {
     if report.is_withdrawn() {
         text += ", WITHDRAWN by its publisher";
     }
+    if let Some(row) = &report.row {
+        let state = row.state().map_or("not attempted", |state| state.word);
+        let reason = row.reason().map(|reason| format!(" ({reason})")).unwrap_or_default();
+        let time =
+            row.row().map(|row| format!(" at {}", row.status().window.finished.to_the_second())).unwrap_or_default();
+        text += &format!("\nOne row: {} was {state}{reason}{time}", one_line(row.endpoint(), 200));
+    }
     text + "\n"
 }
 

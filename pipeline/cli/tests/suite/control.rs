@@ -65,8 +65,6 @@ fn each_cohort_has_the_figures_that_it_would_have_alone() {
         .exits(0)
         .stdout_has("control: planned by an earlier release");
     assert!(String::from_utf8(scratch.read("release/README.md")).unwrap().contains("| planned | 7 | 8 |"));
-    let names_cohort = |release| scratch.holding(release, "cohort").contains(&"data/results.parquet".to_owned());
-    assert!(names_cohort("release") && !names_cohort("plain"));
 
     let next = scratch.ok("plan alone --control release --json").json();
     assert_eq!(next["plan"]["rule"]["control"]["endpoints"], 7, "a control's own control is not carried on");

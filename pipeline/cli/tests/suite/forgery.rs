@@ -103,7 +103,11 @@ impl Scratch {
         for (stage, input) in [("frame", None), ("plan", Some("frame")), ("probe", Some("plan"))] {
             let name = format!("{release}/{stage}/summary.json");
             let mut summary = self.json(&name);
+            // A summary has the hash of evidence as it was before its bodies went into packs.
+            let mut packed = summary["files"].as_object().unwrap().clone();
+            packed.retain(|name, _| self.holding(release, r#"{"parts":["#).contains(name));
             mend(&mut summary["files"]);
+            summary["files"].as_object_mut().unwrap().extend(packed);
             if let Some(input) = input {
                 summary[format!("{input}_sha256")] =
                     json!(Digest::of(self.read(&format!("{release}/{input}/summary.json"))));

@@ -31,7 +31,8 @@ fn read(name: &str) -> Vec<u8> {
 #[ignore = "needs MCP_CENSUS_DATA"]
 fn registry_dumps_frame_to_their_independent_counts_from_a_file_and_page_by_page() {
     for (dump, rows, counts) in [
-        ("2026-03-01", 2861, [2861, 1055, 21]),
+        // Of the templates, 21 have braces and one has a placeholder.
+        ("2026-03-01", 2861, [2861, 1055, 22]),
         ("2026-02-20", 2235, [2235, 880, 17]),
         ("2025-12-12-all-versions", 2628, [1055, 571, 0]),
         ("2025-09-15-snake-case", 301, [210, 121, 0]),

@@ -215,6 +215,16 @@ fn shards_of_another_kind_merge_into_the_same_rows() {
 }
 
 #[test]
+fn a_recheck_of_another_kind_asks_what_its_release_did() {
+    let (scratch, _lab) = lab();
+    for kind in ["spaces", "agent-cards", "parity"] {
+        scratch.ok(&format!("run run-{kind} --kind {kind} --out {kind}"));
+        let comparison = scratch.ok(&format!("recheck {kind} --out {kind}-again --json")).json();
+        assert!(comparison["compared"].as_u64() > Some(5) && comparison["differences"] == json!([]), "{comparison}");
+    }
+}
+
+#[test]
 fn a_regrade_of_another_kind_derives_its_rows_and_findings_again() {
     let (scratch, _lab) = lab();
     let mistakes = [

@@ -85,7 +85,7 @@ fn each_change_of_the_lab_is_told_apart() {
 
     lab.scratch.run("trend a b c --out two").exits(0).stdout_has("1 not probed").stdout_has("required-added");
     let files = lab.scratch.files("one");
-    assert!(files.len() == 12 && files == lab.scratch.files("two"), "the same releases give the same bytes");
+    assert!(files.len() == 13 && files == lab.scratch.files("two"), "the same releases give the same bytes");
     assert_eq!(lab.scratch.json("one/trend.json"), trend);
 }
 

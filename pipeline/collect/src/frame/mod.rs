@@ -10,12 +10,12 @@ mod walk;
 
 use std::{path::PathBuf, time::Duration};
 
-use census_catalogue::{Catalogue, Frame, Source, registry};
+use census_catalogue::{Catalogue, Frame, Source, SourceReader, registry};
 use census_kinds::Rules;
 use census_model::{
     Digest, Progress,
     evidence::FrameEvent,
-    files::read_rows,
+    files::{FileError, read_rows},
     frame::{FrameFigures, FrameSchema, FrameSummary, SourceFigures, SourceFormat},
     layout,
     run::{Previous, Run, Stage, Staging},
@@ -88,6 +88,17 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
     }
     let frame = Frame::join(inputs.rules.for_frame(), sources);
     refuse_if_empty(inputs.rules, &frame.figures)?;
+    let summary = store(staging, inputs.rules, frame)?;
+    // While any walk is short the others keep their journals too, so that going on asks only for what is missing.
+    if summary.frame.short_walks().next().is_none() {
+        for listed in inputs.listed() {
+            listed.remove_journal(run)?;
+        }
+    }
+    Ok(summary)
+}
+
+fn store(mut staging: Staging<'_>, rules: Rules, frame: Frame) -> Result<FrameSummary, Error> {
     staging.add_rows(layout::ENTRIES, &frame.entries)?;
     staging.add_rows(layout::ENDPOINTS, &frame.endpoints)?;
     staging.add_rows(layout::REJECTED, &frame.rejected)?;
@@ -96,21 +107,29 @@ pub async fn frame_from(run: &Run, inputs: &Inputs, progress: &dyn Progress) -> 
     }
     let summary = FrameSummary {
         schema: FrameSchema::V1,
-        kind: inputs.rules.kind.stored_name(),
-        method_version: inputs.rules.method.version,
+        kind: rules.kind.stored_name(),
+        method_version: rules.method.version,
         frame: frame.figures,
         files: staging.manifest(),
     };
     staging.commit(&summary, Previous::Keep)?;
     // Freeing millions of small strings takes seconds, and nothing needs to wait for it.
     std::thread::spawn(move || drop((frame.entries, frame.endpoints)));
-    // While any walk is short the others keep their journals too, so that going on asks only for what is missing.
-    if summary.frame.short_walks().next().is_none() {
-        for listed in inputs.listed() {
-            listed.remove_journal(run)?;
-        }
-    }
     Ok(summary)
+}
+
+/// Stores the frame of a recheck, from the events of its one source.
+pub fn frame_sample(run: &Run, rules: Rules, mut events: Vec<FrameEvent>) -> Result<FrameSummary, Error> {
+    events.insert(0, FrameEvent::Format(rules.evidence_format()));
+    let mut reader = SourceReader::new(rules.for_frame());
+    let invalid = |why| FileError::invalid(run.root(), why);
+    for event in &events {
+        reader.take(event).map_err(invalid)?;
+    }
+    let frame = Frame::join(rules.for_frame(), vec![reader.finish().map_err(invalid)?]);
+    let mut staging = run.stage(Stage::Frame)?;
+    staging.add_rows(&file::evidence_name(1), events)?;
+    store(staging, rules, frame)
 }
 
 /// The hashes of the user's files, as they were when the stored frame read them.

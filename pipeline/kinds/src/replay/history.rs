@@ -162,6 +162,15 @@ impl<'a> History<'a> {
         }
     }
 
+    /// The outcome of one endpoint's attempts, which are oldest first. `None` if there are none.
+    pub fn replay_endpoint(&self, planned: &Planned, attempts: &[Attempt]) -> Result<Option<Outcome>, ReplayError> {
+        let mut standing = None;
+        for attempt in attempts {
+            standing = Some(self.follow(standing.as_ref(), planned, attempt)?.0);
+        }
+        standing.map(|last| self.settle(planned, last)).transpose()
+    }
+
     fn follow(
         &self,
         before: Option<&Standing>,

@@ -23,6 +23,7 @@ pub enum SourceFormat {
     RepositoryTable,
     PackageList,
     NpmSearch,
+    Recheck,
 }
 
 /// The form of a file that a user brings.
@@ -32,7 +33,7 @@ pub struct FileFormat {
 }
 
 impl SourceFormat {
-    pub const FILES: [FileFormat; 8] = [
+    pub const FILES: [FileFormat; 9] = [
         FileFormat { format: Self::RegistryDump, about: "a file of MCP registry rows" },
         FileFormat { format: Self::UrlList, about: "a file with a URL on each line" },
         FileFormat { format: Self::Table, about: "a CSV or TSV file with a URL column" },
@@ -44,6 +45,7 @@ impl SourceFormat {
         },
         FileFormat { format: Self::PackageList, about: "a file with a package, and any arguments, on each line" },
         FileFormat { format: Self::NpmSearch, about: "what the publisher's own npm found for a search" },
+        FileFormat { format: Self::Recheck, about: "the lines of another release's plan that a recheck drew" },
     ];
 
     /// The format of a catalogue's pages, for use in a constant. A word that is too long does not compile there.
@@ -62,6 +64,7 @@ impl SourceFormat {
             Self::RepositoryTable => "repository_table",
             Self::PackageList => "package_list",
             Self::NpmSearch => "npm_search",
+            Self::Recheck => "recheck",
         }
     }
 

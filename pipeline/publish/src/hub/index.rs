@@ -34,7 +34,10 @@ pub(super) async fn changed_files(
         let (_, key) = Index::open_with(bytes, &published_signature, &signer.document).map_err(unusable)?;
         has_revoked_key = key.revoked.is_some();
     }
-    let has_changed = index.enter(chain).map_err(unusable)?;
+    let mut has_changed = index.enter(chain).map_err(unusable)?;
+    for (recheck, _) in &destination.rechecks {
+        has_changed |= index.enter_recheck(&chain.newest().record.id, recheck);
+    }
     if !has_changed && !has_revoked_key {
         return Ok(Vec::new());
     }

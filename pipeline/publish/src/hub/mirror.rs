@@ -13,7 +13,7 @@ use census_net::ServiceClient;
 use census_release::{
     Chain, Extent,
     identity::DidDocument,
-    series::{self, INDEX, INDEX_SIGNATURE, Index, Listed},
+    series::{self, INDEX, INDEX_SIGNATURE, Index, Listed, ListedRecheck},
     timestamp::proof_paths,
 };
 
@@ -74,6 +74,14 @@ impl<'a> Mirror<'a> {
             download(&url, &root, &|_| true, self.api.client).await?;
             download_documents(&url, &chain, self.api.client).await?;
         }
+        Ok(root)
+    }
+
+    /// Adds what `series` lacks of a recheck, and gives its folder there.
+    pub async fn fetch_recheck(&mut self, recheck: &ListedRecheck, series: &Path) -> Result<PathBuf, Error> {
+        let root = series.join(recheck.folder());
+        fs::create_dir_all(&root).at(&root)?;
+        download(&self.url_of(&recheck.folder())?, &root, &|_| true, self.api.client).await?;
         Ok(root)
     }
 

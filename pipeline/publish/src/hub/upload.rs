@@ -3,7 +3,7 @@
 //! Each call compares the hub with the folder and sends what is missing, so it is safe to repeat. The records
 //! and the index go last, so that a reader never finds a record whose files have not arrived.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use census_model::{
     Digest, Timestamp,
@@ -13,7 +13,7 @@ use census_model::{
     record::ReleaseId,
 };
 use census_net::ServiceClient;
-use census_release::{Chain, Link, documents, identity::Signer, series, verify::Options};
+use census_release::{Chain, Link, documents, identity::Signer, series, series::ListedRecheck, verify::Options};
 use schemars::JsonSchema;
 
 use serde::Serialize;
@@ -39,6 +39,8 @@ pub struct Destination<'a> {
     pub signed_at: Timestamp,
     /// Reads the hub, and writes nothing.
     pub dry_run: bool,
+    /// Rechecks of the release to list beside it, each with its folder. The caller has checked them.
+    pub rechecks: Vec<(ListedRecheck, PathBuf)>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -93,34 +95,47 @@ pub async fn upload(
 }
 
 /// What must change in the dataset, as it is at one commit.
-struct Changes {
+struct Changes<'a> {
     comparison: Comparison,
+    /// Of each recheck, its folder and what the hub lacks of it.
+    rechecks: Vec<(Folder<'a>, Vec<String>)>,
     series_files: Vec<NewFile>,
 }
 
-impl Changes {
+impl<'a> Changes<'a> {
     async fn of(
         api: &mut Api<'_>,
         folder: &Folder<'_>,
         chain: &Chain,
-        destination: &Destination<'_>,
+        destination: &'a Destination<'_>,
     ) -> Result<Self, Error> {
         api.read_head().await?;
         let comparison = compare(api, folder, chain).await?;
         let series_files = index::changed_files(api, chain, destination).await?;
-        Ok(Self { comparison, series_files })
+        let mut rechecks = Vec::new();
+        for (listed, root) in &destination.rechecks {
+            let folder = Folder { root, on_hub: listed.folder() };
+            let missing = compare(api, &folder, &Chain::open(root)?).await?;
+            rechecks.push((folder, [missing.missing_files, missing.missing_records].concat()));
+        }
+        Ok(Self { comparison, rechecks, series_files })
     }
 
     fn paths(&self, folder: &Folder<'_>) -> Vec<String> {
         let names = self.comparison.missing_files.iter().chain(&self.comparison.missing_records);
         let series_paths = self.series_files.iter().map(|file| file.path.clone());
-        names.map(|name| folder.hub_path(name)).chain(series_paths).collect()
+        let of_rechecks =
+            self.rechecks.iter().flat_map(|(folder, names)| names.iter().map(|name| folder.hub_path(name)));
+        names.map(|name| folder.hub_path(name)).chain(of_rechecks).chain(series_paths).collect()
     }
 
     async fn commit(self, api: &mut Api<'_>, folder: &Folder<'_>, chain: &Chain) -> Result<(), Error> {
         let newest = &chain.newest().record;
         let Comparison { missing_files, missing_records, leftovers, .. } = self.comparison;
         commit_in_batches(api, &format!("Add files of {}", newest.id), folder, &missing_files).await?;
+        for (folder, names) in &self.rechecks {
+            commit_in_batches(api, &format!("Add a recheck of {}", newest.id), folder, names).await?;
+        }
         let mut closing = missing_records.iter().map(|name| folder.load(name)).collect::<Result<Vec<_>, _>>()?;
         closing.extend(self.series_files);
         let summary = format!("Publish {}, record {}", newest.id, newest.record_version);

@@ -21,6 +21,7 @@ use crate::{
     own_entries::OwnTally,
     rows::{Outcomes, changed_fields, row_file},
     tables::{TextTables, pin_text_tables, write_row_tables},
+    tree,
 };
 
 /// The `rows_under` of a regrade with this version.
@@ -53,6 +54,9 @@ pub(super) fn regrade(evidence: EvidenceFiles<'_>, gathered: Rules, record: &mut
 
     let (old_summary, _) = files::read_json(&row_file(root, evidence.record, layout::PROBE_SUMMARY)?)?;
     write_files(root, &rows, old_summary, record)?;
+    if record.tree.is_some() {
+        tree::plant(root, record)?;
+    }
     if !record.tables.is_empty() {
         let method = record.rules()?.method;
         let tables = TextTables::written(root, record, method)?;

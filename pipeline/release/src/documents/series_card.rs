@@ -1,7 +1,10 @@
 //! The card at the root of a series. It lists every release, and lets a data hub load each, the latest by default.
 
 use census_kinds::AnyKind;
-use census_model::{row::State, text::thousands};
+use census_model::{
+    row::State,
+    text::{one_line, thousands},
+};
 use census_tables::Table;
 
 use super::markdown::{
@@ -25,6 +28,7 @@ pub fn series_card(index: &Index) -> String {
         Text("record"),
     ];
     let releases = table(headings, index.releases.iter().rev().filter_map(row));
+    let rechecks = rechecks(index);
     let front_matter = front_matter(TITLE, &configs(index));
     let did = text(&index.did);
     format!(
@@ -32,10 +36,34 @@ pub fn series_card(index: &Index) -> String {
          {did}. Each release is a config, and `latest` is the newest remote census, with its other tables as \
          `latest-tools` and so on. Kinds are never added together. \
          A release's own card shows it as first published; the record in this table is the one that stands.\n\n\
-         {releases}\
+         {releases}{rechecks}\
          ## How to verify\n\nDownload a folder under `releases/` and run `mcp-census verify FOLDER --online`. That \
          also reads the signed `index.json` here, and so tells you if your copy has been corrected. Each release's \
          `VERIFY.md` has the steps.\n"
+    )
+}
+
+fn rechecks(index: &Index) -> String {
+    let mut rows = Vec::new();
+    for listed in index.releases.iter().rev() {
+        for recheck in &listed.rechecks {
+            let name = recheck.publisher.as_ref().map(|name| format!("{}, ", one_line(name, 100))).unwrap_or_default();
+            let date = recheck.started.map(|started| started.date()).unwrap_or_default();
+            rows.push([
+                text(&listed.id.to_string()),
+                text(&format!("{name}{}", one_line(&recheck.did, 150))),
+                format!("[{date}]({}README.md)", recheck.folder()),
+                thousands(recheck.agree),
+                thousands(recheck.compared),
+            ]);
+        }
+    }
+    if rows.is_empty() {
+        return String::new();
+    }
+    let table = table([Text("release"), Text("rechecked by"), Text("date"), Number("agree"), Number("of")], rows);
+    format!(
+        "## Rechecks by others\n\nEach asked a random sample of a release's endpoints again, and signed what it saw. The publisher chooses which to list. `mcp-census compare` counts the agreement again.\n\n{table}"
     )
 }
 

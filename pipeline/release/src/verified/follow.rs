@@ -2,13 +2,17 @@
 //!
 //! Only the last two releases stay in memory, so a series of years costs what one of two nights does.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::{HashSet, VecDeque},
+    path::Path,
+    sync::Arc,
+};
 
 use census_model::files;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
-    Keep, ListCollector, Progress, Series, SignatureRows, Trust, VerifiedRecords, VerifiedRelease,
+    Keep, ListCollector, Progress, Series, SignatureRows, ToolLists, Trust, VerifiedRecords, VerifiedRelease,
     cache::Checkpoints,
     changed_lists::{Contracts, WantedLists},
 };
@@ -166,5 +170,32 @@ impl Series {
         records.not_checked = Step::ALL.iter().copied().filter(was_not_checked).collect();
         records.lacks_predecessor = self.lacks_predecessor(chain);
         Ok(records)
+    }
+}
+
+/// A view that takes nothing, for one who wants only the release.
+struct Unwatched;
+
+impl View for Unwatched {
+    fn keep(&self) -> Keep {
+        Keep::default()
+    }
+
+    fn add(&mut self, _: &VerifiedRelease) -> files::Result<()> {
+        Ok(())
+    }
+}
+
+impl VerifiedRelease {
+    /// Verifies one release alone.
+    pub fn open(folder: &Path, trust: &Trust, progress: Progress<'_>) -> Result<Self, Error> {
+        Ok(Series::open(&[folder.to_owned()], trust)?.follow(Unwatched, trust, progress)?.newest)
+    }
+
+    /// Replays it once more for the whole lists of these endpoints. `None` if the evidence is withheld.
+    pub fn lists_of(&self, endpoints: HashSet<String>) -> files::Result<Option<ToolLists>> {
+        let lists = ListCollector::new(endpoints, false);
+        self.each_finding(&|planned, finding| lists.add(planned, finding))?;
+        Ok(self.was_replayed().then(|| lists.finish()))
     }
 }

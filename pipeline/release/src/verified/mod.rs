@@ -36,7 +36,7 @@ use census_model::{
     files::{self, At as _, FileError, Packs, RelativePath, all_rows, read_rows},
     frame::{Entry, FramedEndpoint},
     layout,
-    plan::Excluded,
+    plan::{Excluded, Planned},
     reach::SignalReading,
     record::RecordVersion,
 };
@@ -140,12 +140,19 @@ impl VerifiedRecords {
         &self.not_checked
     }
 
+    /// See [`Chain::files`].
+    pub fn files(&self) -> Vec<ReleaseFile> {
+        self.chain.files()
+    }
+}
+
+impl Chain {
     /// The records, the files that they pin, and the signatures, proofs and DID documents beside them. Sorted by name.
     pub fn files(&self) -> Vec<ReleaseFile> {
-        let root = &self.chain.root;
+        let root = &self.root;
         let mut pinned = BTreeSet::new();
         let mut companions = BTreeSet::new();
-        for link in self.links() {
+        for link in &self.links {
             pinned.insert(link.path());
             pinned.extend(link.pinned_files().cloned());
             companions.extend(companion_files(link.record.record_version));
@@ -257,6 +264,11 @@ impl VerifiedRelease {
     /// The frame's endpoints, each with its listings.
     pub fn endpoints(&self) -> files::Result<impl Iterator<Item = files::Result<FramedEndpoint>> + use<>> {
         read_rows(&self.path(layout::ENDPOINTS))
+    }
+
+    /// In rank order.
+    pub fn plan(&self) -> files::Result<impl Iterator<Item = files::Result<Planned>> + use<>> {
+        read_rows(&self.path(layout::PLAN))
     }
 
     /// The endpoints that the plan left out.

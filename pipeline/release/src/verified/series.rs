@@ -23,6 +23,8 @@ pub enum SeriesError {
     Empty,
     #[error("{} is withdrawn; leave it out", .0.display())]
     Withdrawn(PathBuf),
+    #[error("{} is a recheck, and no part of a series; set it beside its release with `mcp-census compare`", .0.display())]
+    Recheck(PathBuf),
     #[error("{} measured nothing; leave it out", .0.display())]
     MeasuredNothing(PathBuf),
     #[error("{} and {} {conflict}; leave one out", first.display(), second.display())]
@@ -55,7 +57,7 @@ pub enum Conflict {
 
 /// Releases of one kind that can be compared. Nothing but their kind can be read until they are verified.
 pub struct Series {
-    /// By the start of their probes, and never empty.
+    /// By the start of their probes, or as observers were named. Never empty.
     pub(super) chains: Vec<Chain>,
     company: Company,
 }
@@ -72,7 +74,30 @@ impl Series {
     /// The folders may be in any order.
     pub fn open(folders: &[PathBuf], trust: &Trust) -> Result<Self, Error> {
         let (chains, company) = open_chains(folders, trust)?;
+        if let Some(recheck) =
+            chains.iter().find(|chain| chain.first().record.rechecks.is_some()).filter(|_| chains.len() > 1)
+        {
+            return Err(SeriesError::Recheck(recheck.root.clone()).into());
+        }
         Ok(Self::of(chains, company)?)
+    }
+
+    /// Releases by several observers, which may have the same id. With no signer named, any will do.
+    pub fn of_observers(folders: &[PathBuf], trust: &Trust) -> Result<Self, Error> {
+        let mut chains: Vec<Chain> = Vec::new();
+        for folder in folders {
+            check_is_release(folder)?;
+            let chain = SignedChain::open(folder, &trust.documents)?.chain;
+            check_member(&chain, &[])?;
+            if let Some(first) = chains.first()
+                && let Some(conflict @ (Conflict::Kinds(..) | Conflict::LabData)) = conflict(first, &chain)
+            {
+                return Err(SeriesError::Conflict { first: first.root.clone(), second: chain.root, conflict }.into());
+            }
+            chains.push(chain);
+        }
+        let signers = Signers::of(chains.iter().map(|chain| chain.newest().record.did.as_str()));
+        Ok(Self { chains, company: Company { signers, records: HashSet::new() } })
     }
 
     fn of(mut chains: Vec<Chain>, company: Company) -> Result<Self, SeriesError> {

@@ -11,7 +11,7 @@ use census_model::{
 };
 
 use super::{
-    Check, LookupError, Online, Options,
+    Check, LookupError, Online, Options, Status,
     compare::{FROM_ROWS, expect_same},
     hashes::FileHashes,
     keys::Keys,
@@ -43,15 +43,15 @@ pub(super) fn check(chain: &Chain, keys: &Keys, hashes: &FileHashes, options: &O
     }
 
     let summary = summarize(chain);
-    let check = if !hashes.has_rows && chain.links.len() > 1 {
-        Check::not_checked(format!("{summary}; with files missing, it was checked only in part"))
-    } else {
-        match (&chain.newest().record.home, options.online) {
-            (Some(home), Some(online)) => check_index(chain, home, keys, online, &summary),
-            (Some(_), None) => Check::passed(format!("{summary}; --online looks for later ones")),
-            (None, _) => Check::passed(summary),
-        }
+    let check = match (&chain.newest().record.home, options.online) {
+        (Some(home), Some(online)) => check_index(chain, home, keys, online, &summary),
+        (Some(_), None) => Check::passed(format!("{summary}; --online looks for later ones")),
+        (None, _) => Check::passed(summary),
     };
+    if check.status != Status::Failed && !hashes.has_rows && chain.links.len() > 1 {
+        return Check::not_checked(format!("{}; with files missing, it was checked only in part", summarize(chain)))
+            .unless(problems);
+    }
     check.unless(problems)
 }
 
@@ -153,6 +153,7 @@ fn with_allowed_changes(old: &Record, new: &Record, scope: Scope) -> Record {
             if new.tables.keys().eq(old.tables.keys()) {
                 allowed.tables = new.tables.clone();
             }
+            allowed.tree = old.tree.and(new.tree).or(old.tree);
             // A regrade never goes back to an older method.
             allowed.method_version = new.method_version.max(old.method_version);
             allowed.tool_version = new.tool_version.clone();

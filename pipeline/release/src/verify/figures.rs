@@ -10,7 +10,7 @@ use census_model::{
     Digest,
     estimate::Estimates,
     figures::Measurements,
-    files::{self, FileError, RelativePath, all_rows},
+    files::{self, FileError, Packs, RelativePath, all_rows},
     layout,
     plan::{PlanFigures, Planned},
     reach::SignalReading,
@@ -27,8 +27,10 @@ use super::{
 };
 use crate::{
     Record,
+    evidence::EvidenceFiles,
     own_entries::OwnTally,
     rows::{Outcomes, record_file, row_file},
+    tree,
 };
 
 /// What steps 5 and 6 need of the rows.
@@ -71,6 +73,10 @@ pub(super) fn check(
     }
     results.push(tables::check_row_files(root, record, read_table));
     results.push(tables::check_text_files(root, record, read_table));
+    // With the evidence, the tree is for step 6.
+    if !record.publishes_evidence() {
+        results.push(tree::check(EvidenceFiles { root, disclosed: None, record, packs: &Packs::of(root) }));
+    }
     let problems: Vec<_> = results.into_iter().filter_map(Result::err).collect();
     let mut summary = format!(
         "every figure of {} follows from the {}, and the tables hold them",

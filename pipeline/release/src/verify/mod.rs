@@ -23,6 +23,7 @@ mod keys;
 mod methods;
 mod packs;
 mod plan;
+mod proof;
 mod replay;
 mod report;
 mod signature;
@@ -68,7 +69,7 @@ pub enum InputError {
     #[error("{} has no record.json; name the folder of one release", .0.display())]
     NoRecord(PathBuf),
     #[error(
-        "{} is not a release's folder, a *.signed.json or a *.ots; for a record, name the folder that holds it",
+        "{} is not a release's folder, a whole proof, a *.signed.json or a *.ots; for a record, name its folder",
         .0.display()
     )]
     UnknownFile(PathBuf),
@@ -109,7 +110,7 @@ pub struct Options<'a> {
     pub read_table: Option<ReadTable>,
 }
 
-/// Verifies a release, a `*.signed.json` or a `*.ots`. It is an error only if `path` is none of these.
+/// Verifies a release, the proof of a row, a `*.signed.json` or a `*.ots`. It is an error only if `path` is none of these.
 pub fn verify(path: &Path, options: &Options<'_>) -> Result<Report, Error> {
     verify_watched(path, options, None)
 }
@@ -141,7 +142,7 @@ pub(crate) fn verify_watched(
     } else if name.ends_with(".ots") {
         timestamps::check_lone_proof(path, options)
     } else {
-        return Err(InputError::UnknownFile(path.to_owned()).into());
+        return Ok(proof::check(path, options)?.ok_or_else(|| InputError::UnknownFile(path.to_owned()))?);
     };
     Ok(report.finish(folder, &options.required))
 }

@@ -25,6 +25,7 @@ use crate::{
     evidence::{EvidenceFiles, Watcher},
     rows::{Outcomes, changed_fields, record_file, row_file, to_json},
     tables::TextTables,
+    tree,
 };
 
 /// A failure shows this many of the rows that differ, and this many fields of each.
@@ -75,6 +76,9 @@ pub(super) fn check(
     }
 
     packs::check_expansion(evidence)?;
+    if record.publishes_evidence() {
+        tree::check(evidence)?;
+    }
 
     let signals = if rows.signals.is_empty() { "" } else { ", the signals" };
     let all_rows = counted(rows.plan.len() as u64, "row");

@@ -154,6 +154,9 @@ pub struct Report {
     pub proofs: Vec<ProofReport>,
     /// Files in the folder that no signature covers.
     pub uncovered: Vec<String>,
+    /// Of the proof of one row: that row, if the record's tree has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row: Option<census_kinds::Outcome>,
     /// Step 1 failed for nothing but the time of the first record's signature.
     #[serde(skip)]
     pub(super) is_only_backdated: bool,

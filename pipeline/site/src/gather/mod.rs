@@ -13,6 +13,7 @@ mod lives;
 mod opted_out;
 mod placing;
 mod population;
+mod rechecks;
 mod release;
 mod remote;
 mod rows;
@@ -44,7 +45,11 @@ pub(crate) fn site(
     max_pages: usize,
     progress: Progress<'_>,
 ) -> Result<Site, Error> {
-    let collection = Collection::open(folders, trust, progress)?;
+    let (censuses, rechecks) = rechecks::set_apart(folders);
+    if let (None, Some(recheck)) = (censuses.first(), rechecks.first()) {
+        return Err(Error::LoneRecheck(recheck.clone()));
+    }
+    let collection = Collection::open(&censuses, trust, progress)?;
     if collection.series.is_empty() {
         return Err(Error::AllWithdrawn);
     }
@@ -107,6 +112,9 @@ pub(crate) fn site(
         }
         site.index.releases.push(release);
         site.records.push(records);
+    }
+    for recheck in &rechecks {
+        rechecks::add(&mut site, recheck, trust, progress)?;
     }
     Ok(site)
 }

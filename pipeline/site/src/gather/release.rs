@@ -66,6 +66,7 @@ pub(super) fn list(records: VerifiedRecords, extent: Extent) -> files::Result<Li
         is_withdrawn: records.is_withdrawn(),
         not_checked: records.not_checked().iter().map(ToString::to_string).collect(),
         corrections: corrections(&records),
+        rechecks: Vec::new(),
         folder: folder(&record.id),
         is_whole,
         files: downloads,
@@ -73,7 +74,7 @@ pub(super) fn list(records: VerifiedRecords, extent: Extent) -> files::Result<Li
     Ok(ListedRelease { release, records, served_files })
 }
 
-fn is_served(name: &str, extent: Extent) -> bool {
+pub(super) fn is_served(name: &str, extent: Extent) -> bool {
     let is_harmless = SERVED_ENDINGS.iter().any(|ending| name.ends_with(ending));
     is_harmless && extent.has(name)
 }

@@ -93,6 +93,18 @@ fn files(release: &Release) -> Markup {
                     dt { "Not checked" }
                     dd { @if release.not_checked.is_empty() { "nothing" } (release.not_checked.join(", ")) }
                 }
+                @for recheck in &release.rechecks {
+                    div {
+                        dt { "Rechecked" }
+                        dd {
+                            "By " bdi { (recheck.publisher.as_deref().unwrap_or("a stranger")) } ", " code { (recheck.did) }
+                            @if let Some(started) = recheck.started { ", on " (started.date()) } ": "
+                            a href={ (recheck.folder()) "record.json" } {
+                                (thousands(recheck.agree)) " of " (counted(recheck.compared, "endpoint")) " agree"
+                            }
+                        }
+                    }
+                }
                 div { dt { "Cite as" } dd { (release.citation) } }
             }
             details {

@@ -97,14 +97,32 @@ impl<'a> Series<'a> {
         })
     }
 
+    /// Gives the folders under `into` of the rechecks that are listed beside a release.
+    pub fn fetch_rechecks(&self, listed: &Listed, into: &Path) -> Result<Vec<PathBuf>> {
+        let mut client = self.client()?;
+        block_on(async {
+            let (mut mirror, _) = Mirror::open(&self.dataset, &self.publisher, &mut client).await?;
+            let mut folders = Vec::new();
+            for recheck in &listed.rechecks {
+                folders.push(mirror.fetch_recheck(recheck, into).await?);
+            }
+            anyhow::Ok(folders)
+        })
+    }
+
     /// The newest release of this kind, if the series has any.
     pub fn fetch_previous(&self, index: &Index, kind: AnyKind, into: &Path) -> Result<Option<PathBuf>> {
         index.newest_of(kind).map(|listed| self.fetch(listed, into)).transpose()
     }
 
     pub fn upload(&self, release: &Path, signer: Option<&Signer>) -> Result<Uploaded> {
-        let destination =
-            Destination { dataset: self.dataset.clone(), signer, signed_at: signed_at()?, dry_run: false };
+        let destination = Destination {
+            dataset: self.dataset.clone(),
+            signer,
+            signed_at: signed_at()?,
+            dry_run: false,
+            rechecks: Vec::new(),
+        };
         to_hub(release, &destination, &self.options.network, self.config)
     }
 }

@@ -56,9 +56,20 @@ impl Site {
         let records: Vec<_> = index.releases.iter().map(|listed| (listed, Extent::Records)).collect();
         series.fetch_each(&records, &work.series())?;
         let needed: HashMap<_, _> = needed_extents(&releases, &trust)?.into_iter().collect();
-        let wanted: Vec<_> = index.releases.iter().map(|listed| (listed, needed[&folder_of(listed)])).collect();
+        let mut wanted = Vec::new();
+        let mut shown = releases.clone();
+        for listed in &index.releases {
+            let extent = needed[&folder_of(listed)];
+            // A recheck is checked against the rows of its release, so it is shown as long as those are.
+            if extent != Extent::Records && !listed.rechecks.is_empty() && !listed.is_withdrawn() {
+                shown.extend(series.fetch_rechecks(listed, &work.series())?);
+                wanted.push((listed, Extent::Whole));
+            } else {
+                wanted.push((listed, extent));
+            }
+        }
         series.fetch_each(&wanted, &work.series())?;
-        build(&releases, &trust, DEFAULT_MAX_PAGES, &self.out, self.format)?;
+        build(&shown, &trust, DEFAULT_MAX_PAGES, &self.out, self.format)?;
 
         if self.prune {
             for (release, extent) in needed_extents(&releases, &trust)? {

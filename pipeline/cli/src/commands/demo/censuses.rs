@@ -130,6 +130,7 @@ impl Censuses<'_> {
     fn publish(&self, run: &Run, release: &Path, previous: Option<&Path>) -> Result<()> {
         let previous = previous.map(|folder| Previous::open(folder, Some(self.signer))).transpose()?;
         let publication = Publication {
+            rechecks: None,
             publisher: self.config.publisher.clone(),
             signer: self.signer,
             signed_at: signed_at()?,

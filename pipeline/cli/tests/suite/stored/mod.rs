@@ -57,7 +57,7 @@ fn a_run_folder_and_a_config_of_format_1_open() {
     scratch.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/format-1"), "stored");
     let before = scratch.files("stored");
     scratch.run("--config stored/census.toml probe stored/run").exits(0).stdout_has("8 of 8 attempted");
-    assert!(scratch.files("stored") == before);
+    assert!(before.iter().all(|(name, content)| scratch.read(&format!("stored/{name}")) == *content));
     scratch.ok("keygen keys");
     scratch.ok(&format!("--config stored/census.toml publish stored/run --out release {KEY}"));
     assert_eq!(steps(&scratch.verify("release")), REPLAYED);

@@ -14,7 +14,7 @@ use crate::forgery::{KEY, steps};
 const JOURNAL: &str = "journal/probe.jsonl.gz";
 
 /// Members of a record that tell who published it and when, or that pin its files. All others are compared.
-const NOT_FIGURES: [&str; 11] = [
+const NOT_FIGURES: [&str; 12] = [
     "correction",
     "did",
     "previous",
@@ -24,6 +24,7 @@ const NOT_FIGURES: [&str; 11] = [
     "schema",
     "tables",
     "tool_version",
+    "tree",
     "withheld_files",
     "wording",
 ];

@@ -94,6 +94,12 @@ fn what_was_asked(record: &Record) -> String {
     let plan = &record.plan;
     let listed = counted(record.frame.endpoints, "endpoint");
     let mut sentences = vec![match record.frame.read_state {
+        _ if let Some(of) = &record.rechecks => format!(
+            "This is a recheck, and no census: it asks {listed} of the release {} again, drawn at random. That release is signed by {}, and its record has the SHA-256 {}.",
+            text(&of.release.to_string()),
+            text(&of.did),
+            code(of.record_sha256)
+        ),
         ReadState::Exhausted => format!("The sources were read to their end, and list {listed}."),
         state => format!("The sources were read only in part (`{state}`), and that part lists {listed}."),
     }];
