@@ -1,9 +1,12 @@
 //! Gathers the cells of rows into typed columns.
 
 use census_model::columns::{Cell, Column, ColumnType};
-use polars_core::prelude::{
-    BooleanChunkedBuilder, ChunkedBuilder as _, DataFrame, Int64Type, IntoColumn as _, ListBuilderTrait as _,
-    ListStringChunkedBuilder, PolarsResult, PrimitiveChunkedBuilder, StringChunkedBuilder, TimeUnit, TimeZone,
+use polars_arrow::{
+    array::{
+        Array, MutableArray as _, MutableBooleanArray, MutableListArray, MutablePlString, MutablePrimitiveArray,
+        TryPush as _,
+    },
+    datatypes::{ArrowDataType, TimeUnit},
 };
 
 /// A row group ends at either, which bounds the memory of writing and of reading.
@@ -27,6 +30,10 @@ impl Batch {
         &self.columns
     }
 
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
     pub fn is_full(&self) -> bool {
         self.rows >= MOST_ROWS || self.text_bytes >= MOST_TEXT_BYTES
     }
@@ -43,56 +50,61 @@ impl Batch {
         self.rows += 1;
     }
 
-    pub fn take(&mut self) -> PolarsResult<DataFrame> {
+    /// One array for each column.
+    pub fn take(&mut self) -> Vec<Box<dyn Array>> {
         let filled = std::mem::replace(self, Self::new(self.columns.clone()));
-        DataFrame::new(filled.rows, filled.builders.into_iter().map(Builder::finish).collect())
+        filled.builders.into_iter().map(Builder::finish).collect()
     }
 }
 
+pub(crate) fn time_type() -> ArrowDataType {
+    ArrowDataType::Timestamp(TimeUnit::Millisecond, Some("UTC".into()))
+}
+
 enum Builder {
-    Text(StringChunkedBuilder),
-    Integer(PrimitiveChunkedBuilder<Int64Type>),
-    Flag(BooleanChunkedBuilder),
-    Time(PrimitiveChunkedBuilder<Int64Type>),
-    TextList(Box<ListStringChunkedBuilder>),
+    Text(MutablePlString),
+    /// Times too.
+    Integer(MutablePrimitiveArray<i64>),
+    Flag(MutableBooleanArray),
+    TextList(MutableListArray<i64, MutablePlString>),
 }
 
 impl Builder {
     fn new(column: &Column) -> Self {
-        let name = column.name.into();
         match column.holds {
-            ColumnType::Text => Self::Text(StringChunkedBuilder::new(name, 0)),
-            ColumnType::Integer => Self::Integer(PrimitiveChunkedBuilder::new(name, 0)),
-            ColumnType::Flag => Self::Flag(BooleanChunkedBuilder::new(name, 0)),
-            ColumnType::Time => Self::Time(PrimitiveChunkedBuilder::new(name, 0)),
-            ColumnType::TextList => Self::TextList(Box::new(ListStringChunkedBuilder::new(name, 0, 0))),
+            ColumnType::Text => Self::Text(MutablePlString::new()),
+            ColumnType::Integer => Self::Integer(MutablePrimitiveArray::new()),
+            ColumnType::Flag => Self::Flag(MutableBooleanArray::new()),
+            ColumnType::Time => Self::Integer(MutablePrimitiveArray::new().to(time_type())),
+            ColumnType::TextList => {
+                Self::TextList(MutableListArray::new_with_field(MutablePlString::new(), "element".into(), true))
+            }
         }
     }
 
     /// A cell is of its column's type or else null, since both come from one field.
     fn push(&mut self, cell: Cell<'_>) {
         match (self, cell) {
-            (Self::Text(texts), Cell::Text(text)) => texts.append_value(text),
-            (Self::Text(texts), _) => texts.append_null(),
-            (Self::Integer(numbers), Cell::Integer(number)) => numbers.append_value(number),
-            (Self::Time(millis), Cell::Time(time)) => millis.append_value(time.millis()),
-            (Self::Integer(numbers) | Self::Time(numbers), _) => numbers.append_null(),
-            (Self::Flag(flags), Cell::Flag(flag)) => flags.append_value(flag),
-            (Self::Flag(flags), _) => flags.append_null(),
-            (Self::TextList(lists), Cell::TextList(items)) => lists.append_values_iter(items.iter().map(AsRef::as_ref)),
-            (Self::TextList(lists), _) => lists.append_null(),
+            (Self::Text(texts), Cell::Text(text)) => texts.push_value(text),
+            (Self::Text(texts), _) => texts.push_null(),
+            (Self::Integer(numbers), Cell::Integer(number)) => numbers.push(Some(number)),
+            (Self::Integer(millis), Cell::Time(time)) => millis.push(Some(time.millis())),
+            (Self::Integer(numbers), _) => numbers.push_null(),
+            (Self::Flag(flags), Cell::Flag(flag)) => flags.push(Some(flag)),
+            (Self::Flag(flags), _) => flags.push_null(),
+            (Self::TextList(lists), Cell::TextList(items)) => {
+                lists.try_push(Some(items.iter().map(Some))).expect("64 bits hold any offset")
+            }
+            (Self::TextList(lists), _) => lists.push_null(),
         }
     }
 
-    fn finish(self) -> polars_core::prelude::Column {
+    fn finish(self) -> Box<dyn Array> {
         match self {
-            Self::Text(texts) => texts.finish().into_column(),
-            Self::Integer(numbers) => numbers.finish().into_column(),
-            Self::Flag(flags) => flags.finish().into_column(),
-            Self::Time(millis) => {
-                millis.finish().into_datetime(TimeUnit::Milliseconds, Some(TimeZone::UTC)).into_column()
-            }
-            Self::TextList(mut lists) => lists.finish().into_column(),
+            Self::Text(mut texts) => texts.as_box(),
+            Self::Integer(mut numbers) => numbers.as_box(),
+            Self::Flag(mut flags) => flags.as_box(),
+            Self::TextList(mut lists) => lists.as_box(),
         }
     }
 }

@@ -23,7 +23,7 @@ use census_model::{
 pub use content::{Content, ContentHasher};
 use csv_file::CsvWriter;
 use parquet::ParquetWriter;
-pub use parquet::read_content;
+pub use parquet::{read_content, read_texts};
 pub use row_table::RowTable;
 pub use table::{Table, with_release};
 

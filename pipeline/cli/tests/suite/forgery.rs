@@ -97,17 +97,26 @@ impl Scratch {
         }
     }
 
+    fn has_other_events(&self, name: &str, sealed: &Value) -> bool {
+        let Ok(stored) = std::fs::read(self.path(name)) else { return false };
+        let content = String::from_utf8(unpack(&stored)).unwrap();
+        !content.contains(r#"{"parts":["#) && sealed["content_sha256"] != json!(Digest::of(content))
+    }
+
     /// Mends every hash in the summaries and the record, edits the record, and signs it.
     pub fn forge(&self, release: &str, edit: impl FnOnce(&mut Value)) {
         let mend = |files: &mut Value| self.mend_manifest(release, files);
         for (stage, input) in [("frame", None), ("plan", Some("frame")), ("probe", Some("plan"))] {
             let name = format!("{release}/{stage}/summary.json");
             let mut summary = self.json(&name);
-            // A summary has the hash of evidence as it was before its bodies went into packs.
-            let mut packed = summary["files"].as_object().unwrap().clone();
-            packed.retain(|name, _| self.holding(release, r#"{"parts":["#).contains(name));
+            // A summary has evidence as the run stored it, and so before its bodies went into packs.
+            let mut as_sealed = summary["files"].as_object().unwrap().clone();
+            as_sealed.retain(|name, entry| {
+                name.starts_with("evidence/") && !self.has_other_events(&format!("{release}/{name}"), entry)
+            });
+            summary["files"].as_object_mut().unwrap().retain(|name, _| !as_sealed.contains_key(name));
             mend(&mut summary["files"]);
-            summary["files"].as_object_mut().unwrap().extend(packed);
+            summary["files"].as_object_mut().unwrap().extend(as_sealed);
             if let Some(input) = input {
                 summary[format!("{input}_sha256")] =
                     json!(Digest::of(self.read(&format!("{release}/{input}/summary.json"))));

@@ -6,8 +6,8 @@ mod write;
 use std::{io, path::Path};
 
 use census_model::files::FileError;
-use polars_core::prelude::PolarsError;
-pub use read::read_content;
+use polars_error::PolarsError;
+pub use read::{read_content, read_texts};
 pub(crate) use write::ParquetWriter;
 
 fn blame(path: &Path) -> impl Fn(PolarsError) -> FileError {

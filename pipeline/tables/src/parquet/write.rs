@@ -11,18 +11,23 @@ use census_model::{
     columns::{Cell, Column, ColumnType},
     files::{self, At as _, FileError},
 };
-use polars_arrow::datatypes::{ArrowDataType, ArrowSchema, Field, TimeUnit};
-use polars_core::prelude::PolarsError;
-use polars_io::prelude::{BatchedWriter, StatisticsOptions};
-use polars_parquet::write::schema_to_metadata_key;
+use polars_arrow::{
+    datatypes::{ArrowDataType, ArrowSchema, Field},
+    record_batch::RecordBatch,
+};
+use polars_error::PolarsError;
+use polars_parquet::write::{
+    CompressionOptions, Encoding, FileWriter, StatisticsOptions, Version, WriteOptions, row_group_iter,
+    schema_to_metadata_key,
+};
 
 use super::blame;
-use crate::batch::Batch;
+use crate::batch::{Batch, time_type};
 
 pub(crate) struct ParquetWriter {
     path: PathBuf,
     batch: Batch,
-    writer: BatchedWriter<Watched>,
+    writer: FileWriter<Watched>,
     failure: Failure,
 }
 
@@ -31,10 +36,20 @@ impl ParquetWriter {
         let failure = Failure::default();
         let file = Watched { file: BufWriter::new(File::create(path).at(path)?), failure: failure.clone() };
         let mut batch = Batch::new(columns);
-        let no_rows = batch.take().map_err(blame(path))?;
+        let no_rows = batch.take();
+        let fields = batch
+            .columns()
+            .iter()
+            .zip(no_rows)
+            .map(|(column, array)| Field::new(column.name.into(), array.dtype().clone(), true));
         // The least and the greatest text of a column could put megabytes into the footer.
-        let options = polars_io::prelude::ParquetWriter::new(file).with_statistics(StatisticsOptions::empty());
-        let writer = options.set_parallel(false).batched(no_rows.schema()).map_err(blame(path))?;
+        let options = WriteOptions {
+            statistics: StatisticsOptions::empty(),
+            version: Version::V1,
+            compression: CompressionOptions::Zstd(None),
+            data_page_size: None,
+        };
+        let writer = FileWriter::try_new(file, fields.collect(), options).map_err(blame(path))?;
         Ok(Self { path: path.to_owned(), batch, writer, failure })
     }
 
@@ -47,14 +62,24 @@ impl ParquetWriter {
         self.write_row_group()?;
         // Polars' own Arrow schema has no descriptions, and has string views, which pandas cannot read.
         let schema: ArrowSchema = self.batch.columns().iter().map(described).collect();
-        let mut writer = self.writer.get_writer().lock().unwrap_or_else(PoisonError::into_inner);
-        writer.end(Some(vec![schema_to_metadata_key(&schema)])).map_err(|error| self.explain(error))?;
+        self.writer.end(Some(vec![schema_to_metadata_key(&schema)])).map_err(|error| self.explain(error))?;
         File::open(&self.path).at(&self.path)?.sync_all().at(&self.path)
     }
 
     fn write_row_group(&mut self) -> files::Result<()> {
-        let rows = self.batch.take().map_err(blame(&self.path))?;
-        self.writer.write_batch(&rows).map_err(|error| self.explain(error))
+        let rows = self.batch.rows();
+        if rows == 0 {
+            return Ok(());
+        }
+        // Polars writes a column plainly after all where a dictionary would not pay.
+        let encoding = |column: &Column| {
+            vec![if column.holds == ColumnType::Flag { Encoding::Plain } else { Encoding::RleDictionary }]
+        };
+        let encodings = self.batch.columns().iter().map(encoding).collect();
+        let arrays = RecordBatch::new(rows, Arc::new(self.writer.schema().clone()), self.batch.take());
+        let group =
+            row_group_iter(arrays, encodings, self.writer.parquet_schema().fields().to_vec(), self.writer.options());
+        self.writer.write(rows as u64, group).map_err(|error| self.explain(error))
     }
 
     fn explain(&self, error: PolarsError) -> FileError {
@@ -70,7 +95,7 @@ fn described(column: &Column) -> Field {
         ColumnType::Text => ArrowDataType::Utf8,
         ColumnType::Integer => ArrowDataType::Int64,
         ColumnType::Flag => ArrowDataType::Boolean,
-        ColumnType::Time => ArrowDataType::Timestamp(TimeUnit::Millisecond, Some("UTC".into())),
+        ColumnType::Time => time_type(),
         ColumnType::TextList => ArrowDataType::List(Box::new(Field::new("element".into(), ArrowDataType::Utf8, true))),
     };
     Field::new(column.name.into(), holds, true).with_metadata([("description".into(), column.about.into())].into())

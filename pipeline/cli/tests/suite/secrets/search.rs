@@ -1,12 +1,7 @@
 //! Looks for a text in everything that a command wrote, however that is packed.
 
-use std::io::Cursor;
-
 use census_model::evidence::Body;
-use polars_io::{
-    SerReader as _,
-    prelude::{ParquetCompression, ParquetReader, ParquetWriter},
-};
+
 use serde_json::Value;
 
 use crate::harness::{Scratch, unpack};
@@ -15,7 +10,7 @@ use crate::harness::{Scratch, unpack};
 pub fn findings(scratch: &Scratch, folder: &str, text: &str) -> Vec<String> {
     let mut found = Vec::new();
     for (name, content) in scratch.files(folder) {
-        let plain = format!("{name}\n{}", opened(&name, content)).to_lowercase();
+        let plain = format!("{name}\n{}", opened(&scratch.path(folder).join(&name), content)).to_lowercase();
         for (at, _) in plain.match_indices(&text.to_lowercase()) {
             found.push(format!("{name}: {}", plain[at..].chars().take(50).collect::<String>()));
         }
@@ -23,10 +18,10 @@ pub fn findings(scratch: &Scratch, folder: &str, text: &str) -> Vec<String> {
     found
 }
 
-fn opened(name: &str, content: Vec<u8>) -> String {
-    let content = match name.rsplit('.').next() {
+fn opened(path: &std::path::Path, content: Vec<u8>) -> String {
+    let content = match path.extension().and_then(|ending| ending.to_str()) {
         Some("gz") => unpack(&content),
-        Some("parquet") => uncompressed(content),
+        Some("parquet") => census_tables::read_texts(path).unwrap().join("\n").into_bytes(),
         _ => content,
     };
     let mut text = String::from_utf8_lossy(&content).into_owned();
@@ -36,13 +31,6 @@ fn opened(name: &str, content: Vec<u8>) -> String {
         add_binary_bodies(row, &mut text);
     }
     text
-}
-
-fn uncompressed(parquet: Vec<u8>) -> Vec<u8> {
-    let mut table = ParquetReader::new(Cursor::new(parquet)).finish().unwrap();
-    let mut plain = Vec::new();
-    ParquetWriter::new(&mut plain).with_compression(ParquetCompression::Uncompressed).finish(&mut table).unwrap();
-    plain
 }
 
 fn add_binary_bodies(value: &Value, text: &mut String) {
