@@ -19,7 +19,7 @@ def main() -> int:
         "ruff check": [programs / "ruff", "check", "scripts"],
         "ruff format": [programs / "ruff", "format", "--check", "scripts"],
         "mypy": [programs / "mypy", "--strict", "--config-file", "scripts/mypy.ini", "scripts"],
-        "shellcheck": [shellcheck, ".ci/run", "scripts/cluster/slurm.sh"],
+        "shellcheck": [shellcheck, ".ci/run", "scripts/cluster/slurm.sh", "scripts/gate.sh"],
         "licences and sources": [for_cargo / "cargo-deny", "--locked", "check", "licenses", "sources", "bans"],
         "unused dependencies": [for_cargo / "cargo-machete", "pipeline"],
     }

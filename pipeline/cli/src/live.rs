@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, bail};
-use census_operator::direct::Remote;
+use census_net::NetworkSettings;
+use census_operator::direct::{Command, Remote};
 
-use crate::{options::NetworkOptions, values::Parsed};
+use crate::{config::Config, options::NetworkOptions, values::Parsed};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Server")]
@@ -13,6 +14,9 @@ pub struct LiveOptions {
     /// Send the header NAME to the URL, with the value of the environment variable VARIABLE (repeatable)
     #[arg(long, value_name = "NAME=VARIABLE")]
     pub header: Vec<String>,
+    /// Go by this name in the user agent and in clientInfo, for a server that answers a census differently
+    #[arg(long, value_name = "NAME", value_parser = client_name)]
+    as_client: Option<String>,
     /// Time allowed for each answer
     #[arg(long, value_name = "TIME", default_value = "30s")]
     pub timeout: Parsed<Duration>,
@@ -20,7 +24,22 @@ pub struct LiveOptions {
     pub network: NetworkOptions,
 }
 
+fn client_name(name: &str) -> Result<String, &'static str> {
+    let is_plain = !name.trim().is_empty() && name.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_plain { Ok(name.trim().to_owned()) } else { Err("write it in plain ASCII") }
+}
+
+/// A program and its arguments, as they follow `--`.
+pub fn command_of(words: &[String]) -> Option<Command> {
+    let (program, arguments) = words.split_first()?;
+    Some(Command { program: program.clone(), arguments: arguments.to_vec(), ..Command::default() })
+}
+
 impl LiveOptions {
+    pub fn settings(&self, config: &Config) -> NetworkSettings {
+        NetworkSettings { client_name: self.as_client.clone(), ..self.network.settings(config) }
+    }
+
     /// No error repeats what was typed, which may hold a secret.
     pub fn remote(&self, url: &str) -> Result<Remote> {
         let headers = self.header.iter().map(|flag| read_header(flag)).collect::<Result<Vec<_>>>()?;

@@ -63,6 +63,7 @@ pub struct NetworkOptions {
 impl NetworkOptions {
     pub fn settings(&self, config: &Config) -> NetworkSettings {
         NetworkSettings {
+            client_name: None,
             allowed_networks: flags_or_key(&self.allow_net, &config.network.allow_net)
                 .iter()
                 .map(|net| net.0)

@@ -1,18 +1,16 @@
 //! Compares two sets of servers, and decides whether the changes may pass.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
-};
+use std::{cmp::Reverse, collections::BTreeSet};
 
 use census_model::schema_tag;
-use census_toolset::Tool;
+use census_toolset::clients::Client;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::{
     calls::{self, Call, Refusal},
-    diff::{Change, Class, diff, short_hash},
+    diff::{Change, Class, short_hash},
+    servers::{Pair, pair_servers},
     snapshot::Server,
 };
 
@@ -26,6 +24,8 @@ pub struct Policy {
     pub accepted: BTreeSet<String>,
     /// Recorded calls that must still be valid.
     pub calls: Option<Vec<Call>>,
+    /// Those that must go on taking the tools.
+    pub clients: Vec<Client>,
 }
 
 /// The output of `diff --json`.
@@ -40,6 +40,10 @@ pub struct Report {
     /// No change of that class or worse is left unaccepted, and no recorded call is refused.
     pub passed: bool,
     pub changes: Vec<Judged>,
+    /// What the old side never pinned, and what so was not compared.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    #[schemars(default)]
+    pub not_pinned: BTreeSet<&'static str>,
     /// Accepted fingerprints that match no change.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unused_fingerprints: Vec<String>,
@@ -84,16 +88,9 @@ pub enum Error {
     UnrelatedCalls,
 }
 
-/// One server's tools on both sides.
-struct Pair<'a> {
-    name: Option<&'a str>,
-    old: &'a [Tool],
-    new: &'a [Tool],
-}
-
 impl Pair<'_> {
     fn has_tool_of(&self, call: &Call) -> bool {
-        self.old.iter().chain(self.new).any(|tool| tool.name() == call.tool())
+        self.old_tools().iter().chain(self.new_tools()).any(|tool| tool.name() == call.tool())
     }
 }
 
@@ -115,45 +112,17 @@ pub fn judge(old: &[Server], new: &[Server], policy: &Policy) -> Result<Report, 
         fail_on: policy.fail_on,
         passed: !change_fails && !call_fails,
         unused_fingerprints: policy.accepted.iter().filter(is_unused).cloned().collect(),
+        not_pinned: pairs.iter().flat_map(Pair::not_pinned).collect(),
         changes,
         calls,
     })
-}
-
-/// Servers from configs pair by name, and one that a side lacks has no tools there.
-fn pair_servers<'a>(old: &'a [Server], new: &'a [Server]) -> Result<Vec<Pair<'a>>, Error> {
-    if old.iter().chain(new).any(|server| server.name.is_none()) {
-        let ([old], [new]) = (old, new) else { return Err(Error::AmbiguousServer) };
-        let name = old.name.as_deref().or(new.name.as_deref());
-        return Ok(vec![Pair { name, old: &old.tools, new: &new.tools }]);
-    }
-    let old = tools_by_server(old)?;
-    let new = tools_by_server(new)?;
-    let names: BTreeSet<_> = old.keys().chain(new.keys()).copied().collect();
-    let pair = |name| Pair {
-        name,
-        old: old.get(&name).copied().unwrap_or_default(),
-        new: new.get(&name).copied().unwrap_or_default(),
-    };
-    Ok(names.into_iter().map(pair).collect())
-}
-
-fn tools_by_server(servers: &[Server]) -> Result<BTreeMap<Option<&str>, &[Tool]>, Error> {
-    let mut by_name = BTreeMap::new();
-    for server in servers {
-        let replaced = by_name.insert(server.name.as_deref(), server.tools.as_slice());
-        if replaced.is_some_and(|tools| !tools.is_empty()) {
-            return Err(Error::DuplicateServer);
-        }
-    }
-    Ok(by_name)
 }
 
 /// The changes of all servers, the worst first.
 fn judge_changes(pairs: &[Pair<'_>], policy: &Policy) -> Vec<Judged> {
     let mut changes = Vec::new();
     for pair in pairs {
-        for mut change in diff(pair.old, pair.new) {
+        for mut change in pair.changes(&policy.clients) {
             // Accepting a change for one server must not accept it for another.
             if let Some(server) = pair.name {
                 change.fingerprint = short_hash(&format!("{server}\n{}", change.fingerprint));
@@ -175,7 +144,7 @@ fn check_calls(calls: &[Call], pairs: &[Pair<'_>]) -> Result<CallReport, Error> 
     let mut refused = Vec::new();
     for pair in pairs {
         let own_calls = calls.iter().filter(|call| pair.has_tool_of(call));
-        refused.extend(calls::check(own_calls, pair.old, pair.new));
+        refused.extend(calls::check(own_calls, pair.old_tools(), pair.new_tools()));
     }
     refused.extend(calls::check(unknown, &[], &[]));
     Ok(CallReport { checked: calls.len() as u64, refused })

@@ -10,4 +10,5 @@ pub mod calls;
 pub mod diff;
 pub mod gate;
 mod schema;
+mod servers;
 pub mod snapshot;

@@ -50,6 +50,7 @@ impl<'a> Input<'a> {
 
 /// What a machine does next.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "a step is matched at once, and never stored")]
 pub enum Step<Outcome> {
     Need(Need),
     Done(Outcome),

@@ -4,6 +4,7 @@ use census_model::{Method, row::Skip};
 
 use crate::{
     Awaited, Conclusion, Input, Machine, Need, ProbeRequest, Step,
+    conformance::PING_ID,
     conversation::{Action, Conversation},
     jsonrpc::{self, ServerRequest},
     reply::Reply,
@@ -20,6 +21,17 @@ impl Piped {
     pub fn new(method: &'static Method) -> Result<Self, url::ParseError> {
         let (conversation, request) = Conversation::open("stdio:server".parse()?, false, method);
         Ok(Self { conversation, request })
+    }
+
+    /// After the tools, it lists the prompts and the resources that the server declares.
+    pub fn with_inventory(mut self, takes_inventory: bool) -> Self {
+        self.conversation.takes_inventory = takes_inventory;
+        self
+    }
+
+    /// A ping, to follow a conversation of the legacy era.
+    pub fn ping(after: &ProbeRequest) -> ProbeRequest {
+        ProbeRequest { call: Call::Ping, id: PING_ID, ..after.clone() }
     }
 
     /// Whether a line of output is the answer to `request`, as opposed to a notification, a log line or a late answer.

@@ -52,6 +52,7 @@ pub(crate) enum Call {
     },
 
     // The conformance pass.
+    Ping,
     /// A JSON-RPC method that no server has.
     UnknownMethod,
     /// A discovery for a version that no server has.
@@ -119,12 +120,14 @@ pub struct ProbeRequest {
     pub(crate) dialect: Dialect,
     /// Reading stops at a request of the server's, so that it can be answered.
     pub(crate) stops_at_requests: bool,
+    /// The name in `clientInfo`, in place of ours. A census never has one.
+    pub(crate) client: Option<Box<str>>,
 }
 
 impl ProbeRequest {
     /// A request that is no MCP message.
     pub(crate) fn plain(url: Url, call: Call) -> Self {
-        Self { url, call, id: 0, dialect: Dialect::Opening, stops_at_requests: false }
+        Self { url, call, id: 0, dialect: Dialect::Opening, stops_at_requests: false, client: None }
     }
 
     /// The request for the robots.txt of `url`'s origin.
@@ -133,6 +136,11 @@ impl ProbeRequest {
         url.set_path("/robots.txt");
         url.set_query(None);
         Self::plain(url, Call::Robots)
+    }
+
+    /// The same request, from a client of another name if one is given.
+    pub fn as_client(&self, name: Option<&str>) -> Self {
+        Self { client: name.map(Box::from), ..self.clone() }
     }
 
     pub fn url(&self) -> &Url {
@@ -164,6 +172,7 @@ impl ProbeRequest {
             | Call::ListItems { .. }
             | Call::ListTools { .. }
             | Call::Resume { .. }
+            | Call::Ping
             | Call::UnknownMethod
             | Call::DiscoverUnknownVersion
             | Call::DiscoverMismatched
@@ -193,6 +202,7 @@ impl ProbeRequest {
             | Call::EndSession
             | Call::Answer(_)
             | Call::Resume { .. }
+            | Call::Ping
             | Call::UnknownMethod => CookieUse::Continues,
             Call::Plain { .. } if self.dialect.has_session() => CookieUse::Continues,
             _ => CookieUse::Unrelated,
@@ -302,6 +312,7 @@ impl ProbeRequest {
             Call::Initialized => Some("notifications/initialized"),
             Call::ListTools { .. } => Some("tools/list"),
             Call::ListItems { list, .. } => Some(list.method()),
+            Call::Ping => Some("ping"),
             Call::UnknownMethod => Some("mcp-census/no-such-method"),
             Call::Robots
             | Call::EndSession
@@ -333,7 +344,11 @@ impl ProbeRequest {
 
     /// The members of `params`, as JSON text.
     fn params(&self, tool_version: &str) -> Vec<String> {
-        let client = format!(r#"{{"name":"mcp-census","version":{}}}"#, quoted(tool_version));
+        let client = format!(
+            r#"{{"name":{},"version":{}}}"#,
+            quoted(self.client.as_deref().unwrap_or("mcp-census")),
+            quoted(tool_version)
+        );
         let initialize =
             |version| format!(r#""protocolVersion":"{version}","capabilities":{{}},"clientInfo":{client}"#);
         let mut params = match &self.call {

@@ -103,6 +103,49 @@ pub fn tool_list(release: &UnalteredRelease, explanation: &Explanation) -> Resul
     Ok(format!("{{\"tools\":[{tools}]}}"))
 }
 
+/// The rows that `is_wanted` picks by their endpoints. Each has what its conversation found, if the evidence is at hand.
+pub fn rows_with_findings(
+    release: &UnalteredRelease,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<(Outcome, Option<Finding>)>, Error> {
+    require_rows(release)?;
+    let chain = release.chain();
+    let (root, record) = (&chain.root, &chain.newest().record);
+    let mut rows = Vec::new();
+    for outcome in Outcomes::of(root, record)? {
+        let outcome = outcome?;
+        if is_wanted(outcome.endpoint()) {
+            rows.push((outcome, None));
+        }
+    }
+    let evidence = EvidenceFiles { root, disclosed: release.disclosed(), record, packs: &Packs::of(root) };
+    if rows.is_empty() || !evidence.are_all_present() {
+        return Ok(rows);
+    }
+
+    let mut plan = read_rows::<Planned>(&root.join(layout::PLAN))?.collect::<files::Result<Vec<_>>>()?;
+    plan.retain(|planned| is_wanted(&planned.endpoint));
+    let endpoints: Vec<_> = plan.iter().map(|planned| planned.endpoint.as_str()).collect();
+    let invocations = evidence.invocations(chain.gathered_under()?)?.under(record.rules()?.method);
+    let mut replayer = Replayer::new(&invocations);
+    let mut attempts = Vec::new();
+    for path in evidence.paths(layout::ATTEMPTS) {
+        let (found, reads) = Evidence::of(evidence.lines(&path)?)?.of_endpoints(&endpoints)?;
+        attempts.extend(found);
+        for read in reads {
+            replayer.learn(read);
+        }
+    }
+    for ((outcome, finding), planned) in rows.iter_mut().zip(&plan) {
+        if let Some(last) = attempts.iter().rfind(|attempt| attempt.endpoint == outcome.endpoint())
+            && outcome.row().is_some()
+        {
+            *finding = replayer.examine(planned, last).map_err(ExplainError::Replay)?.1;
+        }
+    }
+    Ok(rows)
+}
+
 /// A partial copy may lack its frame and its evidence, but none of the other files that are read here.
 fn require_rows(release: &UnalteredRelease) -> Result<(), Error> {
     let chain = release.chain();
@@ -184,7 +227,7 @@ struct EndpointEvidence {
 /// An endpoint's attempts stand together in one file.
 fn find_evidence(files: EvidenceFiles<'_>, endpoint: &str) -> files::Result<EndpointEvidence> {
     for path in files.paths(layout::ATTEMPTS).iter().filter(|path| path.exists()) {
-        let (attempts, robots) = Evidence::of(files.lines(path)?)?.of_endpoint(endpoint)?;
+        let (attempts, robots) = Evidence::of(files.lines(path)?)?.of_endpoints(&[endpoint])?;
         if !attempts.is_empty() {
             return Ok(EndpointEvidence { attempts, robots });
         }

@@ -2,6 +2,7 @@
 //!
 //! Rows are made from these, so the verifier needs them. Comparing two lists is the job of the `contract` crate.
 
+pub mod clients;
 mod hashes;
 pub mod normal;
 pub mod schema;

@@ -51,6 +51,16 @@ impl Tool {
         schema::Document::new(normal::data(schema)).fault()
     }
 
+    /// The same, where a schema that names no dialect may also be read as draft 7, as it could before 2025-11-25.
+    pub fn schema_fault_in_any_dialect(&self, field: &str) -> Option<String> {
+        let fault = self.schema_fault(field)?;
+        let root = normal::data(self.json().get(field)?);
+        if root.get("$schema").is_some() {
+            return Some(fault);
+        }
+        schema::Document { root, dialect: schema::Dialect::Draft7 }.fault().and(Some(fault))
+    }
+
     /// Whether its input schema says nothing at all.
     pub fn is_hollow(&self) -> bool {
         let schema = self.json().get("inputSchema").filter(|schema| schema.is_object());

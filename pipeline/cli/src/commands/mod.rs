@@ -1,5 +1,6 @@
 //! One file for each command, with its flags and what it does. The doc comment of its struct is its `--help`.
 
+mod audit;
 mod callers;
 mod check;
 mod compare;
@@ -72,6 +73,7 @@ pub enum Command {
     Check(check::Check),
     Snapshot(snapshot::Snapshot),
     Diff(diff::Diff),
+    Audit(audit::Audit),
     Trend(trend::Trend),
     Life(life::Life),
     Export(export::Export),
@@ -106,6 +108,7 @@ impl Command {
             Self::Show(command) => return command.run(config),
             Self::Recheck(command) => return command.run(&config()?),
             Self::Compare(command) => return command.run(&config()?),
+            Self::Audit(command) => return command.run(&config()?),
             Self::Check(command) => return command.run(config),
             Self::Diff(command) => return command.run(config),
             Self::ReadBack(command) => return command.run(&config()?),

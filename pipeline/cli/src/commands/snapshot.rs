@@ -5,17 +5,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, anyhow, ensure};
 use census_catalogue::text::TextFile;
 use census_contract::snapshot::{self, Server};
-use census_model::{files, text::counted};
-use census_operator::direct::{Command, Target, configured_targets};
+use census_model::{
+    files,
+    text::{counted, one_line},
+};
+use census_operator::direct::{Target, ToolsError, configured_targets};
 
 use super::block_on;
 use crate::{
     config::Config,
-    live::{LiveOptions, is_url},
+    live::{LiveOptions, command_of, is_url},
     output::{self, print_error},
 };
 
-/// Pin the tools of a URL, a command or a client's config in a lock file
+/// Pin the tools, instructions and prompts of a URL, a command or a client's config in a lock file
 ///
 /// A URL keeps its query, and may be on localhost. Queries, headers, arguments and the environment are never written
 /// down. The commands in a config are run as they stand, so give only a config that you trust.
@@ -27,7 +30,7 @@ pub struct Snapshot {
     /// A server that speaks over its standard input and output, with its arguments
     #[arg(last = true)]
     command: Vec<String>,
-    /// Write the lock file here, and only if every server was read [default: standard output]
+    /// Write the lock file here, unless a server fails for another cause than a login [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Take only this server of the config (repeatable)
@@ -72,38 +75,35 @@ impl Snapshot {
         ensure!(names_url || self.live.header.is_empty(), "--header is for a URL; a config has its own headers");
         let target = match &self.target {
             Some(url) if names_url => Target::Remote(self.live.remote(url)?),
-            Some(path) => return self.wanted_in_config(Path::new(path)),
-            None => {
-                let (program, arguments) = self.command.split_first().context("give a URL, a config or a command")?;
-                let command = Command { program: program.clone(), arguments: arguments.to_vec(), ..Command::default() };
-                Target::Command(command)
-            }
+            Some(path) => return wanted_in_config(Path::new(path), &self.server),
+            None => Target::Command(command_of(&self.command).context("give a URL, a config or a command")?),
         };
         ensure!(self.server.is_empty(), "--server chooses among the servers of a config");
         Ok(vec![Wanted::unnamed(target)])
     }
+}
 
-    fn wanted_in_config(&self, path: &Path) -> Result<Vec<Wanted>> {
-        let hint = "give a URL with its https://, a client's config, or a command after --";
-        // The name is not repeated: it may be a URL that lacks its scheme, with a secret in its query.
-        ensure!(path.exists(), "there is no such file; {hint}");
-        let file = TextFile::read(path)?;
-        let folder = path.parent().unwrap_or(Path::new("."));
-        let path = path.display();
-        let configured = configured_targets(&file.text, folder).map_err(|why| anyhow!("{path}: {why}; {hint}"))?;
-        let mut wanted = Vec::new();
-        for (name, target) in configured {
-            if self.server.is_empty() || self.server.contains(&name) {
-                wanted.push(Wanted { name: Some(name), target: target.map_err(Into::into) });
-            }
+/// With no name in `chosen`, every enabled server.
+pub fn wanted_in_config(path: &Path, chosen: &[String]) -> Result<Vec<Wanted>> {
+    let hint = "give a URL with its https://, a client's config, or a command after --";
+    // The name is not repeated: it may be a URL that lacks its scheme, with a secret in its query.
+    ensure!(path.exists(), "there is no such file; {hint}");
+    let file = TextFile::read(path)?;
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let path = path.display();
+    let configured = configured_targets(&file.text, folder).map_err(|why| anyhow!("{path}: {why}; {hint}"))?;
+    let mut wanted = Vec::new();
+    for (name, target) in configured {
+        if chosen.is_empty() || chosen.contains(&name) {
+            wanted.push(Wanted { name: Some(name), target: target.map_err(Into::into) });
         }
-        for name in &self.server {
-            let is_found = wanted.iter().any(|server| server.name.as_ref() == Some(name));
-            ensure!(is_found, "{path} has no enabled server {name}");
-        }
-        ensure!(!wanted.is_empty(), "{path} has no enabled server");
-        Ok(wanted)
     }
+    for name in chosen {
+        let is_found = wanted.iter().any(|server| server.name.as_ref() == Some(name));
+        ensure!(is_found, "{path} has no enabled server {name}");
+    }
+    ensure!(!wanted.is_empty(), "{path} has no enabled server");
+    Ok(wanted)
 }
 
 /// A lock file is replaced even if a merge has left it unreadable.
@@ -121,19 +121,36 @@ fn ensure_replaceable(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A server that could not be read is an error, since a list without it would say that its tools are gone.
+/// A server that could not be read is an error, since a list without it would say that its tools are gone. One of several
+/// that needs a login is marked as that instead.
 pub fn read_all(wanted: Vec<Wanted>, live: &LiveOptions, config: &Config) -> Result<Vec<Server>> {
-    let network = live.network.settings(config);
+    let network = live.settings(config);
     let mut servers = Vec::new();
-    let mut failures = String::new();
+    let mut failures = Vec::new();
     for Wanted { name, target } in wanted {
         let public_name = target.as_ref().map(Target::public_name).unwrap_or_default();
-        let tools = block_on(async { anyhow::Ok(target?.tools(&network, live.timeout.0).await?) });
-        match tools {
-            Ok(tools) => servers.push(Server { name, target: public_name, tools }),
-            Err(why) => failures += &format!("\n  {}: {why}", name.unwrap_or(public_name)),
+        match block_on(async { anyhow::Ok(target?.contract(&network, live.timeout.0).await?) }) {
+            Ok(server) => servers.push(Server { name, ..server }),
+            Err(why) => {
+                let needs_login = why.downcast_ref::<ToolsError>().is_some_and(|why| why.needs_login);
+                failures.push((needs_login, format!("{}: {why}", name.as_ref().unwrap_or(&public_name))));
+                servers.push(Server { name, target: public_name, needs_login, ..Server::default() });
+            }
         }
     }
-    ensure!(failures.is_empty(), "could not read the tools of{failures}");
+    let can_go_on = failures.len() < servers.len() && failures.iter().all(|(needs_login, _)| *needs_login);
+    ensure!(
+        can_go_on,
+        "could not read the tools of{}",
+        failures.iter().map(|(_, why)| format!("\n  {why}")).collect::<String>()
+    );
+    for server in &servers {
+        let name = one_line(server.name.as_ref().unwrap_or(&server.target), 100);
+        if server.needs_login {
+            print_error(&format!("note: {name} needs a login, so nothing of it was read"));
+        } else if server.prompts.is_none() {
+            print_error(&format!("note: the prompts of {name} could not be read whole"));
+        }
+    }
     Ok(servers)
 }

@@ -4,11 +4,11 @@ use std::{collections::HashSet, path::Path};
 
 use census_contract::{
     calls::Refusal,
-    diff::{Class, Surface},
+    diff::{Change, Class, Rule, Surface},
     gate::{Judged, Report},
 };
 use census_model::{
-    json::quoted,
+    json::{Json, quoted},
     text::{counted, line_at, one_line},
 };
 use census_release::documents::markdown::{self, Heading::Text};
@@ -34,7 +34,7 @@ pub fn text(report: &Report) -> String {
         let change = &judged.change;
         let accepted = if judged.accepted { ", accepted" } else { "" };
         text += &format!("{}  {}  ({}{accepted})\n", change.class, subject(judged), change.rule);
-        for line in description(judged) {
+        for line in description(&judged.change) {
             text += &format!("    {line}\n");
         }
         if judged.fails(report.fail_on) {
@@ -65,7 +65,7 @@ fn markdown_row(judged: &Judged, fail_on: Class) -> [String; 5] {
     if judged.accepted {
         class += ", accepted";
     }
-    let description: Vec<_> = description(judged).iter().map(|line| markdown::text(line)).collect();
+    let description: Vec<_> = description(&judged.change).iter().map(|line| markdown::text(line)).collect();
     [
         class,
         markdown::text(&subject(judged)),
@@ -87,7 +87,7 @@ pub fn sarif(report: &Report, file: Option<&SourceFile>, url: &str, calls: Optio
                 help: change.rule.explanation(),
             },
             severity: severity(change.class, report.fail_on),
-            message: format!("{}: {}: {}", change.class, subject(judged), description(judged).join("; ")),
+            message: format!("{}: {}: {}", change.class, subject(judged), description(&judged.change).join("; ")),
             location: match file {
                 Some(file) => Location::in_file(&file.path, line_of_tool(judged, &file.text)),
                 None => Location::of_endpoint(url),
@@ -138,20 +138,37 @@ fn line_of_call(refusal: &Refusal) -> usize {
 /// The server, the tool, and the part of the tool that changed.
 fn subject(Judged { server, change, .. }: &Judged) -> String {
     let server = server.as_ref().map(|server| format!("{server}: ")).unwrap_or_default();
-    let part = match change.surface {
-        Surface::InputSchema | Surface::OutputSchema => format!(" {}{}", change.surface, change.path),
-        _ => change.path.replacen('/', " ", 1),
+    one_line(&format!("{server}{}", place(change)), 300)
+}
+
+pub(super) fn place(change: &Change) -> String {
+    let tool = &change.tool;
+    let place = match change.surface {
+        Surface::InputSchema | Surface::OutputSchema => format!("{tool} {}{}", change.surface, change.path),
+        Surface::Instructions | Surface::Server => change.surface.to_string(),
+        Surface::Prompt => format!("prompt {tool}{}", change.path.replacen('/', " ", 1)),
+        _ => format!("{tool}{}", change.path.replacen('/', " ", 1)),
     };
-    one_line(&format!("{server}{}{part}", change.tool), 300)
+    one_line(&place, 300)
 }
 
 /// A line that says what changed, and one with the value that proves it, if there is such a value.
-fn description(Judged { change, .. }: &Judged) -> Vec<String> {
+pub(super) fn description(change: &Change) -> Vec<String> {
     let remark = if change.digits_only { " (digits only)" } else { "" };
-    let mut lines = vec![format!("{}{remark}", one_line(&change.detail, 400))];
+    let mut lines = vec![format!("{}{remark}", one_line(&change.detail, usize::MAX))];
+    if change.rule == Rule::ToolAdded
+        && let Ok(forms) = Json::parse(&change.after)
+    {
+        lines.extend(
+            forms
+                .items()
+                .filter_map(|tool| tool.string("description"))
+                .map(|text| format!("it says: {}", one_line(&text, usize::MAX))),
+        );
+    }
     if let Some(witness) = &change.witness {
         let claim = match change.surface {
-            Surface::InputSchema => "was valid, and is now refused",
+            Surface::InputSchema | Surface::Prompt => "was valid, and is now refused",
             _ => "a result that old callers refuse",
         };
         lines.push(format!("{claim}: {}", one_line(&witness.to_string(), WITNESS_CHARACTERS)));
@@ -179,6 +196,10 @@ fn summary(report: &Report) -> Vec<String> {
     }
     if report.changes.iter().any(|judged| judged.fails(report.fail_on)) {
         lines.push("To approve a change, put its fingerprint in the file that --accept names.".to_owned());
+    }
+    if !report.not_pinned.is_empty() {
+        let parts = Vec::from_iter(report.not_pinned.iter().copied()).join(" and ");
+        lines.push(format!("Not pinned, and so not compared: {parts}. Take the snapshot again to pin them."));
     }
     if !report.unused_fingerprints.is_empty() {
         lines.push(format!("Accepted, but matching no change: {}.", report.unused_fingerprints.join(", ")));

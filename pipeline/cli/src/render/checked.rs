@@ -20,6 +20,11 @@ const NO_ANSWER: sarif::Rule = sarif::Rule {
     summary: "the endpoint neither responds nor asks for a credential",
     help: "Read the exchange that `mcp-census check` prints.",
 };
+const REFUSED_CREDENTIAL: sarif::Rule = sarif::Rule {
+    id: "refused-credential",
+    summary: "the endpoint refused the credential that was sent",
+    help: "Renew it. No rule behind the login was checked.",
+};
 /// The detail of a rule that could not be checked without `--header`.
 const NEEDS_CREDENTIAL: &str = "it needs a credential";
 
@@ -35,7 +40,13 @@ fn level(level: Level) -> String {
 
 /// With `all`, rules that passed or do not apply are listed too.
 pub fn text(checked: &Checked, all: bool) -> String {
-    let mut text = format!("{}\n{}\nThe conversation\n", checked.endpoint, table(facts(checked)));
+    let mut text = format!("{}\n{}", checked.endpoint, table(facts(checked)));
+    if let Some(failure) = &checked.command_failure {
+        text += &format!("\nThe command gave no tools: {failure}\n");
+    }
+    if !checked.conversation.is_empty() {
+        text += "\nThe conversation\n";
+    }
     for seen in &checked.conversation {
         text += &observation(seen, &[]);
     }
@@ -97,6 +108,9 @@ pub fn sarif(checked: &Checked) -> serde_json::Value {
     {
         findings.push(finding(NO_ANSWER, Severity::Error, format!("{}: {}", checked.state, reason.meaning())));
     }
+    if checked.refused_credential {
+        findings.push(finding(REFUSED_CREDENTIAL, Severity::Error, REFUSED_CREDENTIAL.summary.to_owned()));
+    }
     for rule in checked.rules.iter().filter(|rule| rule.status == Status::Fail) {
         let severity = match rule.level {
             Level::Must => Severity::Error,
@@ -124,9 +138,12 @@ fn facts(checked: &Checked) -> Vec<[String; 2]> {
     let mut facts = vec![fact("state", format!("{}{status}: {}", checked.state, checked.state.meaning()))];
     if let Some(reason) = checked.reason {
         facts.push(fact("reason", format!("{reason}: {}", reason.meaning())));
-        if let Some(remedy) = remedy(reason) {
+        if let Some(remedy) = remedy(reason).filter(|_| checked.command_failure.is_none()) {
             facts.push(fact("fix", remedy));
         }
+    }
+    if checked.refused_credential {
+        facts.push(fact("credential", "REFUSED: it asks for one although your headers were sent"));
     }
     if let (Some(era), Some(transport)) = (checked.era, checked.transport) {
         facts.push(fact("protocol", format!("{era} era, over {transport}")));

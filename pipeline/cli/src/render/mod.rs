@@ -2,6 +2,7 @@
 //!
 //! `tests/suite/snapshots/` shows what each of these looks like.
 
+mod audit;
 pub mod callers;
 pub mod changes;
 pub mod checked;
@@ -20,6 +21,7 @@ mod table;
 mod trend;
 mod verification;
 
+pub use audit::audit;
 pub use comparison::comparison;
 pub use explanation::explanation;
 pub use frame::frame;

@@ -42,7 +42,8 @@ fn each_rule_has_a_server_that_fails_it_alone_and_one_that_passes() {
         let expected = match name {
             "sound-modern-only" => vec!["legacy-era"],
             "get-stream-modern" => vec![name, "legacy-era"],
-            "notification-refused" | "version-token" => vec![name, "modern-era"],
+            "notification-refused" | "second-client" | "version-token" => vec![name, "modern-era"],
+            "session-kept" => vec![name, "ping"],
             "auth-challenge" => vec![name, "auth-scope"],
             "tool-schema-hollow" => vec![name, "tool-list-result"],
             _ if name.starts_with("sound") => vec![],

@@ -36,7 +36,11 @@ fn a_server_over_stdio_is_read_however_it_meets_discovery_and_leaves_nothing_run
         scratch
             .write("server.sh", format!("/bin/sleep 600 >/dev/null 2>&1 & echo $! >child\n{}", script(at_discovery)));
         let pinned = scratch.ok("snapshot -- /bin/sh server.sh").json();
-        assert_eq!(pinned["servers"], json!([{"target": "sh", "tools": tools(&["q"], "")["tools"]}]), "{at_discovery}");
+        assert_eq!(
+            pinned["servers"],
+            json!([{"target": "sh", "instructions": "", "prompts": [], "tools": tools(&["q"], "")["tools"]}]),
+            "{at_discovery}"
+        );
         let status = format!("/proc/{}/status", String::from_utf8(scratch.read("child")).unwrap().trim());
         wait_until(|| std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie")));
     }
@@ -175,10 +179,24 @@ fn a_side_that_is_no_whole_list_is_an_error_and_never_a_removal() {
         ("{}", "no list of tools"),
         (r#"{"jsonrpc": "2.0", "id": 1, "error": {"code": 1}}"#, "holds an error"),
         (r#"{"tools": [], "nextCursor": "2"}"#, "next page"),
-        (r#"{"schema": "mcp-census.snapshot/2"}"#, "upgrade"),
+        (r#"{"schema": "mcp-census.snapshot/3"}"#, "upgrade"),
     ] {
         scratch.write("new.json", content);
         scratch.run("diff old.json new.json").exits(2).stderr_has(why);
     }
     scratch.run("diff old.json http://127.0.0.1:9/mcp?key=k").exits(2).stderr_has("http://127.0.0.1:9/mcp: ");
+}
+
+#[test]
+fn a_command_is_checked_and_its_banner_fails_it() {
+    let scratch = Scratch::new();
+    let pong = r#"*'"ping"'*) echo '{"jsonrpc":"2.0","id":'$id',"result":{}}' ;; *tools/list*)"#;
+    let opening = r#""2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"a","version":"1"}"#;
+    let server = script("exit 1").replace("*tools/list*)", pong).replace(r#""2025-06-18""#, opening);
+    scratch.write("server.sh", &server);
+    scratch.run("check -- /bin/sh server.sh").exits(1).stdout_has("stray-output: it wrote: a banner");
+    scratch.write("server.sh", server.replace("echo 'a banner';", "echo 'a banner' >&2;"));
+    scratch.ok("check -- /bin/sh server.sh");
+    scratch.ok("snapshot -o lock.json -- /bin/sh server.sh");
+    scratch.ok("diff lock.json -- /bin/sh server.sh").stdout_has("No change");
 }

@@ -103,9 +103,37 @@ fn the_page_of_conformance_rules_is_current() {
             rule.id, rule.level, rule.about, rule.source, rule.fix
         )
     };
-    let sections: String = census_protocol::conformance::rules(census_model::Method::LATEST).map(section).collect();
+    let rules = census_protocol::conformance::rules(census_model::Method::LATEST);
+    let sections: String = rules.chain([census_protocol::conformance::STRAY_OUTPUT]).map(section).collect();
     let opening = "# Rules of `check`\n\nGenerated from the code. `check --explain ID` prints one.\n";
     assert_current("docs/conformance-rules.md", format!("{opening}{sections}").as_bytes());
+}
+
+const CLIENTS_OPENING: &str = "# Client profiles
+
+Generated from the code. A schema can be legal and still be refused by a client, often along with every other tool of its
+server. `check` reports each breach as a convention, `diff --client NAME` fails on a new one, and the table `tools` has
+`refused_by`. Only input schemas are looked at. A client may have lifted a limit since its date, and no live client has been
+tried. Sources are on GitHub.
+
+| client | name | refuses | source | as of | since method |
+|---|---|---|---|---|--:|
+";
+
+#[test]
+fn the_page_of_client_profiles_is_current() {
+    let mut page = CLIENTS_OPENING.to_owned();
+    for limit in census_toolset::clients::LIMITS {
+        let (client, method) = (limit.client, limit.since.version);
+        page += &format!(
+            "| {} | `{client}` | {} | {} | {} | {method} |\n",
+            client.meaning(),
+            limit.refuses,
+            limit.source,
+            limit.as_of
+        );
+    }
+    assert_current("docs/clients.md", page.as_bytes());
 }
 
 const SIGNATURES_OPENING: &str = "# Signatures

@@ -51,6 +51,7 @@ mod stages;
 mod standings;
 mod stored;
 mod tables;
+mod teams;
 mod timestamps;
 mod trend;
 mod user_files;

@@ -45,7 +45,7 @@ fn every_command_in_the_readme_works() {
         }
         ran.push(arguments.split(' ').next().unwrap().to_owned());
     }
-    assert_eq!(ran.join(" "), "demo init run stamp site verify show show check snapshot diff");
+    assert_eq!(ran.join(" "), "demo init run stamp site verify recheck show show check prove snapshot diff audit");
     assert!(scratch.path("release/data/results.parquet").is_file());
 }
 

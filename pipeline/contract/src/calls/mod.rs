@@ -99,7 +99,7 @@ impl<'a> Checker<'a> {
 
 fn input_validator(tool: &Tool) -> Result<Validator, Undecided> {
     let written = Document::new(tool.normal_form()["inputSchema"].take()).without_annotations();
-    let schema = reading::as_meant(&written);
+    let schema = reading::as_meant(&written, reading::Describes::Arguments);
     check_bounded(&schema)?;
     if schema.has_remote_ref() {
         return Err(Undecided::RemoteRef);

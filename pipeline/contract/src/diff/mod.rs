@@ -3,15 +3,28 @@
 //! Tools are paired by name and compared in their normal form. [`fields`] compares text and hints, [`schemas`] the
 //! input and output schemas, and [`overlap`] finds the tools that a new one competes with. [`rules`] lists every rule.
 
+mod edit;
 mod fields;
 mod overlap;
+mod prompts;
+mod refusals;
 mod rules;
 mod schemas;
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cell::LazyCell,
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
-use census_model::{Digest, Method, json::quoted, text::counted};
+use census_model::{
+    Digest, Method,
+    json::{Json, quoted},
+    text::{counted, one_line},
+};
 use census_toolset::{Tool, token_cost};
+pub use prompts::prompts;
+pub use refusals::new_breaches;
 pub use rules::{Class, Rule, Surface};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -81,7 +94,9 @@ impl Change {
     }
 
     fn of_tool(self, tool: &str) -> Self {
-        let identity = json!([tool, self.surface.as_str(), self.rule.as_str(), self.path, self.fingerprint]);
+        // A user may have accepted a schema that does not compile as an undecided one.
+        let rule = if self.rule == Rule::SchemaRefused { Rule::SchemaUndecided } else { self.rule };
+        let identity = json!([tool, self.surface.as_str(), rule.as_str(), self.path, self.fingerprint]);
         Self { tool: tool.to_owned(), fingerprint: short_hash(&identity.to_string()), ..self }
     }
 }
@@ -110,6 +125,7 @@ pub fn diff(old: &[Tool], new: &[Tool]) -> Vec<Change> {
     let mut changes = Vec::new();
     // It is built only if a tool is new.
     let mut word_index = None;
+    let was_taken = LazyCell::new(|| old.iter().all(|tool| refusals::official_refusal(tool).is_none()));
     for (name, tools) in by_name {
         if tools.old == tools.new {
             continue;
@@ -117,9 +133,10 @@ pub fn diff(old: &[Tool], new: &[Tool]) -> Vec<Change> {
         let old_forms = normal_forms(&tools.old);
         let new_forms = normal_forms(&tools.new);
         if old_forms == new_forms {
+            changes.extend(among_large_integers(&tools).map(|change| change.of_tool(name)));
             continue;
         }
-        let found = match (old_forms.as_slice(), new_forms.as_slice()) {
+        let mut found = match (old_forms.as_slice(), new_forms.as_slice()) {
             (_, []) => vec![removed(&old_forms)],
             ([], _) => {
                 let index = word_index.get_or_insert_with(|| overlap::WordIndex::of(old));
@@ -128,6 +145,13 @@ pub fn diff(old: &[Tool], new: &[Tool]) -> Vec<Change> {
             ([old], [new]) => [fields::changes(old, new), schemas::changes(old, new)].concat(),
             _ => vec![duplicated(&old_forms, &new_forms)],
         };
+        if let Some(&tool) = tools.new.first()
+            && let Some((surface, why)) = refusals::official_refusal(tool)
+            && *was_taken
+        {
+            found.retain(|change| change.surface != surface);
+            found.insert(0, refusals::refused(surface, &why, tools.old.first().copied(), tool));
+        }
         changes.extend(found.into_iter().map(|change| change.of_tool(name)));
     }
     changes.sort_by_key(|change| Reverse(change.class));
@@ -142,6 +166,52 @@ pub fn instructions(old: Option<&str>, new: Option<&str>) -> Option<Change> {
     }
     let subject = Subject { before: &before, after: &after };
     Some(fields::wording_change(Surface::Instructions, Rule::TextChanged, "", subject).of_tool(""))
+}
+
+/// A change to a server as a whole. `before` and `after` are what its fingerprint covers.
+pub(crate) fn of_server(rule: Rule, class: Class, before: &str, after: &str) -> Change {
+    let change = Change::new(Surface::Server, rule, class, "", Subject { before, after });
+    let detail = match (before, after) {
+        (_, "") => change.detail.clone(),
+        ("", _) => format!("{}: {}", change.detail, one_line(after, 300)),
+        _ => format!("{}: {} became {}", change.detail, one_line(before, 300), one_line(after, 300)),
+    };
+    Change { detail, ..change }.of_tool("")
+}
+
+/// The normal form has numbers as doubles, which cannot tell neighbouring integers past 2^53 apart.
+fn among_large_integers(tools: &Namesakes<'_>) -> Option<Change> {
+    [Surface::InputSchema, Surface::OutputSchema].into_iter().find_map(|surface| {
+        let [before, after] = [&tools.old, &tools.new].map(|tools| {
+            let mut integers = BTreeSet::new();
+            for schema in tools.iter().filter_map(|tool| tool.json().get(surface.as_str())) {
+                add_large_integers(schema, &mut integers);
+            }
+            Vec::from_iter(integers).join(", ")
+        });
+        // A side with none may only have spelled them with an exponent.
+        if before == after || before.is_empty() || after.is_empty() {
+            return None;
+        }
+        let change = Change::new(
+            surface,
+            Rule::SchemaUndecided,
+            Class::Undecided,
+            "",
+            Subject { before: &before, after: &after },
+        );
+        Some(Change { detail: format!("integers past 2^53 changed: {}", edit::marked(&before, &after)), ..change })
+    })
+}
+
+fn add_large_integers<'a>(value: Json<'a>, integers: &mut BTreeSet<&'a str>) {
+    let is_integer = value.text().trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+    if is_integer && value.as_number().is_some_and(|number| number.abs() >= 2_f64.powi(53)) {
+        integers.insert(value.text());
+    }
+    for part in value.items().chain(value.members().map(|(_, member)| member)) {
+        add_large_integers(part, integers);
+    }
 }
 
 /// Without repeats, since exact copies of a tool leave no doubt about which one a client keeps.

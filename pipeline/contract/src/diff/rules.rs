@@ -9,9 +9,9 @@ vocabulary! {
     Class {
         Cosmetic = "cosmetic": "spelled differently, and means the same",
         Compatible = "compatible": "every old call still works, and every new result is still readable",
-        Wording = "wording": "text that a model reads has changed",
+        Wording = "wording": "text that a model reads has changed, or is new",
         SelectionRisk = "selection_risk": "a new tool may draw calls from others",
-        ApprovalRisk = "approval_risk": "a hint moved toward running without approval",
+        ApprovalRisk = "approval_risk": "a server is new or has moved, or a hint moved toward running without approval",
         Undecided = "undecided": "it could be neither proved safe nor shown to break",
         Breaking = "breaking": "something is gone, or a value proves the break",
     }
@@ -26,6 +26,8 @@ vocabulary! {
         Description = "description": "its description, title and other fields",
         Annotations = "annotations": "its hints, and how it is run",
         Instructions = "instructions": "no tool, but what the server tells a model about itself",
+        Prompt = "prompt": "no tool, but a prompt, whose name then stands for the tool's",
+        Server = "server": "the server as a whole",
     }
 }
 
@@ -66,6 +68,17 @@ vocabulary! {
         HintRelaxed = "hint-relaxed": "a tool claims to be safer than it did",
         HintChanged = "hint-changed": "a hint changed, and not toward running without approval",
         TaskRequired = "task-required": "a tool can now be run only as a task",
+        HintIdle = "hint-idle": "a hint changed that has no effect on a read-only tool",
+        SchemaRefused = "schema-refused": "the official clients refuse a schema, and with it the whole list",
+        ClientRefuses = "client-refuses": "a client that was named now refuses a tool",
+        ResultFieldRemoved = "result-field-removed": "a result no longer declares a field",
+        FormatSpelledOut = "format-spelled-out": "a pattern has appeared beside a format",
+        PromptRemoved = "prompt-removed": "a prompt is gone",
+        PromptAdded = "prompt-added": "a prompt is new",
+        PromptArgumentRequired = "prompt-argument-required": "a prompt now requires an argument",
+        ServerAdded = "server-added": "a server is new",
+        ServerMoved = "server-moved": "a server is at another origin",
+        ServerUnread = "server-unread": "a server needs a login, so it was not compared",
     }
 }
 
@@ -143,6 +156,33 @@ impl Rule {
             }
             HintChanged => "Wording: a client may ask for approval more often, and no less often.",
             TaskRequired => "Undecided: a client without tasks can no longer call it. Check that yours has them.",
+            HintIdle => "Cosmetic: clients ignore whether a read-only tool is destructive or idempotent.",
+            SchemaRefused => {
+                "Breaking: an input or output schema must have the type object, and must compile. A schema with only $schema in it often comes of a schema library that is newer than the SDK."
+            }
+            ClientRefuses => {
+                "Breaking for the client that --client names, which often drops the server's other tools too."
+            }
+            ResultFieldRemoved => {
+                "Undecided: every result is still valid, but a caller may have read that field. Check yours."
+            }
+            FormatSpelledOut => {
+                "Wording: schema generators add such a pattern when they are upgraded. Check that it takes your values."
+            }
+            PromptRemoved => "Breaking: every request for it fails.",
+            PromptAdded => "Wording: users and models will read its text.",
+            PromptArgumentRequired => {
+                "Breaking: the witness is the arguments of a request that was valid and no longer is."
+            }
+            ServerAdded => {
+                "An approval risk: it gets the calls and the data that a model gives it. Approve it, or take it out."
+            }
+            ServerMoved => {
+                "An approval risk: the same name now sends your data to another place. Check that you meant it to."
+            }
+            ServerUnread => {
+                "Undecided: nothing is known of its tools. Give its entry in the config a credential, or accept the fingerprint to leave it unchecked."
+            }
         }
     }
 }

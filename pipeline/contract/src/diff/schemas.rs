@@ -10,8 +10,9 @@ use serde_json::Value;
 use super::{Change, Class, Rule, Subject, Surface, fields::wording_change};
 use crate::schema::{
     ConstraintKind, Counterexample, Domain, Undecided, counterexamples,
-    reading::{as_meant, closed, with_nulls},
-    wording,
+    generated::{drop_patterns_of_formats, drop_safe_integer_bounds},
+    reading::{Describes, as_meant, closed, with_nulls},
+    wording::Places,
 };
 
 pub(super) fn changes(old_tool: &Value, new_tool: &Value) -> Vec<Change> {
@@ -38,24 +39,45 @@ fn schema_changes(surface: Surface, old: &Value, new: &Value) -> Vec<Change> {
     if surface == Surface::OutputSchema && new.is_null() {
         return whole_schema(Rule::OutputSchemaRemoved, Class::Breaking);
     }
-    let old = Document::new(old.clone());
-    let new = Document::new(new.clone());
-    let reworded = wording_changes(surface, &old, &new);
-    let mut changes = constraint_changes(surface, &old.without_annotations(), &new.without_annotations());
+    let mut old = Document::new(old.clone());
+    let mut new = Document::new(new.clone());
+    let [before, after] = [&old, &new].map(|schema| schema.clone().without_annotations().text());
+    let subject = Subject { before: &before, after: &after };
+    let places = Places::of(&old, &new).ok();
+    let reworded = match &places {
+        Some(places) => wording_changes(surface, &mut old, &mut new, places),
+        None => {
+            vec![wording_change(surface, Rule::TextChanged, "", Subject { before: &old.text(), after: &new.text() })]
+        }
+    };
+    drop_safe_integer_bounds(&mut old);
+    drop_safe_integer_bounds(&mut new);
+    let mut changes = constraint_changes(surface, &old.without_annotations(), &new.without_annotations(), subject);
+    if surface == Surface::OutputSchema && !changes.is_empty() {
+        for path in places.iter().flat_map(Places::lost_properties) {
+            changes.retain(|change| change.path != path || change.class == Class::Breaking);
+            if changes.iter().all(|change| change.path != path) {
+                changes.push(Change::new(surface, Rule::ResultFieldRemoved, Class::Undecided, path, subject));
+            }
+        }
+    }
     changes.extend(reworded);
     if changes.is_empty() { whole_schema(Rule::SchemaRespelled, Class::Cosmetic) } else { changes }
 }
 
-fn wording_changes(surface: Surface, old: &Document, new: &Document) -> Vec<Change> {
-    let Ok(edits) = wording::edits(old, new) else {
-        let subject = Subject { before: &old.text(), after: &new.text() };
-        return vec![wording_change(surface, Rule::TextChanged, "", subject)];
-    };
+/// A pattern that only spells out a format counts as wording, and so is taken out of the schemas.
+fn wording_changes(surface: Surface, old: &mut Document, new: &mut Document, places: &Places) -> Vec<Change> {
+    let mut edits = places.edits();
+    edits.extend(drop_patterns_of_formats(old, new, places));
+    if surface == Surface::InputSchema {
+        edits.extend(places.new_text());
+    }
     let mut changes = Vec::new();
     for edit in edits {
         let rule = match edit.keyword.as_str() {
             "default" => Rule::DefaultChanged,
             "format" => Rule::FormatChanged,
+            "pattern" => Rule::FormatSpelledOut,
             _ => Rule::TextChanged,
         };
         let subject = Subject { before: &edit.before, after: &edit.after };
@@ -65,11 +87,10 @@ fn wording_changes(surface: Surface, old: &Document, new: &Document) -> Vec<Chan
 }
 
 /// The changes in which values are valid: first those that break, and then the harmless ones.
-fn constraint_changes(surface: Surface, old: &Document, new: &Document) -> Vec<Change> {
+fn constraint_changes(surface: Surface, old: &Document, new: &Document, subject: Subject<'_>) -> Vec<Change> {
     if old == new {
         return Vec::new();
     }
-    let subject = Subject { before: &old.text(), after: &new.text() };
     let change = |rule, class, path: &str| Change::new(surface, rule, class, path, subject);
     let comparison = Comparison::new(surface, old, new);
     let breaks = match comparison.breaks() {
@@ -127,6 +148,7 @@ impl Direction {
 /// Two versions of one schema, as written and in the closed reading.
 struct Comparison<'a> {
     is_input: bool,
+    describes: Describes,
     old: &'a Document,
     new: &'a Document,
     closed_old: Document,
@@ -135,7 +157,9 @@ struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     fn new(surface: Surface, old: &'a Document, new: &'a Document) -> Self {
-        Self { is_input: surface == Surface::InputSchema, old, new, closed_old: closed(old), closed_new: closed(new) }
+        let is_input = surface == Surface::InputSchema;
+        let describes = if is_input { Describes::Arguments } else { Describes::Result };
+        Self { is_input, describes, old, new, closed_old: closed(old, describes), closed_new: closed(new, describes) }
     }
 
     fn breaking_direction(&self) -> Direction {
@@ -176,8 +200,8 @@ impl<'a> Comparison<'a> {
 
     /// A proof in the closed reading counts only if it also holds for the schemas as they were meant.
     fn check_safe_as_meant(&self) -> Result<(), Undecided> {
-        let old = as_meant(self.old);
-        let new = as_meant(self.new);
+        let old = as_meant(self.old, self.describes);
+        let new = as_meant(self.new, self.describes);
         if old == self.closed_old && new == self.closed_new {
             return Ok(());
         }

@@ -20,6 +20,7 @@ mod budget;
 mod compile;
 mod eval;
 mod explain;
+pub(crate) mod generated;
 mod numbers;
 mod objects;
 mod pattern;

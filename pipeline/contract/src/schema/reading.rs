@@ -12,13 +12,50 @@ use serde_json::{Map, Value};
 type Schema = Map<String, Value>;
 
 /// Beside any of these, `properties` may be only a part of what is declared.
-const COMBINING: [&str; 7] = ["unevaluatedProperties", "allOf", "anyOf", "oneOf", "$ref", "if", "dependentSchemas"];
+const COMBINING: [&str; 4] = ["unevaluatedProperties", "$ref", "if", "dependentSchemas"];
+const BRANCHING: [&str; 3] = ["allOf", "anyOf", "oneOf"];
+
+/// What a schema describes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Describes {
+    /// An object here that declares no properties takes none. Anywhere else it takes any.
+    Arguments,
+    Result,
+}
 
 /// The closed reading, in which an object has only the members that are declared. Witnesses are stated in it.
-pub(crate) fn closed(document: &Document) -> Document {
+pub(crate) fn closed(document: &Document, describes: Describes) -> Document {
     let mut closed = document.clone();
     close(&mut closed.root);
+    close_arguments(&mut closed.root, describes);
     closed
+}
+
+fn close_arguments(root: &mut Value, describes: Describes) {
+    if let Value::Object(root) = root
+        && takes_only_declared_arguments(root, describes)
+    {
+        root.entry("additionalProperties").or_insert(Value::Bool(false));
+    }
+}
+
+fn takes_only_declared_arguments(root: &Schema, describes: Describes) -> bool {
+    describes == Describes::Arguments && root.get("type").is_some_and(|name| name == "object") && !is_combined(root)
+}
+
+/// Generators write an empty `properties` or none, as they please.
+fn declares_properties(schema: &Schema) -> bool {
+    schema.get("properties").and_then(Value::as_object).is_some_and(|properties| !properties.is_empty())
+}
+
+fn branches(schema: &Schema) -> impl Iterator<Item = &Value> {
+    BRANCHING.into_iter().filter_map(|keyword| schema.get(keyword)?.as_array()).flatten()
+}
+
+/// A branch that holds only `required` declares nothing.
+fn is_combined(schema: &Schema) -> bool {
+    let only_requires = |branch: &Value| branch.as_object().is_some_and(|branch| branch.keys().eq(["required"]));
+    COMBINING.iter().any(|keyword| schema.contains_key(*keyword)) || !branches(schema).all(only_requires)
 }
 
 /// As written, with OpenAPI's `nullable` applied. Servers made from such a description apply it, and JSON Schema
@@ -33,8 +70,13 @@ pub(crate) fn with_nulls(document: &Document) -> Document {
 ///
 /// Closing a definition that is only one part of an object leaves no valid value, and so does closing an object that
 /// requires a name it does not declare. A schema with no values is compatible with anything, which would hide a break.
-pub(crate) fn as_meant(document: &Document) -> Document {
+pub(crate) fn as_meant(document: &Document, describes: Describes) -> Document {
     let mut meant = with_nulls(document);
+    if let Value::Object(root) = &mut meant.root
+        && takes_only_declared_arguments(root, describes)
+    {
+        declare_required_names(root);
+    }
     let mut targets = BTreeSet::new();
     let mut partial_targets = BTreeSet::new();
     for_each_schema(&mut meant.root, &mut |schema| {
@@ -42,12 +84,15 @@ pub(crate) fn as_meant(document: &Document) -> Document {
             targets.insert(pointer);
         }
         collect_partial_targets(schema, false, &mut partial_targets);
-        declare_required_names(schema);
+        if declares_properties(schema) {
+            declare_required_names(schema);
+        }
     });
     follow_partial_targets(&meant.root, &mut partial_targets);
 
     let open = meant.root.clone();
     close(&mut meant.root);
+    close_arguments(&mut meant.root, describes);
     // A target may lie outside `$defs`, where closing the root does not reach it.
     for pointer in &targets {
         if let Some(target) = meant.root.pointer_mut(pointer) {
@@ -80,7 +125,7 @@ fn close_all<'a>(schemas: impl IntoIterator<Item = &'a mut Value>) {
 }
 
 fn close_object(schema: &mut Schema) {
-    let has_properties = schema.contains_key("properties");
+    let has_properties = declares_properties(schema);
     for (keyword, value) in schema.iter_mut() {
         match (keyword.as_str(), value) {
             ("items" | "prefixItems" | "additionalProperties", subschema) => close(subschema),
@@ -92,7 +137,7 @@ fn close_object(schema: &mut Schema) {
             _ => {}
         }
     }
-    if has_properties && !COMBINING.iter().any(|keyword| schema.contains_key(*keyword)) {
+    if has_properties && !is_combined(schema) {
         schema.entry("additionalProperties").or_insert(Value::Bool(false));
     }
 }
@@ -162,8 +207,12 @@ fn declare_required_names(schema: &mut Schema) {
     if schema.contains_key("additionalProperties") || schema.contains_key("unevaluatedProperties") {
         return;
     }
-    let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
-    let Some(Value::Object(properties)) = schema.get_mut("properties") else { return };
+    let lists = branches(schema).map(|branch| &branch["required"]).chain(schema.get("required"));
+    let required: Vec<_> = lists.filter_map(Value::as_array).flatten().cloned().collect();
+    if required.is_empty() {
+        return;
+    }
+    let Value::Object(properties) = schema.entry("properties").or_insert(Value::Object(Map::new())) else { return };
     for name in required.iter().filter_map(Value::as_str) {
         properties.entry(name).or_insert(Value::Object(Map::new()));
     }

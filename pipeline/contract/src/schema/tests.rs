@@ -115,7 +115,8 @@ fn mutated(mut schema: Value, place: Index, edit: Option<(String, Value)>) -> Va
 }
 
 fn closed_validator(schema: &Value) -> jsonschema::Validator {
-    jsonschema::validator_for(&reading::closed(&Document::new(schema.clone())).root).unwrap()
+    jsonschema::validator_for(&reading::closed(&Document::new(schema.clone()), reading::Describes::Result).root)
+        .unwrap()
 }
 
 #[test]

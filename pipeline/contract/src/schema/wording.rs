@@ -19,7 +19,7 @@ use super::explain::pointer_step;
 const MAX_VISITS: usize = 50_000;
 const MAX_DEPTH: usize = 200;
 /// Keywords that assert or locate, and hold no schema. Any keyword that is not known counts as text.
-const KEYWORDS_WITHOUT_TEXT: [&str; 25] = [
+const KEYWORDS_WITHOUT_TEXT: [&str; 24] = [
     "$schema",
     "$id",
     "id",
@@ -36,7 +36,6 @@ const KEYWORDS_WITHOUT_TEXT: [&str; 25] = [
     "multipleOf",
     "minLength",
     "maxLength",
-    "pattern",
     "minItems",
     "maxItems",
     "uniqueItems",
@@ -47,7 +46,7 @@ const KEYWORDS_WITHOUT_TEXT: [&str; 25] = [
     "dependentRequired",
 ];
 
-/// One keyword whose text differs at a place that both schemas have.
+/// One keyword whose text differs at one place.
 pub(crate) struct Edit {
     pub path: String,
     pub keyword: String,
@@ -83,26 +82,91 @@ enum References {
     AsWritten,
 }
 
-pub(crate) fn edits(old: &Document, new: &Document) -> Result<Vec<Edit>, TooLarge> {
-    edits_with(old, new, References::Followed).or_else(|TooLarge| edits_with(old, new, References::AsWritten))
+/// A pattern is no text, but is noted so that it can be seen beside its format.
+const PATTERN: &str = "pattern";
+
+/// The places of two versions of a schema, with what each says there.
+pub(crate) struct Places {
+    old: BTreeMap<Place, Texts>,
+    new: BTreeMap<Place, Texts>,
 }
 
-fn edits_with(old: &Document, new: &Document, references: References) -> Result<Vec<Edit>, TooLarge> {
-    let old_places = texts_by_place(old, references)?;
-    let new_places = texts_by_place(new, references)?;
-    let mut edits = Vec::new();
-    for (place, old_texts) in &old_places {
-        let Some(new_texts) = new_places.get(place) else { continue };
-        let keywords: BTreeSet<_> = old_texts.keys().chain(new_texts.keys()).collect();
-        for keyword in keywords {
-            let before = joined(old_texts, keyword);
-            let after = joined(new_texts, keyword);
-            if before != after {
-                edits.push(Edit { path: place.path.clone(), keyword: keyword.clone(), before, after });
+impl Places {
+    pub fn of(old: &Document, new: &Document) -> Result<Self, TooLarge> {
+        let with =
+            |references| Ok(Self { old: texts_by_place(old, references)?, new: texts_by_place(new, references)? });
+        with(References::Followed).or_else(|TooLarge| with(References::AsWritten))
+    }
+
+    /// At the places that both have.
+    pub fn edits(&self) -> Vec<Edit> {
+        let mut edits = Vec::new();
+        for (place, old_texts) in &self.old {
+            let Some(new_texts) = self.new.get(place) else { continue };
+            let keywords: BTreeSet<_> =
+                old_texts.keys().chain(new_texts.keys()).filter(|keyword| *keyword != PATTERN).collect();
+            edits
+                .extend(keywords.into_iter().filter_map(|keyword| Edit::between(place, keyword, old_texts, new_texts)));
+        }
+        edits
+    }
+
+    /// The text of the places that are new, such as that of a new argument.
+    pub fn new_text(&self) -> Vec<Edit> {
+        // A union's branches may have gained tags, and still say what they did.
+        let known: BTreeSet<_> = self
+            .old
+            .iter()
+            .flat_map(|(place, texts)| texts.values().flatten().map(|text| (&place.path, text)))
+            .collect();
+        let mut edits = Vec::new();
+        for (place, texts) in self.new.iter().filter(|(place, _)| !self.old.contains_key(place)) {
+            for (keyword, values) in
+                texts.iter().filter(|(keyword, _)| ![PATTERN, "format"].contains(&keyword.as_str()))
+            {
+                if values.iter().any(|text| !known.contains(&(&place.path, text))) {
+                    edits.extend(Edit::between(place, keyword, &Texts::new(), texts));
+                }
             }
         }
+        edits
     }
-    Ok(edits)
+
+    /// The paths of the properties that the new schema no longer declares, but for those inside another such.
+    pub fn lost_properties(&self) -> BTreeSet<&str> {
+        let kept: BTreeSet<_> = self.new.keys().map(|place| place.path.as_str()).collect();
+        let is_lost = |path: &&str| {
+            let parent = path.rsplit_once('/').and_then(|(start, _)| start.strip_suffix("/properties"));
+            !kept.contains(path) && parent.is_some_and(|parent| kept.contains(parent))
+        };
+        self.old.keys().map(|place| place.path.as_str()).filter(is_lost).collect()
+    }
+
+    /// Each pattern that has appeared beside an unchanged format, with that format. It leaves out one that has appeared
+    /// anywhere else too, where it is a real constraint.
+    pub fn patterns_of_formats(&self) -> Vec<(String, Edit)> {
+        let mut spelled_out = Vec::new();
+        let mut others = BTreeSet::new();
+        for (place, new_texts) in &self.new {
+            let Some(old_texts) = self.old.get(place) else { continue };
+            let Some(edit) = Edit::between(place, PATTERN, old_texts, new_texts) else { continue };
+            let format = joined(new_texts, "format");
+            if edit.before.is_empty() && !format.is_empty() && format == joined(old_texts, "format") {
+                spelled_out.push((format, edit));
+            } else {
+                others.extend([edit.before, edit.after]);
+            }
+        }
+        spelled_out.retain(|(_, edit)| !others.contains(&edit.after));
+        spelled_out
+    }
+}
+
+impl Edit {
+    fn between(place: &Place, keyword: &str, old: &Texts, new: &Texts) -> Option<Self> {
+        let (before, after) = (joined(old, keyword), joined(new, keyword));
+        (before != after).then(|| Self { path: place.path.clone(), keyword: keyword.to_owned(), before, after })
+    }
 }
 
 fn joined(texts: &Texts, keyword: &str) -> String {

@@ -34,15 +34,19 @@ impl Evidence {
         }
     }
 
-    /// The attempts at one endpoint, oldest first, and the readings of robots.txt that they cite. It needs no pack of
-    /// any other endpoint.
-    pub fn of_endpoint(mut self, endpoint: &str) -> Result<(Vec<Attempt>, RobotsReads), FileError> {
-        self.0.keep_only(&[format!(r#""endpoint":{}"#, quoted(endpoint)), r#""event":"robots""#.to_owned()]);
+    /// The attempts at some endpoints, oldest first, and the readings of robots.txt that they cite.
+    pub fn of_endpoints(mut self, endpoints: &[&str]) -> Result<(Vec<Attempt>, RobotsReads), FileError> {
+        let mut texts: Vec<_> =
+            endpoints.iter().map(|endpoint| format!(r#""endpoint":{}"#, quoted(endpoint))).collect();
+        texts.push(r#""event":"robots""#.to_owned());
+        self.0.keep_only(&texts);
         let mut attempts = Vec::new();
         let mut reads = RobotsReads::new();
         while let Some(event) = self.0.next_row()? {
             match event {
-                ProbeEvent::Attempt(attempt) if attempt.endpoint == endpoint => attempts.push(attempt),
+                ProbeEvent::Attempt(attempt) if endpoints.contains(&attempt.endpoint.as_str()) => {
+                    attempts.push(attempt)
+                }
                 ProbeEvent::Robots(read) => reads.push(read),
                 _ => {}
             }

@@ -25,7 +25,7 @@ impl Server {
     }
 
     fn is_legacy_only(&self) -> bool {
-        matches!(self.name, "modern-era" | "notification-refused" | "version-token")
+        matches!(self.name, "modern-era" | "second-client" | "notification-refused" | "version-token")
     }
 
     pub(super) fn endpoint(&self, request: &Request) -> Reply {
@@ -106,6 +106,8 @@ impl Server {
             Some("server/discover") => cacheable_result(request, self.discovery()),
             Some("tools/list") if self.is("tools-listed") => broken_list(request),
             Some("tools/list") => cacheable_result(request, self.tools()),
+            Some("prompts/list") => cacheable_result(request, self.prompts()),
+            Some("resources/list") => cacheable_result(request, self.resources()),
             _ if self.is("unknown-method") => Reply::new(500, HTML, "<h1>Something went wrong</h1>"),
             _ => mcp::unknown_method(request, 404),
         }
@@ -136,7 +138,10 @@ impl Server {
                 "notification-refused" => Reply::empty(400),
                 _ => Reply::empty(202),
             },
-            Some("ping") => mcp::result(request, "{}"),
+            Some("ping") if self.is("session-kept") => Reply::empty(404),
+            Some("ping") if !self.is("ping") => mcp::result(request, "{}"),
+            Some("prompts/list") => mcp::result(request, &self.prompts().to_string()),
+            Some("resources/list") => mcp::result(request, &self.resources().to_string()),
             Some("tools/list") if self.is("tools-listed") => broken_list(request),
             Some("tools/list") => mcp::result(request, &self.tools().to_string()),
             _ if self.is("unknown-method-legacy") => {
@@ -147,6 +152,10 @@ impl Server {
     }
 
     fn initialize(&self, request: &Request) -> Reply {
+        let openings = self.log.requests().iter().filter(|seen| seen.rpc.as_deref() == Some("initialize")).count();
+        if self.is("second-client") && openings > 1 {
+            return mcp::error(request, 400, mcp::INVALID_PARAMS, "Server already initialized");
+        }
         let params = request.params();
         let requested = params["protocolVersion"].as_str().unwrap_or_default();
         let version = if self.is("version-token") {
@@ -158,11 +167,29 @@ impl Server {
         };
         let result =
             json!({"protocolVersion": version, "capabilities": self.capabilities(), "serverInfo": server_info()});
-        mcp::result(request, &result.to_string()).header("mcp-session-id", SESSION_ID)
+        let mut reply = mcp::result(request, &result.to_string()).header("mcp-session-id", SESSION_ID);
+        if self.is("session-header") {
+            reply.headers.push(("mcp-session-id", SESSION_ID.to_owned()));
+        }
+        reply
     }
 
     fn capabilities(&self) -> Value {
-        if self.is("tools-declared") { json!({}) } else { json!({"tools": {}}) }
+        match self.name {
+            "tools-declared" => json!({}),
+            "sound" | "prompts-listed" | "resources-listed" => json!({"tools": {}, "prompts": {}, "resources": {}}),
+            _ => json!({"tools": {}}),
+        }
+    }
+
+    fn prompts(&self) -> Value {
+        let name = if self.is("prompts-listed") { json!(null) } else { json!("plan_a_sail") };
+        json!({"prompts": [{"name": name}]})
+    }
+
+    fn resources(&self) -> Value {
+        let uri = if self.is("resources-listed") { json!(null) } else { json!("weather://stations") };
+        json!({"resources": [{"name": "stations", "uri": uri}]})
     }
 
     fn tools(&self) -> Value {
@@ -176,6 +203,11 @@ impl Server {
                 first["inputSchema"] = json!({"$schema": "http://json-schema.org/draft-07/schema#"})
             }
             "token-cost" => first["description"] = json!("It may rain. ".repeat(3000)),
+            "header-annotations" => first["inputSchema"]["properties"]["station"]["x-mcp-header"] = json!("a station"),
+            "client-claude" => first["inputSchema"]["properties"]["filter[coast]"] = json!({"type": "string"}),
+            "client-vscode" => first["inputSchema"]["properties"]["days"] = json!({"type": "array"}),
+            "client-gemini" => first["inputSchema"]["properties"]["days"] = json!({"enum": [1, 2]}),
+            "client-openai" => first["inputSchema"] = json!({"type": "object"}),
             _ => {}
         }
         json!({"tools": tools})

@@ -11,6 +11,9 @@ use crate::{Digest, Timestamp, vocabulary};
 /// Header names in lower case. Repeated headers are joined by a comma and a space.
 pub type Headers = BTreeMap<String, String>;
 
+/// No header, but a note among them: those that may come only once and came more often. The first value is kept.
+pub const REPEATED_HEADERS: &str = ":repeated";
+
 vocabulary! {
     /// An HTTP method.
     HttpMethod {

@@ -7,7 +7,9 @@ mod quota;
 mod reach;
 mod trial;
 
-pub use exchange::{Body, Ending, Exchange, Headers, HttpMethod, Lookup, Peer, Received, Request, Resolution};
+pub use exchange::{
+    Body, Ending, Exchange, Headers, HttpMethod, Lookup, Peer, REPEATED_HEADERS, Received, Request, Resolution,
+};
 pub use frame::{FileRead, FrameEvent, Item, Page, Walk};
 pub use probe::{
     Attempt, Cause, Interruption, Invocation, Limits, Observation, ProbeEvent, RobotsKey, RobotsRead, Shard,

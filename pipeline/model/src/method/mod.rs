@@ -44,6 +44,9 @@ pub struct Method {
     pub estimates_need_whole_frame: bool,
     /// A row has the digests by which transparency logs compare tool lists.
     pub states_shared_digests: bool,
+    /// Conformance rules go by what the official clients take: a list must come in time, an old revision may have draft 7
+    /// schemas, and a resource may not be longer than its endpoint. A legacy session gets a ping.
+    pub conforms_to_clients: bool,
 }
 
 impl Method {
@@ -78,6 +81,7 @@ impl Method {
         heeds_stated_totals: false,
         estimates_need_whole_frame: false,
         states_shared_digests: false,
+        conforms_to_clients: false,
     };
 
     pub const V2: &Self = &Self {
@@ -106,6 +110,8 @@ impl Method {
              has no clean end.",
             "A sample of a frame that was read only in part has no intervals.",
             "A row has the shared digests of its tool list, and a probe can take an inventory.",
+            "Conformance rules fail what the official clients fail on, take draft 7 under an old revision, and name the \
+             clients that refuse a schema.",
         ],
         limits: FixedLimits { quota_intervals: Some(900), ..Self::V1.limits },
         conversation: ConversationRules::SECOND,
@@ -120,6 +126,7 @@ impl Method {
         heeds_stated_totals: true,
         estimates_need_whole_frame: true,
         states_shared_digests: true,
+        conforms_to_clients: true,
         ..*Self::V1
     };
 

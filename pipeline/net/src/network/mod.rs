@@ -34,6 +34,8 @@ pub struct NetworkSettings {
     pub dns_server: Option<SocketAddr>,
     /// How a server's operator can reach whoever is asking.
     pub contact: Option<String>,
+    /// The whole user agent, in place of ours. A census never has one.
+    pub client_name: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -88,7 +90,10 @@ impl Network {
             }
             extra_roots.push(Digest::of(pem));
         }
-        let user_agent = user_agent(settings.contact.as_deref())?;
+        let user_agent = match &settings.client_name {
+            Some(name) => name.clone(),
+            None => user_agent(settings.contact.as_deref())?,
+        };
         let allowed_networks: Vec<_> = settings.allowed_networks.iter().map(IpNet::trunc).collect();
         let sockets = Sockets {
             tls: tls_config(roots).map_err(SetupError::Tls)?,

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::LazyLock};
 use census_model::{
     Digest,
     endpoint::MAX_URL_BYTES,
-    evidence::{Headers, Peer},
+    evidence::{Headers, Peer, REPEATED_HEADERS},
     mask::Masker,
 };
 use census_protocol::{quota::QUOTA_HEADERS, signatures};
@@ -53,6 +53,9 @@ pub(crate) fn kept_headers(response: &Response, masker: &mut Masker) -> Headers 
         let mut joined = values.join(", ");
         joined.truncate(joined.floor_char_boundary(MAX_VALUE_BYTES));
         kept.insert(name.to_owned(), joined);
+    }
+    if response.headers().get_all("mcp-session-id").iter().count() > 1 {
+        kept.insert(REPEATED_HEADERS.to_owned(), "mcp-session-id".to_owned());
     }
     kept
 }

@@ -35,6 +35,13 @@ pub enum StdioError {
 /// Starts the server. It may be called several times.
 type Start<'a> = &'a dyn Fn() -> io::Result<Process>;
 
+/// What a conversation with the user's own command may do beyond that of a census.
+#[derive(Clone, Copy, Default)]
+pub struct Extras<'a> {
+    pub takes_inventory: bool,
+    pub client_name: Option<&'a str>,
+}
+
 /// What came of waiting for one answer.
 enum Waited {
     /// Empty for a notification.
@@ -51,6 +58,9 @@ pub struct StdioClient<'a> {
     timeout: Duration,
     pub process: Process,
     pub exchanges: Vec<PipedExchange>,
+    /// That of each exchange.
+    pub requests: Vec<ProbeRequest>,
+    extras: Extras<'a>,
     pub noise: Noise,
     /// The previous request, if it was a discovery that met silence.
     silent_discovery: Option<ProbeRequest>,
@@ -66,6 +76,7 @@ impl<'a> StdioClient<'a> {
         method: &'static Method,
         discovery_wait: Duration,
         timeout: Duration,
+        extras: Extras<'a>,
     ) -> Result<(Self, Conclusion), StdioError> {
         for discovery_wait in [discovery_wait.min(timeout), timeout] {
             let mut client = Self {
@@ -74,6 +85,8 @@ impl<'a> StdioClient<'a> {
                 timeout,
                 process: start().map_err(StdioError::Start)?,
                 exchanges: Vec::new(),
+                requests: Vec::new(),
+                extras,
                 noise: Noise::default(),
                 silent_discovery: None,
                 bytes_read: 0,
@@ -95,7 +108,7 @@ impl<'a> StdioClient<'a> {
 
     /// `None` if the server was only slow to start. Its era must not depend on that, so it is to be asked anew.
     fn drive(&mut self, discovery_wait: Duration) -> Result<Option<Conclusion>, StdioError> {
-        let mut machine = Piped::new(self.method)?;
+        let mut machine = Piped::new(self.method)?.with_inventory(self.extras.takes_inventory);
         let mut step = machine.start();
         loop {
             let request = match step {
@@ -103,22 +116,37 @@ impl<'a> StdioClient<'a> {
                 Step::Need(Need::Send(request)) => request,
                 Step::Need(_) => return Ok(Some(machine.abandon())),
             };
-            let sent = request.request(TOOL_VERSION).body.unwrap_or_default();
-            let started = Timestamp::now();
-            let (line, ending) = match self.exchange(&request, &sent, discovery_wait)? {
-                Waited::Line(line) => (line, Ending::Complete),
-                Waited::Failed(ending) => (String::new(), ending),
-                Waited::LateDiscovery => return Ok(None),
-            };
-            let is_silent_discovery = Piped::is_discovery(&request) && ending == Ending::ReadTimeout;
-            self.silent_discovery = if is_silent_discovery { Some(request) } else { None };
-            let ms = Timestamp::now().since(started).as_millis() as u32;
-            tracing::debug!(%ending, ms, "request over stdio");
-            let body = line.into_bytes().into();
-            let received = Received { started, ms, body, ending, unlabelled_gzip: false, detail: None };
-            step = machine.advance(Input::Stream(&received));
-            self.exchanges.push(PipedExchange { sent, received });
+            let Some(received) = self.ask(request, discovery_wait)? else { return Ok(None) };
+            step = machine.advance(Input::Stream(received));
         }
+    }
+
+    /// Sends a ping after the conversation, and keeps it with the other exchanges.
+    pub fn ping(&mut self) -> Result<(), StdioError> {
+        if let Some(ping) = self.requests.last().map(Piped::ping) {
+            self.ask(ping, self.timeout)?;
+        }
+        Ok(())
+    }
+
+    /// `None` if a discovery was answered late.
+    fn ask(&mut self, request: ProbeRequest, discovery_wait: Duration) -> Result<Option<&Received>, StdioError> {
+        let sent = request.as_client(self.extras.client_name).request(TOOL_VERSION).body.unwrap_or_default();
+        let started = Timestamp::now();
+        let (line, ending) = match self.exchange(&request, &sent, discovery_wait)? {
+            Waited::Line(line) => (line, Ending::Complete),
+            Waited::Failed(ending) => (String::new(), ending),
+            Waited::LateDiscovery => return Ok(None),
+        };
+        let is_silent_discovery = Piped::is_discovery(&request) && ending == Ending::ReadTimeout;
+        self.silent_discovery = is_silent_discovery.then(|| request.clone());
+        let ms = Timestamp::now().since(started).as_millis() as u32;
+        tracing::debug!(%ending, ms, "request over stdio");
+        let body = line.into_bytes().into();
+        let received = Received { started, ms, body, ending, unlabelled_gzip: false, detail: None };
+        self.requests.push(request);
+        self.exchanges.push(PipedExchange { sent, received });
+        Ok(self.exchanges.last().map(|exchange| &exchange.received))
     }
 
     /// Sends one line and waits for its answer. A server that a discovery has made exit is started again.

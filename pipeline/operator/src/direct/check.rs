@@ -10,13 +10,13 @@ use census_model::{
 };
 use census_net::{Fault, NetworkSettings};
 use census_protocol::{
-    Conclusion,
-    conformance::{Level, Ruling, Status, VersionAnswer},
+    Conclusion, Finding,
+    conformance::{Level, Ruling, Status, VersionAnswer, piped_rulings},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Direct, Remote, Target, error::why_skipped, network_for};
+use super::{Command, Direct, ListError, METHOD, Remote, Target, error::why_skipped, network_for, stdio};
 
 schema_tag!(CheckSchema = "mcp-census.check/1");
 
@@ -40,6 +40,10 @@ pub struct Checked {
     pub census_would_skip: Option<Skip>,
     /// A query or headers were sent, as a census never does.
     pub sent_more_than_a_census: bool,
+    /// The user's headers were sent, and it asked for a credential all the same.
+    pub refused_credential: bool,
+    /// Why a command gave no tools, with the last lines of its standard error.
+    pub command_failure: Option<String>,
     pub versions: Vec<VersionAnswer>,
     /// Empty unless it responded or asked for a credential.
     pub rules: Vec<RuleResult>,
@@ -61,25 +65,49 @@ pub struct RuleResult {
 }
 
 impl Checked {
+    fn of(target: &Target, finding: &Finding, rulings: Vec<Ruling>) -> Self {
+        Self {
+            schema: CheckSchema::V1,
+            endpoint: target.public_name(),
+            state: finding.state(),
+            reason: finding.reason,
+            http_status: finding.http_status,
+            era: finding.era,
+            transport: finding.transport,
+            protocol_version: finding.version.clone(),
+            tools_list_status: finding.tools.as_ref().map(|list| list.status),
+            n_tools: finding.tools.as_ref().and_then(|list| list.tools.as_ref()).map(Vec::len),
+            census_would_skip: None,
+            sent_more_than_a_census: false,
+            refused_credential: false,
+            command_failure: None,
+            versions: Vec::new(),
+            rules: rulings.into_iter().map(|ruling| rule_result(target, ruling)).collect(),
+            conversation: Vec::new(),
+        }
+    }
+
     pub fn is_alive(&self) -> bool {
         matches!(self.state, State::Responded | State::AuthRequired)
     }
 
     pub fn fails(&self, level: Level) -> bool {
-        !self.is_alive() || self.rules.iter().any(|rule| rule.status == Status::Fail && rule.level >= level)
+        !self.is_alive()
+            || self.refused_credential
+            || self.rules.iter().any(|rule| rule.status == Status::Fail && rule.level >= level)
     }
 }
 
 #[tracing::instrument(skip_all)]
 pub async fn check(
     remote: &Remote,
-    network: &NetworkSettings,
+    settings: &NetworkSettings,
     interval: Duration,
     timeout: Duration,
 ) -> Result<Checked, Error> {
-    let network = network_for(&remote.url, network)?;
+    let network = network_for(&remote.url, settings)?;
     let target = Target::Remote(remote.clone());
-    let mut direct = Direct::new(&network, remote, interval, timeout);
+    let mut direct = Direct::new(&network, remote, interval, timeout).thorough(settings);
     let has_credentials = !remote.headers.is_empty();
     let audited = direct.audit(has_credentials).await.map_err(could_not_ask)?;
     let finding = match &audited.verdict.conclusion {
@@ -101,22 +129,34 @@ pub async fn check(
     let may_ask_again = finding.http_status.is_some() && !audited.verdict.stops_host;
     let census_would_skip = if may_ask_again { direct.census_skip().await.map_err(could_not_ask)? } else { None };
     Ok(Checked {
-        schema: CheckSchema::V1,
-        endpoint: target.public_name(),
-        state: finding.state(),
-        reason: finding.reason,
-        http_status: finding.http_status,
-        era: finding.era,
-        transport: finding.transport,
-        protocol_version: finding.version.clone(),
-        tools_list_status: finding.tools.as_ref().map(|list| list.status),
-        n_tools: finding.tools.as_ref().and_then(|list| list.tools.as_ref()).map(Vec::len),
         census_would_skip,
         sent_more_than_a_census: has_credentials || remote.url.query().is_some(),
+        refused_credential: has_credentials && finding.needs_credential(),
         versions: audited.versions(),
-        rules: audited.rulings().into_iter().map(|ruling| rule_result(&target, ruling)).collect(),
         conversation,
+        ..Checked::of(&target, finding, audited.rulings())
     })
+}
+
+/// Starts the command, as the user and in no sandbox.
+pub fn check_command(command: &Command, client_name: Option<&str>, timeout: Duration) -> Result<Checked, Error> {
+    let target = Target::Command(command.clone());
+    let checked = stdio::converse(command, client_name, timeout, |mut client, conclusion| {
+        let finding = match &conclusion {
+            Conclusion::Measured(finding) => Finding::clone(finding),
+            Conclusion::Skipped(skip) => return Err(ListError::Skipped(*skip)),
+        };
+        if finding.era == Some(Era::Legacy) && finding.reason.is_none() && client.failure().is_none() {
+            client.ping()?;
+        }
+        let answers = client.exchanges.iter().map(|exchange| exchange.received.clone());
+        let asked: Vec<_> = client.requests.iter().cloned().zip(answers).collect();
+        let rulings = piped_rulings(&finding, &asked, &target.hide(&client.noise.end), METHOD);
+        let command_failure =
+            stdio::explained(client, conclusion, timeout).err().map(|why| target.hide(&why.to_string()));
+        Ok(Checked { http_status: None, transport: None, command_failure, ..Checked::of(&target, &finding, rulings) })
+    });
+    checked.map_err(|why| Error::Input(target.hide(&why.to_string())))
 }
 
 fn could_not_ask(fault: Fault) -> Error {

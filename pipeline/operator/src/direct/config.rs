@@ -173,6 +173,11 @@ fn variable_name(written: &str) -> String {
     }
 }
 
+/// A config's URL with its variables filled in, if they are all set.
+pub(crate) fn filled_url(written: &str) -> Option<String> {
+    Expander::default().expand(written).ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -21,6 +21,7 @@ pub enum InvalidRemote {
 #[derive(Debug, thiserror::Error)]
 #[error("{masked_message}")]
 pub struct ToolsError {
+    pub needs_login: bool,
     pub(super) masked_message: String,
 }
 
@@ -46,6 +47,17 @@ pub(super) enum ListError {
     /// With the last lines that the command wrote, each on an indented line of its own.
     #[error("{cause}{stderr}")]
     WithStderr { cause: Box<ListError>, stderr: String },
+}
+
+impl ListError {
+    pub fn needs_login(&self) -> bool {
+        match self {
+            Self::NoHandshake { reason, .. } => reason.map(Reason::state) == Some(State::AuthRequired),
+            Self::Incomplete(status) => *status == ListStatus::AuthRequired,
+            Self::WithStderr { cause, .. } => cause.needs_login(),
+            _ => false,
+        }
+    }
 }
 
 pub(super) fn why_skipped(skip: Skip) -> String {

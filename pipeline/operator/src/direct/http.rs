@@ -15,15 +15,15 @@ use census_model::{
 };
 use census_net::{Fault, HostClient, MemoryBudget, Network, NetworkSettings, Recorder, SetupError, Timing};
 use census_protocol::{
-    AccessPolicy, Conclusion, Input, Machine, Need, ProbeRequest, Robots, RobotsFetch, Step, Visit,
+    AccessPolicy, Conclusion, Finding, Input, Machine, Need, ProbeRequest, Robots, RobotsFetch, Step, Visit,
     conformance::{Audit, Audited},
 };
-use census_toolset::Tool;
+
 use ipnet::IpNet;
 use tokio::time::Instant;
 use url::Url;
 
-use super::{ListError, METHOD, Remote, whole_list};
+use super::{ListError, METHOD, Remote, with_whole_list};
 
 /// For a lookup, and at most for a connection.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -43,14 +43,14 @@ pub fn network_for(url: &Url, settings: &NetworkSettings) -> Result<Network, Set
     Network::new(&settings, CONNECT_TIMEOUT)
 }
 
-pub(super) async fn tools(
+pub(super) async fn finding(
     remote: &Remote,
     settings: &NetworkSettings,
     timeout: Duration,
-) -> Result<Vec<Tool>, ListError> {
+) -> Result<Finding, ListError> {
     let network = network_for(&remote.url, settings)?;
-    let conclusion = Direct::new(&network, remote, Duration::ZERO, timeout).converse().await?;
-    whole_list(conclusion)
+    let mut direct = Direct::new(&network, remote, Duration::ZERO, timeout).thorough(settings);
+    with_whole_list(direct.converse().await?)
 }
 
 struct KnownHost {
@@ -64,6 +64,8 @@ pub struct Direct<'a> {
     /// With its query masked.
     url: Url,
     starts_with_sse: bool,
+    takes_inventory: bool,
+    client_name: Option<String>,
     /// By scheme and host, since a proxy may take one scheme and not the other.
     hosts: HashMap<(String, String), KnownHost>,
     /// All that was observed, with secrets masked.
@@ -78,7 +80,21 @@ impl<'a> Direct<'a> {
         let mut recorder = Recorder::new(network, METHOD, timing, memory.lease());
         let url = recorder.attach_credentials(remote.url.clone(), remote.headers.clone());
         let starts_with_sse = remote.starts_with_sse;
-        Self { network, recorder, url, starts_with_sse, hosts: HashMap::new(), seen: Vec::new() }
+        Self {
+            network,
+            recorder,
+            url,
+            starts_with_sse,
+            takes_inventory: false,
+            client_name: None,
+            hosts: HashMap::new(),
+            seen: Vec::new(),
+        }
+    }
+
+    /// It lists prompts and resources too, and goes by any other name that the settings give it.
+    pub(super) fn thorough(self, settings: &NetworkSettings) -> Self {
+        Self { takes_inventory: true, client_name: settings.client_name.clone(), ..self }
     }
 
     fn policy(&self) -> AccessPolicy {
@@ -87,14 +103,16 @@ impl<'a> Direct<'a> {
 
     pub async fn converse(&mut self) -> Result<Conclusion, Fault> {
         let policy = self.policy();
-        let verdict = self.drive(Visit::of(self.url.clone(), self.starts_with_sse, &policy)).await?;
+        let verdict = self
+            .drive(Visit::of(self.url.clone(), self.starts_with_sse, &policy).with_inventory(self.takes_inventory))
+            .await?;
         Ok(verdict.conclusion)
     }
 
     /// The conversation, and then the requests of the conformance rules.
     pub(super) async fn audit(&mut self, has_credentials: bool) -> Result<Audited, Fault> {
         let policy = self.policy();
-        let visit = Visit::of(self.url.clone(), self.starts_with_sse, &policy);
+        let visit = Visit::of(self.url.clone(), self.starts_with_sse, &policy).with_inventory(self.takes_inventory);
         self.drive(Audit::after(visit).with_credentials(has_credentials)).await
     }
 
@@ -147,7 +165,7 @@ impl<'a> Direct<'a> {
         let Some(known) = self.hosts.get_mut(&scheme_and_host(request.url())) else {
             return Err(Fault::Bug("a request came before its lookup".to_owned()));
         };
-        self.recorder.exchange(&mut known.client, &known.lookup, request).await
+        self.recorder.exchange(&mut known.client, &known.lookup, &request.as_client(self.client_name.as_deref())).await
     }
 }
 

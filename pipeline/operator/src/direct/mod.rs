@@ -12,11 +12,13 @@ mod stdio;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
+use census_contract::snapshot::{Server, normal_prompts};
 use census_model::{Method, evidence::Headers, json::Json};
 use census_net::NetworkSettings;
-use census_protocol::{Conclusion, ToolList};
+use census_protocol::{Conclusion, Finding};
 use census_toolset::Tool;
-pub use check::{Checked, RuleResult, check};
+pub use check::{Checked, RuleResult, check, check_command};
+pub(crate) use config::filled_url;
 pub use config::{ServerError, configured_targets};
 use error::ListError;
 pub use error::{InvalidRemote, ToolsError};
@@ -49,7 +51,7 @@ pub struct Filled {
 }
 
 /// A server that speaks over its standard input and output.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Command {
     pub program: String,
     pub arguments: Vec<String>,
@@ -99,16 +101,27 @@ impl Target {
         name.to_owned()
     }
 
-    /// The whole list, or why it could not be read. Needs a running async runtime.
-    pub async fn tools(&self, network: &NetworkSettings, timeout: Duration) -> Result<Vec<Tool>, ToolsError> {
-        let listed = match self {
-            Self::Remote(remote) => http::tools(remote, network, timeout).await,
-            Self::Command(command) => stdio::tools(command, timeout),
+    /// Its tools, instructions and prompts, or why they could not be read whole. Needs a running async runtime.
+    pub async fn contract(&self, network: &NetworkSettings, timeout: Duration) -> Result<Server, ToolsError> {
+        let found = match self {
+            Self::Remote(remote) => http::finding(remote, network, timeout).await,
+            Self::Command(command) => stdio::finding(command, network.client_name.as_deref(), timeout),
         };
-        match listed {
-            Ok(tools) => Ok(tools.into_iter().map(|tool| self.hide_in_tool(tool)).collect()),
-            Err(why) => Err(ToolsError { masked_message: self.hide(&why.to_string()) }),
-        }
+        let finding = found.map_err(|why| ToolsError {
+            needs_login: why.needs_login(),
+            masked_message: self.hide(&why.to_string()),
+        })?;
+        let server = contract_of(&finding);
+        let prompts: Vec<_> = server.prompts.iter().flatten().map(|prompt| self.hide(&prompt.to_string())).collect();
+        Ok(Server {
+            target: self.public_name(),
+            tools: server.tools.into_iter().map(|tool| self.hide_in_tool(tool)).collect(),
+            instructions: server.instructions.map(|text| self.hide(&text)),
+            prompts: server
+                .prompts
+                .and(Some(normal_prompts(prompts.iter().filter_map(|prompt| Json::parse(prompt).ok())))),
+            ..Server::default()
+        })
     }
 
     fn hide_in_tool(&self, tool: Tool) -> Tool {
@@ -117,14 +130,29 @@ impl Target {
     }
 }
 
-fn whole_list(conclusion: Conclusion) -> Result<Vec<Tool>, ListError> {
+/// What a conversation whose list is whole shows of a server's contract.
+pub(crate) fn contract_of(finding: &Finding) -> Server {
+    let prompts = match &finding.inventory {
+        Some(inventory) => inventory.prompts.is_whole.then(|| normal_prompts(inventory.prompts.items())),
+        None => (!finding.declares("prompts")).then(Vec::new),
+    };
+    Server {
+        tools: finding.whole_list().unwrap_or_default().to_vec(),
+        instructions: Some(finding.instructions().unwrap_or_default()),
+        prompts,
+        ..Server::default()
+    }
+}
+
+/// A list that is missing in part would say that the rest is gone.
+fn with_whole_list(conclusion: Conclusion) -> Result<Finding, ListError> {
     let finding = match conclusion {
         Conclusion::Measured(finding) => *finding,
         Conclusion::Skipped(skip) => return Err(ListError::Skipped(skip)),
     };
-    match finding.tools {
-        Some(ToolList { status, tools: Some(tools), .. }) if status.is_whole() => Ok(tools),
-        Some(list) => Err(ListError::Incomplete(list.status)),
+    match &finding.tools {
         None => Err(ListError::NoHandshake { reason: finding.reason, status: finding.http_status }),
+        Some(list) if finding.whole_list().is_none() => Err(ListError::Incomplete(list.status)),
+        Some(_) => Ok(finding),
     }
 }

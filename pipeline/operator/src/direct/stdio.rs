@@ -3,19 +3,39 @@
 use std::{io, time::Duration};
 
 use census_model::{evidence::Ending, text::one_line};
-use census_net::stdio::{Process, StdioClient};
-use census_toolset::Tool;
+use census_net::stdio::{Extras, Process, StdioClient};
+use census_protocol::{Conclusion, Finding};
 
-use super::{Command, ListError, METHOD, whole_list};
+use super::{Command, ListError, METHOD, with_whole_list};
 
 const DISCOVERY_WAIT: Duration = Duration::from_secs(2);
 const STDERR_LINES_SHOWN: usize = 5;
 
-pub(super) fn tools(command: &Command, timeout: Duration) -> Result<Vec<Tool>, ListError> {
+/// Gives `read` the command while it still runs, and what the conversation found.
+pub(super) fn converse<T>(
+    command: &Command,
+    client_name: Option<&str>,
+    timeout: Duration,
+    read: impl FnOnce(StdioClient<'_>, Conclusion) -> Result<T, ListError>,
+) -> Result<T, ListError> {
     let start = || start(command);
-    let (client, conclusion) = StdioClient::converse(&start, METHOD, DISCOVERY_WAIT, timeout)?;
-    let cause = match (whole_list(conclusion), client.failure()) {
-        (Ok(tools), _) => return Ok(tools),
+    let extras = Extras { takes_inventory: true, client_name };
+    let (client, conclusion) = StdioClient::converse(&start, METHOD, DISCOVERY_WAIT, timeout, extras)?;
+    read(client, conclusion)
+}
+
+pub(super) fn finding(command: &Command, client_name: Option<&str>, timeout: Duration) -> Result<Finding, ListError> {
+    converse(command, client_name, timeout, |client, conclusion| explained(client, conclusion, timeout))
+}
+
+/// An error says how the command failed, with the last lines that it wrote.
+pub(super) fn explained(
+    client: StdioClient<'_>,
+    conclusion: Conclusion,
+    timeout: Duration,
+) -> Result<Finding, ListError> {
+    let cause = match (with_whole_list(conclusion), client.failure()) {
+        (Ok(finding), _) => return Ok(finding),
         (_, Some(Ending::ConnectionLost)) => ListError::Exited,
         (_, Some(Ending::ReadTimeout)) => ListError::TimedOut(timeout),
         (Err(cause), _) => cause,

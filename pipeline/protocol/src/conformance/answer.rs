@@ -1,6 +1,12 @@
 //! One exchange of an audit, with what the rules ask of it.
 
-use census_model::{Method, evidence::Exchange, json::Json, row::Reason, text::one_line};
+use census_model::{
+    Method,
+    evidence::{Ending, Exchange},
+    json::Json,
+    row::Reason,
+    text::one_line,
+};
 
 use crate::{
     ProbeRequest,
@@ -38,6 +44,10 @@ impl Answer {
 
     pub fn is_gateway_failure(&self) -> bool {
         matches!(self.status(), 502..=504)
+    }
+
+    pub fn has_timed_out(&self) -> bool {
+        self.exchange.received.ending == Ending::ReadTimeout && self.reply.content == Content::Nothing
     }
 
     pub fn has_error(&self, code: i64) -> bool {
@@ -101,7 +111,7 @@ impl Answer {
     }
 
     /// Whether something other than the server's own handling of the request gave the answer.
-    fn was_turned_away(&self) -> bool {
+    pub fn was_turned_away(&self) -> bool {
         match self.reply.reason {
             Reason::BotChallenge | Reason::RateLimited => true,
             // A platform that routes by path has nothing at the well-known ones, so the document is absent.

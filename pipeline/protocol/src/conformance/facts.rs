@@ -54,6 +54,8 @@ pub(super) struct Facts {
     pub outcomes: BTreeMap<AuditRequest, RequestOutcome>,
     /// The driver adds the user's headers to every request that is not anonymous.
     pub has_credentials: bool,
+    /// Only of a command: the end of what it wrote on its standard output beside its messages.
+    pub stray_output: String,
 }
 
 impl Facts {
@@ -64,6 +66,7 @@ impl Facts {
             conversation: Vec::new(),
             outcomes: BTreeMap::new(),
             has_credentials: false,
+            stray_output: String::new(),
         }
     }
 

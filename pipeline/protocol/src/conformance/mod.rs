@@ -7,14 +7,18 @@ mod answer;
 mod audit;
 mod discovery;
 mod facts;
+mod piped;
 mod requests;
 mod rules;
 
 use answer::Answer;
 pub use audit::{Audit, Audited};
 use census_model::{Method, evidence::Exchange, row::Quirk, vocabulary};
+use census_toolset::clients::Client;
 use facts::Facts;
 pub use facts::VersionAnswer;
+pub use piped::{STRAY_OUTPUT, piped_rulings};
+pub(crate) use requests::PING_ID;
 pub use rules::rules;
 
 vocabulary! {
@@ -54,6 +58,8 @@ enum Test {
     Function(fn(&Facts) -> TestResult<'_>),
     /// It passes unless the conversation had to tolerate this.
     NoQuirk(Quirk),
+    /// It passes unless this client refuses a tool.
+    TakenBy(Client),
 }
 
 impl Rule {
@@ -61,6 +67,7 @@ impl Rule {
         let result = match self.test {
             Test::Function(test) => test(facts),
             Test::NoQuirk(quirk) => rules::lacks_quirk(facts, quirk),
+            Test::TakenBy(client) => rules::is_taken_by(facts, client),
         };
         let (Ok(decision) | Err(decision)) = result;
         Ruling {

@@ -19,6 +19,8 @@ use crate::{
 /// Above any id of the conversation. The running ids stay below 200, so fixed ones may start there.
 const FIRST_RUNNING_ID: u32 = 100;
 
+pub(crate) const PING_ID: u32 = 200;
+
 /// The name of one request. Rules look its answer up by this.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum AuditRequest {
@@ -29,6 +31,7 @@ pub(super) enum AuditRequest {
     /// Of the session that the `initialize` for this version opened.
     EndSession(&'static str),
     Initialized,
+    Ping,
     UnknownMethodLegacy,
     UnknownMethodModern,
     DiscoverUnknownVersion,
@@ -51,6 +54,7 @@ impl AuditRequest {
             Self::EndAnonymousSession | Self::EndSession(_) => Call::EndSession,
             Self::Initialize(version) => Call::Initialize { version },
             Self::Initialized => Call::Initialized,
+            Self::Ping => Call::Ping,
             Self::UnknownMethodLegacy | Self::UnknownMethodModern => Call::UnknownMethod,
             Self::DiscoverUnknownVersion => Call::DiscoverUnknownVersion,
             Self::DiscoverMismatched => Call::DiscoverMismatched,
@@ -75,6 +79,7 @@ impl AuditRequest {
                 let earlier = facts.outcomes.keys().filter(|request| request.advances_running_id()).count();
                 Some(FIRST_RUNNING_ID + earlier as u32)
             }
+            Self::Ping => Some(PING_ID),
             Self::EndAnonymousSession
             | Self::EndSession(_)
             | Self::Initialized
@@ -165,6 +170,9 @@ fn legacy_session(facts: &Facts, version: &'static str) -> Vec<(AuditRequest, Di
     let Some(dialect) = dialect_after(facts, &AuditRequest::Initialize(version), version) else { return requests };
     if facts.legacy_session_version() == Some(version) {
         requests.push((AuditRequest::Initialized, dialect.clone()));
+        if facts.method.conforms_to_clients {
+            requests.push((AuditRequest::Ping, dialect.clone()));
+        }
         requests.push((AuditRequest::UnknownMethodLegacy, dialect.clone()));
         requests.push((AuditRequest::GetStream, dialect.clone()));
     }

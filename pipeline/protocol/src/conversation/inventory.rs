@@ -34,7 +34,7 @@ impl ItemKind {
         }
     }
 
-    const fn capability(self) -> &'static str {
+    pub const fn capability(self) -> &'static str {
         match self {
             Self::Prompts => "prompts",
             Self::Resources | Self::Templates => "resources",

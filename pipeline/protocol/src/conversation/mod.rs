@@ -251,7 +251,7 @@ impl Conversation {
         // A modern server makes no requests, and on the old transport they come on the one stream.
         let stops_at_requests =
             self.rules().server_requests > 0 && self.dialect != Dialect::Modern && !self.uses_old_sse();
-        ProbeRequest { url, call, id: self.last_id, dialect: self.dialect.clone(), stops_at_requests }
+        ProbeRequest { url, call, id: self.last_id, dialect: self.dialect.clone(), stops_at_requests, client: None }
     }
 
     fn send(&mut self, call: Call) -> Action {

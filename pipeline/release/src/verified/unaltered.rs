@@ -4,10 +4,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Unverified, check_is_release, is_about};
+use super::{Trust, Unverified, check_is_release, is_about};
 use crate::{
     Chain, Error,
-    verify::{Options, Report, verify},
+    verify::{Options, Report, SignedChain, verify},
 };
 
 /// Its signatures hold, and every file that is there has its signed hash. It may be a partial copy, or withdrawn.
@@ -30,6 +30,20 @@ impl UnalteredRelease {
             Ok(chain) if is_about(&report, &chain) => Ok(Self { chain, disclosed: options.evidence, report }),
             _ => Err(unverified("its record.json is not the record that was signed".to_owned())),
         }
+    }
+
+    /// Several releases, whose signers must be named if they differ.
+    pub fn open_all(folders: &[PathBuf], trust: &Trust) -> Result<Vec<Self>, Error> {
+        let mut signed = Vec::new();
+        for folder in folders {
+            check_is_release(folder)?;
+            signed.push(SignedChain::open(folder, &trust.documents)?);
+        }
+        let signers = trust.check_signers(&signed)?;
+        signed
+            .iter()
+            .map(|release| Self::open(&release.chain.root, trust.options(&release.chain.newest().record.did, signers)))
+            .collect()
     }
 
     pub fn chain(&self) -> &Chain {

@@ -22,7 +22,7 @@ use census_kinds::{
     packages::{Packages, Start, load},
 };
 use census_model::evidence::{Cap, Caps, Ecosystem, Install, Launch, Load, Order};
-use census_net::stdio::{Process, StdioClient};
+use census_net::stdio::{Extras, Process, StdioClient};
 use census_protocol::Conclusion;
 use rustix::process::{DumpableBehavior, getpid, set_dumpable_behavior};
 use serde::{Deserialize, Serialize};
@@ -149,7 +149,8 @@ fn launch(instructions: &Instructions, start: &Start) -> io::Result<()> {
     let start_server = || Process::start(&mut instructions.server_command(start), method);
     let timeout = Duration::from_millis(instructions.caps.answer_ms.into());
     let (mut client, conclusion) =
-        StdioClient::converse(&start_server, method, DISCOVERY_WAIT, timeout).map_err(io::Error::other)?;
+        StdioClient::converse(&start_server, method, DISCOVERY_WAIT, timeout, Extras::default())
+            .map_err(io::Error::other)?;
     let batches = match &conclusion {
         Conclusion::Measured(finding) => load::batches(finding),
         Conclusion::Skipped(_) => Vec::new(),

@@ -1,7 +1,7 @@
 //! The table `tools`.
 
 use census_model::{Digest, Method, columns, json::Json};
-use census_toolset::{Tool, token_cost};
+use census_toolset::{Tool, clients::refused_by, token_cost};
 
 use super::text;
 
@@ -37,6 +37,8 @@ columns! {
         pub tokens: Option<u32>,
         /// The hash of the tool in normal form. Two tools have the same if `diff` finds no change between them.
         pub tool_sha256: Digest,
+        /// The clients that refuse its input schema: `claude`, `vscode`, `gemini` or `openai`. Null under method 1.
+        pub refused_by: Option<Vec<String>>,
     }
 }
 
@@ -65,6 +67,7 @@ impl ToolRow {
             open_world_hint: open_world.and_then(Json::as_bool),
             tokens: token_cost(std::slice::from_ref(tool), method.tokenizer),
             tool_sha256: tool.sha256(),
+            refused_by: refused_by(tool, method).map(|clients| clients.iter().map(ToString::to_string).collect()),
         }
     }
 }

@@ -121,7 +121,12 @@ fn resource_metadata(facts: &Facts) -> TestResult<'_> {
         return Ok(Decision::fail(metadata, "it has no resource"));
     };
     let listed_url = facts.conversation.first().map(|first| first.request.url());
-    if ![listed_url, facts.endpoint()].into_iter().flatten().any(|url| covers(&resource, url)) {
+    let is_covered = if facts.method.conforms_to_clients {
+        listed_url.is_some_and(|url| covers(&resource, url) && !is_longer(&resource, url))
+    } else {
+        [listed_url, facts.endpoint()].into_iter().flatten().any(|url| covers(&resource, url))
+    };
+    if !is_covered {
         return Ok(Decision::fail(metadata, format!("its resource is {}", one_line(&resource, 200))));
     }
     if facts.issuer_urls().is_empty() {
@@ -135,6 +140,11 @@ fn covers(resource: &str, endpoint: &Url) -> bool {
     let Ok(resource) = Url::parse(resource) else { return false };
     let Some(rest) = endpoint.path().strip_prefix(resource.path().trim_end_matches('/')) else { return false };
     resource.origin() == endpoint.origin() && (rest.is_empty() || rest.starts_with('/'))
+}
+
+/// The TypeScript SDK will not sign in to `/mcp` for the resource `/mcp/`.
+fn is_longer(resource: &str, endpoint: &Url) -> bool {
+    Url::parse(resource).is_ok_and(|resource| resource.path().len() > endpoint.path().len())
 }
 
 fn metadata_inserted(facts: &Facts) -> TestResult<'_> {
@@ -274,5 +284,12 @@ mod tests {
             r#"{"grant_types_supported": ["client_credentials"]}"#,
         ];
         assert_eq!(documents.map(|text| has_code_grant(Json::parse(text).unwrap())), [true, true, false]);
+    }
+
+    #[test]
+    fn a_resource_with_a_final_slash_is_longer_than_its_endpoint() {
+        let endpoint = Url::parse("https://a.example/mcp").unwrap();
+        let resources = ["https://a.example", "https://a.example/mcp", "https://a.example/mcp/"];
+        assert_eq!(resources.map(|resource| is_longer(resource, &endpoint)), [false, false, true]);
     }
 }

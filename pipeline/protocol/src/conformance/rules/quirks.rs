@@ -66,7 +66,7 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "notification-refused",
         since: Method::V1,
-        level: Level::Convention,
+        level: Level::Must,
         about: "notifications/initialized is accepted",
         source: "MCP 2025-11-25, Lifecycle, by which every client sends it",
         fix: "Answer it with 202. The official clients give up on an error here.",

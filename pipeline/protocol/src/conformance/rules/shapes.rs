@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 use census_model::{Method, json::Json, text::one_line};
 
 use crate::{
-    conformance::{Decision, Facts, Level, Rule, Test, TestResult},
+    conformance::{Answer, Decision, Facts, Level, Rule, Status, Test, TestResult},
+    conversation::ItemKind,
+    request::Call,
     versions::{LEGACY, MODERN, NEWEST_LEGACY, OLDEST_LEGACY},
 };
 
@@ -27,6 +29,24 @@ pub(super) const RULES: &[Rule] = &[
         source: "MCP schema, ListToolsResult and Tool",
         fix: "Add or mend the member that is named. Leave an optional one out, and do not send null.",
         test: Test::Function(tool_list_result),
+    },
+    Rule {
+        id: "prompts-listed",
+        since: Method::V2,
+        level: Level::Must,
+        about: "a server that declares prompts lists them, each with a name",
+        source: "MCP 2026-07-28, Prompts, Capabilities; MCP schema, ListPromptsResult",
+        fix: "Answer prompts/list, or take prompts out of your capabilities.",
+        test: Test::Function(prompts_listed),
+    },
+    Rule {
+        id: "resources-listed",
+        since: Method::V2,
+        level: Level::Must,
+        about: "a server that declares resources lists them, each with a name and a URI",
+        source: "MCP 2026-07-28, Resources, Capabilities; MCP schema, ListResourcesResult",
+        fix: "Answer resources/list, or take resources out of your capabilities.",
+        test: Test::Function(resources_listed),
     },
 ];
 
@@ -113,6 +133,78 @@ const TOOL_LIST: &[Expectation] = &[
         NEWEST_LEGACY..=NEWEST_LEGACY,
     ),
 ];
+
+const PROMPT_LIST: &[Expectation] = &[
+    expect("prompts!", JsonType::Array, OLDEST_LEGACY..=MODERN),
+    expect("nextCursor", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("prompts.*", JsonType::Object, OLDEST_LEGACY..=MODERN),
+    expect("prompts.*.name!", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("prompts.*.description", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("prompts.*.arguments", JsonType::Array, OLDEST_LEGACY..=MODERN),
+    expect("prompts.*.arguments.*.name!", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("prompts.*.arguments.*.description", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("prompts.*.arguments.*.required", JsonType::Boolean, OLDEST_LEGACY..=MODERN),
+];
+
+const RESOURCE_LIST: &[Expectation] = &[
+    expect("resources!", JsonType::Array, OLDEST_LEGACY..=MODERN),
+    expect("nextCursor", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("resources.*", JsonType::Object, OLDEST_LEGACY..=MODERN),
+    expect("resources.*.name!", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("resources.*.uri!", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("resources.*.description", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("resources.*.mimeType", JsonType::String, OLDEST_LEGACY..=MODERN),
+];
+
+const TEMPLATE_LIST: &[Expectation] = &[
+    expect("resourceTemplates!", JsonType::Array, OLDEST_LEGACY..=MODERN),
+    expect("resourceTemplates.*.name!", JsonType::String, OLDEST_LEGACY..=MODERN),
+    expect("resourceTemplates.*.uriTemplate!", JsonType::String, OLDEST_LEGACY..=MODERN),
+];
+
+fn prompts_listed(facts: &Facts) -> TestResult<'_> {
+    items_listed(facts, ItemKind::Prompts, PROMPT_LIST)
+}
+
+/// Many servers have resources and no method for templates, which clients take.
+fn resources_listed(facts: &Facts) -> TestResult<'_> {
+    let resources = items_listed(facts, ItemKind::Resources, RESOURCE_LIST)?;
+    match items_listed(facts, ItemKind::Templates, TEMPLATE_LIST) {
+        Ok(templates)
+            if resources.status == Status::Pass && templates.by.is_some_and(|page| page.reply.result().is_some()) =>
+        {
+            Ok(templates)
+        }
+        _ => Ok(resources),
+    }
+}
+
+fn items_listed<'a>(facts: &'a Facts, kind: ItemKind, expected: &[Expectation]) -> TestResult<'a> {
+    facts.handshake()?;
+    if !facts.finding.declares(kind.capability()) {
+        return Err(Decision::not_applicable("it does not declare them"));
+    }
+    let is_page = |answer: &&Answer| matches!(answer.request.call, Call::ListItems { list, .. } if list == kind);
+    let mut decision = Err(Decision::not_checked("they were not asked for", None));
+    for page in facts.conversation.iter().filter(is_page) {
+        let fault = match page.reply.result() {
+            Some(result) => first_fault(result, expected, revision(facts)?),
+            None if page.has_timed_out() => Some("no answer came in time".to_owned()),
+            None if matches!(page.status(), 401 | 403) => {
+                return Err(Decision::not_checked("it needs a credential", Some(page)));
+            }
+            None => match page.why_unusable(facts.method) {
+                Some(why) => return Err(Decision::not_checked(why, Some(page))),
+                None => Some(page.summary()),
+            },
+        };
+        if let Some(fault) = fault {
+            return Ok(Decision::fail(page, fault));
+        }
+        decision = Ok(Decision::pass(page));
+    }
+    decision
+}
 
 fn opening_result(facts: &Facts) -> TestResult<'_> {
     let handshake = facts.handshake()?;

@@ -7,7 +7,10 @@ use census_model::{
 };
 use census_toolset::{Tool, token_cost};
 
-use crate::conformance::{Decision, Facts, Level, Rule, Test, TestResult};
+use crate::{
+    conformance::{Decision, Facts, Level, Rule, Test, TestResult},
+    versions::NEWEST_LEGACY,
+};
 
 const MAX_TOKENS: u32 = 10_000;
 
@@ -82,6 +85,11 @@ fn tools_listed(facts: &Facts) -> TestResult<'_> {
         {
             Ok(Decision::fail(page, list.status.meaning()))
         }
+        (ListStatus::Timeout | ListStatus::Unreachable, Some(page))
+            if facts.method.conforms_to_clients && !page.is_gateway_failure() && !page.was_turned_away() =>
+        {
+            Ok(Decision::fail(page, list.status.meaning()))
+        }
         _ => Err(Decision::not_checked(list.status.meaning(), last_page)),
     }
 }
@@ -110,6 +118,13 @@ fn name_fault(tool: &Tool) -> Option<String> {
 }
 
 fn tool_schema_valid(facts: &Facts) -> TestResult<'_> {
+    // Revisions are dates, and 2020-12 became the default with the newest of the legacy era.
+    let has_no_default_dialect = facts.finding.version.as_deref().is_some_and(|version| version < NEWEST_LEGACY);
+    if facts.method.conforms_to_clients && has_no_default_dialect {
+        return test_each_tool(facts, |tool| {
+            ["inputSchema", "outputSchema"].iter().find_map(|field| tool.schema_fault_in_any_dialect(field))
+        });
+    }
     test_each_tool(facts, Tool::any_schema_fault)
 }
 
@@ -122,7 +137,7 @@ fn hollow_schema_fault(tool: &Tool) -> Option<String> {
 }
 
 /// A failure names the first tool with a fault, and counts the others.
-fn test_each_tool(facts: &Facts, fault_of: fn(&Tool) -> Option<String>) -> TestResult<'_> {
+pub(super) fn test_each_tool(facts: &Facts, fault_of: impl Fn(&Tool) -> Option<String>) -> TestResult<'_> {
     let list = facts.tool_list()?;
     let mut faults = list.tools.iter().filter_map(|tool| Some((tool, fault_of(tool)?)));
     let Some((tool, fault)) = faults.next() else { return Ok(Decision::pass(list.first_page)) };
