@@ -31,7 +31,11 @@ fn every_command_in_the_readme_works() {
         if arguments.contains("did:key:…") {
             arguments = arguments.replace("did:key:…", scratch.json("did.json")["id"].as_str().unwrap());
         }
-        let (code, says) = if arguments.starts_with("check") { (1, "Fix: ") } else { (0, "") };
+        let (code, says) = match arguments.split(' ').next().unwrap() {
+            "check" => (1, "Fix: "),
+            "audit" => (1, "FAILING"),
+            _ => (0, ""),
+        };
         scratch
             .run(&arguments.replace("https://your.server/mcp", &changing.url("steady")))
             .exits(code)

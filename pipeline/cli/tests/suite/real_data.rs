@@ -3,11 +3,14 @@
 
 use std::path::PathBuf;
 
+use census_contract::diff::{Class, diff};
 use census_lab::{Explorer, Offer, Registry};
 use census_model::{Method, canonical, json::Json};
 use census_release::timestamp::{Attestation, Header, Proof, Tree};
 use census_toolset::{
-    Tool, names_sha256,
+    Tool,
+    clients::{Client, refused_by},
+    names_sha256,
     shared_digest::{self, NoDigest},
     token_cost,
 };
@@ -242,4 +245,45 @@ fn a_census_of_the_real_lists_has_each_of_their_tools_in_its_table() {
     scratch.ok("export release --out tables --format csv");
     expected.sort();
     assert!(scratch.csv("tables/tools.csv", "endpoint position name") == expected);
+}
+
+/// Writes what another generator would: `required` and `enum` backwards, and bounds on each integer.
+fn respell(schema: &mut serde_json::Value) {
+    let Some(members) = schema.as_object_mut() else { return };
+    for keyword in ["required", "enum"] {
+        if let Some(items) = members.get_mut(keyword).and_then(|list| list.as_array_mut()) {
+            items.reverse();
+        }
+    }
+    let has_bounds = members.keys().any(|keyword| keyword.to_lowercase().ends_with("imum"));
+    if members.get("type") == Some(&json!("integer")) && !has_bounds {
+        members.insert("minimum".to_owned(), json!(-9_007_199_254_740_991_i64));
+        members.insert("maximum".to_owned(), json!(9_007_199_254_740_991_i64));
+    }
+    if let Some(properties) = members.get_mut("properties").and_then(|properties| properties.as_object_mut()) {
+        properties.values_mut().for_each(respell);
+    }
+}
+
+#[test]
+#[ignore = "needs MCP_CENSUS_DATA"]
+fn no_real_list_differs_from_its_respelling_and_few_are_refused_by_a_client() {
+    let read = |list: &serde_json::Value| -> Vec<Tool> {
+        Json::parse(&list.to_string()).unwrap().items().filter_map(Tool::read).collect()
+    };
+    let mut refused = std::collections::BTreeMap::new();
+    for mut list in Scratch::new().rows(data("tool-lists/ecosystem.jsonl.gz").to_str().unwrap()) {
+        let tools = read(&list["tools"]);
+        assert!(diff(&tools, &tools).is_empty(), "{}", list["name"]);
+        let respelled = list["tools"].as_array_mut().unwrap();
+        respelled.reverse();
+        respelled.iter_mut().for_each(|tool| respell(&mut tool["inputSchema"]));
+        let changes = diff(&tools, &read(&list["tools"]));
+        assert!(changes.iter().all(|change| change.class == Class::Cosmetic), "{}: {changes:?}", list["name"]);
+        for client in Client::ALL {
+            let is_refused = tools.iter().any(|tool| refused_by(tool, Method::V2).unwrap().contains(client));
+            *refused.entry(client.as_str()).or_insert(0) += u32::from(is_refused);
+        }
+    }
+    assert_eq!(json!(refused), json!({"claude": 6, "gemini": 4, "openai": 28, "vscode": 21}));
 }

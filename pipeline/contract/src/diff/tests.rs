@@ -90,10 +90,14 @@ fn each_narrowing_breaks_an_input_and_its_widening_breaks_an_output() {
             listed(&changes_of(&output(&narrow), &output(&wide))),
             format!("breaking {widening} /properties/a{path}")
         );
-        assert_eq!(
-            listed(&changes_of(&output(&wide), &output(&narrow))),
-            format!("compatible {narrowing} /properties/a{path}")
-        );
+        let of_result = match narrowing {
+            "property-removed" => "undecided result-field-removed".to_owned(),
+            "union-narrowed" => {
+                "undecided result-field-removed /properties/a/properties/y; compatible union-narrowed".to_owned()
+            }
+            _ => format!("compatible {narrowing}"),
+        };
+        assert_eq!(listed(&changes_of(&output(&wide), &output(&narrow))), format!("{of_result} /properties/a{path}"));
     }
 }
 
@@ -181,9 +185,9 @@ fn what_cannot_be_decided_is_undecided_and_costs_no_other_tool() {
     let pigeons = json!({"type": "object", "allOf": housed.chain(alone).collect::<Vec<_>>()});
     let string = argument(&json!({"type": "string"}));
     for (old, new, why) in [
-        (string.clone(), argument(&json!({"type": "text"})), "not valid"),
-        (string.clone(), json!({}), "not valid"),
-        (string.clone(), argument(&json!({"$ref": "#/nowhere"})), "leads nowhere"),
+        (argument(&json!({"type": "text"})), string.clone(), "not valid"),
+        (json!({}), string.clone(), "not valid"),
+        (argument(&json!({"$ref": "#/nowhere"})), string.clone(), "leads nowhere"),
         (string.clone(), argument(&json!({"anyOf": [{"$ref": "#/properties/a"}]})), "back to itself"),
         (string.clone(), argument(&json!({"$ref": "https://schemas.example/a"})), "remote $ref"),
         (argument(&json!({"pattern": r"^(a+)+\1$"})), argument(&json!({"pattern": r"^(a+)+\1$|^b"})), "neither"),
