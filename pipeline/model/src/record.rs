@@ -36,7 +36,7 @@ pub struct OwnEntries {
 }
 
 /// The name of a release, which is also its folder on a data hub.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ReleaseId(String);
 
 #[derive(Debug, Clone, Copy, thiserror::Error)]

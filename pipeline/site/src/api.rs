@@ -12,10 +12,11 @@ use census_model::{
     correction::Correction,
     figures::ByWord,
     record::{RecordVersion, ReleaseId, Wording},
-    schema_tag,
+    schema_tag, vocabulary,
 };
 use census_release::{
     series::ListedRecheck,
+    tree::RowPath,
     verified::{Gap, ToolBrief},
 };
 use census_trend::life::{self, Lives};
@@ -58,6 +59,10 @@ pub(crate) fn shard_path(key: &str) -> String {
     format!("api/v1/servers/{}.json", shard_of(key))
 }
 
+pub(crate) fn proofs_path(key: &str) -> String {
+    format!("api/v1/proofs/{}.json", shard_of(key))
+}
+
 /// `api/v1/index.json`
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Index {
@@ -90,8 +95,14 @@ pub struct Population {
     #[serde(default)]
     pub opted_out: u64,
     pub charts: Vec<Chart>,
-    /// Over all releases of this kind.
+    /// Of the last period.
     pub trends: Vec<Chart>,
+    /// Over all releases of this kind.
+    #[serde(default)]
+    pub timelines: Vec<Timeline>,
+    /// Where the census itself changed, oldest first.
+    #[serde(default)]
+    pub marks: Vec<Mark>,
     /// What limits those, or the scores.
     pub notes: Vec<String>,
 }
@@ -111,6 +122,37 @@ pub struct Chart {
     pub bars: Vec<Bar>,
 }
 
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Timeline {
+    pub title: String,
+    /// What is counted, and among which servers.
+    pub about: String,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Line {
+    pub label: String,
+    /// Oldest first.
+    pub readings: Vec<Reading>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Reading {
+    pub release: ReleaseId,
+    pub at: Timestamp,
+    pub count: u64,
+    /// Null unless it is a share.
+    pub of: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Mark {
+    pub release: ReleaseId,
+    pub at: Timestamp,
+    pub what: String,
+}
+
 /// The signed record that a claim rests on.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Cite {
@@ -119,6 +161,9 @@ pub struct Cite {
     /// Its path from the root of the site.
     pub record: String,
     pub record_sha256: Digest,
+    /// The date of its last correction, or of its withdrawal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corrected: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -150,6 +195,8 @@ pub struct Release {
 pub struct Corrected {
     pub record_version: RecordVersion,
     pub correction: Correction,
+    #[serde(default)]
+    pub signed_at: Option<Timestamp>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -173,8 +220,11 @@ pub struct Standing {
 pub struct List {
     pub schema: ApiSchema,
     pub cite: Cite,
-    /// Every one, best first.
+    /// Best first.
     pub servers: Vec<Summary>,
+    /// Where a list is too long for one file, the files of this shape in which it goes on, from the root of the site.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub more: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -207,6 +257,14 @@ pub struct Shard<'a> {
     pub servers: BTreeMap<&'a str, &'a Server>,
 }
 
+/// `api/v1/proofs/XX.json`
+#[derive(Serialize, JsonSchema)]
+pub struct Proofs<'a> {
+    pub schema: ApiSchema,
+    /// By key, for each server that has a row in a release with a Merkle tree.
+    pub servers: BTreeMap<&'a str, RowPath<'a>>,
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct Server {
     #[serde(flatten)]
@@ -230,6 +288,56 @@ pub struct Server {
     pub drift: Vec<Drift>,
     /// Null unless the census applied the rules.
     pub conformance: Option<Conformance>,
+    /// What was found of a package or a Space, in sentences.
+    pub story: Vec<String>,
+    /// Why its tools are not known, if it answered.
+    pub tools_unread: Option<String>,
+    pub uptime: Uptime,
+    /// Paths from the root of the site. Null where the limit on files left no room for one.
+    pub badge: Option<String>,
+    pub feed: Option<String>,
+    /// Its place in the plan, if it has one.
+    pub rank: Option<u32>,
+    /// Newest first.
+    #[serde(skip)]
+    pub events: Vec<Event>,
+}
+
+/// Over the whole series. One release is one look, and says nothing of the time between.
+#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Uptime {
+    /// The releases that found it working, or asking for a login.
+    pub up: u32,
+    /// Those, and the ones that found it failing.
+    pub judged: u32,
+}
+
+vocabulary! {
+    /// What happened to a server, from the most urgent on.
+    Happening {
+        Broke = "broke": "Stopped working",
+        BrokeCallers = "broke_callers": "Broke its callers",
+        ChangedTools = "changed_tools": "Changed its tools",
+        Went = "went": "No longer listed",
+        Moved = "moved": "Moved",
+        Recovered = "recovered": "Works again",
+        ChangedState = "changed_state": "Changed state",
+        Came = "came": "Newly listed",
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Event {
+    /// The release that first saw it.
+    pub release: ReleaseId,
+    pub happened: Happening,
+    pub key: String,
+    pub name: String,
+    pub endpoint: String,
+    pub detail: String,
+    /// Whether the directory still has the server.
+    pub is_listed: bool,
+    pub has_page: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -246,6 +354,8 @@ pub struct Past {
     /// Null if it was not attempted, or is left out.
     pub state: Option<String>,
     pub reason: Option<String>,
+    /// Null if this row shows it neither to work nor to fail.
+    pub is_up: Option<bool>,
     /// Why it cannot be had under that method.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub left_out: Option<Gap>,
@@ -262,7 +372,7 @@ pub struct SignedPast {
     pub reason: Option<String>,
 }
 
-/// One difference from the release before. The first 50 of a release are given.
+/// One difference from the release before. The worst 50 of a release are given, and 100 in all.
 #[derive(Serialize, JsonSchema)]
 pub struct Drift {
     pub release: ReleaseId,
@@ -307,6 +417,12 @@ pub struct Changes {
     pub notes: Vec<String>,
     /// Those whose ranks by stars and by score lie furthest apart, up to 20 each way.
     pub movers: Vec<Mover>,
+    /// What came, went, moved or broke in the last 30 releases: the newest first, and the 200 most urgent of each.
+    #[serde(default)]
+    pub events: Vec<Event>,
+    /// How many there were in all, by release.
+    #[serde(default)]
+    pub event_counts: BTreeMap<ReleaseId, BTreeMap<Happening, u64>>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -344,11 +460,12 @@ pub struct KindMethod {
 }
 
 /// The JSON Schema of each file, by name.
-pub(crate) fn schemas() -> [(&'static str, Schema); 6] {
+pub(crate) fn schemas() -> [(&'static str, Schema); 7] {
     [
         ("index", schema_for!(Index)),
         ("list", schema_for!(List)),
         ("servers", schema_for!(Shard<'_>)),
+        ("proofs", schema_for!(Proofs<'_>)),
         ("changes", schema_for!(Changes)),
         ("method", schema_for!(Method)),
         ("life", schema_for!(Lives)),

@@ -4,13 +4,17 @@
 use std::collections::BTreeMap;
 
 use census_kinds::AnyKind;
-use census_model::files;
-use census_release::verified::{ReleaseFile, VerifiedRecords};
+use census_model::{files, record::ReleaseId};
+use census_release::{
+    tree::RowPaths,
+    verified::{ReleaseFile, VerifiedRecords},
+};
 use census_trend::{Trend, life::Lives};
 
 use crate::{
-    api::{self, ApiSchema, Changes, Index, List, Method, Population, Release, Server, Shard},
+    api::{self, ApiSchema, Changes, Index, List, Method, Population, Proofs, Release, Server, Shard},
     output::Output,
+    split,
 };
 
 pub(crate) struct Site {
@@ -18,6 +22,8 @@ pub(crate) struct Site {
     /// One for each of `index.releases`.
     pub records: Vec<VerifiedRecords>,
     pub served_files: Vec<ServedFile>,
+    /// The cards of the releases and the like, by their paths in the site.
+    pub documents: Vec<(String, Vec<u8>)>,
     /// One for each of `index.populations`.
     pub directories: Vec<Directory>,
     pub method: Method,
@@ -39,6 +45,8 @@ pub(crate) struct Directory {
     pub changes: Changes,
     pub trend: Option<Trend>,
     pub lives: Option<Lives>,
+    /// Of the newest release, if it has a tree.
+    pub row_paths: Option<RowPaths>,
 }
 
 impl Site {
@@ -51,9 +59,25 @@ impl Site {
         self.directories.iter().flat_map(|directory| &directory.servers)
     }
 
-    /// Those that are not withdrawn, newest first.
-    pub fn releases_in_force(&self, kind: AnyKind) -> impl Iterator<Item = &Release> {
-        self.index.releases.iter().filter(move |release| release.kind == kind && !release.is_withdrawn)
+    pub fn release(&self, id: &ReleaseId) -> &Release {
+        &self.index.releases[self.place_of(id)]
+    }
+
+    pub fn records_of(&self, id: &ReleaseId) -> &VerifiedRecords {
+        &self.records[self.place_of(id)]
+    }
+
+    fn place_of(&self, id: &ReleaseId) -> usize {
+        self.index
+            .releases
+            .iter()
+            .position(|release| release.cite.release == *id)
+            .expect("a site cites only its own releases")
+    }
+
+    /// The newest that any release gives.
+    pub fn contact(&self) -> Option<&str> {
+        self.records.iter().find_map(|records| records.newest().record.wording.contact.as_deref())
     }
 
     /// All servers by their shard, and then by their key.
@@ -66,6 +90,10 @@ impl Site {
         shards
     }
 
+    pub fn row_paths(&self, kind: AnyKind) -> Option<&RowPaths> {
+        self.populations().find(|(population, _)| population.kind == kind)?.1.row_paths.as_ref()
+    }
+
     pub fn write_api(&self, output: &Output) -> files::Result<()> {
         output.json(api::INDEX, &self.index)?;
         output.json(api::METHOD, &self.method)?;
@@ -75,17 +103,21 @@ impl Site {
         for (population, directory) in self.populations() {
             let kind = population.kind;
             let servers = directory.servers.iter().map(|server| server.summary.clone()).collect();
-            let list = List { schema: ApiSchema::V1, cite: population.cite.clone(), servers };
-            output.json(&api::list_path(kind), &list)?;
+            let list = List { schema: ApiSchema::V1, cite: population.cite.clone(), servers, more: Vec::new() };
+            split::write(output, &api::list_path(kind), &list, &["servers"])?;
             output.json(&api::changes_path(kind), &directory.changes)?;
             if let Some(trend) = &directory.trend {
-                output.json(&api::trend_path(kind), trend)?;
+                split::write(output, &api::trend_path(kind), trend, &["periods", "endpoints"])?;
             }
             if let Some(lives) = &directory.lives {
-                output.json(&api::life_path(kind), lives)?;
+                split::write(output, &api::life_path(kind), lives, &["packages"])?;
             }
         }
         for (shard, servers) in self.shards() {
+            let proofs = servers
+                .iter()
+                .filter_map(|(key, server)| Some((*key, self.row_paths(server.kind)?.of_rank(server.rank?)?)));
+            output.json(&api::proofs_path(shard), &Proofs { schema: ApiSchema::V1, servers: proofs.collect() })?;
             output.json(&api::shard_path(shard), &Shard { schema: ApiSchema::V1, servers })?;
         }
         Ok(())

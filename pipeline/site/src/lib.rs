@@ -1,8 +1,8 @@
 //! The directory: a view over verified releases, as a JSON API, as pages that are made from it, and as an MCP server.
 //!
 //! [`build`] has two halves. `gather` turns the releases into the types of [`api`], scoring servers by the rubric in
-//! `score`. Then `pages`, `badge` and `feed` render those, and `output` puts the files in place. [`serve`] reads only
-//! a site that has been built.
+//! `score`. Then `pages`, `search`, `badge` and `feed` render those, and `output` puts the files in place. [`serve`]
+//! reads only a site that has been built.
 
 pub mod api;
 mod badge;
@@ -12,7 +12,9 @@ mod gather;
 mod output;
 mod pages;
 mod score;
+mod search;
 pub mod serve;
+mod split;
 mod words;
 
 use std::{
@@ -28,8 +30,16 @@ use census_release::{
 pub use gather::needed_extents;
 use output::Output;
 
-/// With the API, the lists and the downloads, this keeps a site under 20,000 files, where some hosts stop.
-pub const DEFAULT_MAX_PAGES: usize = 17_000;
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub max_pages: usize,
+    pub max_files: usize,
+}
+
+impl Limits {
+    /// Some hosts stop at 20,000 files. Within that, each server with a page has room for a badge too.
+    pub const DEFAULT: Self = Self { max_pages: 8_000, max_files: 20_000 };
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -62,12 +72,12 @@ pub struct Built {
 pub fn build(
     releases: &[PathBuf],
     trust: &Trust,
-    max_pages: usize,
+    limits: Limits,
     out: &Path,
     progress: Progress<'_>,
 ) -> Result<Built, Error> {
     output::check(out, releases)?;
-    let site = gather::site(releases, trust, max_pages, progress)?;
+    let site = gather::site(releases, trust, limits, progress)?;
 
     let _span = tracing::info_span!("write_site").entered();
     tracing::info!(servers = site.servers().count(), "writing the API and the pages");
@@ -75,7 +85,11 @@ pub fn build(
     site.write_api(&output)?;
     pages::write(&site, &output)?;
     badge::write(&site, &output)?;
-    output.write("changes.atom", feed::atom(&site))?;
+    feed::write(&site, &output)?;
+    search::write(&site, &output)?;
+    for (path, bytes) in &site.documents {
+        output.write(path, bytes)?;
+    }
     tracing::info!(files = site.served_files.len(), "copying the releases");
     for served in &site.served_files {
         output.copy(&served.path, &served.file)?;

@@ -1,5 +1,7 @@
 //! Turns the words of our own vocabularies into labels for people.
 
+use census_contract::diff::Class;
+
 /// Words that keep their own case in a label.
 const NAMES: [&str; 9] = ["MCP", "SSE", "URL", "HF", "SDK", "HTTP", "README", "Gradio", "Space"];
 
@@ -20,4 +22,16 @@ pub(crate) fn capitalized(mut text: String) -> String {
         first.make_ascii_uppercase();
     }
     text
+}
+
+pub(crate) fn class_in_words(class: Class) -> &'static str {
+    match class {
+        Class::Cosmetic => "Only spelled differently",
+        Class::Compatible => "Old calls still work",
+        Class::Wording => "Text for the model changed",
+        Class::SelectionRisk => "A tool was added",
+        Class::ApprovalRisk => "May now run without approval",
+        Class::Undecided => "May break callers",
+        Class::Breaking => "Breaks callers",
+    }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use census_release::verified::Trust;
-use census_site::DEFAULT_MAX_PAGES;
+use census_site::Limits;
 
 use super::series::{CacheOptions, Series, announce};
 use crate::{
@@ -25,8 +25,11 @@ pub struct Site {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Give at most this many servers a page. Counts, search and the API cover the others too
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_PAGES)]
+    #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.max_pages)]
     max_pages: usize,
+    /// What your host takes. Room that the pages leave goes to a badge, and then a feed, for each server
+    #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.max_files)]
+    max_files: usize,
     #[command(flatten)]
     cache: CacheOptions,
     #[command(flatten)]
@@ -36,12 +39,13 @@ pub struct Site {
 impl Site {
     pub fn run(self, config: impl FnOnce() -> Result<Config>) -> Result<()> {
         let trust = self.cache.add_to(self.series.trust()?, config);
-        build(&self.series.releases, &trust, self.max_pages, &self.out, self.format)
+        let limits = Limits { max_pages: self.max_pages, max_files: self.max_files };
+        build(&self.series.releases, &trust, limits, &self.out, self.format)
     }
 }
 
-pub fn build(releases: &[PathBuf], trust: &Trust, max_pages: usize, out: &Path, format: Format) -> Result<()> {
-    let built = census_site::build(releases, trust, max_pages, out, &announce)?;
+pub fn build(releases: &[PathBuf], trust: &Trust, limits: Limits, out: &Path, format: Format) -> Result<()> {
+    let built = census_site::build(releases, trust, limits, out, &announce)?;
     for note in &built.missing_predecessors {
         print_error(&format!("note: {note}"));
     }

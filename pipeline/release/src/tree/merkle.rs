@@ -38,14 +38,25 @@ pub fn root(leaves: &[Digest]) -> Digest {
 
 /// The siblings on the way from the leaf at `index` up to the root.
 pub fn path(leaves: &[Digest], index: usize) -> Vec<Digest> {
-    if leaves.len() < 2 {
-        return Vec::new();
+    Levels::of(leaves.to_vec()).path(index)
+}
+
+/// Every node, from the leaves up, so that many paths cost no more hashing than one.
+pub struct Levels(Vec<Vec<Digest>>);
+
+impl Levels {
+    pub fn of(leaves: Vec<Digest>) -> Self {
+        let mut levels = vec![leaves];
+        while let Some(level) = levels.last().filter(|level| level.len() > 1) {
+            levels.push(level.chunks(2).map(root).collect());
+        }
+        Self(levels)
     }
-    let (left, right) = leaves.split_at(left_size(leaves.len()));
-    let (mut path, sibling) =
-        if index < left.len() { (path(left, index), right) } else { (path(right, index - left.len()), left) };
-    path.push(root(sibling));
-    path
+
+    /// A last node with no sibling moves up as it is.
+    pub fn path(&self, index: usize) -> Vec<Digest> {
+        self.0.iter().enumerate().filter_map(|(height, level)| level.get((index >> height) ^ 1).copied()).collect()
+    }
 }
 
 /// Where a path leads. `None` unless it has the length that this place in a tree of `size` leaves needs.

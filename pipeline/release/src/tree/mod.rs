@@ -4,6 +4,7 @@
 
 mod events;
 pub(crate) mod merkle;
+mod paths;
 
 use std::path::Path;
 
@@ -13,6 +14,7 @@ use census_model::{
     layout,
 };
 pub(crate) use events::Events;
+pub use paths::{RowPath, RowPaths};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +59,11 @@ pub(crate) fn row_files(root: &Path, record: &Record) -> files::Result<[std::pat
 }
 
 fn derive(evidence: EvidenceFiles<'_>) -> files::Result<Vec<Leaf>> {
+    Ok(contents(evidence)?.into_iter().map(|(hashes, file)| Leaf { sha256: merkle::leaf(hashes), file }).collect())
+}
+
+/// For each leaf, the hashes that it is over, and its file of attempts.
+fn contents(evidence: EvidenceFiles<'_>) -> files::Result<Vec<(Vec<Digest>, Option<usize>)>> {
     let EvidenceFiles { root, record, .. } = evidence;
     let mut contents: Vec<(Vec<Digest>, Option<usize>)> = Vec::new();
     let mut plan = Lines::open(&root.join(layout::PLAN), MAX_ROW_BYTES)?;
@@ -84,7 +91,7 @@ fn derive(evidence: EvidenceFiles<'_>) -> files::Result<Vec<Leaf>> {
             }
         }
     }
-    Ok(contents.into_iter().map(|(hashes, file)| Leaf { sha256: merkle::leaf(hashes), file }).collect())
+    Ok(contents)
 }
 
 /// By rank, the hashes of the events that a row rests on.

@@ -16,7 +16,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::Chain;
 
-const FORMAT: &str = "mcp-census.view/1";
+const FORMAT: &str = "mcp-census.view/2";
 /// A checkpoint that is older belongs to no series that is still being added to.
 const LIFETIME: Duration = Duration::from_secs(90 * 24 * 3600);
 const BUFFER_BYTES: usize = 1 << 16;

@@ -32,6 +32,7 @@ use std::{
 use census_catalogue::Source;
 use census_kinds::{Outcome, Rules};
 use census_model::{
+    Timestamp,
     figures::Window,
     files::{self, At as _, FileError, Packs, RelativePath, all_rows, read_rows},
     frame::{Entry, FramedEndpoint},
@@ -56,9 +57,12 @@ pub use unaltered::UnalteredRelease;
 
 use crate::{
     Chain, Error, Link, Record, companion_files,
+    documents::{self, Doi},
+    envelope::ParsedEnvelope,
     evidence::{EvidenceFiles, Watcher},
     gate::read_opt_outs,
     rows::Outcomes,
+    tree::RowPaths,
     verify::{self, Options, Report, Status, Step},
 };
 
@@ -78,6 +82,8 @@ pub struct VerifiedRecords {
     packs: Arc<Packs>,
     /// It pins a record that no release of its view has.
     lacks_predecessor: bool,
+    /// For each record, as its signer asserts it.
+    signed_at: Vec<Option<Timestamp>>,
 }
 
 impl VerifiedRecords {
@@ -97,7 +103,15 @@ impl VerifiedRecords {
         }
         let not_checked = report.with(Status::NotChecked).map(|step| step.name).collect();
         let packs = Packs::of(&chain.root);
-        Ok(Self { chain, not_checked, disclosed: options.evidence.clone(), packs, lacks_predecessor: false })
+        let mut signed_at = Vec::new();
+        for link in &chain.links {
+            let envelope = files::read(
+                &link.record.record_version.signature_path().under(&chain.root),
+                files::MAX_DOCUMENT_BYTES,
+            )?;
+            signed_at.push(ParsedEnvelope::parse(&envelope).ok().and_then(|envelope| envelope.signed_at));
+        }
+        Ok(Self { chain, not_checked, disclosed: options.evidence.clone(), packs, lacks_predecessor: false, signed_at })
     }
 
     pub fn folder(&self) -> &Path {
@@ -112,6 +126,20 @@ impl VerifiedRecords {
     /// The record in force.
     pub fn newest(&self) -> &Link {
         self.chain.newest()
+    }
+
+    /// When each record was signed, oldest first.
+    pub fn signed_at(&self) -> &[Option<Timestamp>] {
+        &self.signed_at
+    }
+
+    pub fn citation(&self) -> String {
+        documents::citation(self.newest(), Doi::of(&self.chain).as_ref())
+    }
+
+    /// Its card and the other files for readers, by name. Nobody signs those, so they are made anew from the records.
+    pub fn documents(&self) -> Vec<(String, Vec<u8>)> {
+        documents::render(&self.chain, Doi::of(&self.chain).as_ref())
     }
 
     /// When its probe ran. `None` if it measured nothing.
@@ -300,6 +328,11 @@ impl VerifiedRelease {
 
     fn gathered_under(&self) -> Rules {
         Rules { kind: self.record().kind, method: self.methods.gathered }
+    }
+
+    /// `None` for a release from before the tree.
+    pub fn row_paths(&self) -> files::Result<Option<RowPaths>> {
+        self.record().tree.map(|_| RowPaths::of(self.evidence())).transpose()
     }
 
     /// Whether its evidence is at hand, and bears its rows out.

@@ -8,11 +8,12 @@ use std::{
     sync::Arc,
 };
 
+use rayon::prelude::*;
 use serde::Deserialize;
 
-use census_model::{plan::Planned, text::one_line};
+use census_model::{Method, plan::Planned, text::one_line};
 use census_protocol::Finding;
-use census_toolset::Tool;
+use census_toolset::{Tool, clients::breaches, token_cost};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -57,6 +58,11 @@ impl ToolCounts {
 pub struct ToolBrief {
     pub name: String,
     pub description: Option<String>,
+    /// The cost of a list with this tool alone.
+    pub tokens: Option<u32>,
+    /// What each client that refuses it objects to, by the profiles of the newest method.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refusals: Vec<String>,
 }
 
 impl ToolBrief {
@@ -66,7 +72,15 @@ impl ToolBrief {
             let words: Vec<_> = start.split_whitespace().collect();
             one_line(&words.join(" "), 240)
         });
-        Self { name: one_line(tool.name(), 128), description }
+        let refusals = breaches(tool, Method::LATEST)
+            .into_iter()
+            .map(|(limit, place)| format!("{} refuses {}, at {place}", limit.client.meaning(), limit.refuses));
+        Self {
+            name: one_line(tool.name(), 128),
+            description,
+            tokens: token_cost(std::slice::from_ref(tool), Method::LATEST.tokenizer),
+            refusals: refusals.collect(),
+        }
     }
 }
 
@@ -116,7 +130,8 @@ impl ListCollector {
             lists.whole.insert(endpoint.clone(), PackedList::of(tools));
         }
         if self.keeps_briefs {
-            lists.briefs.insert(endpoint.clone(), tools.iter().take(MAX_BRIEFS).map(ToolBrief::of).collect());
+            let briefs: Vec<_> = tools.par_iter().take(MAX_BRIEFS).map(ToolBrief::of).collect();
+            lists.briefs.insert(endpoint.clone(), briefs.into());
         }
     }
 

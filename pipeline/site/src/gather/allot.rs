@@ -1,12 +1,31 @@
-//! Decides which servers get a page, when there are more servers than `--max-pages`.
+//! Decides which servers get a page, a badge and a feed of their own, within `--max-pages` and `--max-files`.
 //!
 //! The pages are shared out among the standings of every kind, so that a vast standing cannot crowd out a small one.
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::{api::Server, content::Directory};
+use crate::{Limits, api::Server, badge, content::Directory, feed};
 
-pub(super) fn pages(directories: &mut [Directory], max_pages: usize) {
+/// The most that the API, the search index, the shared badges and the lists can take.
+const SHARED_FILES: usize = 2_800;
+
+/// Pages come first, then badges, and then feeds. `copied` files are those of the releases.
+pub(super) fn files(directories: &mut [Directory], limits: Limits, copied: usize) {
+    let mut room = limits.max_files.saturating_sub(SHARED_FILES + copied);
+    pages(directories, limits.max_pages.min(room));
+    let mut servers: Vec<_> = directories.iter_mut().flat_map(|directory| &mut directory.servers).collect();
+    servers.sort_by_key(|server| !server.summary.has_page);
+    room -= servers.iter().filter(|server| server.summary.has_page).count();
+    for server in servers.iter_mut().take(room) {
+        server.badge = Some(badge::own_path(&server.summary.key));
+    }
+    room = room.saturating_sub(servers.len());
+    for server in servers.iter_mut().take(room) {
+        server.feed = Some(feed::own_path(&server.summary.key));
+    }
+}
+
+fn pages(directories: &mut [Directory], max_pages: usize) {
     let mut groups: BTreeMap<_, Vec<&mut Server>> = BTreeMap::new();
     for server in directories.iter_mut().flat_map(|directory| &mut directory.servers) {
         groups.entry((server.kind, server.summary.standing.clone())).or_default().push(server);
@@ -23,6 +42,9 @@ pub(super) fn pages(directories: &mut [Directory], max_pages: usize) {
     for directory in directories {
         for changed in &mut directory.changes.changed {
             changed.server.has_page = keys_with_page.contains(&changed.server.key);
+        }
+        for event in &mut directory.changes.events {
+            event.has_page = keys_with_page.contains(&event.key);
         }
         for mover in &mut directory.changes.movers {
             mover.server.has_page = keys_with_page.contains(&mover.server.key);

@@ -34,7 +34,7 @@ impl EarlierFailures {
             self.earlier.clear();
         }
         for row in rows.iter().filter(|row| !row.is_unobserved) {
-            let fails = |requires_secret| Placing::of(row.outcome().fields::<Remote>(), requires_secret).is_failure();
+            let fails = |requires_secret| Placing::of(row.outcome().fields::<Remote>(), requires_secret).can_be_dead();
             if fails(false) {
                 let endpoint = row.signed.endpoint();
                 let before = self.earlier.get(endpoint).copied().unwrap_or_default();

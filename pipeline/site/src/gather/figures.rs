@@ -10,9 +10,17 @@ use census_model::{
     text::{counted, percent, thousands},
 };
 use census_release::Record;
-use census_trend::Trend;
+use census_trend::{
+    Trend,
+    share::{Share, Shares},
+};
 
-use crate::{api::Chart, words::in_plain_words};
+use crate::{
+    api::Chart,
+    words::{class_in_words, in_plain_words},
+};
+
+const MAX_PLATFORMS: usize = 12;
 
 pub(super) fn caveats(record: &Record) -> Vec<String> {
     let plan = &record.plan;
@@ -43,15 +51,34 @@ pub(super) fn charts(record: &Record) -> Vec<Chart> {
     charts
 }
 
-/// Those of the trend's charts that have anything to show.
+/// Of the last period and the current cohort. Only those that have anything to show are given.
 pub(super) fn trend_charts(trend: &Trend) -> Vec<Chart> {
+    let bar = |label: &str, shares: &Shares| {
+        let Share { count, of, .. } = shares.per_url;
+        Bar::new(label, shares.per_url.per_million.unwrap_or(0), format!("{} of {}", thousands(count), thousands(of)))
+    };
     let mut charts = Vec::new();
-    for chart in trend.charts() {
-        if !chart.bars.is_empty() {
-            let full = if chart.is_per_million { MILLION } else { census_chart::scale(&chart.bars) };
-            charts.push(Chart { title: chart.title.to_owned(), full, bars: chart.bars });
-        }
+    if let Some(classes) = trend.periods.last().and_then(|period| period.drift.first()?.classes.as_ref()) {
+        let found = classes.iter().rev().filter(|(_, shares)| shares.per_url.count > 0);
+        let bars = found.map(|(class, shares)| bar(class_in_words(*class), shares)).collect();
+        charts.push(Chart {
+            title: "Servers whose tools changed in the last period, by the worst change".to_owned(),
+            full: MILLION,
+            bars,
+        });
     }
+    if let Some(current) = trend.releases.last().and_then(|release| release.cohorts.first()) {
+        let platforms = current.platforms.iter().take(MAX_PLATFORMS);
+        let bars = platforms
+            .map(|platform| bar(platform.domain.as_deref().unwrap_or("Other hosts"), &platform.failed))
+            .collect();
+        charts.push(Chart {
+            title: "Servers that failed in the last census, by where they are hosted".to_owned(),
+            full: MILLION,
+            bars,
+        });
+    }
+    charts.retain(|chart| !chart.bars.is_empty());
     charts
 }
 

@@ -12,7 +12,7 @@ use census_model::{record::ReleaseId, text::counted};
 use census_release::verified::{ComparedRow, Gap, VerifiedRelease};
 use serde::{Deserialize, Serialize};
 
-use super::release::cite;
+use super::{release::cite, uptime::is_up};
 use crate::{
     api::{ApiSchema, Changed, Changes, Cite, Mover, Past, Server, SignedPast, Summary},
     score::RUBRIC,
@@ -45,6 +45,7 @@ struct Verdict {
     /// `None` if it was not observed.
     compared: Option<Words>,
     signed: Words,
+    is_up: Option<bool>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -67,16 +68,16 @@ impl HistoryBuilder {
         let mut places = HashMap::new();
         for row in rows {
             let compared = if row.is_unobserved { None } else { Some(Words::of(row.outcome())) };
-            let place =
-                *places.entry(Verdict { compared, signed: Words::of(&row.signed) }).or_insert_with_key(|verdict| {
-                    self.rows.push(KeptRow {
-                        cite: cite(release.records()),
-                        compared_under: release.compared_under().version,
-                        method_version: release.record().method_version,
-                        verdict: verdict.clone(),
-                    });
-                    self.rows.len() as u32 - 1
+            let verdict = Verdict { compared, signed: Words::of(&row.signed), is_up: is_up(row.outcome()) };
+            let place = *places.entry(verdict).or_insert_with_key(|verdict| {
+                self.rows.push(KeptRow {
+                    cite: cite(release.records()),
+                    compared_under: release.compared_under().version,
+                    method_version: release.record().method_version,
+                    verdict: verdict.clone(),
                 });
+                self.rows.len() as u32 - 1
+            });
             let history = self.endpoints.entry(row.signed.endpoint().to_owned()).or_default();
             history.push(place);
             thin_out(history, &self.rows);
@@ -116,7 +117,7 @@ impl Histories {
 
 impl Past {
     fn of(row: KeptRow, newest_method: u32) -> Self {
-        let KeptRow { cite, method_version, verdict: Verdict { compared, signed }, .. } = row;
+        let KeptRow { cite, method_version, verdict: Verdict { compared, signed, is_up }, .. } = row;
         let compared = match compared {
             _ if row.compared_under != newest_method => Err(Gap::EvidenceWithheld),
             Some(words) => Ok(words),
@@ -126,10 +127,17 @@ impl Past {
         let words = compared.unwrap_or_else(|gap| Words { state: None, reason: Some(gap.to_string()) });
         let signed = Some(signed).filter(|signed| *signed != words);
         let signed = signed.map(|Words { state, reason }| Box::new(SignedPast { method_version, state, reason }));
-        Self { cite, state: words.state, reason: words.reason, left_out, signed }
+        Self {
+            cite,
+            state: words.state,
+            reason: words.reason,
+            is_up: is_up.filter(|_| left_out.is_none()),
+            left_out,
+            signed,
+        }
     }
 
-    fn was_blocked(&self) -> bool {
+    pub(super) fn was_blocked(&self) -> bool {
         RUBRIC.unscored_reasons.iter().any(|reason| self.reason.as_deref() == Some(reason.as_str()))
     }
 }
@@ -153,6 +161,8 @@ pub(super) fn changes(
         left_out: BTreeMap::new(),
         notes: Vec::new(),
         movers,
+        events: Vec::new(),
+        event_counts: BTreeMap::new(),
     };
     let Some(previous) = previous else { return changes };
     for server in servers {

@@ -1,16 +1,22 @@
 //! Adds to each package what its life state says: its standing, its score and its history across versions.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use census_kinds::{Outcome, Tone, packages::Packages};
 use census_model::record::ReleaseId;
 use census_trend::life::{Axis, Life, Lives, RUBRIC, Verdict};
 
-use super::{history::Histories, server::DescribedServer};
+use super::{history::Histories, server::DescribedServer, uptime::Uptimes};
 use crate::api::{Server, Standing};
 
 /// `servers` starts with one for each of `outcomes`, which are the rows of the newest release.
-pub(super) fn add(lives: &Lives, histories: &Histories, outcomes: &[Outcome], servers: &mut [DescribedServer]) {
+pub(super) fn add(
+    lives: &Lives,
+    histories: &Histories,
+    uptimes: &Uptimes,
+    outcomes: &[Outcome],
+    servers: &mut [DescribedServer],
+) {
     let Some(newest) = lives.releases.last() else { return };
     let mut by_endpoint = HashMap::new();
     for verdict in &lives.packages {
@@ -21,7 +27,7 @@ pub(super) fn add(lives: &Lives, histories: &Histories, outcomes: &[Outcome], se
     for (outcome, DescribedServer { endpoint, server }) in outcomes.iter().zip(servers) {
         let verdict = by_endpoint.get(endpoint.as_str());
         if let Some(verdict) = verdict {
-            add_history(verdict, lives, histories, server);
+            add_history(verdict, lives, histories, uptimes, server);
         }
         let Some(row) = outcome.fields::<Packages>() else { continue };
         server.summary.self_described_hostile = row.details.self_described_hostile == Some(true);
@@ -33,11 +39,16 @@ pub(super) fn add(lives: &Lives, histories: &Histories, outcomes: &[Outcome], se
     }
 }
 
-fn add_history(verdict: &Verdict, lives: &Lives, histories: &Histories, server: &mut Server) {
+fn add_history(verdict: &Verdict, lives: &Lives, histories: &Histories, uptimes: &Uptimes, server: &mut Server) {
     for release in lives.releases.iter().rev() {
         if let Some(endpoint) = verdict.endpoint_in(&release.id) {
             server.history.extend(histories.of(endpoint).find(|past| past.cite.release == release.id).cloned());
         }
+    }
+    let versions: BTreeSet<_> = verdict.runs.iter().map(|run| &run.endpoint).collect();
+    for uptime in versions.into_iter().map(|endpoint| uptimes.of(endpoint)) {
+        server.uptime.up += uptime.up;
+        server.uptime.judged += uptime.judged;
     }
     for run in verdict.runs.iter().rev() {
         if let Some(changes) = &run.changes {

@@ -5,6 +5,7 @@
 //! a page.
 
 mod allot;
+mod events;
 mod failures;
 mod figures;
 mod frame;
@@ -18,6 +19,9 @@ mod release;
 mod remote;
 mod rows;
 mod server;
+mod story;
+mod timelines;
+mod uptime;
 mod view;
 
 use std::{cmp::Reverse, path::PathBuf};
@@ -33,18 +37,13 @@ use release::ListedRelease;
 use view::SeriesView;
 
 use crate::{
-    Error,
+    Error, Limits,
     api::{ApiSchema, Index, KindMethod, Method, Population, Release},
     content::{ServedFile, Site},
     score,
 };
 
-pub(crate) fn site(
-    folders: &[PathBuf],
-    trust: &Trust,
-    max_pages: usize,
-    progress: Progress<'_>,
-) -> Result<Site, Error> {
+pub(crate) fn site(folders: &[PathBuf], trust: &Trust, limits: Limits, progress: Progress<'_>) -> Result<Site, Error> {
     let (censuses, rechecks) = rechecks::set_apart(folders);
     if let (None, Some(recheck)) = (censuses.first(), rechecks.first()) {
         return Err(Error::LoneRecheck(recheck.clone()));
@@ -91,7 +90,8 @@ pub(crate) fn site(
         directories.push(directory);
     }
 
-    allot::pages(&mut directories, max_pages);
+    let copied: usize = listed.iter().map(|listed| listed.release.files.len()).sum();
+    allot::files(&mut directories, limits, copied);
     for (population, directory) in populations.iter_mut().zip(&directories) {
         population.pages = directory.servers.iter().filter(|server| server.summary.has_page).count() as u64;
     }
@@ -102,11 +102,13 @@ pub(crate) fn site(
         index: Index { schema: ApiSchema::V1, lab_data, populations, releases: Vec::new() },
         records: Vec::new(),
         served_files: Vec::new(),
+        documents: Vec::new(),
         directories,
         missing_predecessors,
         method: Method { schema: ApiSchema::V1, kinds, score_rubric: &score::RUBRIC, life_rubric: &life::RUBRIC },
     };
-    for ListedRelease { release, records, served_files } in listed {
+    for ListedRelease { release, records, served_files, documents } in listed {
+        site.documents.extend(documents.into_iter().map(|(name, bytes)| (format!("{}{name}", release.folder), bytes)));
         for file in served_files {
             site.served_files.push(ServedFile { path: format!("{}{}", release.folder, file.name), file });
         }

@@ -3,7 +3,7 @@
 //! What could not be measured is never dead: such a server gets no band, and no score.
 
 use census_kinds::{Tone, remote::Endpoint};
-use census_model::row::State;
+use census_model::row::{Reason, State};
 
 use crate::{
     api::Standing,
@@ -14,6 +14,8 @@ pub(super) enum Placing {
     Measured(Band),
     /// It failed, but not often enough in a row to be dead. It is scored in the band of the dead.
     Down,
+    /// It took a connection, and gave no HTTP answer. That may have been to the request for robots.txt alone.
+    Silent,
     /// It needs a login by its listing's word alone. The text says what the listing has.
     Declared(&'static str),
     /// The text says why a failure does not count against it.
@@ -48,10 +50,14 @@ impl Placing {
         if row.had_query {
             return Self::Unscored(Some("it was asked without the query that its listing has, and may need"));
         }
-        Self::Down
+        let was_connected = matches!(
+            row.reason,
+            Some(Reason::ConnectionLost | Reason::ReadTimeout | Reason::NotHttp | Reason::Undecodable)
+        );
+        if was_connected && row.http_status.is_none() { Self::Silent } else { Self::Down }
     }
 
-    pub fn is_failure(&self) -> bool {
+    pub fn can_be_dead(&self) -> bool {
         matches!(self, Self::Down | Self::Measured(Band::Dead))
     }
 
@@ -60,6 +66,7 @@ impl Placing {
         match *self {
             Self::Measured(_) | Self::Down => None,
             Self::Declared(why) => Some(why),
+            Self::Silent => Some("robots.txt is asked for first, so the endpoint itself may never have been asked"),
             Self::Unscored(why) => why,
         }
     }
@@ -68,7 +75,7 @@ impl Placing {
     pub fn band(&self) -> Option<(Band, &'static str)> {
         match *self {
             Self::Measured(band) => Some((band, band.meaning())),
-            Self::Down => Some((Band::Dead, Band::Dead.meaning())),
+            Self::Down | Self::Silent => Some((Band::Dead, Band::Dead.meaning())),
             Self::Declared(why) => Some((Band::NeedsLogin, why)),
             Self::Unscored(_) => None,
         }
@@ -77,7 +84,7 @@ impl Placing {
     pub fn standing(&self) -> Standing {
         match *self {
             Self::Measured(band) => Standing::new(tone_of(band), band.as_str()),
-            Self::Down => Standing::new(Tone::Bad, "down"),
+            Self::Down | Self::Silent => Standing::new(Tone::Bad, "down"),
             Self::Declared(_) => Standing {
                 tone: tone_of(Band::NeedsLogin),
                 word: "needs_login_as_declared".to_owned(),

@@ -8,8 +8,8 @@ use census_release::verified::{Followed, VerifiedRelease};
 use census_trend::{Trend, life::Lives};
 
 use super::{
-    figures, frame::FrameIndex, history, lives, opted_out::OptedOut, release::cite, remote, rows,
-    server::DescribedServer, view::SeriesView,
+    events, figures, frame::FrameIndex, history, lives, opted_out::OptedOut, release::cite, remote, rows,
+    server::DescribedServer, timelines, view::SeriesView,
 };
 use crate::{
     api::{Count, Population, Server},
@@ -44,7 +44,7 @@ pub(super) fn of(
         View::Trend(trend) => remote::servers(newest, &frame, &outcomes, trend, &series.failures, opted_out),
         View::Lives(lives) => {
             let mut servers = rows::servers(newest.records(), &frame, &outcomes);
-            lives::add(lives, &histories, &outcomes, &mut servers);
+            lives::add(lives, &histories, &series.uptimes, &outcomes, &mut servers);
             (servers, Vec::new())
         }
         View::None => (rows::servers(newest.records(), &frame, &outcomes), Vec::new()),
@@ -58,6 +58,7 @@ pub(super) fn of(
         server.tools = newest.tool_lists().and_then(|lists| lists.briefs(&endpoint)).cloned();
         if !has_own_history {
             server.history = histories.of(&endpoint).cloned().collect();
+            server.uptime = series.uptimes.of(&endpoint);
         }
         servers.push(server);
     }
@@ -74,12 +75,15 @@ pub(super) fn of(
         population.notes = series.notes_on_methods;
         population.notes.extend(records.iter().filter_map(|records| records.note_on_predecessor()));
     }
-    let mut directory = Directory { servers, changes, trend: None, lives: None };
+    let mut directory = Directory { servers, changes, trend: None, lives: None, row_paths: newest.row_paths()? };
     match view {
         View::Trend(trend) => directory.trend.insert(trend).leave_out(is_left_out),
         View::Lives(lives) => directory.lives.insert(lives).leave_out(is_left_out),
         View::None => {}
     }
+    events::add(&mut directory, population.kind, &records);
+    population.timelines = timelines::of(&records, &series.uptimes, directory.trend.as_ref());
+    population.marks = timelines::marks(&records, directory.trend.as_ref());
     Ok((population, directory))
 }
 
@@ -103,6 +107,8 @@ fn summarize(newest: &VerifiedRelease, servers: &[Server], view: &View, opted_ou
         opted_out,
         charts: figures::charts(record),
         trends: Vec::new(),
+        timelines: Vec::new(),
+        marks: Vec::new(),
         notes: Vec::new(),
     };
     if opted_out > 0 {

@@ -3,7 +3,6 @@
 use census_model::{Timestamp, files};
 use census_release::{
     Extent,
-    documents::citation,
     series::folder,
     verified::{ReleaseFile, VerifiedRecords},
 };
@@ -29,6 +28,8 @@ pub(super) struct ListedRelease {
     pub release: Release,
     pub records: VerifiedRecords,
     pub served_files: Vec<ReleaseFile>,
+    /// Its card and the like, by name.
+    pub documents: Vec<(String, Vec<u8>)>,
 }
 
 pub(super) fn cite(records: &VerifiedRecords) -> Cite {
@@ -39,6 +40,7 @@ pub(super) fn cite(records: &VerifiedRecords) -> Cite {
         date: records.window().map(|window| window.started.date()).unwrap_or_default(),
         record: format!("{}{}", folder(&record.id), newest.path()),
         record_sha256: newest.sha256,
+        corrected: records.signed_at()[1..].last().copied().flatten().map(Timestamp::date),
     }
 }
 
@@ -54,6 +56,8 @@ pub(super) fn list(records: VerifiedRecords, extent: Extent) -> files::Result<Li
             is_whole = false;
         }
     }
+    let documents = if extent == Extent::Records { Vec::new() } else { records.documents() };
+    downloads.extend(documents.iter().map(|(name, bytes)| Download { path: name.clone(), bytes: bytes.len() as u64 }));
     let record = &records.newest().record;
     let release = Release {
         cite: cite(&records),
@@ -62,7 +66,7 @@ pub(super) fn list(records: VerifiedRecords, extent: Extent) -> files::Result<Li
         finished: records.window().map_or(Timestamp::EPOCH, |window| window.finished),
         headline: record.kind.headline(&record.measured),
         did: record.did.clone(),
-        citation: citation(records.newest(), None),
+        citation: records.citation(),
         is_withdrawn: records.is_withdrawn(),
         not_checked: records.not_checked().iter().map(ToString::to_string).collect(),
         corrections: corrections(&records),
@@ -71,7 +75,7 @@ pub(super) fn list(records: VerifiedRecords, extent: Extent) -> files::Result<Li
         is_whole,
         files: downloads,
     };
-    Ok(ListedRelease { release, records, served_files })
+    Ok(ListedRelease { release, records, served_files, documents })
 }
 
 pub(super) fn is_served(name: &str, extent: Extent) -> bool {
@@ -81,9 +85,13 @@ pub(super) fn is_served(name: &str, extent: Extent) -> bool {
 
 fn corrections(records: &VerifiedRecords) -> Vec<Corrected> {
     let mut corrections = Vec::new();
-    for link in records.links() {
+    for (link, &signed_at) in records.links().iter().zip(records.signed_at()) {
         if let Some(correction) = &link.record.correction {
-            corrections.push(Corrected { record_version: link.record.record_version, correction: correction.clone() });
+            corrections.push(Corrected {
+                record_version: link.record.record_version,
+                correction: correction.clone(),
+                signed_at,
+            });
         }
     }
     corrections

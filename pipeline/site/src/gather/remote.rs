@@ -130,7 +130,7 @@ impl<'a> Scorer<'a> {
         }
         let requires_secret = requires_secret(&draft.entries, outcome.endpoint());
         let mut placing = Placing::of(row, requires_secret);
-        if placing.is_failure() && self.failures.is_one_from_dead(outcome.endpoint(), requires_secret) {
+        if placing.can_be_dead() && self.failures.is_one_from_dead(outcome.endpoint(), requires_secret) {
             placing = Placing::Measured(Band::Dead);
         }
         self.score(draft, &placing);
@@ -249,6 +249,7 @@ fn describe_row(row: &Endpoint, method: &'static Method, server: &mut Server) {
         server.summary.n_tools = row.n_tools;
         server.summary.tool_tokens = row.tool_tokens;
     }
+    server.set_list_status(row.tools_complete, row.tools_list_status);
     server.add_fact("Asked", [row.started.to_the_second()]);
     server.add_fact("HTTP status", row.http_status.map(|status| status.to_string()));
     server.add_fact("Protocol version", &row.protocol_version);

@@ -10,6 +10,7 @@ use super::{
     frame::{FrameIndex, Undrawn},
     release::cite,
     server::DescribedServer,
+    story,
 };
 use crate::{
     api::{Server, Standing},
@@ -51,6 +52,7 @@ pub(super) fn servers(records: &VerifiedRecords, frame: &FrameIndex, outcomes: &
         match outcome.row() {
             Some(row) => {
                 add_facts(row, &columns, &mut server);
+                server.story = story::of(row);
                 if kind.ranking == Ranking::State {
                     server.summary.standing = standing_of(row);
                 }
@@ -84,6 +86,9 @@ fn add_facts(row: &AnyRow, columns: &[Column], server: &mut Server) {
         let values = column.explain(&cell);
         server.add_fact(&in_plain_words(column.name), values.iter().flat_map(|value| value.lines()));
     }
+    if let Some(served) = row.served() {
+        server.set_list_status(served.tools_complete, served.tools_list_status);
+    }
     if let Some(served) = row.served()
         && served.tools_complete
     {
@@ -92,7 +97,7 @@ fn add_facts(row: &AnyRow, columns: &[Column], server: &mut Server) {
     }
 }
 
-fn standing_of(row: &AnyRow) -> Standing {
+pub(super) fn standing_of(row: &AnyRow) -> Standing {
     let status = row.status();
     let is_unscored = |reason: Term| score::RUBRIC.unscored_reasons.iter().any(|unscored| reason.is(*unscored));
     if status.reason.is_some_and(is_unscored) {

@@ -5,23 +5,29 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use census_catalogue::{Catalogue, providers::Terms};
 use census_contract::diff::Change;
 use census_kinds::{AnyKind, Outcome, Tone};
-use census_model::{Digest, frame::Entry, record::ReleaseId, text::one_line};
+use census_model::{Digest, frame::Entry, record::ReleaseId, row::ListStatus, text::one_line};
 
 use crate::{
-    api::{Cite, Drift, Fact, Server, Standing, Summary},
+    api::{Cite, Drift, Fact, Server, Standing, Summary, Uptime},
     words::in_plain_words,
 };
 
 const KEY_DIGITS: usize = 20;
 const MAX_NAME_CHARS: usize = 200;
 const MAX_ALIASES: usize = 20;
-const MAX_CHANGES: usize = 50;
+const MAX_CHANGES_IN_RELEASE: usize = 50;
+const MAX_CHANGES: usize = 100;
+const MAX_DETAIL_CHARS: usize = 2000;
 const MAX_FACT_VALUES: usize = 400;
 
 pub(super) struct DescribedServer {
     /// As the release has it. The one in the server's summary may be cut short.
     pub endpoint: String,
     pub server: Server,
+}
+
+pub(super) fn key(kind: AnyKind, endpoint: &str) -> String {
+    Digest::of(format!("{kind}\n{endpoint}")).to_string()[..KEY_DIGITS].to_owned()
 }
 
 impl Standing {
@@ -43,7 +49,7 @@ impl Server {
     pub(super) fn new(kind: AnyKind, endpoint: &str, entries: &[&Entry], cite: &Cite) -> Self {
         let name = entries.first().map_or(endpoint, |entry| &entry.name);
         let summary = Summary {
-            key: Digest::of(format!("{kind}\n{endpoint}")).to_string()[..KEY_DIGITS].to_owned(),
+            key: key(kind, endpoint),
             name: one_line(name, MAX_NAME_CHARS),
             endpoint: one_line(endpoint, 1000),
             aliases: Vec::new(),
@@ -68,6 +74,13 @@ impl Server {
             history: Vec::new(),
             drift: Vec::new(),
             conformance: None,
+            story: Vec::new(),
+            tools_unread: None,
+            uptime: Uptime::default(),
+            badge: None,
+            feed: None,
+            rank: None,
+            events: Vec::new(),
         }
     }
 
@@ -96,7 +109,12 @@ impl Server {
     pub(super) fn set_outcome(&mut self, outcome: &Outcome) {
         self.summary.state = outcome.state().map(|state| state.to_string());
 
+        self.rank = Some(outcome.rank());
         self.why = outcome_in_words(outcome);
+    }
+
+    pub(super) fn set_list_status(&mut self, is_whole: bool, status: Option<ListStatus>) {
+        self.tools_unread = status.filter(|_| !is_whole).map(|status| status.meaning().to_owned());
     }
 
     /// Adds a clause to `why`.
@@ -119,13 +137,14 @@ impl Server {
     pub(super) fn add_drift(&mut self, release: &ReleaseId, changes: &[Change]) {
         let mut by_class: Vec<_> = changes.iter().collect();
         by_class.sort_by_key(|change| Reverse(change.class));
-        for change in by_class.into_iter().take(MAX_CHANGES) {
+        let room = MAX_CHANGES.saturating_sub(self.drift.len());
+        for change in by_class.into_iter().take(MAX_CHANGES_IN_RELEASE.min(room)) {
             self.drift.push(Drift {
                 release: release.clone(),
                 tool: Some(one_line(&change.tool, 128)),
                 class: Some(change.class.to_string()),
                 rule: Some(change.rule.to_string()),
-                detail: one_line(format!("{} {}", change.detail, change.path).trim(), 400),
+                detail: one_line(format!("{} {}", change.detail, change.path).trim(), MAX_DETAIL_CHARS),
                 witness: change.witness.as_ref().map(|witness| one_line(&witness.to_string(), 1000)),
             });
         }
@@ -133,6 +152,9 @@ impl Server {
 
     /// For a change that only the hashes show.
     pub(super) fn add_unexplained_drift(&mut self, release: &ReleaseId) {
+        if self.drift.len() >= MAX_CHANGES {
+            return;
+        }
         let detail = "its tools changed; the evidence that would say how is not at hand".to_owned();
         self.drift.push(Drift { release: release.clone(), tool: None, class: None, rule: None, detail, witness: None });
     }

@@ -6,7 +6,7 @@ use census_release::verified::{CachedView, Keep, VerifiedRelease, View};
 use census_trend::{TrendBuilder, life::LivesBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::{failures::EarlierFailures, history::HistoryBuilder, opted_out::StandingRefusals};
+use super::{failures::EarlierFailures, history::HistoryBuilder, opted_out::StandingRefusals, uptime::Uptimes};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct SeriesView {
@@ -16,6 +16,7 @@ pub(super) struct SeriesView {
     #[serde(skip)]
     pub lives: Option<LivesBuilder>,
     pub histories: HistoryBuilder,
+    pub uptimes: Uptimes,
     pub failures: EarlierFailures,
     pub refusals: StandingRefusals,
     pub notes_on_methods: Vec<String>,
@@ -46,6 +47,7 @@ impl View for SeriesView {
         }
         let rows: Vec<_> = release.compared_rows()?.collect::<files::Result<_>>()?;
         self.histories.add(release, &rows);
+        self.uptimes.add(release, &rows);
         self.failures.add(release, &rows);
         rows.iter().for_each(|row| self.refusals.add(&row.signed));
         self.notes_on_methods.extend(release.note_on_method());

@@ -1,4 +1,4 @@
-//! Two pages: what changed in the newest cycle, and the trends over all of them.
+//! The page of what came, went, moved or broke in the last releases.
 
 use census_kinds::AnyKind;
 use census_model::text::thousands;
@@ -10,25 +10,26 @@ use super::{
         self,
         Heading::{Number, Text},
     },
+    server_link,
 };
 use crate::{
-    api::{Changes, Mover, changes_path},
+    api::{Changes, Event, Mover, changes_path},
     content::Site,
 };
 
-const MAX_ROWS: usize = 500;
+const MAX_RELEASES: usize = 10;
 
 pub(super) fn changes(site: &Site) -> Page {
     let body = html! {
         h1 { "What changed" }
         p.lead {
-            "Servers that were measured in the last two releases, and whose state differs. One that blocked the \
-             census is left out."
+            "What came, went, moved or broke, by the census that first saw it. A server that blocked the census is left \
+             out. Follow it with the " a href="changes.atom" { "Atom feed" } "."
         }
         @for (population, directory) in site.populations() {
             @let all_movers = &directory.changes.movers;
             h2 { (population.kind.title) }
-            (changes_of_state(population.kind, &directory.changes))
+            (of_kind(site, population.kind, &directory.changes))
             (movers("Healthier than they are famous", all_movers.iter().filter(|mover| mover.gap > 0).collect()))
             (movers("More famous than they are healthy", all_movers.iter().filter(|mover| mover.gap < 0).collect()))
         }
@@ -36,31 +37,46 @@ pub(super) fn changes(site: &Site) -> Page {
     Page { path: "changes.html".to_owned(), title: "What changed".to_owned(), section: "Changes", body }
 }
 
-fn changes_of_state(kind: AnyKind, changes: &Changes) -> Markup {
-    let Some(from) = &changes.from else {
+fn of_kind(site: &Site, kind: AnyKind, changes: &Changes) -> Markup {
+    if changes.from.is_none() {
         return html! { p.source { "There is only one release so far." } };
-    };
+    }
+    let by_release: Vec<_> = changes.events.chunk_by(|one, other| one.release == other.release).collect();
     html! {
-        p.source {
-            (thousands(changes.changed.len() as u64)) " changed between " (parts::record("", from)) " and "
-            (parts::record("", &changes.to)) ". "
-            @if changes.changed.len() > MAX_ROWS {
-                "Here are " (MAX_ROWS) ", and " a href=(changes_path(kind)) { "the API" } " has all."
-            }
+        @if !changes.event_counts.contains_key(&changes.to.release) {
+            p { "The last census, on " (changes.to.date) ", saw nothing come, go, move or break." }
         }
         @if !changes.notes.is_empty() { div.source { (parts::bullets(&changes.notes)) } }
-        @if !changes.changed.is_empty() {
-            (parts::table(kind.title, &[Text("Server"), Text("Was"), Text("Is"), Text("Standing")], html! {
-                @for changed in changes.changed.iter().take(MAX_ROWS) {
-                    tr {
-                        (parts::named("", &changed.server))
-                        td { (parts::state(Some(&changed.was))) }
-                        td { (parts::state(changed.server.state.as_deref())) }
-                        td { (parts::standing(&changed.server)) }
-                    }
-                }
-            }))
+        @for events in by_release.iter().take(MAX_RELEASES) { (of_release(site, changes, events)) }
+        @if by_release.len() > MAX_RELEASES {
+            p.source { a href=(changes_path(kind)) { "The API" } " goes further back." }
         }
+    }
+}
+
+fn of_release(site: &Site, changes: &Changes, events: &[Event]) -> Markup {
+    let cite = &site.release(&events[0].release).cite;
+    let counts = &changes.event_counts[&cite.release];
+    html! {
+        h3 { (cite.date) }
+        p.source {
+            @for (happened, count) in counts { (happened.meaning()) ": " (thousands(*count)) ". " }
+            @if counts.values().sum::<u64>() > events.len() as u64 { "These are the " (events.len()) " most urgent. " }
+            "From " (parts::record("", cite)) "."
+        }
+        (parts::table(&format!("Changes in {}", cite.release), &[Text("Server"), Text("What happened")], html! {
+            @for event in events {
+                tr {
+                    th.named scope="row" {
+                        @if event.is_listed {
+                            a href=(server_link(&event.key, event.has_page)) { bdi { (event.name) } }
+                        } @else { bdi { (event.name) } }
+                        @if event.endpoint != event.name { small { bdi { (event.endpoint) } } }
+                    }
+                    td.prose { strong { (event.happened.meaning()) } ". " (parts::edit(&event.detail)) }
+                }
+            }
+        }))
     }
 }
 
@@ -68,7 +84,7 @@ fn movers(title: &str, movers: Vec<&Mover>) -> Markup {
     html! {
         @if !movers.is_empty() {
             h3 { (title) }
-            (parts::table(title, &[Text("Server"), Text("Standing"), Number("Rank by stars less rank by score")], html! {
+            (parts::table(title, &[Text("Server"), Text("Standing"), Number("Places between its ranks by stars and by score")], html! {
                 @for mover in movers {
                     tr {
                         (parts::named("", &mover.server)) td { (parts::standing(&mover.server)) }
@@ -78,28 +94,4 @@ fn movers(title: &str, movers: Vec<&Mover>) -> Markup {
             }))
         }
     }
-}
-
-pub(super) fn trends(site: &Site) -> Page {
-    let body = html! {
-        h1 { "Trends" }
-        p.lead {
-            "Each figure holds for its own dates, and is no rate. Intervals take an operator's servers to move \
-             together. Signed results under different methods cannot be compared, but the charts keep to one method."
-        }
-        @for population in &site.index.populations {
-            h2 { (population.kind.title) }
-            (parts::table(population.kind.title, &[Text("Date"), Text("Result, as signed"), Number("Method"), Text("Signed record")], html! {
-                @for release in site.releases_in_force(population.kind) {
-                    tr {
-                        td.whole { (release.cite.date) } td { (release.headline) } td.n { (release.method_version) }
-                        td { (parts::record("", &release.cite)) }
-                    }
-                }
-            }))
-            div.charts.long { @for chart in &population.trends { (parts::chart(chart)) } }
-            @if !population.notes.is_empty() { div.source { (parts::bullets(&population.notes)) } }
-        }
-    };
-    Page { path: "trends.html".to_owned(), title: "Trends".to_owned(), section: "Trends", body }
 }

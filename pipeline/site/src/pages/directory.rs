@@ -11,7 +11,7 @@ use super::{
     },
 };
 use crate::{
-    api::{Population, Server, list_path},
+    api::{Population, Server},
     content::Site,
 };
 
@@ -89,9 +89,6 @@ fn list(site: &Site, population: &Population, servers: &[Server], navigation: &M
         p.source {
             (thousands(population.servers)) " listed, as measured on " (population.cite.date) " in "
             (parts::record("../", &population.cite)) ". "
-            @if population.pages < population.servers {
-                (thousands(population.pages)) " have a page; the " a href="../api.html" { "API" } " has all. "
-            }
             a href="../method.html" { "What the standings mean" } "."
         }
         (parts::caveats(population))
@@ -107,8 +104,11 @@ fn list(site: &Site, population: &Population, servers: &[Server], navigation: &M
 /// Hidden until the script that makes it work has loaded.
 fn filters(population: &Population) -> Markup {
     html! {
-        form.filters hidden role="search" data-list={ "../" (list_path(population.kind)) } {
-            label.wide { "Search" input type="search" name="q" placeholder="Name or address" autocomplete="off"; }
+        form.filters hidden role="search" data-kind=(population.kind) {
+            label.wide {
+                "Search all censuses"
+                input type="search" name="q" placeholder="Name, address or task" autocomplete="off";
+            }
             label {
                 "Standing"
                 select name="standing" {

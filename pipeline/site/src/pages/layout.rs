@@ -4,7 +4,7 @@ use census_catalogue::{Catalogue, providers::Terms};
 use census_model::text::with_invisibles_shown;
 use maud::{DOCTYPE, Markup, html};
 
-use super::parts::aria_current;
+use super::parts::{aria_current, contact};
 use crate::content::Site;
 
 /// Nothing inline, and nothing from elsewhere.
@@ -32,6 +32,7 @@ impl Page {
             ("Method", "method.html"),
             ("Corrections", "corrections.html"),
             ("Downloads", "downloads.html"),
+            ("Verify", "verify.html"),
         ];
         let page = html! {
             (DOCTYPE)
@@ -45,7 +46,9 @@ impl Page {
                     link rel="stylesheet" href={ (root) "assets/site.css" };
                     link rel="icon" href={ (root) "assets/icon.svg" };
                     link rel="alternate" type="application/atom+xml" title="Changes" href={ (root) "changes.atom" };
-                    script defer src={ (root) "assets/site.js" } {}
+                    @for script in ["site", "search", "verify", "server"] {
+                        script defer src={ (root) "assets/" (script) ".js" } {}
+                    }
                 }
                 body {
                     header {
@@ -72,7 +75,7 @@ impl Page {
                     footer {
                         p {
                             "A view of signed releases, which anyone can "
-                            a href={ (root) "downloads.html" } { "verify" }
+                            a href={ (root) "verify.html" } { "verify" }
                             ". It is no security audit and no endorsement."
                         }
                         p {
@@ -80,6 +83,7 @@ impl Page {
                             a href={ (root) "api.html" } { "JSON API and MCP server" }
                             " · " a href={ (root) "changes.atom" } { "Atom feed" }
                         }
+                        p { "Questions, disputes and opt-outs: " (contact(site)) "." }
                         (credits(site))
                     }
                 }

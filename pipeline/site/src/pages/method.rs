@@ -1,6 +1,7 @@
 //! The page on the method and the rubrics. It is made from the records and from the data that the code uses.
 
 use census_kinds::Ranking;
+use census_release::Record;
 use census_trend::life::{self, Life};
 use maud::{Markup, html};
 
@@ -25,6 +26,7 @@ pub(super) fn method(site: &Site) -> Page {
         }
         @for method in &site.method.kinds {
             (measured(method))
+            (provenance(site, &site.records_of(&method.cite.release).newest().record))
             @if method.kind.ranking == Ranking::Score { (scores(site.method.score_rubric)) }
             @if method.kind.ranking == Ranking::Life { (lives(site.method.life_rubric)) }
         }
@@ -52,6 +54,31 @@ fn measured(KindMethod { kind, cite, wording, states }: &KindMethod) -> Markup {
     }
 }
 
+fn provenance(site: &Site, record: &Record) -> Markup {
+    html! {
+        h3 { "Who measured it, and from what" }
+        dl.facts {
+            div { dt { "Publisher" } dd { bdi { (record.wording.publisher.as_deref().unwrap_or("not named")) } } }
+            div { dt { "Contact" } dd { (parts::contact(site)) } }
+            div { dt { "Signer" } dd { code { (record.did) } } }
+            div { dt { "Method" } dd { (record.method_version) ", with mcp-census " (record.tool_version) } }
+            @if record.kind.lists_tools { div { dt { "Tokenizer" } dd { (record.measured.tools.tokenizer) } } }
+        }
+        (parts::table("Catalogues", &[Text("Catalogue"), Number("Servers"), Text("How it was read")], html! {
+            @for source in &record.frame.sources {
+                tr {
+                    td { bdi { (source.name) } }
+                    td.n { (parts::count(Some(source.servers))) }
+                    td {
+                        (parts::sentence(source.read_state.meaning()))
+                        @if let Some(shortfall) = &source.shortfall { small { bdi { (shortfall) } } }
+                    }
+                }
+            }
+        }))
+    }
+}
+
 fn scores(rubric: &score::Rubric) -> Markup {
     html! {
         h3 { "Scores, rubric " (rubric.version) }
@@ -70,7 +97,8 @@ fn scores(rubric: &score::Rubric) -> Markup {
         }
         p {
             "A server that gave no handshake is " em { "down" } ", and " em { "dead" } " only after " (rubric.dead_after)
-            " such releases in a row. Both are scored in the last band."
+            " such releases in a row. Both are scored in the last band. One that takes a connection and gives no HTTP answer "
+            "stays down, since only its robots.txt may have been asked for."
         }
         @for band in &rubric.bands {
             @let title = format!("{}: {} to {}", in_plain_words(band.band.as_str()), band.floor, band.cap);

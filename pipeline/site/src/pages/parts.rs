@@ -1,11 +1,12 @@
 //! Pieces that several pages use. `root` is the way from a page to the top of the site.
 
-use census_model::text::thousands;
+use census_model::text::{counted, thousands};
 use maud::{Markup, html};
 
-use super::server_path;
+use super::server_link;
 use crate::{
-    api::{Chart, Cite, Population, Standing, Summary},
+    api::{Chart, Cite, Population, Release, Standing, Summary},
+    content::Site,
     words::{capitalized, in_plain_words},
 };
 
@@ -24,9 +25,7 @@ pub(super) fn standing(server: &Summary) -> Markup {
 pub(super) fn named(root: &str, server: &Summary) -> Markup {
     html! {
         th.named scope="row" {
-            @if server.has_page {
-                a href={ (root) (server_path(server)) } { bdi { (server.name) } }
-            } @else { bdi { (server.name) } }
+            a href={ (root) (server_link(&server.key, server.has_page)) } { bdi { (server.name) } }
             @if !server.endpoint.ends_with(&server.name) { small { bdi { (server.endpoint) } } }
         }
     }
@@ -40,9 +39,69 @@ pub(super) fn count(value: Option<impl Into<u64>>) -> String {
     value.map_or("–".to_owned(), |value| thousands(value.into()))
 }
 
-/// A link to the signed record.
+/// A link to a release, which always says if that has been corrected.
 pub(super) fn record(root: &str, cite: &Cite) -> Markup {
-    html! { a href={ (root) (cite.record) } title={ "SHA-256 " (cite.record_sha256) } { (cite.release) } }
+    html! {
+        a href={ (root) "downloads.html#" (cite.release) } title={ "SHA-256 " (cite.record_sha256) } { (cite.release) }
+        @if let Some(date) = &cite.corrected {
+            " (" a href={ (root) "corrections.html" } { "corrected on " (date) } ")"
+        }
+    }
+}
+
+/// The full URL of a file of the site. Only a script can know where the site is.
+pub(super) fn own_url(path: &str) -> Markup {
+    html! { span data-path=(path) { "THIS-SITE/" (path) } }
+}
+
+/// Text to be pasted elsewhere. A script adds the button.
+pub(super) fn copyable(text: Markup) -> Markup {
+    html! { div.copyable { pre { code { (text) } } } }
+}
+
+/// With a URL, also where its publisher has named no home.
+pub(super) fn citation(release: &Release) -> Markup {
+    html! { (release.citation) @if release.citation.ends_with('.') { " " (own_url(&release.cite.record)) } }
+}
+
+pub(super) fn contact(site: &Site) -> Markup {
+    let Some(contact) = site.contact() else { return html! { "the publisher has given no address" } };
+    let is_one_word = !contact.contains(char::is_whitespace);
+    html! {
+        @if is_one_word && (contact.starts_with("https://") || contact.starts_with("mailto:")) {
+            a href=(contact) { bdi { (contact.trim_start_matches("mailto:")) } }
+        } @else if is_one_word && contact.contains('@') {
+            a href={ "mailto:" (contact) } { bdi { (contact) } }
+        } @else { bdi { (contact) } }
+    }
+}
+
+pub(super) fn rechecks(release: &Release) -> Markup {
+    html! {
+        @for recheck in &release.rechecks {
+            p {
+                "Rechecked by " bdi { (recheck.publisher.as_deref().unwrap_or("a stranger")) }
+                @if let Some(started) = recheck.started { " on " (started.date()) } ": "
+                a href={ (recheck.folder()) "record.json" } {
+                    (thousands(recheck.agree)) " of " (counted(recheck.compared, "endpoint")) " agree"
+                }
+                small { "Signed by " code { (recheck.did) } }
+            }
+        }
+    }
+}
+
+/// Text in which an edit stands as `[-old-]{+new+}`.
+pub(super) fn edit(text: &str) -> Markup {
+    let mut pieces = Vec::new();
+    let mut rest = text;
+    while let Some(start) = [rest.find("[-"), rest.find("{+")].into_iter().flatten().min() {
+        let is_removal = rest[start..].starts_with('[');
+        let Some((words, after)) = rest[start + 2..].split_once(if is_removal { "-]" } else { "+}" }) else { break };
+        pieces.push(html! { (&rest[..start]) @if is_removal { del { (words) } } @else { ins { (words) } } });
+        rest = after;
+    }
+    html! { bdi { @for piece in pieces { (piece) } (rest) } }
 }
 
 /// `text` with a capital and a full stop.
@@ -107,4 +166,9 @@ pub(super) fn caveats(population: &Population) -> Markup {
 
 pub(super) fn bullets(lines: &[String]) -> Markup {
     html! { ul { @for line in lines { li { (line) } } } }
+}
+
+/// As one word for a shell, whatever it holds.
+pub(super) fn quoted(word: &str) -> String {
+    shlex::try_quote(word).unwrap_or_default().into_owned()
 }

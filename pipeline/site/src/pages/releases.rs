@@ -1,5 +1,7 @@
 //! Two pages on the releases themselves: their corrections, and their files.
 
+use std::cmp::Reverse;
+
 use census_model::text::{counted, thousands};
 use maud::{Markup, html};
 
@@ -10,38 +12,44 @@ use crate::{
 };
 
 pub(super) fn corrections(site: &Site) -> Page {
+    let mut corrections: Vec<_> = site
+        .index
+        .releases
+        .iter()
+        .flat_map(|release| release.corrections.iter().rev().map(move |corrected| (release, corrected)))
+        .collect();
+    corrections.sort_by_key(|(_, corrected)| Reverse(corrected.signed_at));
     let body = html! {
         h1 { "Corrections" }
         p.lead {
             "Signed bytes are never rewritten. A correction is a further signed record, which says what was wrong and \
              what is right."
         }
-        @if site.index.releases.iter().all(|release| release.corrections.is_empty()) {
+        @if corrections.is_empty() {
             p { "No release here has been corrected." }
         }
-        @for release in &site.index.releases {
-            @for Corrected { record_version, correction } in release.corrections.iter().rev() {
-                section.card {
-                    h2 {
-                        a href={ (release.folder) (record_version.record_path()) } {
-                            (release.cite.release) ", record " (record_version)
-                        }
+        @for (release, Corrected { record_version, correction, signed_at }) in corrections {
+            section.card {
+                h2 {
+                    a href={ (release.folder) (record_version.record_path()) } {
+                        (release.cite.release) ", record " (record_version)
                     }
+                }
+                p.source {
+                    @if let Some(at) = signed_at { "Signed on " (at.date()) ". " }
+                    (parts::sentence(correction.scope.meaning()))
+                    @if !correction.changed_rows.is_empty() {
+                        " It changed " (counted(correction.changed_rows.len() as u64, "row")) "."
+                    }
+                }
+                p { strong { "What was wrong. " } bdi { (correction.what_was_wrong) } }
+                @for quote in &correction.quotes { blockquote { (quote) } }
+                p { strong { "What is right. " } bdi { (correction.what_is_right) } }
+                @for source in &correction.sources {
                     p.source {
-                        (parts::sentence(correction.scope.meaning()))
-                        @if !correction.changed_rows.is_empty() {
-                            " It changed " (counted(correction.changed_rows.len() as u64, "row")) "."
-                        }
-                    }
-                    p { strong { "What was wrong. " } bdi { (correction.what_was_wrong) } }
-                    @for quote in &correction.quotes { blockquote { (quote) } }
-                    p { strong { "What is right. " } bdi { (correction.what_is_right) } }
-                    @for source in &correction.sources {
-                        p.source {
-                            "Source: " code { (source.url) } ", "
-                            a href={ (release.folder) (source.path) } { "as fetched on " (source.fetched_at.date()) }
-                            "."
-                        }
+                        "Source: " code { (source.url) } ", "
+                        a href={ (release.folder) (source.path) } { "as fetched on " (source.fetched_at.date()) }
+                        "."
                     }
                 }
             }
@@ -53,13 +61,11 @@ pub(super) fn corrections(site: &Site) -> Page {
 pub(super) fn downloads(site: &Site) -> Page {
     let body = html! {
         h1 { "Downloads" }
-        p.lead { "Each release was verified before this site was built. You need not take our word for that:" }
-        pre tabindex="0" { code { "mcp-census verify THIS-SITE/releases/ID/ --signer DID" } }
-        p {
-            "Get the signer's name from the publisher, and not from this page. The newest release of each kind is \
-             here whole. "
-            "Older ones come without their frame and evidence, and need " code { "--allow-missing" } "."
+        p.lead {
+            "Each release was verified before this site was built, and you can " a href="verify.html" { "check it yourself" }
+            ". Its tables load in pandas, polars and DuckDB: see " a href="columns.html" { "what each column means" } "."
         }
+        p { "The newest release of each kind is here whole. Older ones come without their frame and evidence." }
         @for release in &site.index.releases { (files(release)) }
     };
     Page { path: "downloads.html".to_owned(), title: "Downloads".to_owned(), section: "Downloads", body }
@@ -76,15 +82,25 @@ fn download_button(release: &Release, label: &str, ending: &str) -> Markup {
 
 fn files(release: &Release) -> Markup {
     html! {
-        section.card {
+        section.card id=(release.cite.release) {
             h2 { (release.cite.release) @if release.is_withdrawn { " " span.pill.bad { "Withdrawn" } } }
             p {
                 (release.kind.title) ", " (release.cite.date) ". " @if !release.is_withdrawn { (release.headline) }
             }
+            @if let Some(date) = &release.cite.corrected {
+                p.caveat {
+                    a href="corrections.html" { @if release.is_withdrawn { "Withdrawn" } @else { "Corrected" } " on " (date) } "."
+                }
+            }
+            (parts::rechecks(release))
             p.buttons {
+                a href={ "verify.html?release=" (release.cite.release) } { "Check it" }
                 a href=(release.cite.record) { "Signed record" }
                 (download_button(release, "Rows as Parquet", "results.parquet"))
                 (download_button(release, "Rows as JSON Lines", "results.public.jsonl.gz"))
+                (download_button(release, "Tools as Parquet", "tools.parquet"))
+                (download_button(release, "Dataset card", "README.md"))
+                (download_button(release, "Croissant", "croissant.json"))
             }
             dl.facts {
                 div { dt { "Signer" } dd { code { (release.did) } } }
@@ -93,19 +109,7 @@ fn files(release: &Release) -> Markup {
                     dt { "Not checked" }
                     dd { @if release.not_checked.is_empty() { "nothing" } (release.not_checked.join(", ")) }
                 }
-                @for recheck in &release.rechecks {
-                    div {
-                        dt { "Rechecked" }
-                        dd {
-                            "By " bdi { (recheck.publisher.as_deref().unwrap_or("a stranger")) } ", " code { (recheck.did) }
-                            @if let Some(started) = recheck.started { ", on " (started.date()) } ": "
-                            a href={ (recheck.folder()) "record.json" } {
-                                (thousands(recheck.agree)) " of " (counted(recheck.compared, "endpoint")) " agree"
-                            }
-                        }
-                    }
-                }
-                div { dt { "Cite as" } dd { (release.citation) } }
+                div { dt { "Cite as" } dd { (parts::copyable(parts::citation(release))) } }
             }
             details {
                 summary { (counted(release.files.len() as u64, "file")) }

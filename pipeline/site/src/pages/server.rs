@@ -1,7 +1,8 @@
-//! One server's page: how it stands and why, its tools and its history, and what its operator can do.
+//! One server's page: how it stands and why, its tools and its history.
 
-use census_kinds::Ranking;
-use census_model::text::counted;
+use std::sync::Arc;
+
+use census_model::text::{counted, percent};
 use maud::{Markup, html};
 
 use super::{
@@ -10,18 +11,18 @@ use super::{
         self,
         Heading::{Number, Text},
     },
-    server_path,
+    server_help, server_link, verify,
 };
 use crate::{
-    api::{Conformance, Past, Server, shard_path},
-    badge,
+    api::{Conformance, Drift, Past, Server, Uptime},
     content::Site,
-    words::in_plain_words,
+    words::class_in_words,
 };
 
 const ROOT: &str = "../";
 /// A longer list is folded.
 const MAX_VALUES_SHOWN: usize = 14;
+const ROWS_SHOWN: usize = 5;
 
 pub(super) fn page(site: &Site, server: &Server) -> Page {
     let summary = &server.summary;
@@ -44,20 +45,60 @@ pub(super) fn page(site: &Site, server: &Server) -> Page {
                     }
                 }
             }
+            @if !server.story.is_empty() { p { bdi { (server.story.join(" ")) } } }
+            (uptime(server.uptime))
             p.source {
                 "On " (server.cite.date) ", from one vantage point. Signed record: " (parts::record(ROOT, &server.cite))
                 "."
             }
         }
-        (points(server))
+        (drift(site, server))
         (tools(server))
         (history(server))
+        (points(server))
         @if let Some(results) = &server.conformance { (conformance(results)) }
         (facts(server))
         @for url in &server.listing_urls { p { "Listed at " a href=(url) { bdi { (url) } } "." } }
-        (citation_and_contact(site, server))
+        @if server.rank.is_some() && site.row_paths(server.kind).is_some() {
+            h2 { "Check this row" }
+            (verify::form("Check this row", html! {
+                input type="hidden" name="release" value=(server.cite.release);
+                input type="hidden" name="key" value=(summary.key);
+            }))
+        }
+        (server_help::sharing(site, server))
+        (server_help::for_its_operator(site, server))
     };
-    Page { path: server_path(summary), title: summary.name.clone(), section: "Directory", body }
+    Page { path: server_link(&summary.key, true), title: summary.name.clone(), section: "Directory", body }
+}
+
+/// The frame that `assets/server.js` fills, for a server with no page of its own.
+pub(super) fn from_the_api(site: &Site) -> Page {
+    let body = html! {
+        div #server { h1 { "A server" } p role="status" {} }
+        noscript {
+            p { "This server has no page of its own. Without JavaScript, read it from the " a href="api.html" { "API" } "." }
+        }
+        div #afterwards hidden {
+            div #row {
+                h2 { "Check this row" }
+                (verify::form("Check this row", html! { input type="hidden" name="release"; input type="hidden" name="key"; }))
+            }
+            p { "To dispute this or to opt out: " (parts::contact(site)) "." }
+        }
+    };
+    Page { path: "server.html".to_owned(), title: "A server".to_owned(), section: "Directory", body }
+}
+
+fn uptime(Uptime { up, judged }: Uptime) -> Markup {
+    html! {
+        @if judged > 1 {
+            p {
+                "It was up in " strong { (up) " of the " (judged) " censuses" } " that could judge it ("
+                (percent(up.into(), judged.into())) ")."
+            }
+        }
+    }
 }
 
 fn points(server: &Server) -> Markup {
@@ -78,6 +119,10 @@ fn points(server: &Server) -> Markup {
 
 fn tools(server: &Server) -> Markup {
     html! {
+        @if let Some(why) = &server.tools_unread {
+            h2 { "Tools" }
+            p { "Its tools could not be read: " (why) "." }
+        }
         @if let Some(count) = server.summary.n_tools.filter(|count| *count > 0) {
             h2 { "Tools" }
             @if let Some(tools) = &server.tools {
@@ -88,8 +133,14 @@ fn tools(server: &Server) -> Markup {
                 dl.tools {
                     @for tool in tools.iter() {
                         div {
-                            dt { code { bdi { (tool.name) } } }
-                            dd { bdi { (tool.description.as_deref().unwrap_or_default()) } }
+                            dt {
+                                code { bdi { (tool.name) } }
+                                @if let Some(tokens) = tool.tokens { small { (counted(tokens.into(), "token")) } }
+                            }
+                            dd {
+                                bdi { (tool.description.as_deref().unwrap_or_default()) }
+                                @for refusal in &tool.refusals { p.caveat { bdi { (refusal) } "." } }
+                            }
                         }
                     }
                 }
@@ -104,34 +155,50 @@ fn tools(server: &Server) -> Markup {
 }
 
 fn history(server: &Server) -> Markup {
-    html! {
-        @if !server.history.is_empty() {
-            h2 { "History" }
-            (parts::table("History", &[Text("Date"), Text("State"), Text("Signed record")], html! {
-                @for past in &server.history {
-                    tr {
-                        td.whole { (past.cite.date) }
-                        td { (past_state(past)) }
-                        td { (parts::record(ROOT, &past.cite)) }
-                    }
+    let (recent, earlier) = server.history.split_at(server.history.len().min(ROWS_SHOWN));
+    let table = |label, rows: &[Arc<Past>]| {
+        parts::table(
+            label,
+            &[Text("Date"), Text("State"), Text("Release")],
+            html! {
+                @for past in rows {
+                    tr { td.whole { (past.cite.date) } td { (past_state(past)) } td { (parts::record(ROOT, &past.cite)) } }
                 }
-            }))
+            },
+        )
+    };
+    html! {
+        @if !recent.is_empty() { h2 { "History" } (table("History", recent)) }
+        @if !earlier.is_empty() {
+            details { summary { "Earlier, and from further back each change of state" } (table("Earlier history", earlier)) }
         }
+    }
+}
+
+fn drift(site: &Site, server: &Server) -> Markup {
+    let class =
+        |drift: &Drift| drift.class.as_deref().and_then(|class| class.parse().ok()).map_or("Changed", class_in_words);
+    html! {
         @if !server.drift.is_empty() {
             h2 { "How its tools changed" }
-            (parts::table("Changes to its tools", &[Text("Release"), Text("Tool"), Text("Class"), Text("Change")], html! {
+            dl.facts {
                 @for drift in &server.drift {
-                    tr {
-                        td { (drift.release) }
-                        td { @if let Some(tool) = &drift.tool { code { bdi { (tool) } } } }
-                        td { strong { (in_plain_words(drift.class.as_deref().unwrap_or("unknown"))) } }
-                        td {
-                            bdi { (drift.detail) }
-                            @if let Some(witness) = &drift.witness { small { "Witness: " code { bdi { (witness) } } } }
+                    @let cite = &site.release(&drift.release).cite;
+                    div {
+                        dt { (cite.date) small { (parts::record(ROOT, cite)) } }
+                        dd {
+                            p {
+                                strong { (class(drift)) }
+                                @if let Some(tool) = &drift.tool { ", in " code { bdi { (tool) } } }
+                            }
+                            p { (parts::edit(&drift.detail)) }
+                            @if let Some(witness) = &drift.witness {
+                                small { "A value that shows it: " code { bdi { (witness) } } }
+                            }
                         }
                     }
                 }
-            }))
+            }
         }
     }
 }
@@ -172,68 +239,24 @@ fn conformance(results: &Conformance) -> Markup {
 
 fn facts(server: &Server) -> Markup {
     let lines = |values: &[String]| html! { @for value in values { p { bdi { (value) } } } };
-    html! {
-        @if !server.facts.is_empty() {
-            h2 { "What was observed" }
-            dl.facts {
-                @for fact in &server.facts {
-                    div {
-                        dt { (fact.name) }
-                        dd {
-                            @if fact.values.len() > MAX_VALUES_SHOWN {
-                                details { summary { (fact.values.len()) " in all" } (lines(&fact.values)) }
-                            } @else { (lines(&fact.values)) }
-                        }
+    let list = html! {
+        dl.facts {
+            @for fact in &server.facts {
+                div {
+                    dt { (fact.name) }
+                    dd {
+                        @if fact.values.len() > MAX_VALUES_SHOWN {
+                            details { summary { (fact.values.len()) " in all" } (lines(&fact.values)) }
+                        } @else { (lines(&fact.values)) }
                     }
                 }
             }
         }
-    }
-}
-
-fn citation_and_contact(site: &Site, server: &Server) -> Markup {
-    let summary = &server.summary;
-    let badge = format!("{ROOT}{}", badge::path(&server.summary));
-    let release = site.index.releases.iter().find(|release| release.cite.release == server.cite.release);
-    let method = site.method.kinds.iter().find(|method| method.kind == server.kind);
-    let contact = method.and_then(|method| method.wording.contact.as_deref());
+    };
     html! {
-        h2 { "Cite it" }
-        blockquote { (release.map_or("", |release| &release.citation)) " Entry " bdi { (summary.endpoint) } "." }
-        p {
-            "The same as " a href={ (ROOT) (shard_path(&summary.key)) } { "JSON" } ", under the key "
-            code { (summary.key) } "."
-        }
-        h2 { "Badge" }
-        p {
-            a #badge href=(badge) {
-                img src=(badge) alt={ "MCP census: " (badge::text(summary)) } width=(badge::WIDTH) height="20";
-            }
-        }
-        p #snippet hidden { code {} }
-        h2 { "Is this yours?" }
-        ul {
-            li {
-                strong { "To see why" }
-                ", run " code { "mcp-census show THIS-SITE/" (release.map_or("", |release| &release.folder)) " ENDPOINT" } "."
-                @if server.kind.asks_mcp_endpoints {
-                    " " code { "mcp-census check URL" } " asks your server again, and says how to fix what it finds."
-                }
-            }
-            li {
-                strong { "To dispute it" } ", send that output to "
-                @if let Some(contact) = contact { code { bdi { (contact) } } } @else { "the publisher" }
-                ". A wrong row gets a " a href={ (ROOT) "corrections.html" } { "signed correction" } "."
-            }
-            li {
-                strong { "To opt out" } ", ask there too. "
-                @if server.kind.ranking == Ranking::Life {
-                    "A package is read from its index, so no server of yours is contacted."
-                } @else {
-                    "From the next census, it is then not asked and has no page. Disallowing " code { "mcp-census" }
-                    " in your robots.txt stops only the asking."
-                }
-            }
+        @if !server.facts.is_empty() {
+            h2 { "What was observed" }
+            @if server.story.is_empty() { (list) } @else { details { summary { "Every field of its row" } (list) } }
         }
     }
 }

@@ -11,7 +11,13 @@ mod request_guard;
 
 use std::{io, path::Path, sync::Arc};
 
-use axum::{Router, middleware::from_fn_with_state};
+use axum::{
+    Router,
+    http::{StatusCode, Uri, header::CONTENT_TYPE},
+    middleware::from_fn_with_state,
+    response::IntoResponse as _,
+    routing::get,
+};
 use census_release::verified::Trust;
 use mcp::Tools;
 use queries::BuiltSite;
@@ -51,7 +57,15 @@ impl Server {
             .with_max_request_body_bytes(MAX_REQUEST_BYTES)
             .with_legacy_session_mode(false)
             .with_json_response(true);
-        let pages = ServeDir::new(&self.0.root);
+        let site = self.0.clone();
+        let badges = get(move |uri: Uri| async move {
+            let key = uri.path().strip_prefix("/badges/").and_then(|name| name.strip_suffix(".svg"));
+            match key.and_then(|key| site.badge(key)) {
+                Some(svg) => ([(CONTENT_TYPE, "image/svg+xml")], svg).into_response(),
+                None => StatusCode::NOT_FOUND.into_response(),
+            }
+        });
+        let pages = ServeDir::new(&self.0.root).fallback(badges);
         let mcp = StreamableHttpService::new(
             move || Ok(Tools(self.0.clone())),
             Arc::new(NeverSessionManager::default()),

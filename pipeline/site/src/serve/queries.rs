@@ -3,12 +3,12 @@
 //! Every answer cites its signed record, and keeps other people's text apart under `untrusted`, since a model reads it.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
 use census_kinds::AnyKind;
-use census_model::files::{self, FileError};
+use census_model::files::{self, FileError, RelativePath};
 use census_release::verified::Trust;
 use census_trend::life::Life;
 use serde::{Serialize, de::DeserializeOwned};
@@ -18,11 +18,15 @@ use super::releases;
 use crate::{
     Error,
     api::{self, Changes, Index, List, Population, Summary},
+    badge,
     score::Band,
+    search::lookup_form,
 };
 
 /// The fields that hold nobody's words but ours. Any other is untrusted, so that a new one cannot slip through.
-const TRUSTED_FIELDS: [&str; 18] = [
+const TRUSTED_FIELDS: [&str; 20] = [
+    "uptime",
+    "tools_unread",
     "key",
     "kind",
     "tone",
@@ -78,10 +82,8 @@ pub(super) struct BuiltSite {
     pub unconfirmed_signers: BTreeSet<String>,
     lab_data: bool,
     censuses: Vec<Census>,
-    /// By each name in its normalized form.
+    /// By the lookup form of each name. Those that only have it as an alias come last.
     by_name: Names,
-    /// By each package's name, with no registry and no version.
-    by_package: Names,
     method: Value,
 }
 
@@ -105,26 +107,27 @@ impl BuiltSite {
         let unconfirmed_signers = releases::check(root, &index, trust)?;
         let mut censuses = Vec::new();
         for population in index.populations {
-            let list = read_api(root, &api::list_path(population.kind))?;
+            let mut list: List = read_api(root, &api::list_path(population.kind))?;
+            for name in std::mem::take(&mut list.more) {
+                let name: RelativePath = name.parse().map_err(|why| FileError::invalid(root, why))?;
+                list.servers.extend(read_api::<List>(root, name.as_str())?.servers);
+            }
             let changes = read_api(root, &api::changes_path(population.kind))?;
             censuses.push(Census { population, list, changes });
         }
         let method = read_api(root, api::METHOD)?;
-        let by_name = index_by(&censuses, |name| Some(name));
-        let by_package = index_by(&censuses, |name| Some(package_name(name)).filter(|package| *package != name));
-        Ok(Self {
-            root: root.to_owned(),
-            unconfirmed_signers,
-            lab_data: index.lab_data,
-            censuses,
-            by_name,
-            by_package,
-            method,
-        })
+        let by_name = index_by_name(&censuses);
+        Ok(Self { root: root.to_owned(), unconfirmed_signers, lab_data: index.lab_data, censuses, by_name, method })
     }
 
     pub fn is_lab_data(&self) -> bool {
         self.lab_data
+    }
+
+    /// For a server that the limit on files left without one.
+    pub fn badge(&self, key: &str) -> Option<String> {
+        let server = self.servers_at(self.by_name.get(key)?).into_iter().find(|server| server.key == key)?;
+        Some(badge::own(server, self.lab_data))
     }
 
     /// With no kind, the first.
@@ -141,13 +144,11 @@ impl BuiltSite {
     }
 
     pub fn check_server(&self, query: &str) -> Result<Value, QueryError> {
-        let query = normalized(query);
+        let query = lookup_form(query);
         if query.is_empty() {
             return Err(QueryError::EmptyQuery);
         }
-        let package = package_name(&query);
-        let by_package = || self.by_package.get(package).or_else(|| self.by_name.get(package));
-        let Some(places) = self.by_name.get(&query).or_else(by_package) else {
+        let Some(places) = self.by_name.get(&query) else {
             return Ok(self.similar_servers(&query));
         };
         let found = self.servers_at(places);
@@ -216,15 +217,22 @@ impl BuiltSite {
     }
 }
 
-fn index_by(censuses: &[Census], key_of: fn(&str) -> Option<&str>) -> Names {
-    let mut index = Names::new();
+fn index_by_name(censuses: &[Census]) -> Names {
+    let mut own = Vec::new();
+    let mut aliases = Vec::new();
     for (census_place, census) in censuses.iter().enumerate() {
         for (server_place, server) in census.list.servers.iter().enumerate() {
-            let keys: BTreeSet<_> =
-                names(server).filter_map(|name| Some(key_of(&normalized(name))?.to_owned())).collect();
-            for key in keys {
-                index.entry(key).or_default().push((census_place, server_place));
-            }
+            let place = (census_place, server_place);
+            own.extend([&server.name, &server.endpoint, &server.key].map(|name| (name, place)));
+            aliases.extend(server.aliases.iter().map(|name| (name, place)));
+        }
+    }
+    let mut index = Names::new();
+    let mut seen = HashSet::new();
+    for (name, place) in own.into_iter().chain(aliases) {
+        let form = lookup_form(name);
+        if seen.insert((form.clone(), place)) {
+            index.entry(form).or_default().push(place);
         }
     }
     index
@@ -243,26 +251,6 @@ fn standings_and_states(kind: AnyKind) -> Vec<&'static str> {
     words.extend(["down", "needs_login_as_declared", "unscored", "not_attempted"]);
     words.extend(kind.states().into_iter().map(|state| state.word));
     words
-}
-
-fn names(server: &Summary) -> impl Iterator<Item = &String> {
-    [&server.name, &server.endpoint, &server.key].into_iter().chain(&server.aliases)
-}
-
-/// In lower case, and without a query, a fragment or a final slash.
-fn normalized(name: &str) -> String {
-    let before_query = name.trim().split(['?', '#']).next().unwrap_or_default();
-    before_query.trim_end_matches('/').to_lowercase()
-}
-
-/// `npm:@a/b@1.0` as `@a/b`. Anything else stays as it is.
-fn package_name(text: &str) -> &str {
-    let Some(package) = text.strip_prefix("npm:").or(text.strip_prefix("pypi:")) else { return text };
-    match package.rsplit_once('@') {
-        // An `@` at the start opens a scope, and not a version.
-        Some((name, _version)) if !name.is_empty() => name,
-        _ => package,
-    }
 }
 
 fn with_untrusted_apart(server: &impl Serialize) -> Value {

@@ -32,9 +32,9 @@ impl RequestGuard {
     }
 
     /// There must be a `Host`. Only browsers send an `Origin`.
-    fn is_for_this_server(&self, headers: &HeaderMap) -> bool {
+    fn is_for_this_server(&self, headers: &HeaderMap, is_public: bool) -> bool {
         let Some(host) = headers.get(header::HOST) else { return false };
-        let origin = headers.get(header::ORIGIN);
+        let origin = headers.get(header::ORIGIN).filter(|_| !is_public);
         self.knows_host(host.to_str().unwrap_or_default())
             && origin.is_none_or(|origin| self.knows_origin(origin.to_str().unwrap_or_default()))
     }
@@ -74,6 +74,13 @@ fn may_be_served(path: &str) -> bool {
     !is_hidden && !could_name_a_host
 }
 
+/// The data that a page elsewhere may read.
+fn is_public(request: &Request) -> bool {
+    let is_data =
+        ["/api/", "/releases/", "/feeds/", "/changes.atom"].iter().any(|start| request.uri().path().starts_with(start));
+    is_data && request.method().is_safe()
+}
+
 /// Pages are not counted, since one visit asks for several files.
 fn is_rate_limited(path: &str) -> bool {
     let first_segment = path.split('/').find(|segment| !segment.is_empty());
@@ -87,7 +94,8 @@ pub(super) async fn admit(
     request: Request,
     next: Next,
 ) -> Response {
-    if !guard.is_for_this_server(request.headers()) {
+    let is_public = is_public(&request);
+    if !guard.is_for_this_server(request.headers(), is_public) {
         tracing::info!("refused a request for another Host, or from another Origin");
         let advice = "This Host or Origin is not the server's own; its operator can add it with --public-url.\n";
         return (StatusCode::FORBIDDEN, advice).into_response();
@@ -106,5 +114,8 @@ pub(super) async fn admit(
     let policy = if path.starts_with("/badges/") { BADGE_POLICY } else { CONTENT_SECURITY_POLICY };
     response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy));
     response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    if is_public {
+        response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
+    }
     response
 }

@@ -8,7 +8,7 @@ use census_release::{
     series::{Listed, folder},
     verified::Trust,
 };
-use census_site::{DEFAULT_MAX_PAGES, needed_extents};
+use census_site::{Limits, needed_extents};
 
 use super::{
     series::{Series, SeriesOptions},
@@ -69,7 +69,7 @@ impl Site {
             }
         }
         series.fetch_each(&wanted, &work.series())?;
-        build(&shown, &trust, DEFAULT_MAX_PAGES, &self.out, self.format)?;
+        build(&shown, &trust, Limits::DEFAULT, &self.out, self.format)?;
 
         if self.prune {
             for (release, extent) in needed_extents(&releases, &trust)? {

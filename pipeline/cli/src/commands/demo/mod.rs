@@ -62,7 +62,7 @@ impl Demo {
         releases.extend(censuses.other_kinds(&other_lab)?);
 
         let site_dir = dir.join("site");
-        let site = census_site::build(&releases, &trust, census_site::DEFAULT_MAX_PAGES, &site_dir, &|_| ())?;
+        let site = census_site::build(&releases, &trust, census_site::Limits::DEFAULT, &site_dir, &|_| ())?;
         let report = verify(&release, &verify::Options { trusted: Some(signer.document), ..Default::default() })?;
         print_text(&format!("\n{}\n{}", render::report(&report), render::site(&site, &site_dir)))?;
 
