@@ -5,6 +5,7 @@
 
 mod commands;
 mod config;
+mod help;
 mod live;
 mod located;
 mod logging;
@@ -23,7 +24,7 @@ use std::{
 };
 
 use anyhow::Result;
-use clap::{ArgAction, CommandFactory as _, Parser};
+use clap::{ArgAction, CommandFactory as _, FromArgMatches as _, Parser};
 use commands::{Command, Outcome};
 use config::Config;
 
@@ -62,7 +63,8 @@ fn public_interface() -> clap::Command {
 }
 
 fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    let cli = Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches()).unwrap_or_else(|error| error.exit());
+    match run(cli) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Finding) => ExitCode::from(EXIT_FINDING),
         Err(error) => {

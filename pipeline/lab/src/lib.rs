@@ -19,6 +19,7 @@
 mod calendar;
 mod changing;
 mod corpus;
+mod ecosystem;
 mod explorer;
 mod flawed;
 mod fleet;
@@ -40,6 +41,7 @@ mod zenodo;
 pub use calendar::{Calendar, CalendarFault};
 pub use changing::Changing;
 pub use corpus::{Corpus, Misconduct, Running, specimen::Specimen};
+pub use ecosystem::Ecosystem;
 pub use explorer::Explorer;
 pub use flawed::Flawed;
 pub use fleet::{Fleet, FleetShape, Network, Quota};

@@ -2,7 +2,14 @@
 //!
 //! They are cut to the millisecond when they are made, so a moment that is read back equals the one that was written.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::{
+    fmt,
+    str::FromStr,
+    sync::atomic::{AtomicI64, Ordering},
+    time::Duration,
+};
+
+static MILLIS_BEHIND: AtomicI64 = AtomicI64::new(0);
 
 /// A moment, written as RFC 3339 in UTC with three decimals, so that text order is time order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -12,7 +19,12 @@ impl Timestamp {
     pub const EPOCH: Self = Self(jiff::Timestamp::UNIX_EPOCH);
 
     pub fn now() -> Self {
-        Self::from_millis(jiff::Timestamp::now().as_millisecond())
+        Self::from_millis(jiff::Timestamp::now().as_millisecond() - MILLIS_BEHIND.load(Ordering::Relaxed))
+    }
+
+    /// Makes [`Self::now`] this much earlier in the whole process. Only the demo does, so that weeks pass in seconds.
+    pub fn set_clock_behind(by: Duration) {
+        MILLIS_BEHIND.store(by.as_millis() as i64, Ordering::Relaxed);
     }
 
     /// Saturates outside the years 1970 to 9999.

@@ -63,11 +63,10 @@ fn the_schemas_are_current() {
 fn the_page_of_commands_is_current() {
     let scratch = Scratch::new();
     let top = scratch.ok("-h").out;
-    let listed = top.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let listed = top.lines().skip_while(|line| *line != "To begin:").take_while(|line| *line != "Options:");
     let names = listed
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help");
+        .filter(|line| line.starts_with("  ") && !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next());
     let section = |name: &str| {
         let help = scratch.ok(&format!("{name} -h")).out;
         let schemas =

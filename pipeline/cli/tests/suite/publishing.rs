@@ -1,31 +1,37 @@
 //! From a run to a release that a stranger can check.
 
-use serde_json::json;
-
 use crate::{
     forgery::{ATTEMPTS, KEY, RESULTS, published, steps},
     harness::Scratch,
 };
 
 #[test]
-fn the_demo_ends_in_a_verified_release_of_lab_data_in_every_state() {
+fn the_demo_tells_what_became_of_each_server_and_catches_a_forged_row() {
     let scratch = Scratch::new();
-    let demo = scratch.run("demo").exits(0).stdout_has("Verified. Not checked: timestamps.");
+    let demo = scratch.run_with_env(&[("PATH", &std::env::var("PATH").unwrap())], "demo").exits(0);
+    assert!(demo.out.lines().count() <= 60, "{}", demo.out);
+    let demo = demo
+        .stdout_has("test.ferries/mcp: Stopped working")
+        .stdout_has("test.tides/mcp: Moved")
+        .stdout_has("test.invoices/mcp: Broke its callers")
+        .stdout_has("read ~/.ssh/id_rsa")
+        .stdout_has("was corrected on")
+        .stdout_has("FAILED: ");
+    if crate::packages::can_sandbox(&["npm"], "the demo's packages") {
+        assert_eq!(scratch.json("census-demo/other-kinds/packages/record.json")["probe"]["states"]["RUNS"], 2);
+    }
     let record = scratch.json("census-demo/release/record.json");
-    assert_eq!((&record["lab_data"], &record["own_entries"]["planned"]), (&json!(true), &json!(1)));
-    assert!(record["probe"]["states"].as_object().unwrap().values().all(|count| *count != 0));
+    assert_eq!(record["lab_data"], true);
     crate::generated::assert_fits_the_schemas(&scratch, "census-demo/release");
-    let demo = demo.exits(0).stdout_has("Trend of 3 verified releases of lab data").stdout_has("only_new_live");
-    assert_eq!(scratch.json("census-demo/trend/trend.json")["releases"][2]["id"], record["id"]);
+    let trend = scratch.json("census-demo/trend/trend.json");
+    assert_eq!(trend["releases"][4]["id"], record["id"]);
+    assert_eq!(trend["periods"][0]["seconds"].as_u64().unwrap() / 86_400, 7);
+    scratch.verify("census-demo/forged").exits(1);
 
-    let suggested = demo.out.lines().last().unwrap().trim().strip_prefix("mcp-census ").unwrap();
-    scratch
-        .run(suggested)
-        .exits(0)
-        .stdout_has("reason    unauthorized: HTTP 401")
-        .stdout_has("server/discover\n    < 401")
-        .stdout_has("Cite as: The mcp-census lab");
-    scratch.run("show census-demo/release mcp.unauthorized.test/other").exits(2).stderr_has("on that host it has");
+    let suggested: Vec<_> = demo.out.lines().filter_map(|line| line.strip_prefix("  mcp-census ")).collect();
+    scratch.run(suggested[1]).exits(1).stdout_has("ferries   FAILING").stdout_has("id_rsa");
+    scratch.ok(suggested[2]).stdout_has("server/discover\n    < 404").stdout_has("Cite as: The mcp-census lab");
+    scratch.run("show census-demo/release ferries.test/other").exits(2).stderr_has("on that host it has");
     scratch.run("demo census-demo").exits(2).stderr_has("is not empty");
 }
 

@@ -1,30 +1,40 @@
 //! The censuses of the demo. Each starts from the settings in the demo's `census.toml`, and changes a few.
 
-use std::path::{Path, PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+    time::Duration,
+};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use census_collect::census::{Census, FrameSettings, Settings};
-use census_kinds::{AnyKind, cards::AgentCards, packages::Packages, parity::Parity, spaces::Spaces};
-use census_lab::{Changing, Siblings};
-use census_model::{figures::ProbeSummary, files, run::Run};
+use census_kinds::{AnyKind, cards::AgentCards, parity::Parity, spaces::Spaces};
+use census_lab::{Ecosystem, Siblings};
+use census_model::{Timestamp, correction::Scope, files, run::Run};
 use census_publish::calendar;
 use census_release::{
-    Publication,
+    Publication, Publisher,
+    correct::{Replacement, Request, correct},
     gate::{Gate, Previous},
     identity::Signer,
 };
 
+use super::setup;
 use crate::{
     commands::{block_on, probe::probe_until_interrupted, stamp},
     config::Config,
     options::NetworkOptions,
-    output::print_text,
     progress::Progress,
-    render,
     services::base_url,
     settings,
-    signing::signed_at,
 };
+
+const WEEK: Duration = Duration::from_secs(7 * 86_400);
+/// Its record names the wrong vantage point, which is corrected in the week after.
+const MISLABELLED_WEEK: u32 = 2;
+const WRONG_PLACE: &str = "a home network";
+const PACKAGES: &str = "other-kinds/packages";
 
 /// Takes censuses into `dir`, and signs them.
 pub struct Censuses<'a> {
@@ -34,54 +44,88 @@ pub struct Censuses<'a> {
 }
 
 impl Censuses<'_> {
-    /// Publishes each round but the last, of the changing servers alone, and leaves them at their last round.
-    pub fn earlier_rounds(&self, changing: &Changing) -> Result<Vec<PathBuf>> {
+    /// Takes a census in each week, of which the last is this one. Gives the releases, oldest first.
+    pub fn weekly(&self, ecosystem: &Ecosystem) -> Result<Vec<PathBuf>> {
         let mut releases: Vec<PathBuf> = Vec::new();
-        for round in 1..Changing::ROUNDS {
-            let previous = releases.last().map(PathBuf::as_path);
-            let mut settings = settings::from_config(self.config)?;
-            let changing_registry = Some(changing.registry().url());
-            settings.frame.catalogues.retain(|listed| listed.other_url == changing_registry);
-            // These servers have no packages, so no signal is looked up.
-            settings.plan = settings::default_plan();
-            if let Some(previous) = previous {
-                settings.plan.former = Some(settings::old_addresses_in(previous)?);
+        for week in 1..=Ecosystem::WEEKS {
+            Timestamp::set_clock_behind(WEEK * (Ecosystem::WEEKS - week));
+            ecosystem.set_week(week);
+            let release = self.of_week(week, releases.last().map(PathBuf::as_path))?;
+            if week == MISLABELLED_WEEK {
+                setup::approve_servers(self.dir, ecosystem, self.config)?;
+            } else if week == MISLABELLED_WEEK + 1 {
+                self.correct(&releases[releases.len() - 1])?;
             }
-
-            let run = Run::create(&self.dir.join(format!("earlier/run-{round}")))?;
-            let release = self.dir.join(format!("earlier/release-{round}"));
-            run_stages(&run, settings)?;
-            self.publish(&run, &release, previous)?;
-            print_text(&format!("Round {round}, of the servers that change: {}\n", release.display()))?;
             releases.push(release);
-            changing.set_round(round + 1);
         }
         Ok(releases)
     }
 
-    /// Measures the whole lab and prints each stage. The plan is stamped before the probe, and the release after it.
-    pub fn last_round(&self, previous: Option<&Path>) -> Result<PathBuf> {
-        let settings = settings::from_config(self.config)?;
-        let folder = self.dir.join("run");
+    fn of_week(&self, week: u32, previous: Option<&Path>) -> Result<PathBuf> {
+        let [run, release] = ["run", "release"].map(|name| match week {
+            Ecosystem::WEEKS => self.dir.join(name),
+            _ => self.dir.join(format!("earlier/{name}-{week}")),
+        });
+        let mut settings = settings::from_config(self.config)?;
+        settings.plan = settings::default_plan();
+        settings.plan.former = previous.map(settings::old_addresses_in).transpose()?;
+        let mut publisher = self.config.publisher.clone();
+        if week == MISLABELLED_WEEK {
+            publisher.vantage_point = Some(WRONG_PLACE.to_owned());
+        }
 
-        let run = Run::create(&folder)?;
-        let frame = block_on(Census::new(&run, &Progress::default()).frame(settings.frame))?;
-        print_text(&render::frame(&frame.frame))?;
-        let plan = block_on(Census::new(&run, &Progress::default()).plan(&settings.plan))?;
-        print_text(&render::plan(&plan.plan))?;
-
-        // Stamping takes the folder's lock itself.
-        drop(run);
-        self.stamp(&folder)?;
-
-        let run = Run::open(&folder)?;
-        let probe = probe_until_interrupted(&Census::new(&run, &Progress::default()), &settings.probe)?;
-        print_text(&render::measurements(AnyKind::default(), &probe.measured))?;
-
-        let release = self.dir.join("release");
-        self.publish(&run, &release, previous)?;
+        let run = Run::create(&run)?;
+        run_stages(&run, settings)?;
+        self.publish(&run, &release, publisher, previous)?;
         self.stamp(&release)?;
         Ok(release)
+    }
+
+    fn correct(&self, release: &Path) -> Result<()> {
+        let request = Request {
+            scope: Scope::Wording,
+            what_was_wrong: format!("It said that the census ran from {WRONG_PLACE}."),
+            what_is_right: "It ran on loopback, as in every other week.".to_owned(),
+            quotes: vec![WRONG_PLACE.to_owned()],
+            replacements: vec![Replacement { old: WRONG_PLACE.to_owned(), new: "loopback".to_owned() }],
+            citations: Vec::new(),
+            evidence: None,
+            signer: self.signer,
+            signed_at: Timestamp::now(),
+        };
+        correct(release, request)?;
+        Ok(())
+    }
+
+    /// Gives the release, and why its packages were not run if they were not. npm takes its index from the environment, so
+    /// this census is a process of its own.
+    pub fn packages(&self, ecosystem: &Ecosystem) -> Result<(PathBuf, Option<String>)> {
+        let census = |run: &str, flags: &[&str]| -> Result<Option<String>> {
+            let index = ecosystem.index.url();
+            let output = Command::new(env::current_exe()?)
+                .current_dir(self.dir)
+                .args(["run", run, "--kind", "packages", "--out", PACKAGES])
+                .args(flags)
+                .env("npm_config_registry", format!("{index}/npm/"))
+                .env("npm_config_update_notifier", "false")
+                .env("UV_DEFAULT_INDEX", format!("{index}/pypi/"))
+                .env("GITHUB_TOKEN", "made-up")
+                .env_remove("SOURCE_DATE_EPOCH")
+                .envs([("NO_PROXY", "*"), ("no_proxy", "*")])
+                .output()?;
+            if output.status.success() {
+                return Ok(None);
+            }
+            let said = String::from_utf8_lossy(&output.stderr);
+            Ok(Some(said.lines().find_map(|line| line.strip_prefix("error: ")).unwrap_or("it was stopped").to_owned()))
+        };
+        let why_not_run = census("other-kinds/run-packages", &["--run-packages"])?;
+        if why_not_run.is_some()
+            && let Some(why) = census("other-kinds/run-listed-packages", &[])?
+        {
+            bail!("the census of packages failed: {why}");
+        }
+        Ok((self.dir.join(PACKAGES), why_not_run))
     }
 
     fn stamp(&self, folder: &Path) -> Result<()> {
@@ -90,18 +134,17 @@ impl Censuses<'_> {
         Ok(())
     }
 
-    /// One census of each other kind. Packages get public signals only, since nothing is run unless the user asks.
+    /// One census each of Spaces, agent cards and parity.
     pub fn other_kinds(&self, lab: &Siblings) -> Result<Vec<PathBuf>> {
         let dir = self.dir.join("other-kinds");
         let ca_cert = dir.join("lab-ca.pem");
         files::create(&ca_cert, lab.ca_pem().as_bytes())?;
         let mut releases = Vec::new();
-        for kind in [AnyKind::of(&Spaces), AnyKind::of(&AgentCards), AnyKind::of(&Parity), AnyKind::of(&Packages)] {
+        for kind in [AnyKind::of(&Spaces), AnyKind::of(&AgentCards), AnyKind::of(&Parity)] {
             let run = Run::create(&dir.join(format!("run-{kind}")))?;
             let release = dir.join(kind.name);
-            let probe = run_stages(&run, self.settings_of_kind(kind, lab, &ca_cert)?)?;
-            self.publish(&run, &release, None)?;
-            print_text(&format!("{}: {}", release.display(), kind.headline(&probe.measured)))?;
+            run_stages(&run, self.settings_of_kind(kind, lab, &ca_cert)?)?;
+            self.publish(&run, &release, self.config.publisher.clone(), None)?;
             releases.push(release);
         }
         Ok(releases)
@@ -112,11 +155,8 @@ impl Censuses<'_> {
         let mut services = frame.services.clone();
         services.network.ca_certs = vec![ca_cert.to_owned()];
         services.network.dns_server = Some(lab.dns_server());
-        // Packages are listed in the registry of the main lab.
-        if !kind.supports.packages {
-            for (name, url) in lab.services() {
-                services.urls.insert(name.parse().map_err(anyhow::Error::msg)?, base_url(&url)?);
-            }
+        for (name, url) in lab.services() {
+            services.urls.insert(name.parse().map_err(anyhow::Error::msg)?, base_url(&url)?);
         }
         probe.network = services.network.clone();
         probe.services = services.urls.clone();
@@ -127,13 +167,13 @@ impl Censuses<'_> {
         Ok(Settings { frame, plan: settings::default_plan(), probe })
     }
 
-    fn publish(&self, run: &Run, release: &Path, previous: Option<&Path>) -> Result<()> {
+    fn publish(&self, run: &Run, release: &Path, publisher: Publisher, previous: Option<&Path>) -> Result<()> {
         let previous = previous.map(|folder| Previous::open(folder, Some(self.signer))).transpose()?;
         let publication = Publication {
             rechecks: None,
-            publisher: self.config.publisher.clone(),
+            publisher,
             signer: self.signer,
-            signed_at: signed_at()?,
+            signed_at: Timestamp::now(),
             with_evidence: self.config.publish.with_evidence,
             with_tables: true,
             id: None,
@@ -144,10 +184,11 @@ impl Censuses<'_> {
     }
 }
 
-fn run_stages(run: &Run, settings: Settings) -> Result<ProbeSummary> {
+fn run_stages(run: &Run, settings: Settings) -> Result<()> {
     let progress = Progress::default();
     let census = Census::new(run, &progress);
     block_on(census.frame(settings.frame))?;
     block_on(census.plan(&settings.plan))?;
-    probe_until_interrupted(&census, &settings.probe)
+    probe_until_interrupted(&census, &settings.probe)?;
+    Ok(())
 }
