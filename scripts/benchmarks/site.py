@@ -1,4 +1,4 @@
-"""Time building and searching the site of a large release."""
+"""Measure the files of a large site, and a visitor's first search in it."""
 
 import argparse
 from collections.abc import Iterator
@@ -6,40 +6,39 @@ from pathlib import Path
 
 from scripts.lib import packages
 from scripts.lib.browser import in_browser
-from scripts.lib.figures import Figure, report_figures, seconds_at_most
+from scripts.lib.figures import Figure, report_figures
 from scripts.lib.loopback import enter_loopback_namespace
-from scripts.lib.process import run
-from scripts.lib.release import LONG_TIMEOUT_S
-from scripts.lib.script import absolute_path, add_common_arguments, run_script, work_folder
+from scripts.lib.script import absolute_path, add_tools_argument, run_script
 
-MOST_SECONDS = 20
-MOST_KB = 200
-MOST_MS = 100
 MOST_FILES = 20_000
+MOST_FILE_MB = 20
+MOST_HOME_KB = 200
+MOST_SEARCH_KB = 1000
+MOST_MS = 200
 
 
-def measure(options: argparse.Namespace, site: Path) -> Iterator[Figure]:
-    verified = run([options.binary, "verify", options.release], timeout_s=LONG_TIMEOUT_S)
-    built = run([options.binary, "site", options.release, "--out", site], timeout_s=LONG_TIMEOUT_S)
-    yield seconds_at_most("Wall time beyond verifying", built.wall_s - verified.wall_s, MOST_SECONDS)
-    yield Figure("Peak RSS", f"{built.peak_rss_mib:.0f} MiB")
-    files = sum(path.is_file() for path in site.rglob("*"))
-    yield Figure("Files", f"{files:,}", f"under {MOST_FILES:,}", files < MOST_FILES)
+def measure(site: Path, tools: Path) -> Iterator[Figure]:
+    sizes = [path.stat().st_size for path in site.rglob("*") if path.is_file()]
+    yield Figure("Files", f"{len(sizes):,}", f"under {MOST_FILES:,}", len(sizes) < MOST_FILES)
+    mb = max(sizes) / 1e6
+    yield Figure("Largest file", f"{mb:.1f} MB", f"at most {MOST_FILE_MB} MB", mb <= MOST_FILE_MB)
     kb = sum(path.stat().st_size for path in [site / "index.html", *(site / "assets").iterdir()]) / 1000
-    yield Figure("Home page with its assets", f"{kb:.0f} kB", f"under {MOST_KB} kB", kb < MOST_KB)
-    slowest_ms = in_browser(options.tools, site, "speed")[0]["detail"]
-    yield Figure("Slowest of six searches", f"{slowest_ms:.0f} ms", f"under {MOST_MS} ms", slowest_ms < MOST_MS)
+    yield Figure("Home page with its assets", f"{kb:.0f} kB", f"under {MOST_HOME_KB} kB", kb < MOST_HOME_KB)
+    for search in in_browser(tools, site, "speed")[0]["detail"]:
+        kb = search["bytes"] / 1000
+        target = f"under {MOST_SEARCH_KB} kB and {MOST_MS} ms"
+        is_met = kb < MOST_SEARCH_KB and search["ms"] < MOST_MS
+        yield Figure(f"First search, {search['query']}", f"{kb:.0f} kB, {search['ms']:.0f} ms", target, is_met)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_common_arguments(parser, "release")
-    parser.add_argument("release", type=absolute_path, help="such as the scale benchmark's --keep leaves")
+    add_tools_argument(parser)
+    parser.add_argument("site", type=absolute_path, help="such as larger/site, which the scale benchmark's --keep leaves")
     options = parser.parse_args()
     packages.BROWSER.install(options.tools)
     enter_loopback_namespace()
-    with work_folder(None) as work:
-        return report_figures(list(measure(options, work / "site")))
+    return report_figures(list(measure(options.site, options.tools)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Check the demo's site and one of hostile text in headless Chromium, and the MCP server with the Inspector."""
+"""Check the demo's site, a month's and one of hostile text in Chromium, and the MCP server with the Inspector."""
 
 import argparse
 import json
@@ -13,15 +13,17 @@ from xml.etree import ElementTree
 from scripts.lib import packages
 from scripts.lib.browser import QuietHandler, hosting, in_browser
 from scripts.lib.loopback import enter_loopback_namespace
+from scripts.lib.month_site import build_month_site
 from scripts.lib.process import Argument, background, run
 from scripts.lib.report import report_check, report_tally
-from scripts.lib.script import absolute_path, add_common_arguments, run_script, work_folder
+from scripts.lib.script import PROGRAMS, absolute_path, add_common_arguments, run_script, work_folder
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(1)>\"'&]]>\u202e\uffff"
 NAMES = [MARKUP, "../../escaped", "Twin", "twin", "javascript:alert(1)", "wide" * 5000]
+CONTACTS = ["https://census.example/contact", "mailto:census@lab.test"]
 TOOL_ARGUMENTS = {
-    "check_server": ["--tool-arg", "query=test.lab/templated"],
-    "list_by_state": ["--tool-arg", "state=down"],
+    "check_server": ["--tool-arg", "query=test.weather/mcp"],
+    "list_by_state": ["--tool-arg", "state=dead"],
     "latest_changes": [],
     "read_method": [],
 }
@@ -40,7 +42,7 @@ class HostileServers(QuietHandler):
         padding = "long " * 200_000 if number == 0 else ""
         tool = {"description": MARKUP + padding, "inputSchema": schema}
         tools = [{"name": f"{MARKUP}{index}", **tool} for index in range(number + 1)]
-        result = {"supportedVersions": [], "tools": tools}
+        result = {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}, "tools": tools}
         is_down = number >= len(NAMES) - 1 - self.round_number
         if is_down:
             body = b"<html>"
@@ -82,12 +84,27 @@ class Links(HTMLParser):
 
 def check_files(site: Path) -> Iterator[bool]:
     links = [(page, urlsplit(target)) for page in site.rglob("*.html") for target in Links(page).targets]
+    links = [(page, url) for page, url in links if url.geturl() not in CONTACTS]
     found = [(url, (page.parent / url.path if url.path else page).resolve()) for page, url in links]
     broken = [url.geturl() for url, path in found if url.scheme or not path.is_file() or not path.is_relative_to(site)]
     yield report_check(f"all {len(links):,} links are relative and lead to a file", not broken, broken[:5])
-    documents = [ElementTree.parse(path) for path in [site / "changes.atom", *site.rglob("*.svg")]]
+    documents = [ElementTree.parse(path) for path in [*site.rglob("*.atom"), *site.rglob("*.svg")]]
     scripts = [part.tag for document in documents for part in document.iter() if part.tag.endswith(("script", "img"))]
-    yield report_check("the feed and the badges are well-formed, and hold no script", not scripts, scripts)
+    yield report_check("the feeds and the badges are well-formed, and hold no script", not scripts, scripts)
+
+
+def check_feeds(tools: Path, site: Path) -> Iterator[bool]:
+    python = packages.FEED_READER.install(tools) / "bin/python"
+    paths = [site / "changes.atom", *site.glob("feeds/*.atom")]
+    feed, *of_servers = json.loads(run([python, PROGRAMS / "readers/read_feeds.py", *paths]).stdout)
+    titles = [title.removeprefix("Lab data: ") for title in feed]
+    is_in_order = titles[:2] == ["night-5 is corrected (wording)", "night-6 is withdrawn"]
+    yield report_check(f"feedparser reads {len(paths)} feeds, and a late correction is first", is_in_order, titles[:3])
+    events = {"surf: Newly listed", "shop-0: No longer listed", "invoices: Broke its callers", "flaky: Works again"}
+    missing = events - {title.removeprefix("test.lab/") for title in titles}
+    yield report_check("the feed has what came, went and broke in earlier releases", not missing, missing)
+    of_flaky = [f"Lab data: test.lab/flaky: {what}" for what in ("Works again", "Stopped working")]
+    yield report_check("a server's own feed has its changes", of_flaky in of_servers)
 
 
 def check_inspector(binary: Path, site: Path, inspector: Path) -> Iterator[bool]:
@@ -114,12 +131,18 @@ def main() -> int:
     parser.add_argument("--keep", type=absolute_path, help="a new folder for the sites and screenshots")
     options = parser.parse_args()
     packages.BROWSER.install(options.tools)
+    packages.FEED_READER.install(options.tools)
     inspector = packages.INSPECTOR.install(options.tools) / "node_modules/.bin/mcp-inspector"
     enter_loopback_namespace()
     with work_folder(options.keep) as work:
         run([options.binary, "demo", work / "demo"])
         outcomes = list(check_inspector(options.binary, work / "demo/site", inspector))
-        sites = {"looks": work / "demo/site", "hostile": build_hostile_site(options.binary, work / "hostile")}
+        sites = {
+            "looks": work / "demo/site",
+            "month": build_month_site(options.binary, work / "month"),
+            "hostile": build_hostile_site(options.binary, work / "hostile"),
+        }
+        outcomes += check_feeds(options.tools, sites["month"])
         for mode, site in sites.items():
             outcomes += check_files(site)
             screenshots = [site.parent / "screenshots"] if options.keep else []

@@ -14,7 +14,7 @@ from scripts.lib.script import absolute_path
 
 MEAN_TOKENS = 3400
 # Only for choosing the lists. Benchmarks report the mean that the census counted.
-BYTES_PER_TOKEN = 4.5
+BYTES_PER_TOKEN = 4.68
 TOKENS_PER_TAG = 13
 DRAWN_LISTS = 1000
 BUSIEST_HOST = 2365

@@ -2,7 +2,7 @@
 //!
 //! Nothing here is trusted: `verify` judges what arrives.
 
-use std::{fs, path::Path};
+use std::{fs, io, path::Path};
 
 use census_model::{
     Timestamp,
@@ -16,6 +16,7 @@ use census_release::{
     Chain, Link, MOST_CORRECTIONS, companion_files,
     correct::{Citation, MAX_SOURCE_BYTES},
     documents,
+    pieces::{PIECE_BYTES, pieces_of},
 };
 use url::Url;
 
@@ -24,7 +25,7 @@ use crate::{
     request::{Repeat, RequestError, body_of, call, get, is_web_page, says_absent, send, under},
 };
 
-/// A release of 350,000 endpoints has about 1 GiB, in 100 files.
+/// Some fifty times a release of 100,000 endpoints.
 const MAX_RELEASE_BYTES: u64 = 16 << 30;
 const MAX_FILES: usize = 10_000;
 /// Looking one past the first absent record shows a gap in the chain.
@@ -139,11 +140,39 @@ impl<'a> Download<'a> {
         // A record that cannot be read is for `verify` to report.
         let Ok(link) = Link::parse(&record) else { return Ok(()) };
         for name in link.pinned_files().filter(|name| is_wanted(name.as_str())) {
-            let expected =
-                if link.record.published_files.contains_key(name) { Expected::Surely } else { Expected::Cited };
-            self.fetch(name, MAX_RELEASE_BYTES, expected).await?;
+            let Some(entry) = link.record.published_files.get(name) else {
+                self.fetch(name, MAX_RELEASE_BYTES, Expected::Cited).await?;
+                continue;
+            };
+            if !name.under(self.into).exists() && !self.fetch_pieces(name, entry.bytes).await? {
+                self.fetch(name, MAX_RELEASE_BYTES, Expected::Surely).await?;
+            }
         }
         Ok(())
+    }
+
+    /// Tells whether the server has the file in pieces, as a site has a large one.
+    async fn fetch_pieces(&mut self, name: &RelativePath, bytes: u64) -> Result<bool, Error> {
+        let mut paths = Vec::new();
+        for piece in pieces_of(name.as_str(), bytes).map(RelativePath::known) {
+            if !self.fetch(&piece, PIECE_BYTES, Expected::Perhaps).await? {
+                return Ok(false);
+            }
+            paths.push(piece.under(self.into));
+        }
+        let Some((first, others)) = paths.split_first() else { return Ok(false) };
+        // The first piece is moved aside, so that an interrupted download cannot take a part of the file for it.
+        let draft = Sibling::of(&self.into.join("download"))?;
+        let joined = draft.path().join("joined");
+        fs::rename(first, &joined).at(first)?;
+        let mut file = fs::OpenOptions::new().append(true).open(&joined).at(&joined)?;
+        for path in others {
+            io::copy(&mut files::open(path)?, &mut file).at(&joined)?;
+            fs::remove_file(path).at(path)?;
+        }
+        let path = name.under(self.into);
+        fs::rename(&joined, &path).at(&path)?;
+        Ok(true)
     }
 
     /// Stores one file unless it is stored already, and tells whether it is there now.

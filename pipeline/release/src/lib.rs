@@ -18,6 +18,7 @@ pub mod identity;
 mod own_entries;
 mod packing;
 mod parallel;
+pub mod pieces;
 pub mod proof;
 pub mod recheck;
 mod record;

@@ -17,7 +17,7 @@ function verdictCard(server) {
   const sentences = [...server.story];
   if (server.self_described_hostile) sentences.push("It calls itself hostile.");
   if (server.score !== null) sentences.push(`It scores ${server.score} out of 100.`);
-  if (server.tool_tokens !== null) sentences.push(`Its ${server.n_tools} tools cost ${numbers.format(server.tool_tokens)} tokens.`);
+  if (server.tool_tokens !== null) sentences.push(`Loading its tools costs ${numbers.format(server.tool_tokens)} tokens.`);
   if (server.tools_unread) sentences.push(`Its tools could not be read: ${server.tools_unread}.`);
   if (uptime.judged > 1) sentences.push(`It was up in ${uptime.up} of the ${uptime.judged} censuses that could judge it.`);
   const release = element("a", { href: `downloads.html#${cite.release}` }, cite.release);
@@ -46,7 +46,10 @@ async function showServer(box) {
     return;
   }
   const tool = ({ name, description, tokens, refusals = [] }) => [name, [description, tokens && `${tokens} tokens`, ...refusals]];
-  const change = ({ release, tool, detail, witness }) => [release, [tool, detail, witness && `A value that shows it: ${witness}`]];
+  const change = (drift) => {
+    const heading = [drift.class?.replace("_", " "), drift.tool].filter(Boolean).join(", in ");
+    return [drift.release, [heading, drift.detail, drift.witness && `A value that shows it: ${drift.witness}`]];
+  };
   const past = ({ date, state, reason, corrected }) => [date, [state, reason, corrected && `corrected on ${corrected}`]];
   document.title = `${server.name} · MCP census`;
   box.replaceChildren(

@@ -114,14 +114,15 @@ async function checkFigures(record, results) {
 async function* checkFiles(release, record) {
   const resultsPath = `${record.rows_under}probe/results.public.jsonl.gz`;
   const pinned = Object.entries(record.published_files).sort((one, other) => one[1].bytes - other[1].bytes);
-  const served = new Set(release.files.map((file) => file.path));
+  const served = new Map(release.files.map((file) => [file.path, file.pieces ?? [file.path]]));
   let room = MAX_HASHED_BYTES;
   let hashed = 0;
   let results;
   for (const [path, entry] of pinned) {
     if (!served.has(path) || (path !== resultsPath && entry.bytes > room)) continue;
     room -= entry.bytes;
-    const bytes = await fetchBytes(release.folder + path);
+    const pieces = await Promise.all(served.get(path).map((piece) => fetchBytes(release.folder + piece)));
+    const bytes = new Uint8Array(await new Blob(pieces).arrayBuffer());
     // Some hosts have the browser unpack a gzip file.
     if (![entry.sha256, entry.content_sha256].includes(await sha256(bytes))) {
       yield failed(`${path} is not the file that was signed.`);

@@ -127,6 +127,8 @@ pub struct Timeline {
     pub title: String,
     /// What is counted, and among which servers.
     pub about: String,
+    /// Each count is of what happened since the release before, so that they add up.
+    pub is_of_periods: bool,
     pub lines: Vec<Line>,
 }
 
@@ -204,6 +206,9 @@ pub struct Download {
     /// From the release's folder.
     pub path: String,
     pub bytes: u64,
+    /// A file of over 20 MB is served only as these, which are to be joined in this order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pieces: Vec<String>,
 }
 
 /// A band for a remote server, a life state for a package, and otherwise the state of its row.

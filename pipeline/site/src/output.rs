@@ -6,6 +6,7 @@
 use std::{
     collections::BTreeSet,
     fs,
+    io::{self, Read as _},
     path::{Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
@@ -14,7 +15,10 @@ use census_model::{
     files::{self, At as _, Draft, FileError, RelativePath, Swap},
     run,
 };
-use census_release::verified::ReleaseFile;
+use census_release::{
+    pieces::{PIECE_BYTES, pieces_of},
+    verified::ReleaseFile,
+};
 use serde::Serialize;
 
 use crate::Error;
@@ -103,13 +107,18 @@ impl Output {
         self.write(name, bytes)
     }
 
+    /// A large file is copied as its pieces.
     pub fn copy(&self, name: &str, file: &ReleaseFile) -> files::Result<()> {
-        let mut copy = fs::File::create(self.register(name)?).at(&self.out.join(name))?;
-        match file.copy_to(&mut copy) {
-            // It is the site's disk, and not the release's.
-            Err(error) if error.is_disk_full() => Err(FileError { path: self.out.join(name), ..error }),
-            copied => copied,
+        let mut names: Vec<_> = pieces_of(name, file.size()?).collect();
+        if names.is_empty() {
+            names.push(name.to_owned());
         }
+        let source = file.open()?;
+        for name in names {
+            let mut copy = fs::File::create(self.register(&name)?).at(&self.out.join(&name))?;
+            io::copy(&mut (&source).take(PIECE_BYTES), &mut copy).at(&self.out.join(&name))?;
+        }
+        Ok(())
     }
 
     /// Gives the number of files, the list of them included.

@@ -78,7 +78,7 @@ pub const LIMITS: &[Limit] = &[
     },
     Limit {
         client: Client::OpenAi,
-        refuses: "an object at the root with no properties",
+        refuses: "an input schema with no properties",
         source: "openai/openai-agents-python, pull 454",
         as_of: "2026-12",
         since: Method::V2,

@@ -18,6 +18,15 @@ use crate::{
 /// Ends the server with the test.
 struct Serving(Child);
 
+impl Serving {
+    /// Serves the folder `site`, and gives its address too.
+    fn start(scratch: &Scratch, flags: &str) -> (Self, String) {
+        let mut server = Self(scratch.command(&format!("serve site --listen 127.0.0.1:0 {flags}")).spawn().unwrap());
+        let greeting = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        (server, greeting.split('/').nth(2).unwrap().to_owned())
+    }
+}
+
 impl Drop for Serving {
     fn drop(&mut self) {
         self.0.kill().and_then(|()| self.0.wait()).ok();
@@ -148,9 +157,7 @@ fn a_sample_is_said_to_be_one_and_those_not_drawn_are_counted_and_found() {
 fn the_server_conforms_checks_origins_and_limits_each_client() {
     let (scratch, _fleet) = published();
     scratch.ok("site release --out site");
-    let mut server = Serving(scratch.command("serve site --listen 127.0.0.1:0").spawn().unwrap());
-    let greeting = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let address = greeting.split('/').nth(2).unwrap();
+    let (_server, address) = &Serving::start(&scratch, "");
     let report = scratch.ok(&format!("check http://{address}/mcp --fail-on should --json")).json();
     assert!(report.to_string().contains("2026-07-28") && report.to_string().contains("2025-06-18"));
     let id = scratch.json("release/record.json")["id"].take();
@@ -174,9 +181,7 @@ fn the_server_conforms_checks_origins_and_limits_each_client() {
 fn the_api_and_the_mcp_server_share_one_rate_and_pages_have_none() {
     let (scratch, _fleet) = published();
     scratch.ok("site release --out site");
-    let mut server = Serving(scratch.command("serve site --listen 127.0.0.1:0 --rate 1").spawn().unwrap());
-    let greeting = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let address = greeting.split('/').nth(2).unwrap();
+    let (_server, address) = &Serving::start(&scratch, "--rate 1");
     let status = |path: &str| get(address, path, &format!("Host: {address}"))[9..12].to_owned();
     assert_eq!(status("/api/v1/index.json"), "200");
     assert_eq!(status("/api/v1/index.json"), "429");
@@ -188,9 +193,7 @@ fn the_api_and_the_mcp_server_share_one_rate_and_pages_have_none() {
 fn clients_that_send_half_a_header_do_not_stop_the_server() {
     let (scratch, _fleet) = published();
     scratch.ok("site release --out site");
-    let mut server = Serving(scratch.command("serve site --listen 127.0.0.1:0").spawn().unwrap());
-    let greeting = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let address = greeting.split('/').nth(2).unwrap();
+    let (_server, address) = &Serving::start(&scratch, "");
     let mut stalled: Vec<_> = (0..600).map(|_| TcpStream::connect(address).unwrap()).collect();
     for stream in &mut stalled {
         stream.write_all(b"GET / HTTP/1.1\r\nHo").ok();
@@ -239,4 +242,43 @@ fn over_stdio_each_answer_cites_its_record_and_sets_other_peoples_text_apart() {
     assert_eq!(call("list_by_state", json!({"state": "deadd"}))["isError"], true);
     assert_eq!(call("latest_changes", json!({"kind": "spaces"}))["isError"], true);
     assert_eq!(call("read_method", json!({}))["structuredContent"]["method"]["score_rubric"]["bands"][0]["floor"], 64);
+}
+
+#[test]
+fn a_file_of_over_20_mb_is_served_in_pieces_and_verifies_by_its_url() {
+    let (scratch, _fleet) = published();
+    let large: Vec<u8> = (0..41_000_000_u32).map(|index| (index % 251) as u8).collect();
+    scratch.write("release/large.txt", &large);
+    let entry = json!({"bytes": large.len(), "sha256": census_model::Digest::of(&large)});
+    scratch.sign_again("release/record.json", "keys", |record| record["published_files"]["large.txt"] = entry);
+    scratch.ok("site release --out site");
+    assert!(scratch.files("site").values().all(|bytes| bytes.len() <= 20_000_000));
+    let (_server, address) = Serving::start(&scratch, "");
+    let id = scratch.json("release/record.json")["id"].take();
+    assert_eq!(
+        crate::forgery::steps(&scratch.verify(&format!("http://{address}/releases/{}/", id.as_str().unwrap()))),
+        "ppppppp-"
+    );
+}
+
+#[test]
+fn room_goes_to_pages_then_badges_then_feeds_and_serve_has_every_badge() {
+    let (scratch, _fleet) = published();
+    let index = scratch.ok("site release --out site --json").json();
+    let servers = index["populations"][0]["servers"].as_u64().unwrap() as usize;
+    let own_files =
+        |folder: &str| scratch.files("site").keys().filter(|name| name.starts_with(folder) && name.len() > 20).count();
+    assert_eq!(["servers/", "badges/", "feeds/"].map(own_files), [servers; 3]);
+    let shared = 2800 + index["releases"][0]["files"].as_array().unwrap().len();
+    scratch.ok(&format!("site release --out site --max-pages 2 --max-files {}", shared + 3));
+    assert_eq!(["servers/", "badges/", "feeds/"].map(own_files), [2, 1, 0]);
+
+    let (_server, address) = Serving::start(&scratch, "");
+    for server in scratch.json("site/api/v1/remote/list.json")["servers"].as_array().unwrap() {
+        let badge =
+            get(&address, &format!("/badges/{}.svg", server["key"].as_str().unwrap()), &format!("Host: {address}"));
+        assert!(badge.contains(server["label"].as_str().unwrap()) && !badge.contains("see the directory"), "{badge}");
+    }
+    let from_elsewhere = format!("Host: {address}\r\nOrigin: https://else.example");
+    assert!(get(&address, "/api/v1/index.json", &from_elsewhere).contains("access-control-allow-origin: *"));
 }

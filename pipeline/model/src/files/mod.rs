@@ -23,7 +23,7 @@ pub use draft::{Draft, Swap, clear_leftovers};
 pub use entry::{FileEntry, Hashed, Manifest};
 pub use error::{At, FileError, Result};
 pub use members::read_members;
-pub use packs::{PackedBody, Packs, Part, Parts};
+pub use packs::{Expansion, PackedBody, Packs, Part, Parts};
 pub use path::{InvalidPath, RelativePath};
 pub use rows::{Lines, MAX_EVENT_BYTES, MAX_ROW_BYTES, RowWriter, all_rows, read_rows, write_rows};
 use serde::{Serialize, de::DeserializeOwned};

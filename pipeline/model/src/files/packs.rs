@@ -17,8 +17,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{At as _, FileError, MAX_EVENT_BYTES, Result, open};
-use crate::{Digest, layout};
+use super::{At as _, FileError, Lines, MAX_EVENT_BYTES, Result, open};
+use crate::{Digest, Hasher, layout};
 
 /// No string can hold this, since its quotes would be escaped.
 const PARTS_START: &[u8] = br#"{"parts":["#;
@@ -60,6 +60,15 @@ pub enum Part {
 pub struct Packs {
     root: PathBuf,
     indexes: Mutex<HashMap<Digest, Arc<LazyIndex>>>,
+    /// Of each file that has been expanded to its end, so that no check has to expand it again.
+    expansions: Mutex<HashMap<PathBuf, Arc<Expansion>>>,
+}
+
+/// The hashes of a file as it was before any bodies went into packs.
+pub struct Expansion {
+    pub content_sha256: Digest,
+    /// Of each line without its line end.
+    pub lines: Vec<Digest>,
 }
 
 /// A fault is kept as its kind and its words, since it may be reported more than once.
@@ -78,7 +87,15 @@ struct Place {
 
 impl Packs {
     pub fn of(root: &Path) -> Arc<Self> {
-        Arc::new(Self { root: root.to_owned(), indexes: Mutex::default() })
+        Arc::new(Self { root: root.to_owned(), indexes: Mutex::default(), expansions: Mutex::default() })
+    }
+
+    pub fn expansion_of(self: &Arc<Self>, path: &Path) -> Result<Arc<Expansion>> {
+        let expansions = || self.expansions.lock().unwrap_or_else(PoisonError::into_inner);
+        if !expansions().contains_key(path) {
+            Lines::of_evidence(path)?.expanded_from(self).skip_to_end()?;
+        }
+        Ok(expansions()[path].clone())
     }
 
     /// Those that have been needed so far.
@@ -146,11 +163,31 @@ pub(super) struct Expander {
     /// By pack, the last member that was unpacked, and where that starts.
     members: HashMap<Digest, (u64, Vec<u8>)>,
     kept_bytes: usize,
+    /// A packed `body` becomes the empty string.
+    skips_bodies: bool,
+    /// Of the content and of each line so far. `None` once anything has been passed over.
+    hashes: Option<(Hasher, Vec<Digest>)>,
 }
 
 impl Expander {
     pub fn new(packs: Arc<Packs>) -> Self {
-        Self { packs, members: HashMap::new(), kept_bytes: 0 }
+        Self { packs, members: HashMap::new(), kept_bytes: 0, skips_bodies: false, hashes: Some(Default::default()) }
+    }
+
+    pub fn skipping_bodies(packs: Arc<Packs>) -> Self {
+        Self { skips_bodies: true, hashes: None, ..Self::new(packs) }
+    }
+
+    pub fn pass_over_line(&mut self) {
+        self.hashes = None;
+    }
+
+    /// The file `path` has ended.
+    pub fn finish(&mut self, path: &Path) {
+        if let Some((content, lines)) = self.hashes.take() {
+            let expansion = Arc::new(Expansion { content_sha256: content.finish(), lines });
+            self.packs.expansions.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), expansion);
+        }
     }
 
     /// Puts strings in the place of all [`Parts`] in a line of the file `path`.
@@ -162,7 +199,8 @@ impl Expander {
             let mut values = serde_json::Deserializer::from_slice(&rest[start..]).into_iter::<Parts>();
             let parts = values.next().transpose().map_err(|why| FileError::invalid(path, why))?;
             expanded.push(b'"');
-            for part in parts.into_iter().flat_map(|parts| parts.parts) {
+            let is_skipped = self.skips_bodies && rest[..start].ends_with(br#","body":"#);
+            for part in parts.into_iter().filter(|_| !is_skipped).flat_map(|parts| parts.parts) {
                 self.add(part, &mut expanded)?;
                 if expanded.len() as u64 > max_line {
                     return Err(FileError::invalid(path, "a line expands to more than the limit"));
@@ -174,6 +212,10 @@ impl Expander {
         if !expanded.is_empty() {
             expanded.extend(rest);
             *line = expanded;
+        }
+        if let Some((content, lines)) = &mut self.hashes {
+            content.update(&line[..]);
+            lines.push(Digest::of(line.trim_ascii_end()));
         }
         Ok(())
     }

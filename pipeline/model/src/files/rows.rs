@@ -163,6 +163,11 @@ impl Lines {
         Self { expander: Some(Expander::new(packs.clone())), ..self }
     }
 
+    /// The same, but with an empty string for each `body` that is packed.
+    pub fn without_bodies(self, packs: &Arc<Packs>) -> Self {
+        Self { expander: Some(Expander::skipping_bodies(packs.clone())), ..self }
+    }
+
     /// From here on, it gives only the lines that hold one of these texts as they are stored.
     pub fn keep_only(&mut self, texts: &[String]) {
         self.wanted = texts.iter().map(|text| text.as_bytes().to_vec()).collect();
@@ -177,6 +182,7 @@ impl Lines {
     fn advance(&mut self) -> Result<bool> {
         while self.read_stored_line()? {
             if !self.wanted.is_empty() && self.wanted.iter().all(|text| memmem::find(&self.line, text).is_none()) {
+                self.expander.iter_mut().for_each(Expander::pass_over_line);
                 continue;
             }
             let stored_length = self.line.len();
@@ -186,7 +192,15 @@ impl Lines {
             self.spend(self.line.len().saturating_sub(stored_length) as u64)?;
             return Ok(true);
         }
+        if let Some(expander) = &mut self.expander {
+            expander.finish(&self.path);
+        }
         Ok(false)
+    }
+
+    pub(super) fn skip_to_end(mut self) -> Result<()> {
+        while self.advance()? {}
+        Ok(())
     }
 
     fn spend(&mut self, bytes: u64) -> Result<()> {

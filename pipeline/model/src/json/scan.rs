@@ -77,6 +77,7 @@ fn expect(bytes: &[u8], at: usize, word: &[u8]) -> Scan {
 fn check_string(bytes: &[u8], start: usize) -> Scan {
     let mut at = expect(bytes, start, b"\"")?;
     loop {
+        at = skip_plain_text(bytes, at);
         match *bytes.get(at).ok_or(bytes.len())? {
             b'"' => return Ok(at + 1),
             b'\\' => at = check_escape(bytes, at)?,
@@ -162,16 +163,34 @@ pub fn end_of_checked_value(bytes: &[u8], start: usize) -> usize {
 /// The offset after the closing quote of the string that opens at `start`.
 pub fn end_of_checked_string(bytes: &[u8], start: usize) -> usize {
     let mut at = start + 1;
-    while let Some(rest) = bytes.get(at..)
-        && let Some(offset) = memchr::memchr2(b'"', b'\\', rest)
-    {
-        if rest[offset] == b'"' {
-            return at + offset + 1;
+    loop {
+        at = skip_plain_text(bytes, at);
+        match bytes.get(at) {
+            None => return bytes.len(),
+            Some(b'"') => return at + 1,
+            // The byte after a backslash never ends the string.
+            Some(b'\\') => at += 2,
+            Some(_) => at += 1,
         }
-        // The byte after a backslash never ends the string.
-        at += offset + 2;
     }
-    bytes.len()
+}
+
+/// Goes on to the next quote, backslash or control character, or to within eight bytes of the end. Most strings are too short
+/// to repay a call of `memchr`, so this tests eight bytes at a time as one integer.
+fn skip_plain_text(bytes: &[u8], mut at: usize) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    // Sets the top bit of the first byte that is below `limit`, and of no byte before it.
+    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
+    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+        let word = u64::from_le_bytes(*chunk);
+        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+        let found = equal(b'"') | equal(b'\\') | below(word, b' ');
+        if found != 0 {
+            return at + found.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+    at
 }
 
 /// Half of a UTF-16 surrogate pair. A JavaScript string can hold one, and a Rust string cannot.

@@ -123,15 +123,16 @@ fn events_of(planned: &Planned, evidence: EvidenceFiles<'_>, file: usize) -> Res
         lines.keep_only(texts);
         files::Result::Ok(lines)
     };
-    let mut events = Events::new(|line| String::from_utf8_lossy(line).into_owned());
-    events.read(evidence.lines(&evidence.root.join(layout::INVOCATIONS))?)?;
-    events.read(lines_with(&[naming(&planned.endpoint)])?)?;
+    let text = |line: &[u8]| String::from_utf8_lossy(line).into_owned();
+    let mut events = Events::new();
+    events.read(evidence.lines(&evidence.root.join(layout::INVOCATIONS))?, text)?;
+    events.read(lines_with(&[naming(&planned.endpoint)])?, text)?;
     let readings: Vec<_> = events
         .cited_robots(planned.rank)
         .map(|key| format!(r#""event":"robots","origin":{}"#, quoted(&key.origin)))
         .collect();
     if !readings.is_empty() {
-        events.read(lines_with(&readings)?)?;
+        events.read(lines_with(&readings)?, text)?;
     }
     let lines = events.of_row(planned.rank).into_iter().map(Line::of);
     Ok(lines.collect::<Result<_, _>>().map_err(|why| FileError::invalid(&path, why))?)

@@ -16,7 +16,6 @@ pub(crate) struct Events<T> {
     robots: HashMap<RobotsKey, (String, T)>,
     /// By rank, and then oldest first.
     attempts: HashMap<u32, Vec<Citing<T>>>,
-    keep: fn(&[u8]) -> T,
 }
 
 #[derive(Clone)]
@@ -27,13 +26,14 @@ struct Citing<T> {
 }
 
 impl<T: Clone + PartialEq> Events<T> {
-    pub fn new(keep: fn(&[u8]) -> T) -> Self {
-        Self { invocations: HashMap::new(), robots: HashMap::new(), attempts: HashMap::new(), keep }
+    pub fn new() -> Self {
+        Self { invocations: HashMap::new(), robots: HashMap::new(), attempts: HashMap::new() }
     }
 
-    pub fn read(&mut self, mut lines: Lines) -> files::Result<()> {
+    /// `keep` gets each line in turn, without its line end.
+    pub fn read(&mut self, mut lines: Lines, mut keep: impl FnMut(&[u8]) -> T) -> files::Result<()> {
         while let Some(event) = lines.next_row()? {
-            let line = (self.keep)(lines.line().trim_ascii_end());
+            let line = keep(lines.line().trim_ascii_end());
             match event {
                 ProbeEvent::Invocation(invocation) => {
                     self.invocations.insert(invocation.id, line);

@@ -99,11 +99,16 @@ type RowEvents = Vec<(u32, Vec<Digest>)>;
 
 /// For each file of attempts.
 fn event_hashes(evidence: EvidenceFiles<'_>) -> files::Result<Vec<RowEvents>> {
-    let mut invocations = Events::new(|line| Digest::of(line));
-    invocations.read(evidence.lines(&evidence.root.join(layout::INVOCATIONS))?)?;
+    let mut invocations = Events::new();
+    invocations.read(evidence.lines(&evidence.root.join(layout::INVOCATIONS))?, |line| Digest::of(line))?;
     let of_files = map_files(&evidence.paths(layout::ATTEMPTS), |path| {
         let mut events = invocations.clone();
-        events.read(evidence.lines(path)?)?;
+        let expansion = evidence.packs.expansion_of(path)?;
+        let mut hashes = expansion.lines.iter().copied();
+        // A file that has grown meanwhile gives another root.
+        events.read(Lines::of_evidence(path)?.without_bodies(evidence.packs), |_| {
+            hashes.next().unwrap_or(Digest([0; 32]))
+        })?;
         Ok(events.ranks().map(|rank| (rank, events.of_row(rank))).collect())
     });
     of_files.into_iter().collect()

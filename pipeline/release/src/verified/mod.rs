@@ -226,6 +226,10 @@ impl ReleaseFile {
         Ok(self.path.metadata().at(&self.path)?.len())
     }
 
+    pub fn open(&self) -> files::Result<std::fs::File> {
+        files::open(&self.path)
+    }
+
     pub fn copy_to(&self, destination: &mut impl Write) -> files::Result<()> {
         io::copy(&mut files::open(&self.path)?, destination).at(&self.path)?;
         Ok(())

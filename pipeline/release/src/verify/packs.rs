@@ -44,7 +44,9 @@ pub(super) fn check_expansion(evidence: EvidenceFiles<'_>) -> files::Result<()> 
         }
     }
     let checked = map_files(&thinned, |(path, sealed)| {
-        if evidence.lines(path)?.measure(sealed.clone())? != *sealed {
+        let expansion = evidence.packs.expansion_of(path)?;
+        if sealed.content_sha256 != Some(expansion.content_sha256) || sealed.rows != Some(expansion.lines.len() as u64)
+        {
             return Err(FileError::invalid(path, "expanded, it does not have the content that its summary states"));
         }
         Ok(())

@@ -7,7 +7,7 @@ use census_kinds::Ranking;
 use census_model::{
     estimate::{Estimates, MILLION},
     figures::{Measurements, Percentiles},
-    text::{counted, percent, thousands},
+    text::{counted, thousands},
 };
 use census_release::Record;
 use census_trend::{
@@ -67,7 +67,9 @@ pub(super) fn trend_charts(trend: &Trend) -> Vec<Chart> {
             bars,
         });
     }
-    if let Some(current) = trend.releases.last().and_then(|release| release.cohorts.first()) {
+    if let Some(current) = trend.releases.last().and_then(|release| release.cohorts.first())
+        && current.platforms.len() > 1
+    {
         let platforms = current.platforms.iter().take(MAX_PLATFORMS);
         let bars = platforms
             .map(|platform| bar(platform.domain.as_deref().unwrap_or("Other hosts"), &platform.failed))
@@ -86,12 +88,13 @@ fn chart_of_counts(title: String, bars: Vec<Bar>) -> Chart {
     Chart { title, full: census_chart::scale(&bars), bars }
 }
 
+/// In counts alone, since the headline's share may have another denominator.
 fn states(measured: &Measurements) -> Chart {
     let probe = &measured.probe;
     let mut bars = Vec::new();
     for (state, &count) in &probe.states {
         if count > 0 {
-            let note = format!("{} ({})", thousands(count), percent(count, probe.attempted));
+            let note = thousands(count);
             bars.push(Bar::new(in_plain_words(state.as_str()), count, note));
         }
     }

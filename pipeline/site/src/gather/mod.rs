@@ -90,7 +90,8 @@ pub(crate) fn site(folders: &[PathBuf], trust: &Trust, limits: Limits, progress:
         directories.push(directory);
     }
 
-    let copied: usize = listed.iter().map(|listed| listed.release.files.len()).sum();
+    let copied: usize =
+        listed.iter().flat_map(|listed| &listed.release.files).map(|file| file.pieces.len().max(1)).sum();
     allot::files(&mut directories, limits, copied);
     for (population, directory) in populations.iter_mut().zip(&directories) {
         population.pages = directory.servers.iter().filter(|server| server.summary.has_page).count() as u64;

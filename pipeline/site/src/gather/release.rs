@@ -3,6 +3,7 @@
 use census_model::{Timestamp, files};
 use census_release::{
     Extent,
+    pieces::pieces_of,
     series::folder,
     verified::{ReleaseFile, VerifiedRecords},
 };
@@ -50,14 +51,23 @@ pub(super) fn list(records: VerifiedRecords, extent: Extent) -> files::Result<Li
     let mut is_whole = true;
     for file in records.files() {
         if is_served(file.name.as_str(), extent) {
-            downloads.push(Download { path: file.name.to_string(), bytes: file.size()? });
+            let bytes = file.size()?;
+            downloads.push(Download {
+                path: file.name.to_string(),
+                bytes,
+                pieces: pieces_of(file.name.as_str(), bytes).collect(),
+            });
             served_files.push(file);
         } else if file.is_pinned {
             is_whole = false;
         }
     }
     let documents = if extent == Extent::Records { Vec::new() } else { records.documents() };
-    downloads.extend(documents.iter().map(|(name, bytes)| Download { path: name.clone(), bytes: bytes.len() as u64 }));
+    downloads.extend(documents.iter().map(|(name, bytes)| Download {
+        path: name.clone(),
+        bytes: bytes.len() as u64,
+        pieces: Vec::new(),
+    }));
     let record = &records.newest().record;
     let release = Release {
         cite: cite(&records),

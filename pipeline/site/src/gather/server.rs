@@ -144,7 +144,7 @@ impl Server {
                 tool: Some(one_line(&change.tool, 128)),
                 class: Some(change.class.to_string()),
                 rule: Some(change.rule.to_string()),
-                detail: one_line(format!("{} {}", change.detail, change.path).trim(), MAX_DETAIL_CHARS),
+                detail: one_line(&with_place(change), MAX_DETAIL_CHARS),
                 witness: change.witness.as_ref().map(|witness| one_line(&witness.to_string(), 1000)),
             });
         }
@@ -157,6 +157,13 @@ impl Server {
         }
         let detail = "its tools changed; the evidence that would say how is not at hand".to_owned();
         self.drift.push(Drift { release: release.clone(), tool: None, class: None, rule: None, detail, witness: None });
+    }
+}
+
+fn with_place(change: &Change) -> String {
+    match change.path.as_str() {
+        "" | "/description" => change.detail.clone(),
+        path => format!("{} (at {path})", change.detail),
     }
 }
 

@@ -23,7 +23,7 @@ pub(super) fn of(row: &AnyRow) -> Vec<String> {
 }
 
 fn seconds(milliseconds: u32) -> String {
-    format!("{:.1} seconds", f64::from(milliseconds) / 1000.0)
+    format!("{:.2} seconds", f64::from(milliseconds) / 1000.0)
 }
 
 fn how_it_ran(package: &Package) -> Vec<String> {

@@ -27,7 +27,11 @@ fn started(records: &VerifiedRecords) -> Timestamp {
 }
 
 fn timeline(title: &str, about: &str, lines: Vec<Line>) -> Timeline {
-    Timeline { title: title.to_owned(), about: about.to_owned(), lines }
+    Timeline { title: title.to_owned(), about: about.to_owned(), is_of_periods: false, lines }
+}
+
+fn of_events(title: &str, about: &str, lines: Vec<Line>) -> Timeline {
+    Timeline { is_of_periods: true, ..timeline(title, about, lines) }
 }
 
 /// `records` are oldest first. One release has no timelines.
@@ -64,7 +68,7 @@ pub(super) fn of(records: &[&VerifiedRecords], uptimes: &Uptimes, trend: Option<
             "Everything that the catalogues list, working or not. A new catalogue raises this, although no server is new.",
             vec![dates.line("Listed", listed)],
         ),
-        timeline(
+        of_events(
             "How many broke, and how many came back?",
             "Each server is compared with the last census that judged it.",
             vec![counts("Stopped working", |totals| totals.broke), counts("Works again", |totals| totals.recovered)],
@@ -90,7 +94,7 @@ fn of_periods(dates: &Dates<'_>, periods: &[Period]) -> [Timeline; 2] {
         Some((&period.to, share.count, Some(share.of)))
     });
     [
-        timeline(
+        of_events(
             "How many came, and how many went?",
             "URLs since the census before, in the catalogues that both read. Where one was read only in part, these are the least that it can be.",
             vec![
@@ -98,7 +102,7 @@ fn of_periods(dates: &Dates<'_>, periods: &[Period]) -> [Timeline; 2] {
                 with_fates("No longer listed", &[Fate::Removed, Fate::Dropped]),
             ],
         ),
-        timeline(
+        of_events(
             "How many changed their tools?",
             "The share whose tools differ from the last time that they were read whole.",
             vec![dates.line("Changed its tools", changed)],

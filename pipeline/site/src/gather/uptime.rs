@@ -2,7 +2,11 @@
 
 use std::collections::HashMap;
 
-use census_kinds::{Outcome, Tone, remote::Remote};
+use census_kinds::{
+    Outcome, Tone,
+    packages::{Packages, State},
+    remote::Remote,
+};
 use census_model::{plan::Cohort, record::ReleaseId};
 use census_release::verified::{ComparedRow, VerifiedRelease};
 use serde::{Deserialize, Serialize};
@@ -39,6 +43,13 @@ pub(super) struct Totals {
 
 /// `None` if the outcome shows it neither to work nor to fail. A server that asks for a login works.
 pub(super) fn is_up(outcome: &Outcome) -> Option<bool> {
+    if let Some(package) = outcome.fields::<Packages>() {
+        return match package.state {
+            State::Runs => Some(true),
+            State::InstallFailed | State::StartFailed | State::HandshakeFailed | State::ToolsFailed => Some(false),
+            _ => None,
+        };
+    }
     let standing = match outcome.fields::<Remote>() {
         Some(remote) => Placing::of(Some(remote), false).standing(),
         None => standing_of(outcome.row()?),

@@ -35,7 +35,7 @@ pub(super) fn home(site: &Site) -> Page {
     Page { path: "index.html".to_owned(), title: "Which MCP servers work?".to_owned(), section: "", body }
 }
 
-/// Every share in it is of the attempted servers, as in the headline.
+/// Only its headline has a share, so that no two seem to disagree.
 fn section(site: &Site, population: &Population) -> Markup {
     let kind = population.kind;
     let id = &population.cite.release;

@@ -74,7 +74,7 @@ pub(super) fn downloads(site: &Site) -> Page {
 /// A link to the file with this ending. After a regrade there are several, and the newest sorts last.
 fn download_button(release: &Release, label: &str, ending: &str) -> Markup {
     html! {
-        @if let Some(file) = release.files.iter().rfind(|file| file.path.ends_with(ending)) {
+        @if let Some(file) = release.files.iter().rfind(|file| file.path.ends_with(ending)).filter(|file| file.pieces.is_empty()) {
             a href={ (release.folder) (file.path) } { (label) }
         }
     }
@@ -111,12 +111,22 @@ fn files(release: &Release) -> Markup {
                 }
                 div { dt { "Cite as" } dd { (parts::copyable(parts::citation(release))) } }
             }
+            @if release.files.iter().any(|file| !file.pieces.is_empty()) {
+                p { "Large files come in pieces, listed below. Join them with " code { "cat NAME.piece-* > NAME" } "." }
+            }
             details {
                 summary { (counted(release.files.len() as u64, "file")) }
                 ul {
                     @for file in &release.files {
                         li {
-                            a href={ (release.folder) (file.path) } { (file.path) }
+                            @if file.pieces.is_empty() {
+                                a href={ (release.folder) (file.path) } { (file.path) }
+                            } @else {
+                                (file.path) ", in pieces:"
+                                @for (number, piece) in (1..).zip(&file.pieces) {
+                                    " " a href={ (release.folder) (piece) } { (number) }
+                                }
+                            }
                             " " span.soft { (thousands(file.bytes)) " bytes" }
                         }
                     }

@@ -88,7 +88,7 @@ pub(super) fn figure(timeline: &Timeline, marks: &[Mark]) -> Markup {
                 }
             }
             ul.legend {
-                @for (index, line) in timeline.lines.iter().enumerate() { li class={ "line-" (index) } { (legend(line)) } }
+                @for (index, line) in timeline.lines.iter().enumerate() { li class={ "line-" (index) } { (legend(line, timeline.is_of_periods)) } }
             }
             details { summary { "Every value" } (values(timeline)) }
         }
@@ -110,11 +110,14 @@ fn drawn(line: &Line, axes: &Axes) -> Markup {
     }
 }
 
-fn legend(line: &Line) -> Markup {
+fn legend(line: &Line, is_of_periods: bool) -> Markup {
+    let Some(last) = line.readings.last() else { return html! {} };
     html! {
         strong { (line.label) } ": "
-        @if let [first, .., _] = &line.readings[..] { (in_words(first)) " on " (first.at.date()) ", and " }
-        @if let Some(last) = line.readings.last() { (in_words(last)) " on " (last.at.date()) "." }
+        @if is_of_periods {
+            (thousands(line.readings.iter().map(|reading| reading.count).sum())) " in all, and "
+        } @else if let [first, _, ..] = &line.readings[..] { (in_words(first)) " on " (first.at.date()) ", and " }
+        (in_words(last)) " on " (last.at.date()) "."
     }
 }
 

@@ -25,7 +25,6 @@ use crate::{
     commands::{block_on, probe::probe_until_interrupted, stamp},
     config::Config,
     options::NetworkOptions,
-    progress::Progress,
     services::base_url,
     settings,
 };
@@ -185,8 +184,7 @@ impl Censuses<'_> {
 }
 
 fn run_stages(run: &Run, settings: Settings) -> Result<()> {
-    let progress = Progress::default();
-    let census = Census::new(run, &progress);
+    let census = Census::new(run, &());
     block_on(census.frame(settings.frame))?;
     block_on(census.plan(&settings.plan))?;
     probe_until_interrupted(&census, &settings.probe)?;
