@@ -34,7 +34,9 @@ def measure(site: Path, tools: Path) -> Iterator[Figure]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_tools_argument(parser)
-    parser.add_argument("site", type=absolute_path, help="such as larger/site, which the scale benchmark's --keep leaves")
+    parser.add_argument(
+        "site", type=absolute_path, help="such as larger/site, which the scale benchmark's --keep leaves"
+    )
     options = parser.parse_args()
     packages.BROWSER.install(options.tools)
     enter_loopback_namespace()

@@ -1,4 +1,4 @@
-"""Runs every query of docs/queries.md on the demo's releases, and loads every table with the readers that users have."""
+"""Runs every query of docs/queries.md on the demo's releases, and loads every table with users' readers."""
 
 import argparse
 import json

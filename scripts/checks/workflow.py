@@ -1,4 +1,4 @@
-"""Has actionlint and zizmor check monthly-census.yml, since only GitHub can run it."""
+"""Has actionlint and zizmor check the workflows and the action, since only GitHub can run them."""
 
 import argparse
 import os
@@ -8,9 +8,9 @@ from scripts.lib import packages
 from scripts.lib.loopback import enter_loopback_namespace
 from scripts.lib.process import Argument, run
 from scripts.lib.report import report_exit, report_tally
-from scripts.lib.script import SCRIPTS, add_tools_argument, run_script
+from scripts.lib.script import ROOT, SCRIPTS, add_tools_argument, run_script
 
-WORKFLOW = SCRIPTS / "monthly-census.yml"
+WORKFLOWS = [SCRIPTS / "monthly-census.yml", ROOT / ".github/workflows/release.yml"]
 
 
 def main() -> int:
@@ -25,11 +25,11 @@ def main() -> int:
 
     linters: dict[str, list[Argument]] = {
         "actionlint": ["actionlint"],
-        "zizmor": [zizmor, "--offline", "--strict-collection", "--persona", "pedantic"],
+        "zizmor": [zizmor, "--offline", "--strict-collection", "--persona", "pedantic", ROOT / "action.yml"],
     }
     outcomes = []
     for name, command in linters.items():
-        finished = run([*command, WORKFLOW], check=False)
+        finished = run([*command, *WORKFLOWS], check=False)
         outcomes.append(report_exit(name, finished))
     return report_tally(outcomes)
 

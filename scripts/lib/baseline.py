@@ -27,7 +27,7 @@ def add_baseline_arguments(parser: argparse.ArgumentParser) -> None:
 def compare_with_baseline(
     options: argparse.Namespace, measure: Callable[[Path, str], Finished], most_cpu: float = MOST_OVER_BASELINE
 ) -> Iterator[Figure]:
-    """`measure` runs a binary named `binary` or `baseline`. It also gets a name for that run, which no other run has."""
+    """`measure` runs a binary named `binary` or `baseline`. It also gets a unique name for that run."""
     originals = {"binary": options.binary, "baseline": options.baseline}
     runs: dict[str, list[Finished]] = {side: [] for side in originals}
     order = list(originals)

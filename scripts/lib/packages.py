@@ -75,7 +75,7 @@ CFFCONVERT = Package("cffconvert", "pip", ("cffconvert==2.0.0", "--no-binary=doc
 CRYPTOGRAPHY = Package("cryptography", "pip", ("cryptography==51.0.1",))
 BROWSER = Package("browser", "npm", ("playwright-core@1.64.1", "axe-core@4.10.3"))
 FEED_READER = Package("feed-reader", "pip", ("feedparser==6.0.14",))
-INSPECTOR =  Package("inspector", "npm", ("@modelcontextprotocol/inspector@2.12.0",))
+INSPECTOR = Package("inspector", "npm", ("@modelcontextprotocol/inspector@2.12.0",))
 UV = Package("uv", "pip", ("uv==0.13.15",))
 ZIZMOR = Package("zizmor", "pip", ("zizmor==1.33.1",))
 PYYAML = Package("pyyaml", "pip", ("pyyaml==6.0.3",))

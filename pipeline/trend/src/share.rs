@@ -1,7 +1,7 @@
 //! A share of endpoints in three views: per URL, per server name and per operator.
 //!
 //! One operator's endpoints fail and change together, so each interval treats an operator as one cluster.
-//! `docs/trends.md` has the formulas.
+//! `docs/intervals.md` has the formulas.
 
 use std::collections::{BTreeMap, HashMap};
 

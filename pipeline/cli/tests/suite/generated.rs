@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::harness::{Scratch, repository};
 
-fn assert_current(name: &str, content: &[u8]) {
+pub fn assert_current(name: &str, content: &[u8]) {
     let path = repository().join(name);
     if std::env::var_os("UPDATE_GOLDEN").is_some() {
         fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -24,6 +24,7 @@ mod keys;
 mod listed_starts;
 mod logging;
 mod manners;
+mod manual;
 mod methods;
 mod mistakes;
 mod nights;

@@ -4,6 +4,9 @@
 //! line, it starts the package and holds the MCP conversation with it. All the while, `watch` enforces the caps.
 
 mod install;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "not_linux.rs")]
+mod kernel;
 mod limits;
 mod npm;
 mod pypi;
@@ -24,7 +27,7 @@ use census_kinds::{
 use census_model::evidence::{Cap, Caps, Ecosystem, Install, Launch, Load, Order};
 use census_net::stdio::{Extras, Process, StdioClient};
 use census_protocol::Conclusion;
-use rustix::process::{DumpableBehavior, getpid, set_dumpable_behavior};
+use rustix::process::getpid;
 use serde::{Deserialize, Serialize};
 
 /// The argument on which a program must call [`run`], with the arguments that follow.
@@ -87,8 +90,7 @@ pub fn run(arguments: &[String]) -> io::Result<()> {
 }
 
 fn supervise() -> io::Result<()> {
-    // The package runs as the same user, and must not read our memory or our pipes through /proc.
-    set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+    kernel::hide_this_process()?;
     // Whatever started the census may have left files open.
     close_fds::set_fds_cloexec(3, &[]);
     let mut input = io::stdin().lines();
