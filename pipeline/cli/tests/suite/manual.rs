@@ -31,7 +31,7 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
         "[0-9a-f]{8,}",
         r"127\.0\.0\.1:[0-9]+",
         "[0-9.]+ ?(ms|s|kB|KiB|MiB)[^a-z]",
-        "-{3,}",
+        "a site of [0-9]+ files",
     ];
     Regex::new(&patterns.join("|")).unwrap()
 });

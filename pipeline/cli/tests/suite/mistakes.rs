@@ -54,7 +54,7 @@ fn bash_completes_commands_flags_and_their_words_and_each_command_has_a_man_page
         String::from_utf8(Command::new("bash").args(["-c", &script, BINARY]).output().unwrap().stdout).unwrap()
     };
     assert_eq!(
-        ["comp", "verify --sig", "read-back --no-w", "diff --fail-on br"].map(offered),
+        ["compl", "verify --sig", "read-back --no-w", "diff --fail-on br"].map(offered),
         ["completions", "--signer", "--no-walk", "breaking"]
     );
     let scratch = Scratch::new();

@@ -234,7 +234,7 @@ fn each_way_to_fail_has_its_outcome_and_a_hostile_package_gets_nothing() {
     for name in ["runs", "hollow"] {
         lab.scratch.write(name, lab.scratch.ok(&format!("show packages npm:{name} --tools")).out);
     }
-    lab.scratch.ok("diff runs hollow --json").stdout_has("cosmetic");
+    lab.scratch.run("diff runs hollow --json").exits(1).stdout_has("schema-refused");
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn the_demo_tells_what_became_of_each_server_and_catches_a_forged_row() {
     let trend = scratch.json("census-demo/trend/trend.json");
     assert_eq!(trend["releases"][4]["id"], record["id"]);
     assert_eq!(trend["periods"][0]["seconds"].as_u64().unwrap() / 86_400, 7);
-    scratch.verify("census-demo/forged").exits(1);
+    scratch.run("verify census-demo/forged --did census-demo/did.json").exits(1);
 
     let suggested: Vec<_> = demo.out.lines().filter_map(|line| line.strip_prefix("  mcp-census ")).collect();
     scratch.run(suggested[1]).exits(1).stdout_has("ferries   FAILING").stdout_has("id_rsa");

@@ -50,8 +50,14 @@ fn a_server_that_opts_out_leaves_every_view_with_its_past() {
     assert!(views_holding(scratch, "breaking.test").contains(&"api/v1/remote/trend.json".to_owned()));
 
     lab.publish(3, "c", "--with-evidence --exclusions quiet.txt");
-    // This one draws a single endpoint, so hardly a row of its own shows an opt-out.
-    lab.publish(3, "d", "--previous c --top 1");
+    // This one draws a single endpoint, so no row of its own shows an opt-out.
+    scratch.ok("frame draw");
+    let draws_steady = |seed: &u32| {
+        scratch.ok(&format!("plan draw --top 1 --seed {seed}"));
+        scratch.rows("draw/plan/plan.jsonl.gz")[0]["host"] == "steady.test"
+    };
+    let seed = (0..500).find(draws_steady).unwrap();
+    lab.publish(3, "d", &format!("--previous c --top 1 --seed {seed}"));
     for releases in ["a b c", "a b c d"] {
         let index = scratch.ok(&format!("site {releases} --out site --json")).json();
         assert_eq!(index["populations"][0]["opted_out"], 3);
