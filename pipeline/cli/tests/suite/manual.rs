@@ -26,9 +26,9 @@ static PORT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.test:[0-9]+").unw
 /// What differs from one run to the next.
 static VARYING: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
-        "20[0-9][0-9](-[0-9][0-9])*(T[0-9:.]+Z)?",
-        "z6Mk[0-9A-Za-z]+",
         "[0-9a-f]{8,}",
+        "20[0-9][0-9](-[0-9][0-9]){0,2}(T[0-9:.]+Z)?",
+        "z6Mk[0-9A-Za-z]+",
         r"127\.0\.0\.1:[0-9]+",
         "[0-9.]+ ?(ms|s|kB|KiB|MiB)[^a-z]",
         "a site of [0-9]+ files",

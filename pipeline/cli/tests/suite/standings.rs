@@ -54,7 +54,7 @@ fn a_server_that_opts_out_leaves_every_view_with_its_past() {
     scratch.ok("frame draw");
     let draws_steady = |seed: &u32| {
         scratch.ok(&format!("plan draw --top 1 --seed {seed}"));
-        scratch.rows("draw/plan/plan.jsonl.gz")[0]["host"] == "steady.test"
+        scratch.rows("draw/plan/plan.jsonl.gz")[0]["endpoint"] == lab.changing.url("steady")
     };
     let seed = (0..500).find(draws_steady).unwrap();
     lab.publish(3, "d", &format!("--previous c --top 1 --seed {seed}"));
