@@ -19,10 +19,12 @@ from scripts.lib.lab import Services, serving_services
 from scripts.lib.loopback import enter_loopback_namespace
 from scripts.lib.process import Argument, Finished, run
 from scripts.lib.report import report_check, report_exit, report_tally
-from scripts.lib.script import PROGRAMS, absolute_path, add_common_arguments, run_script, work_folder
+from scripts.lib.script import PROGRAMS, ROOT, absolute_path, add_common_arguments, run_script, work_folder
 
 READERS = PROGRAMS / "readers"
 TABLES = {"results": "probe/results.public.jsonl.gz", "not_attempted": "probe/not_attempted.jsonl.gz"}
+# Unlike the demo, it has rows in both tables.
+FROZEN_RELEASE = ROOT / "pipeline/cli/tests/stored/method-2/remote-corpus/release"
 OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
 REPO = "lab/census"
 MONTHS = ("2026-01", "2026-02")
@@ -49,15 +51,20 @@ def check_proofs(tools: Path, release: Path, suffix: str, attestation: str) -> I
         yield report_check(f"ots reads {name}{suffix}", read, info.stdout + info.stderr)
 
 
+def check_tables(tools: Path, release: Path) -> Iterator[bool]:
+    croissant = release / "croissant.json"
+    for table, path in TABLES.items():
+        yield check_rows(f"datasets loads {table}", tools, "load_datasets.py", [release, table], release / path)
+        yield check_rows(f"mlcroissant loads {table}", tools, "load_croissant.py", [croissant, table], release / path)
+
+
 def check_formats(binary: Path, tools: Path, folder: Path) -> Iterator[bool]:
     run([binary, "demo", folder / "demo"], cwd=folder)
     release = folder / "demo/release"
     croissant = release / "croissant.json"
     validate: list[Argument] = [packages.READERS.install(tools) / "bin/mlcroissant", "validate", "--jsonld", croissant]
     yield report_exit("mlcroissant validates croissant.json", run(validate, check=False))
-    for table, path in TABLES.items():
-        yield check_rows(f"datasets loads {table}", tools, "load_datasets.py", [release, table], release / path)
-        yield check_rows(f"mlcroissant loads {table}", tools, "load_croissant.py", [croissant, table], release / path)
+    yield from check_tables(tools, FROZEN_RELEASE)
     cffconvert = packages.CFFCONVERT.install(tools) / "bin/cffconvert"
     yield report_exit("cffconvert validates the citation", run([cffconvert, "--validate"], cwd=release, check=False))
     yield from check_proofs(tools, release, ".ots", "PendingAttestation")

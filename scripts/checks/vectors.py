@@ -87,6 +87,7 @@ def check_regraded(binary: Path, python: Path, folder: Path) -> Iterator[bool]:
     keys = folder / "keys"
     run([binary, "keygen", keys])
     key: list[Argument] = ["--key", keys / "signing-key.pem"]
+    despite_objections = ["--publish-private", "--allow-partial"]
     runs = sorted(FROZEN.glob("method-1/*/run"))
     if not runs:
         raise ScriptError(f"{FROZEN} has no frozen run")
@@ -94,7 +95,7 @@ def check_regraded(binary: Path, python: Path, folder: Path) -> Iterator[bool]:
         name = frozen.parent.name
         copy = shutil.copytree(frozen, folder / f"{name}-run")
         release = folder / f"{name}-regraded"
-        run([binary, "publish", copy, "--out", release, "--with-evidence", *key])
+        run([binary, "publish", copy, "--out", release, "--with-evidence", *despite_objections, *key])
         run([binary, "correct", release, "--scope", "regrade", "--wrong", "Old rules.", "--right", "New rules.", *key])
         trusted: list[Argument] = [release, "--did", keys / "did.json"]
         yield check_verdict(f"{name}, regraded, mcp-census", [binary, "verify", *trusted], None)

@@ -36,9 +36,9 @@ fn registry_dumps_frame_to_their_independent_counts_from_a_file_and_page_by_page
     for (dump, rows, counts) in [
         // Of the templates, 21 have braces and one has a placeholder.
         ("2026-03-01", 2861, [2861, 1055, 22]),
-        // One has its placeholder in square brackets.
+        // Here and in the next, one has its placeholder in square brackets.
         ("2026-02-20", 2235, [2235, 880, 18]),
-        ("2025-12-12-all-versions", 2628, [1055, 571, 0]),
+        ("2025-12-12-all-versions", 2628, [1055, 571, 1]),
         ("2025-09-15-snake-case", 301, [210, 121, 0]),
     ] {
         let scratch = Scratch::new();
