@@ -64,6 +64,10 @@ impl Located {
         })
     }
 
+    pub fn all(named: &[PathBuf], network: &NetworkOptions, config: &Config) -> Result<Vec<Self>> {
+        named.iter().map(|release| Self::of(release, network, config)).collect()
+    }
+
     pub fn folder(&self) -> &Path {
         match self {
             Self::Here(folder) => folder,

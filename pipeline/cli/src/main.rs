@@ -83,7 +83,13 @@ fn run(cli: Cli) -> Result<Outcome> {
     // A stranger's release may be the working folder, and must not get to choose its own checkers.
     let is_in_strangers_release = matches!(
         cli.command,
-        Command::Verify(_) | Command::Show(_) | Command::Prove(_) | Command::Recheck(_) | Command::Compare(_)
+        Command::Verify(_)
+            | Command::Show(_)
+            | Command::Prove(_)
+            | Command::Recheck(_)
+            | Command::Compare(_)
+            | Command::Export(_)
+            | Command::Audit(_)
     ) && cli.config.is_none()
         && Path::new(census_model::layout::RECORD).exists();
     if is_in_strangers_release {

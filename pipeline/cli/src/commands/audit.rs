@@ -50,8 +50,7 @@ impl Audit {
             }
             None => None,
         };
-        let located =
-            self.release.iter().map(|named| Located::of(named, &self.network, config)).collect::<Result<Vec<_>>>()?;
+        let located = Located::all(&self.release, &self.network, config)?;
         let folders: Vec<_> = located.iter().map(|release| release.folder().to_owned()).collect();
         let releases = UnalteredRelease::open_all(&folders, &self.trust.trust()?)?;
         let report = match audit(&servers, releases, lock.as_deref(), self.fail_on, Timestamp::now()) {

@@ -8,8 +8,11 @@ use census_release::verified::Trust;
 use census_tables::Format as FileFormat;
 use census_trend::export;
 
-use super::series::{Series, announce};
+use super::{series::announce, trust::TrustOptions};
 use crate::{
+    config::Config,
+    located::Located,
+    options::NetworkOptions,
     output::{Format, print_error},
     render,
     values::WordParser,
@@ -17,12 +20,15 @@ use crate::{
 
 /// Write each table of some releases as one file, to query or to load
 ///
-/// Offline. The releases must be of one kind. Each is verified first; exits with 1 if one fails. Tables that a release
-/// lacks are derived from its evidence. Two releases or more also give `transitions` and `changes`.
+/// A release is a folder or a URL, and all must be of one kind. Each is verified first; exits with 1 if one fails. Tables
+/// that a release lacks are derived from its evidence. Two releases or more also give `transitions` and `changes`.
 #[derive(clap::Args)]
 pub struct Export {
+    /// The folders or URLs of the releases, in any order
+    #[arg(required = true, value_name = "RELEASE")]
+    releases: Vec<PathBuf>,
     #[command(flatten)]
-    series: Series,
+    trust: TrustOptions,
     /// The folder for the files. Those of an earlier export are replaced
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -33,18 +39,21 @@ pub struct Export {
     #[arg(long, value_name = "DIR")]
     evidence: Option<PathBuf>,
     #[command(flatten)]
+    network: NetworkOptions,
+    #[command(flatten)]
     format: Format,
 }
 
 impl Export {
-    pub fn run(self) -> Result<()> {
-        let releases = &self.series.releases;
+    pub fn run(self, config: &Config) -> Result<()> {
         ensure!(
-            self.evidence.is_none() || releases.len() == 1,
+            self.evidence.is_none() || self.releases.len() == 1,
             "--evidence is that of one release; name only that one"
         );
-        let trust = Trust { evidence: self.evidence, ..self.series.trust()? };
-        let exported = export::export(releases, &trust, &self.out, self.file_format, &announce)?;
+        let trust = Trust { evidence: self.evidence, ..self.trust.trust()? };
+        let located = Located::all(&self.releases, &self.network, config)?;
+        let folders: Vec<_> = located.iter().map(|release| release.folder().to_owned()).collect();
+        let exported = export::export(&folders, &trust, &self.out, self.file_format, &announce)?;
         for id in &exported.without_evidence {
             print_error(&format!(
                 "note: the evidence of {id} is withheld, so the tables of servers' own text lack its rows"

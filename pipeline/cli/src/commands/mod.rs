@@ -137,7 +137,7 @@ impl Command {
             Self::ReadTable(command) => command.run()?,
             Self::SandboxSupervisor { arguments } => supervisor::run(&arguments)?,
             Self::Life(command) => command.run()?,
-            Self::Export(command) => command.run()?,
+            Self::Export(command) => command.run(&config()?)?,
             Self::Site(command) => command.run(config)?,
             Self::Serve(command) => command.run()?,
         }

@@ -6,12 +6,12 @@ use anyhow::Result;
 use census_release::verified::Trust;
 
 use super::trust::TrustOptions;
-use crate::{config::Config, output::print_error, settings::default_cache};
+use crate::{config::Config, live::is_url, output::print_error, settings::default_cache};
 
 #[derive(clap::Args)]
 pub struct Series {
     /// The folders of the releases, in any order
-    #[arg(required = true, value_name = "RELEASE")]
+    #[arg(required = true, value_name = "RELEASE", value_parser = folder)]
     pub releases: Vec<PathBuf>,
     #[command(flatten)]
     trust: TrustOptions,
@@ -21,6 +21,10 @@ impl Series {
     pub fn trust(&self) -> Result<Trust> {
         self.trust.trust()
     }
+}
+
+fn folder(named: &str) -> Result<PathBuf, &'static str> {
+    if is_url(named) { Err("this command takes folders, so download the release first") } else { Ok(named.into()) }
 }
 
 /// `--cache` and `--no-cache`

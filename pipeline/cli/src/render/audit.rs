@@ -34,7 +34,7 @@ pub fn audit(audit: &Audit) -> String {
 
 fn release(release: &Consulted) -> String {
     let lab = if release.lab_data { ", LAB DATA" } else { "" };
-    let date = release.finished.map(|finished| format!(" of {}", finished.date())).unwrap_or_default();
+    let date = release.finished.map(|finished| format!(", measured on {}", finished.date())).unwrap_or_default();
     let age = if release.is_old {
         format!(". It is OLD, at {}: servers may have changed since", counted(release.age_days, "day"))
     } else {
@@ -63,8 +63,12 @@ fn row(server: &Audited) -> [String; 5] {
 
 fn details(server: &Audited) -> String {
     let mut text: String = server.notes.iter().map(|note| format!("  Note: {note}.\n")).collect();
-    if server.standing == Standing::Failing {
-        text += &format!("  For the census, {}.\n", server.standing.meaning());
+    match server.standing {
+        Standing::Failing => text += &format!("  For the census, {}.\n", server.standing.meaning()),
+        Standing::Unknown => {
+            text += "  These releases do not have it. A command is looked up in a release of packages.\n"
+        }
+        _ => {}
     }
     if !server.changes.is_empty() {
         let date = server.seen_at.map(|at| at.date()).unwrap_or_default();
@@ -79,7 +83,8 @@ fn details(server: &Audited) -> String {
     if text.is_empty() {
         return text;
     }
-    format!("\n{}  {}\n{text}", one_line(&server.name, 100), server.endpoint.as_deref().unwrap_or_default())
+    let heading = format!("{}  {}", one_line(&server.name, 100), server.endpoint.as_deref().unwrap_or_default());
+    format!("\n{}\n{text}", heading.trim_end())
 }
 
 fn change(change: &Change) -> String {

@@ -119,7 +119,7 @@ fn lab_settings(ecosystem: &Ecosystem, hub: &Hub, calendars: &[Calendar; 2]) -> 
          network = {{ allow_net = ['127.0.0.1'], dns_server = '{dns_server}' }}
          services = {{ osv = '{index}', github = '{index}' }}
          frame = {{ registry_url = '{registry}', page_interval = '1ms' }}
-         probe = {{ host_interval = '2ms' }}
+         probe = {{ host_interval = '2ms', inventory = true }}
          publish = {{ key = 'signing-key.pem', with_evidence = true }}
          timestamps = {{ calendar = ['{first_calendar}', '{second_calendar}'] }}
          hub = {{ repo = 'OWNER/NAME', hub_url = '{hub}' }}"

@@ -158,6 +158,12 @@ fn a_hub_receives_each_pack_of_thirty_nights_once_and_any_night_verifies_alone()
     }
     assert_eq!(steps(&scratch.verify("alone")), "ppppppp-");
 
+    let url = format!("{}/datasets/lab/census/resolve/main/releases/n17/", hub.url());
+    scratch.ok(&format!("export {url} --out by-url"));
+    scratch.ok("export alone --out by-folder");
+    assert!(scratch.files("by-url") == scratch.files("by-folder"));
+    scratch.run(&format!("trend {url} alone")).exits(2).stderr_has("takes folders");
+
     let nights: Vec<_> = (1..=30).map(|night| format!("n{night}")).collect();
     let text = scratch.ok(&format!("trend {} --out trend", nights.join(" "))).out;
     assert!(text.lines().count() < 100 && text.contains("n17"), "{text}");

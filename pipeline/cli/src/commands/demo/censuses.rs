@@ -85,7 +85,7 @@ impl Censuses<'_> {
             scope: Scope::Wording,
             what_was_wrong: format!("It said that the census ran from {WRONG_PLACE}."),
             what_is_right: "It ran on loopback, as in every other week.".to_owned(),
-            quotes: vec![WRONG_PLACE.to_owned()],
+            quotes: Vec::new(),
             replacements: vec![Replacement { old: WRONG_PLACE.to_owned(), new: "loopback".to_owned() }],
             citations: Vec::new(),
             evidence: None,
