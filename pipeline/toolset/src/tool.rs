@@ -2,7 +2,10 @@
 
 use std::sync::OnceLock;
 
-use census_model::{Digest, json::Json};
+use census_model::{
+    Digest,
+    json::{Json, JsonBuf},
+};
 
 use crate::{normal, schema};
 
@@ -10,7 +13,7 @@ use crate::{normal, schema};
 #[derive(Debug, Clone, Eq)]
 pub struct Tool {
     name: String,
-    json: String,
+    json: JsonBuf,
     /// Both the row and the table of tools need them.
     surfaces: OnceLock<Surfaces>,
 }
@@ -28,7 +31,7 @@ impl Tool {
     /// `None` if the entry has no string name. It must have passed [`Json::check_depth`].
     pub fn read(entry: Json<'_>) -> Option<Self> {
         let name = entry.string("name")?.into_owned();
-        Some(Self { name, json: entry.text().to_owned(), surfaces: OnceLock::new() })
+        Some(Self { name, json: entry.into(), surfaces: OnceLock::new() })
     }
 
     pub(crate) fn surfaces(&self) -> &Surfaces {
@@ -74,7 +77,7 @@ impl Tool {
 
     /// Its JSON, as the server wrote it.
     pub fn text(&self) -> &str {
-        &self.json
+        self.json().text()
     }
 
     /// With sorted keys, and without what the normal form leaves out.
@@ -90,6 +93,6 @@ impl Tool {
     }
 
     pub fn json(&self) -> Json<'_> {
-        Json::parse(&self.json).expect("the text was JSON when it was read")
+        self.json.as_json()
     }
 }

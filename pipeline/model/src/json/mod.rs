@@ -139,6 +139,22 @@ impl<'a> Json<'a> {
     }
 }
 
+/// A [`Json`] that owns its text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct JsonBuf(String);
+
+impl JsonBuf {
+    pub fn as_json(&self) -> Json<'_> {
+        Json(&self.0)
+    }
+}
+
+impl From<Json<'_>> for JsonBuf {
+    fn from(json: Json<'_>) -> Self {
+        Self(json.0.to_owned())
+    }
+}
+
 /// The values directly inside an array or an object. For an object, keys and values take turns.
 struct Children<'a> {
     container: &'a str,

@@ -97,7 +97,7 @@ impl<'a> Json<'a> {
             }
             return Cow::Owned(ryu_js::Buffer::new().format_finite(number).to_owned());
         }
-        if self.0.contains('\\') {
+        if needs_respelling(self.0) {
             return Cow::Owned(quote(without_quotes(self.0)));
         }
         Cow::Borrowed(self.0)
@@ -126,6 +126,12 @@ impl<'a> Json<'a> {
         });
         members
     }
+}
+
+/// Every other escape is already as `JSON.stringify` writes it.
+fn needs_respelling(scalar: &str) -> bool {
+    let mut after_backslashes = scalar.split('\\').skip(1);
+    after_backslashes.any(|rest| rest.starts_with(['u', '/']))
 }
 
 fn without_quotes(string: &str) -> &str {
