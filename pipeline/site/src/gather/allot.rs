@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use crate::{Limits, api::Server, badge, content::Directory, feed};
 
 /// The most that the API, the search index, the shared badges and the lists can take.
-const SHARED_FILES: usize = 2_800;
+const SHARED_FILES: usize = 3_400;
 
 /// Pages come first, then badges, and then feeds. `copied` files are those of the releases.
 pub(super) fn files(directories: &mut [Directory], limits: Limits, copied: usize) {

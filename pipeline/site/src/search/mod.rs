@@ -14,6 +14,7 @@ mod words;
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, HashMap},
+    ops::RangeInclusive,
 };
 
 use census_model::files;
@@ -28,12 +29,17 @@ use crate::{
     output::Output,
 };
 
-const MAX_TERM_FILES: usize = 600;
+/// All postings at once would take more memory than the servers do. So the terms are gathered in passes, each of which has
+/// about a quarter of English words.
+const PASSES: [Initials; 4] = ['\0'..='d', 'e'..='l', 'm'..='r', 's'..=char::MAX];
+const MAX_TERM_FILES_IN_PASS: usize = 300;
 const MIN_TERM_FILE_BYTES: usize = 40_000;
 const MAX_SERVER_FILES: usize = 600;
 const MIN_SERVERS_IN_FILE: usize = 100;
 /// A term that more servers have does not say in which tool each has it.
 const MAX_SERVERS_WITH_TOOLS: usize = 2000;
+
+type Initials = RangeInclusive<char>;
 
 /// Where a server has a term, from the best match on. The script has a phrase for each, in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,8 +60,11 @@ struct Posting {
     tool: u8,
 }
 
-#[derive(Default)]
-struct Terms(HashMap<String, Vec<Posting>>);
+/// Those that start with one of `initials`.
+struct Terms {
+    initials: Initials,
+    postings: HashMap<String, Vec<Posting>>,
+}
 
 /// A place, a tool's name, and the numbers of the servers, each as its distance from the one before.
 #[derive(Serialize)]
@@ -64,11 +73,14 @@ struct Group<'a>(u8, Option<&'a str>, Vec<u32>);
 impl Terms {
     /// A server keeps the first place at which it has a term, so its best places must come first.
     fn add(&mut self, term: &str, posting: Posting) {
-        match self.0.get_mut(term) {
+        if !term.starts_with(|first| self.initials.contains(&first)) {
+            return;
+        }
+        match self.postings.get_mut(term) {
             Some(postings) if postings.last().is_some_and(|last| last.server == posting.server) => {}
             Some(postings) => postings.push(posting),
             None => {
-                self.0.insert(term.to_owned(), vec![posting]);
+                self.postings.insert(term.to_owned(), vec![posting]);
             }
         }
     }
@@ -115,7 +127,10 @@ fn groups<'a>(postings: &[Posting], servers: &[&'a Server]) -> Vec<Group<'a>> {
 
 pub(crate) fn write(site: &Site, output: &Output) -> files::Result<()> {
     let servers: Vec<_> = site.servers().collect();
-    let first_terms = write_terms(&servers, output)?;
+    let mut first_terms = Vec::new();
+    for initials in PASSES {
+        write_terms(&servers, initials, &mut first_terms, output)?;
+    }
     let servers_in_file = MIN_SERVERS_IN_FILE.max(servers.len().div_ceil(MAX_SERVER_FILES));
     for (number, servers) in servers.chunks(servers_in_file).enumerate() {
         output.json(
@@ -139,14 +154,19 @@ pub(crate) fn write(site: &Site, output: &Output) -> files::Result<()> {
     )
 }
 
-/// Gives the first term of each file.
-fn write_terms(servers: &[&Server], output: &Output) -> files::Result<Vec<String>> {
-    let mut terms = Terms::default();
+/// Adds the first term of each file to `first_terms`.
+fn write_terms(
+    servers: &[&Server],
+    initials: Initials,
+    first_terms: &mut Vec<String>,
+    output: &Output,
+) -> files::Result<()> {
+    let mut terms = Terms { initials, postings: HashMap::new() };
     for (number, server) in (0..).zip(servers) {
         terms.add_server(number, server);
     }
     let mut entries: Vec<_> = terms
-        .0
+        .postings
         .into_iter()
         .map(|(term, postings)| {
             let entry = serde_json::to_string(&(&term, groups(&postings, servers))).expect("it has no maps");
@@ -157,8 +177,7 @@ fn write_terms(servers: &[&Server], output: &Output) -> files::Result<Vec<String
     entries.sort_by(|(one, _), (other, _)| one.encode_utf16().cmp(other.encode_utf16()));
 
     let total: usize = entries.iter().map(|(_, entry)| entry.len()).sum();
-    let file_bytes = MIN_TERM_FILE_BYTES.max(total.div_ceil(MAX_TERM_FILES));
-    let mut first_terms = Vec::new();
+    let file_bytes = MIN_TERM_FILE_BYTES.max(total.div_ceil(MAX_TERM_FILES_IN_PASS));
     let mut entries = entries.into_iter();
     while let Some((term, mut text)) = entries.next() {
         while text.len() < file_bytes
@@ -170,7 +189,7 @@ fn write_terms(servers: &[&Server], output: &Output) -> files::Result<Vec<String
         output.write(&format!("search/terms-{}.json", first_terms.len()), format!("[{text}]"))?;
         first_terms.push(term);
     }
-    Ok(first_terms)
+    Ok(())
 }
 
 fn row(server: &Server) -> Value {
