@@ -348,7 +348,7 @@ pub struct Event {
 #[derive(Serialize, JsonSchema)]
 pub struct Fact {
     pub name: String,
-    pub values: Vec<String>,
+    pub values: Box<[Box<str>]>,
 }
 
 /// Its row in one release. All of a history is under one method, so that only the server can make a difference in it.

@@ -101,9 +101,7 @@ impl<'a> Reader<'a> {
             output = output.split_inclusive('\n').take(kept_lines).chain(["…\n"]).collect();
         }
         let is_true = steady_words(&output) == steady_words(shown_output);
-        if !is_true {
-            eprintln!("{PROMPT}{arguments}\n{output}");
-        }
+
         format!("{PROMPT}{arguments}\n{}", if is_true { shown_output } else { &output })
     }
 }

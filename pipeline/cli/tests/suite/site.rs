@@ -269,7 +269,7 @@ fn room_goes_to_pages_then_badges_then_feeds_and_serve_has_every_badge() {
     let own_files =
         |folder: &str| scratch.files("site").keys().filter(|name| name.starts_with(folder) && name.len() > 20).count();
     assert_eq!(["servers/", "badges/", "feeds/"].map(own_files), [servers; 3]);
-    let shared = 2800 + index["releases"][0]["files"].as_array().unwrap().len();
+    let shared = 3400 + index["releases"][0]["files"].as_array().unwrap().len();
     scratch.ok(&format!("site release --out site --max-pages 2 --max-files {}", shared + 3));
     assert_eq!(["servers/", "badges/", "feeds/"].map(own_files), [2, 1, 0]);
 

@@ -60,11 +60,15 @@ impl FrameIndex {
             index.readings.insert((reading.signal, reading.subject.clone()), reading);
         }
         for framed in release.endpoints()? {
-            let framed = framed?;
+            let mut framed = framed?;
+            // A list starts with room for four, which adds up over a large frame.
+            framed.listings.shrink_to_fit();
             index.endpoints.insert(framed.endpoint.clone(), framed);
         }
         for entry in release.entries()? {
-            let entry = entry?;
+            let mut entry = entry?;
+            entry.remotes.shrink_to_fit();
+            entry.packages.shrink_to_fit();
             index.entries.insert((entry.source.clone(), entry.name.clone()), entry);
         }
         for row in release.excluded()? {

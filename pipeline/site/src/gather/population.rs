@@ -49,19 +49,20 @@ pub(super) fn of(
         }
         View::None => (rows::servers(newest.records(), &frame, &outcomes), Vec::new()),
     };
+    drop(outcomes);
     let is_left_out = |endpoint: &str| opted_out.covers_server(endpoint, &frame);
     let left_out = described.extract_if(.., |server| is_left_out(&server.endpoint)).count() as u64;
     // A package has its history from its verdict, which follows it across versions.
     let has_own_history = matches!(view, View::Lives(_));
-    let mut servers = Vec::with_capacity(described.len());
-    for DescribedServer { endpoint, mut server } in described {
+    let complete = |DescribedServer { endpoint, mut server }| {
         server.tools = newest.tool_lists().and_then(|lists| lists.briefs(&endpoint)).cloned();
         if !has_own_history {
             server.history = histories.of(&endpoint).cloned().collect();
             server.uptime = series.uptimes.of(&endpoint);
         }
-        servers.push(server);
-    }
+        server
+    };
+    let mut servers: Vec<_> = described.into_iter().map(complete).collect();
     // The sort is stable, so the order of the plan breaks ties.
     servers.sort_by_cached_key(|server| {
         let summary = &server.summary;

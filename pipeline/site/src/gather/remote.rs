@@ -175,6 +175,7 @@ impl<'a> Scorer<'a> {
                 self.starred.push(Starred { index: self.servers.len(), ranked: Ranked { stars: stars as i64, score } });
             }
         }
+        server.facts.shrink_to_fit();
         self.servers.push(DescribedServer { endpoint, server });
     }
 

@@ -128,7 +128,7 @@ impl Server {
     /// A fact with no value is left out.
     pub(super) fn add_fact<T: AsRef<str>>(&mut self, name: &str, values: impl IntoIterator<Item = T>) {
         let values = values.into_iter().take(MAX_FACT_VALUES);
-        let values: Vec<_> = values.map(|value| one_line(value.as_ref(), 400)).collect();
+        let values: Box<[_]> = values.map(|value| one_line(value.as_ref(), 400).into()).collect();
         if !values.is_empty() {
             self.facts.push(Fact { name: name.to_owned(), values });
         }

@@ -238,7 +238,7 @@ fn conformance(results: &Conformance) -> Markup {
 }
 
 fn facts(server: &Server) -> Markup {
-    let lines = |values: &[String]| html! { @for value in values { p { bdi { (value) } } } };
+    let lines = |values: &[Box<str>]| html! { @for value in values { p { bdi { (value) } } } };
     let list = html! {
         dl.facts {
             @for fact in &server.facts {

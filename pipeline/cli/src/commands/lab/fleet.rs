@@ -44,7 +44,7 @@ pub struct ServeFleet {
     /// Folder of folders of tools/list results, to serve in turn
     #[arg(long, value_name = "DIR")]
     tool_lists: Option<PathBuf>,
-    /// Give the host with the second most endpoints a quota of this many requests, after which it says 429 for a second
+    /// Give the host with the second most endpoints a quota of this many requests, after which it says 429 for 250 ms
     #[arg(long, value_name = "N")]
     quota: Option<usize>,
 }
@@ -57,7 +57,7 @@ impl ServeFleet {
         by_size.sort_by_key(|host| Reverse(shape.endpoints_per_host[*host]));
         let fleet = runtime.block_on(Fleet::start(shape)).context("could not start the fleet")?;
         if let (Some(requests), Some(host)) = (self.quota, by_size.get(1)) {
-            fleet.set_quota(*host, Some(Quota { requests, closed_for: Duration::from_secs(1) }));
+            fleet.set_quota(*host, Some(Quota { requests, closed_for: Duration::from_millis(250) }));
         }
         files::replace(&self.dir.join("urls.txt"), fleet.urls().join("\n").as_bytes())?;
         files::replace(&self.dir.join("ca.pem"), fleet.ca_pem().as_bytes())?;
