@@ -2,7 +2,7 @@
 
 /// Replaces what could steer a terminal or reorder a line with its escape, and cuts at `max_chars` characters.
 pub fn one_line(text: &str, max_chars: usize) -> String {
-    let mut shown = String::new();
+    let mut shown = String::with_capacity(text.len().min(max_chars.saturating_add('…'.len_utf8())));
     for (count, character) in text.chars().enumerate() {
         if count == max_chars {
             shown.push('…');
