@@ -46,7 +46,7 @@ def main() -> int:
     with work_folder(options.keep) as work:
         probe_packages(options.binary, work / "run", list(expected))
         run([options.binary, "keygen", work / "keys"])
-        signing: list[Argument] = ["--key", work / "keys/signing-key.pem", "--with-evidence"]
+        signing: list[Argument] = ["--key", work / "keys/signing-key.pem", "--with-evidence", "--publish-private"]
         run([options.binary, "publish", work / "run", "--out", work / "release", *signing])
         rows = {row["endpoint"]: row for row in result_rows(work / "release")}
         outcomes = []
