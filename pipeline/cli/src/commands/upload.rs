@@ -76,8 +76,7 @@ impl Upload {
         ensure!(!self.publish, "--publish goes with --to zenodo; the hub has no drafts");
         let signer = self.signing.if_any(config)?;
         let dataset = self.hub.dataset(config)?;
-        let located =
-            self.recheck.iter().map(|named| Located::of(named, &self.network, config)).collect::<Result<Vec<_>>>()?;
+        let located = Located::all(&self.recheck, &self.network, config)?;
         let trust = Trust { read_table: Some(read_table::apart), ..Trust::default() };
         let mut rechecks = Vec::new();
         for folder in located.iter().map(Located::folder) {
